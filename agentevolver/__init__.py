@@ -1,0 +1,1 @@
+"""AgentEvolver: an agent runtime whose agents write their own capabilities."""
