@@ -1,0 +1,99 @@
+"""Looking a name up across everything that one runtime has of a kind."""
+
+import difflib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Generic, Protocol, TypeVar
+
+from .context import Context
+from .errors import Forbidden, NotFound
+from .server import C, Manager
+from .types import Kind, Listing
+
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def description(self) -> str: ...
+
+
+N = TypeVar("N", bound=Named)
+M = TypeVar("M", bound=Named)
+
+
+class Source(ABC, Generic[N]):
+    """One place that capabilities come from: a manager, the evolved components, an MCP server."""
+
+    @abstractmethod
+    async def available(self, ctx: Context) -> Sequence[N]:
+        """Return all that this caller could use."""
+
+    async def offered(self, ctx: Context) -> Sequence[N]:
+        """Return those to show the model. It is asked at every step, so keep it cheap and bounded."""
+        return await self.available(ctx)
+
+    async def find(self, name: str, ctx: Context) -> N | None:
+        """Return the one that answers to this name now, or raise to refuse with a reason."""
+        return next((item for item in await self.available(ctx) if item.name == name), None)
+
+    @abstractmethod
+    def describe(self, kind: Kind, item: N) -> Listing: ...
+
+
+class Registered(Source[C]):
+    """The definitions that a manager holds."""
+
+    def __init__(self, manager: Manager[C]) -> None:
+        self._manager = manager
+
+    async def available(self, ctx: Context) -> Sequence[C]:
+        return self._manager.list()
+
+    def describe(self, kind: Kind, item: C) -> Listing:
+        source = self._manager.source_of(item.name)
+        return Listing(kind=kind, name=item.name, description=item.description, source=source)
+
+
+class Catalogue(Generic[N]):
+    """Sources in order of precedence, seen through the caller's rights."""
+
+    def __init__(self, kind: Kind, *sources: Source[N]) -> None:
+        self.kind: Kind = kind
+        self._sources = [*sources]
+
+    def add(self, source: Source[N]) -> None:
+        self._sources.append(source)
+
+    def remove(self, source: Source[N]) -> None:
+        self._sources.remove(source)
+
+    async def get(self, name: str, ctx: Context) -> N:
+        """Raise `NotFound` for an unknown name, and `Forbidden` for one outside the caller's rights."""
+        for source in tuple(self._sources):
+            item = await source.find(name, ctx)
+            if item is None:
+                continue
+            if not ctx.rights.allows(self.kind, name):
+                raise Forbidden(f"This agent may not use the {self.kind} {name!r}.")
+            return item
+        close = difflib.get_close_matches(name[:128], [item.name for item in await self.offered(ctx)])
+        hint = f" Did you mean {' or '.join(close)}?" if close else ""
+        raise NotFound(f"There is no {self.kind} named {name[:128]!r}.{hint}")
+
+    async def offered(self, ctx: Context) -> list[N]:
+        batches = [await source.offered(ctx) for source in tuple(self._sources)]
+        return self._visible((item for batch in batches for item in batch), ctx)
+
+    async def listings(self, ctx: Context) -> list[Listing]:
+        found: list[Listing] = []
+        for source in tuple(self._sources):
+            found += [source.describe(self.kind, item) for item in await source.available(ctx)]
+        return self._visible(found, ctx)
+
+    def _visible(self, items: Iterable[M], ctx: Context) -> list[M]:
+        first: dict[str, M] = {}
+        for item in items:
+            first.setdefault(item.name, item)
+        return [item for name, item in first.items() if ctx.rights.allows(self.kind, name)]
