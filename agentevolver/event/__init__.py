@@ -1,0 +1,18 @@
+"""The ordered log, its writers and its followers."""
+
+from .journal import Journal
+from .server import Log
+from .types import PROTOCOL_VERSION, RUNTIME_STREAM, Event, Fenced, Page, Payload, payload_types, timestamp
+
+__all__ = [
+    "PROTOCOL_VERSION",
+    "RUNTIME_STREAM",
+    "Event",
+    "Fenced",
+    "Journal",
+    "Log",
+    "Page",
+    "Payload",
+    "payload_types",
+    "timestamp",
+]

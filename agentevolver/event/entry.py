@@ -1,0 +1,79 @@
+"""Turning a payload into what is stored: valid JSON, free of secrets, and small enough to send."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import PydanticSerializationError, to_json
+
+from .types import Payload
+
+MAX_PAYLOAD_BYTES = 128_000
+# Longest string and longest collection that a preview keeps, tried in turn until it fits.
+_PREVIEWS = ((16_000, 200), (2_000, 40), (200, 12))
+_FIELDS_ONLY = (200, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An event that has no number yet."""
+
+    type: str
+    task_id: str | None
+    branch: str | None
+    whole: str
+    preview: str | None
+
+
+def prepare(payload: Payload, redact: Callable[[str], str], task_id: str | None, branch: str | None) -> Entry:
+    try:
+        whole = payload.model_dump_json()
+        clean = redact(whole) == whole
+    except PydanticSerializationError:
+        clean = False
+    if not clean:
+        # Replacing inside the encoded text could break its syntax, so go string by string.
+        whole = to_json(_scrubbed(payload.model_dump(), redact), inf_nan_mode="null", fallback=repr).decode()
+    return Entry(payload.type, task_id, branch, whole, _preview(whole))
+
+
+def _scrubbed(value: Any, redact: Callable[[str], str]) -> Any:
+    match value:
+        case str():
+            # Lone surrogates come from undecodable file names and from JSON escapes.
+            return redact(value.encode("utf-8", "replace").decode())
+        case bytes():
+            return redact(value.decode("utf-8", "replace"))
+        case dict():
+            return {_scrubbed(key, redact): _scrubbed(item, redact) for key, item in value.items()}
+        case list() | tuple() | set() | frozenset():
+            return [_scrubbed(item, redact) for item in value]
+    return value
+
+
+def _preview(whole: str) -> str | None:
+    if _fits(whole):
+        return None
+    fields = json.loads(whole)
+    for max_chars, max_items in (*_PREVIEWS, _FIELDS_ONLY):
+        preview = to_json({name: _clipped(value, max_chars, max_items) for name, value in fields.items()})
+        if len(preview) <= MAX_PAYLOAD_BYTES:
+            break
+    return preview.decode()
+
+
+def _fits(text: str) -> bool:
+    return len(text) * 4 <= MAX_PAYLOAD_BYTES or len(text.encode()) <= MAX_PAYLOAD_BYTES
+
+
+def _clipped(value: Any, max_chars: int, max_items: int) -> Any:
+    match value:
+        case str() if len(value) > max_chars:
+            return value[:max_chars] + "…"
+        case dict():
+            kept = list(value.items())[:max_items]
+            return {key[:max_chars]: _clipped(item, max_chars, max_items) for key, item in kept}
+        case list():
+            return [_clipped(item, max_chars, max_items) for item in value[:max_items]]
+    return value

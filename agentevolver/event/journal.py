@@ -1,0 +1,98 @@
+"""A task's writer."""
+
+import asyncio
+from collections.abc import Collection
+from functools import partial
+
+from agentevolver.store import Transaction
+
+from .entry import Entry
+from .server import Log
+from .types import Event, Payload
+
+
+class Journal:
+    """Appends one task's events to one branch of a stream, in the order that they were posted.
+
+    After a failed write it writes nothing more, since a log with a hole would mislead its readers.
+    """
+
+    def __init__(
+        self,
+        log: Log,
+        stream: str,
+        *,
+        task_id: str | None = None,
+        branch: str | None = None,
+        fence: int | None = None,
+    ) -> None:
+        self.log = log
+        self.stream = stream
+        self.task_id = task_id
+        self.branch = branch
+        self.fence = fence
+        self._pending: list[Entry] = []
+        self._writer: asyncio.Task[None] | None = None
+        self._failure: Exception | None = None
+        self._written: list[Event] = []
+        self._read_seq: int | None = None
+
+    def branching(self, branch: str) -> "Journal":
+        """Return the journal of a sub-agent of this task."""
+        return Journal(self.log, self.stream, task_id=self.task_id, branch=branch, fence=self.fence)
+
+    def post(self, payload: Payload) -> None:
+        """Have an event written soon. A failure is raised by the next `flush`."""
+        if self._failure is None:
+            self._pending.append(self.log.prepare(payload, self.task_id, self.branch))
+            self._writer = self._writer or asyncio.create_task(self._write_pending())
+
+    async def flush(self) -> None:
+        """Return once all that was posted is on disk."""
+        if self._writer is not None:
+            await asyncio.shield(self._writer)
+        if self._failure is not None:
+            raise self._failure
+
+    async def append(self, payload: Payload) -> None:
+        self.post(payload)
+        await self.flush()
+
+    def record(self, tx: Transaction, *payloads: Payload) -> list[Event]:
+        """Append as part of a caller's transaction. Flush first, to keep the order."""
+        return self.log.record(
+            tx, self.stream, *payloads, task_id=self.task_id, branch=self.branch, fence=self.fence
+        )
+
+    async def news(self, *, skip: Collection[str] = ()) -> list[Event]:
+        """Flush, then return this branch's events that earlier calls have not, whoever wrote them.
+
+        The first call reads the stream. Later ones read it only where numbers are missing among this
+        journal's own events, so a task that is left alone never reads what it has just written.
+        """
+        await self.flush()
+        written, self._written = self._written, []
+        after_seq = self._read_seq
+        if after_seq is not None and written and _follow_on(written, after_seq):
+            events, self._read_seq = written, written[-1].seq_no
+        else:
+            self._read_seq = await self.log.head(self.stream)
+            events = await self.log.read(
+                self.stream, after_seq=after_seq or 0, before_seq=self._read_seq + 1, skip=skip
+            )
+        return [event for event in events if event.branch == self.branch and event.type not in skip]
+
+    async def _write_pending(self) -> None:
+        try:
+            while self._pending:
+                entries, self._pending = self._pending, []
+                work = partial(self.log.insert, stream=self.stream, entries=entries, fence=self.fence)
+                self._written += await self.log.store.write(work)
+        except Exception as error:
+            self._failure, self._pending = error, []
+        finally:
+            self._writer = None
+
+
+def _follow_on(events: list[Event], seq_no: int) -> bool:
+    return events[0].seq_no == seq_no + 1 and events[-1].seq_no == seq_no + len(events)

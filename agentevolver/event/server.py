@@ -1,0 +1,233 @@
+"""The log: appending, reading and following streams."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Collection, Sequence
+from dataclasses import replace
+
+from agentevolver.capability import NotFound
+from agentevolver.store import Row, Store, Transaction, now_ms
+
+from .entry import Entry, prepare
+from .tail import ENVELOPE_BYTES, Tail
+from .types import RUNTIME_STREAM, Event, Fenced, Page, Payload
+
+MAX_PAGE_EVENTS = 1000
+MAX_PAGE_BYTES = 512_000
+_END = 2**62
+_COLUMNS = "seq_no, type, task_id, branch, time_ms, truncated"
+_TOPIC = "stream:"
+
+
+class Log:
+    def __init__(self, store: Store, redact: Callable[[str], str]) -> None:
+        self.store = store
+        self._redact = redact
+        self._tails: dict[str, Tail] = {}
+        self._observers: list[Callable[[Event], None]] = []
+        store.listen(lambda topic: self._invalidate(topic.removeprefix(_TOPIC)))
+
+    async def start(self) -> None:
+        await self.store.write(lambda tx: self.create(tx, RUNTIME_STREAM))
+
+    def observe(self, observer: Callable[[Event], None]) -> None:
+        """Show `observer` each event that this process commits. It must not block."""
+        self._observers.append(observer)
+
+    # Inside a caller's transaction.
+
+    def create(self, tx: Transaction, stream: str) -> None:
+        tx.execute("INSERT INTO streams (id) VALUES (?) ON CONFLICT DO NOTHING", (stream,))
+
+    def delete(self, tx: Transaction, stream: str) -> None:
+        """Remove a stream, with every row that refers to it, and end its followers."""
+        tx.execute("DELETE FROM streams WHERE id = ?", (stream,))
+        tx.notify(_TOPIC + stream)
+        tx.after_commit(lambda: self._invalidate(stream))
+
+    def claim(self, tx: Transaction, stream: str) -> int:
+        """Return a new fence. Appends that carry an older one raise `Fenced` from now on."""
+        row = tx.one("UPDATE streams SET fence = fence + 1 WHERE id = ? RETURNING fence", (stream,))
+        return int(_found(row)["fence"])
+
+    def record(
+        self,
+        tx: Transaction,
+        stream: str,
+        *payloads: Payload,
+        task_id: str | None = None,
+        branch: str | None = None,
+        fence: int | None = None,
+    ) -> list[Event]:
+        """Append as part of `tx`, and return the events with their whole payloads."""
+        return self.insert(tx, stream, [self.prepare(each, task_id, branch) for each in payloads], fence)
+
+    def prepare(self, payload: Payload, task_id: str | None, branch: str | None) -> Entry:
+        return prepare(payload, self._redact, task_id, branch)
+
+    def insert(
+        self, tx: Transaction, stream: str, entries: Sequence[Entry], fence: int | None
+    ) -> list[Event]:
+        head = tx.one(
+            "UPDATE streams SET last_seq = last_seq + ? WHERE id = ? RETURNING last_seq, fence",
+            (len(entries), stream),
+        )
+        if fence is not None and (head is None or head["fence"] != fence):
+            raise Fenced("This worker no longer holds the session.")
+        time_ms = now_ms()
+        whole, sent = [], []
+        for seq_no, entry in enumerate(entries, _found(head)["last_seq"] - len(entries) + 1):
+            event = Event(
+                stream, seq_no, entry.type, entry.task_id, entry.branch, time_ms, False, entry.whole
+            )
+            whole.append(event)
+            if entry.preview is not None:
+                tx.execute("INSERT INTO large_payloads VALUES (?, ?, ?)", (stream, seq_no, entry.whole))
+                event = replace(event, truncated=True, payload_json=entry.preview)
+            _store(tx, event)
+            sent.append(event)
+        tx.notify(_TOPIC + stream)
+        tx.after_commit(lambda: self._publish(stream, sent))
+        return whole
+
+    # On the event loop.
+
+    async def append(self, stream: str, *payloads: Payload, task_id: str | None = None) -> list[Event]:
+        return await self.store.write(lambda tx: self.record(tx, stream, *payloads, task_id=task_id))
+
+    async def head(self, stream: str) -> int:
+        """Return the number of the stream's last event."""
+        row = await self.store.one("SELECT last_seq FROM streams WHERE id = ?", (stream,))
+        return int(_found(row)["last_seq"])
+
+    async def page(
+        self,
+        stream: str,
+        *,
+        after_seq: int | None = None,
+        before_seq: int | None = None,
+        limit: int = MAX_PAGE_EVENTS,
+        skip: Collection[str] = (),
+    ) -> Page:
+        """Read one page that fits in a frame, leaving out the types in `skip`.
+
+        Given only `before_seq` it is the page that ends there; otherwise the one past `after_seq`.
+        """
+        backwards = after_seq is None and before_seq is not None
+        where = f"stream = ? AND seq_no > ? AND seq_no < ?{_without(skip)}"
+        low, high = min(after_seq or 0, _END), _END if before_seq is None else min(before_seq, _END)
+        limit = min(limit, MAX_PAGE_EVENTS)
+
+        def read(tx: Transaction) -> Page:
+            # Sizes first, so that payloads which would not fit are never loaded.
+            sizes = tx.all(
+                f"SELECT seq_no, size_bytes FROM events WHERE {where} "
+                f"ORDER BY seq_no {'DESC' if backwards else 'ASC'} LIMIT ?",
+                (stream, low, high, *skip, limit + 1),
+            )
+            chosen = _fitting(sizes[:limit])
+            if not chosen:
+                _found(tx.one("SELECT id FROM streams WHERE id = ?", (stream,)))
+                return Page([], False)
+            rows = tx.all(
+                f"SELECT {_COLUMNS}, payload FROM events WHERE {where} ORDER BY seq_no",
+                (stream, min(chosen) - 1, max(chosen) + 1, *skip),
+            )
+            return Page([_event(stream, row) for row in rows], len(chosen) < len(sizes))
+
+        return await self.store.read(read)
+
+    async def read(
+        self, stream: str, *, after_seq: int = 0, before_seq: int = _END, skip: Collection[str] = ()
+    ) -> list[Event]:
+        """Read every event in the range, with whole payloads, leaving out the types in `skip`."""
+        rows = await self.store.all(
+            "SELECT seq_no, type, task_id, branch, time_ms, 0 AS truncated, "
+            "COALESCE(large_payloads.payload, events.payload) AS payload "
+            "FROM events LEFT JOIN large_payloads USING (stream, seq_no) "
+            f"WHERE stream = ? AND seq_no > ? AND seq_no < ?{_without(skip)} ORDER BY seq_no",
+            (stream, min(after_seq, _END), min(before_seq, _END), *skip),
+        )
+        return [_event(stream, row) for row in rows]
+
+    async def follow(self, stream: str, after_seq: int) -> AsyncGenerator[list[Event], None]:
+        """Yield every event past `after_seq`, once and in order, until the stream is deleted.
+
+        Use it in `contextlib.aclosing`.
+        """
+        tail = self._tails.setdefault(stream, Tail())
+        tail.followers += 1
+        try:
+            while True:
+                changed = tail.changed
+                events = tail.after(after_seq)
+                if events is None:
+                    try:
+                        events = (await self.page(stream, after_seq=after_seq)).events
+                    except NotFound:
+                        return
+                if events:
+                    after_seq = events[-1].seq_no
+                    yield events
+                else:
+                    await self._wait(changed, tail)
+        finally:
+            tail.followers -= 1
+            if not tail.followers:
+                del self._tails[stream]
+
+    async def _wait(self, changed: asyncio.Event, tail: Tail) -> None:
+        if self.store.poll_s is None:
+            await changed.wait()
+            return
+        try:
+            async with asyncio.timeout(self.store.poll_s):
+                await changed.wait()
+        except TimeoutError:
+            tail.invalidate()
+
+    def _publish(self, stream: str, events: list[Event]) -> None:
+        if tail := self._tails.get(stream):
+            tail.extend(events)
+        for observer in self._observers:
+            for event in events:
+                observer(event)
+
+    def _invalidate(self, stream: str) -> None:
+        if tail := self._tails.get(stream):
+            tail.invalidate()
+
+
+def _found(row: Row | None) -> Row:
+    if row is None:
+        raise NotFound("There is no such session.")
+    return row
+
+
+def _without(types: Collection[str]) -> str:
+    return f" AND type NOT IN ({', '.join('?' * len(types))})" if types else ""
+
+
+def _fitting(sizes: Sequence[Row]) -> list[int]:
+    chosen: list[int] = []
+    total_bytes = 0
+    for row in sizes:
+        total_bytes += row["size_bytes"] + ENVELOPE_BYTES
+        if chosen and total_bytes > MAX_PAGE_BYTES:
+            break
+        chosen.append(row["seq_no"])
+    return chosen
+
+
+def _store(tx: Transaction, event: Event) -> None:
+    tx.execute(
+        f"INSERT INTO events (stream, {_COLUMNS}, size_bytes, payload) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(event.stream, event.seq_no, event.type, event.task_id, event.branch, event.time_ms),
+            *(int(event.truncated), len(event.payload_json.encode()), event.payload_json),
+        ),
+    )
+
+
+def _event(stream: str, row: Row) -> Event:
+    place = (row["seq_no"], row["type"], row["task_id"], row["branch"], row["time_ms"])
+    return Event(stream, *place, bool(row["truncated"]), row["payload"])

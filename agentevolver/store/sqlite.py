@@ -1,0 +1,195 @@
+"""The embedded database: one writing thread with group commit, and a few reading threads."""
+
+import asyncio
+import logging
+import queue
+import sqlite3
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, cast
+
+from agentevolver.capability import Unavailable
+
+from .types import Params, Row, Store, T, Transaction
+
+logger = logging.getLogger(__name__)
+
+LOCK_WAIT_S = 10
+MAX_BATCH = 256
+READERS = 2
+_OUTAGES = {
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_IOERR: "the disk is full or failing",
+    sqlite3.SQLITE_BUSY: "another process holds its lock",
+    sqlite3.SQLITE_READONLY: "it is read-only",
+    sqlite3.SQLITE_CANTOPEN: "its file cannot be opened",
+    sqlite3.SQLITE_NOTADB: "its file is not a database",
+    sqlite3.SQLITE_CORRUPT: "its file is damaged",
+}
+
+
+class _Transaction(Transaction):
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        super().__init__()
+        self._connection = connection
+
+    def execute(self, sql: str, params: Params = ()) -> int:
+        return self._connection.execute(sql, params).rowcount
+
+    def all(self, sql: str, params: Params = ()) -> list[Row]:
+        return self._connection.execute(sql, params).fetchall()
+
+    def lock(self, key: str) -> None:
+        """There is one writer, so every key is locked already."""
+
+    def notify(self, topic: str) -> None:
+        """No other process writes or follows this database."""
+
+
+@dataclass(slots=True)
+class _Job:
+    work: Callable[[Transaction], Any]
+    done: asyncio.Future[Any]
+    result: Any = None
+    error: Exception | None = None
+    committed: list[Callable[[], None]] = field(default_factory=list)
+
+
+class SqliteStore(Store):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._loop = asyncio.get_running_loop()
+        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._connections: dict[int, sqlite3.Connection] = {}
+        self._readers = ThreadPoolExecutor(READERS, thread_name_prefix="store-reader")
+        self._closed = False
+        self._writer = threading.Thread(target=self._write_until_closed, name="store-writer", daemon=True)
+        self._writer.start()
+
+    async def write(self, work: Callable[[Transaction], T]) -> T:
+        self._require_open()
+        job = _Job(work, self._loop.create_future())
+        self._jobs.put(job)
+        return cast(T, await job.done)
+
+    async def read(self, work: Callable[[Transaction], T]) -> T:
+        self._require_open()
+        return await self._loop.run_in_executor(self._readers, self._read, work)
+
+    def listen(self, callback: Callable[[str], None]) -> None:
+        """No other process writes this database, so there is nothing to hear."""
+
+    async def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._jobs.put(None)
+            await asyncio.to_thread(self._disconnect)
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise Unavailable("The database is closed.")
+
+    def _disconnect(self) -> None:
+        self._writer.join()
+        self._readers.shutdown()
+        for connection in self._connections.values():
+            connection.close()
+
+    def _connection(self) -> sqlite3.Connection:
+        """Return the calling thread's own connection."""
+        thread = threading.get_ident()
+        if thread not in self._connections:
+            connection = sqlite3.connect(
+                self.path, timeout=LOCK_WAIT_S, isolation_level=None, check_same_thread=False
+            )
+            try:
+                # Without secure_delete, a deleted session would linger in the file's free pages.
+                for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+                    connection.execute(f"PRAGMA {pragma}")
+            except sqlite3.Error:
+                connection.close()
+                raise
+            connection.row_factory = sqlite3.Row
+            self._connections[thread] = connection
+        return self._connections[thread]
+
+    def _read(self, work: Callable[[Transaction], T]) -> T:
+        try:
+            connection = self._connection()
+            connection.execute("BEGIN")
+            try:
+                return work(_Transaction(connection))
+            finally:
+                connection.rollback()
+        except sqlite3.Error as error:
+            raise self._explained(error) from None
+
+    def _write_until_closed(self) -> None:
+        while (first := self._jobs.get()) is not None:
+            batch = [first]
+            while len(batch) < MAX_BATCH and not self._jobs.empty():
+                if (job := self._jobs.get()) is None:
+                    self._jobs.put(None)
+                    break
+                batch.append(job)
+            try:
+                self._commit(batch)
+            except Exception as error:
+                for job in batch:
+                    job.error, job.committed = self._explained(error), []
+            self._loop.call_soon_threadsafe(_report, batch)
+
+    def _commit(self, batch: list[_Job]) -> None:
+        connection = self._connection()
+        connection.execute("BEGIN IMMEDIATE")
+        try:
+            if len(batch) == 1:
+                _run(batch[0], connection)
+            else:
+                for job in batch:
+                    self._run_apart(job, connection)
+            connection.commit()
+        except Exception:
+            connection.rollback()
+            raise
+
+    def _run_apart(self, job: _Job, connection: sqlite3.Connection) -> None:
+        """Run one job of several so that its failure undoes only itself."""
+        connection.execute("SAVEPOINT job")
+        try:
+            _run(job, connection)
+        except Exception as error:
+            # On a full disk SQLite drops the whole transaction, neighbours included.
+            if not connection.in_transaction:
+                raise
+            connection.execute("ROLLBACK TO job")
+            job.error = self._explained(error)
+        connection.execute("RELEASE job")
+
+    def _explained(self, error: Exception) -> Exception:
+        reason = _OUTAGES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+        return Unavailable(f"The database {self.path.name} cannot be used: {reason}.") if reason else error
+
+
+def _run(job: _Job, connection: sqlite3.Connection) -> None:
+    tx = _Transaction(connection)
+    job.result = job.work(tx)
+    job.committed = tx.committed
+
+
+def _report(batch: list[_Job]) -> None:
+    for job in batch:
+        for callback in job.committed:
+            try:
+                callback()
+            except Exception:
+                logger.exception("A callback failed after its transaction had committed")
+        if job.done.cancelled():
+            continue
+        if job.error is None:
+            job.done.set_result(job.result)
+        else:
+            job.done.set_exception(job.error)

@@ -1,0 +1,88 @@
+"""The contract that each database meets."""
+
+import secrets
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, TypeVar
+
+T = TypeVar("T")
+Params = Sequence[object]
+
+
+class Row(Protocol):
+    """A row, read by column name."""
+
+    def __getitem__(self, column: str, /) -> Any: ...
+
+
+class Transaction(ABC):
+    """One transaction. It lives on a database thread: touch nothing of the event loop's from it."""
+
+    def __init__(self) -> None:
+        self.committed: list[Callable[[], None]] = []
+
+    @abstractmethod
+    def execute(self, sql: str, params: Params = ()) -> int:
+        """Run a statement and return how many rows it changed."""
+
+    @abstractmethod
+    def all(self, sql: str, params: Params = ()) -> list[Row]: ...
+
+    def one(self, sql: str, params: Params = ()) -> Row | None:
+        rows = self.all(sql, params)
+        return rows[0] if rows else None
+
+    @abstractmethod
+    def lock(self, key: str) -> None:
+        """Keep out, until this transaction ends, every other that locks the same key."""
+
+    @abstractmethod
+    def notify(self, topic: str) -> None:
+        """Wake other processes' listeners on commit. It is a hint, and may be lost."""
+
+    def after_commit(self, callback: Callable[[], None]) -> None:
+        """Run `callback` on the event loop once this is on disk, before the writer goes on."""
+        self.committed.append(callback)
+
+
+class Store(ABC):
+    """A database with its migrations applied."""
+
+    poll_s: float | None = None
+    """How often a waiting reader must look for itself. `None` where no other process writes."""
+
+    @abstractmethod
+    async def write(self, work: Callable[[Transaction], T]) -> T:
+        """Run `work` and commit. If it raises, nothing of it is kept and the error is raised here."""
+
+    @abstractmethod
+    async def read(self, work: Callable[[Transaction], T]) -> T:
+        """Run `work` on one consistent, read-only snapshot."""
+
+    @abstractmethod
+    def listen(self, callback: Callable[[str], None]) -> None:
+        """Call `callback`, on the event loop, with each topic that another process notifies."""
+
+    @abstractmethod
+    async def close(self) -> None:
+        """Finish the writes already handed over, and close."""
+
+    async def all(self, sql: str, params: Params = ()) -> list[Row]:
+        return await self.read(lambda tx: tx.all(sql, params))
+
+    async def one(self, sql: str, params: Params = ()) -> Row | None:
+        return await self.read(lambda tx: tx.one(sql, params))
+
+    async def execute(self, sql: str, params: Params = ()) -> int:
+        return await self.write(lambda tx: tx.execute(sql, params))
+
+
+def new_id(prefix: str) -> str:
+    """Return an id such as `s_3f9a0c1d2e4b5a67`. Ids are stored with every event, so they are short."""
+    return f"{prefix}_{secrets.token_hex(8)}"
+
+
+def now_ms() -> int:
+    """Return the time as it is stored: milliseconds since the epoch."""
+    return time.time_ns() // 1_000_000
