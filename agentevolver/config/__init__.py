@@ -1,0 +1,24 @@
+"""Settings, secrets and their redaction."""
+
+from .files import decode_text, write_private
+from .redactor import REDACTED, TOKEN_PREFIX, Redactor
+from .secrets import Secrets
+from .server import Config
+from .types import ConfigError, Origin, Section, Setting, Settings
+from .watching import watch
+
+__all__ = [
+    "REDACTED",
+    "TOKEN_PREFIX",
+    "Config",
+    "ConfigError",
+    "Origin",
+    "Redactor",
+    "Secrets",
+    "Section",
+    "Setting",
+    "Settings",
+    "decode_text",
+    "watch",
+    "write_private",
+]

@@ -1,0 +1,95 @@
+"""Named secrets: those in the environment, and those saved in the home."""
+
+import fcntl
+import json
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import unquote
+
+from .files import read_settings_file, write_private
+from .redactor import Redactor
+from .types import ConfigError
+
+MAX_SECRET_CHARS = 16 * 1024
+MAX_SAVED_SECRETS = 256
+
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
+_SECRET_NAME = re.compile(r"(?:^|_)(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS)$", re.IGNORECASE)
+_URL_PASSWORD = re.compile(r"://[^/@:\s]*:([^/\s]+)@")
+
+
+def secrets_among(variables: Mapping[str, str]) -> Iterator[str]:
+    """Yield the values that look secret: by their variable's name, or as a password in a URL."""
+    for name, value in variables.items():
+        if _SECRET_NAME.search(name):
+            yield value
+        for password in _URL_PASSWORD.findall(value):
+            yield from (password, unquote(password))
+
+
+class Secrets:
+    """Looks a secret up in the environment, then the home's `.env`, then the saved ones."""
+
+    def __init__(self, path: Path, variable: Callable[[str], str | None], redactor: Redactor) -> None:
+        self.path = path
+        self._variable = variable
+        self._redactor = redactor
+        self._saved: dict[str, str] = {}
+        self.reload()
+
+    def get(self, name: str) -> str | None:
+        value = self._variable(name) or self._saved.get(name)
+        if value is not None:
+            self._redactor.add(value)
+        return value
+
+    def names(self) -> list[str]:
+        """Return the names of the saved secrets."""
+        return sorted(self._saved)
+
+    def set(self, name: str, value: str) -> None:
+        """Save a secret, without the white space that pasting leaves around it."""
+        value = value.strip()
+        self._redactor.add(value[:MAX_SECRET_CHARS])
+        if not _NAME.fullmatch(name):
+            raise ConfigError("Name a secret as you would a variable, such as ANTHROPIC_API_KEY.")
+        if not 0 < len(value) <= MAX_SECRET_CHARS or "\0" in value:
+            raise ConfigError(f"A secret is text of 1 to {MAX_SECRET_CHARS:,} characters.")
+        with self._editing() as saved:
+            saved[name] = value
+            if len(saved) > MAX_SAVED_SECRETS:
+                raise ConfigError(f"At most {MAX_SAVED_SECRETS} secrets can be saved. Delete one first.")
+
+    def delete(self, name: str) -> bool:
+        """Forget a saved secret, and say whether there was one."""
+        with self._editing() as saved:
+            return saved.pop(name, None) is not None
+
+    def reload(self) -> None:
+        try:
+            saved = json.loads(read_settings_file(self.path).strip() or "{}")
+        except json.JSONDecodeError as error:
+            raise ConfigError(f"{self.path}, line {error.lineno}: {error.msg}.") from None
+        if not isinstance(saved, dict) or not all(isinstance(value, str) for value in saved.values()):
+            raise ConfigError(f"{self.path} must be a JSON object that maps names to strings.")
+        for value in saved.values():
+            self._redactor.add(value)
+        self._saved = saved
+
+    @contextmanager
+    def _editing(self) -> Iterator[dict[str, str]]:
+        # The file is replaced on each write, so the lock between processes is on its folder.
+        folder = os.open(self.path.parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            self.reload()
+            saved = dict(self._saved)
+            yield saved
+            if saved != self._saved:
+                write_private(self.path, json.dumps(saved, indent=2, sort_keys=True) + "\n")
+                self._saved = saved
+        finally:
+            os.close(folder)

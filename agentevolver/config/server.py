@@ -1,0 +1,191 @@
+"""The settings and secrets of one runtime."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Callable, Mapping
+from contextlib import aclosing, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from .files import read_settings_file, write_private
+from .layers import Layer, S, from_variables, nest, parse_dotenv, parse_toml, resolve, split_key
+from .redactor import REDACTED, Redactor
+from .secrets import Secrets, secrets_among
+from .types import SECTIONS, ConfigError, Origin, Section, Setting, Settings
+from .watching import watch
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_HOME = "~/.agentevolver"
+
+
+class Config:
+    """Flags, then the environment, then the home's `.env`, then `config.toml`, then defaults."""
+
+    def __init__(
+        self, home: Path, env_file: Path, environ: Mapping[str, str], flags: Mapping[str, Any]
+    ) -> None:
+        self.home = home
+        self.path = home / "config.toml"
+        self.env_file = env_file
+        self.problem: str | None = None
+        """Why the files on disk are not the settings in force, if they are not."""
+        self.redactor = Redactor(secrets_among(environ))
+        self._environ = dict(environ)
+        self._fixed = (Layer("flag", nest(flags)), from_variables("environment", environ))
+        self._dotenv, self._layers = self._read()
+        self._first_layers = self._layers
+        self._sections: dict[type[Section], Any] = {}
+        self._listeners: list[Callable[[], None]] = []
+        self._watcher: asyncio.Task[None] | None = None
+        self.secrets = Secrets(home / "secrets.json", self.variable, self.redactor)
+        self.section(Settings)
+
+    @classmethod
+    def load(
+        cls,
+        home: str | Path | None = None,
+        env_file: str | Path | None = None,
+        *,
+        environ: Mapping[str, str] | None = None,
+        **overrides: Any,
+    ) -> Self:
+        """Read a home's settings, creating the home if need be. Raises `ConfigError`.
+
+        `overrides` are the flags: `model="openai:…"`, or a table such as `shell={"timeout_s": 5}`.
+        One that is None was not given. `environ` stands in for the process's environment.
+        """
+        environ = os.environ if environ is None else environ
+        home = Path(home or environ.get("AGENTEVOLVER_HOME") or DEFAULT_HOME).expanduser().resolve()
+        try:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise ConfigError(f"Cannot use {home} as the home: {error.strerror}.") from None
+        dotenv = Path(env_file).expanduser().absolute() if env_file else home / ".env"
+        if env_file and not dotenv.exists():
+            raise ConfigError(f"There is no file at {dotenv}.")
+        return cls(home, dotenv, environ, overrides)
+
+    @property
+    def settings(self) -> Settings:
+        return self.section(Settings)
+
+    @property
+    def text(self) -> str:
+        """The last good `config.toml`."""
+        return self._layers[-1].text
+
+    def section(self, section: type[S]) -> S:
+        """Return a table's values as they are now. It costs one lookup, so call it on each use."""
+        current: S | None = self._sections.get(section)
+        if current is None:
+            current = self._sections[section] = self._resolve(section)
+        return current
+
+    def variable(self, name: str) -> str | None:
+        """Return a variable from the environment or the home's `.env`. An empty one is unset."""
+        return self._environ.get(name) or self._dotenv.get(name)
+
+    def describe(self) -> list[Setting]:
+        """List every declared setting with its source. Secrets are hidden."""
+        settings = []
+        for table, section in sorted(SECTIONS.items()):
+            in_force, edited = self.section(section), resolve(section, self._layers)
+            for name, value in in_force.model_dump(mode="json").items():
+                key = (*split_key(table), name)
+                secret = name in section.secret_keys
+                waiting = getattr(in_force, name) != getattr(edited, name)
+                layers = self._first_layers if waiting else self._layers
+                origins: list[Origin] = [layer.origin for layer in layers if layer.find(key) is not None]
+                field = section.model_fields.get(name)
+                settings.append(
+                    Setting(
+                        key=".".join(key),
+                        value=REDACTED if secret and value else self.redactor.redact_data(value),
+                        source=origins[0] if origins else "default",
+                        description=(field and field.description) or "",
+                        secret=secret,
+                        restart_required=waiting,
+                    )
+                )
+        return settings
+
+    def unknown_tables(self) -> list[str]:
+        """List the tables of `config.toml` that nothing reads: a typing slip, or an absent plugin's."""
+        known = {table.partition(".")[0] for table in SECTIONS} | set(Settings.model_fields)
+        return [name for name in self._layers[-1].values if name not in known]
+
+    def check(self) -> None:
+        """Raise `ConfigError` unless every declared table is valid."""
+        self._check(self._layers)
+
+    def write(self, text: str) -> None:
+        """Replace `config.toml` and apply it. Invalid text raises `ConfigError` and changes nothing."""
+        edited = parse_toml(text, self.path)
+        self._check((*self._layers[:-1], edited))
+        # A mistake that a flag or variable hides today would stop the start on which it is dropped.
+        resolve(Settings, (edited,))
+        write_private(self.path, text)
+        self.reload()
+
+    def reload(self) -> None:
+        """Read the files again. If one is broken, keep the last good settings and set `problem`."""
+        before = (self._dotenv, self._layers, self.problem)
+        try:
+            dotenv, layers = self._read()
+            self._check(layers)
+            self._dotenv, self._layers, self._sections = dotenv, layers, {}
+            self.secrets.reload()
+            self.problem = None
+        except ConfigError as error:
+            self.problem = self.redactor.redact(str(error))
+        if before != (self._dotenv, self._layers, self.problem):
+            if self.problem:
+                logger.warning("Keeping the last good settings. %s", self.problem)
+            for listener in tuple(self._listeners):
+                listener()
+
+    def on_change(self, listener: Callable[[], None]) -> Callable[[], None]:
+        """Call `listener` after the settings or `problem` change. Returns the way to stop."""
+        self._listeners.append(listener)
+        return lambda: self._listeners.remove(listener)
+
+    async def start(self) -> None:
+        """Apply edits to the files from now on."""
+        self._watcher = self._watcher or asyncio.create_task(self._watch())
+
+    async def close(self) -> None:
+        watcher, self._watcher = self._watcher, None
+        if watcher:
+            watcher.cancel()
+            with suppress(asyncio.CancelledError):
+                await watcher
+
+    async def _watch(self) -> None:
+        async with aclosing(watch([self.path, self.env_file, self.secrets.path])) as changes:
+            async for _ in changes:
+                self.reload()
+
+    def _read(self) -> tuple[dict[str, str], tuple[Layer, ...]]:
+        dotenv = parse_dotenv(read_settings_file(self.env_file), self.env_file)
+        for secret in secrets_among(dotenv):
+            self.redactor.add(secret)
+        file = parse_toml(read_settings_file(self.path), self.path)
+        return dotenv, (*self._fixed, from_variables(".env", dotenv, self.env_file), file)
+
+    def _check(self, layers: tuple[Layer, ...]) -> None:
+        for section in tuple(SECTIONS.values()):
+            if any(layer.find(split_key(section.table)) is not None for layer in layers):
+                resolve(section, layers)
+
+    def _resolve(self, section: type[S]) -> S:
+        values = resolve(section, self._layers)
+        if section.restart_keys and self._layers is not self._first_layers:
+            first = resolve(section, self._first_layers)
+            values = values.model_copy(update={key: getattr(first, key) for key in section.restart_keys})
+        for key in section.secret_keys:
+            if isinstance(value := getattr(values, key), str):
+                for secret in (value, *secrets_among({key: value})):
+                    self.redactor.add(secret)
+        return values

@@ -1,0 +1,72 @@
+"""What a setting is, and how a module declares its own."""
+
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
+
+from agentevolver.capability import InvalidRequest
+
+Origin = Literal["flag", "environment", ".env", "config.toml", "default"]
+
+SECTIONS: dict[str, type["Section"]] = {}
+"""Every table that an imported module has declared, by name."""
+
+
+class ConfigError(InvalidRequest):
+    """A setting cannot be used. The message says where it came from."""
+
+
+class Section(BaseModel):
+    """One table of `config.toml`. Declaring a subclass is all it takes to add one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    table: ClassVar[str]
+    """Its name in the file. It may be dotted, as in `channels.slack`."""
+    restart_keys: ClassVar[frozenset[str]] = frozenset()
+    """Keys that are read once, so that an edit waits for the next start."""
+    secret_keys: ClassVar[frozenset[str]] = frozenset()
+    """Keys whose values are never shown, written by `config set` or kept in the history."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "table" in vars(cls):
+            SECTIONS[cls.table] = cls
+
+
+class Settings(Section):
+    """The keys at the top of `config.toml`."""
+
+    table = ""
+    restart_keys = frozenset({"sandbox", "database_url", "temporal_address", "gateway_token"})
+    secret_keys = frozenset({"database_url", "gateway_token"})
+
+    model: str = Field("anthropic:claude-sonnet-5-6", description="The default model, as provider:model.")
+    fallback_model: str | None = Field(None, description="The model to try when the first keeps failing.")
+    examiner: str | None = Field(None, description="The examiner's model, or off. Default: the session's.")
+    sandbox: Literal["bubblewrap", "landlock", "process"] | None = Field(
+        None, description="Forces a sandbox level. Default: the best one that works."
+    )
+    database_url: str | None = Field(None, repr=False, description="PostgreSQL, in place of SQLite.")
+    temporal_address: str | None = Field(None, description="Temporal, in place of the embedded queue.")
+    gateway_token: str | None = Field(None, repr=False, description="The operator's token.")
+
+    @field_validator("model", "fallback_model")
+    @classmethod
+    def _names_a_provider(cls, value: str | None) -> str | None:
+        if value is not None and not all(value.partition(":")):
+            raise ValueError("write it as provider:model, such as anthropic:claude-sonnet-5-6")
+        return value
+
+
+class Setting(BaseModel):
+    """One value in force, and where it came from."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    key: str
+    value: JsonValue
+    source: Origin
+    description: str
+    secret: bool
+    restart_required: bool = Field(description="It was edited, and the edit applies at the next start.")
