@@ -1,0 +1,225 @@
+"""`Workspace`: the server's only way into a session's folder."""
+
+import errno
+import hashlib
+import os
+import stat
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import BinaryIO
+
+from agentevolver.capability import (
+    AgentEvolverError,
+    Conflict,
+    Forbidden,
+    InvalidRequest,
+    NotFound,
+    TooLarge,
+    Unavailable,
+)
+
+from . import beneath, dotenv
+from .invented import intended
+from .types import MAX_PATH_CHARS, Chunk, Entry, Kind, arms_git
+
+_KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "symlink"}
+_REMEMBERED_WORKSPACES = 256
+
+
+class Workspace:
+    """A folder that no path can leave.
+
+    Every method raises `Forbidden` for a path outside it, `NotFound` for a missing one, and
+    `InvalidRequest` for one of the wrong kind, in words that a model can act on.
+    """
+
+    def __init__(self, root: Path, home: Path) -> None:
+        self.root = Path(os.path.realpath(root))
+        self.home = Path(os.path.realpath(home))
+        self._holds_home = self.home.is_relative_to(self.root)
+
+    def resolve(self, path: str | Path) -> Path:
+        """Return the real, absolute path inside the workspace that `path` names. It need not exist."""
+        given = Path(_well_formed(str(path)))
+        real = Path(os.path.realpath(self.root / given))
+        invented = given.is_absolute() and not real.is_relative_to(self.root)
+        if invented and (meant := intended(given, self.root)):
+            real = Path(os.path.realpath(meant))
+        if not real.is_relative_to(self.root):
+            raise Forbidden(f"{path} is outside the workspace. Use a path relative to the workspace.")
+        if self._holds_home and self._in_home(real):
+            raise Forbidden(f"{path} is in AgentEvolver's own home, which is not part of the workspace.")
+        return real
+
+    def relative(self, path: str | Path) -> str:
+        """Return `path` as it is shown to people and models: relative to the workspace."""
+        return self.resolve(path).relative_to(self.root).as_posix()
+
+    def secret_values(self) -> list[str]:
+        """Return the values in the workspace's `.env` files, longest first. Costs a few `stat` calls."""
+        stamps = []
+        for name in dotenv.NAMES:
+            with suppress(OSError):
+                status = os.stat(f"{self.root}/{name}")
+                stamps.append((name, status.st_ino, status.st_size, status.st_mtime_ns))
+        return list(_secret_values(self.root, self.home, tuple(stamps))) if stamps else []
+
+    def open(self, path: str | Path) -> BinaryIO:
+        """Open a regular file for reading."""
+        with self._parent(path) as (parent, name):
+            status = os.stat(name, dir_fd=parent, follow_symlinks=False)
+            if status.st_nlink > 1 and self._is_home_file(status):
+                raise Forbidden(f"{path} is a link to a file in AgentEvolver's own home.")
+            if stat.S_ISDIR(status.st_mode):
+                raise IsADirectoryError(errno.EISDIR, name)
+            return _regular(path, os.open(name, os.O_RDONLY | beneath.NO_SURPRISES, dir_fd=parent), "rb")
+
+    def read(self, path: str | Path, *, max_bytes: int) -> bytes:
+        """Return a whole file, or raise `TooLarge`."""
+        chunk = self.read_range(path, 0, max_bytes)
+        if not chunk.eof:
+            raise TooLarge(f"{path} has {chunk.size:,} bytes; the limit is {max_bytes:,}.", size=chunk.size)
+        return chunk.data
+
+    def read_range(self, path: str | Path, offset: int, length: int) -> Chunk:
+        """Return up to `length` bytes from `offset`."""
+        if offset < 0 or length < 0:
+            raise InvalidRequest("The offset and the length cannot be negative.")
+        with self.open(path) as file:
+            size = os.fstat(file.fileno()).st_size
+            file.seek(min(offset, size))
+            return Chunk(file.read(min(length, size)), offset, size)
+
+    def write(self, path: str | Path, data: bytes) -> None:
+        """Create or replace a file in one step, making its folders."""
+        with self._parent(path, writing=True) as (parent, name):
+            beneath.replace(parent, name, data)
+
+    def write_chunk(self, path: str | Path, offset: int, data: bytes, *, final: bool) -> int:
+        """Add to an upload and return its size so far. The file appears, whole, with the `final` chunk.
+
+        Offset 0 starts over, a chunk may be sent again, and a gap raises `Conflict` with `expected_offset`.
+        """
+        with self._parent(path, writing=True) as (parent, name):
+            draft = f".agentevolver-{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.part"
+            if offset == 0:
+                with suppress(FileNotFoundError):
+                    os.unlink(draft, dir_fd=parent)
+            flags = os.O_WRONLY | beneath.NO_SURPRISES | (0 if offset else os.O_CREAT | os.O_EXCL)
+            try:
+                file = _regular(path, os.open(draft, flags, 0o666, dir_fd=parent), "wb")
+            except FileNotFoundError:
+                raise Conflict(
+                    f"No upload of {path} has begun. Start at offset 0.", expected_offset=0
+                ) from None
+            with file:
+                size = os.fstat(file.fileno()).st_size
+                if not 0 <= offset <= size:
+                    raise Conflict(f"The upload of {path} continues at offset {size}.", expected_offset=size)
+                file.seek(offset)
+                file.write(data)
+                file.flush()
+                if not final:
+                    return max(size, offset + len(data))
+                file.truncate()
+                beneath.commit(parent, file.fileno(), draft, name)
+                return offset + len(data)
+
+    def entries(self, path: str | Path = ".") -> list[Entry]:
+        """List one folder: folders first, then by name."""
+        real = self.resolve(path)
+        parts = real.relative_to(self.root).parts
+        found = []
+        with _explained(path), beneath.folder(self.root, parts) as folder, os.scandir(folder) as listing:
+            for item in listing:
+                if self._holds_home and real / item.name == self.home:
+                    continue
+                with suppress(FileNotFoundError):
+                    status = item.stat(follow_symlinks=False)
+                    kind = _KINDS.get(stat.S_IFMT(status.st_mode), "other")
+                    found.append(Entry("/".join((*parts, item.name)), kind, status.st_size, status.st_mtime))
+        return sorted(found, key=lambda entry: (entry.kind != "directory", entry.path))
+
+    def tree(
+        self, path: str | Path = ".", *, enter: Callable[[Entry], bool] = lambda _: True
+    ) -> Iterator[Entry]:
+        """Yield everything below a folder, shallowest first, going into the folders that `enter` accepts.
+
+        Links are not followed and unreadable folders are passed over. The caller bounds how much it takes.
+        """
+        waiting = deque(self.entries(path))
+        while waiting:
+            yield (entry := waiting.popleft())
+            if entry.kind == "directory" and enter(entry):
+                with suppress(AgentEvolverError):
+                    waiting.extend(self.entries(entry.path))
+
+    @contextmanager
+    def _parent(self, path: str | Path, *, writing: bool = False) -> Iterator[tuple[int, str]]:
+        parts = self.resolve(path).relative_to(self.root).parts
+        if writing and arms_git(parts):
+            raise Forbidden(f"{path} cannot be written: git would run what it says outside the sandbox.")
+        if not parts:
+            raise InvalidRequest(f"{str(path)!r} is the workspace folder itself, not a file.")
+        with _explained(path), beneath.folder(self.root, parts[:-1], create=writing) as parent:
+            yield parent, parts[-1]
+
+    def _in_home(self, real: Path) -> bool:
+        # Folded, since on a volume that ignores case another spelling reaches the same folder.
+        return Path(str(real).casefold()).is_relative_to(str(self.home).casefold())
+
+    def _is_home_file(self, status: os.stat_result) -> bool:
+        with suppress(OSError), os.scandir(self.home) as listing:
+            return any(
+                item.inode() == status.st_ino and item.stat().st_dev == status.st_dev for item in listing
+            )
+        return False
+
+
+@lru_cache(maxsize=_REMEMBERED_WORKSPACES)
+def _secret_values(root: Path, home: Path, stamps: tuple[tuple[str, int, int, int], ...]) -> tuple[str, ...]:
+    values: set[str] = set()
+    for name, *_ in stamps:
+        with suppress(AgentEvolverError):
+            values |= dotenv.secrets_in(Workspace(root, home).read_range(name, 0, dotenv.MAX_BYTES).data)
+    return tuple(sorted(values, key=lambda value: (-len(value), value)))
+
+
+def _well_formed(path: str) -> str:
+    if len(path) > MAX_PATH_CHARS:
+        raise InvalidRequest(f"A path may have at most {MAX_PATH_CHARS} characters.")
+    with suppress(UnicodeEncodeError):
+        if b"\0" not in os.fsencode(path):
+            return path
+    raise InvalidRequest(f"{path!r} has a character that no path can have.")
+
+
+def _regular(path: str | Path, descriptor: int, mode: str) -> BinaryIO:
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise InvalidRequest(f"{path} is not a regular file.")
+    return open(descriptor, "rb") if mode == "rb" else open(descriptor, "wb")
+
+
+@contextmanager
+def _explained(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        match error.errno:
+            case errno.ENOENT:
+                raise NotFound(f"{path} does not exist in the workspace.") from None
+            case errno.EISDIR:
+                raise InvalidRequest(f"{path} is a folder, not a file.") from None
+            case errno.ENOTDIR:
+                raise InvalidRequest(f"{path} names a file where a folder is needed.") from None
+            case errno.ELOOP:
+                raise Forbidden(f"{path} is a link that does not lead to a file in the workspace.") from None
+            case errno.EACCES | errno.EPERM | errno.EROFS:
+                raise Forbidden(f"{path}: {error.strerror}.") from None
+            case errno.ENAMETOOLONG | errno.EINVAL | errno.EILSEQ | errno.ENXIO:
+                raise InvalidRequest(f"{path}: {error.strerror}.") from None
+        raise Unavailable(f"{path}: {error.strerror}.") from None
