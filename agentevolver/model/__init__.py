@@ -1,5 +1,8 @@
 """Models: one way to talk to every provider."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from agentevolver.model.types import (
     Api,
     DeltaPart,
@@ -23,10 +26,15 @@ from agentevolver.model.types import (
     Usage,
 )
 
+if TYPE_CHECKING:
+    from agentevolver.model.scripted import Call, HttpError, Prompt, Script, ScriptedServer, Turn
+
 __all__ = [
     "Api",
+    "Call",
     "DeltaPart",
     "ErrorKind",
+    "HttpError",
     "Image",
     "Message",
     "Model",
@@ -35,13 +43,24 @@ __all__ = [
     "OnDelta",
     "Opaque",
     "Part",
+    "Prompt",
     "Reply",
     "Request",
+    "Script",
+    "ScriptedServer",
     "Stop",
     "Text",
     "Thinking",
     "ToolCall",
     "ToolResult",
     "ToolSchema",
+    "Turn",
     "Usage",
 ]
+
+
+def __getattr__(name: str) -> object:
+    # Only the scripted server's names are still missing here; a real server never loads it.
+    if name in __all__:
+        return getattr(import_module("agentevolver.model.scripted"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

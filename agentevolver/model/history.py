@@ -1,0 +1,167 @@
+"""The one place where a history is made fit to send.
+
+Whatever the log holds, every API is given the same shape: the user speaks first, nothing is empty,
+call ids are unique and plain, and each call is followed at once by exactly one result.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from pydantic_core import PydanticSerializationError, to_json
+
+from agentevolver.model.types import Image, Json, Message, Part, Text, Thinking, ToolCall, ToolResult
+
+FAILURE_PREFIX = "Error: "
+MAX_ID_LENGTH = 40
+MAX_NAME_LENGTH = 64
+
+_PLAIN_ID = re.compile(rf"[a-zA-Z0-9_-]{{1,{MAX_ID_LENGTH}}}")
+_NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NO_RESULT = "No result was recorded, so the outcome of this call is unknown."
+_NO_OUTPUT = "(no output)"
+_NO_TEXT = "(empty message)"
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """A user's message, or an assistant's with the result of each of its calls in call order."""
+
+    message: Message
+    results: tuple[ToolResult, ...] = ()
+
+
+Writer: TypeAlias = Callable[[Round], Iterator[Json]]
+
+
+class _Encoded(NamedTuple):
+    answers: Sequence[Message]
+    own_ids: tuple[str, ...]
+    sent_ids: tuple[str, ...]
+    data: bytes
+
+
+def encode(value: object) -> bytes:
+    """Return compact UTF-8 JSON. Half a surrogate pair, as from an undecodable file name, becomes U+FFFD."""
+    try:
+        return to_json(value, inf_nan_mode="null")
+    except (PydanticSerializationError, UnicodeEncodeError):
+        return mend(json.dumps(value, ensure_ascii=False)).encode()
+
+
+def mend(text: str) -> str:
+    """Join surrogate pairs that arrived apart, and replace the halves that are left."""
+    if text.isascii() or not _SURROGATE.search(text):
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def encode_history(messages: Sequence[Message], model_id: str, write: Writer) -> list[bytes]:
+    """Return the history's entries as runs of JSON to be joined with commas.
+
+    A round is encoded once and remembered by its message, so a step pays only for what is new. A
+    round never depends on a later one, which keeps the prefix stable for the provider's cache.
+    """
+    key = f"{write.__qualname__} {model_id}"
+    runs: list[bytes] = []
+    taken: set[str] = set()
+    for message, answers in _pair(messages):
+        memo = message.memo()
+        known: _Encoded | None = memo.get(key)
+        own_ids = known.own_ids if known else tuple(call.id for call in message.calls)
+        if known and known.sent_ids == own_ids and taken.isdisjoint(own_ids):
+            sent_ids = own_ids
+            taken.update(own_ids)
+        else:
+            sent_ids = tuple(_claim(call_id, taken) for call_id in own_ids)
+        if known is None or known.sent_ids != sent_ids or known.answers != answers:
+            repaired = _repair(message, answers, sent_ids, model_id)
+            data = b",".join(map(encode, write(repaired))) if repaired.message.parts else b""
+            known = memo[key] = _Encoded(answers, own_ids, sent_ids, data)
+        if known.data:
+            if not runs and message.role == "assistant":
+                runs.extend(map(encode, write(Round(Message.user(_NO_TEXT)))))
+            runs.append(known.data)
+    return runs or [encode(entry) for entry in write(Round(Message.user(_NO_TEXT)))]
+
+
+def result_text(result: ToolResult) -> str:
+    """Return a result for an API that has no flag for failure."""
+    return result.content if result.success else FAILURE_PREFIX + result.content
+
+
+def data_url(image: Image) -> str:
+    """Return an image in the form that both OpenAI APIs take."""
+    return f"data:{image.media_type};base64,{image.data}"
+
+
+def _pair(messages: Sequence[Message]) -> list[tuple[Message, list[Message]]]:
+    """Give each tool message to the assistant message before it, even across a user's."""
+    pairs: list[tuple[Message, list[Message]]] = []
+    answers: list[Message] = []
+    for message in messages:
+        if message.role == "tool":
+            answers.append(message)
+        elif message.role == "assistant":
+            answers = []
+            pairs.append((message, answers))
+        else:
+            pairs.append((message, []))
+    return pairs
+
+
+def _claim(call_id: str, taken: set[str]) -> str:
+    """Keep an id that every API accepts; derive another from one that is odd or already used."""
+    while call_id in taken or not _PLAIN_ID.fullmatch(call_id):
+        call_id = "call_" + hashlib.sha256(f"{len(taken)} {call_id!a}".encode()).hexdigest()[:24]
+    taken.add(call_id)
+    return call_id
+
+
+def _repair(message: Message, answers: Sequence[Message], ids: Sequence[str], model_id: str) -> Round:
+    if message.role == "user":
+        said = tuple(part for part in message.parts if isinstance(part, Text | Image) and not _is_blank(part))
+        return Round(Message(role="user", parts=said or (Text(text=_NO_TEXT),)))
+
+    if message.issuer != model_id:
+        message = message.portable()
+    unclaimed = [result for answer in answers for result in answer.results]
+    sent_ids = iter(ids)
+    parts: list[Part] = []
+    results: list[ToolResult] = []
+    for part in message.parts:
+        if isinstance(part, ToolCall):
+            # A model can invent any name, and the APIs check the names in a history too.
+            name = _NOT_IN_A_NAME.sub("_", part.name)[:MAX_NAME_LENGTH] or "unnamed"
+            call_id = next(sent_ids)
+            parts.append(part.model_copy(update={"id": call_id, "name": name}))
+            results.append(_take_result(part, unclaimed, call_id))
+        elif not isinstance(part, Image | ToolResult) and not _is_blank(part):
+            parts.append(part)
+    # Reasoning that led to nothing is left by a cut reply, and is refused when sent back.
+    while parts and _is_reasoning(parts[-1]):
+        parts.pop()
+    return Round(Message(role="assistant", parts=tuple(parts), issuer=message.issuer), tuple(results))
+
+
+def _take_result(call: ToolCall, unclaimed: list[ToolResult], sent_id: str) -> ToolResult:
+    for index, result in enumerate(unclaimed):
+        if result.call_id == call.id:
+            del unclaimed[index]
+            content = result.content if result.content.strip() else _NO_OUTPUT
+            return result.model_copy(update={"call_id": sent_id, "content": content})
+    return ToolResult(call_id=sent_id, name=call.name, content=_NO_RESULT, success=False)
+
+
+def _is_blank(part: Part) -> bool:
+    return isinstance(part, Text) and not part.text.strip()
+
+
+def _is_reasoning(part: Part) -> bool:
+    if part.type == "opaque":
+        return part.block.get("type") in ("redacted_thinking", "reasoning")
+    return isinstance(part, Thinking)
