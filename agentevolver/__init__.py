@@ -1,1 +1,27 @@
-"""AgentEvolver: an agent runtime whose agents write their own capabilities."""
+"""AgentEvolver: an agent runtime whose agents write their own capabilities.
+
+The names in `__all__`, the CLI and the protocol are the public surface; the modules are not.
+Each name loads on first use, so that importing `Tool` in a sandbox costs little more than pydantic.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from agentevolver.capability import Context, Response, ResponseType
+    from agentevolver.tool import Tool, function_tool, tool_manager
+
+__all__ = ["Context", "Response", "ResponseType", "Tool", "function_tool", "tool_manager"]
+
+_MODULES = {
+    "capability": ("Context", "Response", "ResponseType"),
+    "tool": ("Tool", "function_tool", "tool_manager"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -15,6 +15,7 @@ from .errors import (
     Unavailable,
     describe_invalid,
 )
+from .lazy import lazy_exports
 from .scope import Scope
 from .server import Manager
 from .types import Attachment, Capability, Kind, Listing, Response, ResponseType
@@ -47,4 +48,5 @@ __all__ = [
     "Unavailable",
     "User",
     "describe_invalid",
+    "lazy_exports",
 ]

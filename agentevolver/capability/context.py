@@ -35,7 +35,7 @@ class Rights:
     limits: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     def narrowed(self, **patterns: Iterable[str] | None) -> "Rights":
-        """Limit each kind to names that match a glob, as in `narrowed(tool=["read_*"])`. `None` adds no limit."""
+        """Limit kinds to names that match a glob, as in `narrowed(tool=["read_*"])`. `None` is no limit."""
         added = tuple((kind, tuple(globs)) for kind, globs in patterns.items() if globs is not None)
         return Rights(self.limits + added)
 

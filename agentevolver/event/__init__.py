@@ -1,5 +1,6 @@
 """The ordered log, its writers and its followers."""
 
+from .entry import encode
 from .journal import Journal
 from .server import Log
 from .types import PROTOCOL_VERSION, RUNTIME_STREAM, Event, Fenced, Page, Payload, payload_types, timestamp
@@ -13,6 +14,7 @@ __all__ = [
     "Log",
     "Page",
     "Payload",
+    "encode",
     "payload_types",
     "timestamp",
 ]

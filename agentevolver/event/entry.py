@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,15 +28,21 @@ class Entry:
 
 
 def prepare(payload: Payload, redact: Callable[[str], str], task_id: str | None, branch: str | None) -> Entry:
-    try:
-        whole = payload.model_dump_json()
-        clean = redact(whole) == whole
-    except PydanticSerializationError:
-        clean = False
-    if not clean:
-        # Replacing inside the encoded text could break its syntax, so go string by string.
-        whole = to_json(_scrubbed(payload.model_dump(), redact), inf_nan_mode="null", fallback=repr).decode()
+    whole = encode(payload, redact)
     return Entry(payload.type, task_id, branch, whole, _preview(whole))
+
+
+def encode(payload: Payload, redact: Callable[[str], str]) -> str:
+    """Return the payload as valid JSON in which every string has been through `redact`.
+
+    `redact` must also notice a secret in its JSON-escaped form.
+    """
+    with suppress(PydanticSerializationError):
+        text = payload.model_dump_json()
+        if redact(text) == text:
+            return text
+    # Replacing inside the encoded text could break its syntax, so go string by string.
+    return to_json(_scrubbed(payload.model_dump(), redact), inf_nan_mode="null", fallback=repr).decode()
 
 
 def _scrubbed(value: Any, redact: Callable[[str], str]) -> Any:

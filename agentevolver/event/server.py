@@ -49,6 +49,13 @@ class Log:
         row = tx.one("UPDATE streams SET fence = fence + 1 WHERE id = ? RETURNING fence", (stream,))
         return int(_found(row)["fence"])
 
+    def hold(self, tx: Transaction, stream: str, fence: int | None = None) -> int:
+        """Keep other writers off the stream until `tx` ends, and return its last number.
+
+        Take it before changing rows that belong to the stream, so that locks come in one order.
+        """
+        return self._advance(tx, stream, 0, fence)
+
     def record(
         self,
         tx: Transaction,
@@ -67,15 +74,10 @@ class Log:
     def insert(
         self, tx: Transaction, stream: str, entries: Sequence[Entry], fence: int | None
     ) -> list[Event]:
-        head = tx.one(
-            "UPDATE streams SET last_seq = last_seq + ? WHERE id = ? RETURNING last_seq, fence",
-            (len(entries), stream),
-        )
-        if fence is not None and (head is None or head["fence"] != fence):
-            raise Fenced("This worker no longer holds the session.")
+        last_seq = self._advance(tx, stream, len(entries), fence)
         time_ms = now_ms()
         whole, sent = [], []
-        for seq_no, entry in enumerate(entries, _found(head)["last_seq"] - len(entries) + 1):
+        for seq_no, entry in enumerate(entries, last_seq - len(entries) + 1):
             event = Event(
                 stream, seq_no, entry.type, entry.task_id, entry.branch, time_ms, False, entry.whole
             )
@@ -88,6 +90,15 @@ class Log:
         tx.notify(_TOPIC + stream)
         tx.after_commit(lambda: self._publish(stream, sent))
         return whole
+
+    def _advance(self, tx: Transaction, stream: str, count: int, fence: int | None) -> int:
+        head = tx.one(
+            "UPDATE streams SET last_seq = last_seq + ? WHERE id = ? RETURNING last_seq, fence",
+            (count, stream),
+        )
+        if fence is not None and (head is None or head["fence"] != fence):
+            raise Fenced("This worker no longer holds the session.")
+        return int(_found(head)["last_seq"])
 
     # On the event loop.
 

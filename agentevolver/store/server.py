@@ -6,12 +6,15 @@ from .schema import migrate
 from .sqlite import SqliteStore
 from .types import Store
 
-DATABASE_FILE = "state.db"
+# In a folder of its own, because the home is watched and every commit would wake the watcher.
+DATABASE_FILE = "data/state.db"
 
 
 async def open_store(home: Path, url: str | None = None) -> Store:
     """Open the home's SQLite file and migrate it."""
-    store = SqliteStore(home / DATABASE_FILE)
+    path = home / DATABASE_FILE
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    store = SqliteStore(path)
     try:
         await store.write(migrate)
     except BaseException:

@@ -1,0 +1,41 @@
+"""Tools, and the one executor that runs them."""
+
+from typing import TYPE_CHECKING
+
+from agentevolver.capability import lazy_exports
+
+from .function import FunctionTool, as_response, function_tool
+from .server import tool_manager
+from .signature import Signature
+from .types import NAME_PATTERN, Tool
+
+if TYPE_CHECKING:
+    from .events import ToolCompleted, ToolStarted
+    from .executor import OUTCOME_UNKNOWN, Around, Executor, Proceed
+    from .handle import Approver, Handle, ToolSource, TrustedTool, TrustedTools, VersionedResponse
+
+__all__ = [
+    "NAME_PATTERN",
+    "OUTCOME_UNKNOWN",
+    "Approver",
+    "Around",
+    "Executor",
+    "FunctionTool",
+    "Handle",
+    "Proceed",
+    "Signature",
+    "Tool",
+    "ToolCompleted",
+    "ToolSource",
+    "ToolStarted",
+    "TrustedTool",
+    "TrustedTools",
+    "VersionedResponse",
+    "as_response",
+    "function_tool",
+    "tool_manager",
+]
+
+# A sandboxed worker defines tools but runs no executor, and must not pay for the log or the settings.
+if not TYPE_CHECKING:
+    __getattr__ = lazy_exports(__name__, "events", "handle", "executor")

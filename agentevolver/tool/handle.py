@@ -1,0 +1,160 @@
+"""A tool as the executor sees it, wherever its code runs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+from agentevolver.capability import Context, Forbidden, Kind, Listing, Manager, Response, Source
+from agentevolver.model import ToolCall, ToolSchema
+from agentevolver.workspace import Workspace
+
+from .function import as_response
+from .signature import Signature
+from .types import Tool
+
+
+class VersionedResponse(Response):
+    """A response from another version than the one that was called."""
+
+    version: int
+    digest: str
+
+
+class Handle(ABC):
+    """One version of one tool. Keep a handle between steps, and its schema is encoded only once."""
+
+    def __init__(
+        self,
+        name: str,
+        description: str,
+        *,
+        mutates: bool | None,
+        source: str,
+        repeatable: bool = False,
+        version: int | None = None,
+        digest: str | None = None,
+    ) -> None:
+        self.name = name
+        self.description = description
+        self.mutates = mutates is not False
+        self.repeatable = repeatable or not self.mutates
+        self.source = source
+        self.version = version
+        self.digest = digest
+
+    @property
+    @abstractmethod
+    def parameters(self) -> dict[str, Any]:
+        """The JSON Schema of its arguments."""
+
+    @cached_property
+    def schema(self) -> ToolSchema:
+        return ToolSchema(name=self.name, description=self.description, parameters=self.parameters)
+
+    def bind(self, arguments: dict[str, Any], ctx: Context) -> dict[str, Any]:
+        """Return the arguments for `invoke`, or raise before anyone is asked to approve bad ones."""
+        return arguments
+
+    async def approval_reason(self, arguments: dict[str, Any], ctx: Context) -> str | None:
+        """Why a person must allow this call first, whatever the mode, or `None`."""
+        return None
+
+    @abstractmethod
+    async def invoke(self, arguments: dict[str, Any], ctx: Context) -> Response: ...
+
+
+class Approver(Protocol):
+    async def authorize(self, tool: Handle, call: ToolCall, reason: str | None, ctx: Context) -> None:
+        """Return once the call may run, asking a person if need be, or raise `Forbidden`."""
+
+
+class ToolSource(Source[Handle]):
+    """A place that tools come from."""
+
+    def describe(self, kind: Kind, item: Handle) -> Listing:
+        return Listing(
+            kind=kind,
+            name=item.name,
+            description=item.description,
+            source=item.source,
+            version=item.version,
+            digest=item.digest,
+        )
+
+
+class TrustedTool(Handle):
+    """A built-in or plugin tool, which runs in the server's process."""
+
+    def __init__(self, tool: Tool, source: str) -> None:
+        super().__init__(
+            tool.name, tool.description, mutates=tool.mutates, source=source, repeatable=tool.repeatable
+        )
+        self.tool = tool
+        self._signature = Signature(tool.implementation)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self._signature.schema
+
+    def bind(self, arguments: dict[str, Any], ctx: Context) -> dict[str, Any]:
+        bound = self._signature.bind(arguments)
+        if not self.tool.resolves_paths:
+            return bound
+        workspace = ctx.require(Workspace)
+        if isinstance(path := bound.get("path"), str):
+            bound["path"] = str(workspace.resolve(path))
+        return {name: _resolved(value, workspace) for name, value in bound.items()}
+
+    async def approval_reason(self, arguments: dict[str, Any], ctx: Context) -> str | None:
+        return self.tool.approval_reason(arguments, ctx)
+
+    async def invoke(self, arguments: dict[str, Any], ctx: Context) -> Response:
+        if self._signature.takes_ctx:
+            arguments = {**arguments, "ctx": ctx}
+        return as_response(await self.tool(**arguments))
+
+
+class TrustedTools(ToolSource):
+    """The tools that a manager holds, as it holds them now."""
+
+    def __init__(self, manager: Manager[Tool]) -> None:
+        self._manager = manager
+        self._handles: dict[str, TrustedTool] = {}
+
+    async def available(self, ctx: Context) -> Sequence[Handle]:
+        return self._handles_of(self._manager.list())
+
+    async def offered(self, ctx: Context) -> Sequence[Handle]:
+        allowed = [tool for tool in self._manager.list() if ctx.rights.allows("tool", tool.name)]
+        return self._handles_of([tool for tool in allowed if await tool.is_available(ctx)])
+
+    async def find(self, name: str, ctx: Context) -> Handle | None:
+        if name not in self._manager:
+            return None
+        tool = self._manager.get(name)
+        if not await tool.is_available(ctx):
+            raise Forbidden(f"{name} is not available in this session now.")
+        return next(iter(self._handles_of([tool])), None)
+
+    def _handles_of(self, tools: Iterable[Tool]) -> list[Handle]:
+        handles: list[Handle] = []
+        # A plugin may have been switched off while `is_available` was awaited.
+        for tool in (each for each in tools if each.name in self._manager):
+            handle = self._handles.get(tool.name)
+            if handle is None or handle.tool is not tool:
+                handle = self._handles[tool.name] = TrustedTool(tool, self._manager.source_of(tool.name))
+            handles.append(handle)
+        return handles
+
+
+def _resolved(value: Any, workspace: Workspace) -> Any:
+    match value:
+        case Path():
+            return workspace.resolve(value)
+        case dict():
+            return {key: _resolved(item, workspace) for key, item in value.items()}
+        case _ if type(value) in (list, tuple, set):
+            return type(value)(_resolved(item, workspace) for item in value)
+    return value

@@ -1,0 +1,31 @@
+"""The process's built-in and plugin tools."""
+
+import re
+
+from agentevolver.capability import Manager, RegistrationError
+
+from .signature import Signature
+from .types import NAME_PATTERN, Tool
+
+
+class ToolManager(Manager[Tool]):
+    def check(self, item: Tool) -> None:
+        if not re.fullmatch(NAME_PATTERN, item.name):
+            raise RegistrationError(
+                f"Providers would refuse the tool name {item.name!r}. "
+                "Use 1 to 64 letters, digits, underscores and hyphens."
+            )
+
+    def register(self, capability: Tool | type[Tool], *, source: str = "application") -> Tool:
+        tool = super().register(capability, source=source)
+        # The built-ins' schemas are checked by the tests, which saves building them at every start.
+        if source != "builtin":
+            try:
+                Signature(tool.implementation).schema  # noqa: B018
+            except RegistrationError:
+                self.unregister(tool.name)
+                raise
+        return tool
+
+
+tool_manager = ToolManager("tool", Tool)
