@@ -1,0 +1,41 @@
+"""What each session may do without asking."""
+
+from agentevolver.config import Config
+from agentevolver.event import Log
+from agentevolver.store import Transaction
+
+from .types import ApprovalSettings, Mode, ModeChanged
+
+
+class Modes:
+    def __init__(self, log: Log, config: Config) -> None:
+        self._log = log
+        self._config = config
+
+    async def get(self, session_id: str | None) -> Mode:
+        if session_id is None:
+            return "auto"
+        row = await self._log.store.one("SELECT mode FROM modes WHERE stream = ?", (session_id,))
+        mode: Mode = row["mode"] if row else self._config.section(ApprovalSettings).mode
+        return mode
+
+    async def set(self, session_id: str, mode: Mode) -> None:
+        await self._log.store.write(lambda tx: self.record(tx, session_id, mode))
+
+    def record(self, tx: Transaction, session_id: str, mode: Mode) -> None:
+        self._log.record(tx, session_id, ModeChanged(mode=mode))
+        tx.execute(
+            "INSERT INTO modes (stream, mode) VALUES (?, ?) ON CONFLICT (stream) DO UPDATE SET mode = ?",
+            (session_id, mode, mode),
+        )
+
+    async def allows(self, session_id: str | None, *subjects: str) -> bool:
+        """Whether a person has allowed any of these for the whole session."""
+        rows = await self._log.store.all("SELECT subject FROM allowances WHERE stream = ?", (session_id,))
+        return any(row["subject"] in subjects for row in rows)
+
+    async def allow(self, session_id: str, subject: str) -> None:
+        await self._log.store.execute(
+            "INSERT INTO allowances (stream, subject) VALUES (?, ?) ON CONFLICT DO NOTHING",
+            (session_id, subject),
+        )

@@ -1,0 +1,162 @@
+"""Asking a person, and waiting for the answer."""
+
+import asyncio
+import hashlib
+from contextlib import aclosing, suppress
+
+from agentevolver.capability import Conflict, Context, Forbidden, NotFound, User
+from agentevolver.config import Config
+from agentevolver.event import RUNTIME_STREAM, Journal, Log, encode, timestamp
+from agentevolver.model import ToolCall
+from agentevolver.store import Row, Transaction, new_id, now_ms
+from agentevolver.tool import Handle
+
+from .modes import Modes
+from .types import ApprovalRequested, ApprovalResolved, ApprovalSettings, Ask, Decision, Waiting
+
+MAX_WAITING = 200
+PLAN_BRIEFING = "You are in plan mode: look, but change nothing. When you know what to do, call submit_plan."
+
+
+class Approvals:
+    def __init__(self, log: Log, config: Config) -> None:
+        self.modes = Modes(log, config)
+        self._log = log
+        self._store = log.store
+        self._config = config
+
+    async def briefing(self, ctx: Context) -> str:
+        return PLAN_BRIEFING if await self.modes.get(ctx.session_id) == "plan" else ""
+
+    async def authorize(self, tool: Handle, call: ToolCall, reason: str | None, ctx: Context) -> None:
+        """Return once the call may run, or raise `Forbidden`."""
+        mode = await self.modes.get(ctx.session_id) if tool.mutates else "auto"
+        if mode == "plan":
+            raise Forbidden(f"{tool.name} may change things, so it was not run. {PLAN_BRIEFING}")
+        if reason is None and mode == "auto":
+            return
+        ordinary = f"{tool.name}@{tool.digest or ''}"
+        subject = f"{ordinary}!" if reason else ordinary
+        if await self.modes.allows(ctx.session_id, subject, f"{ordinary}!"):
+            return
+        prompt = reason or f"{tool.name} may change things."
+        answer = await self.ask(
+            Ask(kind="tool", prompt=prompt, name=tool.name, arguments=call.arguments), ctx
+        )
+        if not answer.allowed:
+            raise Forbidden(f"{tool.name} needs approval and was not run. {answer.refusal}")
+        if answer.decision == "allow_session" and ctx.session_id is not None:
+            await self.modes.allow(ctx.session_id, subject)
+
+    async def ask(self, ask: Ask, ctx: Context) -> ApprovalResolved:
+        """Put a request in the context's journal and wait, within the time limit, for its answer."""
+        journal = ctx.require(Journal)
+        await journal.flush()
+        row = await self._store.write(lambda tx: self._open(tx, ask, ctx, journal))
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout((row["expires_ms"] - now_ms()) / 1000):
+                    await self._resolution(row)
+        except asyncio.CancelledError:
+            # A task's request outlives a shutdown, and is withdrawn when the task ends.
+            if ctx.task_id is None:
+                await self._store.write(lambda tx: self._withdraw(tx, "id = ?", row["id"]))
+            raise
+        return await self._store.write(lambda tx: self._collect(tx, row["id"], journal))
+
+    async def respond(self, approval_id: str, decision: Decision, comment: str, user: User) -> None:
+        """Answer a request. Only the session's owner and operators can see it."""
+
+        def write(tx: Transaction) -> None:
+            row = tx.one("SELECT * FROM approvals WHERE id = ?", (approval_id,))
+            if row is None or not (user.is_operator or row["owner"] == user.name):
+                raise NotFound("No such approval is waiting.")
+            if row["operator_only"] and not user.is_operator:
+                raise Forbidden("Only an operator can answer this.")
+            answer = ApprovalResolved(
+                approval_id=approval_id, decision=decision, comment=comment, by=user.name
+            )
+            if not self._resolve(tx, row, answer):
+                raise Conflict("This approval has been answered already.")
+
+        await self._store.write(write)
+
+    async def waiting(self, user: User, session_id: str | None = None) -> list[Waiting]:
+        """Return the unanswered requests that this user can see, oldest first. Large ones are previews."""
+        filters = {"owner": None if user.is_operator else user.name, "stream": session_id}
+        given = {column: value for column, value in filters.items() if value is not None}
+        rows = await self._store.all(
+            "SELECT stream, seq_no, approvals.task_id, payload FROM approvals "
+            "JOIN events USING (stream, seq_no) WHERE answer IS NULL "
+            f"{''.join(f'AND {column} = ? ' for column in given)} ORDER BY time_ms LIMIT ?",
+            (*given.values(), MAX_WAITING),
+        )
+        return [
+            Waiting(
+                session_id=None if row["stream"] == RUNTIME_STREAM else row["stream"],
+                task_id=row["task_id"],
+                seq_no=row["seq_no"],
+                request=ApprovalRequested.model_validate_json(row["payload"]),
+            )
+            for row in rows
+        ]
+
+    def withdraw(self, tx: Transaction, task_id: str) -> None:
+        """Resolve, as `cancelled`, what a task that is ending still waits for."""
+        self._withdraw(tx, "task_id = ?", task_id)
+
+    def _withdraw(self, tx: Transaction, condition: str, value: str) -> None:
+        for row in tx.all(f"SELECT * FROM approvals WHERE {condition}", (value,)):
+            self._resolve(tx, row, ApprovalResolved(approval_id=row["id"], decision="cancelled"))
+        tx.execute(f"DELETE FROM approvals WHERE {condition}", (value,))
+
+    def _open(self, tx: Transaction, ask: Ask, ctx: Context, journal: Journal) -> Row:
+        """Return the request's row, which exists already if the task is being resumed."""
+        asker = (journal.stream, ctx.task_id, journal.branch, ctx.call_id, ask)
+        fingerprint = hashlib.sha256(ascii(asker).encode()).hexdigest()
+        if row := tx.one("SELECT * FROM approvals WHERE fingerprint = ?", (fingerprint,)):
+            return row
+        timeout_s = self._config.section(ApprovalSettings).timeout_s if ctx.attended else 0
+        expires_ms = now_ms() + round(timeout_s * 1000)
+        request = ApprovalRequested(
+            **dict(ask), approval_id=new_id("a"), call_id=ctx.call_id, expires_at=timestamp(expires_ms)
+        )
+        (event,) = journal.record(tx, request)
+        (row,) = tx.all(
+            "INSERT INTO approvals (id, fingerprint, stream, seq_no, task_id, branch, owner, operator_only, "
+            "expires_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+            (
+                *(request.approval_id, fingerprint, event.stream, event.seq_no, event.task_id, event.branch),
+                *(ctx.user.name, int(ask.operator_only), expires_ms),
+            ),
+        )
+        return row
+
+    async def _resolution(self, row: Row) -> None:
+        # The log, not a future, is what wakes us, so the answer may be given on another machine.
+        async with aclosing(self._log.follow(row["stream"], row["seq_no"])) as batches:
+            async for batch in batches:
+                for event in batch:
+                    if event.type == ApprovalResolved.type and event.payload["approval_id"] == row["id"]:
+                        return
+
+    def _collect(self, tx: Transaction, approval_id: str, journal: Journal) -> ApprovalResolved:
+        """Take the answer, so that it is used once, after expiring the request if it has none."""
+        self._log.hold(tx, journal.stream, journal.fence)
+        if row := tx.one("SELECT * FROM approvals WHERE id = ?", (approval_id,)):
+            self._resolve(tx, row, ApprovalResolved(approval_id=approval_id, decision="expired"))
+        taken = tx.one("DELETE FROM approvals WHERE id = ? RETURNING answer", (approval_id,))
+        if taken is None:
+            return ApprovalResolved(approval_id=approval_id, decision="cancelled")
+        return ApprovalResolved.model_validate_json(taken["answer"])
+
+    def _resolve(self, tx: Transaction, row: Row, answer: ApprovalResolved) -> bool:
+        """Record the answer, unless another came first."""
+        self._log.hold(tx, row["stream"])
+        text = encode(answer, self._config.redactor.redact)
+        if not tx.execute(
+            "UPDATE approvals SET answer = ? WHERE id = ? AND answer IS NULL", (text, row["id"])
+        ):
+            return False
+        self._log.record(tx, row["stream"], answer, task_id=row["task_id"], branch=row["branch"])
+        return True

@@ -1,0 +1,86 @@
+"""Requests to a person, and their answers."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from agentevolver.config import Section
+from agentevolver.event import Payload
+
+Mode = Literal["plan", "ask", "auto"]
+Decision = Literal["allow_once", "allow_session", "reject"]
+
+
+class ApprovalSettings(Section):
+    table = "approval"
+
+    mode: Mode = Field("auto", description="The mode of sessions that have not chosen one.")
+    timeout_s: float = Field(3600, gt=0, description="How long an approval or a question waits for a person.")
+
+
+class Ask(BaseModel):
+    """What a person is asked."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    kind: Literal["tool", "plan", "question", "grant"]
+    prompt: str
+    """Why the call needs approval, the plan, or the question."""
+    name: str = ""
+    """The tool or component concerned."""
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    options: tuple[str, ...] = ()
+    """Suggested answers to a question."""
+    operator_only: bool = False
+
+
+class ApprovalRequested(Ask, Payload):
+    """A task waits for `approval.respond`. A question is answered in that command's `comment`."""
+
+    type = "approval.requested"
+
+    approval_id: str
+    call_id: str | None
+    expires_at: str
+
+
+class ApprovalResolved(Payload):
+    """A person answered, nobody did in time, or the task ended first."""
+
+    type = "approval.resolved"
+
+    approval_id: str
+    decision: Decision | Literal["expired", "cancelled"]
+    comment: str = ""
+    by: str | None = None
+
+    @property
+    def allowed(self) -> bool:
+        return self.decision in ("allow_once", "allow_session")
+
+    @property
+    def refusal(self) -> str:
+        """Why the answer is not a yes, in words for the model."""
+        if self.decision == "reject":
+            return f"The user said no{': ' + self.comment if self.comment else '.'}"
+        return "Nobody was there to answer."
+
+
+class ModeChanged(Payload):
+    """The session's mode is now this."""
+
+    type = "session.mode_changed"
+
+    mode: Mode
+
+
+class Waiting(BaseModel):
+    """A request that nobody has answered."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    session_id: str | None
+    task_id: str | None
+    seq_no: int
+    """Where its `approval.requested` is."""
+    request: ApprovalRequested
