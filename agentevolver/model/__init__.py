@@ -3,9 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from agentevolver.model.types import (
+from .provider import Provider
+from .server import Models, ModelsSettings, provider_manager
+from .types import (
     Api,
     DeltaPart,
+    Endpoint,
     ErrorKind,
     Image,
     Message,
@@ -15,6 +18,8 @@ from agentevolver.model.types import (
     OnDelta,
     Opaque,
     Part,
+    Probe,
+    ProviderInfo,
     Reply,
     Request,
     Stop,
@@ -27,12 +32,13 @@ from agentevolver.model.types import (
 )
 
 if TYPE_CHECKING:
-    from agentevolver.model.scripted import Call, HttpError, Prompt, Script, ScriptedServer, Turn
+    from .scripted import Call, HttpError, Prompt, Script, ScriptedServer, Turn
 
 __all__ = [
     "Api",
     "Call",
     "DeltaPart",
+    "Endpoint",
     "ErrorKind",
     "HttpError",
     "Image",
@@ -40,10 +46,15 @@ __all__ = [
     "Model",
     "ModelError",
     "ModelSettings",
+    "Models",
+    "ModelsSettings",
     "OnDelta",
     "Opaque",
     "Part",
+    "Probe",
     "Prompt",
+    "Provider",
+    "ProviderInfo",
     "Reply",
     "Request",
     "Script",
@@ -56,6 +67,7 @@ __all__ = [
     "ToolSchema",
     "Turn",
     "Usage",
+    "provider_manager",
 ]
 
 

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, Protocol, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from agentevolver.capability import Unavailable
+
 Json: TypeAlias = dict[str, Any]
 Api: TypeAlias = Literal["anthropic", "chat", "responses"]
 DeltaPart: TypeAlias = Literal["text", "thinking"]
@@ -89,10 +91,10 @@ class _Memoized(_Frozen):
     # A slot, unlike a private attribute, is left out of comparisons and of `model_copy`.
     __slots__ = ("_memo",)
 
-    def memo(self) -> dict[str, Any]:
+    def memo(self) -> dict[object, Any]:
         """Return the place where adapters keep this value's encodings for as long as it lives."""
         try:
-            memo: dict[str, Any] = object.__getattribute__(self, "_memo")
+            memo: dict[object, Any] = object.__getattribute__(self, "_memo")
         except AttributeError:
             memo = {}
             object.__setattr__(self, "_memo", memo)
@@ -215,7 +217,7 @@ class Reply:
     detail: str | None = None
 
 
-class ModelError(Exception):
+class ModelError(Unavailable):
     """A request that gave no reply. `kind` says what might help.
 
     `transient`: try again, after `retry_after_s` if it is set. `overflow`: shorten the history.
@@ -223,8 +225,7 @@ class ModelError(Exception):
     """
 
     def __init__(self, message: str, kind: ErrorKind, retry_after_s: float | None = None) -> None:
-        super().__init__(message)
-        self.message = message
+        super().__init__(message, kind=kind)
         self.kind = kind
         self.retry_after_s = retry_after_s
 
@@ -241,3 +242,35 @@ class Model(Protocol):
 
     async def context_window(self) -> int | None:
         """Return how many input tokens fit, or None if nobody knows. Never fails."""
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    """Where a provider is reached, as configured at this moment."""
+
+    base_url: str
+    key: str | None = field(repr=False)
+    silence_timeout_s: float
+
+
+class ProviderInfo(_Frozen):
+    """One line of the list of providers. Making it contacts nobody."""
+
+    name: str
+    description: str
+    api: Api
+    key_variable: str | None
+    """The variable or saved secret that holds its key, if it needs one."""
+    base_url_variable: str | None
+    default_model: str | None
+    configured: bool
+
+
+class Probe(_Frozen):
+    """The outcome of asking a model for a word."""
+
+    model: str
+    ok: bool
+    message: str
+    kind: ErrorKind | None = None
+    latency_s: float

@@ -7,8 +7,7 @@ from functools import cached_property
 from itertools import groupby, takewhile
 from typing import Any, Literal, TypeAlias
 
-from agentevolver.model.history import FAILURE_PREFIX
-from agentevolver.model.types import (
+from ..types import (
     Api,
     Image,
     Json,
@@ -20,6 +19,7 @@ from agentevolver.model.types import (
     ToolResult,
     ToolSchema,
 )
+from ..wire.history import FAILURE_PREFIX
 
 _Spoken: TypeAlias = tuple[Literal["user", "assistant", "tool"], Part]
 
@@ -64,13 +64,17 @@ class Prompt:
 
     @cached_property
     def messages(self) -> list[Message]:
-        """The history. Neighbours of one role are one message, as a model would read them."""
+        """The history, with each reply and each set of results as one message."""
         entries = self.body["input" if self.api == "responses" else "messages"]
         names: dict[str, str] = {}
-        spoken = (said for entry in entries for said in _read_entry(entry, names))
+        spoken = (
+            ((role, index if role == "user" else None), part)
+            for index, entry in enumerate(entries)
+            for role, part in _read_entry(entry, names)
+        )
         return [
             Message(role=role, parts=tuple(part for _, part in group))
-            for role, group in groupby(spoken, key=lambda said: said[0])
+            for (role, _), group in groupby(spoken, key=lambda said: said[0])
         ]
 
     @property

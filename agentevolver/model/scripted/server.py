@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Self, TypeAlias
 
-from agentevolver.model.scripted.prompt import Prompt
-from agentevolver.model.scripted.streams import STREAMS
-from agentevolver.model.scripted.turn import HttpError, Turn
-from agentevolver.model.types import Api, Json
+from ..types import Api, Json
+from .prompt import Prompt
+from .streams import STREAMS
+from .turn import HttpError, Turn
 
 Line: TypeAlias = Turn | HttpError | str | bytes
 Script: TypeAlias = Iterable[Line] | Callable[[Prompt], Line | Awaitable[Line]]

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from agentevolver.model.scripted.turn import Call, Turn
-from agentevolver.model.types import Api, Json, Stop
+from ..types import Api, Json, Stop
+from .turn import Call, Turn
 
 _OVERLOADED = "The script says that the model is overloaded."
 _ANTHROPIC_STOPS = {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
-from agentevolver.model.types import Json, Stop, Usage
+from ..types import Json, Stop, Usage
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,15 +5,14 @@ call ids are unique and plain, and each call is followed at once by exactly one 
 """
 
 import hashlib
-import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from pydantic_core import PydanticSerializationError, to_json
-
-from agentevolver.model.types import Image, Json, Message, Part, Text, Thinking, ToolCall, ToolResult
+from ..types import Image, Json, Message, Part, Text, Thinking, ToolCall, ToolResult
+from .dialect import Target
+from .text import encode
 
 FAILURE_PREFIX = "Error: "
 MAX_ID_LENGTH = 40
@@ -21,7 +20,6 @@ MAX_NAME_LENGTH = 64
 
 _PLAIN_ID = re.compile(rf"[a-zA-Z0-9_-]{{1,{MAX_ID_LENGTH}}}")
 _NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _NO_RESULT = "No result was recorded, so the outcome of this call is unknown."
 _NO_OUTPUT = "(no output)"
 _NO_TEXT = "(empty message)"
@@ -35,7 +33,9 @@ class Round:
     results: tuple[ToolResult, ...] = ()
 
 
-Writer: TypeAlias = Callable[[Round], Iterator[Json]]
+_OPENING = Round(Message.user(_NO_TEXT))
+
+Writer: TypeAlias = Callable[[Round, Target], Iterator[Json]]
 
 
 class _Encoded(NamedTuple):
@@ -45,28 +45,13 @@ class _Encoded(NamedTuple):
     data: bytes
 
 
-def encode(value: object) -> bytes:
-    """Return compact UTF-8 JSON. Half a surrogate pair, as from an undecodable file name, becomes U+FFFD."""
-    try:
-        return to_json(value, inf_nan_mode="null")
-    except (PydanticSerializationError, UnicodeEncodeError):
-        return mend(json.dumps(value, ensure_ascii=False)).encode()
-
-
-def mend(text: str) -> str:
-    """Join surrogate pairs that arrived apart, and replace the halves that are left."""
-    if text.isascii() or not _SURROGATE.search(text):
-        return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def encode_history(messages: Sequence[Message], model_id: str, write: Writer) -> list[bytes]:
+def encode_history(messages: Sequence[Message], target: Target, write: Writer) -> list[bytes]:
     """Return the history's entries as runs of JSON to be joined with commas.
 
     A round is encoded once and remembered by its message, so a step pays only for what is new. A
     round never depends on a later one, which keeps the prefix stable for the provider's cache.
     """
-    key = f"{write.__qualname__} {model_id}"
+    key = (write, target.id)
     runs: list[bytes] = []
     taken: set[str] = set()
     for message, answers in _pair(messages):
@@ -79,14 +64,14 @@ def encode_history(messages: Sequence[Message], model_id: str, write: Writer) ->
         else:
             sent_ids = tuple(_claim(call_id, taken) for call_id in own_ids)
         if known is None or known.sent_ids != sent_ids or known.answers != answers:
-            repaired = _repair(message, answers, sent_ids, model_id)
-            data = b",".join(map(encode, write(repaired))) if repaired.message.parts else b""
+            repaired = _repair(message, answers, sent_ids, target.id)
+            data = b",".join(map(encode, write(repaired, target))) if repaired.message.parts else b""
             known = memo[key] = _Encoded(answers, own_ids, sent_ids, data)
         if known.data:
             if not runs and message.role == "assistant":
-                runs.extend(map(encode, write(Round(Message.user(_NO_TEXT)))))
+                runs.extend(map(encode, write(_OPENING, target)))
             runs.append(known.data)
-    return runs or [encode(entry) for entry in write(Round(Message.user(_NO_TEXT)))]
+    return runs or [encode(entry) for entry in write(_OPENING, target)]
 
 
 def result_text(result: ToolResult) -> str:

@@ -1,0 +1,37 @@
+"""The providers that define the three APIs."""
+
+from ..provider import Provider
+from ..types import Api
+
+
+class Anthropic(Provider):
+    name: str = "anthropic"
+    description: str = "Claude, on the Messages API."
+    api: Api = "anthropic"
+    base_url: str = "https://api.anthropic.com"
+    base_url_variable: str | None = "ANTHROPIC_BASE_URL"
+    key_variable: str | None = "ANTHROPIC_API_KEY"
+    default_model: str | None = "claude-sonnet-5-6"
+    priced_as: str | None = "anthropic"
+
+
+class OpenAI(Provider):
+    name: str = "openai"
+    description: str = "OpenAI, on the Responses API."
+    api: Api = "responses"
+    base_url: str = "https://api.openai.com/v1"
+    base_url_variable: str | None = "OPENAI_BASE_URL"
+    key_variable: str | None = "OPENAI_API_KEY"
+    default_model: str | None = "gpt-6.2-sol"
+    priced_as: str | None = "openai"
+
+
+class OpenAIChat(Provider):
+    name: str = "openai-chat"
+    description: str = "OpenAI or any compatible server, on Chat Completions."
+    base_url: str = "https://api.openai.com/v1"
+    base_url_variable: str | None = "OPENAI_BASE_URL"
+    key_variable: str | None = "OPENAI_API_KEY"
+    default_model: str | None = "gpt-6.2-sol"
+    priced_as: str | None = "openai"
+    max_tokens_field: str = "max_completion_tokens"

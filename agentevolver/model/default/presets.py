@@ -1,0 +1,88 @@
+"""Services that speak Chat Completions. Each is only data."""
+
+from pydantic import Field
+
+from ..provider import Provider
+from ..types import Json
+
+
+class OpenRouter(Provider):
+    name: str = "openrouter"
+    description: str = "Many vendors' models behind one key."
+    base_url: str = "https://openrouter.ai/api/v1"
+    base_url_variable: str | None = "OPENROUTER_BASE_URL"
+    key_variable: str | None = "OPENROUTER_API_KEY"
+    priced_as: str | None = "openrouter"
+
+
+class Gemini(Provider):
+    name: str = "gemini"
+    description: str = "Google Gemini."
+    base_url: str = "https://generativelanguage.googleapis.com/v1beta/openai"
+    base_url_variable: str | None = "GEMINI_BASE_URL"
+    key_variable: str | None = "GEMINI_API_KEY"
+    priced_as: str | None = "google"
+    # Gemini refuses a call without a thought signature. This one stands for "made by another model".
+    foreign_call_fields: Json | None = Field(
+        default={"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
+    )
+
+
+class Ollama(Provider):
+    name: str = "ollama"
+    description: str = "Models that Ollama serves on this machine."
+    base_url: str = "http://127.0.0.1:11434/v1"
+    base_url_variable: str | None = "OLLAMA_BASE_URL"
+    key_variable: str | None = "OLLAMA_API_KEY"
+    key_required: bool = False
+
+
+class LlamaCpp(Provider):
+    name: str = "llamacpp"
+    description: str = "The model that llama.cpp serves on this machine."
+    base_url: str = "http://127.0.0.1:8080/v1"
+    base_url_variable: str | None = "LLAMACPP_BASE_URL"
+    key_variable: str | None = "LLAMACPP_API_KEY"
+    key_required: bool = False
+
+
+class HuggingFace(Provider):
+    name: str = "huggingface"
+    description: str = "Hugging Face Inference Providers."
+    base_url: str = "https://router.huggingface.co/v1"
+    base_url_variable: str | None = "HUGGINGFACE_BASE_URL"
+    key_variable: str | None = "HF_TOKEN"
+
+
+class Nvidia(Provider):
+    name: str = "nvidia"
+    description: str = "NVIDIA NIM."
+    base_url: str = "https://integrate.api.nvidia.com/v1"
+    base_url_variable: str | None = "NVIDIA_BASE_URL"
+    key_variable: str | None = "NVIDIA_API_KEY"
+
+
+class DeepSeek(Provider):
+    name: str = "deepseek"
+    description: str = "DeepSeek."
+    base_url: str = "https://api.deepseek.com/v1"
+    base_url_variable: str | None = "DEEPSEEK_BASE_URL"
+    key_variable: str | None = "DEEPSEEK_API_KEY"
+    priced_as: str | None = "deepseek"
+
+
+class SiliconFlow(Provider):
+    name: str = "siliconflow"
+    description: str = "SiliconFlow."
+    base_url: str = "https://api.siliconflow.cn/v1"
+    base_url_variable: str | None = "SILICONFLOW_BASE_URL"
+    key_variable: str | None = "SILICONFLOW_API_KEY"
+
+
+class Zhipu(Provider):
+    name: str = "zhipu"
+    description: str = "Zhipu's GLM models."
+    base_url: str = "https://open.bigmodel.cn/api/paas/v4"
+    base_url_variable: str | None = "ZHIPU_BASE_URL"
+    key_variable: str | None = "ZHIPU_API_KEY"
+    priced_as: str | None = "zhipuai"

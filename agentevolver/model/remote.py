@@ -1,0 +1,164 @@
+"""A model behind one of the three APIs.
+
+The official SDK owns the connection: authentication, version headers, proxies and pooling. Bodies
+go through it as bytes in both directions, because building its objects costs more than all the
+rest of a step.
+"""
+
+import asyncio
+import importlib
+import threading
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing, contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+from urllib.parse import quote
+
+from .prices import Prices
+from .types import Endpoint, Json, ModelError, OnDelta, Reply, Request
+from .wire import Dialect, Target
+from .wire.failures import MAX_MESSAGE_CHARS, failure
+from .wire.reading import StreamReader, count
+from .wire.sse import EventDecoder
+
+CONNECT_TIMEOUT_S = 10
+REPLY_TIMEOUT_S = 3600
+LINGER_S = 3
+"""How long a complete stream may stay open. Reading to its end lets the connection be used again."""
+LOOKUP_TIMEOUT_S = 3
+
+_WINDOW_FIELDS = ("max_input_tokens", "context_length", "context_window", "max_model_len", "n_ctx")
+# Two threads that import packages with shared, circular dependencies can each see half a module.
+_importing = threading.Lock()
+
+
+class RemoteModel:
+    """Making one imports its SDK, which takes seconds, so do it off the event loop."""
+
+    def __init__(self, dialect: Dialect, target: Target, endpoint: Endpoint, priced_as: str | None) -> None:
+        self.id = target.id
+        self._dialect = dialect
+        self._target = target
+        self._base_url = endpoint.base_url
+        self._window: asyncio.Task[int | None] | None = None
+        with _importing:
+            import aiohttp
+            import httpx2
+
+            self._sdk = importlib.import_module(dialect.sdk)
+            self._prices = Prices(priced_as, target.name)
+        self._response_type = httpx2.Response
+        self._network_errors = (self._sdk.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, OSError)
+        client_type = self._sdk.AsyncAnthropic if dialect.sdk == "anthropic" else self._sdk.AsyncOpenAI
+        self._client = client_type(
+            # Given no key, the SDK would take one from the environment and send it to this provider.
+            api_key=endpoint.key or "none",
+            base_url=endpoint.base_url,
+            max_retries=0,
+            timeout=httpx2.Timeout(endpoint.silence_timeout_s, connect=CONNECT_TIMEOUT_S),
+            # A redirect would carry the key to wherever it points.
+            http_client=self._sdk.DefaultAioHttpClient(follow_redirects=False),
+        )
+
+    async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
+        reader = self._dialect.reader()
+        async with aclosing(self._stream(self._dialect.build(request, self._target), reader)) as progress:
+            try:
+                async with asyncio.timeout(REPLY_TIMEOUT_S) as deadline:
+                    async for _ in progress:
+                        for part, text in reader.deltas:
+                            on_delta(part, text)
+                        reader.deltas.clear()
+                        if reader.complete:
+                            deadline.reschedule(asyncio.get_running_loop().time() + LINGER_S)
+            except TimeoutError:
+                if not reader.complete:
+                    raise ModelError(f"The reply took more than {REPLY_TIMEOUT_S} s.", "transient") from None
+        if not reader.complete:
+            raise ModelError("The stream ended before the reply did.", "transient")
+        with _understanding():
+            reply = reader.finish(self.id)
+        return replace(reply, usage=self._prices.add_cost(reply.usage))
+
+    async def _stream(self, body: bytes, reader: StreamReader) -> AsyncGenerator[None]:
+        """Send a request and feed the reader, yielding whenever it has had events."""
+        try:
+            response = await self._client.post(
+                self._dialect.path, cast_to=self._response_type, content=body, stream=True
+            )
+            async with (
+                aclosing(response),
+                aclosing(response.aiter_bytes()) as chunks,
+                aclosing(_read_events(chunks)) as batches,
+            ):
+                async for events in batches:
+                    with _understanding():
+                        for event in events:
+                            reader.feed(event)
+                    yield
+        except self._sdk.APIStatusError as error:
+            raise failure(error.body, error.status_code, error.response.headers) from None
+        except self._network_errors as error:
+            if not reader.complete:
+                cause = error.__cause__ or error
+                problem = f"The connection to {self._base_url} failed: {str(cause) or type(cause).__name__}"
+                raise ModelError(problem, "transient") from None
+
+    async def context_window(self) -> int | None:
+        self._window = self._window or asyncio.create_task(self._look_up_window())
+        return await asyncio.shield(self._window)
+
+    async def _look_up_window(self) -> int | None:
+        path = self._dialect.models_path.format(name=quote(self._target.name, safe=""))
+        # A server need only stream, so whatever it does with this question is no failure.
+        with suppress(Exception):
+            async with asyncio.timeout(LOOKUP_TIMEOUT_S):
+                listing = (await self._client.get(path, cast_to=self._response_type)).json()
+            if window := _window_in(listing, self._target.name):
+                return window
+        return self._prices.context_window
+
+    async def close(self) -> None:
+        if self._window is not None:
+            self._window.cancel()
+            await asyncio.wait([self._window])
+        await self._client.close()
+
+
+async def _read_events(chunks: AsyncGenerator[bytes]) -> AsyncGenerator[list[Json]]:
+    decoder = EventDecoder()
+    opening: bytes | None = b""
+    async for chunk in chunks:
+        if events := decoder.feed(chunk):
+            opening = None
+            yield events
+        elif opening is not None:
+            opening = (opening + chunk)[:MAX_MESSAGE_CHARS]
+    if opening and opening.lstrip().startswith((b"{", b"<")):
+        text = opening.decode(errors="replace")
+        if '"error"' in text:
+            raise failure(text)
+        raise ModelError(
+            f"The answer is not an event stream. Check the base URL. It begins {text[:200]!r}", "invalid"
+        )
+    # A last line may lack its line end.
+    yield decoder.feed(b"\n")
+
+
+@contextmanager
+def _understanding() -> Iterator[None]:
+    """Report an event of the wrong shape as the provider's failure."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise ModelError(f"The stream held a malformed event: {error!r:.200}", "transient") from error
+
+
+def _window_in(listing: Any, name: str) -> int | None:
+    """Find a model's window in a description of it, or in a list, under any server's name for it."""
+    entries = listing.get("data", [listing])
+    for entry in entries:
+        if len(entries) == 1 or entry.get("id") == name:
+            sizes = (count(place, field) for place in (entry, entry.get("meta")) for field in _WINDOW_FIELDS)
+            return next(filter(None, sizes), None)
+    return None

@@ -1,0 +1,205 @@
+"""The registry of providers, and the models that one runtime has open."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from pydantic import Field, PositiveInt
+
+from agentevolver.capability import Manager
+from agentevolver.config import Config, Section
+
+from .lease import Lease
+from .provider import Provider
+from .types import (
+    Endpoint,
+    Message,
+    Model,
+    ModelError,
+    ModelSettings,
+    OnDelta,
+    Probe,
+    ProviderInfo,
+    Reply,
+    Request,
+)
+
+MAX_OPEN_MODELS = 64
+MAX_SPEC_CHARS = 256
+PROBE_TIMEOUT_S = 30
+WARM_UP_DELAY_S = 0.5
+"""An import competes with the loop for the interpreter, so start-up and brief commands go first."""
+
+provider_manager: Manager[Provider] = Manager("provider", Provider, described=False)
+
+
+class ModelsSettings(Section):
+    """The `[models]` table."""
+
+    table = "models"
+
+    silence_timeout_s: float = Field(300, gt=0, description="How long a model may send nothing.")
+    context_windows: dict[str, PositiveInt] = Field(
+        default_factory=dict, description="Input tokens by provider:model, where the server does not say."
+    )
+
+
+class Models:
+    """Turns `provider:model` into a model that follows the configuration as it changes."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._leases: dict[str, Lease] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def start(self) -> None:
+        """Load the default model's SDK in the background. Nobody is contacted."""
+        self._own(asyncio.create_task(self._warm_up()))
+
+    async def close(self) -> None:
+        self._leases.clear()
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def get(self, spec: str | None = None) -> Model:
+        """Return a model, by default the configured one. Raises `ModelError` at once if it cannot be used."""
+        spec = spec or self._config.settings.model
+        self._endpoint(_provider_of(spec))
+        return _ConfiguredModel(spec, self)
+
+    def providers(self) -> list[ProviderInfo]:
+        """List every provider, and whether it has what it needs."""
+        return [
+            ProviderInfo(
+                **provider.model_dump(include=set(ProviderInfo.model_fields)),
+                configured=self._is_configured(provider),
+            )
+            for provider in provider_manager.list()
+        ]
+
+    async def probe(self, spec: str | None = None) -> Probe:
+        """Ask a model for a word, which costs a few tokens, and report what happened."""
+        spec = spec or self._config.settings.model
+        request = Request("", [Message.user("Say OK.")], settings=ModelSettings(max_tokens=16))
+        started = time.monotonic()
+        problem = None
+        try:
+            async with asyncio.timeout(PROBE_TIMEOUT_S):
+                await (await self.get(spec)).reply(request, lambda *_: None)
+        except TimeoutError:
+            problem = ModelError(f"{spec} did not answer within {PROBE_TIMEOUT_S} s.", "transient")
+        except ModelError as error:
+            problem = error
+        return Probe(
+            model=spec,
+            ok=problem is None,
+            message=problem.message if problem else f"{spec} answers.",
+            kind=problem.kind if problem else None,
+            latency_s=time.monotonic() - started,
+        )
+
+    async def _reply(self, spec: str, request: Request, on_delta: OnDelta) -> Reply:
+        lease = self._lease(spec)
+        try:
+            async with lease.use() as model:
+                return await model.reply(request, on_delta)
+        except ModelError as error:
+            advice = ""
+            if error.kind == "auth" and lease.provider.key_variable:
+                advice = f" (check {lease.provider.key_variable})"
+            # Providers quote the key that they refuse.
+            message = self._config.redactor.redact(f"{spec}: {error.message}{advice}")
+            raise ModelError(message, error.kind, error.retry_after_s) from None
+
+    async def _context_window(self, spec: str) -> int | None:
+        if window := self._config.section(ModelsSettings).context_windows.get(spec):
+            return window
+        with suppress(ModelError):
+            async with self._lease(spec).use() as model:
+                return await model.context_window()
+        return None
+
+    def _lease(self, spec: str) -> Lease:
+        provider = _provider_of(spec)
+        endpoint = self._endpoint(provider)
+        lease = self._leases.pop(spec, None)
+        if lease is None or lease.provider is not provider or lease.endpoint != endpoint or lease.task.done():
+            if lease is not None:
+                lease.retire()
+            lease = Lease(provider, spec.partition(":")[2], endpoint)
+            self._own(lease.task)
+        self._leases[spec] = lease  # Last in the dict is most recently used.
+        if len(self._leases) > MAX_OPEN_MODELS:
+            self._leases.pop(next(iter(self._leases))).retire()
+        return lease
+
+    def _endpoint(self, provider: Provider) -> Endpoint:
+        key_name, url_name = provider.key_variable, provider.base_url_variable
+        key = ((key_name and self._config.secrets.get(key_name)) or "").strip()
+        if key_name and provider.key_required and not key:
+            raise ModelError(
+                f"No model is configured: {provider.name} needs a key. Set {key_name} in the environment or "
+                f"in {self._config.env_file}, or choose another with AGENTEVOLVER_MODEL=provider:model.",
+                "unconfigured",
+            )
+        if not (key.isascii() and key.isprintable()):
+            raise ModelError(f"{key_name} holds a character that no key has. Copy it again.", "unconfigured")
+        base_url = ((url_name and self._config.variable(url_name)) or provider.base_url).strip()
+        if (base_url or url_name) and not _is_http(base_url):
+            where = url_name or f"The base_url of {provider.name}"
+            raise ModelError(f"{where} must be an address that begins http:// or https://.", "unconfigured")
+        return Endpoint(base_url, key or None, self._config.section(ModelsSettings).silence_timeout_s)
+
+    def _is_configured(self, provider: Provider) -> bool:
+        with suppress(ModelError):
+            self._endpoint(provider)
+            return True
+        return False
+
+    async def _warm_up(self) -> None:
+        await asyncio.sleep(WARM_UP_DELAY_S)
+        with suppress(ModelError):
+            self._lease(self._config.settings.model)
+
+    def _own(self, task: asyncio.Task[None]) -> None:
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+
+@dataclass(frozen=True, slots=True)
+class _ConfiguredModel:
+    """Looks its key and address up on every request, so a long task notices a new one."""
+
+    id: str
+    models: Models
+
+    async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
+        return await self.models._reply(self.id, request, on_delta)
+
+    async def context_window(self) -> int | None:
+        return await self.models._context_window(self.id)
+
+
+def _provider_of(spec: str) -> Provider:
+    provider, _, name = spec.partition(":")
+    if not name.strip() or len(spec) > MAX_SPEC_CHARS or not spec.isprintable():
+        raise ModelError(
+            f"{spec[:MAX_SPEC_CHARS]!r} does not name a model. Write provider:model, such as "
+            "anthropic:claude-sonnet-5-6.",
+            "invalid",
+        )
+    if provider not in provider_manager:
+        known = ", ".join(each.name for each in provider_manager.list())
+        raise ModelError(f"There is no provider named {provider!r}. Choose from: {known}.", "invalid")
+    return provider_manager.get(provider)
+
+
+def _is_http(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False

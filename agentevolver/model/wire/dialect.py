@@ -1,0 +1,54 @@
+"""What a wire format consists of, and the writing that all of them share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ..types import Json, Request, ToolSchema
+from .reading import StreamReader
+from .text import encode
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """The model that a request is for, with its provider's departures from the API."""
+
+    provider: str
+    name: str
+    max_tokens_field: str = "max_tokens"
+    foreign_call_fields: Json | None = None
+
+    @property
+    def id(self) -> str:
+        return f"{self.provider}:{self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """One API: the SDK that carries it, where it is served, and how it is written and read."""
+
+    sdk: Literal["anthropic", "openai"]
+    path: str
+    models_path: str
+    build: Callable[[Request, Target], bytes]
+    reader: Callable[[], StreamReader]
+
+
+def encode_tools(tools: Sequence[ToolSchema], write: Callable[[ToolSchema, Json], Json]) -> list[bytes]:
+    """Return each tool's JSON, encoding only those not seen before."""
+    encoded = []
+    for tool in tools:
+        memo = tool.memo()
+        if write not in memo:
+            memo[write] = encode(write(tool, {"type": "object", "properties": {}} | tool.parameters))
+        encoded.append(memo[write])
+    return encoded
+
+
+def splice(fields: Json, arrays: Mapping[bytes, Sequence[bytes]]) -> bytes:
+    """Return one JSON object of the fields that are not None and the arrays that are not empty."""
+    pieces = [encode({name: value for name, value in fields.items() if value is not None})[:-1]]
+    for name, runs in arrays.items():
+        if runs:
+            pieces += (b',"%b":[' % name, b",".join(runs), b"]")
+    return b"".join((*pieces, b"}"))

@@ -1,0 +1,78 @@
+"""What a provider's error means for the caller.
+
+Statuses alone mislead: a spent quota is a 429 or a 400, an error inside a stream has no status, and
+no API has a code for everything. So codes and wording are read first.
+"""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from ..types import ErrorKind, ModelError
+
+MAX_MESSAGE_CHARS = 2000
+
+_QUOTA = re.compile(
+    r"insufficient[_ ](quota|balance|credits)|spend_limit|billing_(error|hard_limit|not_active)"
+    r"|credit balance|usage limits|余额不足"
+)
+_AUTH = re.compile(r"authentication_error|permission_error|invalid_api_key|api key not valid|valid api key")
+_RATE = re.compile(r"rate[_ ]limit|overloaded")
+_OVERFLOW = re.compile(
+    r"(prompt|input) (is )?too long|context_length_exceeded|exceed_context_size|request_too_large"
+    r"|maximum (context|prompt) length|exceeds? (the )?(\w+ )?context|longer than the model's context"
+    r"|input token count.{0,40}exceeds|prompt exceeds max length"
+)
+_REPLAY = re.compile(
+    r"signature|thinking`? blocks?|redacted_thinking|encrypted[_ ]content|reasoning_content"
+    r"|reasoning'? item|type 'reasoning'|item with id 'rs_"
+)
+_INVALID = re.compile(r"invalid_(request|prompt|image)|not_found|_policy")
+
+
+def failure(body: object, status: int | None = None, headers: Mapping[str, str] | None = None) -> ModelError:
+    """Classify an error, from a response with this status or, with none, from inside a stream."""
+    error = body[0] if isinstance(body, list) and body else body
+    if isinstance(error, dict):
+        error = error.get("error") or error
+    message = error
+    if isinstance(error, dict):
+        message = error.get("message") or error.get("detail") or json.dumps(error)
+        if status is None and isinstance(error.get("code"), int) and 400 <= error["code"] < 600:
+            status = error["code"]
+    headers = headers or {}
+    kind = _kind(str(error)[: 2 * MAX_MESSAGE_CHARS].lower(), status, headers.get("x-should-retry"))
+    words = " ".join(str(message or "no reason was given")[:MAX_MESSAGE_CHARS].split())
+    return ModelError(f"HTTP {status}: {words}" if status else words, kind, _retry_after_s(headers))
+
+
+def _kind(evidence: str, status: int | None, should_retry: str | None) -> ErrorKind:
+    if status == 402 or _QUOTA.search(evidence):
+        return "quota"
+    if status in (401, 403) or _AUTH.search(evidence):
+        return "auth"
+    if status == 429 or _RATE.search(evidence):
+        return "transient"
+    if status == 413 or _OVERFLOW.search(evidence):
+        return "overflow"
+    if status in (None, 400, 404, 422) and _REPLAY.search(evidence):
+        return "replay"
+    if should_retry is not None:
+        return "transient" if should_retry == "true" else "invalid"
+    if status is None:
+        return "invalid" if _INVALID.search(evidence) else "transient"
+    return "transient" if status in (408, 409) or status >= 500 else "invalid"
+
+
+def _retry_after_s(headers: Mapping[str, str]) -> float | None:
+    for name, unit_s in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if math.isfinite(wait_s := float(headers[name]) * unit_s):
+                return max(wait_s, 0)
+    with suppress(KeyError, ValueError, TypeError):
+        return max((parsedate_to_datetime(headers["retry-after"]) - datetime.now(UTC)).total_seconds(), 0)
+    return None
