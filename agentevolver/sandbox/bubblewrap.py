@@ -1,0 +1,91 @@
+"""The `bwrap` command line for a view."""
+
+import os
+import shutil
+import subprocess
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
+
+from .types import SandboxError
+from .view import View
+
+TMP = Path("/tmp")
+_HELP_TIMEOUT_S = 10
+
+
+def command(
+    view: View, *, home: Path, workspace: Path | None, tmp: Path, shm: Path, network: bool, held: ExitStack
+) -> tuple[list[str], list[int]]:
+    """Return the arguments up to the program to run, and the descriptors they name, which `held` closes."""
+    program = shutil.which("bwrap")
+    if program is None:
+        raise SandboxError("bwrap is not installed")
+    mounts = {path: ["--ro-bind", str(path), str(path)] for path in view.readable}
+    mounts |= {path: ["--bind", str(path), str(path)] for path in view.writable}
+    mounts |= {path: ["--symlink", target, str(path)] for path, target in view.links.items()}
+
+    # The agent can swap anything in its workspace for a link, so what lies there is bound by descriptor.
+    descriptors = []
+    if workspace in view.writable:
+        for path, writable in _pinned(workspace, home).items():
+            if (descriptor := _open_exactly(path, held)) is not None:
+                flag = "--bind" if writable else "--ro-bind"
+                descriptors.append(descriptor)
+                by_descriptor = "--bind-fd" in _options(program)
+                mounts[path] = [f"{flag}-fd", str(descriptor)] if by_descriptor else [flag, str(path)]
+                mounts[path].append(str(path))
+
+    # Empty, read-only folders: one hides the home, the others keep mount points out of the private /tmp.
+    below_tmp = {TMP / path.parts[2] for path in mounts if TMP in path.parents and TMP not in mounts}
+    masks = (below_tmp - set(mounts)) | ({home} if view.covers(home) else set())
+    for path in below_tmp:
+        with suppress(OSError):
+            os.unlink(tmp / path.name)  # bwrap would follow a link that an earlier command left here.
+    mounts |= {path: ["--tmpfs", str(path)] for path in masks}
+    mounts.setdefault(TMP, ["--bind", str(tmp), str(TMP)])
+    mounts[Path("/proc")] = ["--proc", "/proc"]
+    mounts[Path("/dev")] = ["--dev", "/dev", "--bind", str(shm), "/dev/shm"]
+
+    arguments = [program, "--unshare-all", "--unshare-user", "--cap-drop", "ALL"]
+    arguments += ["--die-with-parent", "--new-session", "--as-pid-1", "--chdir", "/"]
+    arguments += ["--disable-userns"] * ("--disable-userns" in _options(program))
+    arguments += ["--share-net"] * network
+    for path in sorted(mounts):
+        arguments += mounts[path]
+    # To the kernel, root without capabilities still owns most of /proc/sys.
+    arguments += ["--ro-bind", "/proc/sys", "/proc/sys"] * (os.geteuid() == 0)
+    for path in (*masks, Path("/dev"), Path("/")):
+        arguments += ["--remount-ro", str(path)]
+    return [*arguments, "--"], descriptors
+
+
+def _pinned(workspace: Path, home: Path) -> dict[Path, bool]:
+    """Return what is mounted on itself, and whether it stays writable.
+
+    A mount point cannot be renamed, so neither git's settings nor the home can be moved out from under cover.
+    """
+    git = workspace / ".git"
+    pinned = {folder: True for folder in home.parents if workspace in folder.parents}
+    if git.is_dir() and not git.is_symlink():
+        with suppress(OSError):
+            (git / "hooks").mkdir()
+        return pinned | {git: True, git / "hooks": False, git / "config": False}
+    return pinned | {git: False}
+
+
+def _open_exactly(path: Path, held: ExitStack) -> int | None:
+    try:
+        descriptor = os.open(path, os.O_PATH)
+    except OSError:
+        return None
+    held.callback(os.close, descriptor)
+    return descriptor if os.readlink(f"/proc/self/fd/{descriptor}") == str(path) else None
+
+
+@cache
+def _options(program: str) -> frozenset[str]:
+    shown = subprocess.run(
+        [program, "--help"], capture_output=True, text=True, timeout=_HELP_TIMEOUT_S, env={}
+    )
+    return frozenset(shown.stdout.split())

@@ -1,0 +1,114 @@
+"""What makes a confined shell fit for real work: a `HOME`, a Python with an installer, and a git identity."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from agentevolver.config import write_private
+
+from .view import View
+
+_GIT_TIMEOUT_S = 10
+_NOBODY = {"name": "AgentEvolver", "email": "agentevolver@localhost"}
+
+
+def equip(view: View, workspace: Path, lasting: Path) -> dict[str, str]:
+    """Add a workspace's lasting folders to `view`, and return the variables that lead to them.
+
+    `PATH` holds only what goes before the system's own.
+    """
+    for name in ("home", "logs", "bin"):
+        (lasting / name).mkdir(exist_ok=True)
+    venv = workspace / ".venv"
+    if not os.path.lexists(venv / "bin" / "python"):
+        venv = _private_venv(lasting / "venv")
+        view.writable.add(venv)
+    view.show_python(venv / "bin" / "python")
+    view.writable.add(lasting / "home")
+    _keep(lasting / "gitconfig", _git_settings())
+    view.show(lasting / "logs", lasting / "bin", lasting / "gitconfig")
+    if uv := _uv():
+        # Environments made by uv have no pip, and the system's pip would install somewhere else.
+        for name, words in (("uv", ""), ("pip", " pip"), ("pip3", " pip")):
+            _keep(lasting / "bin" / name, f'#!/bin/sh\nexec {shlex.quote(uv)}{words} "$@"\n')
+        view.show(uv)
+    return {
+        "PATH": f"{venv}/bin:{lasting}/bin",
+        "VIRTUAL_ENV": str(venv),
+        "HOME": str(lasting / "home"),
+        # As the system's file it is read first, so a repository's own identity still wins.
+        "GIT_CONFIG_SYSTEM": str(lasting / "gitconfig"),
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_EDITOR": "true",
+        "PAGER": "cat",
+        "MPLBACKEND": "Agg",
+        "UV_LINK_MODE": "copy",
+        # uv's search for settings leaves the workspace, and it takes a refusal there for an error.
+        "UV_NO_SYSTEM_CONFIG": "1",
+    }
+
+
+def _private_venv(folder: Path) -> Path:
+    """Make a virtual environment in a few milliseconds, where `python -m venv` takes seconds."""
+    if folder.exists():
+        return folder
+    python = Path(os.path.realpath(getattr(sys, "_base_executable", sys.executable)))
+    version = sysconfig.get_python_version()
+    draft = Path(tempfile.mkdtemp(dir=folder.parent))
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(draft)}))
+    packages.mkdir(parents=True)
+    (draft / "bin").mkdir()
+    for name in ("python", "python3", f"python{version}"):
+        (draft / "bin" / name).symlink_to(python)
+    (draft / "pyvenv.cfg").write_text(
+        f"home = {python.parent}\ninclude-system-site-packages = false\nversion = {sys.version.split()[0]}\n"
+    )
+    # pip runs straight from the wheel that Python ships, which is enough for `python -m pip`.
+    for wheel in Path(sysconfig.get_path("stdlib")).glob("ensurepip/_bundled/pip-*.whl"):
+        (packages / "pip.pth").write_text(f"{wheel}\n")
+    try:
+        draft.rename(folder)
+    except OSError:
+        shutil.rmtree(draft)  # Another command got there first.
+    return folder
+
+
+def _keep(path: Path, text: str) -> None:
+    with suppress(OSError):
+        if path.read_text() == text and (os.access(path, os.X_OK) or not text.startswith("#!")):
+            return
+    write_private(path, text)
+    path.chmod(0o700)
+
+
+def _uv() -> str | None:
+    beside = Path(sysconfig.get_path("scripts"), "uv")
+    return str(beside) if beside.exists() else shutil.which("uv")
+
+
+def _git_settings() -> str:
+    identity = _NOBODY | _git_identity(os.environ.get("HOME"))
+    quoted = {key: value.replace("\\", "\\\\").replace('"', '\\"') for key, value in identity.items()}
+    return f'[user]\nname = "{quoted["name"]}"\nemail = "{quoted["email"]}"\n[safe]\ndirectory = *\n'
+
+
+@cache
+def _git_identity(user_home: str | None) -> dict[str, str]:
+    """Only these two values: the rest of the user's settings may hold tokens and credential helpers."""
+    ask = ["git", "config", "--global", "--includes", "--get-regexp", r"^user\.(name|email)$"]
+    env = {name: os.environ[name] for name in ("PATH", "XDG_CONFIG_HOME") if name in os.environ}
+    try:
+        said = subprocess.run(
+            ask, capture_output=True, cwd="/", timeout=_GIT_TIMEOUT_S, env=env | {"HOME": user_home or "/"}
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return {}
+    pairs = (line.partition(" ") for line in said.stdout.decode(errors="replace").splitlines())
+    return {key.removeprefix("user."): value for key, _, value in pairs if value}

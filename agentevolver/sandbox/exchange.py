@@ -1,0 +1,93 @@
+"""One request to a child, and its untrusted reply."""
+
+import asyncio
+import json
+from typing import Any
+
+from agentevolver.capability import InvalidRequest
+
+from .process import Child, describe_exit
+from .types import MIB, Fault, Limits, Outcome
+
+MAX_DEPTH = 48
+"""With an event's envelope around it, a reply still fits the 64 levels of a protocol frame."""
+_MAX_ERROR_CHARS = 2000
+
+
+def encode(request: Any, **envelope: Any) -> bytes:
+    try:
+        return json.dumps({"request": request, **envelope}).encode() + b"\n"
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidRequest(f"The request is not JSON: {error}") from None
+
+
+async def exchange(child: Child, message: bytes, limits: Limits, timeout_s: float, *, last: bool) -> Any:
+    """Return the reply's value or raise `Fault`. After a `last` one the child is confirmed gone."""
+    child.watch()
+    try:
+        async with asyncio.timeout(timeout_s):
+            line = await child.round_trip(message, limits.reply_bytes)
+            if line is None or last:
+                await child.ended.wait()
+    except TimeoutError:
+        raise _fault(await child.stop("timeout"), limits, timeout_s) from None
+    except BaseException:
+        child.halt()
+        raise
+    if child.ended.is_set() and (line is None or child.outcome().fault):
+        raise _fault(child.outcome(), limits, timeout_s)
+    return _decode(line or b"", child, limits)
+
+
+def _decode(line: bytes, child: Child, limits: Limits) -> Any:
+    try:
+        reply = _checked(json.loads(line), MAX_DEPTH + 1)
+    except (ValueError, RecursionError) as error:
+        reply = {"error": f"Its answer is not usable JSON: {error}"}
+    match reply:
+        case {"value": value}:
+            return value
+        case {"memory": True}:
+            raise Fault("memory", _out_of_memory(limits), child.output.take())
+        case {"error": str(message)}:
+            raise Fault("error", message[:_MAX_ERROR_CHARS], child.output.take())
+    raise Fault("error", "Its answer was not a reply.", child.output.take())
+
+
+def _checked(value: Any, depth: int) -> Any:
+    """Return `value` with any lone surrogate replaced. Raises `ValueError` for what JSON cannot carry on."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, float) and value - value != 0:
+        raise ValueError("it holds NaN or infinity")
+    if not isinstance(value, list | dict):
+        return value
+    if depth == 0:
+        raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep")
+    if isinstance(value, list):
+        return [_checked(item, depth - 1) for item in value]
+    return {_checked(key, 0): _checked(item, depth - 1) for key, item in value.items()}
+
+
+def _fault(outcome: Outcome, limits: Limits, timeout_s: float) -> Fault:
+    return Fault(outcome.fault or "death", explain(outcome, limits, timeout_s), outcome.output)
+
+
+def explain(outcome: Outcome, limits: Limits, timeout_s: float) -> str:
+    """Say in a sentence why a process ended."""
+    match outcome.fault:
+        case "timeout":
+            return f"It timed out after {timeout_s:g} s and was stopped."
+        case "memory":
+            return _out_of_memory(limits)
+        case "processes":
+            return f"It started more than {limits.processes} processes and was stopped."
+        case "flood" if outcome.output_bytes > limits.output_bytes:
+            return f"It printed more than {limits.output_bytes:,} bytes of output and was stopped."
+        case "flood":
+            return f"Its answer was larger than {limits.reply_bytes:,} bytes."
+    return f"The process {describe_exit(outcome.exit_code)}."
+
+
+def _out_of_memory(limits: Limits) -> str:
+    return f"It needed more than {limits.memory_bytes // MIB} MiB of memory."

@@ -1,0 +1,98 @@
+"""The sandbox's own folders under the home: passing ones for processes, lasting ones for workspaces."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+_SETTLED_S = 60
+
+
+class Folders:
+    """Several processes may share a home. Each locks its passing folder, so a crashed one's is known."""
+
+    def __init__(self, home: Path) -> None:
+        self.root = home / "sandbox"
+        for folder in (self.root, self.root / "running", self.root / "workspaces"):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._mine = Path(tempfile.mkdtemp(dir=self.root / "running", prefix=""))
+        self._lock = os.open(self._mine, os.O_RDONLY)
+        fcntl.flock(self._lock, fcntl.LOCK_EX)
+
+    def passing(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self._mine, prefix=""))
+
+    def lasting(self, workspace: Path) -> Path:
+        """Return where a workspace's private things are kept. It need not exist yet."""
+        return self.root / "workspaces" / hashlib.sha256(os.fsencode(workspace.resolve())).hexdigest()[:16]
+
+    def claim(self, workspace: Path) -> Path:
+        folder = self.lasting(workspace)
+        folder.mkdir(exist_ok=True)
+        with suppress(FileExistsError):
+            (folder / "workspace").symlink_to(workspace.resolve())
+        return folder
+
+    def prune(self) -> None:
+        """Remove what crashed processes left, and what was kept for workspaces that are gone."""
+        for folder in (self.root / "running").iterdir():
+            with suppress(OSError):
+                if folder != self._mine and _settled(folder) and _unlocked(folder):
+                    remove(folder)
+        for folder in (self.root / "workspaces").iterdir():
+            with suppress(OSError):
+                if _settled(folder) and not (folder / "workspace").exists():
+                    remove(folder)
+
+    def close(self) -> None:
+        remove(self._mine)
+        os.close(self._lock)
+
+
+def remove(folder: Path) -> None:
+    """Delete a folder that confined code has used, whatever permissions and depth it gave the contents."""
+    with suppress(FileNotFoundError):
+        empty(folder)
+        folder.rmdir()
+
+
+def empty(folder: Path, keep: Collection[str] = ()) -> None:
+    """Delete a folder's contents. No process may still be using it."""
+    folder.chmod(0o700)
+    waiting = [item for item in folder.iterdir() if item.name not in keep]
+    while waiting:
+        item = waiting.pop()
+        if item.is_symlink() or not item.is_dir():
+            item.unlink()
+            continue
+        item.chmod(0o700)
+        try:
+            shutil.rmtree(item)
+        except (OSError, RecursionError):
+            # Locked or very deep: lift its children to the top, and deal with each there.
+            for child in list(item.iterdir()):
+                if child.is_dir() and not child.is_symlink():
+                    child.chmod(0o700)
+                waiting.append(child.rename(folder / os.urandom(8).hex()))
+            item.rmdir()
+
+
+def _settled(folder: Path) -> bool:
+    # A folder is made first, and locked or linked a moment later.
+    return time.time() - folder.stat().st_mtime > _SETTLED_S
+
+
+def _unlocked(folder: Path) -> bool:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    finally:
+        os.close(descriptor)
+    return True

@@ -1,0 +1,57 @@
+"""A command that is running, or has run."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from .exchange import explain
+from .process import Supervisor
+from .types import FaultKind, Outcome, SandboxError
+
+
+class Job:
+    """It ends by itself, at its deadline, or when stopped; in each case nothing that it started is left."""
+
+    def __init__(self, supervisor: Supervisor, timeout_s: float, log: Path | None) -> None:
+        self.log = log
+        """The file with all of its output, which exists once it has printed something."""
+        self._supervisor = supervisor
+        self._timeout_s = timeout_s
+        self._child = supervisor.fork(log)
+        self._child.watch()
+        self._running = asyncio.create_task(self._run())
+
+    @property
+    def alive(self) -> bool:
+        return not self._running.done()
+
+    async def wait(self) -> Outcome:
+        """Wait for its end. Cancelling the wait leaves it running."""
+        await asyncio.shield(self._running)
+        return self._child.outcome()
+
+    async def stop(self) -> Outcome:
+        """Send SIGTERM, wait, send SIGKILL, wait, and report. Harmless if it has ended."""
+        await self.close()
+        return self._child.outcome()
+
+    async def close(self) -> None:
+        await self._end(None)
+        await asyncio.shield(self._running)
+
+    def explain(self) -> str:
+        """Say in a sentence how it ended."""
+        return explain(self._child.outcome(), self._supervisor.policy.limits, self._timeout_s)
+
+    async def _run(self) -> None:
+        try:
+            async with asyncio.timeout(self._timeout_s):
+                await self._child.ended.wait()
+        except TimeoutError:
+            await self._end("timeout")
+        finally:
+            await self._supervisor.close()
+
+    async def _end(self, fault: FaultKind | None) -> None:
+        with suppress(SandboxError):  # It is raised again for whoever asks for the outcome.
+            await self._child.stop(fault)

@@ -1,0 +1,154 @@
+"""Turning a policy into the command line of a supervisor, and the plan that it is given."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from agentevolver.capability import Forbidden, InvalidRequest, NotFound, TooLarge
+
+from . import bubblewrap
+from .development import equip
+from .folders import Folders
+from .network import network_settings
+from .types import KIB, Level, Policy
+from .view import SUPERVISOR, View, around, code_for
+
+MAX_ARGUMENT_BYTES = 120 * KIB
+"""Linux refuses a single argument of 128 KiB."""
+
+# The folder leaves the path at once: it also holds modules named like the standard library's.
+_BOOTSTRAP = (
+    "import sys; sys.path.append(sys.argv.pop()); import supervisor.main as m; sys.path.pop(); m.main()"
+)
+_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """Where and how strongly processes are confined."""
+
+    level: Level
+    home: Path
+    folders: Folders
+
+
+@dataclass(slots=True)
+class Launch:
+    """Everything needed to start one supervisor."""
+
+    argv: list[str]
+    plan: dict[str, Any]
+    folder: Path
+    """Its own, holding `tmp`, `shm` and the two scratch workspaces."""
+    descriptors: list[int] = field(default_factory=list)
+
+    def scratch(self, *, writable: bool) -> Path:
+        return self.folder / ("work" if writable else "given")
+
+
+def prepare(
+    site: Site, policy: Policy, target: str | Sequence[str], folder: Path, held: ExitStack, *, converses: bool
+) -> Launch:
+    """`target` is a handler's name or a command. Closing `held` releases the launch's descriptors."""
+    handler, argv = (target, []) if isinstance(target, str) else (None, list(target))
+    _check_words([*argv, *policy.env, *policy.env.values()])
+    launch = Launch([sys.executable, "-I", "-S", "-X", "utf8", "-c", _BOOTSTRAP], {}, folder)
+    launch.argv.append(str(SUPERVISOR.parent))
+    workspace = _checked_workspace(site, policy.workspace)
+    cwd = workspace or launch.scratch(writable=policy.writable)
+    code, import_path = code_for(handler) if handler else ([], [])
+
+    view = View()
+    view.show_system(network=policy.network)
+    view.show(*code, *policy.readable, *policy.packages)
+    env: dict[str, str] = {}
+    if policy.network:
+        env, certificates = network_settings()
+        view.show(*certificates)
+    if workspace:
+        view.trace(policy.workspace or workspace)
+        (view.writable if policy.writable else view.readable).add(workspace)
+    lasting = site.folders.claim(cwd) if policy.development else None
+    if lasting:
+        env |= equip(view, cwd, lasting)
+    tmp, shm = (lasting or folder) / "tmp", folder / "shm"
+    for each in (tmp, shm, launch.scratch(writable=True), launch.scratch(writable=False)):
+        each.mkdir(mode=0o700, exist_ok=True)
+    if not workspace:
+        view.writable.add(launch.scratch(writable=True))
+        view.readable.add(launch.scratch(writable=False))
+    view.simplify(hidden=site.home)
+
+    seen_tmp = bubblewrap.TMP if site.level == "bubblewrap" else tmp
+    launch.plan = {
+        "level": site.level,
+        "handler": handler,
+        "import_path": [str(each) for each in import_path],
+        "packages": [str(each) for each in policy.packages],
+        "argv": argv,
+        "converses": converses,
+        "cwd": str(cwd),
+        "env": _environment(site.level, view, seen_tmp, policy, env),
+        "network": policy.network,
+        "memory_bytes": policy.limits.memory_bytes,
+        "file_bytes": policy.limits.file_bytes,
+        "processes": policy.limits.processes,
+    }
+    if site.level == "bubblewrap":
+        prefix, launch.descriptors = bubblewrap.command(
+            view, home=site.home, workspace=workspace, tmp=tmp, shm=shm, network=policy.network, held=held
+        )
+        launch.argv[:0] = prefix
+    elif site.level == "landlock":
+        readable = [str(part) for path in view.readable for part in around(path, site.home)]
+        launch.plan |= {
+            "readable": [*readable, "/proc"],
+            "writable": [*map(str, {*view.writable, tmp}), *_DEVICES],
+        }
+    return launch
+
+
+def _checked_workspace(site: Site, given: Path | None) -> Path | None:
+    if given is None:
+        return None
+    workspace = given.resolve()
+    if not workspace.is_dir():
+        raise NotFound(f"The workspace {given} no longer exists.")
+    if workspace == site.home or (site.level == "landlock" and workspace in site.home.parents):
+        raise Forbidden(
+            f"The workspace {given} contains AgentEvolver's home, which this sandbox cannot hide. "
+            "Choose a folder further down, or move AGENTEVOLVER_HOME."
+        )
+    return workspace
+
+
+def _environment(
+    level: Level, view: View, tmp: Path, policy: Policy, added: dict[str, str]
+) -> dict[str, str]:
+    inherited = [each for each in os.environ.get("PATH", "").split(":") if os.path.isabs(each)]
+    if level != "process":
+        inherited = [each for each in inherited if view.covers(Path(each).resolve())]
+    path = dict.fromkeys(filter(None, (*added.get("PATH", "").split(":"), *inherited, *_SYSTEM_PATH)))
+    env = {"HOME": str(tmp), "TMPDIR": str(tmp), "LANG": "C.UTF-8", "TERM": "dumb", "PYTHONUNBUFFERED": "1"}
+    if "TZ" in os.environ:
+        env["TZ"] = os.environ["TZ"]
+    if policy.packages:
+        env["PYTHONPATH"] = ":".join(map(str, policy.packages))
+    return env | added | {"PATH": ":".join(path)} | dict(policy.env)
+
+
+def _check_words(words: list[str]) -> None:
+    for word in words:
+        try:
+            encoded = os.fsencode(word)
+        except UnicodeEncodeError:
+            raise InvalidRequest("A command or variable cannot contain a lone surrogate.") from None
+        if b"\0" in encoded:
+            raise InvalidRequest("A command or variable cannot contain a NUL character.")
+        if len(encoded) > MAX_ARGUMENT_BYTES:
+            raise TooLarge(f"A command may have at most {MAX_ARGUMENT_BYTES:,} bytes. Put it in a file.")

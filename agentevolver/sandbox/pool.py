@@ -1,0 +1,84 @@
+"""Warm workers, kept for the session that used them."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from .types import Policy, SandboxError
+from .worker import Worker
+
+MAX_WORKERS = 32
+MAX_BUSY_PER_SESSION = 4
+IDLE_S = 300.0
+WAIT_S = 300.0
+
+
+@dataclass(frozen=True, slots=True)
+class Purpose:
+    """A worker is used again only for exactly this."""
+
+    session_id: str
+    handler: str
+    policy: Policy
+
+
+@dataclass(frozen=True, slots=True)
+class _Idle:
+    purpose: Purpose
+    worker: Worker
+    since: float
+
+
+class Pool:
+    """Starts nothing until it is called, and when full makes room by closing the longest idle."""
+
+    def __init__(
+        self, start: Callable[[Purpose], Awaitable[Worker]], max_workers: int, idle_s: float
+    ) -> None:
+        self._start = start
+        self._max_workers = max_workers
+        self._idle_s = idle_s
+        self._idle: list[_Idle] = []
+        self._busy: list[str] = []
+        self._freed = asyncio.Event()
+
+    @asynccontextmanager
+    async def lend(self, purpose: Purpose) -> AsyncIterator[Worker]:
+        await self._wait_for_room(purpose.session_id)
+        self._busy.append(purpose.session_id)
+        worker = None
+        try:
+            worker = await self._obtain(purpose)
+            yield worker
+        finally:
+            self._busy.remove(purpose.session_id)
+            self._freed.set()
+            if worker and worker.alive:
+                self._idle.append(_Idle(purpose, worker, time.monotonic()))
+
+    async def reap(self) -> None:
+        """Close the workers that have been idle too long."""
+        while self._idle and (time.monotonic() - self._idle[0].since >= self._idle_s):
+            await self._idle.pop(0).worker.close()
+
+    async def _wait_for_room(self, session_id: str) -> None:
+        deadline = asyncio.get_running_loop().time() + WAIT_S
+        while len(self._busy) >= self._max_workers or self._busy.count(session_id) >= MAX_BUSY_PER_SESSION:
+            self._freed.clear()
+            try:
+                async with asyncio.timeout_at(deadline):
+                    await self._freed.wait()
+            except TimeoutError:
+                raise SandboxError(f"Every sandbox worker stayed busy for {WAIT_S:g} s.") from None
+
+    async def _obtain(self, purpose: Purpose) -> Worker:
+        while found := next((idle for idle in reversed(self._idle) if idle.purpose == purpose), None):
+            self._idle.remove(found)
+            if found.worker.alive:
+                return found.worker
+            await found.worker.close()
+        while self._idle and len(self._idle) + len(self._busy) > self._max_workers:
+            await self._idle.pop(0).worker.close()
+        return await self._start(purpose)

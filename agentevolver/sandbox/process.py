@@ -1,0 +1,275 @@
+"""The server's side of a supervisor, and of the one child that it has at a time."""
+
+import asyncio
+import json
+import logging
+import os
+import signal
+import socket
+import subprocess
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from .folders import remove
+from .launch import Launch, Site, prepare
+from .output import Output
+from .supervisor import orders
+from .types import FaultKind, Outcome, Policy, SandboxError
+
+START_TIMEOUT_S = 60
+STOP_TIMEOUT_S = 20
+"""Well past the supervisor's own two grace periods."""
+_MAX_COMPLAINT_BYTES = 600
+_READ_BYTES = 65536
+
+logger = logging.getLogger(__name__)
+
+
+class Supervisor:
+    """A running supervisor. It ends, with all below it, when its control socket closes."""
+
+    def __init__(self, launch: Launch, policy: Policy) -> None:
+        self.launch = launch
+        self.policy = policy
+        self.closed = False
+        self.on_closed: Callable[[], object] = lambda: None
+        self._loop = asyncio.get_running_loop()
+        self._received = b""
+        self._closing: asyncio.Task[None] | None = None
+        self._child: Child | None = None
+        self._control, theirs = socket.socketpair()
+        # On the event loop's thread, because bwrap's --die-with-parent fires when the spawning thread ends.
+        with theirs, ExitStack() as on_failure, (launch.folder / "complaints").open("wb") as complaints:
+            on_failure.callback(self._control.close)
+            self._process = subprocess.Popen(
+                launch.argv,
+                stdin=theirs.fileno(),
+                stdout=complaints,
+                stderr=complaints,
+                pass_fds=launch.descriptors,
+                cwd="/",
+                env={},
+                start_new_session=True,
+            )
+            on_failure.pop_all()
+        self._control.setblocking(False)
+        self._ready: asyncio.Future[None] = self._loop.create_future()
+        self._loop.add_reader(self._control.fileno(), self._receive)
+
+    @classmethod
+    async def start(
+        cls, site: Site, policy: Policy, target: str | Sequence[str], *, converses: bool = False
+    ) -> "Supervisor":
+        try:
+            with ExitStack() as on_failure, ExitStack() as held:
+                folder = site.folders.passing()
+                on_failure.callback(remove, folder)
+                supervisor = cls(prepare(site, policy, target, folder, held, converses=converses), policy)
+                on_failure.pop_all()
+        except (OSError, subprocess.SubprocessError) as error:
+            raise SandboxError(f"The sandbox could not start: {error}") from error
+        try:
+            await supervisor._introduce()
+        except BaseException:
+            await supervisor.close()
+            raise
+        return supervisor
+
+    def fork(self, log: Path | None = None) -> "Child":
+        """Start a child. The one before it must have ended."""
+        try:
+            with ExitStack() as on_failure, ExitStack() as theirs:
+                channel, their_channel = socket.socketpair()
+                on_failure.callback(channel.close)
+                theirs.callback(their_channel.close)
+                pipe, their_pipe = os.pipe()
+                on_failure.callback(os.close, pipe)
+                theirs.callback(os.close, their_pipe)
+                socket.send_fds(self._control, [orders.FORK], [their_channel.fileno(), their_pipe])
+                on_failure.pop_all()
+        except OSError as error:
+            raise SandboxError(f"The sandbox could not start a process: {error}") from error
+        if self._child:
+            self._child.hang_up()
+        self._child = Child(self, channel, pipe, log)
+        return self._child
+
+    def order(self, order: bytes) -> None:
+        with suppress(OSError):  # If it is gone, the end of its socket says so.
+            self._control.send(order)
+
+    async def close(self) -> None:
+        """End it and everything below it, and delete its folder. This goes on even if cancelled."""
+        await asyncio.shield(self._begin_closing("The sandbox was closed."))
+
+    async def _introduce(self) -> None:
+        plan = json.dumps(self.launch.plan).encode()
+        try:
+            async with asyncio.timeout(START_TIMEOUT_S):
+                with suppress(OSError):
+                    message = len(plan).to_bytes(orders.PLAN_LENGTH_BYTES) + plan
+                    await self._loop.sock_sendall(self._control, message)
+                await self._ready
+        except TimeoutError:
+            raise SandboxError(f"The sandbox did not start within {START_TIMEOUT_S} s.") from None
+
+    def _receive(self) -> None:
+        try:
+            data = self._control.recv(_READ_BYTES)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        if not data:
+            self._begin_closing(f"The sandbox stopped unexpectedly: {self._complaint()}")
+        *lines, self._received = (self._received + data).split(b"\n")
+        for report in map(json.loads, lines):
+            if "broken" in report:
+                self._begin_closing(f"The sandbox could not confine a process: {report['broken']}")
+            elif "ready" in report and not self._ready.done():
+                self._ready.set_result(None)
+            elif "exit_code" in report and self._child:
+                self._child.settle(report)
+
+    def _complaint(self) -> str:
+        with suppress(OSError):
+            said = (self.launch.folder / "complaints").read_bytes()[-_MAX_COMPLAINT_BYTES:]
+            if said.strip():
+                return said.decode(errors="replace").strip().splitlines()[-1]
+        return "its supervisor was killed."
+
+    def _begin_closing(self, reason: str) -> "asyncio.Task[None]":
+        if self._closing is None:
+            self.closed = True
+            self._loop.remove_reader(self._control.fileno())
+            with suppress(OSError):
+                self._control.shutdown(socket.SHUT_WR)
+            self._closing = self._loop.create_task(self._finish(reason))
+        return self._closing
+
+    async def _finish(self, reason: str) -> None:
+        try:
+            # Its end of the socket closes as it exits, so no thread need sit in wait().
+            with suppress(OSError, TimeoutError):
+                async with asyncio.timeout(STOP_TIMEOUT_S):
+                    while await self._loop.sock_recv(self._control, _READ_BYTES):
+                        pass
+            await asyncio.to_thread(self._clear_away)
+        finally:
+            self._control.close()
+            if self._child:
+                self._child.settle(reason)
+                self._child.hang_up()
+            self.on_closed()
+            if not self._ready.done():
+                self._ready.set_exception(SandboxError(reason))
+                self._ready.exception()
+
+    def _clear_away(self) -> None:
+        try:
+            self._process.kill()
+            self._process.wait(STOP_TIMEOUT_S)
+            remove(self.launch.folder)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            logger.warning("A sandbox process could not be cleared away: %s", error)
+
+
+class Child:
+    """One confined process and its descendants."""
+
+    def __init__(self, supervisor: Supervisor, channel: socket.socket, pipe: int, log: Path | None) -> None:
+        channel.setblocking(False)
+        self._channel = channel
+        self._talking = False
+        self._hung_up = False
+        self.output = Output(pipe, supervisor.policy.limits, lambda: self.halt("flood"), log)
+        self.ended = asyncio.Event()
+        self._supervisor = supervisor
+        self._fault: FaultKind | None = None
+        self._result: Outcome | str = ""
+
+    def watch(self) -> None:
+        self._supervisor.order(orders.WATCH)
+
+    async def round_trip(self, message: bytes, max_bytes: int) -> bytes | None:
+        """Send a line and return the one that answers it, or None if the child ends or says too much."""
+        loop = asyncio.get_running_loop()
+        received = bytearray()
+        self._talking = True
+        try:
+            await loop.sock_sendall(self._channel, message)
+            while data := await loop.sock_recv(self._channel, _READ_BYTES):
+                received += data
+                if len(received) > max_bytes:
+                    self.halt("flood")
+                    break
+                if b"\n" in data:
+                    return bytes(received.partition(b"\n")[0])
+        except OSError:
+            pass  # How it ended is in the supervisor's report.
+        finally:
+            self._talking = False
+            if self._hung_up:
+                self._channel.close()
+        return None
+
+    def hang_up(self) -> None:
+        """Close the channel, but not under a reader: the event loop would never wake it."""
+        self._hung_up = True
+        if not self._talking:
+            self._channel.close()
+
+    def halt(self, fault: FaultKind | None = None) -> None:
+        """Ask for it to be stopped. The first reason given is the one reported."""
+        if not self.ended.is_set():
+            self._fault = self._fault or fault
+            self._supervisor.order(orders.STOP)
+
+    async def stop(self, fault: FaultKind | None = None) -> Outcome:
+        """Stop it, and return once that is confirmed."""
+        self.halt(fault)
+        try:
+            async with asyncio.timeout(STOP_TIMEOUT_S):
+                await self.ended.wait()
+        except TimeoutError:
+            await self._supervisor.close()
+        return self.outcome()
+
+    def outcome(self) -> Outcome:
+        """Say how it ended, or raise `SandboxError` if the supervisor did not live to tell."""
+        if isinstance(self._result, str):
+            raise SandboxError(self._result)
+        return self._result
+
+    def settle(self, report: dict[str, Any] | str) -> None:
+        """Take the supervisor's report, or the reason why there will be none."""
+        if self.ended.is_set():
+            return
+        text = self.output.text()
+        self.output.close()
+        if isinstance(report, str):
+            self._result = report
+        else:
+            self._result = Outcome(
+                exit_code=report["exit_code"],
+                output=text,
+                output_bytes=self.output.total_bytes,
+                truncated=self.output.truncated,
+                fault=self._fault or report["exceeded"],
+                strays=report["strays"],
+                survivors=tuple(report["survivors"]),
+            )
+            if self._result.survivors:
+                logger.warning("Sandboxed processes outlasted SIGKILL: %s", self._result.survivors)
+        # Whoever is reading gets what is left and then the end, even if a survivor holds the other side.
+        with suppress(OSError):
+            self._channel.shutdown(socket.SHUT_RDWR)
+        self.ended.set()
+
+
+def describe_exit(code: int) -> str:
+    if code >= 0:
+        return f"exited with code {code}"
+    return f"was killed by signal {-code} ({signal.strsignal(-code)})"

@@ -1,0 +1,205 @@
+"""`Sandbox`: starts confined processes, and owns every one of them until it has ended."""
+
+import asyncio
+import sys
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from agentevolver.capability import InvalidRequest
+
+from .folders import Folders, remove
+from .job import Job
+from .launch import Site
+from .pool import IDLE_S, MAX_WORKERS, Pool, Purpose
+from .probe import probe
+from .process import Supervisor
+from .types import LEVELS, Level, Outcome, Policy, Reply, SandboxError
+from .worker import DEFAULT_TIMEOUT_S, Dialogue, Worker
+
+MAX_SUPERVISORS = 512
+PRUNE_INTERVAL_S = 3600.0
+
+Running = TypeVar("Running", Job, Worker, Dialogue)
+
+
+class Sandbox:
+    """Runs commands and Python handlers at the strongest level that works here, or at the one forced.
+
+    A *handler* is named as `package.module:function`. It is trusted code, imported once before any fork,
+    and is a plain function from a JSON request to a JSON value. It runs confined, in the workspace.
+    """
+
+    def __init__(
+        self, home: Path, level: str | None = None, *, max_workers: int = MAX_WORKERS, idle_s: float = IDLE_S
+    ) -> None:
+        self._candidates = [each for each in LEVELS if level in (None, "", each)]
+        if not self._candidates:
+            raise InvalidRequest(f"There is no sandbox level {level!r}. Use one of: {', '.join(LEVELS)}.")
+        self.home = home.resolve()
+        self.not_blocked: tuple[str, ...] = ()
+        """What confined code can still do here, as phrases such as "using the network"."""
+        self.passed_over: dict[Level, str] = {}
+        """Why each stronger level is not in use."""
+        self.starts = 0
+        """How many interpreters have been started, the probe's aside."""
+        self._site: Site | None = None
+        self._open = False
+        self._idle_s = idle_s
+        self._pool = Pool(self._start_pooled, max_workers, idle_s)
+        self._owners: dict[Job | Worker | Dialogue, str | None] = {}
+        self._tidying: asyncio.Task[None] | None = None
+
+    @property
+    def level(self) -> Level:
+        return self._started().level
+
+    async def start(self) -> None:
+        """Probe for the level. Raises `SandboxError`, with the reason, if a forced one does not work."""
+        folders = Folders(self.home)
+        try:
+            self._site = await self._choose(folders)
+        except BaseException:
+            folders.close()
+            raise
+        self._open = True
+        self._tidying = asyncio.create_task(self._tidy(folders))
+
+    async def close(self) -> None:
+        """Stop every process, and return once that is confirmed."""
+        if not self._open or self._tidying is None:
+            return
+        self._open = False
+        self._tidying.cancel()
+        await asyncio.wait([self._tidying])
+        await self._close_where(lambda _: True)
+        await asyncio.to_thread(self._started().folders.close)
+
+    async def run(self, argv: Sequence[str], policy: Policy, *, timeout_s: float) -> Outcome:
+        """Run a command to its end. Cancelling stops it, and returns only once it has stopped."""
+        job = await self.spawn(argv, policy, timeout_s=timeout_s)
+        try:
+            return await job.wait()
+        finally:
+            await job.close()
+
+    async def spawn(
+        self,
+        argv: Sequence[str],
+        policy: Policy,
+        *,
+        timeout_s: float,
+        session_id: str | None = None,
+        log: Path | None = None,
+    ) -> Job:
+        """Start a command in the background. All of its output is appended to `log`, if given."""
+        return await self._launch(
+            list(argv), policy, session_id, lambda started: Job(started, timeout_s, log)
+        )
+
+    async def call(
+        self,
+        handler: str,
+        request: Any,
+        policy: Policy,
+        *,
+        session_id: str,
+        timeout_s: float = DEFAULT_TIMEOUT_S,
+    ) -> Reply:
+        """Make one call, as `Worker.call` does, on a warm worker that only this session has used."""
+        async with self._pool.lend(Purpose(session_id, handler, policy)) as worker:
+            return await worker.call(request, timeout_s=timeout_s)
+
+    @asynccontextmanager
+    async def worker(self, handler: str, policy: Policy) -> AsyncIterator[Worker]:
+        """Yield a worker that is used for nothing else, and destroy it afterwards."""
+        worker = await self._launch(handler, policy, None, Worker)
+        try:
+            yield worker
+        finally:
+            await worker.close()
+
+    async def converse(
+        self, target: str | Sequence[str], policy: Policy, *, session_id: str | None = None
+    ) -> Dialogue:
+        """Start one lasting child: a handler, or a command that speaks for itself.
+
+        Such a command reads `{"request": …}` lines on descriptor 3, and writes `{"value": …}` lines back.
+        """
+        return await self._launch(target, policy, session_id, Dialogue)
+
+    async def release(self, session_id: str) -> None:
+        """Stop a session's jobs, workers and dialogues."""
+        await self._close_where(lambda owner: owner == session_id)
+
+    async def forget(self, workspace: Path) -> None:
+        """Delete the private `HOME`, virtual environment and logs that were kept for a workspace."""
+        await asyncio.to_thread(remove, self._started().folders.lasting(workspace))
+
+    def logs(self, workspace: Path) -> Path:
+        """Return a folder for a workspace's logs, which commands with a `development` policy can read."""
+        folder = self._started().folders.claim(workspace) / "logs"
+        folder.mkdir(exist_ok=True)
+        return folder
+
+    def _started(self) -> Site:
+        if self._site is None:
+            raise SandboxError("The sandbox has not been started.")
+        return self._site
+
+    async def _choose(self, folders: Folders) -> Site:
+        for level in self._candidates:
+            site = Site(level, self.home, folders)
+            try:
+                if level != "process" and sys.platform != "linux":
+                    raise SandboxError("It needs Linux.")
+                self.not_blocked = await probe(site)
+            except SandboxError as error:
+                self.passed_over[level] = error.message
+            else:
+                return site
+        raise SandboxError(f"The sandbox level {level!r} does not work here. {self.passed_over[level]}")
+
+    async def _launch(
+        self,
+        target: str | Sequence[str],
+        policy: Policy,
+        session_id: str | None,
+        kind: Callable[[Supervisor], Running],
+    ) -> Running:
+        if len(self._owners) >= MAX_SUPERVISORS:
+            raise SandboxError(f"{MAX_SUPERVISORS} sandboxed processes are running already. Try again later.")
+        self._check_open()
+        self.starts += 1
+        supervisor = await Supervisor.start(self._started(), policy, target, converses=kind is Dialogue)
+        try:
+            self._check_open()
+            running = kind(supervisor)
+        except BaseException:
+            await supervisor.close()
+            raise
+        self._owners[running] = session_id
+        supervisor.on_closed = lambda: self._owners.pop(running)
+        return running
+
+    def _check_open(self) -> None:
+        if not self._open:
+            raise SandboxError("The sandbox is not running.")
+
+    async def _start_pooled(self, purpose: Purpose) -> Worker:
+        return await self._launch(purpose.handler, purpose.policy, purpose.session_id, Worker)
+
+    async def _close_where(self, chosen: Callable[[str | None], bool]) -> None:
+        await asyncio.gather(*(running.close() for running, owner in self._owners.items() if chosen(owner)))
+
+    async def _tidy(self, folders: Folders) -> None:
+        clock = asyncio.get_running_loop().time
+        prune_at = clock()
+        while True:
+            await asyncio.sleep(self._idle_s / 10)
+            await self._pool.reap()
+            if clock() >= prune_at:
+                prune_at = clock() + PRUNE_INTERVAL_S
+                with suppress(OSError):
+                    await asyncio.to_thread(folders.prune)

@@ -1,0 +1,65 @@
+"""The restrictions that the supervisor takes on, and passes to every child."""
+
+import os
+import resource
+import signal
+import sys
+from typing import Any
+
+from . import kernel, landlock, seccomp
+
+LINUX = sys.platform == "linux"
+_THREADS_PER_PROCESS = 16
+
+
+class Confinement:
+    """Prepared once, so that little is left to do after each fork."""
+
+    def __init__(self, plan: dict[str, Any]) -> None:
+        self._rules: int | None = None
+        self._limits = {
+            resource.RLIMIT_CORE: 0,
+            resource.RLIMIT_FSIZE: plan["file_bytes"],
+            # Not RLIMIT_AS: V8, Go and the JVM reserve far more address space than they ever touch.
+            resource.RLIMIT_DATA: plan["memory_bytes"],
+        }
+        if not LINUX:
+            return
+        kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
+        kernel.prctl(kernel.PR_SET_DUMPABLE, 0)  # No child can trace this process or take its descriptors.
+        if plan["level"] == "landlock":
+            version = landlock.abi()
+            if not seccomp.supported():
+                raise OSError(f"there is no system call filter for {os.uname().machine}")
+            self._rules = landlock.ruleset(plan["readable"], plan["writable"], version)
+            kernel.drop_privileges()
+            unix = version >= landlock.UNIX_SOCKETS_SINCE_ABI
+            seccomp.install(seccomp.build(internet=plan["network"], unix=unix, families=True))
+        elif plan["level"] == "bubblewrap":
+            if plan["handler"] and seccomp.supported():
+                seccomp.install(seccomp.build(internet=True, unix=True, families=False))
+            if _counts_processes_per_namespace():
+                self._limits[resource.RLIMIT_NPROC] = plan["processes"] * _THREADS_PER_PROCESS
+
+    def enter(self) -> None:
+        """Call in the child. Landlock comes only now, which leaves the supervisor out of its reach."""
+        os.setsid()
+        if LINUX:
+            kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
+            kernel.prctl(kernel.PR_SET_DUMPABLE, 1)
+        if self._rules is not None:
+            landlock.restrict(self._rules)
+        for kind, wanted in self._limits.items():
+            ceiling = resource.getrlimit(kind)[1]
+            value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
+            try:
+                resource.setrlimit(kind, (value, value))
+            except ValueError:
+                if LINUX:  # macOS refuses most memory limits.
+                    raise
+
+
+def _counts_processes_per_namespace() -> bool:
+    # Before Linux 5.14 the limit counted the user's whole desktop, and would have refused the first fork.
+    major, minor = os.uname().release.replace("-", ".").split(".")[:2]
+    return (int(major), int(minor)) >= (5, 14)

@@ -1,0 +1,109 @@
+"""The supervisor's loop. Standard input is the control socket.
+
+It never reads a request or a reply: those pass between the server and the child, on descriptors that it only
+hands over. So nothing of one call is in the memory from which the next is forked.
+"""
+
+import _socket  # `socket` alone would add a tenth to the start of every command.
+import gc
+import json
+import os
+import select
+import signal
+import struct
+import sys
+import time
+from typing import Any
+
+from . import child, orders
+from .confine import Confinement
+from .descendants import Family
+
+WATCH_INTERVAL_S = 0.4
+_DESCRIPTORS = struct.Struct("ii")
+
+
+def main() -> None:
+    control = _socket.socket(fileno=0)
+    length = int.from_bytes(control.recv(orders.PLAN_LENGTH_BYTES, _socket.MSG_WAITALL))
+    plan = json.loads(control.recv(length, _socket.MSG_WAITALL))
+    handler = _load(plan["handler"], plan["import_path"]) if plan["handler"] else None
+    confinement = Confinement(plan)
+    wakeup = _catch_signals()
+    gc.freeze()  # A collection in the child would otherwise copy every page it shares with us.
+    _report(control, ready=True)
+    while True:
+        order, attached, _, _ = control.recvmsg(1, _socket.CMSG_LEN(_DESCRIPTORS.size))
+        if not order:
+            os._exit(0)
+        if order != orders.FORK:
+            continue  # Meant for a child that has ended meanwhile.
+        channel, output = _DESCRIPTORS.unpack(attached[0][2])
+        if (pid := os.fork()) == 0:
+            child.live(plan, confinement, handler, channel, output)
+        os.close(channel)
+        os.close(output)
+        _supervise(Family(pid), control, wakeup, plan)
+
+
+def _supervise(family: Family, control: _socket.socket, wakeup: int, plan: dict[str, Any]) -> None:
+    exceeded, strays, gently = None, 0, False
+    try:
+        exceeded = _wait(family, control, wakeup, plan)
+        if family.exit_code is not None and family.reap():
+            strays = len(family.members())
+        # A command may have files to put in order. A call has nothing worth waiting for.
+        gently = exceeded is None and not plan["handler"]
+    finally:
+        survivors = family.end(gently=gently)
+    code = -signal.SIGKILL if family.exit_code is None else family.exit_code
+    _report(control, exit_code=code, exceeded=exceeded, strays=strays, survivors=survivors)
+
+
+def _wait(family: Family, control: _socket.socket, wakeup: int, plan: dict[str, Any]) -> str | None:
+    """Return when the child has exited or must be stopped, with the limit that it passed, if any."""
+    due: float | None = None
+    while family.reap() and family.exit_code is None:
+        timeout = None if due is None else max(0, due - time.monotonic())
+        ready = select.select([0, wakeup], [], [], timeout)[0]
+        if wakeup in ready:
+            os.read(wakeup, 4096)
+        if 0 in ready:
+            if control.recv(1) != orders.WATCH:
+                return None  # Told to stop, or the server is gone.
+            due = time.monotonic() + WATCH_INTERVAL_S
+        if due is not None and time.monotonic() >= due:
+            # Resource limits bind one process each, and root is exempt from the one on processes.
+            members = family.members()
+            if len(members) > plan["processes"]:
+                return "processes"
+            if sum(members.values()) > plan["memory_bytes"]:
+                return "memory"
+            due = time.monotonic() + WATCH_INTERVAL_S
+    return None
+
+
+def _load(name: str, import_path: list[str]) -> child.Handler:
+    import importlib
+
+    sys.path += import_path
+    module, _, function = name.partition(":")
+    handler: child.Handler = getattr(importlib.import_module(module), function)
+    sys.stdout.flush()
+    return handler
+
+
+def _catch_signals() -> int:
+    """Return a descriptor that becomes readable when a child dies."""
+    readable, writable = os.pipe()
+    os.set_blocking(writable, False)
+    signal.set_wakeup_fd(writable, warn_on_full_buffer=False)
+    for number in child.SIGNALS:
+        # The first process of a namespace is immune to signals from inside it, unless it handles them.
+        signal.signal(number, signal.SIG_DFL if os.getpid() == 1 else lambda *_: sys.exit(1))
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    return readable
+
+
+def _report(control: _socket.socket, **fields: object) -> None:
+    control.sendall(json.dumps(fields).encode() + b"\n")

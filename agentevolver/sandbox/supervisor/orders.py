@@ -1,0 +1,11 @@
+"""What the server sends on the control socket, after the plan. Reports come back as lines of JSON."""
+
+FORK = b"F"
+"""Start a child. Carries two descriptors: its channel and its output."""
+WATCH = b"W"
+"""The child has work now: begin to measure it."""
+STOP = b"S"
+
+CHANNEL_FD = 3
+"""Where a child reads requests and writes replies, one line of JSON each."""
+PLAN_LENGTH_BYTES = 4

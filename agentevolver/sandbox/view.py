@@ -1,0 +1,121 @@
+"""The part of the file system that a confined process sees. Both confining levels are built from it."""
+
+import glob
+import importlib.util
+import os
+import site
+import sys
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+
+from .types import SandboxError
+
+SUPERVISOR = Path(__file__).resolve().parent / "supervisor"
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu")
+# Named one by one: /etc also holds password hashes, private keys and other services' credentials.
+_ETC = (
+    *("passwd", "group", "nsswitch.conf", "hosts", "localtime", "timezone", "os-release", "debian_version"),
+    *("ld.so.cache", "ld.so.conf", "ld.so.conf.d", "ld-musl-*", "alternatives", "terminfo", "locale.alias"),
+    *("mime.types", "magic", "protocols", "services", "fonts", "matplotlibrc", "ssl/openssl.cnf"),
+    *("python3*", "java*", "perl", "R", "texmf", "ImageMagick*", "crypto-policies"),
+)
+_ETC_FOR_NETWORK = (
+    *("resolv.conf", "host.conf", "gai.conf", "ssl/certs", "ssl/cert.pem", "ca-certificates"),
+    *("pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem"),
+)
+# Not the whole prefix, which may be ~/.local, or a project that was made its own virtual environment.
+_OF_A_PYTHON = ("bin", "lib", "lib64", "include", "pyvenv.cfg", "ssl", "share/zoneinfo", "share/terminfo")
+_MAX_LINKS = 40
+
+
+@dataclass(slots=True)
+class View:
+    """Real paths, and the links by which programs will reach them."""
+
+    readable: set[Path] = field(default_factory=set)
+    writable: set[Path] = field(default_factory=set)
+    links: dict[Path, str] = field(default_factory=dict)
+
+    def show(self, *paths: Path | str) -> None:
+        """Make the paths readable, passing over those that do not exist."""
+        for path in paths:
+            if os.path.exists(path):
+                self.readable.add(self.trace(Path(path)))
+
+    def show_system(self, *, network: bool) -> None:
+        names = (*_ETC, *_ETC_FOR_NETWORK) if network else _ETC
+        self.show(*_SYSTEM, *(path for name in names for path in glob.glob(f"/etc/{name}")))
+        self.show(SUPERVISOR)
+        self.trace(Path(sys.executable))
+        for prefix in {sys.prefix, sys.base_prefix}:
+            self.show(*(Path(prefix, part) for part in _OF_A_PYTHON))
+
+    def show_python(self, executable: Path) -> None:
+        """Show the installation behind a virtual environment's `python`.
+
+        Confined code can point that link anywhere. So its target must prove to be a Python installation,
+        and nothing inside it is followed.
+        """
+        real = self.trace(executable)
+        prefix = real.parent.parent
+        if real.name.startswith(("python", "pypy")) and any(prefix.glob("lib/p*3*/os.py")):
+            parts = (prefix / part for part in _OF_A_PYTHON)
+            self.readable |= {part for part in parts if part.exists() and part == part.resolve()}
+
+    def trace(self, path: Path) -> Path:
+        """Return the real path, noting each link on the way."""
+        real, remaining, hops = Path("/"), list(path.absolute().parts[1:]), 0
+        while remaining and hops <= _MAX_LINKS:
+            part = remaining.pop(0)
+            step = real.parent if part == ".." else real / part
+            try:
+                self.links[step] = target = os.readlink(step)
+            except OSError:
+                real = step
+            else:
+                hops += 1
+                remaining[:0] = Path(target).parts
+        return real
+
+    def covers(self, path: Path) -> bool:
+        return any(each in self.readable or each in self.writable for each in (path, *path.parents))
+
+    def simplify(self, hidden: Path) -> None:
+        """Drop what is shown anyway by a folder above it. Nothing above `hidden` shows what is inside it."""
+
+        def shown_from_above(path: Path) -> bool:
+            above = takewhile(lambda folder: folder != hidden, path.parents)
+            return any(folder in self.readable or folder in self.writable for folder in above)
+
+        self.readable -= {hidden, *self.writable, *filter(shown_from_above, self.readable)}
+        self.links = {path: target for path, target in self.links.items() if not shown_from_above(path)}
+
+
+def code_for(handler: str) -> tuple[list[Path], list[Path]]:
+    """Return what must be readable to import `handler`, and the import path that finds it.
+
+    Of an editable install this shows the package's folder, never the checkout, which may hold a `.env`.
+    """
+    name = handler.partition(":")[0].partition(".")[0]
+    if name == SUPERVISOR.name:
+        return [], []
+    installed = [*site.getsitepackages(), *([site.USER_SITE] if site.USER_SITE in sys.path else [])]
+    folders = [Path(each) for each in installed if each]
+    packages = []
+    for package in dict.fromkeys((name, __name__.partition(".")[0])):
+        spec = importlib.util.find_spec(package)
+        if spec is None or spec.origin is None:
+            raise SandboxError(f"The handler {handler!r} cannot be found.")
+        packages.append(Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin))
+    return [*folders, *packages], list(dict.fromkeys([*folders, *(each.parent for each in packages)]))
+
+
+def around(folder: Path, hole: Path) -> list[Path]:
+    """Return paths that together cover `folder` except for `hole`, since Landlock can only grant."""
+    if not hole.is_relative_to(folder):
+        return [folder]
+    if folder == hole:
+        return []
+    return [path for child in folder.iterdir() for path in around(child, hole)]

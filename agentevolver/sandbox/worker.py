@@ -1,0 +1,167 @@
+"""Preloaded interpreters: one that forks afresh for each call, and one whose child lasts."""
+
+import asyncio
+import os
+import stat
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from agentevolver.capability import InvalidRequest
+
+from .exchange import encode, exchange
+from .folders import empty
+from .process import Child, Supervisor
+from .types import Fault, Reply, SandboxError
+
+DEFAULT_TIMEOUT_S = 30.0
+
+
+class Worker:
+    """Runs a handler in a fresh process for each call. No call leaves anything that the next could find."""
+
+    def __init__(self, supervisor: Supervisor) -> None:
+        self._supervisor = supervisor
+        self._turn = asyncio.Lock()
+        launch = supervisor.launch
+        scratch = (launch.scratch(writable=True), launch.scratch(writable=False))
+        # Whatever is there already is a mount point.
+        self._folders = {
+            folder: set(os.listdir(folder))
+            for folder in (launch.folder / "tmp", launch.folder / "shm", *scratch)
+        }
+        self._next = supervisor.fork()
+
+    @property
+    def alive(self) -> bool:
+        return not self._supervisor.closed and not self._next.ended.is_set()
+
+    async def call(
+        self,
+        request: Any,
+        *,
+        timeout_s: float = DEFAULT_TIMEOUT_S,
+        files: Mapping[str, bytes] | None = None,
+        writable: bool | None = None,
+        collect: Collection[str] = (),
+    ) -> Reply:
+        """Return the handler's answer to a JSON request. Calls take turns.
+
+        With no workspace in the policy, the call runs in an empty one that holds `files`, is `writable` or
+        not (by default, as the policy says), and from which the files named in `collect` are brought back.
+        Raises `Fault` if the code fails, after which the worker is as good as new, and `SandboxError`.
+        """
+        policy = self._supervisor.policy
+        if policy.workspace and (files or collect or writable not in (None, policy.writable)):
+            raise ValueError("files, writable and collect need a policy without a workspace.")
+        scratch = self._supervisor.launch.scratch(writable=policy.writable if writable is None else writable)
+        message = encode(request, last=True, **({} if policy.workspace else {"cwd": str(scratch)}))
+        wanted = {name: _inside(scratch, name) for name in collect}
+        async with self._turn:
+            if not self.alive:
+                raise SandboxError("The sandbox's worker has stopped.")
+            try:
+                if files:
+                    await asyncio.to_thread(_lay_out, scratch, files)
+                value = await exchange(self._next, message, policy.limits, timeout_s, last=True)
+                found = await asyncio.to_thread(_collect, wanted, policy.limits.reply_bytes) if wanted else {}
+                reply = Reply(value, self._next.outcome().output, found)
+            except (Fault, InvalidRequest):
+                await self._renew()
+                raise
+            except BaseException:
+                await self.close()
+                raise
+            await self._renew()
+            return reply
+
+    async def close(self) -> None:
+        await self._supervisor.close()
+
+    async def _renew(self) -> None:
+        """Clear up, and fork the next child now, while the caller is busy with the answer."""
+        try:
+            if (await self._next.stop()).survivors:
+                raise SandboxError("A process outlasted its call.")
+            if any(_was_used(folder, kept) for folder, kept in self._folders.items()):
+                await asyncio.to_thread(self._wipe)
+            self._next = self._supervisor.fork()
+        except (OSError, SandboxError):
+            await self.close()  # The answer in hand is still good; the next call learns of this.
+        except BaseException:
+            await self.close()
+            raise
+
+    def _wipe(self) -> None:
+        for folder, kept in self._folders.items():
+            empty(folder, kept)
+
+
+class Dialogue:
+    """One lasting child, which keeps its state from one request to the next."""
+
+    def __init__(self, supervisor: Supervisor) -> None:
+        self._supervisor = supervisor
+        self._turn = asyncio.Lock()
+        self._child: Child = supervisor.fork()
+
+    @property
+    def alive(self) -> bool:
+        """False once its state is lost: after any fault but an `error`, a cancellation, or `close`."""
+        return not self._supervisor.closed and not self._child.ended.is_set()
+
+    async def ask(self, request: Any, *, timeout_s: float = DEFAULT_TIMEOUT_S) -> Reply:
+        """Return the answer to a JSON request, with what was printed since the last. Requests take turns."""
+        message = encode(request)
+        async with self._turn:
+            if self._supervisor.closed:
+                raise SandboxError("The sandboxed process has been closed.")
+            try:
+                limits = self._supervisor.policy.limits
+                value = await exchange(self._child, message, limits, timeout_s, last=False)
+            except BaseException as error:
+                if not (isinstance(error, Fault) and error.kind == "error"):
+                    await self.close()
+                raise
+            return Reply(value, self._child.output.take())
+
+    async def close(self) -> None:
+        await self._supervisor.close()
+
+
+def _inside(scratch: Path, name: str) -> Path:
+    path = PurePosixPath(name)
+    if path.is_absolute() or ".." in path.parts or not path.parts or "\0" in name:
+        raise InvalidRequest(f"{name!r} must be a relative path that stays inside the workspace.")
+    return scratch / path
+
+
+def _lay_out(scratch: Path, files: Mapping[str, bytes]) -> None:
+    for name, data in files.items():
+        path = _inside(scratch, name)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+        except (FileExistsError, NotADirectoryError, IsADirectoryError, UnicodeError):
+            raise InvalidRequest(f"{name!r} cannot be a file beside the others given.") from None
+        except OSError as error:
+            raise SandboxError(f"The file {name[:200]!r} could not be written: {error.strerror}.") from None
+
+
+def _collect(wanted: Mapping[str, Path], max_bytes: int) -> dict[str, bytes]:
+    # The child and all its descendants are gone, so nothing can change between the check and the read.
+    found, room = {}, max_bytes
+    for name, path in wanted.items():
+        with suppress(OSError):
+            status = path.lstat()
+            if stat.S_ISREG(status.st_mode) and os.path.realpath(path) == str(path):
+                room -= status.st_size
+                if room < 0:
+                    raise Fault("flood", f"The files it wrote are larger than {max_bytes:,} bytes.")
+                found[name] = path.read_bytes()
+    return found
+
+
+def _was_used(folder: Path, kept: set[str]) -> bool:
+    return stat.S_IMODE(folder.stat().st_mode) != 0o700 or set(os.listdir(folder)) != kept
