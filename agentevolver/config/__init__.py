@@ -1,5 +1,6 @@
 """Settings, secrets and their redaction."""
 
+from .editing import assign, restore, without_secrets
 from .files import decode_text, write_private
 from .redactor import REDACTED, TOKEN_PREFIX, Redactor
 from .secrets import Secrets
@@ -18,7 +19,10 @@ __all__ = [
     "Section",
     "Setting",
     "Settings",
+    "assign",
     "decode_text",
+    "restore",
     "watch",
+    "without_secrets",
     "write_private",
 ]

@@ -1,0 +1,96 @@
+"""Edits to `config.toml` that keep a person's comments and layout. Each returns the new text."""
+
+import difflib
+from collections.abc import Iterator, MutableMapping
+from typing import Any
+
+from .layers import Key, Layer, parse_toml, split_key
+from .redactor import REDACTED
+from .secrets import secrets_among
+from .server import Config
+from .types import SECTIONS, ConfigError
+
+MAX_KEY_PARTS = 8
+
+
+def assign(config: Config, dotted: str, value: Any) -> str:
+    """Set a key such as `limits.tasks_per_hour`, or remove it if `value` is None."""
+    if config.problem:
+        raise ConfigError(f"Mend the file or roll back first, so that no edit is lost. {config.problem}")
+    key = split_key(dotted)
+    known = [".".join(each) for each in _declared()]
+    if len(key) > MAX_KEY_PARTS or not any(key[: len(each)] == each for each in _declared()):
+        close = difflib.get_close_matches(dotted, known, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "`agentevolver config show` lists them."
+        raise ConfigError(f"There is no setting {dotted!r}. {hint}")
+    if any(_is_secret(config, *leaf) for leaf in _leaves(value, key)):
+        raise ConfigError(
+            f"That would put a secret in config.toml. Use `agentevolver secret set`, or the variable "
+            f"AGENTEVOLVER_{'__'.join(key).upper()} in {config.env_file}."
+        )
+    return _edited(config.text, {key: value})
+
+
+def without_secrets(config: Config) -> str:
+    """Return the file in force, less any secret that was written into it by hand."""
+    return config.redactor.redact(_edited(config.text, dict.fromkeys(_secrets(config))))
+
+
+def restore(config: Config, snapshot: str) -> str:
+    """Return a snapshot's text, with the secrets that the file holds now put back."""
+    return _edited(snapshot, _secrets(config))
+
+
+def _declared() -> Iterator[Key]:
+    for table, section in SECTIONS.items():
+        yield from ((*split_key(table), name) for name in section.model_fields)
+        if section.model_config.get("extra") == "allow":
+            yield split_key(table)
+
+
+def _secrets(config: Config) -> dict[Key, Any]:
+    file: Layer = parse_toml(config.text, config.path)
+    return {key: value for key, value in _leaves(file.values, ()) if _is_secret(config, key, value)}
+
+
+def _leaves(value: Any, key: Key) -> Iterator[tuple[Key, Any]]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _leaves(item, (*key, name))
+    elif value is not None:
+        yield key, value
+
+
+def _is_secret(config: Config, key: Key, value: Any) -> bool:
+    section = SECTIONS.get(".".join(key[:-1]))
+    if section is not None and key[-1] in section.secret_keys:
+        return True
+    # A declared key is secret only if it says so, but an unknown table is judged by its keys' names.
+    name = (
+        key[-1] if isinstance(value, str) and not any(key[:size] in _declared() for size in (1, 2, 3)) else ""
+    )
+    return any(secrets_among({name: str(value)})) or REDACTED in config.redactor.redact(str(value))
+
+
+def _edited(text: str, changes: dict[Key, Any]) -> str:
+    if not changes:
+        return text
+    import tomlkit
+
+    document = tomlkit.parse(text)
+    for key, value in changes.items():
+        table: Any = document
+        for part in key[:-1]:
+            if isinstance(table, MutableMapping):
+                if part not in table and value is not None:
+                    table[part] = {}
+                table = table.get(part)
+        if value is None:
+            if isinstance(table, MutableMapping) and key[-1] in table:
+                del table[key[-1]]
+            continue
+        try:
+            table[key[-1]] = value
+        except (TypeError, ValueError):
+            raise ConfigError(f"{'.'.join(key)} cannot hold that value in TOML.") from None
+    return tomlkit.dumps(document)

@@ -1,0 +1,1 @@
+"""One file for each area of the protocol. Every `Commands` class here is found and served."""

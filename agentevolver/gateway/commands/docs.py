@@ -1,0 +1,59 @@
+"""The manual, as it ships with this server."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+
+from agentevolver.capability import NotFound
+from agentevolver.config import decode_text
+
+from ..dispatch import Call, Commands, command
+from ..types import Id, Params, Result
+
+PACKAGE = Path(__file__).parents[2]
+
+
+class DocumentEntry(Result):
+    path: str
+    title: str
+
+
+class DocumentList(Result):
+    documents: list[DocumentEntry]
+
+
+class DocumentParams(Params):
+    path: Id
+    """As `docs.list` gives it."""
+
+
+class Document(DocumentEntry):
+    content: str
+    """Markdown."""
+
+
+class DocsCommands(Commands):
+    @command(role="user")
+    async def _command_docs_list(self, params: Params, call: Call) -> DocumentList:
+        """List the pages of the manual."""
+        pages = map(self._read, self._files)
+        return DocumentList(documents=[DocumentEntry(path=page.path, title=page.title) for page in pages])
+
+    @command(role="user")
+    async def _command_docs_get(self, params: DocumentParams, call: Call) -> Document:
+        """Read one page of the manual."""
+        # Only a listed name is opened, so no path can lead anywhere else.
+        if params.path not in self._files:
+            raise NotFound(f"There is no document {params.path!r}. docs.list names them.")
+        return self._read(params.path)
+
+    @cached_property
+    def _files(self) -> dict[str, Path]:
+        # A wheel carries the pages inside the package, and a checkout has them beside it.
+        root = PACKAGE / "docs" if (PACKAGE / "docs").is_dir() else PACKAGE.parent / "docs"
+        return {file.relative_to(root).as_posix(): file for file in sorted(root.rglob("*.md"))}
+
+    def _read(self, path: str) -> Document:
+        content = decode_text(self._files[path].read_bytes())
+        heading = re.search(r"^# +(.+)", content, re.MULTILINE)
+        return Document(path=path, title=heading[1].strip() if heading else path, content=content)

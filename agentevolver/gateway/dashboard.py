@@ -1,0 +1,59 @@
+"""The built dashboard, as files to serve."""
+
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from pathlib import Path
+from urllib.parse import unquote
+
+ROOT = Path(__file__).parent / "static"
+
+SECURITY_HEADERS = {
+    # Model output is rendered on this page, so it may run no script and fetch nothing from elsewhere.
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; "
+        "font-src 'self'; connect-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'none'; "
+        "frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+}
+
+# Not `mimetypes`, which believes whatever the machine's own tables say about `.js`.
+_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".txt": "text/plain; charset=utf-8",
+    ".json": "application/json",
+    ".svg": "image/svg+xml",
+    ".png": "image/png",
+    ".ico": "image/x-icon",
+    ".woff2": "font/woff2",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """An answer to a plain HTTP request."""
+
+    status: HTTPStatus
+    body: bytes
+    content_type: str = _TYPES[".txt"]
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+def dashboard_file(url_path: str, root: Path = ROOT) -> Reply:
+    """Return a file of the build. Any path that is not a file's is a view of the one page."""
+    # Only names that the build holds are opened, so no path can lead out of it.
+    files = {f"/{file.relative_to(root).as_posix()}": file for file in root.rglob("*") if file.is_file()}
+    name = unquote(url_path)
+    if name not in files:
+        if name.startswith("/assets/") or Path(name).suffix in _TYPES or ".." in name:
+            return Reply(HTTPStatus.NOT_FOUND, b"Not found.\n")
+        name = "/index.html"
+    if name not in files:
+        return Reply(HTTPStatus.NOT_FOUND, b"The dashboard is not built. Run: make run\n")
+    # An asset's name holds a hash of its content.
+    caching = "max-age=31536000, immutable" if name.startswith("/assets/") else "no-cache"
+    content_type = _TYPES.get(files[name].suffix, "application/octet-stream")
+    return Reply(HTTPStatus.OK, files[name].read_bytes(), content_type, {"Cache-Control": caching})

@@ -1,0 +1,110 @@
+"""Running a command once, however often it is sent."""
+
+import asyncio
+import hashlib
+import json
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+from weakref import WeakValueDictionary
+
+from agentevolver.capability import AgentEvolverError, Conflict, InvalidRequest, Unavailable, User
+from agentevolver.store import Row, Store, Transaction, now_ms
+
+from .dispatch import Command
+from .wire import AnswerTooLarge
+
+MAX_KEY_CHARS = 256
+KEPT_FOR_MS = 24 * 60 * 60 * 1000
+OTHER_GATEWAY_WAIT_S = 30
+"""How long a resend waits for the first attempt, where another gateway may still be running it."""
+
+_FIND = "SELECT fingerprint, result FROM receipts WHERE id = ?"
+_WITHHELD = ""
+
+
+def scoped_key(user: User, method: str, key: object) -> str:
+    """Return what a key is stored as. Being a hash, it can hold nothing that a client chose."""
+    if not (isinstance(key, str) and 0 < len(key) <= MAX_KEY_CHARS):
+        raise InvalidRequest(f"idempotency_key: give a string of 1 to {MAX_KEY_CHARS} characters.")
+    return _digest([user.tenant, user.name, method, key])
+
+
+class Receipts:
+    """The answer to each keyed command of the last day. A refusal is not kept, so it can be retried."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def once(
+        self, key: str, command: Command, params: dict[str, Any], run: Callable[[], Awaitable[bytes]]
+    ) -> bytes:
+        """Return the first answer given under `key`, calling `run` for it if there is none."""
+        fingerprint = _digest([key, params])
+        async with self._turns.setdefault(key, asyncio.Lock()):
+            if command.repeatable:
+                earlier = await self._store.one(_FIND, (key,))
+            else:
+                earlier = await self._store.write(lambda tx: _claim(tx, key, fingerprint))
+            if earlier is not None:
+                return await self._replay(key, fingerprint, earlier)
+            try:
+                result = await run()
+            except AgentEvolverError as error:
+                # Any other failure may have come halfway, so its claim stands.
+                if not command.repeatable and not isinstance(error, AnswerTooLarge):
+                    with suppress(Unavailable):
+                        await self._store.execute("DELETE FROM receipts WHERE id = ?", (key,))
+                raise
+            kept = _WITHHELD if command.reveals else result.decode()
+            session_id = params.get("session_id") or json.loads(result).get("session_id")
+            # The work is done, so a full disk must not turn its answer into an error.
+            with suppress(Unavailable):
+                await self._store.write(lambda tx: _settle(tx, key, fingerprint, kept, session_id))
+            return result
+
+    async def _replay(self, key: str, fingerprint: str, receipt: Row) -> bytes:
+        if receipt["fingerprint"] != fingerprint:
+            raise Conflict("This idempotency_key was used with other parameters. Give each command its own.")
+        result: str | None = receipt["result"]
+        if poll_s := self._store.poll_s:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(OTHER_GATEWAY_WAIT_S):
+                    while result is None:
+                        await asyncio.sleep(poll_s)
+                        if (latest := await self._store.one(_FIND, (key,))) is None:
+                            raise Unavailable("The first attempt was refused. Send the command again.")
+                        result = latest["result"]
+        if result is None:
+            raise Conflict(
+                "This command began, but its outcome is unknown. Check its effect, "
+                "and use a new idempotency_key to run it again.",
+                outcome="unknown",
+            )
+        if result == _WITHHELD:
+            raise Conflict("This command has already run, and its answer is given only once.", outcome="done")
+        return result.encode()
+
+
+def _claim(tx: Transaction, key: str, fingerprint: str) -> Row | None:
+    """Record that the command is starting, or return the receipt that is already there."""
+    claimed = tx.execute(
+        "INSERT INTO receipts (id, fingerprint, created_ms) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+        (key, fingerprint, now_ms()),
+    )
+    return None if claimed else tx.one(_FIND, (key,))
+
+
+def _settle(tx: Transaction, key: str, fingerprint: str, result: str, session_id: object) -> None:
+    tx.execute(
+        "INSERT INTO receipts (id, fingerprint, created_ms, result, stream) "
+        "VALUES (?, ?, ?, ?, (SELECT id FROM streams WHERE id = ?)) "
+        "ON CONFLICT (id) DO UPDATE SET result = excluded.result, stream = excluded.stream",
+        (key, fingerprint, now_ms(), result, str(session_id)),
+    )
+    tx.execute("DELETE FROM receipts WHERE created_ms < ?", (now_ms() - KEPT_FOR_MS,))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()

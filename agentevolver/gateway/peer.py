@@ -1,0 +1,146 @@
+"""One client's connection, on any transport."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine, Sequence
+from contextlib import aclosing, suppress
+from typing import TYPE_CHECKING, Any, Protocol
+
+from agentevolver.capability import AgentEvolverError, TooLarge, User
+
+from . import wire
+from .types import CLOSE_INTERNAL_ERROR
+
+if TYPE_CHECKING:
+    from .server import Gateway
+
+logger = logging.getLogger(__name__)
+
+MAX_IN_FLIGHT = 32
+"""Commands that one connection may have running. The next is not read until one is answered."""
+MAX_SUBSCRIPTIONS = 1024
+
+
+class Transport(Protocol):
+    """The way back to a client."""
+
+    async def send(self, frames: Sequence[bytes]) -> None:
+        """Send JSON texts in order, waiting while the client is behind.
+
+        Several tasks may call it at once. Raises `ConnectionError` once the client has gone.
+        """
+
+    def disconnect(self, code: int, reason: str) -> None:
+        """Begin to end the connection. Its owner then calls `Peer.close`."""
+
+
+class Peer:
+    """Made by `Gateway.connect`. Give it each frame that arrives, and close it at the end."""
+
+    def __init__(
+        self, gateway: "Gateway", user: User, transport: Transport, token_digest: str | None
+    ) -> None:
+        self.user = user
+        self.token_digest = token_digest
+        self.subscriptions: dict[str, asyncio.Task[None]] = {}
+        self._gateway = gateway
+        self._transport = transport
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._answers: set[asyncio.Task[None]] = set()
+        self._starting: dict[str, int] = {}
+        self._open = True
+
+    async def receive(self, frame: bytes) -> None:
+        """Start to answer a frame. It waits only while the connection is at its limit."""
+        if not self._open:
+            return
+        try:
+            request = wire.parse_request(frame)
+        except wire.Unreadable as unreadable:
+            return await self.refuse(unreadable.id, unreadable.error)
+        try:
+            _, command = self._gateway.commands.find(request.method)
+        except AgentEvolverError as error:
+            return await self.refuse(request.id, error)
+        if command.ordered:
+            return await self._answer(request)
+        answer = self._spawn(self._answer(request))
+        self._answers.add(answer)
+        answer.add_done_callback(self._answers.discard)
+        if len(self._answers) >= MAX_IN_FLIGHT:
+            await asyncio.wait(self._answers, return_when=asyncio.FIRST_COMPLETED)
+
+    async def refuse(self, request_id: wire.RequestId, error: AgentEvolverError) -> None:
+        """Answer a frame that names no command."""
+        self._gateway.metrics.count_command("", error.code, 0)
+        await self._send(wire.failure(request_id, self._gateway.encode_error(error)))
+
+    def subscribe(self, stream: str, after_seq: int) -> None:
+        """Send the stream past `after_seq`, beginning once the current `ordered` command is answered."""
+        self.unsubscribe(stream)
+        if len(self.subscriptions) >= MAX_SUBSCRIPTIONS:
+            raise TooLarge(f"A connection may hold {MAX_SUBSCRIPTIONS} subscriptions. End one first.")
+        self._starting[stream] = after_seq
+
+    def unsubscribe(self, stream: str) -> bool:
+        pump = self.subscriptions.pop(stream, None)
+        return pump is not None and pump.cancel()
+
+    def disconnect(self, code: int, reason: str) -> None:
+        """Stop at once, without waiting for the client to agree."""
+        if self._open:
+            self._stop()
+            self._transport.disconnect(code, reason)
+
+    async def finish(self) -> None:
+        """Wait until every command received so far is answered."""
+        if self._answers:
+            await asyncio.wait(self._answers)
+
+    async def close(self) -> None:
+        self._stop()
+        self._gateway.peers.discard(self)
+        if self._tasks:
+            await asyncio.wait(self._tasks)
+
+    def _stop(self) -> None:
+        self._open = False
+        for task in self._tasks:
+            task.cancel()
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _answer(self, request: wire.Request) -> None:
+        try:
+            result = await self._gateway.execute(self.user, request.method, request.params, self)
+            response = wire.success(request.id, result)
+        except AgentEvolverError as error:
+            response = wire.failure(request.id, self._gateway.encode_error(error))
+        starting, self._starting = self._starting, {}
+        await self._send(response)
+        if self._open:
+            for stream, after_seq in starting.items():
+                self.subscriptions[stream] = self._spawn(self._pump(stream, after_seq))
+
+    async def _send(self, frame: bytes) -> None:
+        with suppress(ConnectionError):
+            await self._transport.send((frame,))
+
+    async def _pump(self, stream: str, after_seq: int) -> None:
+        # There is no queue to overflow: a slow client holds one batch, and the rest waits in the log.
+        try:
+            async with aclosing(self._gateway.runtime.log.follow(stream, after_seq)) as batches:
+                async for events in batches:
+                    await self._transport.send([event.frame for event in events])
+            await self._transport.send((wire.stream_ended(stream),))
+            del self.subscriptions[stream]
+        except ConnectionError:
+            pass
+        except Exception:
+            # Silence would look like a quiet session. Told to reconnect, the client resumes from its cursor.
+            logger.exception("A subscription failed", extra={"session_id": stream})
+            self.disconnect(CLOSE_INTERNAL_ERROR, "A subscription failed. Reconnect and resume.")

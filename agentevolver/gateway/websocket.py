@@ -1,0 +1,241 @@
+"""The WebSocket transport, with `/health`, `/metrics` and the dashboard on the same port."""
+
+import asyncio
+import errno
+import json
+import logging
+import math
+import ssl
+from collections.abc import Sequence
+from http import HTTPStatus
+from pathlib import Path
+from typing import Self
+
+from websockets.asyncio.server import Server, ServerConnection, serve
+from websockets.datastructures import Headers
+from websockets.exceptions import ConnectionClosed
+from websockets.http11 import Request, Response
+from websockets.protocol import State
+
+from agentevolver.capability import AgentEvolverError, Forbidden, RateLimited, Unavailable, User
+
+from . import metrics
+from .dashboard import ROOT, SECURITY_HEADERS, Reply, dashboard_file
+from .guard import check_source, find_token
+from .server import Gateway
+from .types import (
+    CLOSE_GOING_AWAY,
+    CLOSE_REVOKED,
+    MAX_INCOMING_BYTES,
+    PROTOCOL_VERSION,
+    GatewaySettings,
+    InvalidJson,
+    Unauthorized,
+)
+
+CLOSE_TIMEOUT_S = 2
+MAX_QUEUED_FRAMES = 4
+
+# The library logs each handshake's path, which may hold a token, and each port scan's failure.
+_library_logger = logging.Logger("websockets.server", logging.CRITICAL)
+
+
+class Listener:
+    """Listens where the `[gateway]` settings say. Use it with `async with`."""
+
+    def __init__(self, gateway: Gateway, dashboard: Path = ROOT) -> None:
+        self._gateway = gateway
+        self._dashboard = dashboard
+        self._server: Server
+        self._sockets: set[_Socket] = set()
+
+    @property
+    def settings(self) -> GatewaySettings:
+        return self._gateway.runtime.config.section(GatewaySettings)
+
+    @property
+    def port(self) -> int:
+        return int(self._server.sockets[0].getsockname()[1])
+
+    @property
+    def url(self) -> str:
+        """The dashboard's address as seen from this machine."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.settings.host, self.settings.host)
+        scheme = "https" if self.settings.tls_cert else "http"
+        return f"{scheme}://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+    async def start(self) -> None:
+        settings = self.settings
+        try:
+            self._server = await serve(
+                self._converse,
+                settings.host,
+                settings.port,
+                ssl=tls_context(settings),
+                process_request=self._route,
+                # Compression costs a third of the throughput, and 40 kB a connection.
+                compression=None,
+                max_size=MAX_INCOMING_BYTES,
+                max_queue=MAX_QUEUED_FRAMES,
+                close_timeout=CLOSE_TIMEOUT_S,
+                server_header=None,
+                logger=_library_logger,
+                backlog=1024,
+            )
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:
+                raise Unavailable(f"Port {settings.port} is taken. Choose another with --port.") from None
+            raise Unavailable(f"Cannot listen on {settings.host}:{settings.port}: {error}.") from None
+
+    async def close(self) -> None:
+        self._server.close(close_connections=False)
+        for socket in self._sockets:
+            socket.disconnect(CLOSE_GOING_AWAY, "The server is stopping.")
+        # Browsers hold spare connections open without sending a request. Those are not waited for.
+        try:
+            await asyncio.wait_for(self._server.wait_closed(), CLOSE_TIMEOUT_S + 1)
+        except TimeoutError:
+            for task in self._server.handler_tasks:
+                task.cancel()
+
+    async def __aenter__(self) -> Self:
+        await self.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _route(self, connection: ServerConnection, request: Request) -> Response | None:
+        try:
+            reply = await self._reply(request)
+        except AgentEvolverError as error:
+            reply = _refusal(error)
+        if reply is None:
+            return None
+        headers = Headers({"Cache-Control": "no-store"} | SECURITY_HEADERS | reply.headers)
+        headers.update({"Content-Type": reply.content_type, "Content-Length": str(len(reply.body))})
+        headers["Connection"] = "close"
+        body = b"" if request.method == "HEAD" else reply.body
+        return Response(reply.status.value, reply.status.phrase, headers, body)
+
+    async def _reply(self, request: Request) -> Reply | None:
+        """Answer a plain request, or return None to go on with the WebSocket handshake."""
+        host, origin = _header(request, "Host") or "", _header(request, "Origin")
+        check_source(host, origin, bound_to=self.settings.host, allowed=self.settings.allow_origins)
+        if request.method not in ("GET", "HEAD"):
+            return Reply(HTTPStatus.METHOD_NOT_ALLOWED, b"Use GET.\n", headers={"Allow": "GET, HEAD"})
+        match path := request.path.partition("?")[0]:
+            case "/ws":
+                user = await self._identify(request)
+                self._gateway.limits.admit_connection(user, (peer.user for peer in self._gateway.peers))
+                return None
+            case "/health":
+                health = {"ok": True, "protocol_version": PROTOCOL_VERSION}
+                return Reply(HTTPStatus.OK, json.dumps(health).encode(), "application/json")
+            case "/metrics":
+                if not (await self._identify(request)).is_operator:
+                    raise Forbidden("Only an operator may read the metrics.")
+                return Reply(HTTPStatus.OK, self._gateway.render_metrics(), metrics.CONTENT_TYPE)
+            case _:
+                return await asyncio.to_thread(dashboard_file, path, self._dashboard)
+
+    async def _identify(self, request: Request) -> User:
+        return await self._gateway.tokens.authenticate(_token(request))
+
+    async def _converse(self, connection: ServerConnection) -> None:
+        assert connection.request is not None
+        socket = _Socket(connection)
+        try:
+            # Asked again, since a revocation during the handshake would have found no peer to close.
+            user = await self._identify(connection.request)
+            peer = self._gateway.connect(user, socket, _token(connection.request))
+        except AgentEvolverError as error:
+            code = CLOSE_REVOKED if isinstance(error, Unauthorized) else CLOSE_GOING_AWAY
+            return await connection.close(code)
+        self._sockets.add(socket)
+        try:
+            while True:
+                frame = await connection.recv()
+                if isinstance(frame, str):
+                    await peer.receive(frame.encode())
+                else:
+                    await peer.refuse(None, InvalidJson("Send commands as text frames, not binary ones."))
+                del frame  # An idle connection would hold its last frame, of up to 4 MiB.
+        except ConnectionClosed:
+            pass
+        finally:
+            self._sockets.discard(socket)
+            await peer.close()
+            await socket.closed()
+
+
+class _Socket:
+    """A connection, as a peer's `Transport`."""
+
+    def __init__(self, connection: ServerConnection) -> None:
+        self._connection = connection
+        self._closing: asyncio.Task[None] | None = None
+
+    async def send(self, frames: Sequence[bytes]) -> None:
+        connection, protocol = self._connection, self._connection.protocol
+        # Wait first, so that however many tasks are sending, the buffer takes one batch past its limit.
+        while connection.paused:
+            await connection.drain()
+        if protocol.state is not State.OPEN or connection.transport.is_closing():
+            raise ConnectionResetError
+        # One system call for the batch, where `connection.send` would make one for each frame.
+        for frame in frames:
+            protocol.send_text(frame)
+        connection.transport.write(b"".join(protocol.data_to_send()))
+
+    def disconnect(self, code: int, reason: str) -> None:
+        self._closing = self._closing or asyncio.create_task(self._close(code, reason))
+
+    async def closed(self) -> None:
+        if self._closing:
+            await self._closing
+
+    async def _close(self, code: int, reason: str) -> None:
+        try:
+            await asyncio.wait_for(self._connection.close(code, reason), CLOSE_TIMEOUT_S)
+        except TimeoutError:
+            self._connection.transport.abort()  # A client that does not read never sees the close frame.
+
+
+def tls_context(settings: GatewaySettings) -> ssl.SSLContext | None:
+    if settings.tls_cert is None:
+        if settings.tls_key is not None:
+            raise Unavailable("A TLS key was given without its certificate. Add --tls-cert.")
+        return None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    key = settings.tls_key and settings.tls_key.expanduser()
+    try:
+        context.load_cert_chain(settings.tls_cert.expanduser(), key, password="")
+    except OSError as error:
+        raise Unavailable(
+            f"Cannot load the TLS certificate {settings.tls_cert} and its key: {error}."
+        ) from None
+    return context
+
+
+def _header(request: Request, name: str) -> str | None:
+    # Repeated values are joined, which no check accepts.
+    return ", ".join(request.headers.get_all(name)) if name in request.headers else None
+
+
+def _token(request: Request) -> str | None:
+    return find_token(_header(request, "Authorization"), request.path.partition("?")[2])
+
+
+def _refusal(error: AgentEvolverError) -> Reply:
+    body = f"{error.message}\n".encode()
+    match error:
+        case Unauthorized():
+            return Reply(HTTPStatus.UNAUTHORIZED, body, headers={"WWW-Authenticate": "Bearer"})
+        case Forbidden():
+            return Reply(HTTPStatus.FORBIDDEN, body)
+        case RateLimited():
+            wait = {"Retry-After": str(math.ceil(error.details["retry_after_s"]))}
+            return Reply(HTTPStatus.TOO_MANY_REQUESTS, body, headers=wait)
+        case _:
+            return Reply(HTTPStatus.SERVICE_UNAVAILABLE, body)
