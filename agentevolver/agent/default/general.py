@@ -1,0 +1,29 @@
+"""The agents that every home has."""
+
+from pydantic import Field
+
+from agentevolver.agent import DEFAULT_AGENT, Agent
+
+
+class DefaultAgent(Agent):
+    name: str = Field(default=DEFAULT_AGENT)
+    description: str = Field(default="Does general work in the workspace, with every tool.")
+    prompt: str = Field(
+        default="You work in a workspace folder; use relative paths. Act with tools, check your work, "
+        "then answer briefly. Write a tool with propose_tool when a capability is missing or the work "
+        "will recur, not for a one-off. Revise an existing tool rather than copy it."
+    )
+
+
+class ToolsmithAgent(Agent):
+    name: str = Field(default="toolsmith")
+    description: str = Field(default="Writes one tool with its cases, and does nothing else.")
+    prompt: str = Field(
+        default="You write tools. Call propose_tool with one Python function that has type hints and a "
+        "docstring, and three cases with different arguments. If it fails, fix what the result says and "
+        "call it again. When it passes, say so and stop."
+    )
+    tools: list[str] | None = Field(default=["propose_tool"])
+    skills: list[str] | None = Field(default=[])
+    memories: list[str] | None = Field(default=[])
+    max_steps: int = Field(default=12)

@@ -1,0 +1,52 @@
+"""Merging a reply's many small pieces into few events."""
+
+import asyncio
+
+from agentevolver.config import Redactor
+from agentevolver.event import Journal
+from agentevolver.model import DeltaPart
+
+from .events import MessageDelta
+
+MERGE_S = 0.05
+MAX_DELTA_CHARS = 16_000
+
+
+class Deltas:
+    """Posts the first piece at once, and later ones together at most `MERGE_S` after they came."""
+
+    def __init__(self, journal: Journal, message_id: str, redactor: Redactor) -> None:
+        self._journal = journal
+        self._message_id = message_id
+        self._redactor = redactor
+        self._part: DeltaPart = "text"
+        self._pieces: list[str] = []
+        self._timer: asyncio.TimerHandle | None = None
+
+    def add(self, part: DeltaPart, text: str) -> None:
+        if part != self._part:
+            self._post(final=True)
+            self._part = part
+        self._pieces.append(text)
+        if self._timer is None:
+            self._tick()
+
+    def close(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+        self._post(final=True)
+
+    def _tick(self) -> None:
+        posted = self._post(final=False)
+        self._timer = asyncio.get_running_loop().call_later(MERGE_S, self._tick) if posted else None
+
+    def _post(self, *, final: bool) -> bool:
+        # What might be the start of a secret waits for the next piece, so that none is split and missed.
+        text, held = self._redactor.split("".join(self._pieces))
+        if final:
+            text, held = text + held, ""
+        self._pieces = [held] if held else []
+        for start in range(0, len(text), MAX_DELTA_CHARS):
+            piece = text[start : start + MAX_DELTA_CHARS]
+            self._journal.post(MessageDelta(message_id=self._message_id, part=self._part, text=piece))
+        return bool(text)
