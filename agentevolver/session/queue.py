@@ -1,0 +1,63 @@
+"""The embedded queue: one asyncio task for each session that has work."""
+
+import asyncio
+import logging
+
+from agentevolver.config import Config
+from agentevolver.store import Store
+
+from .types import TaskSettings
+from .worker import Worker
+
+logger = logging.getLogger(__name__)
+
+RETRY_S = 2.0
+
+
+class EmbeddedQueue:
+    def __init__(self, worker: Worker, store: Store, config: Config) -> None:
+        self._worker = worker
+        self._store = store
+        self._config = config
+        self._slots = asyncio.Semaphore(config.section(TaskSettings).max_running)
+        self._drains: dict[str, asyncio.Task[None]] = {}
+        self._woken: set[str] = set()
+        self._closing = False
+
+    async def start(self) -> None:
+        for row in await self._store.all("SELECT DISTINCT session_id FROM tasks WHERE finished_ms IS NULL"):
+            await self.wake(row["session_id"])
+
+    async def wake(self, session_id: str) -> None:
+        self._woken.add(session_id)
+        if session_id not in self._drains and not self._closing:
+            self._drains[session_id] = asyncio.create_task(self._drain(session_id))
+
+    async def interrupt(self, session_id: str, task_id: str) -> None:
+        self._worker.interrupt(task_id)
+
+    async def close(self) -> None:
+        self._closing = True
+        if drains := [*self._drains.values()]:
+            _, unfinished = await asyncio.wait(drains, timeout=self._config.section(TaskSettings).drain_s)
+            for drain in unfinished:
+                drain.cancel()
+            await asyncio.wait(drains)
+
+    async def _drain(self, session_id: str) -> None:
+        try:
+            while session_id in self._woken and not self._closing:
+                self._woken.discard(session_id)
+                if await self._run_next(session_id):
+                    self._woken.add(session_id)
+        finally:
+            del self._drains[session_id]
+
+    async def _run_next(self, session_id: str) -> bool:
+        try:
+            async with self._slots:
+                return not self._closing and await self._worker.run_next(session_id)
+        except Exception:
+            logger.exception("Session %s cannot be served now; trying again", session_id)
+            await asyncio.sleep(RETRY_S)
+            return True
