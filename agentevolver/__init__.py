@@ -8,13 +8,70 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from agentevolver.agent import Agent, agent_manager
     from agentevolver.capability import Context, Response, ResponseType
+    from agentevolver.gateway import Client
+    from agentevolver.model import (
+        Endpoint,
+        Image,
+        Message,
+        ModelError,
+        ModelSettings,
+        Provider,
+        Reply,
+        Request,
+        Stop,
+        Text,
+        Usage,
+        provider_manager,
+    )
+    from agentevolver.runtime import Runtime
     from agentevolver.tool import Tool, function_tool, tool_manager
 
-__all__ = ["Context", "Response", "ResponseType", "Tool", "function_tool", "tool_manager"]
+__all__ = [
+    "Agent",
+    "Client",
+    "Context",
+    "Endpoint",
+    "Image",
+    "Message",
+    "ModelError",
+    "ModelSettings",
+    "Provider",
+    "Reply",
+    "Request",
+    "Response",
+    "ResponseType",
+    "Runtime",
+    "Stop",
+    "Text",
+    "Tool",
+    "Usage",
+    "agent_manager",
+    "function_tool",
+    "provider_manager",
+    "tool_manager",
+]
 
 _MODULES = {
+    "agent": ("Agent", "agent_manager"),
     "capability": ("Context", "Response", "ResponseType"),
+    "gateway": ("Client",),
+    "model": (
+        "Endpoint",
+        "Image",
+        "Message",
+        "ModelError",
+        "ModelSettings",
+        "Provider",
+        "Reply",
+        "Request",
+        "Stop",
+        "Text",
+        "Usage",
+        "provider_manager",
+    ),
+    "runtime": ("Runtime",),
     "tool": ("Tool", "function_tool", "tool_manager"),
 }
 

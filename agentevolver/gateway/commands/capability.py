@@ -1,0 +1,118 @@
+"""Listing capabilities, and calling a tool without a model."""
+
+from typing import Any
+
+from pydantic import Field
+from pydantic_core import to_json
+
+from agentevolver.capability import Context, Kind, Listing
+from agentevolver.runtime import call_tool, direct_context
+
+from ..dispatch import Call, Commands, command
+from ..types import Id, Params, Result
+
+MAX_PAGE_BYTES = 800_000
+MAX_DESCRIPTION_CHARS = 2_000
+MAX_MESSAGE_CHARS = 64_000
+MAX_DATA_BYTES = 512_000
+
+
+class ListCapabilitiesParams(Params):
+    kind: Kind | None = None
+    session_id: Id | None = None
+    """Include this session's drafts and its workspace's skills."""
+    cursor: str | None = Field(None, max_length=512)
+
+
+class CapabilityPage(Result):
+    capabilities: list[Listing]
+    next_cursor: str | None
+
+
+class ToolParams(Params):
+    name: Id
+    session_id: Id | None = None
+
+
+class ToolInfo(Result):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """The JSON Schema of its arguments."""
+    mutates: bool
+    source: str
+    version: int | None
+    digest: str | None
+
+
+class CallToolParams(ToolParams):
+    arguments: dict[str, Any] = Field(default_factory=dict)
+
+
+class ToolAnswer(Result):
+    success: bool
+    message: str
+    data: Any
+    version: int | None
+    digest: str | None
+    call_id: str
+    truncated: bool
+    """The result was too large for a frame. The call's `tool.completed` event has all of it."""
+
+
+class CapabilityCommands(Commands):
+    @command(role="user")
+    async def _command_capability_list(self, params: ListCapabilitiesParams, call: Call) -> CapabilityPage:
+        """List the tools, skills, agents and environments that are live, MCP tools included."""
+        ctx = await self._viewpoint(params.session_id, call)
+        found = {
+            f"{each.kind}:{each.name}": each
+            for catalogue in self.runtime.catalogues
+            if params.kind in (None, catalogue.kind)
+            for each in await catalogue.listings(ctx)
+        }
+        page: list[Listing] = []
+        size_bytes = 0
+        for key in sorted(key for key in found if key >= (params.cursor or "")):
+            brief = found[key].model_copy(
+                update={"description": found[key].description[:MAX_DESCRIPTION_CHARS]}
+            )
+            size_bytes += len(to_json(brief))
+            if size_bytes > MAX_PAGE_BYTES:
+                return CapabilityPage(capabilities=page, next_cursor=key)
+            page.append(brief)
+        return CapabilityPage(capabilities=page, next_cursor=None)
+
+    @command(role="user")
+    async def _command_tool_get(self, params: ToolParams, call: Call) -> ToolInfo:
+        """Describe the version of a tool that a call would reach."""
+        tool = await self.runtime.tools.get(params.name, await self._viewpoint(params.session_id, call))
+        return ToolInfo.model_validate(tool, from_attributes=True)
+
+    @command(role="user", changes=True)
+    async def _command_tool_call(self, params: CallToolParams, call: Call) -> ToolAnswer:
+        """Call a tool as a model would. A failing tool, or bad arguments, give `success: false`.
+
+        With no session it runs in an empty scratch workspace, logs to the runtime's stream, and is
+        refused if it needs an approval.
+        """
+        async with direct_context(self.runtime, call.user, params.session_id) as ctx:
+            result = await call_tool(self.runtime, params.name, params.arguments, ctx)
+        data_fits = len(to_json(result.data)) <= MAX_DATA_BYTES
+        return ToolAnswer(
+            success=result.success,
+            message=result.message[:MAX_MESSAGE_CHARS],
+            data=result.data if data_fits else None,
+            version=result.version,
+            digest=result.digest,
+            call_id=result.call_id,
+            truncated=not data_fits or len(result.message) > MAX_MESSAGE_CHARS,
+        )
+
+    async def _viewpoint(self, session_id: str | None, call: Call) -> Context:
+        """Return a context to look from. Nothing runs in it, so its workspace need not exist."""
+        if session_id is None:
+            nowhere = self.runtime.config.home / "workspaces" / "none"
+            return Context(nowhere, user=call.user, services=self.runtime.services)
+        await self.runtime.sessions.get(session_id, call.user)
+        return await self.runtime.sessions.context(session_id)

@@ -1,0 +1,41 @@
+"""Work that a person asks for directly, outside any task."""
+
+import asyncio
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from agentevolver.capability import Context, User
+from agentevolver.event import RUNTIME_STREAM, Journal
+from agentevolver.model import ToolCall
+from agentevolver.store import new_id
+from agentevolver.tool import ToolCompleted
+
+from .server import Runtime
+
+
+async def call_tool(runtime: Runtime, name: str, arguments: dict[str, Any], ctx: Context) -> ToolCompleted:
+    """Run one call under the same rules as a model's. An unknown tool raises `NotFound`."""
+    await runtime.tools.get(name, ctx)
+    result = await runtime.executor.run(ToolCall(id=new_id("c"), name=name, arguments=arguments), ctx)
+    await ctx.require(Journal).flush()
+    return result
+
+
+@asynccontextmanager
+async def direct_context(runtime: Runtime, user: User, session_id: str | None) -> AsyncIterator[Context]:
+    """Yield the context of one of the user's sessions, or of an empty scratch workspace."""
+    if session_id is not None:
+        await runtime.sessions.get(session_id, user)
+        yield (await runtime.sessions.context(session_id)).providing(Journal(runtime.log, session_id))
+        return
+    scratch = runtime.config.home / "workspaces" / new_id("scratch")
+    scratch.mkdir(parents=True)
+    try:
+        # Nobody follows a call that has no session, so it must not wait for an approval.
+        ctx = Context(scratch, user=user, attended=False, services=runtime.services)
+        yield ctx.providing(Journal(runtime.log, RUNTIME_STREAM))
+    finally:
+        await runtime.sandbox.forget(scratch)
+        await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)

@@ -1,0 +1,89 @@
+"""Opening, wiring and closing everything."""
+
+from contextlib import AsyncExitStack
+from typing import Any, Self, TypeVar
+
+from agentevolver.agent import Agent, Runner, agent_manager
+from agentevolver.approval import Approvals
+from agentevolver.capability import Catalogue, Registered
+from agentevolver.config import Config
+from agentevolver.event import Log
+from agentevolver.model import Models, provider_manager
+from agentevolver.sandbox import Sandbox
+from agentevolver.session import EmbeddedQueue, Sessions, Tasks, Worker
+from agentevolver.store import open_store
+from agentevolver.tool import Executor, Handle, TrustedTools, tool_manager
+
+from .builtins import discover_builtins
+from .lock import lock_home
+from .types import Part
+
+P = TypeVar("P", bound=Part)
+T = TypeVar("T")
+
+
+class Runtime:
+    """One home's agents, tools and sessions. Use it with `async with`."""
+
+    def __init__(self, config: Config | None = None) -> None:
+        self.config = config or Config.load()
+        self.services: dict[type, object] = {Config: self.config}
+        """What `ctx.require` finds."""
+        self._stack = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        discover_builtins(provider_manager, tool_manager, agent_manager)
+        try:
+            await self._open_foundations()
+            await self._open_capabilities()
+            await self._open_sessions()
+        except BaseException:
+            await self._stack.aclose()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    @property
+    def catalogues(self) -> list[Catalogue[Any]]:
+        return [self.tools, self.agents]
+
+    async def _open_foundations(self) -> None:
+        config, settings = self.config, self.config.settings
+        config.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if settings.temporal_address is None:
+            self._stack.enter_context(lock_home(config.home))
+        await self._start(config)
+        self.store = await open_store(config.home, settings.database_url)
+        self._stack.push_async_callback(self.store.close)
+        self.log = self._provide(Log(self.store, config.redactor.redact))
+        await self.log.start()
+        self.sandbox = await self._start(Sandbox(config.home, settings.sandbox))
+        self.models = await self._start(Models(config))
+
+    async def _open_capabilities(self) -> None:
+        self.tools = Catalogue[Handle]("tool", TrustedTools(tool_manager))
+        self.agents = Catalogue[Agent]("agent", Registered(agent_manager))
+        self.approvals = self._provide(Approvals(self.log, self.config))
+        self.executor = self._provide(Executor(self.tools, self.approvals, self.config))
+        self.runner = self._provide(Runner(self.agents, self.models, self.executor))
+        self.runner.briefings.append(self.approvals.briefing)
+
+    async def _open_sessions(self) -> None:
+        async def generation() -> int:
+            return 0
+
+        self.sessions = Sessions(self.log, self.config, self.services)
+        self.worker = Worker(self.log, self.runner, self.approvals, self.sessions.context, generation)
+        queue = await self._start(EmbeddedQueue(self.worker, self.store, self.config))
+        self.tasks = Tasks(self.log, self.worker, queue, self.config)
+
+    async def _start(self, part: P) -> P:
+        await part.start()
+        self._stack.push_async_callback(part.close)
+        return self._provide(part)
+
+    def _provide(self, service: T) -> T:
+        self.services[type(service)] = service
+        return service
