@@ -2,6 +2,7 @@
 
 from .job import Job
 from .server import Sandbox
+from .settings import ShellSettings
 from .types import KIB, LEVELS, MIB, Fault, FaultKind, Level, Limits, Outcome, Policy, Reply, SandboxError
 from .worker import Dialogue, Worker
 
@@ -20,5 +21,6 @@ __all__ = [
     "Reply",
     "Sandbox",
     "SandboxError",
+    "ShellSettings",
     "Worker",
 ]

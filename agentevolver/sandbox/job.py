@@ -8,6 +8,8 @@ from .exchange import explain
 from .process import Supervisor
 from .types import FaultKind, Outcome, SandboxError
 
+MAX_FINISHED_JOBS = 128
+
 
 class Job:
     """It ends by itself, at its deadline, or when stopped; in each case nothing that it started is left."""
@@ -15,6 +17,7 @@ class Job:
     def __init__(self, supervisor: Supervisor, timeout_s: float, log: Path | None) -> None:
         self.log = log
         """The file with all of its output, which exists once it has printed something."""
+        self.argv: list[str] = supervisor.launch.plan["argv"]
         self._supervisor = supervisor
         self._timeout_s = timeout_s
         self._child = supervisor.fork(log)
@@ -55,3 +58,23 @@ class Job:
     async def _end(self, fault: FaultKind | None) -> None:
         with suppress(SandboxError):  # It is raised again for whoever asks for the outcome.
             await self._child.stop(fault)
+
+
+class Jobs:
+    """The jobs that sessions can come back to, by id. The oldest finished ones are forgotten."""
+
+    def __init__(self) -> None:
+        self._jobs: dict[tuple[str, str], Job] = {}
+
+    def add(self, session_id: str, job_id: str, job: Job) -> None:
+        self._jobs[session_id, job_id] = job
+        finished = [key for key, each in self._jobs.items() if not each.alive]
+        for key in finished[:-MAX_FINISHED_JOBS]:
+            del self._jobs[key]
+
+    def of(self, session_id: str | None) -> dict[str, Job]:
+        return {job_id: job for (owner, job_id), job in self._jobs.items() if owner == session_id}
+
+    def forget(self, session_id: str) -> None:
+        for job_id in self.of(session_id):
+            del self._jobs[session_id, job_id]

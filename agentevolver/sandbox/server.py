@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from agentevolver.capability import InvalidRequest
+from agentevolver.capability import InvalidRequest, User
 
 from .folders import Folders, remove
-from .job import Job
+from .job import Job, Jobs
 from .launch import Site
 from .pool import IDLE_S, MAX_WORKERS, Pool, Purpose
 from .probe import probe
@@ -44,6 +44,7 @@ class Sandbox:
         """Why each stronger level is not in use."""
         self.starts = 0
         """How many interpreters have been started, the probe's aside."""
+        self.jobs = Jobs()
         self._site: Site | None = None
         self._open = False
         self._idle_s = idle_s
@@ -132,10 +133,23 @@ class Sandbox:
     async def release(self, session_id: str) -> None:
         """Stop a session's jobs, workers and dialogues."""
         await self._close_where(lambda owner: owner == session_id)
+        self.jobs.forget(session_id)
 
     async def forget(self, workspace: Path) -> None:
         """Delete the private `HOME`, virtual environment and logs that were kept for a workspace."""
         await asyncio.to_thread(remove, self._started().folders.lasting(workspace))
+
+    def serves(self, user: User) -> bool:
+        """Whether this user may run code at all. Unconfined, any code could take the operator's token."""
+        return self.level != "process" or user.is_operator
+
+    def approval_reason(self) -> str | None:
+        """Why a person must allow any code that a model wants to run, or None if it is confined."""
+        return (
+            "This machine has no sandbox, so it runs with all your rights."
+            if self.level == "process"
+            else None
+        )
 
     def logs(self, workspace: Path) -> Path:
         """Return a folder for a workspace's logs, which commands with a `development` policy can read."""

@@ -21,12 +21,8 @@ def secrets_in(data: bytes) -> set[str]:
     """Return the values worth hiding, both as a program would see them and line by line as `cat` would."""
     from dotenv.parser import parse_stream
 
-    try:
-        text = decode_text(data)
-    except ValueError:  # Whatever is wrong with the file, what can be read of it is still secret.
-        text = data.decode(errors="replace")
     found: set[str] = set()
-    for binding in parse_stream(io.StringIO(text)):
+    for binding in parse_stream(io.StringIO(decode_text(data))):
         named = _SECRET_NAME.search(binding.key or "")
         shortest = _MIN_CHARS_WHEN_NAMED_SECRET if named else _MIN_CHARS
         value = binding.value or ""

@@ -172,10 +172,10 @@ class Workspace:
         return Path(str(real).casefold()).is_relative_to(str(self.home).casefold())
 
     def _is_home_file(self, status: os.stat_result) -> bool:
-        with suppress(OSError), os.scandir(self.home) as listing:
-            return any(
-                item.inode() == status.st_ino and item.stat().st_dev == status.st_dev for item in listing
-            )
+        for path in (*self.home.glob("*"), *self.home.glob("data/*")):
+            with suppress(OSError):
+                if os.path.samestat(path.stat(), status):
+                    return True
         return False
 
 

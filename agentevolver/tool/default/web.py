@@ -1,0 +1,150 @@
+"""`web_search` and `fetch_page`."""
+
+import asyncio
+import re
+from contextlib import suppress
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from agentevolver.capability import Context, InvalidRequest, Response, Unavailable
+from agentevolver.config import Config, Section, decode_text
+from agentevolver.sandbox import MIB, Fault, Limits, Policy, Sandbox
+from agentevolver.workspace import is_binary
+
+from ..types import Tool
+from . import markdown
+from .download import MAX_BYTES, Download, download, open_client
+
+SEARCH_KEY = "TAVILY_API_KEY"
+SEARCH_RESULTS = 5
+MAX_SNIPPET_CHARS = 1000
+PAGE_CHARS = 30_000
+_CONVERTING = Policy(limits=Limits(reply_bytes=32 * MIB))
+_DECLARED_CHARSET = re.compile(rb"<meta[^>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
+_ADVICE = {
+    401: f"Check {SEARCH_KEY}.",
+    429: "Too many searches; try again shortly.",
+    432: "The plan's limit is spent.",
+    433: "The spending limit is reached.",
+}
+
+
+class WebSettings(Section):
+    table = "web"
+
+    allow_private: tuple[str, ...] = Field(
+        (), description="Private host names, addresses and networks that fetch_page may reach."
+    )
+    timeout_s: float = Field(30, gt=0, description="For one search, or one page with its redirects.")
+    search_url: str = Field("https://api.tavily.com/search", description="Tavily's search endpoint.")
+
+
+class _Result(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    url: str
+    title: str | None = None
+    content: str | None = None
+
+
+class _Results(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    results: list[_Result]
+
+
+class WebSearchTool(Tool):
+    name: str = "web_search"
+    description: str = "Search the web for current facts and sources."
+    mutates: bool = False
+
+    async def is_available(self, ctx: Context) -> bool:
+        return bool(ctx.require(Config).secrets.get(SEARCH_KEY))
+
+    async def __call__(self, query: str, ctx: Context) -> Response:
+        if not query.strip():
+            raise InvalidRequest("The query is empty.")
+        results = [
+            {
+                "title": each.title or each.url,
+                "url": each.url,
+                "content": (each.content or "")[:MAX_SNIPPET_CHARS],
+            }
+            for each in (await _search(query, ctx.require(Config)))[:SEARCH_RESULTS]
+        ]
+        text = "\n\n".join("{title}\n{url}\n{content}".format_map(each) for each in results)
+        return Response(message=text or "Nothing was found.", data={"results": results})
+
+
+class FetchPageTool(Tool):
+    name: str = "fetch_page"
+    description: str = "Read a web page as Markdown."
+    mutates: bool = False
+
+    async def __call__(self, url: str, ctx: Context, offset: int | None = None) -> Response:
+        settings = ctx.require(Config).section(WebSettings)
+        try:
+            async with asyncio.timeout(settings.timeout_s):
+                page = await download(url.strip(), settings.allow_private)
+        except TimeoutError:
+            raise Unavailable(f"{url} did not answer in full within {settings.timeout_s:g} s.") from None
+        title, text = await _readable(page, ctx)
+        start = offset or 0
+        if not 0 <= start <= len(text):
+            raise InvalidRequest(f"offset must be from 0 to {len(text)}, the page's length in characters.")
+        following = start + PAGE_CHARS if start + PAGE_CHARS < len(text) else None
+        message = text[start:following] or "[The page has no text.]"
+        if following:
+            message += f"\n[{len(text):,} characters in all. Continue with offset={following}.]"
+        elif not page.complete:
+            message += f"\n[Only the first {MAX_BYTES:,} bytes were fetched.]"
+        return Response(message=message, data={"url": page.url, "title": title, "next_offset": following})
+
+
+async def _search(query: str, config: Config) -> list[_Result]:
+    settings = config.section(WebSettings)
+    async with await open_client(trust_env=True) as client:
+        import httpx2
+
+        try:
+            async with asyncio.timeout(settings.timeout_s):
+                response = await client.post(
+                    settings.search_url,
+                    headers={"Authorization": f"Bearer {config.secrets.get(SEARCH_KEY)}"},
+                    json={"query": query, "max_results": SEARCH_RESULTS},
+                )
+        except (httpx2.HTTPError, TimeoutError) as error:
+            raise Unavailable(f"The search service could not be reached ({type(error).__name__}).") from None
+    if not response.is_success:
+        advice = _ADVICE.get(response.status_code, response.text[:200])
+        raise Unavailable(f"The search service answered {response.status_code}. {advice}")
+    try:
+        return _Results.model_validate_json(response.content).results
+    except ValidationError:
+        raise Unavailable("The search service's answer was not a list of results.") from None
+
+
+async def _readable(page: Download, ctx: Context) -> tuple[str, str]:
+    if page.media_type == "application/pdf" or is_binary(page.body):
+        raise InvalidRequest(
+            f"{page.url} is {page.media_type or 'binary'}, not text. Download it with the shell."
+        )
+    text = _decoded(page)
+    if "html" not in (page.media_type or text[:1000].lower()):
+        return "", text
+    try:
+        reply = await ctx.require(Sandbox).call(
+            markdown.HANDLER, {"html": text, "url": page.url}, _CONVERTING, session_id=ctx.session_id or ""
+        )
+    except Fault as fault:
+        raise Unavailable(f"{page.url} could not be converted. {fault.message}") from None
+    return reply.value["title"], reply.value["text"]
+
+
+def _decoded(page: Download) -> str:
+    declared = _DECLARED_CHARSET.search(page.body[:4096])
+    charset = page.charset or (declared[1].decode() if declared else None)
+    if charset or not page.complete:  # Cut off inside a character, UTF-8 would not be recognised.
+        with suppress(LookupError, UnicodeError):
+            return page.body.decode(charset or "utf-8", errors="replace").lstrip("\ufeff")
+    return decode_text(page.body)

@@ -1,0 +1,159 @@
+"""Finding files by name and by content."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from agentevolver.capability import AgentEvolverError, Forbidden, InvalidRequest
+from agentevolver.config import decode_text
+
+from .server import Workspace
+from .text import is_binary
+from .types import Entry
+
+GREP_HANDLER = f"{__name__}:grep"
+"""For a sandbox worker: one regular expression can run for years, and nothing interrupts a thread."""
+
+MAX_ENTRIES = 200_000
+MAX_PATTERN_CHARS = 1000
+MAX_SEARCHED_BYTES = 16 * 1024 * 1024
+MAX_LINE_CHARS = 400
+_MAX_ALTERNATIVES = 64
+_GENERATED = frozenset(
+    (
+        ".git",
+        ".hg",
+        ".svn",
+        ".venv",
+        "venv",
+        "node_modules",
+        "__pycache__",
+        ".tox",
+        ".mypy_cache",
+        ".ruff_cache",
+    )
+)
+_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+
+
+@dataclass(slots=True)
+class Found:
+    """What a search found, and what it could not look at."""
+
+    items: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def glob(workspace: Workspace, pattern: str, limit: int) -> Found:
+    """Return the paths that match. `**` spans folders, and a pattern without a slash matches at any depth."""
+    found = Found()
+    for entry in _matching(workspace, ".", pattern, found):
+        if len(found.items) == limit:
+            found.notes.append(f"Only the first {limit} are shown. Narrow the pattern.")
+            break
+        found.items.append(entry.path + "/" * (entry.kind == "directory"))
+    found.items.sort()
+    return found
+
+
+def grep(request: dict[str, Any]) -> dict[str, Any]:
+    """Answer with `items` (`path:line:text`) and `notes`, or with a `refusal`."""
+    workspace = Workspace(Path(request["root"]), Path(request["home"]))
+    found = Found()
+    try:
+        expression = re.compile(request["pattern"])
+        for line in _lines(
+            workspace, expression, _files(workspace, request["path"], request["glob"], found), found
+        ):
+            if len(found.items) == request["limit"]:
+                found.notes.append(f"Only the first {request['limit']} are shown. Narrow the search.")
+                break
+            found.items.append(line)
+    except (re.error, RecursionError, OverflowError) as error:
+        return {"refusal": f"The pattern is not a valid regular expression: {error}."}
+    except AgentEvolverError as error:
+        return {"refusal": error.message}
+    return {"items": found.items, "notes": found.notes}
+
+
+def _files(workspace: Workspace, path: str, pattern: str | None, found: Found) -> Iterator[str]:
+    if workspace.resolve(path).is_file():
+        yield workspace.relative(path)
+    else:
+        yield from (
+            each.path for each in _matching(workspace, path, pattern or "*", found) if each.kind == "file"
+        )
+
+
+def _lines(
+    workspace: Workspace, expression: re.Pattern[str], paths: Iterator[str], found: Found
+) -> Iterator[str]:
+    for path in paths:
+        with suppress(AgentEvolverError):
+            chunk = workspace.read_range(path, 0, MAX_SEARCHED_BYTES)
+            if is_binary(chunk.data):
+                continue
+            if not chunk.eof:
+                found.notes.append(f"Only the first {MAX_SEARCHED_BYTES:,} bytes of {path} were searched.")
+            for number, line in enumerate(decode_text(chunk.data).removesuffix("\n").split("\n"), 1):
+                if match := expression.search(line):
+                    start = max(0, match.start() - MAX_LINE_CHARS // 2) if len(line) > MAX_LINE_CHARS else 0
+                    yield f"{path}:{number}:{line[start : start + MAX_LINE_CHARS]}"
+
+
+def _matching(workspace: Workspace, folder: str, pattern: str, found: Found) -> Iterator[Entry]:
+    patterns = [_segments(workspace, each) for each in _alternatives(pattern)]
+    named = {segment for segments in patterns for segment in segments}
+    top = workspace.relative(folder)
+    below = 0 if top == "." else top.count("/") + 1
+
+    def enter(entry: Entry) -> bool:
+        return entry.name not in _GENERATED or entry.name in named
+
+    for count, entry in enumerate(workspace.tree(folder, enter=enter)):
+        if count == MAX_ENTRIES:
+            found.notes.append(f"The search stopped after {MAX_ENTRIES:,} entries.")
+            return
+        parts = entry.path.split("/")
+        if any(_matches(each, parts) or (below and _matches(each, parts[below:])) for each in patterns):
+            yield entry
+
+
+def _alternatives(pattern: str) -> list[str]:
+    if not 0 < len(pattern) <= MAX_PATTERN_CHARS:
+        raise InvalidRequest(f"A pattern has 1 to {MAX_PATTERN_CHARS} characters.")
+    done, waiting = [], [pattern]
+    while waiting:
+        if braces := _BRACES.search(text := waiting.pop()):
+            waiting += [text[: braces.start()] + each + text[braces.end() :] for each in braces[1].split(",")]
+        else:
+            done.append(text)
+        if len(done) + len(waiting) > _MAX_ALTERNATIVES:
+            raise InvalidRequest(f"A pattern may have at most {_MAX_ALTERNATIVES} alternatives in braces.")
+    return done
+
+
+def _segments(workspace: Workspace, pattern: str) -> list[str]:
+    if ".." in pattern.split("/"):
+        raise Forbidden(f"{pattern} leads outside the workspace. Use a pattern without `..`.")
+    if pattern.startswith("/"):
+        pattern = f"./{workspace.relative(pattern)}"
+    segments = [each for each in pattern.split("/") if each not in ("", ".")]
+    return segments if "/" in pattern.rstrip("/") else ["**", *segments]
+
+
+def _matches(segments: list[str], parts: list[str]) -> bool:
+    # Every way of matching advances together, so many `**` cost no more than their number.
+    reached = {0}
+    for segment in segments:
+        if segment == "**":
+            reached = set(range(min(reached), len(parts) + 1))
+        else:
+            reached = {at + 1 for at in reached if at < len(parts) and fnmatchcase(parts[at], segment)}
+        if not reached:
+            return False
+    return len(parts) in reached
