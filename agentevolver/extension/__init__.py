@@ -1,0 +1,57 @@
+"""Versions, the gate, promotion, probation and rollback."""
+
+from typing import TYPE_CHECKING
+
+from agentevolver.capability import lazy_exports
+
+if TYPE_CHECKING:
+    from .events import ExtensionPromoted, ExtensionRolledBack
+    from .server import Extensions
+    from .types import (
+        MAX_DESCRIPTION_CHARS,
+        MAX_REASON_CHARS,
+        Author,
+        AuthorKind,
+        CallOutcome,
+        EvolutionSettings,
+        Grants,
+        Key,
+        Proposal,
+        ProposalReport,
+    )
+    from .views import (
+        CaseEntry,
+        ComponentDetail,
+        ComponentSummary,
+        InboxEntry,
+        RecordedCall,
+        VersionReview,
+        VersionUsage,
+    )
+
+__all__ = [
+    "MAX_DESCRIPTION_CHARS",
+    "MAX_REASON_CHARS",
+    "Author",
+    "AuthorKind",
+    "CallOutcome",
+    "CaseEntry",
+    "ComponentDetail",
+    "ComponentSummary",
+    "EvolutionSettings",
+    "ExtensionPromoted",
+    "ExtensionRolledBack",
+    "Extensions",
+    "Grants",
+    "InboxEntry",
+    "Key",
+    "Proposal",
+    "ProposalReport",
+    "RecordedCall",
+    "VersionReview",
+    "VersionUsage",
+]
+
+# Sandboxed workers import their handlers from this package, and must not pay for the rest of it.
+if not TYPE_CHECKING:
+    __getattr__ = lazy_exports(__name__, "types", "views", "events", "server")

@@ -1,0 +1,116 @@
+"""What evolution writes on the runtime's stream, and in the author's session. None of it is secret."""
+
+from typing import Literal
+
+from agentevolver.capability import Kind
+from agentevolver.event import RUNTIME_STREAM, Log, Payload
+from agentevolver.model import Usage
+from agentevolver.store import Transaction
+
+from .types import Author, Check, Verdict
+
+
+class ComponentEvent(Payload):
+    kind: Kind
+    name: str
+
+
+class VersionEvent(ComponentEvent):
+    version: int
+    digest: str
+
+
+class ExtensionProposed(VersionEvent):
+    """A version was handed in, and the gate is about to run."""
+
+    type = "extension.proposed"
+
+    author: Author
+    reason: str
+
+
+class ExtensionVerified(VersionEvent):
+    """The gate gave a verdict. The checks carry no cases."""
+
+    type = "extension.verified"
+
+    verdict: Verdict
+    checks: tuple[Check, ...]
+    base: str | None
+
+
+class ExtensionPromoted(VersionEvent):
+    """This version is live."""
+
+    type = "extension.promoted"
+
+    previous: str | None
+    by: str | None
+    automatic: bool
+
+
+class ExtensionRolledBack(VersionEvent):
+    """This version is no longer live. If `live` is null, the component is withdrawn."""
+
+    type = "extension.rolled_back"
+
+    live: str | None
+    live_version: int | None
+    by: str | None
+    automatic: bool
+    reason: str
+    recorded_call: str | None
+
+
+class ExtensionRejected(VersionEvent):
+    """An operator turned this version down."""
+
+    type = "extension.rejected"
+
+    by: str
+    reason: str
+
+
+class ExtensionFlagged(VersionEvent):
+    """The live version crashed, and stays live."""
+
+    type = "extension.flagged"
+
+    reason: str
+    recorded_call: str | None
+
+
+class ExtensionExamined(ComponentEvent):
+    """The examiner was asked for cases. It wrote none if it abstained or could not be reached."""
+
+    type = "extension.examined"
+
+    model: str
+    cases: int
+    usage: Usage
+    error: str | None = None
+
+
+class ExtensionUpdated(ComponentEvent):
+    """An operator changed something about a component, other than which version is live."""
+
+    type = "extension.updated"
+
+    change: Literal[
+        "cases_added",
+        "case_retired",
+        "case_upheld",
+        "granted",
+        "locked",
+        "unlocked",
+        "tries_reset",
+        "unflagged",
+    ]
+    by: str
+
+
+def announce(log: Log, tx: Transaction, event: ComponentEvent, author: Author | None = None) -> None:
+    """Record an event for operators, and for the author if their session still exists."""
+    log.record(tx, RUNTIME_STREAM, event)
+    if author and author.session_id and tx.one("SELECT id FROM streams WHERE id = ?", (author.session_id,)):
+        log.record(tx, author.session_id, event, task_id=author.task_id)

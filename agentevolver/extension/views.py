@@ -1,0 +1,162 @@
+"""What people are shown about components."""
+
+from typing import Literal
+
+from agentevolver.capability import Kind
+
+from .types import (
+    Author,
+    CallOutcome,
+    CaseOrigin,
+    Grants,
+    HistoryEntry,
+    Json,
+    Record,
+    Verdict,
+    Verification,
+    VersionRef,
+)
+
+VersionState = Literal["live", "superseded", "rolled_back", "rejected", "proposed"]
+
+
+class ComponentFlag(Record):
+    """A crash that did not roll the version back."""
+
+    version: int
+    digest: str
+    reason: str
+    recorded_call: str | None
+    at: str
+
+
+class ComponentSummary(Record):
+    """One line of the list of components."""
+
+    kind: Kind
+    name: str
+    description: str
+    live: str | None
+    live_version: int | None
+    latest_version: int
+    """0 while it has only held-out cases."""
+    author: Author | None
+    """Of the live version, or else the latest."""
+    locked: bool
+    flag: ComponentFlag | None
+    probation_left: int
+    """How many more calls the live version is on probation for."""
+    calls: int
+    last_used_at: str | None
+
+
+class VersionSummary(Record):
+    """One version on a component's timeline."""
+
+    version: int
+    digest: str
+    verdict: Verdict
+    """Of its latest verification."""
+    state: VersionState
+    """`superseded` is lower on the stack, where a rollback can reach it."""
+    description: str
+    mutates: bool | None
+    grants: Grants
+    granted: bool
+    author: Author
+    reason: str
+    rejection: str | None
+    created_at: str
+
+
+class ComponentDetail(ComponentSummary):
+    """A component with its timeline. Both lists are oldest first, and hold the newest that fit."""
+
+    versions: list[VersionSummary]
+    history: list[HistoryEntry]
+    has_more: bool
+    stack: list[int]
+    """Version numbers, with the live one last. A rollback makes the one before it live."""
+    held_out_cases: int
+    tries_left: int
+
+
+class VersionReview(Record):
+    """Everything that a reviewer weighs."""
+
+    summary: VersionSummary
+    verification: Verification
+    live: str | None
+    live_version: int | None
+    diff: str
+    """Unified, from the live version to this one."""
+    obstacle: str | None
+    """Why it cannot be promoted as things stand, or null if it can."""
+    stale: bool
+    """The live version or the cases have changed since it was checked; `extension.verify` cures that."""
+
+
+class InboxEntry(VersionRef):
+    """Something that waits for an operator."""
+
+    needs: Literal["promotion", "settlement", "grant", "retirement", "attention"]
+    """`attention` is a flagged live version."""
+    description: str
+    reason: str
+    author: Author
+    live_version: int | None
+    stale: bool
+    at: str
+
+
+class CaseEntry(Record):
+    """A case that later versions must pass."""
+
+    case_id: str
+    role: Literal["inherited", "held_out"]
+    origin: CaseOrigin
+    case: Json | None
+    """Null if it is too large to send."""
+    retired: str | None
+    """Why it is no longer in force."""
+
+
+class RecordedCall(VersionRef):
+    """A real call, kept for replay or repair."""
+
+    recorded_call: str
+    session_id: str | None
+    call_id: str | None
+    outcome: CallOutcome
+    arguments: Json
+    files: list[str]
+    result: str
+    """The answer, or what went wrong."""
+    kept: bool
+    """It caused a rollback, so every later version must survive it."""
+    at: str
+
+
+class UsageCounts(Record):
+    calls: int
+    refusals: int
+    crashes: int
+    mean_ms: float
+    max_ms: float
+
+
+class UsagePoint(UsageCounts):
+    """The calls of one hour or day. Those without calls are left out."""
+
+    at: str
+
+
+class VersionUsage(UsageCounts):
+    """How one version has been used, by every route."""
+
+    version: int
+    digest: str
+    last_used_at: str
+    sessions: int
+    """How many sessions besides its author's have used it."""
+    series: list[UsagePoint]
