@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .provider import Provider
-from .server import Models, ModelsSettings, provider_manager
+from .server import Models, provider_manager
+from .settings import ModelsSettings
 from .types import (
     Api,
     DeltaPart,

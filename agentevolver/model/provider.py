@@ -38,7 +38,11 @@ class Provider(Capability):
     async def open(self, name: str, endpoint: Endpoint) -> AsyncIterator[Model]:
         """Yield the named model. It serves every session until the endpoint changes or the runtime closes."""
         target = Target(self.name, name, self.max_tokens_field, self.foreign_call_fields)
-        model = await asyncio.to_thread(RemoteModel, DIALECTS[self.api], target, endpoint, self.priced_as)
+        dialect = DIALECTS[self.api]
+        own_sdk = self.key_variable == f"{dialect.sdk.upper()}_API_KEY"
+        model = await asyncio.to_thread(
+            RemoteModel, dialect, target, endpoint, self.priced_as, own_sdk=own_sdk
+        )
         try:
             yield model
         finally:

@@ -7,17 +7,20 @@ rest of a step.
 
 import asyncio
 import importlib
+import os
 import threading
+import time
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from dataclasses import replace
+from types import ModuleType
 from typing import Any
 from urllib.parse import quote
 
 from .prices import Prices
 from .types import Endpoint, Json, ModelError, OnDelta, Reply, Request
 from .wire import Dialect, Target
-from .wire.failures import MAX_MESSAGE_CHARS, failure
+from .wire.failures import MAX_MESSAGE_CHARS, failure, refuses_images
 from .wire.reading import StreamReader, count
 from .wire.sse import EventDecoder
 
@@ -26,6 +29,7 @@ REPLY_TIMEOUT_S = 3600
 LINGER_S = 3
 """How long a complete stream may stay open. Reading to its end lets the connection be used again."""
 LOOKUP_TIMEOUT_S = 3
+LOOKUP_RETRY_S = 600
 
 _WINDOW_FIELDS = ("max_input_tokens", "context_length", "context_window", "max_model_len", "n_ctx")
 # Two threads that import packages with shared, circular dependencies can each see half a module.
@@ -35,12 +39,16 @@ _importing = threading.Lock()
 class RemoteModel:
     """Making one imports its SDK, which takes seconds, so do it off the event loop."""
 
-    def __init__(self, dialect: Dialect, target: Target, endpoint: Endpoint, priced_as: str | None) -> None:
+    def __init__(
+        self, dialect: Dialect, target: Target, endpoint: Endpoint, priced_as: str | None, *, own_sdk: bool
+    ) -> None:
+        """`own_sdk` says that the SDK's variables in the environment are meant for this provider."""
         self.id = target.id
         self._dialect = dialect
         self._target = target
         self._base_url = endpoint.base_url
         self._window: asyncio.Task[int | None] | None = None
+        self._next_lookup = 0.0
         with _importing:
             import aiohttp
             import httpx2
@@ -50,9 +58,11 @@ class RemoteModel:
         self._response_type = httpx2.Response
         self._network_errors = (self._sdk.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, OSError)
         client_type = self._sdk.AsyncAnthropic if dialect.sdk == "anthropic" else self._sdk.AsyncOpenAI
+        # Given no key, the SDK would take one from the environment and send it to this provider.
+        key = endpoint.key or "none"
         self._client = client_type(
-            # Given no key, the SDK would take one from the environment and send it to this provider.
-            api_key=endpoint.key or "none",
+            api_key=key,
+            default_headers=None if own_sdk else _withhold_ambient_headers(self._sdk, key),
             base_url=endpoint.base_url,
             max_retries=0,
             timeout=httpx2.Timeout(endpoint.silence_timeout_s, connect=CONNECT_TIMEOUT_S),
@@ -61,8 +71,19 @@ class RemoteModel:
         )
 
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
+        target = self._target
+        try:
+            return await self._ask(self._dialect.build(request, target), on_delta)
+        except ModelError as error:
+            if not (target.sees_images and refuses_images(error)):
+                raise
+            # The image stays in the history, so without this the session could never go on.
+            self._target = replace(target, sees_images=False)
+            raise ModelError(f"{error.message} Images will be left out.", "transient", 0) from None
+
+    async def _ask(self, body: bytes, on_delta: OnDelta) -> Reply:
         reader = self._dialect.reader()
-        async with aclosing(self._stream(self._dialect.build(request, self._target), reader)) as progress:
+        async with aclosing(self._stream(body, reader)) as progress:
             try:
                 async with asyncio.timeout(REPLY_TIMEOUT_S) as deadline:
                     async for _ in progress:
@@ -105,8 +126,11 @@ class RemoteModel:
                 raise ModelError(problem, "transient") from None
 
     async def context_window(self) -> int | None:
-        self._window = self._window or asyncio.create_task(self._look_up_window())
-        return await asyncio.shield(self._window)
+        lookup = self._window
+        if lookup is None or (lookup.done() and not lookup.result() and time.monotonic() > self._next_lookup):
+            lookup = self._window = asyncio.create_task(self._look_up_window())
+            self._next_lookup = time.monotonic() + LOOKUP_RETRY_S
+        return await asyncio.shield(lookup)
 
     async def _look_up_window(self) -> int | None:
         path = self._dialect.models_path.format(name=quote(self._target.name, safe=""))
@@ -123,6 +147,14 @@ class RemoteModel:
             self._window.cancel()
             await asyncio.wait([self._window])
         await self._client.close()
+
+
+def _withhold_ambient_headers(sdk: ModuleType, key: str) -> dict[str, object]:
+    """Return headers that cancel those which an SDK takes from the environment for its own vendor."""
+    lines = os.environ.get(f"{sdk.__name__.upper()}_CUSTOM_HEADERS", "").splitlines()
+    names = ["OpenAI-Organization", "OpenAI-Project", *(line.partition(":")[0].strip() for line in lines)]
+    withheld = {name: sdk.Omit() for name in names if name.lower() != "authorization"}
+    return withheld | {"Authorization": f"Bearer {key}"}
 
 
 async def _read_events(chunks: AsyncGenerator[bytes]) -> AsyncGenerator[list[Json]]:

@@ -3,16 +3,15 @@
 import asyncio
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
-from pydantic import Field, PositiveInt
-
 from agentevolver.capability import Manager
-from agentevolver.config import Config, Section
+from agentevolver.config import Config
 
 from .lease import Lease
 from .provider import Provider
+from .settings import ModelsSettings
 from .types import (
     Endpoint,
     Message,
@@ -33,17 +32,6 @@ WARM_UP_DELAY_S = 0.5
 """An import competes with the loop for the interpreter, so start-up and brief commands go first."""
 
 provider_manager: Manager[Provider] = Manager("provider", Provider, described=False)
-
-
-class ModelsSettings(Section):
-    """The `[models]` table."""
-
-    table = "models"
-
-    silence_timeout_s: float = Field(300, gt=0, description="How long a model may send nothing.")
-    context_windows: dict[str, PositiveInt] = Field(
-        default_factory=dict, description="Input tokens by provider:model, where the server does not say."
-    )
 
 
 class Models:
@@ -105,7 +93,7 @@ class Models:
         lease = self._lease(spec)
         try:
             async with lease.use() as model:
-                return await model.reply(request, on_delta)
+                reply = await model.reply(request, on_delta)
         except ModelError as error:
             advice = ""
             if error.kind == "auth" and lease.provider.key_variable:
@@ -113,6 +101,9 @@ class Models:
             # Providers quote the key that they refuse.
             message = self._config.redactor.redact(f"{spec}: {error.message}{advice}")
             raise ModelError(message, error.kind, error.retry_after_s) from None
+        if price := self._config.section(ModelsSettings).prices.get(spec):
+            return replace(reply, usage=price.add_cost(reply.usage))
+        return reply
 
     async def _context_window(self, spec: str) -> int | None:
         if window := self._config.section(ModelsSettings).context_windows.get(spec):

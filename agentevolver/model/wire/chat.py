@@ -124,7 +124,8 @@ class _Call:
         return read_call(self.id, self.name, "".join(self.pieces), self.issued)
 
     def is_whole(self) -> bool:
-        return bool(self.name and self.pieces) and self.to_part().error is None
+        closed = bool(self.name and self.pieces) and self.pieces[-1].rstrip().endswith("}")
+        return closed and self.to_part().error is None
 
 
 class Reader(StreamReader):

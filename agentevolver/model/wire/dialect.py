@@ -17,6 +17,7 @@ class Target:
     name: str
     max_tokens_field: str = "max_tokens"
     foreign_call_fields: Json | None = None
+    sees_images: bool = True
 
     @property
     def id(self) -> str:

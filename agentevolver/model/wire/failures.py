@@ -31,6 +31,10 @@ _REPLAY = re.compile(
     r"signature|thinking`? blocks?|redacted_thinking|encrypted[_ ]content|reasoning_content"
     r"|reasoning'? item|type 'reasoning'|item with id 'rs_"
 )
+_NO_IMAGES = re.compile(
+    r"image inputs? (is|are) not supported|not support (image|vision|multi-?modal)|that support image input"
+    r"|image_url is only supported|unknown variant .image_url|not a (multimodal|vlm)"
+)
 _INVALID = re.compile(r"invalid_(request|prompt|image)|not_found|_policy")
 
 
@@ -48,6 +52,11 @@ def failure(body: object, status: int | None = None, headers: Mapping[str, str] 
     kind = _kind(str(error)[: 2 * MAX_MESSAGE_CHARS].lower(), status, headers.get("x-should-retry"))
     words = " ".join(str(message or "no reason was given")[:MAX_MESSAGE_CHARS].split())
     return ModelError(f"HTTP {status}: {words}" if status else words, kind, _retry_after_s(headers))
+
+
+def refuses_images(error: ModelError) -> bool:
+    """Say whether the model reads only text."""
+    return bool(_NO_IMAGES.search(error.message.lower()))
 
 
 def _kind(evidence: str, status: int | None, should_retry: str | None) -> ErrorKind:

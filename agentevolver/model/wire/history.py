@@ -17,11 +17,13 @@ from .text import encode
 FAILURE_PREFIX = "Error: "
 MAX_ID_LENGTH = 40
 MAX_NAME_LENGTH = 64
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 _PLAIN_ID = re.compile(rf"[a-zA-Z0-9_-]{{1,{MAX_ID_LENGTH}}}")
 _NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
 _NO_RESULT = "No result was recorded, so the outcome of this call is unknown."
 _NO_OUTPUT = "(no output)"
+_NO_IMAGE = "(An image was left out, because this model cannot read it.)"
 _NO_TEXT = "(empty message)"
 
 
@@ -51,7 +53,7 @@ def encode_history(messages: Sequence[Message], target: Target, write: Writer) -
     A round is encoded once and remembered by its message, so a step pays only for what is new. A
     round never depends on a later one, which keeps the prefix stable for the provider's cache.
     """
-    key = (write, target.id)
+    key = (write, target.id, target.sees_images)
     runs: list[bytes] = []
     taken: set[str] = set()
     for message, answers in _pair(messages):
@@ -64,7 +66,7 @@ def encode_history(messages: Sequence[Message], target: Target, write: Writer) -
         else:
             sent_ids = tuple(_claim(call_id, taken) for call_id in own_ids)
         if known is None or known.sent_ids != sent_ids or known.answers != answers:
-            repaired = _repair(message, answers, sent_ids, target.id)
+            repaired = _repair(message, answers, sent_ids, target)
             data = b",".join(map(encode, write(repaired, target))) if repaired.message.parts else b""
             known = memo[key] = _Encoded(answers, own_ids, sent_ids, data)
         if known.data:
@@ -107,12 +109,16 @@ def _claim(call_id: str, taken: set[str]) -> str:
     return call_id
 
 
-def _repair(message: Message, answers: Sequence[Message], ids: Sequence[str], model_id: str) -> Round:
+def _repair(message: Message, answers: Sequence[Message], ids: Sequence[str], target: Target) -> Round:
     if message.role == "user":
-        said = tuple(part for part in message.parts if isinstance(part, Text | Image) and not _is_blank(part))
+        said = tuple(
+            Text(text=_NO_IMAGE) if isinstance(part, Image) and not _can_see(target, part) else part
+            for part in message.parts
+            if isinstance(part, Text | Image) and not _is_blank(part)
+        )
         return Round(Message(role="user", parts=said or (Text(text=_NO_TEXT),)))
 
-    if message.issuer != model_id:
+    if message.issuer != target.id:
         message = message.portable()
     unclaimed = [result for answer in answers for result in answer.results]
     sent_ids = iter(ids)
@@ -124,7 +130,7 @@ def _repair(message: Message, answers: Sequence[Message], ids: Sequence[str], mo
             name = _NOT_IN_A_NAME.sub("_", part.name)[:MAX_NAME_LENGTH] or "unnamed"
             call_id = next(sent_ids)
             parts.append(part.model_copy(update={"id": call_id, "name": name}))
-            results.append(_take_result(part, unclaimed, call_id))
+            results.append(_take_result(part, unclaimed, call_id, target))
         elif not isinstance(part, Image | ToolResult) and not _is_blank(part):
             parts.append(part)
     # Reasoning that led to nothing is left by a cut reply, and is refused when sent back.
@@ -133,13 +139,20 @@ def _repair(message: Message, answers: Sequence[Message], ids: Sequence[str], mo
     return Round(Message(role="assistant", parts=tuple(parts), issuer=message.issuer), tuple(results))
 
 
-def _take_result(call: ToolCall, unclaimed: list[ToolResult], sent_id: str) -> ToolResult:
+def _take_result(call: ToolCall, unclaimed: list[ToolResult], sent_id: str, target: Target) -> ToolResult:
     for index, result in enumerate(unclaimed):
         if result.call_id == call.id:
             del unclaimed[index]
             content = result.content if result.content.strip() else _NO_OUTPUT
-            return result.model_copy(update={"call_id": sent_id, "content": content})
+            images = tuple(image for image in result.images if _can_see(target, image))
+            if len(images) < len(result.images):
+                content += f"\n{_NO_IMAGE}"
+            return result.model_copy(update={"call_id": sent_id, "content": content, "images": images})
     return ToolResult(call_id=sent_id, name=call.name, content=_NO_RESULT, success=False)
+
+
+def _can_see(target: Target, image: Image) -> bool:
+    return target.sees_images and image.media_type in IMAGE_TYPES
 
 
 def _is_blank(part: Part) -> bool:

@@ -40,7 +40,9 @@ class StreamReader(ABC):
 
 def read_call(call_id: object, name: object, arguments: object, issued: Json) -> ToolCall:
     """Return a call, marked with an error if its arguments are not a JSON object."""
-    call = ToolCall(id=str(call_id or ""), name=str(name or ""), arguments={}, issued=issued or None)
+    call = ToolCall(
+        id=mend(str(call_id or "")), name=mend(str(name or "")), arguments={}, issued=issued or None
+    )
     value = arguments
     try:
         if isinstance(value, str):

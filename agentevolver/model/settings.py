@@ -1,0 +1,45 @@
+"""What an operator can say about models in `config.toml`."""
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt
+
+from agentevolver.config import Section
+
+from .types import Usage
+
+
+class Price(BaseModel):
+    """US dollars for a million tokens. Cached tokens cost as much as other input unless stated."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cache_read: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
+
+    def add_cost(self, usage: Usage) -> Usage:
+        """Return the usage with its cost at this price."""
+        fresh_tokens = max(usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens, 0)
+        charges = (
+            (fresh_tokens, self.input),
+            (usage.cache_read_tokens, self.cache_read),
+            (usage.cache_write_tokens, self.cache_write),
+            (usage.output_tokens, self.output),
+        )
+        cost = sum(tokens * (self.input if rate is None else rate) for tokens, rate in charges) / 1e6
+        return usage.model_copy(update={"cost_usd": cost})
+
+
+class ModelsSettings(Section):
+    """The `[models]` table."""
+
+    table = "models"
+
+    silence_timeout_s: float = Field(300, gt=0, description="How long a model may send nothing.")
+    context_windows: dict[str, PositiveInt] = Field(
+        default_factory=dict, description="Input tokens by provider:model, where the server does not say."
+    )
+    prices: dict[str, Price] = Field(
+        default_factory=dict,
+        description="Dollars a million tokens by provider:model, in place of the table's.",
+    )
