@@ -1,7 +1,9 @@
 """What tasks and replies write in the log."""
 
+from typing import Any
+
 from agentevolver.event import Payload
-from agentevolver.model import DeltaPart, Image, Message, Stop, Usage
+from agentevolver.model import DeltaPart, ErrorKind, Image, Message, Stop, Usage
 
 
 class UserSaid(Payload):
@@ -40,6 +42,14 @@ class TaskStarted(Payload):
     """The state of the evolved catalogue that it keeps to."""
 
 
+class TaskRendered(Payload):
+    """The request as the agent's input template words it, which is what the model reads."""
+
+    type = "task.rendered"
+
+    content: str
+
+
 class TaskResumed(Payload):
     """A worker picked the task up from the log, after the last one stopped."""
 
@@ -53,6 +63,9 @@ class TaskCompleted(Payload):
 
     text: str
     usage: Usage
+    """Of every reply, summaries and sub-agents included."""
+    output: Any = None
+    """The answer as data, if the agent has an `output_schema`."""
 
 
 class TaskFailed(Payload):
@@ -113,6 +126,74 @@ class MessageDiscarded(Payload):
     message_id: str
     reason: str
     retry_in_s: float | None = None
+    kind: ErrorKind | None = None
+    """What the provider's error was, if there was one."""
+
+
+class MessageRejected(Payload):
+    """An answer did not fit the agent's `output_schema`. The model is told why, and answers again."""
+
+    type = "message.rejected"
+
+    message_id: str
+    reason: str
+
+
+class AgentStarted(Payload):
+    """The first event of a sub-agent's branch. It ends in one `agent.completed`."""
+
+    type = "agent.started"
+
+    branch: str
+    parent_branch: str | None
+    """The branch that holds the delegating call. `None` is the session's own."""
+    call_id: str | None
+    agent: str
+    request: str
+
+
+class AgentCompleted(Payload):
+    """The last event of a sub-agent's branch, however it ended."""
+
+    type = "agent.completed"
+
+    branch: str
+    call_id: str | None
+    agent: str
+    success: bool
+    text: str
+    """Its answer, or why it has none."""
+    usage: Usage
+    """Of this branch alone."""
+
+
+class CompactionStarted(Payload):
+    """One attempt at a summary. It ends in `compaction.completed` or `message.discarded`."""
+
+    type = "compaction.started"
+
+    message_id: str
+    model: str
+
+
+class CompactionCompleted(Payload):
+    """From here on the model reads a summary in place of the early messages. The transcript is unchanged."""
+
+    type = "compaction.completed"
+
+    message_id: str
+    summary: str
+    through_seq: int
+    """Messages begun by this event or earlier are replaced, each with the results of its calls."""
+    usage: Usage
+
+
+class HistoryImported(Payload):
+    """A conversation that was held elsewhere, and goes on here."""
+
+    type = "history.imported"
+
+    messages: tuple[Message, ...]
 
 
 TERMINAL = frozenset({TaskCompleted.type, TaskFailed.type, TaskCancelled.type})

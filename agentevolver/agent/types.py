@@ -1,6 +1,7 @@
 """What an agent is, and how its task can end."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import Field
 
@@ -30,6 +31,7 @@ class Outcome:
 
     text: str
     usage: Usage
+    output: Any = None
 
 
 class TaskError(Exception):
