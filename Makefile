@@ -1,0 +1,46 @@
+PYTHON ?= python3
+PORT ?= 9876
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+NODE_MODULES := frontend/node_modules/.package-lock.json
+DASHBOARD := agentevolver/gateway/static/index.html
+
+.PHONY: run test test-cluster lint check format generate bench
+
+run: $(INSTALLED) $(DASHBOARD)
+	$(BIN)/python -m agentevolver.cli serve --transport websocket --port $(PORT)
+
+test: $(INSTALLED) $(DASHBOARD)
+	cd frontend && npm test
+	$(BIN)/pytest $(PYTEST_FLAGS)
+
+lint: $(INSTALLED) $(NODE_MODULES)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	cd frontend && npm run lint && npm run typecheck
+
+# What CI runs: every test, with coverage and the dark-file register, then the linters.
+check:
+	$(MAKE) test PYTEST_FLAGS=--cov
+	$(MAKE) lint
+
+format: $(INSTALLED)
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+generate: $(INSTALLED)
+	$(BIN)/agentevolver schema --format typescript > frontend/src/protocol/generated.ts
+	$(BIN)/agentevolver schema --format markdown > docs/protocol.md
+
+$(INSTALLED): pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev]"
+	touch $@
+
+$(NODE_MODULES): frontend/package-lock.json
+	cd frontend && npm ci --no-audit --no-fund
+
+$(DASHBOARD): $(NODE_MODULES) $(shell find frontend -name node_modules -prune -o -type f -print)
+	cd frontend && npm run build
