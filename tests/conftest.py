@@ -1,0 +1,10 @@
+"""What every test can count on."""
+
+from hypothesis import HealthCheck, settings
+
+pytest_plugins = ["tests.support.lanes", "tests.support.register"]
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")

@@ -1,0 +1,83 @@
+import asyncio
+import threading
+
+import pytest
+
+from agentevolver.capability import Unavailable
+
+ADD = "INSERT INTO streams (id) VALUES (?)"
+
+
+async def ids(store):
+    return [row["id"] for row in await store.all("SELECT id FROM streams ORDER BY id")]
+
+
+async def test_what_was_written_is_there_after_reopening(reopen):
+    store = await reopen()
+    await store.execute(ADD, ("100% kept?",))
+    await store.close()
+
+    assert await ids(await reopen()) == ["100% kept?"]
+
+
+async def test_a_failing_transaction_undoes_itself_and_none_of_its_neighbours(store):
+    told = []
+
+    def add(name):
+        def work(tx):
+            tx.execute(ADD, (name,))
+            tx.after_commit(lambda: told.append(name))
+            if name == "b":
+                raise KeyError(name)
+
+        return store.write(work)
+
+    outcomes = await asyncio.gather(*map(add, "abc"), return_exceptions=True)
+
+    assert [type(each) for each in outcomes] == [type(None), KeyError, type(None)]
+    assert await ids(store) == sorted(told) == ["a", "c"]
+
+
+async def test_a_write_that_was_handed_over_survives_its_callers_cancellation(store):
+    entered, release, committed = asyncio.Event(), threading.Event(), asyncio.Event()
+    loop = asyncio.get_running_loop()
+
+    def work(tx):
+        loop.call_soon_threadsafe(entered.set)
+        release.wait()
+        tx.execute(ADD, ("kept",))
+        tx.after_commit(committed.set)
+
+    writing = asyncio.create_task(store.write(work))
+    await entered.wait()
+    writing.cancel()
+    release.set()
+    await committed.wait()
+
+    assert await ids(store) == ["kept"]
+
+
+async def test_a_lock_makes_read_then_write_safe(store):
+    await store.execute(ADD, ("counter",))
+
+    def increment(tx):
+        tx.lock("counter")
+        tx.execute("UPDATE streams SET fence = ?", (tx.one("SELECT fence FROM streams")["fence"] + 1,))
+
+    await asyncio.gather(*(store.write(increment) for _ in range(40)))
+
+    assert (await store.one("SELECT fence FROM streams"))["fence"] == 40
+
+
+async def test_a_database_from_a_newer_release_is_refused_untouched(reopen):
+    store = await reopen()
+    await store.execute("INSERT INTO migrations VALUES (9999, 0)")
+    await store.execute("DELETE FROM migrations WHERE number = 1")
+    before = [row["number"] for row in await store.all("SELECT number FROM migrations ORDER BY number")]
+
+    with pytest.raises(Unavailable, match="newer AgentEvolver"):
+        await reopen()
+
+    assert [
+        row["number"] for row in await store.all("SELECT number FROM migrations ORDER BY number")
+    ] == before
