@@ -4,7 +4,7 @@ from .editing import assign, restore, without_secrets
 from .files import decode_text, write_private
 from .redactor import REDACTED, TOKEN_PREFIX, Redactor
 from .secrets import Secrets
-from .server import Config
+from .server import Config, find_home
 from .types import ConfigError, Origin, Section, Setting, Settings
 from .watching import watch
 
@@ -21,6 +21,7 @@ __all__ = [
     "Settings",
     "assign",
     "decode_text",
+    "find_home",
     "restore",
     "watch",
     "without_secrets",

@@ -20,6 +20,11 @@ logger = logging.getLogger(__name__)
 DEFAULT_HOME = "~/.agentevolver"
 
 
+def find_home(home: str | Path | None = None, environ: Mapping[str, str] = os.environ) -> Path:
+    """Return the home that was given, else `AGENTEVOLVER_HOME`, else the default. Nothing is read."""
+    return Path(home or environ.get("AGENTEVOLVER_HOME") or DEFAULT_HOME).expanduser().resolve()
+
+
 class Config:
     """Flags, then the environment, then the home's `.env`, then `config.toml`, then defaults."""
 
@@ -57,7 +62,7 @@ class Config:
         One that is None was not given. `environ` stands in for the process's environment.
         """
         environ = os.environ if environ is None else environ
-        home = Path(home or environ.get("AGENTEVOLVER_HOME") or DEFAULT_HOME).expanduser().resolve()
+        home = find_home(home, environ)
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:

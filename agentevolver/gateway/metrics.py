@@ -22,6 +22,10 @@ class Metrics:
         self._durations = [0] * (len(BUCKETS_S) + 1)
         self._total_s = 0.0
 
+    @property
+    def commands_answered(self) -> int:
+        return sum(self._durations)
+
     def count_command(self, method: str, outcome: str, duration_s: float) -> None:
         self._commands[method, outcome] += 1
         self._durations[bisect_left(BUCKETS_S, duration_s)] += 1

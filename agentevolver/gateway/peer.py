@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from agentevolver.capability import AgentEvolverError, TooLarge, User
 
 from . import wire
-from .types import CLOSE_INTERNAL_ERROR
+from .types import CLOSE_INTERNAL_ERROR, UnknownMethod
 
 if TYPE_CHECKING:
     from .server import Gateway
@@ -56,19 +56,13 @@ class Peer:
             return
         try:
             request = wire.parse_request(frame)
-        except wire.Unreadable as unreadable:
-            return await self.refuse(unreadable.id, unreadable.error)
-        try:
             _, command = self._gateway.commands.find(request.method)
-        except AgentEvolverError as error:
-            return await self.refuse(request.id, error)
-        if command.ordered:
-            return await self._answer(request)
-        answer = self._spawn(self._answer(request))
-        self._answers.add(answer)
-        answer.add_done_callback(self._answers.discard)
-        if len(self._answers) >= MAX_IN_FLIGHT:
-            await asyncio.wait(self._answers, return_when=asyncio.FIRST_COMPLETED)
+        except wire.Unreadable as unreadable:
+            await self.refuse(unreadable.id, unreadable.error)
+        except UnknownMethod as error:
+            await self.refuse(request.id, error)
+        else:
+            await (self._answer(request) if command.ordered else self._answer_meanwhile(request))
 
     async def refuse(self, request_id: wire.RequestId, error: AgentEvolverError) -> None:
         """Answer a frame that names no command."""
@@ -113,6 +107,13 @@ class Peer:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+    async def _answer_meanwhile(self, request: wire.Request) -> None:
+        answer = self._spawn(self._answer(request))
+        self._answers.add(answer)
+        answer.add_done_callback(self._answers.discard)
+        if len(self._answers) >= MAX_IN_FLIGHT:
+            await asyncio.wait(self._answers, return_when=asyncio.FIRST_COMPLETED)
 
     async def _answer(self, request: wire.Request) -> None:
         try:

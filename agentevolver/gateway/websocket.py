@@ -41,17 +41,20 @@ _library_logger = logging.Logger("websockets.server", logging.CRITICAL)
 
 
 class Listener:
-    """Listens where the `[gateway]` settings say. Use it with `async with`."""
+    """Listens where `settings` say, by default the live `[gateway]` table. Use it with `async with`."""
 
-    def __init__(self, gateway: Gateway, dashboard: Path = ROOT) -> None:
+    def __init__(
+        self, gateway: Gateway, settings: GatewaySettings | None = None, *, dashboard: Path = ROOT
+    ) -> None:
         self._gateway = gateway
+        self._settings = settings
         self._dashboard = dashboard
         self._server: Server
         self._sockets: set[_Socket] = set()
 
     @property
     def settings(self) -> GatewaySettings:
-        return self._gateway.runtime.config.section(GatewaySettings)
+        return self._settings or self._gateway.runtime.config.section(GatewaySettings)
 
     @property
     def port(self) -> int:

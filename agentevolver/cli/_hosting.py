@@ -1,0 +1,137 @@
+"""The life of a server process: start, say where, wait for a reason to stop, and drain."""
+
+import asyncio
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
+from urllib.parse import quote
+
+from agentevolver.capability import Conflict
+from agentevolver.config import Config
+from agentevolver.gateway import Address, Gateway, GatewaySettings, Listener, configure_logs, serve_stdio
+from agentevolver.runtime import Runtime
+
+from .connecting import retire_idle_gateway
+from .output import say
+
+HANDOVER_WAIT_S = 20
+"""How long to wait for a gateway that is on its way out to release the home."""
+FIRST_CLIENT_WAIT_S = 10
+IDLE_CHECK_S = 0.25
+
+
+def host_gateway(config: Config, *, stdio: bool, started_for: str | None) -> None:
+    """Serve until SIGTERM or Ctrl-C. One `started_for` a command also exits when it is idle."""
+    config.check()
+    configure_logs(config)
+    if started_for:
+        os.chdir(config.home)  # It outlives its command, and must not keep that folder in use.
+    with asyncio.Runner(loop_factory=_loop_factory()) as runner:
+        runner.run(_host(config, stdio, started_for))
+
+
+async def _host(config: Config, stdio: bool, started_for: str | None) -> None:
+    stop = asyncio.Event()
+    pipes = _take_stdio() if stdio else None
+    async with AsyncExitStack() as stack:
+        patient = bool(started_for) or await retire_idle_gateway(config.home)
+        runtime = await _open_runtime(stack, config, HANDOVER_WAIT_S if patient else 0)
+        _stop_on_signals(stop)
+        gateway = await stack.enter_async_context(Gateway(runtime))
+        if pipes:
+            watcher = asyncio.create_task(serve_stdio(gateway, *pipes))
+        else:
+            listener = await stack.enter_async_context(
+                Listener(gateway, GatewaySettings(port=0) if started_for else None)
+            )
+            stack.enter_context(_address(listener, gateway, started_for).published(config.home))
+            if not started_for:
+                say(f"AgentEvolver is serving {_invitation(listener, gateway)}")
+            watcher = asyncio.create_task(_until_idle(gateway, stop) if started_for else stop.wait())
+        watcher.add_done_callback(lambda _: stop.set())
+        await stop.wait()
+        watcher.cancel()
+        with suppress(asyncio.CancelledError):
+            await watcher
+
+
+async def _open_runtime(stack: AsyncExitStack, config: Config, wait_s: float) -> Runtime:
+    deadline = time.monotonic() + wait_s
+    while True:
+        try:
+            return await stack.enter_async_context(Runtime(config))
+        except Conflict:
+            if time.monotonic() >= deadline:
+                raise
+            await asyncio.sleep(IDLE_CHECK_S)
+
+
+async def _until_idle(gateway: Gateway, stop: asyncio.Event) -> None:
+    def idle(connections: int) -> bool:
+        working = gateway.changes_in_flight or gateway.runtime.sessions.busy
+        return len(gateway.peers) <= connections and not working
+
+    def retire() -> bool:
+        if idle(connections=1):  # The one that is asking.
+            stop.set()
+        return stop.is_set()
+
+    gateway.retire = retire
+    config = gateway.runtime.config
+    last_busy = time.monotonic() + FIRST_CLIENT_WAIT_S
+    while config.home.exists():
+        answered = gateway.metrics.commands_answered
+        await asyncio.sleep(IDLE_CHECK_S)
+        if not idle(connections=0) or answered != gateway.metrics.commands_answered:
+            last_busy = time.monotonic()
+        if time.monotonic() - last_busy > config.section(GatewaySettings).idle_exit_s:
+            return
+
+
+def _address(listener: Listener, gateway: Gateway, started_for: str | None) -> Address:
+    certificate = listener.settings.tls_cert
+    return Address(
+        url=listener.url,
+        token=gateway.tokens.local,
+        pid=os.getpid(),
+        tls_cert=certificate and certificate.expanduser().absolute(),
+        started_for=started_for,
+    )
+
+
+def _invitation(listener: Listener, gateway: Gateway) -> str:
+    # An operator who chose the token knows it, and output that is not a terminal is probably a log.
+    if gateway.runtime.config.settings.gateway_token and not sys.stdout.isatty():
+        return f"{listener.url}/ with the token in AGENTEVOLVER_GATEWAY_TOKEN"
+    return f"{listener.url}/?token={quote(gateway.tokens.operator, safe='')}"
+
+
+def _stop_on_signals(stop: asyncio.Event) -> None:
+    """Drain at the first signal. Die at the second: the log makes that as safe as any crash."""
+
+    def on_signal(number: int) -> None:
+        if stop.is_set():
+            os._exit(128 + number)
+        stop.set()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, on_signal, number)
+
+
+def _take_stdio() -> tuple[int, int]:
+    """Keep the two streams for the protocol, so that a plugin's `print` or `input` cannot corrupt it."""
+    source, sink = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return source, sink
+
+
+def _loop_factory() -> Callable[[], asyncio.AbstractEventLoop] | None:
+    try:
+        import uvloop
+    except ImportError:
+        return None
+    return uvloop.new_event_loop

@@ -1,0 +1,59 @@
+"""The server's log: one record a line, with its fields, and without secrets."""
+
+import json
+import logging
+import sys
+from datetime import UTC, datetime
+
+from agentevolver.config import Config, Redactor
+
+from .types import GatewaySettings
+
+_STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
+
+
+class _Formatter(logging.Formatter):
+    def __init__(self, redactor: Redactor, as_json: bool) -> None:
+        super().__init__()
+        self._redactor = redactor
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        moment = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        fields: dict[str, object] = {
+            "time": moment.replace("+00:00", "Z"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+        }
+        for name, value in vars(record).items():
+            if name not in _STANDARD:
+                fields.setdefault(name, value if isinstance(value, int | float | None) else str(value))
+        if record.exc_info:
+            fields["traceback"] = self.formatException(record.exc_info)
+        clean = self._redactor.redact_data(fields)
+        if self._as_json:
+            return json.dumps(clean)
+        trace = clean.pop("traceback", "").splitlines()
+        head = f"{clean.pop('time')} {clean.pop('level'):7} {clean.pop('logger')}: {clean.pop('message')}"
+        line = " ".join([head, *(f"{name}={value}" for name, value in clean.items())])
+        # Escaped, so that text from a client can neither forge a record nor drive the terminal.
+        return "\n  ".join(each if each.isprintable() else repr(each)[1:-1] for each in (line, *trace))
+
+
+def configure_logs(config: Config) -> None:
+    """Send every library's records, and warnings, to standard error. It is for a process's entry point."""
+    chosen = config.section(GatewaySettings).log_format
+    handler = logging.StreamHandler(sys.stderr)
+    as_json = chosen == "json" or (chosen == "auto" and not sys.stderr.isatty())
+    handler.setFormatter(_Formatter(config.redactor, as_json))
+    # Other libraries stay at warnings: below that, HTTP clients log whole requests.
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    sys.excepthook = lambda kind, error, trace: logging.critical("Crashed", exc_info=(kind, error, trace))
+
+    def apply_level() -> None:
+        logging.getLogger("agentevolver").setLevel(config.section(GatewaySettings).log_level.upper())
+
+    apply_level()
+    config.on_change(apply_level)
