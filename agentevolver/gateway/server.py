@@ -50,7 +50,7 @@ class Gateway:
     def __init__(self, runtime: "Runtime") -> None:
         self.runtime = runtime
         self.tokens = Tokens(runtime.store, runtime.config)
-        self.limits = Limits(runtime.config, lambda user: runtime.sessions.spent_today(user))
+        self.limits = Limits(runtime.config, runtime.tasks.spent_today)
         self.history = History(runtime.store, runtime.config)
         self.metrics = Metrics()
         self.peers: set[Peer] = set()

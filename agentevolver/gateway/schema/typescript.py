@@ -92,7 +92,8 @@ def _declaration(name: str, schema: Schema) -> str:
 
 def _member(name: str, owner: Schema) -> str:
     optional = "" if name in owner.get("required", ()) else "?"
-    return f"{name if name.isidentifier() else json.dumps(name)}{optional}: {type_of(owner['properties'][name])};"
+    key = name if name.isidentifier() else json.dumps(name)
+    return f"{key}{optional}: {type_of(owner['properties'][name])};"
 
 
 def _comment(text: str | None, indent: str) -> str:
