@@ -70,12 +70,15 @@ async def _open_runtime(stack: AsyncExitStack, config: Config, wait_s: float) ->
 
 
 async def _until_idle(gateway: Gateway, stop: asyncio.Event) -> None:
-    def idle(connections: int) -> bool:
-        working = gateway.changes_in_flight or gateway.runtime.sessions.busy
-        return len(gateway.peers) <= connections and not working
+    async def idle(connections: int) -> bool:
+        if len(gateway.peers) > connections or await gateway.runtime.store.one(
+            "SELECT id FROM tasks WHERE finished_ms IS NULL"
+        ):
+            return False
+        return len(gateway.peers) <= connections and not gateway.changes_in_flight
 
-    def retire() -> bool:
-        if idle(connections=1):  # The one that is asking.
+    async def retire() -> bool:
+        if await idle(connections=1):  # The one that is asking.
             stop.set()
         return stop.is_set()
 
@@ -85,7 +88,7 @@ async def _until_idle(gateway: Gateway, stop: asyncio.Event) -> None:
     while config.home.exists():
         answered = gateway.metrics.commands_answered
         await asyncio.sleep(IDLE_CHECK_S)
-        if not idle(connections=0) or answered != gateway.metrics.commands_answered:
+        if not await idle(connections=0) or answered != gateway.metrics.commands_answered:
             last_busy = time.monotonic()
         if time.monotonic() - last_busy > config.section(GatewaySettings).idle_exit_s:
             return

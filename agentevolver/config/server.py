@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -94,27 +94,7 @@ class Config:
 
     def describe(self) -> list[Setting]:
         """List every declared setting with its source. Secrets are hidden."""
-        settings = []
-        for table, section in sorted(SECTIONS.items()):
-            in_force, edited = self.section(section), resolve(section, self._layers)
-            for name, value in in_force.model_dump(mode="json").items():
-                key = (*split_key(table), name)
-                secret = name in section.secret_keys
-                waiting = getattr(in_force, name) != getattr(edited, name)
-                layers = self._first_layers if waiting else self._layers
-                origins: list[Origin] = [layer.origin for layer in layers if layer.find(key) is not None]
-                field = section.model_fields.get(name)
-                settings.append(
-                    Setting(
-                        key=".".join(key),
-                        value=REDACTED if secret and value else self.redactor.redact_data(value),
-                        source=origins[0] if origins else "default",
-                        description=(field and field.description) or "",
-                        secret=secret,
-                        restart_required=waiting,
-                    )
-                )
-        return settings
+        return [setting for table in sorted(SECTIONS) for setting in self._describe(SECTIONS[table])]
 
     def unknown_tables(self) -> list[str]:
         """List the tables of `config.toml` that nothing reads: a typing slip, or an absent plugin's."""
@@ -171,6 +151,25 @@ class Config:
         async with aclosing(watch([self.path, self.env_file, self.secrets.path])) as changes:
             async for _ in changes:
                 self.reload()
+
+    def _describe(self, section: type[Section]) -> Iterator[Setting]:
+        in_force, edited = self.section(section), resolve(section, self._layers)
+        for name, value in in_force.model_dump(mode="json").items():
+            key = (*split_key(section.table), name)
+            secret = name in section.secret_keys
+            waiting = getattr(in_force, name) != getattr(edited, name)
+            layers = self._first_layers if waiting else self._layers
+            origins: list[Origin] = [layer.origin for layer in layers if layer.find(key) is not None]
+            schema = section.key_schemas().get(name, {})
+            yield Setting(
+                key=".".join(key),
+                value=REDACTED if secret and value else self.redactor.redact_data(value),
+                source=origins[0] if origins else "default",
+                description=schema.get("description", ""),
+                json_schema=schema,
+                secret=secret,
+                restart_required=waiting,
+            )
 
     def _read(self) -> tuple[dict[str, str], tuple[Layer, ...]]:
         dotenv = parse_dotenv(read_settings_file(self.env_file), self.env_file)

@@ -1,5 +1,6 @@
 """What a setting is, and how a module declares its own."""
 
+from functools import cache
 from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
@@ -32,6 +33,16 @@ class Section(BaseModel):
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         if "table" in vars(cls):
             SECTIONS[cls.table] = cls
+
+    @classmethod
+    @cache
+    def key_schemas(cls) -> dict[str, dict[str, Any]]:
+        """Return the JSON Schema of each key, with the definitions that it refers to."""
+        schema = cls.model_json_schema()
+        shared = {"$defs": schema.get("$defs")}
+        return {
+            key: each | (shared if "$ref" in str(each) else {}) for key, each in schema["properties"].items()
+        }
 
 
 class Settings(Section):
@@ -68,5 +79,6 @@ class Setting(BaseModel):
     value: JsonValue
     source: Origin
     description: str
+    json_schema: dict[str, Any] = Field(description="What the value may be.")
     secret: bool
     restart_required: bool = Field(description="It was edited, and the edit applies at the next start.")

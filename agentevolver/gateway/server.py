@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 import time
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -54,7 +54,7 @@ class Gateway:
         self.history = History(runtime.store, runtime.config)
         self.metrics = Metrics()
         self.peers: set[Peer] = set()
-        self.retire: Callable[[], bool] | None = None
+        self.retire: Callable[[], Awaitable[bool]] | None = None
         """Set by a host that may be asked to exit. It does so, and returns True, if it is idle."""
         self.commands = Router()
         self._receipts = Receipts(runtime.store)

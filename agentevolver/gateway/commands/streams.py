@@ -38,6 +38,8 @@ class EventsParams(StreamParams):
     """Given alone, the page is the one that ends just before it."""
     limit: int = Field(DEFAULT_PAGE_EVENTS, ge=1)
     """A page also ends at 1,000 events, or when it would not fit in a frame."""
+    deltas: bool = True
+    """False leaves out `message.delta`, whose text `message.completed` repeats."""
 
 
 class EventPage(Result):
@@ -82,7 +84,11 @@ class StreamCommands(Commands):
         """Read one page of a stream, forwards or backwards."""
         stream = await self._stream(params, call)
         page = await self.runtime.log.page(
-            stream, after_seq=params.after_seq, before_seq=params.before_seq, limit=params.limit
+            stream,
+            after_seq=params.after_seq,
+            before_seq=params.before_seq,
+            limit=params.limit,
+            skip=() if params.deltas else ("message.delta",),
         )
         if params.after_seq and not page.events:
             await self._require_cursor(stream, params.after_seq)

@@ -45,4 +45,4 @@ class SystemCommands(Commands):
     @command(role="operator")
     async def _command_gateway_retire(self, params: Params, call: Call) -> Retired:
         """Ask a gateway that a local command started to exit now, if it is idle. Any other declines."""
-        return Retired(retired=self.gateway.retire is not None and self.gateway.retire())
+        return Retired(retired=self.gateway.retire is not None and await self.gateway.retire())
