@@ -1,0 +1,5 @@
+"""The built-in environments."""
+
+from .python import PythonEnvironment
+
+__all__ = ["PythonEnvironment"]

@@ -1,0 +1,69 @@
+"""A persistent Python session, confined like the shell and sharing its virtual environment."""
+
+from importlib.resources import files
+from typing import Any
+
+from pydantic import PrivateAttr
+
+from agentevolver.capability import Context, Response
+from agentevolver.config import Config
+from agentevolver.sandbox import Dialogue, Fault, Sandbox, ShellSettings
+
+from ..types import Environment, action
+
+INTERRUPT_GRACE_S = 3.0
+"""How long code has to obey its time-out before its process, and so its state, is ended."""
+
+# The workspace stays off the path until the interpreter has its own imports: a `json.py` there would break it.
+_PRELUDE = "import sys; del sys.path[0]; exec(sys.argv.pop())"
+
+
+class PythonEnvironment(Environment):
+    name: str = "python"
+    description: str = "The Python session."
+
+    _dialogue: Dialogue | None = PrivateAttr(None)
+
+    @action
+    async def run(self, code: str, ctx: Context, restart: bool | None = None) -> Response:
+        """Run Python, keeping variables between calls. Install packages with the shell."""
+        settings = ctx.require(Config).section(ShellSettings)
+        if restart:
+            await self.close()
+        fresh = self._dialogue is None or not self._dialogue.alive
+        if self._dialogue is None or fresh:
+            await self.close()
+            source = files(__package__).joinpath("interpreter.py").read_text(encoding="utf-8")
+            self._dialogue = await ctx.require(Sandbox).converse(
+                ["python", "-c", _PRELUDE, source], settings.policy(ctx.workspace), session_id=ctx.session_id
+            )
+        request = {"code": code, "timeout_s": settings.timeout_s}
+        try:
+            reply = await self._dialogue.ask(request, timeout_s=settings.timeout_s + INTERRUPT_GRACE_S)
+        except Fault as fault:
+            await self.close()
+            return Response(success=False, message=f"{fault.output}[{fault.message} The variables are lost.]")
+        succeeded = reply.value is True
+        # After a restart of the server, the model still remembers variables that the session does not.
+        note = "[This is a new session: no earlier variables exist.]" if fresh and not succeeded else ""
+        return Response(success=succeeded, message=reply.output + note or "[No output.]")
+
+    async def get_state(self) -> dict[str, Any]:
+        if self._dialogue is None or not self._dialogue.alive:
+            return {"running": False, "variables": {}}
+        try:
+            return {"running": True, "variables": (await self._dialogue.ask({})).value}
+        except Fault:
+            await self.close()
+            return await self.get_state()
+
+    async def close(self) -> None:
+        dialogue, self._dialogue = self._dialogue, None
+        if dialogue:
+            await dialogue.close()
+
+    async def is_available(self, ctx: Context) -> bool:
+        return ctx.require(Sandbox).serves(ctx.user)
+
+    def approval_reason(self, action: str, arguments: dict[str, Any], ctx: Context) -> str | None:
+        return ctx.require(Sandbox).approval_reason()

@@ -1,0 +1,111 @@
+"""The environments that a runtime's sessions have open."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from agentevolver.capability import Catalogue, Context, Response, Unavailable
+
+from .server import environment_manager
+from .spec import EnvironmentSpec, Instance, TrustedEnvironments
+
+MAX_INSTANCES = 128
+IDLE_S = 3600.0
+CLOSE_TIMEOUT_S = 30.0
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _Slot:
+    """Where one session keeps one environment."""
+
+    spec: EnvironmentSpec
+    instance: Instance | None = None
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    callers: int = 0
+    used_at: float = 0.0
+
+
+class Environments:
+    """Opens an instance at a session's first action, and closes it with the session."""
+
+    def __init__(self, *, max_instances: int = MAX_INSTANCES, idle_s: float = IDLE_S) -> None:
+        self.catalogue = Catalogue[EnvironmentSpec]("environment", TrustedEnvironments(environment_manager))
+        self._max_instances = max_instances
+        self._idle_s = idle_s
+        self._slots: dict[tuple[str, str], _Slot] = {}
+        self._closing: set[asyncio.Task[None]] = set()
+        self._reaper: asyncio.Task[None] | None = None
+
+    async def start(self) -> None:
+        self._reaper = asyncio.create_task(self._reap())
+
+    async def close(self) -> None:
+        if self._reaper:
+            self._reaper.cancel()
+            await asyncio.wait([self._reaper])
+        await self._drop(list(self._slots))
+        await asyncio.gather(*self._closing)
+
+    async def release(self, session_id: str) -> None:
+        """Close a session's instances."""
+        await self._drop([key for key in self._slots if key[0] == session_id])
+
+    async def act(
+        self, spec: EnvironmentSpec, action: str, arguments: dict[str, Any], ctx: Context
+    ) -> Response:
+        """Take an action in the session's instance. Without a session, the instance lasts for this call."""
+        slot = self._slot(ctx.session_id, spec) if ctx.session_id else _Slot(spec)
+        slot.callers += 1
+        try:
+            async with slot.turn:
+                same = slot.spec is spec or (spec.digest is not None and slot.spec.digest == spec.digest)
+                if slot.instance and not (same and slot.instance.alive):
+                    await self._vacate(slot)
+                if slot.instance is None:
+                    slot.spec, slot.instance = spec, await spec.open(ctx)
+                return await slot.instance.act(action, arguments, ctx)
+        finally:
+            slot.callers -= 1
+            slot.used_at = time.monotonic()
+            if self._slots.get((ctx.session_id or "", spec.name)) is not slot:
+                await self._vacate(slot)
+
+    def _slot(self, session_id: str, spec: EnvironmentSpec) -> _Slot:
+        key = (session_id, spec.name)
+        if key not in self._slots and len(self._slots) >= self._max_instances:
+            idle = [other for other, slot in self._slots.items() if not slot.callers]
+            if not idle:
+                raise Unavailable(f"{self._max_instances} environments are busy. Try again later.")
+            self._vacate(self._slots.pop(min(idle, key=lambda other: self._slots[other].used_at)))
+        return self._slots.setdefault(key, _Slot(spec))
+
+    async def _drop(self, keys: list[tuple[str, str]]) -> None:
+        await asyncio.gather(*(self._vacate(self._slots.pop(key)) for key in keys))
+
+    def _vacate(self, slot: _Slot) -> "asyncio.Future[None]":
+        """Begin to close the slot's instance, in a task that goes on if the caller is cancelled."""
+        task = asyncio.create_task(_close(slot.spec.name, slot.instance))
+        slot.instance = None
+        self._closing.add(task)
+        task.add_done_callback(self._closing.discard)
+        return asyncio.shield(task)
+
+    async def _reap(self) -> None:
+        while True:
+            await asyncio.sleep(self._idle_s / 10)
+            stale = time.monotonic() - self._idle_s
+            await self._drop(
+                [key for key, slot in self._slots.items() if not slot.callers and slot.used_at < stale]
+            )
+
+
+async def _close(name: str, instance: Instance | None) -> None:
+    try:
+        if instance:
+            await asyncio.wait_for(instance.close(), CLOSE_TIMEOUT_S)
+    except Exception:
+        logger.exception("The environment %s did not close", name)
