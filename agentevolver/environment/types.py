@@ -21,7 +21,7 @@ def action(method: F, /) -> F: ...
 @overload
 def action(*, mutates: bool | None = None) -> Callable[[F], F]: ...
 def action(method: F | None = None, /, *, mutates: bool | None = None) -> F | Callable[[F], F]:
-    """Offer a sync or async method to the model. As for `function_tool`, its signature and docstring describe it."""
+    """Offer a sync or async method to the model, described by its signature and docstring."""
 
     def mark(method: F) -> F:
         setattr(method, _MARK, mutates)

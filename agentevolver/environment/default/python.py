@@ -14,7 +14,7 @@ from ..types import Environment, action
 INTERRUPT_GRACE_S = 3.0
 """How long code has to obey its time-out before its process, and so its state, is ended."""
 
-# The workspace stays off the path until the interpreter has its own imports: a `json.py` there would break it.
+# The workspace joins the path only after the interpreter's own imports, which a `json.py` there would break.
 _PRELUDE = "import sys; del sys.path[0]; exec(sys.argv.pop())"
 
 
