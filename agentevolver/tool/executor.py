@@ -1,5 +1,6 @@
 """The one place where tools run."""
 
+import asyncio
 import json
 import logging
 import time
@@ -137,7 +138,14 @@ async def _answered(work: Awaitable[Response], name: str) -> Response:
         message = str(error) or f"{name} refused these arguments."
     except OSError as error:
         message = f"{error.strerror}: {error.filename}" if error.filename else str(error) or repr(error)
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        # A tool can leak the cancellation of some task of its own, which is not the caller's.
+        if (
+            isinstance(error, asyncio.CancelledError)
+            and (task := asyncio.current_task())
+            and task.cancelling()
+        ):
+            raise
         logger.exception("The tool %s crashed", name)
         message = f"{name} crashed with {type(error).__name__}: {error}"
     return Response(success=False, message=message)
