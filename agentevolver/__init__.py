@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from agentevolver.agent import Agent, agent_manager
     from agentevolver.capability import Context, Response, ResponseType
-    from agentevolver.gateway import Client
+    from agentevolver.environment import Environment, action, environment_manager
+    from agentevolver.gateway import Call, Client, Commands, Params, Result, command
     from agentevolver.model import (
         Endpoint,
         Image,
@@ -30,24 +31,32 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Agent",
+    "Call",
     "Client",
+    "Commands",
     "Context",
     "Endpoint",
+    "Environment",
     "Image",
     "Message",
     "ModelError",
     "ModelSettings",
+    "Params",
     "Provider",
     "Reply",
     "Request",
     "Response",
     "ResponseType",
+    "Result",
     "Runtime",
     "Stop",
     "Text",
     "Tool",
     "Usage",
+    "action",
     "agent_manager",
+    "command",
+    "environment_manager",
     "function_tool",
     "provider_manager",
     "tool_manager",
@@ -56,7 +65,8 @@ __all__ = [
 _MODULES = {
     "agent": ("Agent", "agent_manager"),
     "capability": ("Context", "Response", "ResponseType"),
-    "gateway": ("Client",),
+    "environment": ("Environment", "action", "environment_manager"),
+    "gateway": ("Call", "Client", "Commands", "Params", "Result", "command"),
     "model": (
         "Endpoint",
         "Image",

@@ -7,6 +7,7 @@ from agentevolver.agent import Agent, Runner, agent_manager
 from agentevolver.approval import Approvals
 from agentevolver.capability import Catalogue, Registered
 from agentevolver.config import Config
+from agentevolver.environment import ActionTools, Environments, environment_manager
 from agentevolver.event import Log
 from agentevolver.model import Models, provider_manager
 from agentevolver.sandbox import Sandbox
@@ -32,7 +33,7 @@ class Runtime:
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        discover_builtins(provider_manager, tool_manager, agent_manager)
+        discover_builtins(provider_manager, tool_manager, agent_manager, environment_manager)
         try:
             await self._open_foundations()
             await self._open_capabilities()
@@ -47,7 +48,7 @@ class Runtime:
 
     @property
     def catalogues(self) -> list[Catalogue[Any]]:
-        return [self.tools, self.agents]
+        return [self.tools, self.agents, self.environments.catalogue]
 
     async def _open_foundations(self) -> None:
         config, settings = self.config, self.config.settings
@@ -69,6 +70,8 @@ class Runtime:
         self.executor = self._provide(Executor(self.tools, self.approvals, self.config))
         self.runner = self._provide(Runner(self.agents, self.models, self.executor))
         self.runner.briefings.append(self.approvals.briefing)
+        self.environments = await self._start(Environments())
+        self.tools.add(ActionTools(self.environments))
 
     async def _open_sessions(self) -> None:
         async def generation() -> int:
