@@ -12,7 +12,7 @@ from .types import GatewaySettings
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
 
 
-class _Formatter(logging.Formatter):
+class Formatter(logging.Formatter):
     def __init__(self, redactor: Redactor, as_json: bool) -> None:
         super().__init__()
         self._redactor = redactor
@@ -46,7 +46,7 @@ def configure_logs(config: Config) -> None:
     chosen = config.section(GatewaySettings).log_format
     handler = logging.StreamHandler(sys.stderr)
     as_json = chosen == "json" or (chosen == "auto" and not sys.stderr.isatty())
-    handler.setFormatter(_Formatter(config.redactor, as_json))
+    handler.setFormatter(Formatter(config.redactor, as_json))
     # Other libraries stay at warnings: below that, HTTP clients log whole requests.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
