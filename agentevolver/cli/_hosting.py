@@ -71,11 +71,7 @@ async def _open_runtime(stack: AsyncExitStack, config: Config, wait_s: float) ->
 
 async def _until_idle(gateway: Gateway, stop: asyncio.Event) -> None:
     async def idle(connections: int) -> bool:
-        if len(gateway.peers) > connections or await gateway.runtime.store.one(
-            "SELECT id FROM tasks WHERE finished_ms IS NULL"
-        ):
-            return False
-        return len(gateway.peers) <= connections and not gateway.changes_in_flight
+        return not await gateway.runtime.tasks.busy() and gateway.is_idle(connections)
 
     async def retire() -> bool:
         if await idle(connections=1):  # The one that is asking.

@@ -19,9 +19,7 @@ EXIT_BROKEN_PIPE = 141
 
 def build(areas: Iterable[str] | None = None) -> typer.Typer:
     """Return the command line, with the `app` of each named file here, or of them all."""
-    root = typer.Typer(
-        name="agentevolver", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
-    )
+    root = typer.Typer(name="agentevolver", no_args_is_help=True, pretty_exceptions_enable=False)
     root.callback()(_choose_target)
     for area in areas or _files():
         if app := getattr(importlib.import_module(f"{__package__}.{area}"), "app", None):

@@ -109,8 +109,7 @@ class Config:
         """Replace `config.toml` and apply it. Invalid text raises `ConfigError` and changes nothing."""
         edited = parse_toml(text, self.path)
         self._check((*self._layers[:-1], edited))
-        # A mistake that a flag or variable hides today would stop the start on which it is dropped.
-        resolve(Settings, (edited,))
+        self._check((edited, *self._layers[:-1]))  # A flag may hide a mistake today, but not for ever.
         write_private(self.path, text)
         self.reload()
 

@@ -58,7 +58,7 @@ class Receipts:
                         await self._store.execute("DELETE FROM receipts WHERE id = ?", (key,))
                 raise
             kept = _WITHHELD if command.reveals else result.decode()
-            session_id = params.get("session_id") or json.loads(result).get("session_id")
+            session_id = json.loads(result).get("session_id") or params.get("session_id")
             # The work is done, so a full disk must not turn its answer into an error.
             with suppress(Unavailable):
                 await self._store.write(lambda tx: _settle(tx, key, fingerprint, kept, session_id))

@@ -4,9 +4,10 @@ import asyncio
 import json
 import logging
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ValidationError
 
@@ -41,8 +42,6 @@ DRAIN_S = 5
 """How long closing waits for commands that are changing something."""
 REVOCATION_POLL_S = 5
 
-T = TypeVar("T")
-
 
 class Gateway:
     """Serves a runtime's commands to any transport. Use it with `async with`."""
@@ -56,33 +55,34 @@ class Gateway:
         self.peers: set[Peer] = set()
         self.retire: Callable[[], Awaitable[bool]] | None = None
         """Set by a host that may be asked to exit. It does so, and returns True, if it is idle."""
+        self.guests: dict[str, Gateway] = {}
+        """Other runtimes' gateways that share this one's port, such as the tour's, by their token's digest."""
+        self.cleanups = AsyncExitStack()
+        """Closed with the gateway. An area that starts something pushes its ending here."""
         self.commands = Router()
         self._receipts = Receipts(runtime.store)
-        self._tasks: set[asyncio.Task[Any]] = set()
-        self._closing = asyncio.Event()
+        self._changes: set[asyncio.Task[bytes]] = set()
+        self._closing = False
         for area in builtin_areas():
             self.commands.add(area(self))
 
     async def start(self) -> None:
         self.runtime.log.observe(self.metrics.count_event)
-        self.runtime.store.listen(self._on_notice)
-        if self.runtime.store.poll_s is not None:
-            self._spawn(self._poll_revocations())
         await self.history.start()
+        self.cleanups.push_async_callback(self.history.close)
+        if self.runtime.store.poll_s is not None:
+            self.cleanups.push_async_callback(_cancel, [asyncio.create_task(self._follow_revocations())])
 
     async def close(self) -> None:
         """Refuse new commands, let those that are changing something finish, and disconnect everyone."""
-        self._closing.set()
-        if self._tasks:
-            _, late = await asyncio.wait(self._tasks, timeout=DRAIN_S)
-            for task in late:
-                task.cancel()
-            await asyncio.gather(*late, return_exceptions=True)
-            await asyncio.sleep(0)  # Lets the last answers out.
+        self._closing = True
+        if self._changes:
+            _, late = await asyncio.wait(self._changes, timeout=DRAIN_S)
+            await _cancel(late)
         for peer in tuple(self.peers):
             peer.disconnect(CLOSE_GOING_AWAY, "The server is stopping.")
             await peer.close()
-        await self.history.close()
+        await self.cleanups.aclose()
 
     async def __aenter__(self) -> Self:
         await self.start()
@@ -90,6 +90,10 @@ class Gateway:
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+    def serving(self, token: str | None) -> "Gateway":
+        """Return the gateway that a token is for: a guest's, or else this one."""
+        return self.guests.get(digest_of(token or ""), self)
 
     def connect(self, user: User, transport: Transport, token: str | None = None) -> Peer:
         """Open a connection for a user whom the transport has identified. Revoking `token` ends it."""
@@ -115,20 +119,48 @@ class Gateway:
     ) -> bytes:
         """Run one command and return its result as JSON. Every failure is an `AgentEvolverError`."""
         area, command = self.commands.find(method)
-        started, outcome = time.perf_counter(), "cancelled"
+        attempt = self._attempt(area, command, params, user, peer)
+        # A change gets its own task, so that a client which leaves cannot stop it halfway.
+        return await (asyncio.shield(self._spawn(attempt)) if command.changes else attempt)
+
+    def encode_error(self, error: AgentEvolverError) -> bytes:
+        """Return the protocol's error object, free of secrets."""
+        return wire.encode_error(error, self.runtime.config.redactor)
+
+    def render_metrics(self) -> bytes:
+        subscriptions = sum(len(peer.subscriptions) for peer in self.peers)
+        return self.metrics.render(
+            {
+                "connections": ("Clients connected.", len(self.peers)),
+                "subscriptions": ("Streams being followed.", subscriptions),
+            }
+        )
+
+    def is_idle(self, connections: int = 0) -> bool:
+        """Say whether nothing is being changed, and at most this many clients are connected."""
+        guests_idle = all(guest.is_idle() for guest in self.guests.values())
+        return guests_idle and not self._changes and len(self.peers) <= connections
+
+    async def disconnect_revoked(self) -> None:
+        holders = [peer for peer in self.peers if peer.token_digest]
+        valid = await self.tokens.valid_digests()
+        for peer in holders:
+            if peer.token_digest not in valid:
+                peer.disconnect(CLOSE_REVOKED, "The token was revoked.")
+
+    async def _attempt(
+        self, area: Commands, command: Command, params: dict[str, Any], user: User, peer: Peer | None
+    ) -> bytes:
+        method, started, outcome = command.method, time.perf_counter(), "cancelled"
         try:
             self._require_open()
             self.limits.admit_command(user)
             if command.role == "operator" and not user.is_operator:
                 raise Forbidden(f"Only an operator may call {method}.")
-            key = params.pop("idempotency_key", None)
-            parsed = _validate(command, params)
-            if command.changes:
-                call = Call(user, peer, None if key is None else scoped_key(user, method, key))
-                # Its own task, so that a client which leaves cannot stop it halfway.
-                result = await asyncio.shield(self._spawn(self._change(area, command, parsed, params, call)))
-            else:
-                result = await self._run(area, command, parsed, Call(user, peer))
+            given = params.pop("idempotency_key", None)
+            key = scoped_key(user, method, given) if command.changes and given is not None else None
+            run = partial(self._run, area, command, _validate(command, params), Call(user, peer, key))
+            result = await (run() if key is None else self._receipts.once(key, command, params, run))
             outcome = "ok"
             return result
         except AgentEvolverError as error:
@@ -145,39 +177,6 @@ class Gateway:
                 facts = {"method": method, "user": user.name, "outcome": outcome}
                 logger.info("Command", extra=facts | {"duration_ms": round(duration_s * 1000)})
 
-    def encode_error(self, error: AgentEvolverError) -> bytes:
-        """Return the protocol's error object, free of secrets."""
-        return wire.encode_error(error, self.runtime.config.redactor)
-
-    def render_metrics(self) -> bytes:
-        subscriptions = sum(len(peer.subscriptions) for peer in self.peers)
-        return self.metrics.render(
-            {
-                "connections": ("Clients connected.", len(self.peers)),
-                "subscriptions": ("Streams being followed.", subscriptions),
-            }
-        )
-
-    @property
-    def changes_in_flight(self) -> int:
-        return sum(task.get_name() == "change" for task in self._tasks)
-
-    async def disconnect_revoked(self) -> None:
-        holders = [peer for peer in self.peers if peer.token_digest]
-        valid = await self.tokens.valid_digests()
-        for peer in holders:
-            if peer.token_digest not in valid:
-                peer.disconnect(CLOSE_REVOKED, "The token was revoked.")
-
-    async def _change(
-        self, area: Commands, command: Command, parsed: BaseModel, params: dict[str, Any], call: Call
-    ) -> bytes:
-        if call.key is None:
-            return await self._run(area, command, parsed, call)
-        return await self._receipts.once(
-            call.key, command, params, lambda: self._run(area, command, parsed, call)
-        )
-
     async def _run(self, area: Commands, command: Command, parsed: BaseModel, call: Call) -> bytes:
         if command.spends:
             await self.limits.admit_task(call.user)
@@ -185,33 +184,39 @@ class Gateway:
         return wire.encode_result(result, None if command.reveals else self.runtime.config.redactor)
 
     def _require_open(self) -> None:
-        if self._closing.is_set():
+        if self._closing:
             raise Unavailable(
                 "The server is stopping. Send the command again once it is back.", stopping=True
             )
 
-    def _spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        task = asyncio.create_task(work, name=work.__name__.lstrip("_"))
-        self._tasks.add(task)
+    def _spawn(self, work: Coroutine[Any, Any, bytes]) -> asyncio.Task[bytes]:
+        task = asyncio.create_task(work)
+        self._changes.add(task)
         task.add_done_callback(self._forget)
         return task
 
-    def _forget(self, task: asyncio.Task[Any]) -> None:
-        self._tasks.discard(task)
+    def _forget(self, task: asyncio.Task[bytes]) -> None:
+        self._changes.discard(task)
         if not task.cancelled():
-            task.exception()  # A refusal is no news when the client that it was for has left.
+            task.exception()  # It is in the log already, and the client that it was for may have left.
 
-    def _on_notice(self, topic: str) -> None:
-        if topic == REVOKED_TOPIC and not self._closing.is_set():
-            self._spawn(self.disconnect_revoked())
-
-    async def _poll_revocations(self) -> None:
-        """Catch a revocation on another gateway whose notice was lost."""
-        while not self._closing.is_set():
-            with suppress(Unavailable, TimeoutError):
-                await asyncio.wait_for(self._closing.wait(), REVOCATION_POLL_S)
+    async def _follow_revocations(self) -> None:
+        """Act on what other gateways revoke. Their notices can be lost, so it also looks for itself."""
+        noticed = asyncio.Event()
+        self.runtime.store.listen(lambda topic: noticed.set() if topic == REVOKED_TOPIC else None)
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(REVOCATION_POLL_S):
+                    await noticed.wait()
+            noticed.clear()
             with suppress(Unavailable):
                 await self.disconnect_revoked()
+
+
+async def _cancel(tasks: Collection[asyncio.Task[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _validate(command: Command, params: dict[str, Any]) -> BaseModel:

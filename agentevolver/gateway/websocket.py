@@ -17,7 +17,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 from websockets.protocol import State
 
-from agentevolver.capability import AgentEvolverError, Forbidden, RateLimited, Unavailable, User
+from agentevolver.capability import AgentEvolverError, Forbidden, RateLimited, Unavailable
 
 from . import metrics
 from .dashboard import ROOT, SECURITY_HEADERS, Reply, dashboard_file
@@ -127,31 +127,30 @@ class Listener:
         check_source(host, origin, bound_to=self.settings.host, allowed=self.settings.allow_origins)
         if request.method not in ("GET", "HEAD"):
             return Reply(HTTPStatus.METHOD_NOT_ALLOWED, b"Use GET.\n", headers={"Allow": "GET, HEAD"})
+        token = _token(request)
         match path := request.path.partition("?")[0]:
             case "/ws":
-                user = await self._identify(request)
-                self._gateway.limits.admit_connection(user, (peer.user for peer in self._gateway.peers))
+                gateway = self._gateway.serving(token)
+                user = await gateway.tokens.authenticate(token)
+                gateway.limits.admit_connection(user, (peer.user for peer in gateway.peers))
                 return None
             case "/health":
                 health = {"ok": True, "protocol_version": PROTOCOL_VERSION}
                 return Reply(HTTPStatus.OK, json.dumps(health).encode(), "application/json")
             case "/metrics":
-                if not (await self._identify(request)).is_operator:
+                if not (await self._gateway.tokens.authenticate(token)).is_operator:
                     raise Forbidden("Only an operator may read the metrics.")
                 return Reply(HTTPStatus.OK, self._gateway.render_metrics(), metrics.CONTENT_TYPE)
             case _:
                 return await asyncio.to_thread(dashboard_file, path, self._dashboard)
 
-    async def _identify(self, request: Request) -> User:
-        return await self._gateway.tokens.authenticate(_token(request))
-
     async def _converse(self, connection: ServerConnection) -> None:
         assert connection.request is not None
-        socket = _Socket(connection)
+        socket, token = _Socket(connection), _token(connection.request)
+        gateway = self._gateway.serving(token)
         try:
             # Asked again, since a revocation during the handshake would have found no peer to close.
-            user = await self._identify(connection.request)
-            peer = self._gateway.connect(user, socket, _token(connection.request))
+            peer = gateway.connect(await gateway.tokens.authenticate(token), socket, token)
         except AgentEvolverError as error:
             code = CLOSE_REVOKED if isinstance(error, Unauthorized) else CLOSE_GOING_AWAY
             return await connection.close(code)

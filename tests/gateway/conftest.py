@@ -4,7 +4,6 @@ import pytest
 
 from agentevolver.capability import Conflict
 from agentevolver.gateway import Call, Commands, Params, Result, command
-from tests.support.gateway import served  # noqa: F401
 
 
 class BumpParams(Params):
@@ -52,7 +51,7 @@ class Counter(Commands):
 
 
 @pytest.fixture
-def counter(served):  # noqa: F811
+def counter(served):
     area = Counter(served.gateway)
     served.gateway.commands.add(area)
     return area
