@@ -71,7 +71,9 @@ async def _open_runtime(stack: AsyncExitStack, config: Config, wait_s: float) ->
 
 async def _until_idle(gateway: Gateway, stop: asyncio.Event) -> None:
     async def idle(connections: int) -> bool:
-        return not await gateway.runtime.tasks.busy() and gateway.is_idle(connections)
+        return not await gateway.runtime.store.one(
+            "SELECT id FROM tasks WHERE finished_ms IS NULL"
+        ) and gateway.is_idle(connections)
 
     async def retire() -> bool:
         if await idle(connections=1):  # The one that is asking.
