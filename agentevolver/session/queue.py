@@ -3,6 +3,7 @@
 import asyncio
 import logging
 
+from agentevolver.capability import Unavailable
 from agentevolver.config import Config
 from agentevolver.store import Store
 
@@ -15,12 +16,14 @@ RETRY_S = 2.0
 
 
 class EmbeddedQueue:
+    """The `TaskQueue` of a single process."""
+
     def __init__(self, worker: Worker, store: Store, config: Config) -> None:
         self._worker = worker
         self._store = store
         self._config = config
         self._slots = asyncio.Semaphore(config.section(TaskSettings).max_running)
-        self._drains: dict[str, asyncio.Task[None]] = {}
+        self._runners: dict[str, asyncio.Task[None]] = {}
         self._woken: set[str] = set()
         self._closing = False
 
@@ -30,34 +33,37 @@ class EmbeddedQueue:
 
     async def wake(self, session_id: str) -> None:
         self._woken.add(session_id)
-        if session_id not in self._drains and not self._closing:
-            self._drains[session_id] = asyncio.create_task(self._drain(session_id))
+        if session_id not in self._runners and not self._closing:
+            self._runners[session_id] = asyncio.create_task(self._serve(session_id))
 
     async def interrupt(self, session_id: str, task_id: str) -> None:
         self._worker.interrupt(task_id)
 
     async def close(self) -> None:
         self._closing = True
-        if drains := [*self._drains.values()]:
-            _, unfinished = await asyncio.wait(drains, timeout=self._config.section(TaskSettings).drain_s)
-            for drain in unfinished:
-                drain.cancel()
-            await asyncio.wait(drains)
+        await self._worker.drain(self._config.section(TaskSettings).drain_s)
+        if runners := [*self._runners.values()]:
+            for runner in runners:
+                runner.cancel()
+            await asyncio.wait(runners)
+        await self._worker.close()
 
-    async def _drain(self, session_id: str) -> None:
+    async def _serve(self, session_id: str) -> None:
         try:
             while session_id in self._woken and not self._closing:
                 self._woken.discard(session_id)
                 if await self._run_next(session_id):
                     self._woken.add(session_id)
         finally:
-            del self._drains[session_id]
+            del self._runners[session_id]
 
     async def _run_next(self, session_id: str) -> bool:
         try:
             async with self._slots:
                 return not self._closing and await self._worker.run_next(session_id)
+        except Unavailable as outage:
+            logger.warning("Session %s has to wait. %s", session_id, outage)
         except Exception:
             logger.exception("Session %s cannot be served now; trying again", session_id)
-            await asyncio.sleep(RETRY_S)
-            return True
+        await asyncio.sleep(RETRY_S)
+        return True

@@ -1,75 +1,219 @@
-"""Creating and finding sessions."""
+"""Creating, finding, renaming and forking sessions."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
+from agentevolver.agent import DELTAS
+from agentevolver.approval import Modes
 from agentevolver.capability import Context, InvalidRequest, NotFound, User
 from agentevolver.config import Config
 from agentevolver.event import Log
+from agentevolver.sandbox import remove
 from agentevolver.store import Transaction, new_id, now_ms
+from agentevolver.workspace import Workspace
 
-from .types import WORKSPACES, Session, SessionCreated
+from . import folders
+from .accepted import recall, remember
+from .endings import Owed, stop_everything
+from .overview import Overview
+from .passages import NAME_SEQ, file_passage
+from .types import (
+    WORKSPACES,
+    ForkPoint,
+    NamedWorkspace,
+    Release,
+    Session,
+    SessionCreated,
+    SessionRenamed,
+    WorkspaceSettings,
+)
+
+_COPIED = {
+    "events": ("stream", "type, task_id, branch, time_ms, size_bytes, truncated, payload"),
+    "large_payloads": ("stream", "payload"),
+    "passages": ("session_id", "folded"),
+}
+"""The tables that a fork copies from, each with its session's column and those that follow `seq_no`."""
 
 
 class Sessions:
     def __init__(self, log: Log, config: Config, services: Mapping[type, object]) -> None:
+        self.overview = Overview(log.store, config)
+        self.releases: list[Release] = []
+        """Each is awaited when a session is deleted, after its tasks have stopped."""
         self._log = log
         self._store = log.store
+        self._config = config
         self._home = config.home
         self._services = services
 
     async def create(
-        self, owner: User, *, name: str = "", workspace: Path | None = None, source: str = ""
+        self,
+        owner: User,
+        *,
+        name: str = "",
+        workspace: Path | None = None,
+        source: str = "",
+        key: str | None = None,
     ) -> Session:
-        """Start a session in an existing folder, or in a fresh one under the home."""
-        session_id = new_id("s")
-        folder = self._home / WORKSPACES / session_id if workspace is None else self._existing(workspace)
-        folder.mkdir(parents=True, exist_ok=True)
+        """Start a session in an existing folder, or in a fresh one under the home.
 
-        def write(tx: Transaction) -> Session:
-            self._log.create(tx, session_id)
-            created = SessionCreated(name=name, workspace=str(folder), owner=owner.name)
-            (event,) = self._log.record(tx, session_id, created)
-            (row,) = tx.all(
-                "INSERT INTO sessions (id, name, owner, owner_role, tenant, source, workspace, created_ms, "
-                "updated_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
-                (
-                    *(session_id, event.payload["name"], owner.name, owner.role, owner.tenant, source),
-                    *(workspace and str(folder), now_ms(), now_ms()),
-                ),
-            )
-            return Session.from_row(row, self._home)
+        A second call with the same `key` returns the first one's session.
+        """
+        folder = workspace and folders.usable_folder(workspace, self._home)
+        draft = self._draft(owner, name, folder, source)
+        return await self._add(draft, key, lambda tx: self._insert(tx, draft))
 
-        return await self._store.write(write)
+    async def fork(
+        self,
+        origin: Session,
+        owner: User,
+        *,
+        seq_no: int | None = None,
+        name: str | None = None,
+        copy_files: bool = True,
+        key: str | None = None,
+    ) -> Session:
+        """Start a session with another's history up to `seq_no`, closing whatever was open there.
+
+        The log does not hold files, so a workspace of the origin's own is copied as it is now, and an
+        operator's folder is shared.
+        """
+        last_seq = await self._log.head(origin.id)
+        point = ForkPoint(session_id=origin.id, seq_no=seq_no or last_seq)
+        if point.seq_no > last_seq:
+            raise InvalidRequest(f"The session has no event {seq_no}: it ends at {last_seq}.")
+        events = await self._log.read(origin.id, before_seq=point.seq_no + 1, skip=DELTAS)
+        owed = await asyncio.to_thread(list, stop_everything(events, "The session was forked here."))
+        shared = None if origin.owns_workspace else origin.workspace
+        draft = self._draft(owner, origin.name if name is None else name, shared, origin.source)
+
+        def insert(tx: Transaction) -> Session:
+            hold_session(self._log, tx, origin.id)
+            session = self._insert(tx, draft, point)
+            self._copy_history(tx, point, session.id, owed)
+            return session
+
+        return await self._add(draft, key, insert, origin.workspace if copy_files else None)
 
     async def get(self, session_id: str, user: User | None = None) -> Session:
         """Return a session. Given a `user` who may not see it, it is `NotFound` like any other."""
-        row = await self._store.one("SELECT * FROM sessions WHERE id = ?", (session_id,))
+        row = await self._store.one("SELECT * FROM sessions WHERE id = ? AND deleting = 0", (session_id,))
         if row is None or not (user is None or user.is_operator or row["owner"] == user.name):
             raise NotFound("There is no such session.")
         return Session.from_row(row, self._home)
 
-    async def list(
-        self, user: User, *, before: tuple[int, str] | None = None, limit: int = 50
-    ) -> list[Session]:
-        """Return the user's sessions, last used first, from below an `(updated_ms, id)` cursor."""
-        own, name = ("", ()) if user.is_operator else ("owner = ? AND", (user.name,))
-        rows = await self._store.all(
-            f"SELECT * FROM sessions WHERE {own} (updated_ms, id) < (?, ?) "
-            "ORDER BY updated_ms DESC, id DESC LIMIT ?",
-            (*name, *(before or (2**62, "")), limit),
-        )
-        return [Session.from_row(row, self._home) for row in rows]
+    async def rename(self, session_id: str, name: str) -> None:
+        def write(tx: Transaction) -> None:
+            hold_session(self._log, tx, session_id)
+            (event,) = self._log.record(tx, session_id, SessionRenamed(name=name))
+            set_name(tx, session_id, event.payload["name"])
+
+        await self._store.write(write)
 
     async def context(self, session_id: str) -> Context:
         """Return the context of work in a session, which is done as its owner whoever asked for it."""
         session = await self.get(session_id)
         return Context(
-            session.workspace, session.id, session.owner, source=session.source, services=self._services
+            self._folder(session), session.id, session.owner, source=session.source, services=self._services
         )
 
-    def _existing(self, workspace: Path) -> Path:
-        folder = workspace.expanduser().resolve()
-        if not folder.is_dir():
-            raise InvalidRequest(f"The workspace {workspace} is not an existing folder.")
-        return folder
+    async def workspace(self, session_id: str, user: User) -> Workspace:
+        return Workspace(self._folder(await self.get(session_id, user)), self._home)
+
+    def offered(self, user: User) -> dict[str, NamedWorkspace]:
+        """Return the named workspaces in which this user may start a session."""
+        named = self._config.section(WorkspaceSettings).named
+        return {name: offer for name, offer in sorted(named.items()) if offer.admits(user)}
+
+    def _folder(self, session: Session) -> Path:
+        if session.owns_workspace:
+            folders.make_folder(session.workspace)  # It is missing from a backup that left files out.
+        return session.workspace
+
+    def _draft(self, owner: User, name: str, folder: Path | None, source: str) -> Session:
+        session_id, time_ms = new_id("s"), now_ms()
+        workspace = folder or self._home / WORKSPACES / session_id
+        return Session(session_id, name, owner, source, workspace, folder is None, time_ms, time_ms)
+
+    async def _add(
+        self,
+        draft: Session,
+        key: str | None,
+        insert: Callable[[Transaction], Session],
+        files_from: Path | None = None,
+    ) -> Session:
+        """Make the draft's folder and then its rows, so that no session is ever seen without its files."""
+
+        def write(tx: Transaction) -> Session:
+            if key is not None:
+                tx.lock(key)
+            if earlier := recall(tx, key):
+                (row,) = tx.all("SELECT * FROM sessions WHERE id = ?", (earlier,))
+                return Session.from_row(row, self._home)
+            session = insert(tx)
+            remember(tx, key, session.id, session.id)
+            return session
+
+        try:
+            self._folder(draft)
+            if draft.owns_workspace and files_from is not None and files_from.is_dir():
+                max_mb = self._config.section(WorkspaceSettings).max_fork_mb
+                source = Workspace(files_from, self._home)
+                await asyncio.to_thread(folders.copy_files, source, draft.workspace, max_mb)
+            session = await self._store.write(write)
+        except Exception:
+            await _discard(draft)
+            raise
+        if session.id != draft.id:
+            await _discard(draft)
+        return session
+
+    def _insert(self, tx: Transaction, draft: Session, forked_from: ForkPoint | None = None) -> Session:
+        owner, folder = draft.owner, str(draft.workspace)
+        self._log.create(tx, draft.id)
+        created = SessionCreated(name=draft.name, workspace=folder, owner=owner.name, forked_from=forked_from)
+        (event,) = self._log.record(tx, draft.id, created)
+        session = replace(draft, name=event.payload["name"])  # As the log has it: redacted.
+        tx.execute(
+            "INSERT INTO sessions (id, name, owner, owner_role, tenant, source, workspace, created_ms, "
+            "updated_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                *(session.id, session.name, owner.name, owner.role, owner.tenant, session.source),
+                *(None if session.owns_workspace else folder, session.created_ms, session.updated_ms),
+            ),
+        )
+        file_passage(tx, session.id, NAME_SEQ, session.name)
+        return session
+
+    def _copy_history(self, tx: Transaction, point: ForkPoint, session_id: str, owed: list[Owed]) -> None:
+        # Events keep their numbers, because some of them refer to others by number.
+        for table, (session, columns) in _COPIED.items():
+            tx.execute(
+                f"INSERT INTO {table} ({session}, seq_no, {columns}) SELECT CAST(? AS TEXT), seq_no, {columns} "
+                f"FROM {table} WHERE {session} = ? AND seq_no > 1 AND seq_no <= ?",
+                (session_id, point.session_id, point.seq_no),
+            )
+        tx.execute("UPDATE streams SET last_seq = ? WHERE id = ?", (point.seq_no, session_id))
+        self._log.insert(tx, session_id, [self._log.prepare(*each) for each in owed], None)
+        if chosen := tx.one("SELECT mode FROM modes WHERE stream = ?", (point.session_id,)):
+            Modes(self._log, self._config).record(tx, session_id, chosen["mode"])
+
+
+def hold_session(log: Log, tx: Transaction, session_id: str) -> None:
+    """Keep other writers off a session until `tx` ends. One that is being deleted is `NotFound`."""
+    log.hold(tx, session_id)
+    if tx.one("SELECT 1 FROM sessions WHERE id = ? AND deleting = 0", (session_id,)) is None:
+        raise NotFound("There is no such session.")
+
+
+def set_name(tx: Transaction, session_id: str, name: str) -> None:
+    tx.execute("UPDATE sessions SET name = ? WHERE id = ?", (name, session_id))
+    file_passage(tx, session_id, NAME_SEQ, name)
+
+
+async def _discard(draft: Session) -> None:
+    if draft.owns_workspace:
+        await asyncio.to_thread(remove, draft.workspace)

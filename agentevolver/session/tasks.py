@@ -9,12 +9,18 @@ from agentevolver.config import Config
 from agentevolver.event import Event, Log
 from agentevolver.store import Transaction, new_id, now_ms
 
-from .types import Session, Task, TaskQueue, TaskSettings
+from .accepted import recall, remember
+from .passages import file_event, one_line
+from .server import hold_session, set_name
+from .spending import spent
+from .types import AfterTask, Session, Task, TaskQueue, TaskSettings
 from .worker import Worker
 
 STOP_WAIT_S = 30
 NAME_CHARS = 60
-_DAY_MS = 86_400_000
+TITLE_CHARS = 200
+DAY_MS = 86_400_000
+_UNFINISHED = "SELECT * FROM tasks WHERE session_id = ? AND finished_ms IS NULL ORDER BY seq_no"
 
 
 class Tasks:
@@ -25,26 +31,47 @@ class Tasks:
         self._queue = queue
         self._config = config
 
+    def after(self, hook: AfterTask) -> None:
+        """Have `hook` run in the background, where a task ran, once it has ended.
+
+        It holds up no one, its failure is only logged, and a crash or a shutdown may lose it.
+        """
+        self._worker.follow_ups.hooks.append(hook)
+
     async def submit(
-        self, session: Session, request: TaskSubmitted, *, steer: bool = False, attended: bool = True
+        self,
+        session: Session,
+        request: TaskSubmitted,
+        *,
+        steer: bool = False,
+        attended: bool = True,
+        key: str | None = None,
     ) -> str:
-        """Queue a task and return its id. With `steer`, a running task gets the message instead."""
+        """Queue a task and return its id. With `steer`, a running task gets the message instead.
+
+        A second call with the same `key` adds nothing, and returns the same id.
+        """
         max_queued = self._config.section(TaskSettings).max_queued
 
         def write(tx: Transaction) -> str:
-            self._log.hold(tx, session.id)
-            unfinished = tx.all(
-                "SELECT * FROM tasks WHERE session_id = ? AND finished_ms IS NULL ORDER BY seq_no",
-                (session.id,),
-            )
+            hold_session(self._log, tx, session.id)
+            if earlier := recall(tx, key):
+                return earlier
+            unfinished = tx.all(_UNFINISHED, (session.id,))
             first = Task.from_row(unfinished[0]) if unfinished else None
             if steer and first and first.status == "running" and not first.cancel_requested:
                 said = TaskSteered(content=request.content, images=request.images, sender=request.sender)
-                self._log.record(tx, session.id, said, task_id=first.id)
-                return first.id
-            if len(unfinished) >= max_queued:
+                (event,) = self._log.record(tx, session.id, said, task_id=first.id)
+                task_id = first.id
+            elif len(unfinished) >= max_queued:
                 raise RateLimited(f"This session already has {max_queued} tasks waiting.", retry_after_s=10)
-            return self._insert(tx, session, request, attended)
+            else:
+                task_id = new_id("t")
+                (event,) = self._log.record(tx, session.id, request, task_id=task_id)
+                _insert(tx, event, attended)
+            file_event(tx, event)
+            remember(tx, key, session.id, task_id)
+            return task_id
 
         task_id = await self._store.write(write)
         await self._queue.wake(session.id)
@@ -58,6 +85,11 @@ class Tasks:
         if row is None or not (user.is_operator or row["owner"] == user.name):
             raise NotFound("There is no such task.")
         return Task.from_row(row)
+
+    async def busy(self) -> bool:
+        """Whether any task is unfinished, or the work that follows one is."""
+        unfinished = await self._store.one("SELECT 1 FROM tasks WHERE finished_ms IS NULL LIMIT 1")
+        return unfinished is not None or self._worker.busy
 
     async def cancel(self, task: Task) -> bool:
         """Stop a task and wait until it has stopped. Return `False` if it ended in another way first."""
@@ -82,36 +114,41 @@ class Tasks:
         except TimeoutError:
             raise Unavailable("The task was told to stop, but has not stopped yet.") from None
 
+    async def stop_all(self, session_id: str) -> None:
+        """Cancel a session's tasks and what follows them. The last go first, so that none gets to start."""
+        for row in reversed(await self._store.all(_UNFINISHED, (session_id,))):
+            await self.cancel(Task.from_row(row))
+        await self._worker.follow_ups.cancel(session_id)
+
     async def ending(self, task: Task, *, after_seq: int | None = None) -> Event:
         """Wait for the task's terminal event."""
         async with aclosing(self._log.follow(task.session_id, after_seq or task.seq_no)) as batches:
             async for batch in batches:
                 for event in batch:
-                    if event.task_id == task.id and event.type in TERMINAL:
+                    if event.task_id == task.id and event.branch is None and event.type in TERMINAL:
                         return event
         raise NotFound("The session was deleted.")
 
     async def spent_today(self, user: User) -> float:
-        """Return the cost in US dollars of the user's tasks since midnight, UTC."""
-        (row,) = await self._store.all(
-            "SELECT COALESCE(SUM(cost_usd), 0) AS spent FROM tasks JOIN sessions ON sessions.id = session_id "
-            "WHERE tasks.created_ms >= ? AND owner = ?",
-            (now_ms() // _DAY_MS * _DAY_MS, user.name),
-        )
-        return float(row["spent"])
+        """Return the cost in US dollars of the user's tasks since midnight UTC, running ones included."""
+        midnight_ms = now_ms() // DAY_MS * DAY_MS
+        days = await self._store.read(lambda tx: spent(tx, user.name, midnight_ms, DAY_MS))
+        return days[-1].usage.cost_usd or 0.0
 
-    def _insert(self, tx: Transaction, session: Session, request: TaskSubmitted, attended: bool) -> str:
-        task_id = new_id("t")
-        (event,) = self._log.record(tx, session.id, request, task_id=task_id)
-        tx.execute(
-            "INSERT INTO tasks (id, session_id, seq_no, status, agent, model, attended, created_ms) "
-            "VALUES (?, ?, ?, 'queued', ?, ?, ?, ?)",
-            (task_id, session.id, event.seq_no, request.agent, request.model, int(attended), event.time_ms),
-        )
-        # An unnamed session is named after its first request, as the log has it: redacted.
-        words = event.payload["content"][: 4 * NAME_CHARS].replace("\0", " ").split()
-        tx.execute(
-            "UPDATE sessions SET updated_ms = ?, name = CASE name WHEN '' THEN ? ELSE name END WHERE id = ?",
-            (event.time_ms, " ".join(words)[:NAME_CHARS], session.id),
-        )
-        return task_id
+
+def _insert(tx: Transaction, submitted: Event, attended: bool) -> None:
+    request = submitted.payload  # As the log has it: redacted.
+    title = one_line(request["content"], TITLE_CHARS)
+    tx.execute(
+        "INSERT INTO tasks (id, session_id, seq_no, status, title, agent, model, attended, created_ms) "
+        "VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?)",
+        (
+            *(submitted.task_id, submitted.stream, submitted.seq_no, title),
+            *(request["agent"], request["model"], int(attended), submitted.time_ms),
+        ),
+    )
+    (session,) = tx.all(
+        "UPDATE sessions SET updated_ms = ? WHERE id = ? RETURNING name", (submitted.time_ms, submitted.stream)
+    )
+    if not session["name"]:
+        set_name(tx, submitted.stream, title[:NAME_CHARS].rstrip())

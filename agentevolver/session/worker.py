@@ -4,11 +4,12 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from agentevolver.agent import (
     DELTAS,
+    MessageCompleted,
     Runner,
     TaskCancelled,
     TaskCompleted,
@@ -17,19 +18,40 @@ from agentevolver.agent import (
     TaskResumed,
     TaskStarted,
     TaskSteered,
-    read_branches,
 )
 from agentevolver.approval import Approvals
-from agentevolver.capability import AgentEvolverError, Context, NotFound
+from agentevolver.capability import AgentEvolverError, Context, NotFound, Unavailable
 from agentevolver.event import Fenced, Journal, Log
-from agentevolver.model import Usage
-from agentevolver.store import Transaction, now_ms
+from agentevolver.store import Row, Transaction, now_ms
+from agentevolver.tool import ToolCompleted
 
-from .types import Task
+from .endings import stop_task
+from .follow_ups import FollowUps
+from .overview import next_task, waits_for_a_person
+from .passages import file_event
+from .spending import charge
+from .types import Ending, Task
 
 logger = logging.getLogger(__name__)
 
-Ending = TaskCompleted | TaskFailed | TaskCancelled
+MAX_FRUITLESS_RESUMES = 3
+RETRY_S = 1.0
+DRAIN_POLL_S = 0.1
+_STUCK = (
+    f"The task was resumed {MAX_FRUITLESS_RESUMES} times without completing a step, so it was given up. "
+    "It may be what stops the server: see the server's log."
+)
+
+
+@dataclass(slots=True, eq=False)
+class _Claim:
+    """A task that this worker holds for as long as `fence` is the stream's."""
+
+    task: Task
+    fence: int
+    stuck: bool = False
+    ctx: Context | None = None
+    """The agent's context, once it has one."""
 
 
 class Worker:
@@ -41,73 +63,123 @@ class Worker:
         context: Callable[[str], Awaitable[Context]],
         generation: Callable[[], Awaitable[int]],
     ) -> None:
+        self.follow_ups = FollowUps()
         self._log = log
+        self._store = log.store
         self._runner = runner
         self._approvals = approvals
         self._context = context
         self._generation = generation
-        self._running: dict[str, asyncio.Task[None]] = {}
+        self._held: list[_Claim] = []
+        self._working: dict[str, asyncio.Task[None]] = {}
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._held or self.follow_ups.running)
 
     async def run_next(self, session_id: str) -> bool:
         """Run the session's oldest unfinished task to its end. Return `False` if there is none.
 
-        If this is cancelled, the task stays resumable.
+        If this is cancelled or raises, the task stays resumable.
         """
         generation = await self._generation()
         try:
-            claim = await self._log.store.write(lambda tx: self._claim(tx, session_id, generation))
+            claim = await self._store.write(lambda tx: self._claim(tx, session_id, generation))
         except NotFound:
             return False
         if claim is None:
             return False
-        with suppress(Fenced):
-            await self._see_through(*claim)
+        self._held.append(claim)
+        try:
+            with suppress(Fenced):
+                await self._see_through(claim)
+        finally:
+            self._held.remove(claim)
         return True
 
     def interrupt(self, task_id: str) -> None:
         """Cancel a task if it runs here."""
         # Taken out, so that a second request cannot break into the clean-up that the first began.
-        if work := self._running.pop(task_id, None):
+        if work := self._working.pop(task_id, None):
             work.cancel()
 
-    def _claim(self, tx: Transaction, session_id: str, generation: int) -> tuple[Task, Journal] | None:
-        fence = self._log.claim(tx, session_id)
-        row = tx.one(
-            "SELECT * FROM tasks WHERE session_id = ? AND finished_ms IS NULL ORDER BY seq_no LIMIT 1",
-            (session_id,),
-        )
-        if row is None:
-            return None
-        task = Task.from_row(row)
-        journal = Journal(self._log, session_id, task_id=task.id, fence=fence)
-        if task.status == "running":
-            journal.record(tx, TaskResumed())
-            return task, journal
-        tx.execute("UPDATE tasks SET status = 'running', generation = ? WHERE id = ?", (generation, task.id))
-        journal.record(tx, TaskStarted(generation=generation))
-        return replace(task, status="running", generation=generation), journal
+    async def drain(self, timeout_s: float) -> None:
+        """Wait until the tasks here have ended or only wait for a person, or until the time is up."""
 
-    async def _see_through(self, task: Task, journal: Journal) -> None:
-        work = self._running[task.id] = asyncio.create_task(self._work(task, journal))
-        if task.cancel_requested:
-            self.interrupt(task.id)
+        def all_wait(tx: Transaction, held: list[_Claim]) -> bool:
+            return all(waits_for_a_person(tx, claim.task.id) for claim in held)
+
+        with suppress(TimeoutError, Unavailable):
+            async with asyncio.timeout(timeout_s):
+                while self.busy:
+                    waiting = await self._store.read(partial(all_wait, held=[*self._held]))
+                    if waiting and not self.follow_ups.running:
+                        return
+                    await asyncio.sleep(DRAIN_POLL_S)
+
+    async def close(self) -> None:
+        await self.follow_ups.cancel()
+
+    def end(self, tx: Transaction, task: Task, ending: Ending) -> None:
+        """Record the task's one terminal event. The caller holds the stream and has seen it unfinished."""
+        self._approvals.withdraw(tx, task.id)
+        (event,) = self._log.record(tx, task.session_id, ending, task_id=task.id)
+        tx.execute(
+            "UPDATE tasks SET status = ?, finished_ms = ? WHERE id = ?",
+            (ending.type.removeprefix("task."), event.time_ms, task.id),
+        )
+        if isinstance(ending, TaskCompleted):
+            file_event(tx, event)
+        charge(tx, task, ending.usage)
+
+    def _claim(self, tx: Transaction, session_id: str, generation: int) -> _Claim | None:
+        if next_task(tx, session_id) is None:
+            return None  # Having changed nothing, this commits without waiting for the disk.
+        fence = self._log.claim(tx, session_id)
+        if (row := next_task(tx, session_id)) is None:
+            return None
+        resumes = _resumes_without_a_step(tx, row)
+        if row["cancel_requested"] or resumes > MAX_FRUITLESS_RESUMES:
+            return _Claim(Task.from_row(row), fence, stuck=not row["cancel_requested"])
+        taken = TaskResumed() if row["status"] == "running" else TaskStarted(generation=generation)
+        (event,) = self._log.record(tx, session_id, taken, task_id=row["id"])
+        (row,) = tx.all(
+            "UPDATE tasks SET status = 'running', taken_seq = ?, resumes = ?, "
+            "generation = COALESCE(generation, ?), started_ms = COALESCE(started_ms, ?) WHERE id = ? RETURNING *",
+            (event.seq_no, resumes, generation, now_ms(), row["id"]),
+        )
+        return _Claim(Task.from_row(row), fence)
+
+    async def _see_through(self, claim: _Claim) -> None:
+        task = claim.task
+        if task.cancel_requested or claim.stuck:
+            await self._stop(claim, _STUCK if claim.stuck else None)
+            return
+        journal = Journal(self._log, task.session_id, task_id=task.id, fence=claim.fence)
+        work = self._working[task.id] = asyncio.create_task(self._work(claim, journal))
         try:
             await work
+            return
         except asyncio.CancelledError:
             if (current := asyncio.current_task()) and current.cancelling():
                 raise
-            await self._stop(task, journal, None)
+            error = None
         except Fenced:
             raise
-        except (TaskError, AgentEvolverError) as error:
-            await self._stop(task, journal, str(error))
-        except Exception as error:
+        except (TaskError, AgentEvolverError) as refusal:
+            error = str(refusal)
+        except Exception as crash:
             logger.exception("Task %s crashed", task.id)
-            await self._stop(task, journal, f"Internal error: {type(error).__name__}: {error}")
+            error = f"Internal error: {type(crash).__name__}: {crash}"
         finally:
-            self._running.pop(task.id, None)
+            self._working.pop(task.id, None)
+            # Also at shutdown: a result that is posted but not written would become "outcome unknown".
+            with suppress(Exception):
+                await journal.flush()
+        await self._stop(claim, error)
 
-    async def _work(self, task: Task, journal: Journal) -> None:
+    async def _work(self, claim: _Claim, journal: Journal) -> None:
+        task = claim.task
         ctx = replace(
             await self._context(task.session_id),
             task_id=task.id,
@@ -116,49 +188,73 @@ class Worker:
             attended=task.attended,
         ).providing(journal)
         run = await self._runner.prepare(await self._runner.agents.get(task.agent, ctx), ctx)
+        claim.ctx = run.ctx
 
         def complete(tx: Transaction, ending: TaskCompleted) -> bool:
-            self._log.hold(tx, task.session_id, journal.fence)
+            self._log.hold(tx, task.session_id, claim.fence)
             unread = tx.one(
                 "SELECT 1 FROM events WHERE stream = ? AND seq_no > ? AND type = ?",
                 (task.session_id, run.history.read_seq, TaskSteered.type),
             )
             if not unread:
-                self.end(tx, task, ending)
+                self._finish(tx, claim, ending)
             return not unread
 
         done = False
         while not done:
             outcome = await self._runner.proceed(run)
             ending = TaskCompleted(text=outcome.text, usage=outcome.usage)
-            done = await self._log.store.write(partial(complete, ending=ending))
+            done = await self._store.write(partial(complete, ending=ending))
 
-    async def _stop(self, task: Task, journal: Journal, error: str | None) -> None:
-        """End a task that failed with `error`, or was cancelled, and close all that it left open."""
-        with suppress(AgentEvolverError):
-            await journal.flush()
+    async def _stop(self, claim: _Claim, error: str | None) -> None:
+        """End a task that failed with `error`, or was cancelled, as soon as the database allows."""
+        complained = False
+        while True:
+            try:
+                return await self._close_task(claim, error)
+            except Unavailable as outage:
+                if not complained:
+                    logger.error("Task %s has stopped, which cannot be recorded yet. %s", claim.task.id, outage)
+                complained = True
+                await asyncio.sleep(RETRY_S)
+
+    async def _close_task(self, claim: _Claim, error: str | None) -> None:
+        task = claim.task
+
+        def fence_off(tx: Transaction) -> int:
+            self._log.hold(tx, task.session_id, claim.fence)
+            return self._log.claim(tx, task.session_id)
+
+        # A sub-agent's last write may still be on its way, and would give its call a second result.
+        claim.fence = await self._store.write(fence_off)
         events = await self._log.read(task.session_id, after_seq=task.seq_no - 1, skip=DELTAS)
-        histories = read_branches(event for event in events if event.task_id == task.id)
-        usage = sum((history.usage for history in histories.values()), Usage())
+        owed, usage = stop_task(events, task.id, "The task was cancelled." if error is None else "The task failed.")
         ending = TaskCancelled(usage=usage) if error is None else TaskFailed(error=error, usage=usage)
-        reason = "The task was cancelled." if error is None else "The task failed."
 
         def write(tx: Transaction) -> None:
-            self._log.hold(tx, task.session_id, journal.fence)
+            self._log.hold(tx, task.session_id, claim.fence)
             if tx.one("SELECT 1 FROM tasks WHERE id = ? AND finished_ms IS NULL", (task.id,)):
-                for branch, history in reversed(histories.items()):
-                    ends = history.loose_ends(reason)
-                    self._log.record(tx, task.session_id, *ends, task_id=task.id, branch=branch)
-                self.end(tx, task, ending)
+                self._log.insert(tx, task.session_id, [self._log.prepare(*each) for each in owed], claim.fence)
+                self._finish(tx, claim, ending)
 
-        await self._log.store.write(write)
+        await self._store.write(write)
 
-    def end(self, tx: Transaction, task: Task, ending: Ending) -> None:
-        """Record the task's one terminal event. The caller holds the stream and has seen it unfinished."""
-        status = ending.type.removeprefix("task.")
-        tx.execute(
-            "UPDATE tasks SET status = ?, cost_usd = ?, finished_ms = ? WHERE id = ?",
-            (status, ending.usage.cost_usd, now_ms(), task.id),
-        )
-        self._approvals.withdraw(tx, task.id)
-        self._log.record(tx, task.session_id, ending, task_id=task.id)
+    def _finish(self, tx: Transaction, claim: _Claim, ending: Ending) -> None:
+        self.end(tx, claim.task, ending)
+        if claim.ctx is not None:
+            # The task's own journal is fenced off once the session's next task is taken.
+            ctx = claim.ctx.providing(Journal(self._log, claim.task.session_id))
+            tx.after_commit(lambda: self.follow_ups.start(ctx, ending))
+
+
+def _resumes_without_a_step(tx: Transaction, task: Row) -> int:
+    """Count the resumes in a row that have completed no step, the one about to begin included."""
+    if task["status"] == "queued":
+        return 0
+    stepped = tx.one(
+        "SELECT 1 FROM events WHERE stream = ? AND seq_no > ? AND task_id = ? AND type IN (?, ?) LIMIT 1",
+        (task["session_id"], task["taken_seq"], task["id"], MessageCompleted.type, ToolCompleted.type),
+    )
+    # Waiting for a person is not being stuck, however many restarts it outlasts.
+    asking = tx.one("SELECT 1 FROM approvals WHERE task_id = ?", (task["id"],))
+    return 1 if stepped or asking else int(task["resumes"]) + 1

@@ -1,0 +1,196 @@
+"""The files of a session's workspace, and the folders that the operator offers."""
+
+import asyncio
+import base64
+import mimetypes
+import os
+from itertools import accumulate, islice
+from typing import Literal
+
+from pydantic import Field
+from pydantic_core import to_json
+
+from agentevolver.capability import InvalidRequest, TooLarge
+from agentevolver.config import decode_text
+from agentevolver.event import timestamp
+from agentevolver.session import WorkspaceSettings
+from agentevolver.workspace import Entry, Workspace
+
+from ..dispatch import Call, Commands, command
+from ..types import Id, Params, Result
+
+MAX_ENTRIES = 1000
+MAX_LISTED_BYTES = 800_000
+MAX_TEXT_BYTES = 160_000
+"""Small enough for a frame even if JSON needs six bytes for each."""
+MAX_CHUNK_BYTES = 512 * 1024
+_ENTRY_BYTES = 128
+_LAST_SECOND = 253_402_300_799  # Of the year 9999. A file may claim any time at all.
+
+
+class OfferedWorkspace(Result):
+    name: str
+    description: str
+
+
+class OfferedWorkspaces(Result):
+    workspaces: list[OfferedWorkspace]
+
+
+class TreeParams(Params):
+    session_id: Id
+    path: str = "."
+    depth: int = Field(1, ge=1, le=32)
+    """1 lists only the folder's own entries."""
+    offset: int = Field(0, ge=0, le=1_000_000)
+
+
+class FileEntry(Result):
+    path: str
+    """Relative to the workspace."""
+    kind: Literal["file", "directory", "symlink", "other"]
+    size: int
+    modified_at: str
+
+
+class FileTree(Result):
+    entries: list[FileEntry]
+    """Shallowest first; in each folder, folders first and then by name."""
+    next_offset: int | None
+
+
+class FileParams(Params):
+    session_id: Id
+    path: str
+
+
+class FileText(Result):
+    text: str | None
+    """Null if the file is not text. Line endings are `\\n`, whatever they are in the file."""
+    truncated: bool
+    """Whether `text` is only the beginning. `workspace.download` gives the whole."""
+    size: int
+    media_type: str
+    """Guessed from the name."""
+
+
+class DownloadParams(FileParams):
+    offset: int = Field(0, ge=0)
+    length: int = Field(MAX_CHUNK_BYTES, ge=1, le=MAX_CHUNK_BYTES)
+
+
+class FileChunk(Result):
+    data: str
+    """In base64."""
+    size: int
+    """Of the whole file."""
+    media_type: str
+    next_offset: int | None
+    """Null after the last chunk."""
+
+
+class UploadParams(FileParams):
+    data: str
+    """In base64."""
+    offset: int = Field(0, ge=0)
+    final: bool = True
+    """False if more chunks follow. The file appears, whole, with the final one."""
+
+
+class Uploaded(Result):
+    path: str
+    size: int
+    """How many bytes have arrived, which is the next chunk's offset."""
+
+
+class WorkspaceCommands(Commands):
+    @command(role="user")
+    async def _command_workspace_list(self, params: Params, call: Call) -> OfferedWorkspaces:
+        """List the folders that you may give `session.create` as `workspace_name`."""
+        offered = self.runtime.sessions.offered(call.user).items()
+        return OfferedWorkspaces(
+            workspaces=[OfferedWorkspace(name=name, description=each.description) for name, each in offered]
+        )
+
+    @command(role="user")
+    async def _command_workspace_tree(self, params: TreeParams, call: Call) -> FileTree:
+        """List a folder of a session's workspace. Links are not followed."""
+        workspace = await self.runtime.sessions.workspace(params.session_id, call.user)
+        found = await asyncio.to_thread(_entries, workspace, params)
+        sizes = accumulate(len(to_json(_shown(each.path))) + _ENTRY_BYTES for each in found)
+        count = min(sum(size <= MAX_LISTED_BYTES for size in sizes), MAX_ENTRIES)
+        return FileTree(
+            entries=[_described(each) for each in found[:count]],
+            next_offset=params.offset + count if count < len(found) else None,
+        )
+
+    @command(role="user")
+    async def _command_workspace_read(self, params: FileParams, call: Call) -> FileText:
+        """Read the first 160 kB of a text file, in whatever encoding it was saved."""
+        workspace = await self.runtime.sessions.workspace(params.session_id, call.user)
+        chunk = await asyncio.to_thread(workspace.read_range, params.path, 0, MAX_TEXT_BYTES)
+        text = decode_text(chunk.data if chunk.eof else _whole_characters(chunk.data))
+        return FileText(
+            text=None if "\0" in text else text,
+            truncated=not chunk.eof,
+            size=chunk.size,
+            media_type=_media_type(params.path),
+        )
+
+    @command(role="user")
+    async def _command_workspace_download(self, params: DownloadParams, call: Call) -> FileChunk:
+        """Read a file's exact bytes, a chunk at a time."""
+        workspace = await self.runtime.sessions.workspace(params.session_id, call.user)
+        chunk = await asyncio.to_thread(workspace.read_range, params.path, params.offset, params.length)
+        return FileChunk(
+            data=base64.b64encode(chunk.data).decode(),
+            size=chunk.size,
+            media_type=_media_type(params.path),
+            next_offset=None if chunk.eof else chunk.offset + len(chunk.data),
+        )
+
+    @command(role="user", changes=True, repeatable=True)
+    async def _command_workspace_upload(self, params: UploadParams, call: Call) -> Uploaded:
+        """Create or replace a file, a chunk at a time. A gap is a `conflict` with `expected_offset`."""
+        workspace = await self.runtime.sessions.workspace(params.session_id, call.user)
+        try:
+            data = base64.b64decode("".join(params.data.split()), validate=True)
+        except ValueError:
+            raise InvalidRequest("data: give base64, without a data: prefix.") from None
+        max_mb = self.runtime.config.section(WorkspaceSettings).max_upload_mb
+        if params.offset + len(data) > max_mb * 1024 * 1024:
+            raise TooLarge(f"An upload may have at most {max_mb:,} MB (workspaces.max_upload_mb).")
+        size = await asyncio.to_thread(
+            workspace.write_chunk, params.path, params.offset, data, final=params.final
+        )
+        return Uploaded(path=_shown(workspace.relative(params.path)), size=size)
+
+
+def _entries(workspace: Workspace, params: TreeParams) -> list[Entry]:
+    top = len(workspace.resolve(params.path).relative_to(workspace.root).parts)
+    tree = workspace.tree(params.path, enter=lambda folder: folder.path.count("/") + 1 < top + params.depth)
+    return list(islice(tree, params.offset, params.offset + MAX_ENTRIES + 1))
+
+
+def _described(entry: Entry) -> FileEntry:
+    modified_at = timestamp(round(min(max(entry.modified, 0), _LAST_SECOND) * 1000))
+    return FileEntry(path=_shown(entry.path), kind=entry.kind, size=entry.size, modified_at=modified_at)
+
+
+def _shown(path: str) -> str:
+    return os.fsencode(path).decode(errors="replace")
+
+
+def _media_type(path: str) -> str:
+    media_type, compression = mimetypes.guess_type(f"./{path}")
+    return media_type if media_type and not compression else "application/octet-stream"
+
+
+def _whole_characters(data: bytes) -> bytes:
+    """Drop a last UTF-8 character that was cut in two, which would make the rest look like Windows-1252."""
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        if error.reason == "unexpected end of data":
+            return data[: error.start]
+    return data

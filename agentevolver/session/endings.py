@@ -1,0 +1,60 @@
+"""Closing what a stretch of the log leaves open. No I/O: events go in, the missing ones come out."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from agentevolver.agent import TERMINAL, TaskCancelled, TaskSubmitted, read_branches
+from agentevolver.approval import ApprovalRequested, ApprovalResolved
+from agentevolver.event import Event, Payload
+from agentevolver.model import Usage
+from agentevolver.tool import ToolCompleted, ToolStarted
+
+
+class Owed(NamedTuple):
+    """An event that the log lacks, and where it belongs."""
+
+    payload: Payload
+    task_id: str | None
+    branch: str | None
+
+
+def stop_task(events: Iterable[Event], task_id: str, reason: str) -> tuple[list[Owed], Usage]:
+    """Return what closes a task's open replies and calls, sub-agents' first, and all that it used."""
+    histories = read_branches(event for event in events if event.task_id == task_id)
+    owed = [
+        Owed(payload, task_id, branch)
+        for branch, history in reversed(histories.items())
+        for payload in history.loose_ends(reason)
+    ]
+    return owed, sum((history.usage for history in histories.values()), Usage())
+
+
+def stop_everything(events: Sequence[Event], reason: str) -> Iterator[Owed]:
+    """Yield what makes a log that was cut off at any event whole: no request, call or task stays open."""
+    for event in _unanswered(events, ApprovalRequested, ApprovalResolved, "approval_id"):
+        answer = ApprovalResolved(approval_id=event.payload["approval_id"], decision="cancelled")
+        yield Owed(answer, event.task_id, event.branch)
+    by_task: defaultdict[str | None, list[Event]] = defaultdict(list)
+    for event in events:
+        by_task[event.task_id].append(event)
+    for event in _unanswered(by_task.pop(None, []), ToolStarted, ToolCompleted, "call_id"):
+        call = event.parse(ToolStarted)
+        result = ToolCompleted(call_id=call.call_id, name=call.name, success=False, message=reason)
+        yield Owed(result, None, event.branch)
+    for task_id, its_events in by_task.items():
+        types = {event.type for event in its_events if event.branch is None}
+        if task_id is not None and TaskSubmitted.type in types and types.isdisjoint(TERMINAL):
+            owed, usage = stop_task(its_events, task_id, reason)
+            yield from owed
+            yield Owed(TaskCancelled(usage=usage), task_id, None)
+
+
+def _unanswered(events: Iterable[Event], opens: type[Payload], closes: type[Payload], key: str) -> list[Event]:
+    waiting: dict[str, Event] = {}
+    for event in events:
+        if event.type == opens.type:
+            waiting[event.payload[key]] = event
+        elif event.type == closes.type:
+            waiting.pop(event.payload[key], None)
+    return list(waiting.values())

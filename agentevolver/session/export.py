@@ -1,0 +1,42 @@
+"""A session as JSON Lines: one event a line, as on the wire, but never a preview."""
+
+from typing import NamedTuple
+
+from agentevolver.capability import InvalidRequest
+from agentevolver.event import Log
+
+PIECE_CHARS = 200_000
+"""Small enough for a frame even if every character needs four bytes."""
+
+
+class Place(NamedTuple):
+    """How far an export has come."""
+
+    last_seq: int
+    """Where the stream ended when the export began, so that a busy session's ends too."""
+    after_seq: int = 0
+    offset: int = 0
+    """How much of the next line has been given."""
+
+
+async def export_piece(log: Log, session_id: str, place: Place) -> tuple[str, Place | None]:
+    """Return the next piece and where to go on. Pieces end with a line unless one line is too long."""
+    last_seq, after_seq, offset = place
+    page = await log.page(session_id, after_seq=after_seq, before_seq=last_seq + 1)
+    if not page.events:
+        raise InvalidRequest("This cursor does not come from an export of this session.")
+    lines: list[str] = []
+    room = PIECE_CHARS
+    for event in page.events:
+        if event.truncated:
+            if lines:
+                break
+            (event,) = await log.read(session_id, after_seq=after_seq, before_seq=event.seq_no + 1)
+        line = f"{event.frame.decode()}\n"[offset:]
+        if len(line) > room:
+            if lines:
+                break
+            return line[:room], Place(last_seq, after_seq, offset + room)
+        lines.append(line)
+        room, after_seq, offset = room - len(line), event.seq_no, 0
+    return "".join(lines), Place(last_seq, after_seq) if after_seq < last_seq else None

@@ -1,0 +1,66 @@
+"""The folders that sessions work in: which may be chosen, and copying one for a fork."""
+
+import os
+import shutil
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from agentevolver.capability import Forbidden, InvalidRequest, NotFound, TooLarge, Unavailable
+from agentevolver.store import DATABASE_FILE
+from agentevolver.workspace import Workspace
+
+from .types import WORKSPACES
+
+MAX_COPIED_ENTRIES = 100_000
+_MB = 1024 * 1024
+_LEAVE_OUT = "Fork with copy_files set to false to start from an empty workspace."
+
+
+def usable_folder(given: Path, home: Path) -> Path:
+    """Return the real path of a folder that an operator chose, or say why it cannot be a workspace."""
+    folder = Path(os.path.realpath(os.path.expanduser(given)))
+    if not os.path.isdir(folder):
+        raise InvalidRequest(f"The workspace {given} is not an existing folder.")
+    # Merely opening and closing the database as a plain file would drop the server's locks on it.
+    private = ((home / DATABASE_FILE).parent, home / "sandbox")
+    if folder in (home, home / WORKSPACES) or any(folder.is_relative_to(each) for each in private):
+        raise InvalidRequest(f"{given} holds AgentEvolver's own state, so it cannot be a workspace.")
+    return folder
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Unavailable(f"The workspace {folder} cannot be made: {error.strerror}.") from None
+
+
+def copy_files(source: Workspace, target: Path, max_mb: int) -> None:
+    """Copy a workspace that an agent may be changing. Links are copied as links, and never followed."""
+    entries = list(islice(source.tree(), MAX_COPIED_ENTRIES + 1))
+    if len(entries) > MAX_COPIED_ENTRIES or sum(each.size for each in entries) > max_mb * _MB:
+        raise TooLarge(f"A fork copies at most {max_mb:,} MB in {MAX_COPIED_ENTRIES:,} files. {_LEAVE_OUT}")
+    try:
+        for entry in entries:
+            (target / entry.path).parent.mkdir(parents=True, exist_ok=True)
+            if entry.kind == "directory":
+                (target / entry.path).mkdir(exist_ok=True)
+            elif entry.kind == "file":
+                _copy_file(source, entry.path, target)
+        # Links go last, so that nothing can be written through one.
+        for entry in entries:
+            if entry.kind == "symlink":
+                with suppress(FileNotFoundError, FileExistsError):
+                    (target / entry.path).symlink_to(os.readlink(source.root / entry.path))
+    except OSError as error:
+        raise Unavailable(f"The workspace could not be copied: {error.strerror}. {_LEAVE_OUT}") from None
+
+
+def _copy_file(source: Workspace, path: str, target: Path) -> None:
+    with suppress(NotFound, Forbidden, InvalidRequest), source.open(path) as original:
+        status = os.fstat(original.fileno())
+        with (target / path).open("wb") as copy:
+            shutil.copyfileobj(original, copy)
+        (target / path).chmod(status.st_mode & 0o777)
+        os.utime(target / path, ns=(status.st_atime_ns, status.st_mtime_ns))

@@ -1,0 +1,159 @@
+"""Sessions and tasks as lists show them. Each answer is read from one snapshot."""
+
+import json
+
+from agentevolver.approval import ApprovalSettings
+from agentevolver.capability import InvalidRequest, NotFound, User
+from agentevolver.config import Config
+from agentevolver.store import Row, Store, Transaction
+
+from . import passages, spending
+from .types import (
+    NEWEST,
+    Cursor,
+    Match,
+    Session,
+    SessionStatus,
+    SessionSummary,
+    Spent,
+    Task,
+    TaskSummary,
+)
+
+MAX_QUERY_WORDS = 16
+
+_SESSIONS = "SELECT sessions.*, last_seq, mode"
+_JOINED = "FROM sessions JOIN streams USING (id) LEFT JOIN modes ON modes.stream = sessions.id"
+_BY_RECENCY = "(updated_ms, sessions.id) < (?, ?) ORDER BY updated_ms DESC, sessions.id DESC LIMIT ?"
+_TASKS = "SELECT tasks.*, name, owner FROM tasks JOIN sessions ON sessions.id = session_id"
+
+
+class Overview:
+    """A user sees their own sessions, and an operator everyone's. Any other is `NotFound`."""
+
+    def __init__(self, store: Store, config: Config) -> None:
+        self._store = store
+        self._config = config
+
+    async def session(self, user: User, session_id: str) -> SessionSummary:
+        where, values = _visible(user, {"sessions.id": session_id})
+        if found := await self._sessions(where, values):
+            return found[0]
+        raise NotFound("There is no such session.")
+
+    async def sessions(
+        self, user: User, *, source: str | None = None, before: Cursor = NEWEST, limit: int = 50
+    ) -> list[SessionSummary]:
+        """List sessions, last used first."""
+        where, values = _visible(user, {"source": source})
+        return await self._sessions(f"{where} AND {_BY_RECENCY}", (*values, *before, limit))
+
+    async def search(self, user: User, query: str, *, before: Cursor = NEWEST, limit: int = 50) -> list[Match]:
+        """List the sessions whose name, or one of whose requests or answers, has every word of `query`."""
+        words = passages.fold(query).split()
+        if not 0 < len(words) <= MAX_QUERY_WORDS:
+            raise InvalidRequest(f"Search for 1 to {MAX_QUERY_WORDS} words.")
+        patterns = [passages.like_pattern(word) for word in words]
+        matching = "FROM passages WHERE session_id = sessions.id" + " AND folded LIKE ? ESCAPE '!'" * len(words)
+        where, values = _visible(user, {})
+
+        def read(tx: Transaction) -> list[Match]:
+            rows = tx.all(
+                f"{_SESSIONS}, (SELECT MAX(seq_no) {matching}) AS hit {_JOINED} "
+                f"WHERE EXISTS (SELECT 1 {matching}) AND {where} AND {_BY_RECENCY}",
+                (*patterns, *patterns, *values, *before, limit),
+            )
+            return [
+                Match(self._summary(tx, row), row["hit"], passages.excerpt(_hit_text(tx, row), words[0]))
+                for row in rows
+            ]
+
+        return await self._store.read(read)
+
+    async def task(self, user: User, task_id: str) -> TaskSummary:
+        where, values = _visible(user, {"tasks.id": task_id})
+        if found := await self._tasks(where, values):
+            return found[0]
+        raise NotFound("There is no such task.")
+
+    async def tasks(
+        self,
+        user: User,
+        *,
+        session_id: str | None = None,
+        finished: bool | None = None,
+        before: Cursor = NEWEST,
+        limit: int = 50,
+    ) -> list[TaskSummary]:
+        """List tasks, last submitted first."""
+        where, values = _visible(user, {"session_id": session_id})
+        if finished is not None:
+            where += f" AND finished_ms IS {'NOT NULL' if finished else 'NULL'}"
+        return await self._tasks(
+            f"{where} AND (tasks.created_ms, tasks.id) < (?, ?) "
+            "ORDER BY tasks.created_ms DESC, tasks.id DESC LIMIT ?",
+            (*values, *before, limit),
+        )
+
+    async def spent(self, owner: str | None, since_ms: int, step_ms: int) -> list[Spent]:
+        """Return what one owner, or everyone, used in each period from `since_ms` to now."""
+        return await self._store.read(lambda tx: spending.spent(tx, owner, since_ms, step_ms))
+
+    async def _sessions(self, where: str, values: tuple[object, ...]) -> list[SessionSummary]:
+        sql = f"{_SESSIONS} {_JOINED} WHERE {where}"
+        return await self._store.read(lambda tx: [self._summary(tx, row) for row in tx.all(sql, values)])
+
+    async def _tasks(self, where: str, values: tuple[object, ...]) -> list[TaskSummary]:
+        sql = f"{_TASKS} WHERE {where}"
+        return await self._store.read(lambda tx: [_task_summary(tx, row) for row in tx.all(sql, values)])
+
+    def _summary(self, tx: Transaction, row: Row) -> SessionSummary:
+        task = next_task(tx, row["id"])
+        usage = spending.usage_in(row)
+        status: SessionStatus = "idle"
+        if task is not None:
+            usage += spending.used_so_far(tx, task)
+            status = "waiting" if waits_for_a_person(tx, task["id"]) else task["status"]
+        return SessionSummary(
+            session=Session.from_row(row, self._config.home),
+            mode=row["mode"] or self._config.section(ApprovalSettings).mode,
+            status=status,
+            task_id=None if task is None else task["id"],
+            last_seq=row["last_seq"],
+            usage=usage,
+        )
+
+
+def next_task(tx: Transaction, session_id: str) -> Row | None:
+    """Return the session's oldest unfinished task, which is the running one if there is one."""
+    return tx.one(
+        "SELECT * FROM tasks WHERE session_id = ? AND finished_ms IS NULL ORDER BY seq_no LIMIT 1",
+        (session_id,),
+    )
+
+
+def waits_for_a_person(tx: Transaction, task_id: str) -> bool:
+    return tx.one("SELECT 1 FROM approvals WHERE task_id = ? AND answer IS NULL", (task_id,)) is not None
+
+
+def _task_summary(tx: Transaction, row: Row) -> TaskSummary:
+    waiting = row["status"] == "running" and waits_for_a_person(tx, row["id"])
+    return TaskSummary(Task.from_row(row), row["name"], row["owner"], waiting, spending.used_so_far(tx, row))
+
+
+def _visible(user: User, wanted: dict[str, str | None]) -> tuple[str, tuple[object, ...]]:
+    """Return the condition for what the user may see and has the wanted values, and its parameters."""
+    filters = {**wanted, "owner": None if user.is_operator else user.name}
+    given = {column: value for column, value in filters.items() if value is not None}
+    return "deleting = 0" + "".join(f" AND {column} = ?" for column in given), (*given.values(),)
+
+
+def _hit_text(tx: Transaction, row: Row) -> str:
+    if row["hit"] == passages.NAME_SEQ:
+        return str(row["name"])
+    (event,) = tx.all(
+        "SELECT COALESCE(large_payloads.payload, events.payload) AS payload "
+        "FROM events LEFT JOIN large_payloads USING (stream, seq_no) WHERE stream = ? AND seq_no = ?",
+        (row["id"], row["hit"]),
+    )
+    return passages.words_of(json.loads(event["payload"]))
