@@ -5,7 +5,44 @@ from .export import Place, export_piece
 from .queue import EmbeddedQueue
 from .server import Sessions
 from .tasks import Tasks
-from .types import NEWEST, WORKSPACES, Cursor, Ending, Session, SessionCreated, SessionStatus, SessionSummary, Task, TaskQueue, TaskSettings, TaskStatus, TaskSummary, WorkspaceSettings
+from .types import (
+    NEWEST,
+    WORKSPACES,
+    Cursor,
+    Ending,
+    Session,
+    SessionCreated,
+    SessionStatus,
+    SessionSummary,
+    Task,
+    TaskQueue,
+    TaskSettings,
+    TaskStatus,
+    TaskSummary,
+    WorkspaceSettings,
+)
 from .worker import Worker
 
-__all__ = ['Deletions', 'Place', 'export_piece', 'EmbeddedQueue', 'Sessions', 'Tasks', 'NEWEST', 'WORKSPACES', 'Cursor', 'Ending', 'Session', 'SessionCreated', 'SessionStatus', 'SessionSummary', 'Task', 'TaskQueue', 'TaskSettings', 'TaskStatus', 'TaskSummary', 'WorkspaceSettings', 'Worker']
+__all__ = [
+    "NEWEST",
+    "WORKSPACES",
+    "Cursor",
+    "Deletions",
+    "EmbeddedQueue",
+    "Ending",
+    "Place",
+    "Session",
+    "SessionCreated",
+    "SessionStatus",
+    "SessionSummary",
+    "Sessions",
+    "Task",
+    "TaskQueue",
+    "TaskSettings",
+    "TaskStatus",
+    "TaskSummary",
+    "Tasks",
+    "Worker",
+    "WorkspaceSettings",
+    "export_piece",
+]

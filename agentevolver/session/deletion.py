@@ -9,7 +9,8 @@ from pathlib import Path
 
 from agentevolver.capability import NotFound, Unavailable
 from agentevolver.event import Log
-from agentevolver.sandbox import Sandbox, remove
+from agentevolver.sandbox import Sandbox
+from agentevolver.sandbox.folders import remove
 from agentevolver.store import Transaction
 
 from .server import Sessions
@@ -70,8 +71,8 @@ class Deletions:
         """Whether another session works in this one's folder, or in a part of it."""
         inside = f"{session.workspace}{os.sep}"
         other = await self._store.one(
-            "SELECT 1 FROM sessions WHERE deleting = 0 AND "
-            "(workspace = ? OR SUBSTR(workspace, 1, LENGTH(?)) = ? OR (workspace IS NULL AND id = ?)) LIMIT 1",
+            "SELECT 1 FROM sessions WHERE deleting = 0 AND (workspace = ? OR "
+            "SUBSTR(workspace, 1, LENGTH(?)) = ? OR (workspace IS NULL AND id = ?)) LIMIT 1",
             (str(session.workspace), inside, inside, session.workspace.name),
         )
         return other is not None

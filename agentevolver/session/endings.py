@@ -50,7 +50,9 @@ def stop_everything(events: Sequence[Event], reason: str) -> Iterator[Owed]:
             yield Owed(TaskCancelled(usage=usage), task_id, None)
 
 
-def _unanswered(events: Iterable[Event], opens: type[Payload], closes: type[Payload], key: str) -> list[Event]:
+def _unanswered(
+    events: Iterable[Event], opens: type[Payload], closes: type[Payload], key: str
+) -> list[Event]:
     waiting: dict[str, Event] = {}
     for event in events:
         if event.type == opens.type:

@@ -2,7 +2,7 @@
 
 import json
 
-from agentevolver.approval import ApprovalSettings
+from agentevolver.approval.types import ApprovalSettings
 from agentevolver.capability import InvalidRequest, NotFound, User
 from agentevolver.config import Config
 from agentevolver.store import Row, Store, Transaction
@@ -48,13 +48,17 @@ class Overview:
         where, values = _visible(user, {"source": source})
         return await self._sessions(f"{where} AND {_BY_RECENCY}", (*values, *before, limit))
 
-    async def search(self, user: User, query: str, *, before: Cursor = NEWEST, limit: int = 50) -> list[Match]:
+    async def search(
+        self, user: User, query: str, *, before: Cursor = NEWEST, limit: int = 50
+    ) -> list[Match]:
         """List the sessions whose name, or one of whose requests or answers, has every word of `query`."""
         words = passages.fold(query).split()
         if not 0 < len(words) <= MAX_QUERY_WORDS:
             raise InvalidRequest(f"Search for 1 to {MAX_QUERY_WORDS} words.")
         patterns = [passages.like_pattern(word) for word in words]
-        matching = "FROM passages WHERE session_id = sessions.id" + " AND folded LIKE ? ESCAPE '!'" * len(words)
+        matching = "FROM passages WHERE session_id = sessions.id" + " AND folded LIKE ? ESCAPE '!'" * len(
+            words
+        )
         where, values = _visible(user, {})
 
         def read(tx: Transaction) -> list[Match]:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentevolver.agent import DELTAS
-from agentevolver.approval import Modes
+from agentevolver.approval.modes import Modes
 from agentevolver.capability import Context, InvalidRequest, NotFound, User
 from agentevolver.config import Config
 from agentevolver.event import Log
-from agentevolver.sandbox import remove
+from agentevolver.sandbox.folders import remove
 from agentevolver.store import Transaction, new_id, now_ms
 from agentevolver.workspace import Workspace
 
@@ -192,7 +192,8 @@ class Sessions:
         # Events keep their numbers, because some of them refer to others by number.
         for table, (session, columns) in _COPIED.items():
             tx.execute(
-                f"INSERT INTO {table} ({session}, seq_no, {columns}) SELECT CAST(? AS TEXT), seq_no, {columns} "
+                f"INSERT INTO {table} ({session}, seq_no, {columns}) "
+                f"SELECT CAST(? AS TEXT), seq_no, {columns} "
                 f"FROM {table} WHERE {session} = ? AND seq_no > 1 AND seq_no <= ?",
                 (session_id, point.session_id, point.seq_no),
             )

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from pydantic import BaseModel
 
-from agentevolver.agent import MessageCompleted
+from agentevolver.agent import CompactionCompleted, MessageCompleted
 from agentevolver.model import Usage
 from agentevolver.store import Row, Transaction, now_ms
 
@@ -50,8 +50,8 @@ def used_so_far(tx: Transaction, task: Row) -> Usage:
     if task["status"] != "running":
         return usage_in(task)
     replies = tx.all(
-        "SELECT payload FROM events WHERE stream = ? AND seq_no > ? AND task_id = ? AND type = ?",
-        (task["session_id"], task["seq_no"], task["id"], MessageCompleted.type),
+        "SELECT payload FROM events WHERE stream = ? AND seq_no > ? AND task_id = ? AND type IN (?, ?)",
+        (task["session_id"], task["seq_no"], task["id"], MessageCompleted.type, CompactionCompleted.type),
     )
     return sum((_Metered.model_validate_json(reply["payload"]).usage for reply in replies), Usage())
 

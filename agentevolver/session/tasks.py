@@ -148,7 +148,8 @@ def _insert(tx: Transaction, submitted: Event, attended: bool) -> None:
         ),
     )
     (session,) = tx.all(
-        "UPDATE sessions SET updated_ms = ? WHERE id = ? RETURNING name", (submitted.time_ms, submitted.stream)
+        "UPDATE sessions SET updated_ms = ? WHERE id = ? RETURNING name",
+        (submitted.time_ms, submitted.stream),
     )
     if not session["name"]:
         set_name(tx, submitted.stream, title[:NAME_CHARS].rstrip())

@@ -145,7 +145,8 @@ class Worker:
         (event,) = self._log.record(tx, session_id, taken, task_id=row["id"])
         (row,) = tx.all(
             "UPDATE tasks SET status = 'running', taken_seq = ?, resumes = ?, "
-            "generation = COALESCE(generation, ?), started_ms = COALESCE(started_ms, ?) WHERE id = ? RETURNING *",
+            "generation = COALESCE(generation, ?), started_ms = COALESCE(started_ms, ?) "
+            "WHERE id = ? RETURNING *",
             (event.seq_no, resumes, generation, now_ms(), row["id"]),
         )
         return _Claim(Task.from_row(row), fence)
@@ -214,7 +215,9 @@ class Worker:
                 return await self._close_task(claim, error)
             except Unavailable as outage:
                 if not complained:
-                    logger.error("Task %s has stopped, which cannot be recorded yet. %s", claim.task.id, outage)
+                    logger.error(
+                        "Task %s has stopped, which cannot be recorded yet. %s", claim.task.id, outage
+                    )
                 complained = True
                 await asyncio.sleep(RETRY_S)
 
@@ -228,13 +231,17 @@ class Worker:
         # A sub-agent's last write may still be on its way, and would give its call a second result.
         claim.fence = await self._store.write(fence_off)
         events = await self._log.read(task.session_id, after_seq=task.seq_no - 1, skip=DELTAS)
-        owed, usage = stop_task(events, task.id, "The task was cancelled." if error is None else "The task failed.")
+        owed, usage = stop_task(
+            events, task.id, "The task was cancelled." if error is None else "The task failed."
+        )
         ending = TaskCancelled(usage=usage) if error is None else TaskFailed(error=error, usage=usage)
 
         def write(tx: Transaction) -> None:
             self._log.hold(tx, task.session_id, claim.fence)
             if tx.one("SELECT 1 FROM tasks WHERE id = ? AND finished_ms IS NULL", (task.id,)):
-                self._log.insert(tx, task.session_id, [self._log.prepare(*each) for each in owed], claim.fence)
+                self._log.insert(
+                    tx, task.session_id, [self._log.prepare(*each) for each in owed], claim.fence
+                )
                 self._finish(tx, claim, ending)
 
         await self._store.write(write)

@@ -68,6 +68,9 @@ class Store(ABC):
     async def close(self) -> None:
         """Finish the writes already handed over, and close."""
 
+    async def scrub(self) -> None:  # noqa: B027
+        """Remove what the database's files still hold of deleted rows, where that is in our power."""
+
     async def all(self, sql: str, params: Params = ()) -> list[Row]:
         return await self.read(lambda tx: tx.all(sql, params))
 

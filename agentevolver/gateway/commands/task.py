@@ -149,7 +149,11 @@ class TaskCommands(Commands):
         agent = params.agent or DEFAULT_AGENT
         await self.runtime.agents.get(agent, await self.runtime.sessions.context(session.id))
         request = TaskSubmitted(
-            content=params.content, images=params.images, sender=params.sender, agent=agent, model=params.model
+            content=params.content,
+            images=params.images,
+            sender=params.sender,
+            agent=agent,
+            model=params.model,
         )
         task_id = await self.runtime.tasks.submit(
             session, request, steer=params.steer, attended=params.attended, key=call.key
