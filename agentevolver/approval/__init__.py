@@ -1,15 +1,27 @@
 """Modes, and asking a person before something happens."""
 
+from .modes import Modes
 from .server import Approvals
-from .types import ApprovalRequested, ApprovalResolved, Ask, Decision, Mode, ModeChanged, Waiting
+from .types import (
+    ApprovalRequested,
+    ApprovalResolved,
+    ApprovalSettings,
+    Ask,
+    Decision,
+    Mode,
+    ModeChanged,
+    Waiting,
+)
 
 __all__ = [
     "ApprovalRequested",
     "ApprovalResolved",
+    "ApprovalSettings",
     "Approvals",
     "Ask",
     "Decision",
     "Mode",
     "ModeChanged",
+    "Modes",
     "Waiting",
 ]

@@ -11,7 +11,7 @@ from agentevolver.environment import ActionTools, Environments, environment_mana
 from agentevolver.event import Log
 from agentevolver.model import Models, provider_manager
 from agentevolver.sandbox import Sandbox
-from agentevolver.session import EmbeddedQueue, Sessions, Tasks, Worker
+from agentevolver.session import Deletions, EmbeddedQueue, Sessions, Tasks, Worker
 from agentevolver.store import open_store
 from agentevolver.tool import Executor, Handle, TrustedTools, tool_manager
 
@@ -81,6 +81,8 @@ class Runtime:
         self.worker = Worker(self.log, self.runner, self.approvals, self.sessions.context, generation)
         queue = await self._start(EmbeddedQueue(self.worker, self.store, self.config))
         self.tasks = Tasks(self.log, self.worker, queue, self.config)
+        self.sessions.releases.append(self.environments.release)
+        self.deletions = await self._start(Deletions(self.log, self.sessions, self.tasks, self.sandbox))
 
     async def _start(self, part: P) -> P:
         await part.start()
