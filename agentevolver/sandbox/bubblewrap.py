@@ -7,15 +7,18 @@ from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
+from .folders import Temporary
 from .types import SandboxError
 from .view import View
 
-TMP = Path("/tmp")
+TMPDIR = Path("/run/tmp")
+"""Not /tmp, where the way to a workspace or an interpreter may take up the very name that a program wants."""
+_TMP = Path("/tmp")
 _HELP_TIMEOUT_S = 10
 
 
 def command(
-    view: View, *, home: Path, workspace: Path | None, tmp: Path, shm: Path, network: bool, held: ExitStack
+    view: View, home: Path, workspace: Path | None, temporary: Temporary, held: ExitStack, *, network: bool
 ) -> tuple[list[str], list[int]]:
     """Return the arguments up to the program to run, and the descriptors they name, which `held` closes."""
     program = shutil.which("bwrap")
@@ -37,15 +40,18 @@ def command(
                 mounts[path].append(str(path))
 
     # Empty, read-only folders: one hides the home, the others keep mount points out of the private /tmp.
-    below_tmp = {TMP / path.parts[2] for path in mounts if TMP in path.parents and TMP not in mounts}
+    below_tmp = {_TMP / path.parts[2] for path in mounts if _TMP in path.parents and _TMP not in mounts}
     masks = (below_tmp - set(mounts)) | ({home} if view.covers(home) else set())
     for path in below_tmp:
         with suppress(OSError):
-            os.unlink(tmp / path.name)  # bwrap would follow a link that an earlier command left here.
+            os.unlink(
+                temporary.slash_tmp / path.name
+            )  # bwrap would follow a link that an earlier command left here.
     mounts |= {path: ["--tmpfs", str(path)] for path in masks}
-    mounts.setdefault(TMP, ["--bind", str(tmp), str(TMP)])
+    mounts.setdefault(_TMP, ["--bind", str(temporary.slash_tmp), str(_TMP)])
+    mounts[TMPDIR] = ["--bind", str(temporary.tmpdir), str(TMPDIR)]
     mounts[Path("/proc")] = ["--proc", "/proc"]
-    mounts[Path("/dev")] = ["--dev", "/dev", "--bind", str(shm), "/dev/shm"]
+    mounts[Path("/dev")] = ["--dev", "/dev", "--bind", str(temporary.shm), "/dev/shm"]
 
     arguments = [program, "--unshare-all", "--unshare-user", "--cap-drop", "ALL"]
     arguments += ["--die-with-parent", "--new-session", "--as-pid-1", "--chdir", "/"]

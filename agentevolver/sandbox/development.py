@@ -16,10 +16,12 @@ from agentevolver.config import write_private
 from .view import View
 
 _GIT_TIMEOUT_S = 10
+_UV = '#!/bin/sh\nexec {uv} "$@"\n'
+_PIP = '#!/bin/sh\ncase "$1" in -V|--version) exec {uv} --version;; esac\nexec {uv} pip "$@"\n'
 _NOBODY = {"name": "AgentEvolver", "email": "agentevolver@localhost"}
 
 
-def equip(view: View, workspace: Path, lasting: Path) -> dict[str, str]:
+def equip(view: View, workspace: Path, lasting: Path, home: Path) -> dict[str, str]:
     """Add a workspace's lasting folders to `view`, and return the variables that lead to them.
 
     `PATH` holds only what goes before the system's own.
@@ -30,14 +32,14 @@ def equip(view: View, workspace: Path, lasting: Path) -> dict[str, str]:
     if not os.path.lexists(venv / "bin" / "python"):
         venv = _private_venv(lasting / "venv")
         view.writable.add(venv)
-    view.show_python(venv / "bin" / "python")
+    view.show_python(venv / "bin" / "python", hidden=home)
     view.writable.add(lasting / "home")
     _keep(lasting / "gitconfig", _git_settings())
     view.show(lasting / "logs", lasting / "bin", lasting / "gitconfig")
     if uv := _uv():
         # Environments made by uv have no pip, and the system's pip would install somewhere else.
-        for name, words in (("uv", ""), ("pip", " pip"), ("pip3", " pip")):
-            _keep(lasting / "bin" / name, f'#!/bin/sh\nexec {shlex.quote(uv)}{words} "$@"\n')
+        for name, script in (("uv", _UV), ("pip", _PIP), ("pip3", _PIP)):
+            _keep(lasting / "bin" / name, script.format(uv=shlex.quote(uv)))
         view.show(uv)
     return {
         "PATH": f"{venv}/bin:{lasting}/bin",
@@ -50,7 +52,7 @@ def equip(view: View, workspace: Path, lasting: Path) -> dict[str, str]:
         "PAGER": "cat",
         "MPLBACKEND": "Agg",
         "UV_LINK_MODE": "copy",
-        # uv's search for settings leaves the workspace, and it takes a refusal there for an error.
+        # Landlock refuses /etc/uv, where bubblewrap has nothing, and uv takes a refusal for an error.
         "UV_NO_SYSTEM_CONFIG": "1",
     }
 

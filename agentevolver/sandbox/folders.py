@@ -3,14 +3,22 @@
 import fcntl
 import hashlib
 import os
-import shutil
 import tempfile
 import time
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 _SETTLED_S = 60
+
+
+class Temporary(NamedTuple):
+    """A process's private temporary folders. Only bubblewrap can put the last two in their usual places."""
+
+    tmpdir: Path
+    slash_tmp: Path
+    shm: Path
 
 
 class Folders:
@@ -71,15 +79,14 @@ def empty(folder: Path, keep: Collection[str] = ()) -> None:
             item.unlink()
             continue
         item.chmod(0o700)
-        try:
-            shutil.rmtree(item)
-        except (OSError, RecursionError):
-            # Locked or very deep: lift its children to the top, and deal with each there.
-            for child in list(item.iterdir()):
-                if child.is_dir() and not child.is_symlink():
-                    child.chmod(0o700)
-                waiting.append(child.rename(folder / os.urandom(8).hex()))
-            item.rmdir()
+        for child in list(os.scandir(item)):
+            if child.is_dir(follow_symlinks=False):
+                # Lifted to the top, so that no depth can exhaust the stack or the length of a path.
+                os.chmod(child, 0o700)
+                waiting.append(Path(child).rename(folder / os.urandom(8).hex()))
+            else:
+                os.unlink(child)
+        item.rmdir()
 
 
 def _settled(folder: Path) -> bool:

@@ -12,10 +12,10 @@ from agentevolver.capability import Forbidden, InvalidRequest, NotFound, TooLarg
 
 from . import bubblewrap
 from .development import equip
-from .folders import Folders
+from .folders import Folders, Temporary
 from .network import network_settings
 from .types import KIB, Level, Policy
-from .view import SUPERVISOR, View, around, code_for
+from .view import SUPERVISOR, View, around, code_for, system_view
 
 MAX_ARGUMENT_BYTES = 120 * KIB
 """Linux refuses a single argument of 128 KiB."""
@@ -24,6 +24,7 @@ MAX_ARGUMENT_BYTES = 120 * KIB
 _BOOTSTRAP = (
     "import sys; sys.path.append(sys.argv.pop()); import supervisor.main as m; sys.path.pop(); m.main()"
 )
+_SUPERVISOR = (sys.executable, "-I", "-S", "-u", "-X", "utf8", "-c", _BOOTSTRAP, str(SUPERVISOR.parent))
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 
@@ -41,14 +42,20 @@ class Site:
 class Launch:
     """Everything needed to start one supervisor."""
 
-    argv: list[str]
-    plan: dict[str, Any]
     folder: Path
-    """Its own, holding `tmp`, `shm` and the two scratch workspaces."""
+    """Its own, which goes when it ends."""
+    temporary: Temporary
+    argv: list[str] = field(default_factory=lambda: list(_SUPERVISOR))
     descriptors: list[int] = field(default_factory=list)
+    plan: dict[str, Any] = field(default_factory=dict)
 
     def scratch(self, *, writable: bool) -> Path:
+        """Two folders, so that each call can choose although the rights are fixed at the start."""
         return self.folder / ("work" if writable else "given")
+
+    @property
+    def private_folders(self) -> list[Path]:
+        return [*self.temporary, self.scratch(writable=True), self.scratch(writable=False)]
 
 
 def prepare(
@@ -57,34 +64,27 @@ def prepare(
     """`target` is a handler's name or a command. Closing `held` releases the launch's descriptors."""
     handler, argv = (target, []) if isinstance(target, str) else (None, list(target))
     _check_words([*argv, *policy.env, *policy.env.values()])
-    launch = Launch([sys.executable, "-I", "-S", "-X", "utf8", "-c", _BOOTSTRAP], {}, folder)
-    launch.argv.append(str(SUPERVISOR.parent))
     workspace = _checked_workspace(site, policy.workspace)
+    kept = site.folders.claim(workspace) if workspace and policy.development else folder
+    launch = Launch(folder, Temporary(kept / "tmp", kept / "slash-tmp", folder / "shm"))
+    for each in launch.private_folders:
+        each.mkdir(mode=0o700, exist_ok=True)
     cwd = workspace or launch.scratch(writable=policy.writable)
     code, import_path = code_for(handler) if handler else ([], [])
 
-    view = View()
-    view.show_system(network=policy.network)
-    view.show(*code, *policy.readable, *policy.packages)
-    env: dict[str, str] = {}
-    if policy.network:
-        env, certificates = network_settings()
-        view.show(*certificates)
+    view = system_view(network=policy.network)
+    env, certificates = network_settings() if policy.network else ({}, [])
+    view.show(*code, *certificates, *policy.readable, *policy.packages)
     if workspace:
-        view.trace(policy.workspace or workspace)
-        (view.writable if policy.writable else view.readable).add(workspace)
-    lasting = site.folders.claim(cwd) if policy.development else None
-    if lasting:
-        env |= equip(view, cwd, lasting)
-    tmp, shm = (lasting or folder) / "tmp", folder / "shm"
-    for each in (tmp, shm, launch.scratch(writable=True), launch.scratch(writable=False)):
-        each.mkdir(mode=0o700, exist_ok=True)
-    if not workspace:
+        (view.writable if policy.writable else view.readable).add(view.trace(policy.workspace or workspace))
+    else:
         view.writable.add(launch.scratch(writable=True))
         view.readable.add(launch.scratch(writable=False))
+    if policy.development:
+        env |= equip(view, cwd, kept, site.home)
     view.simplify(hidden=site.home)
 
-    seen_tmp = bubblewrap.TMP if site.level == "bubblewrap" else tmp
+    tmpdir = bubblewrap.TMPDIR if site.level == "bubblewrap" else launch.temporary.tmpdir
     launch.plan = {
         "level": site.level,
         "handler": handler,
@@ -93,7 +93,7 @@ def prepare(
         "argv": argv,
         "converses": converses,
         "cwd": str(cwd),
-        "env": _environment(site.level, view, seen_tmp, policy, env),
+        "env": _environment(site.level, view, tmpdir, policy, env),
         "network": policy.network,
         "memory_bytes": policy.limits.memory_bytes,
         "file_bytes": policy.limits.file_bytes,
@@ -101,15 +101,13 @@ def prepare(
     }
     if site.level == "bubblewrap":
         prefix, launch.descriptors = bubblewrap.command(
-            view, home=site.home, workspace=workspace, tmp=tmp, shm=shm, network=policy.network, held=held
+            view, site.home, workspace, launch.temporary, held, network=policy.network
         )
         launch.argv[:0] = prefix
     elif site.level == "landlock":
         readable = [str(part) for path in view.readable for part in around(path, site.home)]
-        launch.plan |= {
-            "readable": [*readable, "/proc"],
-            "writable": [*map(str, {*view.writable, tmp}), *_DEVICES],
-        }
+        writable = [str(path) for path in (*view.writable, tmpdir)]
+        launch.plan |= {"readable": [*readable, "/proc"], "writable": [*writable, *_DEVICES]}
     return launch
 
 

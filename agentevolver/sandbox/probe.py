@@ -56,7 +56,7 @@ async def probe(site: Site) -> tuple[str, ...]:
             await worker.close()
     if "work" not in succeeded:
         raise SandboxError("A confined process could not use its own folders.")
-    if broken := sorted(succeeded & _MUST_BLOCK[site.level]):
-        raise SandboxError(f"It did not block {' or '.join(_ATTEMPTS[name] for name in broken)}.")
+    if broken := [text for name, text in _ATTEMPTS.items() if name in succeeded & _MUST_BLOCK[site.level]]:
+        raise SandboxError(f"It did not block {broken[0]}.")
     gaps = tuple(text for name, text in _ATTEMPTS.items() if name in succeeded)
     return gaps if site.level == "bubblewrap" else (*gaps, _GIT)

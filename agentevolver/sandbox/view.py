@@ -6,7 +6,6 @@ import os
 import site
 import sys
 from dataclasses import dataclass, field
-from itertools import takewhile
 from pathlib import Path
 
 from .types import SandboxError
@@ -44,53 +43,68 @@ class View:
             if os.path.exists(path):
                 self.readable.add(self.trace(Path(path)))
 
-    def show_system(self, *, network: bool) -> None:
-        names = (*_ETC, *_ETC_FOR_NETWORK) if network else _ETC
-        self.show(*_SYSTEM, *(path for name in names for path in glob.glob(f"/etc/{name}")))
-        self.show(SUPERVISOR)
-        self.trace(Path(sys.executable))
-        for prefix in {sys.prefix, sys.base_prefix}:
-            self.show(*(Path(prefix, part) for part in _OF_A_PYTHON))
-
-    def show_python(self, executable: Path) -> None:
+    def show_python(self, executable: Path, hidden: Path) -> None:
         """Show the installation behind a virtual environment's `python`.
 
-        Confined code can point that link anywhere. So its target must prove to be a Python installation,
-        and nothing inside it is followed.
+        Confined code can point that link anywhere. So its target must prove to be a Python installation
+        outside `hidden`, and no link inside it is followed.
         """
-        real = self.trace(executable)
+        way = View()
+        real = way.trace(executable)
         prefix = real.parent.parent
-        if real.name.startswith(("python", "pypy")) and any(prefix.glob("lib/p*3*/os.py")):
+        plausible = real.name.startswith(("python", "pypy")) and not real.is_relative_to(hidden)
+        if plausible and any(prefix.glob("lib/p*3*/os.py")):
             parts = (prefix / part for part in _OF_A_PYTHON)
-            self.readable |= {part for part in parts if part.exists() and part == part.resolve()}
+            self.readable |= {
+                part
+                for part in parts
+                if part.exists() and not part.is_symlink() and not part.parent.is_symlink()
+            }
+            self.links |= way.links
 
     def trace(self, path: Path) -> Path:
         """Return the real path, noting each link on the way."""
-        real, remaining, hops = Path("/"), list(path.absolute().parts[1:]), 0
+        real, remaining, hops = "/", str(path.absolute()).split("/"), 0
         while remaining and hops <= _MAX_LINKS:
-            part = remaining.pop(0)
-            step = real.parent if part == ".." else real / part
+            step = os.path.normpath(os.path.join(real, remaining.pop(0)))
             try:
-                self.links[step] = target = os.readlink(step)
+                target = os.readlink(step)
             except OSError:
                 real = step
             else:
+                self.links[Path(step)] = target
+                real = "/" if target.startswith("/") else real
+                remaining[:0] = target.split("/")
                 hops += 1
-                remaining[:0] = Path(target).parts
-        return real
+        return Path(real)
 
     def covers(self, path: Path) -> bool:
-        return any(each in self.readable or each in self.writable for each in (path, *path.parents))
+        return f"{path}/".startswith(self._prefixes())
 
     def simplify(self, hidden: Path) -> None:
         """Drop what is shown anyway by a folder above it. Nothing above `hidden` shows what is inside it."""
+        self.readable -= {hidden, *self.writable}
+        everywhere, secret = self._prefixes(), f"{hidden}/"
+        within = tuple(prefix for prefix in everywhere if prefix.startswith(secret))
 
         def shown_from_above(path: Path) -> bool:
-            above = takewhile(lambda folder: folder != hidden, path.parents)
-            return any(folder in self.readable or folder in self.writable for folder in above)
+            return str(path).startswith(within if str(path).startswith(secret) else everywhere)
 
-        self.readable -= {hidden, *self.writable, *filter(shown_from_above, self.readable)}
+        self.readable = {path for path in self.readable if path == path.parent or not shown_from_above(path)}
         self.links = {path: target for path, target in self.links.items() if not shown_from_above(path)}
+
+    def _prefixes(self) -> tuple[str, ...]:
+        return tuple(os.path.join(path, "") for path in (*self.readable, *self.writable))
+
+
+def system_view(*, network: bool) -> View:
+    """Return a view of the system's programs and of the interpreter that runs the supervisor."""
+    view = View()
+    names = (*_ETC, *_ETC_FOR_NETWORK) if network else _ETC
+    view.show(*_SYSTEM, *(path for name in names for path in glob.glob(f"/etc/{name}")), SUPERVISOR)
+    view.show(*(Path(prefix, part) for prefix in {sys.prefix, sys.base_prefix} for part in _OF_A_PYTHON))
+    view.trace(Path(sys.executable))
+    return view
 
 
 def code_for(handler: str) -> tuple[list[Path], list[Path]]:

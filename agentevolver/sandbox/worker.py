@@ -24,13 +24,8 @@ class Worker:
     def __init__(self, supervisor: Supervisor) -> None:
         self._supervisor = supervisor
         self._turn = asyncio.Lock()
-        launch = supervisor.launch
-        scratch = (launch.scratch(writable=True), launch.scratch(writable=False))
         # Whatever is there already is a mount point.
-        self._folders = {
-            folder: set(os.listdir(folder))
-            for folder in (launch.folder / "tmp", launch.folder / "shm", *scratch)
-        }
+        self._folders = {folder: set(os.listdir(folder)) for folder in supervisor.launch.private_folders}
         self._next = supervisor.fork()
 
     @property

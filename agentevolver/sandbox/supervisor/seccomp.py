@@ -33,12 +33,13 @@ _SYSTEM_V = {
     "msgrcv": (70, 188),
     "msgctl": (71, 187),
 }
-# Aimed at the supervisor, these would cripple every later child. Each is given with its pid's position.
+# Aimed at the supervisor, these would cripple every later child. Each comes with the count of leading
+# arguments that are zero when a process means itself.
 _ONLY_ON_ITSELF = {
-    "prlimit64": ((302, 261), 0),
-    "setpriority": ((141, 140), 1),
-    "sched_setscheduler": ((144, 119), 0),
-    "sched_setattr": ((314, 274), 0),
+    "prlimit64": ((302, 261), 1),
+    "setpriority": ((141, 140), 2),
+    "sched_setscheduler": ((144, 119), 1),
+    "sched_setattr": ((314, 274), 1),
 }
 
 _LOAD, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _AND, _RETURN = 0x20, 0x15, 0x35, 0x54, 0x06
@@ -66,14 +67,14 @@ def build(*, internet: bool, unix: bool, families: bool) -> bytes:
     ]
     for numbers in (*_REFUSED.values(), *_SYSTEM_V.values()):
         program += _when(numbers[column], [_step(_RETURN, _REFUSE)])
-    for numbers, position in _ONLY_ON_ITSELF.values():
-        program += _when(numbers[column], _only(position, [0]))
+    for numbers, zeros in _ONLY_ON_ITSELF.values():
+        program += _when(numbers[column], [step for at in range(zeros) for step in _require(at, [0])])
     if families:
         allowed = [AF_INET, AF_INET6] * internet + [AF_UNIX] * unix
-        program += _when(_SOCKET[column], _only(0, allowed))
+        program += _when(_SOCKET[column], _require(0, allowed))
     if families and not unix:
         # One end of a datagram pair can still send to any named socket.
-        program += _when(_SOCKETPAIR[column], _only(1, [SOCK_STREAM, SOCK_SEQPACKET], _SOCKET_TYPE_MASK))
+        program += _when(_SOCKETPAIR[column], _require(1, [SOCK_STREAM, SOCK_SEQPACKET], _SOCKET_TYPE_MASK))
     return b"".join([*program, _step(_RETURN, _ALLOW)])
 
 
@@ -82,15 +83,15 @@ def install(program: bytes) -> None:
     prctl(PR_SET_SECCOMP, _FILTER_MODE, struct.pack("HP", len(program) // 8, ctypes.addressof(buffer)))
 
 
-def _when(number: int, steps: list[bytes]) -> list[bytes]:
-    return [_step(_JUMP_IF_EQUAL, number, 0, len(steps)), *steps]
+def _when(number: int, checks: list[bytes]) -> list[bytes]:
+    """Return steps that allow this call if it gets past the checks."""
+    return [_step(_JUMP_IF_EQUAL, number, 0, len(checks) + 1), *checks, _step(_RETURN, _ALLOW)]
 
 
-def _only(position: int, values: list[int], mask: int = 0xFFFFFFFF) -> list[bytes]:
-    steps = [_step(_LOAD, _ARGUMENTS + 8 * position), _step(_AND, mask)]
-    for value in values:
-        steps += _when(value, [_step(_RETURN, _ALLOW)])
-    return [*steps, _step(_RETURN, _REFUSE)]
+def _require(position: int, values: list[int], mask: int = 0xFFFFFFFF) -> list[bytes]:
+    """Return steps that refuse the call unless an argument has one of these values."""
+    jumps = [_step(_JUMP_IF_EQUAL, value, len(values) - index) for index, value in enumerate(values)]
+    return [_step(_LOAD, _ARGUMENTS + 8 * position), _step(_AND, mask), *jumps, _step(_RETURN, _REFUSE)]
 
 
 def _step(code: int, value: int, skip_if_true: int = 0, skip_if_false: int = 0) -> bytes:

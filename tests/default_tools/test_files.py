@@ -1,0 +1,189 @@
+import asyncio
+import base64
+import os
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agentevolver.tool import tool_manager
+from agentevolver.tool.default.diff import unified_diff
+
+SAVED = [
+    ("utf-8", "\n"),
+    ("utf-8-sig", "\r\n"),
+    ("utf-16", "\r\n"),
+    ("utf-16-be", "\n"),
+    ("utf-32", "\n"),
+    ("cp1252", "\r\n"),
+    ("utf-8", "\r"),
+]
+PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0\0\0\0" + b"\0\0\0\0IEND\xaeB`\x82"
+
+
+async def test_a_file_reads_the_same_and_stays_as_it_was_saved(session, workspace):
+    path = workspace / "menu.txt"
+    for encoding, end in SAVED:
+        path.write_bytes(f"café{end}tea{end}milk{end}".encode(encoding))
+
+        assert await session.ok("read_file", path="menu.txt") == "café\ntea\nmilk\n"
+        assert await session.ok("grep", pattern="^café$") == "menu.txt:1:café"
+        edited = await session.call("edit_file", path="menu.txt", old="café\ntea", new="café\nthé\nsoda")
+        assert path.read_bytes() == f"café{end}thé{end}soda{end}milk{end}".encode(encoding)
+        assert edited["data"]["diff"] == (
+            "--- a/menu.txt\n+++ b/menu.txt\n@@ -1,3 +1,4 @@\n café\n-tea\n+thé\n+soda\n milk\n"
+        )
+        await session.ok("write_file", path="/workspace/menu.txt", content="crêpe\nwater\n")
+        assert path.read_bytes() == f"crêpe{end}water{end}".encode(encoding)
+
+
+async def test_an_edit_that_cannot_be_made_says_what_to_do_and_changes_nothing(session, workspace):
+    saved = "é\n\tone\ntwo\ntwo\n".encode("cp1252")
+    (workspace / "a").write_bytes(saved)
+    for old, new, words in [
+        ("three", "", "copy it exactly"),
+        ("    one", "", "spaces or indentation"),
+        ("two", "", "appears 2 times"),
+        ("", "x", "`old` is empty"),
+        ("one", "日", "saved as cp1252, which cannot hold '日'"),
+    ]:
+        assert words in await session.refusal("edit_file", path="a", old=old, new=new)
+
+    assert (workspace / "a").read_bytes() == saved
+
+
+async def test_edits_made_at_once_are_all_kept(session, workspace):
+    (workspace / "a").write_text("".join(f"<{n}>" for n in range(12)))
+
+    await asyncio.gather(*(session.ok("edit_file", path="a", old=f"<{n}>", new="x") for n in range(12)))
+
+    assert (workspace / "a").read_text() == "x" * 12
+
+
+async def test_a_big_file_is_read_in_pages_that_join_up(session, workspace):
+    text = "".join(f"{n} {'é' * (n % 90)}\n" for n in range(13_000))
+    (workspace / "big").write_text(text + "x" * 80_000 + "\nlast")
+    pages, offset = [], 1
+    while offset:
+        page = await session.call("read_file", path="big", offset=offset)
+        pages.append(page["message"].partition("[Lines ")[0])
+        offset = page["data"]["next_offset"]
+
+    assert "".join(pages) == text + "x" * 50_000 + "[30,001 more characters on this line]\nlast"
+    assert (
+        await session.ok("read_file", path="big", offset=2, limit=1)
+        == "1 é\n[Lines 2 to 2. Continue with offset=3.]"
+    )
+    assert "only 13002 lines" in await session.refusal("read_file", path="big", offset=20_000)
+
+
+async def test_an_image_is_attached_unless_a_provider_would_refuse_it(session, workspace):
+    files = {
+        "plot": PNG,
+        "cut.png": PNG[:30],
+        "wide.png": PNG.replace(b"\0\0\0\x01", b"\0\0\x40\0"),
+        "x": b"\0\1\0\0\2",
+    }
+    for name, data in files.items():
+        (workspace / name).write_bytes(data)
+
+    await session.ok("read_file", path="plot")
+
+    events = await session.served.client.call("session.events", session_id=session.id)
+    assert events["events"][-1]["payload"]["images"] == [
+        {"media_type": "image/png", "data": base64.b64encode(PNG).decode()}
+    ]
+    for name, words in (("cut.png", "incomplete"), ("wide.png", "8000 pixels"), ("x", "binary")):
+        assert words in await session.refusal("read_file", path=name)
+
+
+async def test_no_file_tool_leaves_the_workspace(session, workspace, tmp_path):
+    (tmp_path / "outside.txt").write_text("planted")
+    (workspace / "link.txt").symlink_to(tmp_path / "outside.txt")
+    (workspace / "up").symlink_to(tmp_path)
+    for path in ("../outside.txt", "link.txt", "up/home/data/state.db", str(tmp_path / "outside.txt")):
+        for name, more in [
+            ("read_file", {}),
+            ("list_dir", {}),
+            ("grep", {"pattern": "."}),
+            ("write_file", {"content": ""}),
+            ("edit_file", {"old": "planted", "new": ""}),
+        ]:
+            assert "outside the workspace" in await session.refusal(name, path=path, **more)
+
+    assert "outside the workspace" in await session.refusal("glob", pattern="../*")
+    assert await session.ok("glob", pattern="**/outside.txt") == "No file matches."
+    assert await session.ok("grep", pattern="planted") == "No line matches."
+    assert (tmp_path / "outside.txt").read_text() == "planted"
+
+
+async def test_the_workspaces_secrets_are_hidden_and_not_overwritten_by_their_placeholder(session, workspace):
+    (workspace / ".env").write_text("KEY=planted-secret\n")
+
+    shown = await session.ok("read_file", path=".env")
+
+    assert shown == await session.ok("shell", command="cat .env") == "KEY=[redacted]\n"
+    assert "destroy" in await session.refusal("write_file", path=".env", content=f"{shown}MORE=1\n")
+    assert (workspace / ".env").read_text() == "KEY=planted-secret\n"
+
+
+async def test_listing_and_searching(session, workspace):
+    for path, text in {
+        "src/a.py": "one\nTwo\n",
+        "src/b.md": "two",
+        "c.bin": "two\0\0\0",
+        ".git/d": "two",
+    }.items():
+        (workspace / path).parent.mkdir(exist_ok=True)
+        (workspace / path).write_text(text)
+    (workspace / os.fsdecode(b"odd\xff")).write_text("x\n" * 300)
+
+    assert await session.ok("list_dir") == ".git/\nsrc/\nc.bin\nodd?"
+    assert await session.ok("glob", pattern="*.py") == "src/a.py"
+    assert await session.ok("grep", pattern="(?i)two") == "src/a.py:2:Two\nsrc/b.md:1:two"
+    assert await session.ok("grep", pattern="wo", path="src", glob="*.md") == "src/b.md:1:two"
+    assert (await session.ok("grep", pattern="x")).endswith("first 200 are shown. Narrow the search.]")
+    assert "not a valid regular expression" in await session.refusal("grep", pattern="(")
+
+
+async def test_a_pattern_that_would_run_for_years_is_stopped_while_the_server_answers(
+    session, workspace, monkeypatch
+):
+    monkeypatch.setattr(tool_manager.get("grep"), "timeout_s", 0.5)
+    (workspace / "a").write_text("a" * 80 + "!")
+
+    message, hello = await asyncio.gather(
+        session.refusal("grep", pattern="(a+)+$"), session.served.client.call("hello")
+    )
+
+    assert "timed out" in message and hello["protocol_version"] == 1
+
+
+async def test_notes(session):
+    result = await session.call("todo", items=["[x] read", "- [>] fix", "[ ] test", "ship [x]"])
+
+    assert [(item["text"], item["status"]) for item in result["data"]["items"]] == [
+        ("read", "completed"),
+        ("fix", "in_progress"),
+        ("test", "pending"),
+        ("ship [x]", "pending"),
+    ]
+    assert await session.ok("think", thought="Why?") == "Noted."
+
+
+texts = st.text("ab\n", max_size=8)
+
+
+@pytest.mark.slow
+@settings(max_examples=40)
+@given(old=texts, new=texts, above=st.integers(0, 9), below=st.integers(0, 9))
+def test_git_can_apply_any_diff(tmp_path_factory, old, new, above, below):
+    folder = tmp_path_factory.mktemp("diff")
+    before, after = ("a\n" * above + middle + "b\n" * below for middle in (old, new))
+    (folder / "file").write_text(before)
+
+    diff = unified_diff("file", before, after)
+    subprocess.run(["git", "apply", "--allow-empty"], input=diff, text=True, cwd=folder, check=True)
+
+    assert (folder / "file").read_text() == after
