@@ -1,5 +1,6 @@
 """Confined processes: the shell's commands, and all code that an agent wrote."""
 
+from .folders import remove
 from .job import Job
 from .server import Sandbox
 from .settings import ShellSettings
@@ -23,4 +24,5 @@ __all__ = [
     "SandboxError",
     "ShellSettings",
     "Worker",
+    "remove",
 ]

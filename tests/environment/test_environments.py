@@ -6,7 +6,7 @@ from pydantic import Field
 from agentevolver import Environment, action, environment_manager
 from agentevolver.capability import Context, RegistrationError, Unavailable
 from agentevolver.environment import Environments
-from agentevolver.model import call, reply
+from agentevolver.model import Call, Turn
 from tests.sandbox.support import until
 from tests.support.docs import code_blocks
 from tests.support.gateway import run_task
@@ -147,8 +147,8 @@ def test_a_mistake_is_loud_and_registers_nothing(name, method, words):
 async def test_the_cookbooks_environment_is_played_by_an_agent(session):
     (recipe,) = code_blocks("cookbook/environment.md")
     exec(recipe, {"__name__": "recipe"})
-    moves = [call("hanoi_move", source=source, target=target) for source, target in ("AB", "AB", "AC", "BC")]
-    session.served.model.play([*(reply(move) for move in (*moves, call("hanoi_state"))), "Solved."])
+    moves = [Call("hanoi_move", {"source": move[0], "target": move[1]}) for move in ("AB", "AB", "AC", "BC")]
+    session.served.model.play([Turn(calls=(*moves, Call("hanoi_state", {}))), "Solved."])
     try:
         events = await run_task(session.served.client, session.id)
     finally:

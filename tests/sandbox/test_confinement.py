@@ -31,7 +31,7 @@ async def test_only_the_workspace_and_listed_paths_can_be_reached(sh, sandbox, w
     for path in (tmp_path / "outside", tmp_path / "listed", sandbox.home / "secrets.json"):
         path.write_text(f"text of {path.name}\n")
     (workspace / "link").symlink_to(tmp_path / "outside")
-    script = "for f in ../outside link ../listed ../home/secrets.json; do cat $f; echo x > $f; done; echo ok > mine"
+    script = "echo ok >mine; for f in ../outside link ../listed ../home/secrets.json; do cat $f; : >$f; done"
 
     outcome = await sh(script, readable=(tmp_path / "listed",))
 
