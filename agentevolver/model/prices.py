@@ -1,5 +1,8 @@
 """What a reply cost, by the table that ships with genai-prices. Nothing is fetched."""
 
+import re
+from contextlib import suppress
+
 from .types import Usage
 
 
@@ -13,9 +16,11 @@ class Prices:
             return
         from genai_prices.data_snapshot import get_snapshot
 
-        try:
-            self._entry = get_snapshot().find_provider_model(name, None, provider_id, None)
-        except LookupError:
+        for candidate in _with_predecessors(name):
+            with suppress(LookupError):
+                self._entry = get_snapshot().find_provider_model(candidate, None, provider_id, None)
+                break
+        if self._entry is None:
             return
         self.context_window = self._entry[1].context_window
         self.add_cost(Usage())  # The first calculation loads more tables.
@@ -33,3 +38,14 @@ class Prices:
         except ValueError:  # The server's counts contradict each other.
             return usage
         return usage.model_copy(update={"cost_usd": float(cost)})
+
+
+def _with_predecessors(name: str) -> list[str]:
+    """Return the name, then those of its earlier minor versions, newest first.
+
+    The table lags behind releases, and an estimate lets a budget work where no price would not.
+    """
+    parts = re.fullmatch(r"(.*-\d+[-.])(\d)(-[a-z]+)?", name)
+    if parts is None:
+        return [name]
+    return [f"{parts[1]}{minor}{parts[3] or ''}" for minor in range(int(parts[2]), -1, -1)]

@@ -219,6 +219,15 @@ async def test_a_known_model_is_priced_and_its_cached_tokens_cost_less(server, o
     assert (await ask()).usage.cost_usd > (await ask()).usage.cost_usd > 0
 
 
+async def test_a_model_newer_than_the_table_is_priced_like_its_predecessor(server, open_models):
+    models = open_models(server.environment)
+    server.play([Turn(usage=Usage(input_tokens=1000))] * 2)
+
+    known, newer = [await Asker(models, f"anthropic:claude-sonnet-4-{minor}")() for minor in (6, 9)]
+
+    assert newer.usage.cost_usd == known.usage.cost_usd > 0
+
+
 async def test_an_operator_can_price_a_model_that_the_table_lacks(server, open_models):
     prices = {"openai:mine": {"input": 2, "output": 10, "cache_read": 0.5}}
     ask = Asker(open_models(server.environment, models={"prices": prices}), "openai:mine")
