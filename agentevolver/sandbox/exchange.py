@@ -27,6 +27,11 @@ async def exchange(child: Child, message: bytes, limits: Limits, timeout_s: floa
     try:
         async with asyncio.timeout(timeout_s):
             line = await child.round_trip(message, limits.reply_bytes)
+            if line and len(line) > limits.reply_bytes:
+                outcome = await child.stop()
+                raise Fault(
+                    "flood", f"Its answer was larger than {limits.reply_bytes:,} bytes.", outcome.output
+                )
             if line is None or last:
                 await child.ended.wait()
     except TimeoutError:
@@ -82,10 +87,8 @@ def explain(outcome: Outcome, limits: Limits, timeout_s: float) -> str:
             return _out_of_memory(limits)
         case "processes":
             return f"It started more than {limits.processes} processes and was stopped."
-        case "flood" if outcome.output_bytes > limits.output_bytes:
-            return f"It printed more than {limits.output_bytes:,} bytes of output and was stopped."
         case "flood":
-            return f"Its answer was larger than {limits.reply_bytes:,} bytes."
+            return f"It printed more than {limits.output_bytes:,} bytes of output and was stopped."
     return f"The process {describe_exit(outcome.exit_code)}."
 
 

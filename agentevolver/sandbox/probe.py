@@ -54,9 +54,9 @@ async def probe(site: Site) -> tuple[str, ...]:
             raise SandboxError(f"The probe failed: {fault.message}") from None
         finally:
             await worker.close()
-    if "work" not in succeeded:
-        raise SandboxError("A confined process could not use its own folders.")
     if broken := [text for name, text in _ATTEMPTS.items() if name in succeeded & _MUST_BLOCK[site.level]]:
         raise SandboxError(f"It did not block {broken[0]}.")
+    if "work" not in succeeded:
+        raise SandboxError("A confined process could not use its own folders.")
     gaps = tuple(text for name, text in _ATTEMPTS.items() if name in succeeded)
     return gaps if site.level == "bubblewrap" else (*gaps, _GIT)

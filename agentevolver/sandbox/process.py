@@ -194,7 +194,7 @@ class Child:
         self._supervisor.order(orders.WATCH)
 
     async def round_trip(self, message: bytes, max_bytes: int) -> bytes | None:
-        """Send a line and return the one that answers it, or None if the child ends or says too much."""
+        """Send a line and return the answer, cut off once past `max_bytes`, or None if it ends."""
         loop = asyncio.get_running_loop()
         received = bytearray()
         self._talking = True
@@ -203,8 +203,7 @@ class Child:
             while data := await loop.sock_recv(self._channel, _READ_BYTES):
                 received += data
                 if len(received) > max_bytes:
-                    self.halt("flood")
-                    break
+                    return bytes(received)
                 if b"\n" in data:
                     return bytes(received.partition(b"\n")[0])
         except OSError:

@@ -11,13 +11,23 @@ MAX_DIFF_CHARS = 100_000
 _HUNK = re.compile(r"^@@ -(\d+)(,\d+)? \+(\d+)")
 
 
+class _Context(str):
+    """A line around the change. It equals only itself, or difflib might align it with a changed line."""
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+
 def unified_diff(path: str, before: str | None, after: str) -> str | None:
     """Return the diff, or None if the change is too big to show. `before` is None for a new file."""
     old, new = (io.StringIO(text, newline="\n").readlines() for text in (before or "", after))
     same = _common(old, new)
+    ending = _common(old[same:][::-1], new[same:][::-1])
     skipped = max(0, same - CONTEXT_LINES)
-    dropped = max(0, _common(old[same:][::-1], new[same:][::-1]) - CONTEXT_LINES)
-    old, new = old[skipped : len(old) - dropped], new[skipped : len(new) - dropped]
+    above, below = (
+        list(map(_Context, part)) for part in (old[skipped:same], old[len(old) - ending :][:CONTEXT_LINES])
+    )
+    old, new = ([*above, *lines[same : len(lines) - ending], *below] for lines in (old, new))
     if min(len(old), len(new)) > MAX_CHANGED_LINES or sum(map(len, old + new)) > MAX_DIFF_CHARS:
         return None
 
