@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, chdir
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from agentevolver.capability import AgentEvolverError
@@ -138,9 +138,10 @@ def test_wrong_parameters_get_a_stated_error(shared, method):
         codes = await asyncio.gather(*(outcome(client, method, params | change) for change in changes))
         return [change for change, code in zip(changes, codes, strict=True) if code == "internal_error"]
 
-    assert not shared.run(each_field_in_turn())
+    defects = shared.run(each_field_in_turn())
+    assert [str(change)[:60] for change in defects] == []
     mixtures = st.dictionaries(st.sampled_from([*names, "idempotency_key", "?"]), st.sampled_from(AWKWARD))
-    settings(max_examples=10)(given(mixtures)(check))()
+    settings(max_examples=10, phases=[Phase.generate])(given(mixtures)(check))()
 
 
 JSON = st.recursive(
