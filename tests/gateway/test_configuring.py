@@ -107,6 +107,6 @@ async def test_a_first_run_goes_from_no_key_to_a_model_that_answers(tmp_path):
 
         assert (await client.call("model.providers"))["configured"]
         assert (await client.call("model.test"))["ok"]
-        assert served.model.prompts[0].headers["x-api-key"] == "sk-ant-0123456789"
+        assert served.model.prompts[0].headers["authorization"] == "Bearer sk-ant-0123456789"
         await client.call("secret.delete", name="ANTHROPIC_API_KEY")
         assert await client.call("secret.list") == {"secrets": []}
