@@ -1,8 +1,8 @@
 """The server itself."""
 
-from functools import cached_property
+from functools import lru_cache
 
-from agentevolver.capability import Role
+from agentevolver.capability import Role, User
 
 from ..dispatch import Call, Commands, command
 from ..types import PROTOCOL_VERSION, Params, Result
@@ -24,25 +24,26 @@ class Retired(Result):
 
 
 class SystemCommands(Commands):
-    @cached_property
-    def _version(self) -> str:
-        from importlib.metadata import version
-
-        return version("agentevolver")
-
     @command(role="user", ordered=True)
     async def _command_hello(self, params: Params, call: Call) -> Hello:
         """Say what this server is, and who it takes you for."""
-        return Hello(
-            protocol_version=PROTOCOL_VERSION,
-            version=self._version,
-            sandbox=self.runtime.sandbox.level,
-            methods=self.gateway.commands.methods,
-            user=call.user.name,
-            role=call.user.role,
-        )
+        return _hello(call.user, self.runtime.sandbox.level, self.gateway.commands.methods)
 
     @command(role="operator")
     async def _command_gateway_retire(self, params: Params, call: Call) -> Retired:
         """Ask a gateway that a local command started to exit now, if it is idle. Any other declines."""
         return Retired(retired=self.gateway.retire is not None and await self.gateway.retire())
+
+
+@lru_cache(maxsize=256)
+def _hello(user: User, sandbox: str, methods: tuple[str, ...]) -> Hello:
+    from importlib.metadata import version
+
+    return Hello(
+        protocol_version=PROTOCOL_VERSION,
+        version=version("agentevolver"),
+        sandbox=sandbox,
+        methods=methods,
+        user=user.name,
+        role=user.role,
+    )
