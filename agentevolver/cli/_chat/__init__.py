@@ -1,0 +1,5 @@
+"""The interactive terminal."""
+
+from .loop import converse
+
+__all__ = ["converse"]

@@ -1,0 +1,79 @@
+"""Which session a command works in, and reading its events whole."""
+
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+from agentevolver.capability import InvalidRequest, NotFound
+from agentevolver.gateway import Client, Envelope, Subscription
+
+from .types import target
+
+MAX_PAGES = 200
+END_OF_STREAM = 2**53 - 1
+ENDINGS = ("task.completed", "task.failed", "task.cancelled")
+
+Session = dict[str, Any]
+
+
+def choose_folder(workspace: Path | None, *, fresh: bool = False) -> str | None:
+    """Return the folder to work on, or None for a fresh one."""
+    if fresh and workspace:
+        raise InvalidRequest("Give --fresh or --workspace, not both.")
+    if target.url:  # This machine's folders mean nothing there.
+        return str(workspace) if workspace else None
+    return None if fresh else str((workspace or Path()).expanduser().resolve())
+
+
+async def open_session(client: Client, folder: str | None, resume: str | None, latest: bool) -> Session:
+    """Return the session that the options name, or else a new one."""
+    if resume:
+        return await find_session(client, resume)
+    if not latest:
+        return await client.call("session.create", workspace=folder)
+    async for session in listed(client, "session.list", "sessions"):
+        if folder in (None, session["workspace"]):
+            return session
+    raise NotFound(f"There is no session to continue{f' in {folder}' if folder else ''}.")
+
+
+async def find_session(client: Client, given: str) -> Session:
+    """Return the session with this id, or the only one whose id starts so."""
+    try:
+        return await client.call("session.get", session_id=given)
+    except NotFound:
+        sessions = listed(client, "session.list", "sessions")
+        found = [session async for session in sessions if session["session_id"].startswith(given)]
+        if not found:
+            raise
+    if len(found) > 1:
+        raise InvalidRequest(f"{len(found)} sessions start with {given}. Give more of the id.")
+    return found[0]
+
+
+async def listed(client: Client, method: str, key: str, **params: Any) -> AsyncIterator[dict[str, Any]]:
+    """Yield the entries of a paged list."""
+    for _ in range(MAX_PAGES):
+        page = await client.call(method, params)
+        for entry in page[key]:
+            yield entry
+        if not page.get("next_cursor"):
+            return
+        params["cursor"] = page["next_cursor"]
+
+
+async def recent_cursor(client: Client, session_id: str | None, events: int = 0) -> int:
+    """Return the cursor that lies this many events, not counting deltas, before the stream's end."""
+    page = await client.call(
+        "session.events", session_id=session_id, before_seq=END_OF_STREAM, limit=events + 1, deltas=False
+    )
+    found = page["events"]
+    return int(found[0]["seq_no"]) if found and (page["has_more"] or len(found) > events) else 0
+
+
+async def whole_events(client: Client, stream: Subscription) -> AsyncIterator[Envelope]:
+    """Yield a stream's events, with the whole payload in place of any preview."""
+    async for event in stream:
+        if event.truncated:
+            event = event.model_copy(update={"payload": await client.payload(event), "truncated": False})
+        yield event
