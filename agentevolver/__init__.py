@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from agentevolver.agent import Agent, agent_manager
-    from agentevolver.capability import Context, Response, ResponseType
+    from agentevolver.capability import AgentEvolverError, Context, Response, ResponseType
+    from agentevolver.config import Config
     from agentevolver.environment import Environment, action, environment_manager
-    from agentevolver.gateway import Call, Client, Commands, Params, Result, command
+    from agentevolver.gateway import Call, Client, Commands, Gateway, Listener, Params, Result, command
     from agentevolver.model import (
         Endpoint,
         Image,
@@ -31,13 +32,17 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Agent",
+    "AgentEvolverError",
     "Call",
     "Client",
     "Commands",
+    "Config",
     "Context",
     "Endpoint",
     "Environment",
+    "Gateway",
     "Image",
+    "Listener",
     "Message",
     "ModelError",
     "ModelSettings",
@@ -64,9 +69,10 @@ __all__ = [
 
 _MODULES = {
     "agent": ("Agent", "agent_manager"),
-    "capability": ("Context", "Response", "ResponseType"),
+    "capability": ("AgentEvolverError", "Context", "Response", "ResponseType"),
+    "config": ("Config",),
     "environment": ("Environment", "action", "environment_manager"),
-    "gateway": ("Call", "Client", "Commands", "Params", "Result", "command"),
+    "gateway": ("Call", "Client", "Commands", "Gateway", "Listener", "Params", "Result", "command"),
     "model": (
         "Endpoint",
         "Image",
