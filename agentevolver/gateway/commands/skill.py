@@ -1,0 +1,111 @@
+"""Listing, reading, installing and removing skills."""
+
+from pydantic import Field
+
+from agentevolver.skill import Problem, Skill
+
+from ..dispatch import Call, Commands, command
+from ..types import Id, Params, Result
+from .capability import viewpoint
+
+PAGE_SKILLS = 100
+MAX_PROBLEMS = 100
+MAX_BODY_CHARS = 100_000
+
+
+class ListSkillsParams(Params):
+    session_id: Id | None = None
+    """Include this session's drafts and its workspace's skills."""
+    cursor: str | None = Field(None, max_length=256)
+
+
+class SkillSummary(Result):
+    name: str
+    description: str
+    source: str
+    """`home`, `builtin`, `evolved` or `workspace`."""
+    version: int | None
+    digest: str | None
+    warnings: list[str]
+    """Where its `SKILL.md` departs from the format."""
+
+
+class SkillPage(Result):
+    skills: list[SkillSummary]
+    problems: list[Problem]
+    """The folders that cannot be used, on the first page."""
+    next_cursor: str | None
+
+
+class GetSkillParams(Params):
+    name: Id
+    session_id: Id | None = None
+
+
+class SkillDetail(SkillSummary):
+    body: str
+    """Its instructions, up to 100,000 characters."""
+    files: list[str]
+
+
+class InstallSkillsParams(Params):
+    source: str = Field(max_length=4096, pattern=r"^[^\x00-\x1f]+$")
+    """A git URL, or the absolute path of a folder on the gateway's machine."""
+    names: list[Id] = Field([], max_length=1000)
+    """The skills to take. By default, all that are there."""
+    replace: bool = False
+
+
+class InstalledSkills(Result):
+    installed: list[str]
+    problems: list[Problem]
+    """What was passed over."""
+
+
+class RemoveSkillParams(Params):
+    name: Id
+
+
+class SkillCommands(Commands):
+    @command(role="user")
+    async def _command_skill_list(self, params: ListSkillsParams, call: Call) -> SkillPage:
+        """List the skills by name, and the folders that could not be read with the reasons."""
+        ctx = await viewpoint(self.runtime, params.session_id, call)
+        skills = sorted(await self.runtime.skills.catalogue.available(ctx), key=lambda skill: skill.name)
+        rest = [skill for skill in skills if skill.name >= (params.cursor or "")]
+        return SkillPage(
+            skills=[_summary(skill) for skill in rest[:PAGE_SKILLS]],
+            problems=[] if params.cursor else (await self.runtime.skills.problems(ctx))[:MAX_PROBLEMS],
+            next_cursor=rest[PAGE_SKILLS].name if len(rest) > PAGE_SKILLS else None,
+        )
+
+    @command(role="user")
+    async def _command_skill_get(self, params: GetSkillParams, call: Call) -> SkillDetail:
+        """Read a skill's instructions, and the names of its files."""
+        ctx = await viewpoint(self.runtime, params.session_id, call)
+        skill = await self.runtime.skills.catalogue.get(params.name, ctx)
+        return SkillDetail(
+            **dict(_summary(skill)), body=skill.manual.body[:MAX_BODY_CHARS], files=sorted(await skill.files())
+        )
+
+    @command(role="operator", changes=True)
+    async def _command_skill_install(self, params: InstallSkillsParams, call: Call) -> InstalledSkills:
+        """Copy one skill or many into the home. One that is there already gives `conflict`."""
+        result = await self.runtime.skills.install(params.source, params.names, replace=params.replace)
+        return InstalledSkills(installed=result.installed, problems=result.problems[:MAX_PROBLEMS])
+
+    @command(role="operator", changes=True)
+    async def _command_skill_remove(self, params: RemoveSkillParams, call: Call) -> None:
+        """Delete a skill from the home."""
+        await self.runtime.skills.remove(params.name)
+
+
+def _summary(skill: Skill) -> SkillSummary:
+    return SkillSummary(
+        name=skill.name,
+        description=skill.description,
+        source=skill.source,
+        version=skill.version,
+        digest=skill.digest,
+        warnings=list(skill.manual.warnings),
+    )

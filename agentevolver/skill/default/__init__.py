@@ -1,0 +1,6 @@
+"""The tools for using and installing skills. The folders beside them are the built-in skills."""
+
+from .installing import InstallSkillTool, RemoveSkillTool
+from .loading import SkillTool
+
+__all__ = ["InstallSkillTool", "RemoveSkillTool", "SkillTool"]

@@ -1,0 +1,123 @@
+"""Finding skills in a folder or a git repository, and copying them into the home."""
+
+import asyncio
+import re
+import tempfile
+from collections import deque
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from agentevolver.capability import AgentEvolverError, Conflict, InvalidRequest, NotFound, TooLarge, Unavailable
+from agentevolver.sandbox import Policy, Sandbox
+
+from .folder import Folder, write_folder
+from .shelves import Scan, TrustedShelf, scan
+from .types import MANUAL, Problem
+
+CLONE_TIMEOUT_S = 120
+MAX_SEARCHED_FOLDERS = 10_000
+
+_SCHEMES = ("https", "http", "git", "file")
+_WEB_PAGE = re.compile(r"(?P<repository>\w+://.+?)(?:/-)?/(?:tree|blob)/(?P<ref>[^/]+)(?P<path>/.*)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Installation:
+    installed: list[str]
+    problems: list[Problem]
+    """What was passed over."""
+
+
+def is_url(source: str) -> bool:
+    return "://" in source or source.startswith("git@")
+
+
+@asynccontextmanager
+async def cloned(url: str, sandbox: Sandbox) -> AsyncIterator[Folder]:
+    """Yield a shallow clone, or the folder of it that a web address such as `…/tree/main/pdf` names.
+
+    git runs in the sandbox, which bounds it and keeps it from the user's credentials and settings.
+    """
+    if url.partition("://")[0] not in _SCHEMES:
+        raise InvalidRequest("Give an https:// address. Clone a private repository yourself, and give its folder.")
+    page = _WEB_PAGE.fullmatch(url)
+    repository = page["repository"] if page else url
+    branch = [f"--branch={unquote(page['ref'])}"] if page else []
+    inside = unquote(page["path"] or "").removesuffix(MANUAL).strip("/") if page else ""
+    local = (Path(unquote(urlsplit(repository).path)),) if url.startswith("file:") else ()
+    name = re.sub(r"\W+", "-", repository.rstrip("/").rpartition("/")[2].removesuffix(".git")) or "skill"
+    scratch = tempfile.TemporaryDirectory(prefix="agentevolver-")
+    try:
+        policy = Policy(
+            workspace=Path(scratch.name).resolve(),
+            writable=True,
+            network=not local,
+            readable=local,
+            env={"GIT_TERMINAL_PROMPT": "0"},
+        )
+        argv = ["git", "clone", "--quiet", "--depth=1", "--template=", *branch, "--", repository, name]
+        outcome = await sandbox.run(argv, policy, timeout_s=CLONE_TIMEOUT_S)
+        if not outcome.ok:
+            raise Unavailable(f"git could not clone it: {outcome.fault or outcome.output.strip()[-500:]}")
+        yield Folder(Path(scratch.name, name), sandbox.home, inside or ".")
+    finally:
+        await asyncio.to_thread(scratch.cleanup)
+
+
+def install(origin: Folder, shelf: TrustedShelf, names: Collection[str], *, replace: bool) -> Installation:
+    """Copy the named skills, or all that are at or below `origin`. A conflict stops it before any copy."""
+    found = scan(_skill_folders(origin), "home", origin.root)
+    chosen = _chosen(found, names)
+    present = {name: folder.root for name, folder in shelf.read().folders.items()}
+    targets = {name: present.get(name, shelf.path / name) for name in chosen}
+    for name, target in targets.items():
+        if name not in present and target in present.values():
+            raise Conflict(f"The folder {target} holds another skill than {name}. Rename it first.")
+    if not replace and (taken := [name for name, target in targets.items() if target.exists()]):
+        raise Conflict(f"Already installed: {', '.join(taken)}. Ask to replace, or remove first.")
+    result = Installation([], [] if names else found.problems)
+    for name, target in targets.items():
+        try:
+            write_folder(target, found.folders[name].files())
+        except TooLarge as error:
+            if len(targets) == 1:
+                raise
+            result.problems.append(Problem(found.folders[name].path, error.message))
+        else:
+            result.installed.append(name)
+    return result
+
+
+def _chosen(found: Scan, names: Collection[str]) -> list[str]:
+    unreadable = "".join(f" {problem.path}: {problem.reason}" for problem in found.problems[:5])
+    if not found.skills:
+        raise InvalidRequest(f"No usable skill is there.{unreadable or f' No folder has a {MANUAL}.'}")
+    if missing := [name for name in names if name not in found.skills]:
+        there = ", ".join(list(found.skills)[:50])
+        raise NotFound(f"No skill there is named {missing[0]!r}. It has {there}.{unreadable}")
+    return list(dict.fromkeys(names or found.skills))
+
+
+def _skill_folders(origin: Folder) -> Iterator[Folder]:
+    """Yield the folders that have a manual, shallowest first, without looking inside them."""
+    if origin.manual_entry():
+        yield origin
+        return
+    waiting = deque(origin.children())
+    seen: set[Path] = set()
+    while waiting:
+        folder = waiting.popleft()
+        if len(seen) > MAX_SEARCHED_FOLDERS:
+            raise TooLarge(f"It has over {MAX_SEARCHED_FOLDERS:,} folders. Name the one with the skills.")
+        with suppress(AgentEvolverError):
+            real = folder.reader.resolve(folder.path)
+            if real in seen:
+                continue
+            seen.add(real)
+            if folder.manual_entry():
+                yield folder
+            else:
+                waiting += folder.children()

@@ -1,0 +1,116 @@
+"""`Skills`: every skill that one runtime has, and the changes that can be made to them."""
+
+import asyncio
+import hashlib
+import os
+import shutil
+from codecs import BOM_UTF8
+from collections.abc import Collection
+from pathlib import Path
+
+from agentevolver.capability import Catalogue, Context, InvalidRequest, NotFound
+from agentevolver.config import Config
+from agentevolver.sandbox import Sandbox
+from agentevolver.workspace import Workspace
+
+from .folder import Folder, write_folder
+from .index import index
+from .install import Installation, cloned, install, is_url
+from .shelves import BuiltinShelf, TrustedShelf, WorkspaceShelf
+from .types import MANUAL, Files, Problem, Skill, SkillSettings, SkillSource
+
+
+class Skills:
+    """The home's skills come first and a workspace's last, so a project cannot pose as a known skill."""
+
+    def __init__(self, config: Config, sandbox: Sandbox) -> None:
+        self._config = config
+        self._sandbox = sandbox
+        self._home = TrustedShelf(config.home / "skills", "home", config.home)
+        self._workspace = WorkspaceShelf(config)
+        self._writing = asyncio.Lock()
+        self.catalogue = Catalogue[Skill]("skill", self._home, BuiltinShelf(config.home), self._workspace)
+
+    def add(self, source: SkillSource) -> None:
+        """Look in `source` too, before the workspace."""
+        self.catalogue.remove(self._workspace)
+        self.catalogue.add(source)
+        self.catalogue.add(self._workspace)
+
+    async def briefing(self, ctx: Context) -> str:
+        if not ctx.rights.allows("tool", "skill"):
+            return ""
+        return index(await self.catalogue.offered(ctx), self._config.section(SkillSettings).prompt_chars)
+
+    async def problems(self, ctx: Context) -> list[Problem]:
+        """List the folders, in the home and the workspace, that cannot be used, with the reasons."""
+        home, workspace = await self._home.scan(ctx), await self._workspace.scan(ctx)
+        hidden = [
+            Problem(folder.path, f"A skill named {name} from outside the workspace is used in its place.")
+            for listing in (await self.catalogue.listings(ctx) if workspace.folders else ())
+            if listing.source != "workspace" and (folder := workspace.folders.get(name := listing.name))
+        ]
+        return [*home.problems, *workspace.problems, *hidden]
+
+    async def stage(self, skill: Skill, files: Files, ctx: Context) -> Path:
+        """Return a copy of a skill's files that the workspace's shell can read and run, but not change."""
+        digest = hashlib.sha256()
+        for name, data in sorted(files.items()):
+            digest.update(os.fsencode(name) + b"\0" + hashlib.sha256(data).digest())
+        # This is the one folder outside the workspace that its commands can read and not write.
+        folder = self._sandbox.logs(ctx.workspace) / "skills" / digest.hexdigest()[:12] / skill.name
+        async with self._writing:
+            if not folder.exists():
+                await asyncio.to_thread(write_folder, folder, _runnable(files))
+        return folder
+
+    async def install(
+        self, source: str, names: Collection[str] = (), *, replace: bool = False, within: Path | None = None
+    ) -> Installation:
+        """Copy skills into the home from a git URL or a folder, which must be inside `within` if given."""
+        if is_url(source):
+            if within is not None and source.startswith("file:"):
+                raise InvalidRequest("Give a folder of the workspace, or an https:// address.")
+            async with cloned(source, self._sandbox) as origin:
+                return await self._install(origin, names, replace)
+        path = source.removesuffix(MANUAL) or "."
+        if within is not None:
+            inside = Workspace(within, self._config.home).relative(path)
+            return await self._install(Folder(within, self._config.home, inside), names, replace)
+        root = Path(os.path.expanduser(path))
+        if not (root.is_absolute() and os.path.isdir(root)):
+            raise InvalidRequest(f"{source} is neither a git URL nor the absolute path of a folder.")
+        return await self._install(Folder(root, self._config.home), names, replace)
+
+    async def remove(self, name: str) -> None:
+        """Delete a skill from the home, by its name or, if it cannot be read, its folder's."""
+        async with self._writing:
+            await asyncio.to_thread(self._remove, name)
+
+    @property
+    def any_installed(self) -> bool:
+        return any(self._home.path.glob("[!._]*"))
+
+    async def _install(self, origin: Folder, names: Collection[str], replace: bool) -> Installation:
+        async with self._writing:
+            return await asyncio.to_thread(install, origin, self._home, names, replace=replace)
+
+    def _remove(self, name: str) -> None:
+        paths = {path.name: path for path in self._home.path.glob("[!._]*")}
+        paths |= {known: folder.root for known, folder in self._home.read().folders.items()}
+        if name not in paths:
+            raise NotFound(f"No skill named {name[:128]!r} is installed in {self._home.path}.")
+        if paths[name].is_symlink() or not paths[name].is_dir():
+            paths[name].unlink()
+        else:
+            shutil.rmtree(paths[name])
+
+
+def _runnable(files: Files) -> Files:
+    """A script that was saved on Windows names an interpreter, such as `sh\\r`, that no system has."""
+    return {
+        name: data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+        if data.startswith((b"#!", BOM_UTF8 + b"#!"))
+        else data
+        for name, data in files.items()
+    }

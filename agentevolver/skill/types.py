@@ -1,0 +1,80 @@
+"""What a skill is, wherever its files are kept."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+
+from pydantic import Field
+
+from agentevolver.capability import Kind, Listing, Source
+from agentevolver.config import Section
+
+MANUAL = "SKILL.md"
+MAX_MANUAL_BYTES = 256 * 1024
+MAX_SKILL_BYTES = 32 * 1024 * 1024
+MAX_SKILL_FILES = 1000
+
+Files = Mapping[str, bytes]
+"""Contents by relative path, with forward slashes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Manual:
+    """A `SKILL.md`, read. The name is safe as a folder's, and the description is one line."""
+
+    name: str
+    description: str
+    body: str
+    compatibility: str = ""
+    warnings: tuple[str, ...] = ()
+    """Where the file departs from the Agent Skills format, and was accepted all the same."""
+
+
+@dataclass(frozen=True, slots=True)
+class Skill:
+    """A manual, and the way to fetch the files that go with it."""
+
+    manual: Manual
+    source: str
+    files: Callable[[], Awaitable[Files]] = field(repr=False, compare=False)
+    """Fetches every file, the manual's included. It is called only when the skill is used."""
+    version: int | None = None
+    digest: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.manual.name
+
+    @property
+    def description(self) -> str:
+        return self.manual.description
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Something that looks like a skill and cannot be used."""
+
+    path: str
+    reason: str
+
+
+class SkillSource(Source[Skill]):
+    """A place that skills come from."""
+
+    def describe(self, kind: Kind, item: Skill) -> Listing:
+        return Listing(
+            kind=kind,
+            name=item.name,
+            description=item.description,
+            source=item.source,
+            version=item.version,
+            digest=item.digest,
+        )
+
+
+class SkillSettings(Section):
+    table = "skills"
+
+    from_workspace: bool = Field(True, description="Offer the skills in a workspace's .agents/skills.")
+    prompt_chars: int = Field(
+        4000, ge=0, description="How much of a prompt the list of skills may take. The rest are searched."
+    )
