@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
+from agentevolver.runtime import direct_context
 from agentevolver.skill import Problem, Skill
 
 from ..dispatch import Call, Commands, command
 from ..types import Id, Params, Result
-from .capability import viewpoint
 
 PAGE_SKILLS = 100
 MAX_PROBLEMS = 100
@@ -70,20 +70,21 @@ class SkillCommands(Commands):
     @command(role="user")
     async def _command_skill_list(self, params: ListSkillsParams, call: Call) -> SkillPage:
         """List the skills by name, and the folders that could not be read with the reasons."""
-        ctx = await viewpoint(self.runtime, params.session_id, call)
-        skills = sorted(await self.runtime.skills.catalogue.available(ctx), key=lambda skill: skill.name)
+        async with direct_context(self.runtime, call.user, params.session_id) as ctx:
+            skills = sorted(await self.runtime.skills.catalogue.offered(ctx), key=lambda skill: skill.name)
+            problems = [] if params.cursor else await self.runtime.skills.problems(ctx)
         rest = [skill for skill in skills if skill.name >= (params.cursor or "")]
         return SkillPage(
             skills=[_summary(skill) for skill in rest[:PAGE_SKILLS]],
-            problems=[] if params.cursor else (await self.runtime.skills.problems(ctx))[:MAX_PROBLEMS],
+            problems=problems[:MAX_PROBLEMS],
             next_cursor=rest[PAGE_SKILLS].name if len(rest) > PAGE_SKILLS else None,
         )
 
     @command(role="user")
     async def _command_skill_get(self, params: GetSkillParams, call: Call) -> SkillDetail:
         """Read a skill's instructions, and the names of its files."""
-        ctx = await viewpoint(self.runtime, params.session_id, call)
-        skill = await self.runtime.skills.catalogue.get(params.name, ctx)
+        async with direct_context(self.runtime, call.user, params.session_id) as ctx:
+            skill = await self.runtime.skills.catalogue.get(params.name, ctx)
         return SkillDetail(
             **dict(_summary(skill)), body=skill.manual.body[:MAX_BODY_CHARS], files=sorted(await skill.files())
         )

@@ -1,0 +1,196 @@
+"""One server, kept connected by a task of its own so that its troubles reach no other."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from agentevolver.capability import Response, Unavailable
+from agentevolver.config import Config
+from agentevolver.tool import Handle
+
+from .types import McpSettings, ServerSpec, State
+
+if TYPE_CHECKING:
+    from .link import Link
+
+logger = logging.getLogger(__name__)
+
+MAX_RETRY_S = 300.0
+STEADY_S = 30.0
+"""A connection that lasted this long is retried at once when it breaks."""
+MIN_RELIST_S = 0.1
+KEPT_OUTPUT_BYTES = 32 * 1024
+SHOWN_CHARS = 600
+
+
+class Connection:
+    """Connects in the background, follows changes to the tools, and reconnects with back-off."""
+
+    def __init__(self, name: str, spec: ServerSpec, config: Config, after: asyncio.Task[None] | None) -> None:
+        """`after` is the task of the connection that this replaces, whose server may hold a lock."""
+        self.name = name
+        self.spec = spec
+        self.state: State = "connecting"
+        self.error: str | None = None
+        self.tools: dict[str, Handle] = {}
+        """The last that it listed. They stay while it is down, so that a call can revive it."""
+        self.warnings: list[str] = []
+        self.is_down = False
+        """Whether it failed and has not connected since. A retry leaves this set, so prompts do not flap."""
+        self.expected = asyncio.Event()
+        """Set once tasks need wait no longer for it: it has connected or failed, or it is slow."""
+        self._config = config
+        self._link: Link | None = None
+        self._output = b""
+        self._settled = asyncio.Event()
+        self._attention = asyncio.Event()
+        self._retry = asyncio.Event()
+        self._broken = False
+        self._closing = False
+        self._deadline: asyncio.Timeout | None = None
+        self.task = asyncio.create_task(self._keep(after), name=f"mcp:{name}")
+
+    def close(self) -> None:
+        """Begin to stop. `task` ends once the server has."""
+        self._closing = True
+        self._retry.set()
+        if self._deadline is not None and not self._deadline.expired():
+            self._deadline.reschedule(0)
+
+    async def settle(self) -> None:
+        """Wait for the attempt that is under way, if any, to succeed or fail."""
+        await self._settled.wait()
+
+    async def _call(self, tool: str, arguments: dict[str, Any]) -> Response:
+        if self.state == "failed" and not self._closing:
+            self._become("connecting")
+            self._retry.set()
+        await self.settle()
+        link = self._link
+        if link is None:
+            raise Unavailable(f"The MCP server {self.name} is not connected, so the call was not run.")
+        try:
+            return await link.call(tool, arguments, self.spec.timeout_s)
+        except ConnectionError:
+            if link is self._link:
+                self._break()
+            raise Unavailable(
+                f"The connection to the MCP server {self.name} broke. The call may have had its effect."
+            ) from None
+
+    async def _keep(self, after: asyncio.Task[None] | None) -> None:
+        try:
+            for module in ("link", "transports", "tools"):
+                await asyncio.to_thread(import_module, f"{__package__}.{module}")
+            if after is not None:
+                await asyncio.wait([after])
+            wait_s = self._config.section(McpSettings).wait_s
+            asyncio.get_running_loop().call_later(wait_s, self.expected.set)
+            delay_s = 0.0
+            while not self._closing:
+                began = time.monotonic()
+                was_up = await self._attempt()
+                if was_up and time.monotonic() - began > STEADY_S:
+                    delay_s = 0
+                if delay_s or not was_up:
+                    await self._rest(delay_s or 1)
+                delay_s = min(2 * delay_s or 2, MAX_RETRY_S)
+        finally:
+            self._become("failed")
+
+    async def _rest(self, delay_s: float) -> None:
+        self._become("failed")
+        if not self._closing:
+            self._retry.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._retry.wait(), delay_s)
+
+    async def _attempt(self) -> bool:
+        """Connect, and stay until the link breaks or this is closed. Return whether it was ever up."""
+        from .link import Link
+        from .transports import open_transport
+
+        self._output, self._broken, was_up = b"", False, False
+        self._become("connecting")
+        reason = "The connection was lost."
+        try:
+            link = Link(open_transport(self.spec, self._config.home, self._hear, self._break), self._attention.set)
+            async with asyncio.timeout(self.spec.start_timeout_s) as self._deadline, link.connected():
+                try:
+                    await self._list_tools(link)
+                    if not self._closing:
+                        self._deadline.reschedule(None)
+                    self._link, self.error, was_up = link, None, True
+                    self._become("connected")
+                    await self._follow(link)
+                finally:
+                    self._link = None
+                    self._become("connecting")
+                    self._disarm()
+        except Exception as error:
+            reason = _explain(error, self.spec)
+        self._deadline = None
+        if not self._closing:
+            self._report(reason)
+        return was_up
+
+    def _disarm(self) -> None:
+        """Let nothing interrupt the SDK while it stops the server."""
+        deadline, self._deadline = self._deadline, None
+        if deadline is not None and not deadline.expired():
+            deadline.reschedule(None)
+
+    async def _follow(self, link: "Link") -> None:
+        while not self._broken:
+            await self._attention.wait()
+            if not self._broken:
+                async with asyncio.timeout(self.spec.start_timeout_s):
+                    await self._list_tools(link)
+                await asyncio.sleep(MIN_RELIST_S)
+
+    async def _list_tools(self, link: "Link") -> None:
+        from .tools import make_tools
+
+        self._attention.clear()
+        declarations, unread = await link.declarations()
+        tools, unusable = await asyncio.to_thread(make_tools, self.name, self.spec, declarations, self._call)
+        self.tools, self.warnings = tools, unread + unusable
+
+    def _become(self, state: State) -> None:
+        self.state = state
+        if state == "connecting":
+            self._settled.clear()
+        else:
+            self.is_down = state == "failed"
+            self._settled.set()
+            self.expected.set()
+
+    def _break(self) -> None:
+        self._broken, self._link = True, None
+        self._attention.set()
+        if self.state == "connected":
+            self._become("connecting")
+
+    def _hear(self, output: bytes) -> None:
+        self._output = (self._output + output)[-KEPT_OUTPUT_BYTES:]
+
+    def _report(self, reason: str) -> None:
+        redact = self._config.redactor.redact
+        last_words = " ".join(redact(self._output.decode(errors="replace")).split())[-SHOWN_CHARS:]
+        error = f"{redact(reason)[:SHOWN_CHARS]} {last_words}".strip()
+        if error != self.error:
+            logger.warning("The MCP server %s failed. %s", self.name, error)
+        self.error = error
+
+
+def _explain(error: BaseException, spec: ServerSpec) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, TimeoutError):
+        return f"It did not answer within {spec.start_timeout_s:g} s."
+    text = str(error) or type(error).__name__
+    # An address may have a key in it.
+    return f"{text.replace(spec.url, 'its address') if spec.url else text}".rstrip(".") + "."

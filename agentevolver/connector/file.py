@@ -1,0 +1,116 @@
+"""Reading `mcp.json` as other MCP clients, and people, write it."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from agentevolver.capability import describe_invalid
+from agentevolver.config import Config, ConfigError, read_settings_file
+
+from .types import ServerSpec
+
+MAX_SERVERS = 100
+MAX_NAME_CHARS = 128
+
+_KEYS = frozenset(ServerSpec.model_fields) - {"auto_approve"} | {
+    *("transport", "serverUrl", "httpUrl", "autoApprove", "alwaysAllow", "enabled", "description")
+}
+# Strings are matched so that they are passed over. An unclosed one runs on, which keeps the scan linear.
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[}}\]])", re.DOTALL)
+_VARIABLE = re.compile(r"\$\{(?:env:)?(?P<name>[^{}:]++(?::(?!-)[^{}]*+)?)(?::-(?P<default>[^{}]*+))?\}")
+_SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth|cookie|(?:^|_)pat$", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What the file says of one server. Without a `spec` it is either broken or switched off."""
+
+    spec: ServerSpec | None = None
+    error: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def read_servers(path: Path, config: Config) -> dict[str, Entry]:
+    """Return the entries by name. Raises `ConfigError` only if the file as a whole cannot be read."""
+    document = _parse(read_settings_file(path), path)
+    servers = document.get("mcpServers", document.get("servers")) if isinstance(document, dict) else None
+    if servers is None and document == {}:
+        return {}
+    if not isinstance(servers, dict):
+        raise ConfigError(f'{path} must look like {{"mcpServers": {{"name": {{"command": "…"}}}}}}.')
+    if len(servers) > MAX_SERVERS or not all(0 < len(name) <= MAX_NAME_CHARS and name.isprintable() for name in servers):
+        raise ConfigError(f"{path} may list {MAX_SERVERS} servers, named in 1 to {MAX_NAME_CHARS} printable characters.")
+    return {name: _entry(written, config) for name, written in servers.items()}
+
+
+def _parse(text: str, path: Path) -> Any:
+    # Comments and trailing commas become spaces, so that an error's line and column stay true.
+    for pattern in (_COMMENT, _TRAILING_COMMA):
+        text = pattern.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
+    try:
+        return json.loads(text, object_pairs_hook=_unique) if text.strip() else {}
+    except json.JSONDecodeError as error:
+        slip = text[error.pos : error.pos + 1]
+        hint = ' Use straight double quotes (").' if slip and slip in "'“”‘’" else ""
+        hint = " That is a no-break space." if slip == "\xa0" else hint
+        raise ConfigError(f"{path}, line {error.lineno}, column {error.colno}: {error.msg}.{hint}") from None
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path}: {error}.") from None
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {key[:MAX_NAME_CHARS]!r} appears twice")
+        found[key] = value
+    return found
+
+
+def _entry(written: object, config: Config) -> Entry:
+    if not isinstance(written, dict):
+        return Entry(error="Its entry must be an object with a command or a url.")
+    given = {key: value for key, value in written.items() if value is not None}
+    if given.get("disabled") is True or given.get("enabled") in (False, "false"):
+        return Entry()
+    warnings = tuple(f"The key {key[:64]!r} is not known, and was ignored." for key in sorted(given.keys() - _KEYS))
+    try:
+        spec = ServerSpec.model_validate({key: _filled(key, given[key], config) for key in given.keys() & _KEYS})
+    except ValidationError as error:
+        return Entry(error=f"Its entry is wrong: {describe_invalid(error)}.", warnings=warnings)
+    except ConfigError as error:
+        return Entry(error=error.message, warnings=warnings)
+    for name, value in (*spec.env.items(), *spec.headers.items()):
+        if _SECRET_NAME.search(name) and not value.startswith(("/", "http://", "https://")):
+            config.redactor.add(value.removeprefix("Bearer "))
+    return Entry(None if spec.disabled else spec, warnings=warnings)
+
+
+def _filled(key: str, value: object, config: Config) -> object:
+    """Replace each `${NAME}` and `${NAME:-default}` in a setting, or in the items of one."""
+
+    def look_up(found: re.Match[str]) -> str:
+        name = found["name"]
+        known = config.variable(name) or config.secrets.get(name)
+        if known is None:
+            if found["default"] is None:
+                raise ConfigError(f"It needs {name[:128]}. Set that in the environment, in .env, or as a secret.")
+            return found["default"]
+        # Not every variable is hidden: `${HOME}` would be cut out of every path in every result.
+        in_query = key.lower().endswith("url") and "?" in found.string[: found.start()]
+        if key == "headers" or in_query or _SECRET_NAME.search(name):
+            config.redactor.add(known)
+        return known
+
+    def fill(item: object) -> object:
+        return _VARIABLE.sub(look_up, item) if isinstance(item, str) else item
+
+    if isinstance(value, dict):
+        return {name: json.dumps(item) if isinstance(item, bool) else fill(item) for name, item in value.items()}
+    return [fill(item) for item in value] if isinstance(value, list) else fill(value)

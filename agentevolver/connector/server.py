@@ -1,0 +1,144 @@
+"""`Connectors`: the servers of `mcp.json`, as a source of tools."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, aclosing, suppress
+
+from agentevolver.capability import Context, Forbidden, NotFound
+from agentevolver.config import Config, ConfigError, watch
+from agentevolver.tool import Handle, ToolSource
+
+from .connection import Connection
+from .file import Entry, read_servers
+from .names import prefix
+from .types import ServerSpec, ServerStatus, admits
+
+logger = logging.getLogger(__name__)
+
+MAX_WARNINGS = 20
+
+
+class Connectors(ToolSource):
+    """A connection is kept until its own entry changes. Nothing here makes start-up wait for a server."""
+
+    def __init__(self, config: Config) -> None:
+        self.path = config.home / "mcp.json"
+        self.problem: str | None = None
+        """Why the file on disk is not the one in force, if it is not."""
+        self._config = config
+        self._entries: dict[str, Entry] = {}
+        self._connections: dict[str, Connection] = {}
+        self._stopping: dict[str, asyncio.Task[None]] = {}
+        self._stack = AsyncExitStack()
+
+    async def start(self) -> None:
+        self.reload()
+        watcher = asyncio.create_task(self._watch())
+        self._stack.push_async_callback(asyncio.wait, [watcher])
+        self._stack.callback(watcher.cancel)
+        self._stack.callback(self._config.on_change(self.reload))
+
+    async def close(self) -> None:
+        """Return once every child process has ended."""
+        await self._stack.aclose()
+        for name in list(self._connections):
+            self._disconnect(name)
+        if self._stopping:
+            await asyncio.wait(self._stopping.values())
+
+    def reload(self) -> None:
+        """Read the file again. If it is broken, keep the servers as they are and set `problem`."""
+        try:
+            self._entries, self.problem = read_servers(self.path, self._config), None
+        except ConfigError as error:
+            problem = self._config.redactor.redact(error.message)
+            if problem != self.problem:
+                logger.warning("Keeping the MCP servers as they are. %s", problem)
+            self.problem = problem
+            return
+        wanted = {name: entry.spec for name, entry in self._entries.items() if entry.spec}
+        for name, connection in list(self._connections.items()):
+            if wanted.get(name) != connection.spec:
+                self._disconnect(name)
+        for name in wanted.keys() - self._connections.keys():
+            self._connect(name, wanted[name])
+
+    async def reconnect(self, name: str) -> ServerStatus:
+        """Stop a server and start it again, and return how that went."""
+        self.reload()
+        if name not in self._entries:
+            raise NotFound(f"{self.path.name} has no server named {name[:128]!r}.")
+        entry = self._entries[name]
+        if entry.spec is not None:
+            self._disconnect(name)
+            await self._connect(name, entry.spec).settle()
+        return self._status(name, entry)
+
+    async def settle(self) -> None:
+        """Wait until each server has connected or failed."""
+        await asyncio.gather(*(connection.settle() for connection in self._connections.values()))
+
+    def statuses(self) -> list[ServerStatus]:
+        return [self._status(name, self._entries[name]) for name in sorted(self._entries)]
+
+    async def available(self, ctx: Context) -> Sequence[Handle]:
+        tools: list[Handle] = []
+        for name, connection in sorted(self._connections.items()):
+            if _serves(connection, ctx):
+                await connection.expected.wait()
+                if connection is self._connections.get(name) and not connection.is_down:
+                    tools += connection.tools.values()
+        return tools
+
+    async def find(self, name: str, ctx: Context) -> Handle | None:
+        for connection in list(self._connections.values()):
+            if not name.startswith(prefix(connection.name)):
+                continue
+            if not connection.tools:
+                await connection.settle()
+            if name in connection.tools:
+                if not _serves(connection, ctx):
+                    raise Forbidden(f"The MCP server {connection.name} is limited to other agents.")
+                return connection.tools[name]
+        return None
+
+    def _connect(self, name: str, spec: ServerSpec) -> Connection:
+        self._connections[name] = Connection(name, spec, self._config, self._stopping.get(name))
+        return self._connections[name]
+
+    def _disconnect(self, name: str) -> None:
+        connection = self._connections.pop(name)
+        connection.close()
+        self._stopping = {name: task for name, task in self._stopping.items() if not task.done()}
+        self._stopping[name] = connection.task  # It waits for its predecessor, so one is enough.
+
+    def _status(self, name: str, entry: Entry) -> ServerStatus:
+        connection = self._connections.get(name)
+        if connection is None:
+            state = "failed" if entry.error else "disabled"
+            return ServerStatus(name=name, transport=None, state=state, error=entry.error, warnings=[*entry.warnings][:MAX_WARNINGS])
+        agents = connection.spec.agents
+        return ServerStatus(
+            name=name,
+            transport=connection.spec.transport,
+            state="failed" if connection.is_down else connection.state,
+            error=connection.error,
+            tools=list(connection.tools),
+            agents=None if agents is None else list(agents),
+            warnings=[*entry.warnings, *connection.warnings][:MAX_WARNINGS],
+        )
+
+    async def _watch(self) -> None:
+        async with aclosing(watch([self.path, self._config.secrets.path])) as changes:
+            async for _ in changes:
+                with suppress(ConfigError):
+                    self._config.secrets.reload()  # The settings' own watcher may come second.
+                self.reload()
+
+
+def _serves(connection: Connection, ctx: Context) -> bool:
+    """A limit is on agents. A person who calls a tool directly is under it unless they are an operator."""
+    if ctx.agent is None:
+        return ctx.user.is_operator or admits(connection.spec.agents, "default")
+    return admits(connection.spec.agents, ctx.agent)

@@ -1,0 +1,94 @@
+"""An MCP server as it is configured, and as it is doing."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import Any, Literal, Self
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
+
+from agentevolver.config import Section
+
+Transport = Literal["stdio", "http", "sse"]
+State = Literal["connecting", "connected", "failed", "disabled"]
+
+
+class ServerSpec(BaseModel):
+    """One entry of `mcp.json`, with its variables filled in. It may hold secrets."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True)
+
+    type: Literal["stdio", "http", "streamable-http", "streamable_http", "streamableHttp", "sse"] | None = Field(
+        None, validation_alias=AliasChoices("type", "transport")
+    )
+    command: str = ""
+    args: tuple[str, ...] = Field((), repr=False)
+    env: dict[str, str] = Field({}, repr=False)
+    cwd: str = ""
+    url: str = Field("", repr=False, validation_alias=AliasChoices("url", "serverUrl", "httpUrl"))
+    headers: dict[str, str] = Field({}, repr=False)
+    disabled: bool = False
+    agents: tuple[str, ...] | None = None
+    """Names or globs, like the next two. `None` is all."""
+    tools: tuple[str, ...] | None = None
+    auto_approve: tuple[str, ...] = Field((), validation_alias=AliasChoices("autoApprove", "alwaysAllow"))
+    timeout_s: float = Field(120, gt=0)
+    start_timeout_s: float = Field(60, gt=0)
+
+    @model_validator(mode="after")
+    def _says_how_to_connect(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("give either a command or a url")
+        if self.type is not None and (self.type == "stdio") != bool(self.command):
+            raise ValueError("the type stdio goes with a command, and the others with a url")
+        if self.url and not self.url.startswith(("http://", "https://")):
+            raise ValueError("the url must begin http:// or https://")
+        if not all(text.isascii() and text.isprintable() for pair in self.headers.items() for text in pair):
+            raise ValueError("headers must be printable ASCII")
+        return self
+
+    @property
+    def transport(self) -> Transport:
+        return "stdio" if self.command else "sse" if self.type == "sse" else "http"
+
+
+class Declaration(BaseModel):
+    """A tool as its server lists it."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    name: str = Field(min_length=1, max_length=256)
+    description: str | None = None
+    input_schema: dict[str, Any] = Field({}, validation_alias="inputSchema")
+    annotations: dict[str, Any] | None = None
+
+    @property
+    def read_only(self) -> bool:
+        return (self.annotations or {}).get("readOnlyHint") is True
+
+
+class ServerStatus(BaseModel):
+    """How one server is doing. It holds no secret."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    name: str
+    transport: Transport | None
+    """Null if its entry cannot be read."""
+    state: State
+    error: str | None = None
+    tools: list[str] = []
+    """By the names that models see."""
+    agents: list[str] | None = None
+    """The agents that may use it. Null is all."""
+    warnings: list[str] = []
+    """Keys that were ignored, and tools that were left out."""
+
+
+class McpSettings(Section):
+    table = "mcp"
+
+    wait_s: float = Field(5, ge=0, description="How long, from its start, tasks wait for a server's tools.")
+
+
+def admits(globs: Sequence[str] | None, name: str) -> bool:
+    return globs is None or any(fnmatchcase(name, glob) for glob in globs)
