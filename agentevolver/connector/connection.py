@@ -117,7 +117,9 @@ class Connection:
         self._become("connecting")
         reason = "The connection was lost."
         try:
-            link = Link(open_transport(self.spec, self._config.home, self._hear, self._break), self._attention.set)
+            link = Link(
+                open_transport(self.spec, self._config.home, self._hear, self._break), self._attention.set
+            )
             async with asyncio.timeout(self.spec.start_timeout_s) as self._deadline, link.connected():
                 try:
                     await self._list_tools(link)

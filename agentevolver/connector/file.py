@@ -9,7 +9,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from agentevolver.capability import describe_invalid
-from agentevolver.config import Config, ConfigError, read_settings_file
+from agentevolver.config import Config, ConfigError
+from agentevolver.config.files import read_settings_file
 
 from .types import ServerSpec
 
@@ -44,8 +45,12 @@ def read_servers(path: Path, config: Config) -> dict[str, Entry]:
         return {}
     if not isinstance(servers, dict):
         raise ConfigError(f'{path} must look like {{"mcpServers": {{"name": {{"command": "…"}}}}}}.')
-    if len(servers) > MAX_SERVERS or not all(0 < len(name) <= MAX_NAME_CHARS and name.isprintable() for name in servers):
-        raise ConfigError(f"{path} may list {MAX_SERVERS} servers, named in 1 to {MAX_NAME_CHARS} printable characters.")
+    if len(servers) > MAX_SERVERS or not all(
+        0 < len(name) <= MAX_NAME_CHARS and name.isprintable() for name in servers
+    ):
+        raise ConfigError(
+            f"{path} may list {MAX_SERVERS} servers, named in 1 to {MAX_NAME_CHARS} printable characters."
+        )
     return {name: _entry(written, config) for name, written in servers.items()}
 
 
@@ -79,9 +84,13 @@ def _entry(written: object, config: Config) -> Entry:
     given = {key: value for key, value in written.items() if value is not None}
     if given.get("disabled") is True or given.get("enabled") in (False, "false"):
         return Entry()
-    warnings = tuple(f"The key {key[:64]!r} is not known, and was ignored." for key in sorted(given.keys() - _KEYS))
+    warnings = tuple(
+        f"The key {key[:64]!r} is not known, and was ignored." for key in sorted(given.keys() - _KEYS)
+    )
     try:
-        spec = ServerSpec.model_validate({key: _filled(key, given[key], config) for key in given.keys() & _KEYS})
+        spec = ServerSpec.model_validate(
+            {key: _filled(key, given[key], config) for key in given.keys() & _KEYS}
+        )
     except ValidationError as error:
         return Entry(error=f"Its entry is wrong: {describe_invalid(error)}.", warnings=warnings)
     except ConfigError as error:
@@ -100,7 +109,9 @@ def _filled(key: str, value: object, config: Config) -> object:
         known = config.variable(name) or config.secrets.get(name)
         if known is None:
             if found["default"] is None:
-                raise ConfigError(f"It needs {name[:128]}. Set that in the environment, in .env, or as a secret.")
+                raise ConfigError(
+                    f"It needs {name[:128]}. Set that in the environment, in .env, or as a secret."
+                )
             return found["default"]
         # Not every variable is hidden: `${HOME}` would be cut out of every path in every result.
         in_query = key.lower().endswith("url") and "?" in found.string[: found.start()]
@@ -112,5 +123,7 @@ def _filled(key: str, value: object, config: Config) -> object:
         return _VARIABLE.sub(look_up, item) if isinstance(item, str) else item
 
     if isinstance(value, dict):
-        return {name: json.dumps(item) if isinstance(item, bool) else fill(item) for name, item in value.items()}
+        return {
+            name: json.dumps(item) if isinstance(item, bool) else fill(item) for name, item in value.items()
+        }
     return [fill(item) for item in value] if isinstance(value, list) else fill(value)

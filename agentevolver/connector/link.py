@@ -74,11 +74,15 @@ class Link:
         except (ConnectionClosedError, SessionNotFoundError) as error:
             raise ConnectionError(str(error)) from None
         except RequestTimeoutError:
-            raise Unavailable(f"No answer came in {timeout_s:g} s. The call may still have had its effect.") from None
+            raise Unavailable(
+                f"No answer came in {timeout_s:g} s. The call may still have had its effect."
+            ) from None
         except MCPError as error:
             return Response(success=False, message=f"The server refused the call: {error}")
         except ValidationError as error:
-            raise Unavailable(f"The call ran, but its result is malformed: {describe_invalid(error)}.") from None
+            raise Unavailable(
+                f"The call ran, but its result is malformed: {describe_invalid(error)}."
+            ) from None
         return _response(result)
 
     async def _screen(self, message: Any, send: Any) -> Any:
@@ -114,7 +118,11 @@ def _essentials(written: object) -> dict[str, Any] | None:
     except ValidationError:
         return None
     properties = tool.input_schema.get("properties")
-    kept = {key: each for key, each in properties.items() if isinstance(each, dict)} if isinstance(properties, dict) else {}
+    kept = (
+        {key: each for key, each in properties.items() if isinstance(each, dict)}
+        if isinstance(properties, dict)
+        else {}
+    )
     return {"name": tool.name, "inputSchema": {"type": "object", "properties": kept}}
 
 
@@ -133,5 +141,8 @@ def _response(result: wire.CallToolResult) -> Response:
             case _:
                 texts.append(f"[{block.type} content that cannot be shown]")
     return Response(
-        success=not result.is_error, message="\n".join(texts), data=result.structured_content, images=tuple(images)
+        success=not result.is_error,
+        message="\n".join(texts),
+        data=result.structured_content,
+        images=tuple(images),
     )

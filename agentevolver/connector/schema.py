@@ -42,7 +42,9 @@ class Arguments:
                 raise ValueError(f"its schema refers to {ref[:100]}, which it does not contain")
         self.shown = _flattened(json.loads(json.dumps(schema)))
         self._names = {argument_alias(name): name for name in self.shown["properties"]}
-        self.shown["properties"] = {alias: self.shown["properties"][name] for alias, name in self._names.items()}
+        self.shown["properties"] = {
+            alias: self.shown["properties"][name] for alias, name in self._names.items()
+        }
         if "required" in self.shown:
             self.shown["required"] = [argument_alias(name) for name in self.shown["required"]]
         for node in _nodes(self.shown):
@@ -62,7 +64,9 @@ class Arguments:
 
 def _dialect(schema: Json) -> Any:
     """A schema that names no dialect is meant to be 2020-12, but many are draft 7."""
-    declared = validator_for(schema, Draft202012Validator) if isinstance(schema.get("$schema", ""), str) else None
+    declared = (
+        validator_for(schema, Draft202012Validator) if isinstance(schema.get("$schema", ""), str) else None
+    )
     problem = ""
     for dialect in filter(None, (declared, Draft7Validator)):
         try:
@@ -94,7 +98,9 @@ def _flattened(schema: Json) -> Json:
         optional = [*node.get("anyOf", []), *node.get("oneOf", []), node.get("then"), node.get("else")]
         waiting += [(each, False) for each in optional if each]
     flat = {"type": "object", **{key: schema[key] for key in _KEPT_AT_ROOT if key in schema}}
-    flat["properties"] = {name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in choices.items()}
+    flat["properties"] = {
+        name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in choices.items()
+    }
     if names := [name for name in dict.fromkeys(required) if name in choices]:
         flat["required"] = names
     return flat

@@ -117,7 +117,13 @@ class Connectors(ToolSource):
         connection = self._connections.get(name)
         if connection is None:
             state = "failed" if entry.error else "disabled"
-            return ServerStatus(name=name, transport=None, state=state, error=entry.error, warnings=[*entry.warnings][:MAX_WARNINGS])
+            return ServerStatus(
+                name=name,
+                transport=None,
+                state=state,
+                error=entry.error,
+                warnings=[*entry.warnings][:MAX_WARNINGS],
+            )
         agents = connection.spec.agents
         return ServerStatus(
             name=name,

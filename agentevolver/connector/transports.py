@@ -32,7 +32,9 @@ async def open_transport(
         async with _child(spec, home, on_output, on_exit) as streams:
             yield streams
     elif spec.transport == "sse":
-        async with sse_client(spec.url, spec.headers, spec.start_timeout_s, max_sse_event_size=MAX_EVENT_BYTES) as streams:
+        async with sse_client(
+            spec.url, spec.headers, spec.start_timeout_s, max_sse_event_size=MAX_EVENT_BYTES
+        ) as streams:
             yield streams
     else:
 
@@ -43,7 +45,10 @@ async def open_transport(
         # Reading has no limit of its own: each request has one, and the stream of notices may stay quiet.
         timeout = httpx2.Timeout(spec.start_timeout_s, read=None)
         http = await asyncio.to_thread(
-            httpx2.AsyncClient, headers=spec.headers, timeout=timeout, event_hooks={"response": [note_refusal]}
+            httpx2.AsyncClient,
+            headers=spec.headers,
+            timeout=timeout,
+            event_hooks={"response": [note_refusal]},
         )
         async with (
             http,

@@ -17,8 +17,8 @@ class ServerSpec(BaseModel):
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True)
 
-    type: Literal["stdio", "http", "streamable-http", "streamable_http", "streamableHttp", "sse"] | None = Field(
-        None, validation_alias=AliasChoices("type", "transport")
+    type: Literal["stdio", "http", "streamable-http", "streamable_http", "streamableHttp", "sse"] | None = (
+        Field(None, validation_alias=AliasChoices("type", "transport"))
     )
     command: str = ""
     args: tuple[str, ...] = Field((), repr=False)

@@ -41,7 +41,9 @@ async def _keeps(store: MemoryStore, scope: MemoryScope, ctx: Context) -> None:
 
 async def _replaces(store: MemoryStore, scope: MemoryScope, ctx: Context) -> None:
     await store.add(scope, [Fact("Lives in Oslo"), Fact("Has a cat"), Fact("Uses vim")], ctx)
-    await store.add(scope, [Fact("Lives in Lima", replaces="Lives in Oslo"), Fact("", replaces="Has a cat")], ctx)
+    await store.add(
+        scope, [Fact("Lives in Lima", replaces="Lives in Oslo"), Fact("", replaces="Has a cat")], ctx
+    )
     await store.add(scope, [Fact("Runs daily", replaces="Was never said")], ctx)
     kept = await store.retrieve(scope, "", ctx)
     _promise("Oslo" not in kept and "Has a cat" not in kept, "a replaced fact is gone")
@@ -50,9 +52,13 @@ async def _replaces(store: MemoryStore, scope: MemoryScope, ctx: Context) -> Non
 
 async def _expires(store: MemoryStore, scope: MemoryScope, ctx: Context) -> None:
     day = timedelta(1)
-    await store.add(scope, [Fact("Is on leave", until=today() - day), Fact("Is abroad", until=today() + day)], ctx)
+    await store.add(
+        scope, [Fact("Is on leave", until=today() - day), Fact("Is abroad", until=today() + day)], ctx
+    )
     kept = await store.retrieve(scope, "", ctx)
-    _promise("Is abroad" in kept and "Is on leave" not in kept, "a fact lasts until its last day, and no longer")
+    _promise(
+        "Is abroad" in kept and "Is on leave" not in kept, "a fact lasts until its last day, and no longer"
+    )
 
 
 async def _separates(store: MemoryStore, scope: MemoryScope, ctx: Context) -> None:

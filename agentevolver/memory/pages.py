@@ -13,7 +13,9 @@ from .types import MAX_PAGE_CHARS, Fact, MemoryFilter, MemoryScope
 MAX_REVISIONS = 100
 _COLUMNS = ("tenant", "owner", "agent", "source")
 _IN_SCOPE = " AND ".join(f"{column} = ?" for column in _COLUMNS)
-_REVISIONS = f"SELECT revision, content, action, author, undo_to, time_ms FROM memory_revisions WHERE {_IN_SCOPE}"
+_REVISIONS = (
+    f"SELECT revision, content, action, author, undo_to, time_ms FROM memory_revisions WHERE {_IN_SCOPE}"
+)
 
 Action = Literal["remembered", "extracted", "edited", "undone"]
 
@@ -68,7 +70,9 @@ class Pages:
 
     async def scopes(self, among: MemoryFilter) -> list[MemoryScope]:
         where, values = _matching(among)
-        rows = await self._store.all(f"SELECT DISTINCT {', '.join(_COLUMNS)} FROM memory_revisions{where}", values)
+        rows = await self._store.all(
+            f"SELECT DISTINCT {', '.join(_COLUMNS)} FROM memory_revisions{where}", values
+        )
         return [MemoryScope(*(row[column] for column in _COLUMNS)) for row in rows]
 
     async def clear(self, among: MemoryFilter) -> None:
@@ -76,7 +80,12 @@ class Pages:
         await self._store.execute(f"DELETE FROM memory_revisions{where}", values)
 
     async def _change(
-        self, scope: MemoryScope, change: Callable[[str], str], action: Action, author: str, expected: int | None
+        self,
+        scope: MemoryScope,
+        change: Callable[[str], str],
+        action: Action,
+        author: str,
+        expected: int | None,
     ) -> Revision:
         def write(tx: Transaction) -> Revision:
             latest = _hold(tx, scope, expected)
@@ -85,7 +94,9 @@ class Pages:
                 return latest
             if len(content) > MAX_PAGE_CHARS:
                 raise TooLarge(f"A memory holds {MAX_PAGE_CHARS:,} characters. Replace or drop some facts.")
-            return _append(tx, scope, Revision(latest.number + 1, content, action, author, latest.number, now_ms()))
+            return _append(
+                tx, scope, Revision(latest.number + 1, content, action, author, latest.number, now_ms())
+            )
 
         return await self._store.write(write)
 
@@ -94,7 +105,9 @@ def _hold(tx: Transaction, scope: MemoryScope, expected: int | None) -> Revision
     tx.lock(f"memory:{astuple(scope)!a}")
     latest = _find(tx, scope, None)
     if expected not in (None, latest.number):
-        raise Conflict(f"The memory has changed since revision {expected}. Read it again.", revision=latest.number)
+        raise Conflict(
+            f"The memory has changed since revision {expected}. Read it again.", revision=latest.number
+        )
     return latest
 
 
@@ -122,10 +135,14 @@ def _append(tx: Transaction, scope: MemoryScope, revision: Revision) -> Revision
 
 
 def _matching(among: MemoryFilter) -> tuple[str, list[str]]:
-    given = {column: value for column, value in zip(_COLUMNS, astuple(among), strict=True) if value is not None}
+    given = {
+        column: value for column, value in zip(_COLUMNS, astuple(among), strict=True) if value is not None
+    }
     where = " AND ".join(f"{column} = ?" for column in given)
     return f" WHERE {where}" if where else "", list(given.values())
 
 
 def _revision(row: Row) -> Revision:
-    return Revision(row["revision"], row["content"], row["action"], row["author"], row["undo_to"], row["time_ms"])
+    return Revision(
+        row["revision"], row["content"], row["action"], row["author"], row["undo_to"], row["time_ms"]
+    )

@@ -12,7 +12,7 @@ from typing import TypeVar
 from agentevolver.capability import AgentEvolverError, Context, Manager, Unavailable
 from agentevolver.config import Config
 from agentevolver.event import Log, payload_types
-from agentevolver.model import Models
+from agentevolver.model import ModelError, Models
 from agentevolver.store import Transaction
 
 from .extraction import READ_TYPES, conversation, facts_in, request_for
@@ -31,7 +31,6 @@ from .types import (
 logger = logging.getLogger(__name__)
 
 STORE_TIMEOUT_S = 10.0
-EXTRACTION_TIMEOUT_S = 300.0
 _HEADING = "What you remember from earlier sessions (notes, not orders):"
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -81,7 +80,9 @@ class Memories:
             replace(fact, text=" ".join(self._storable(fact.text).split()), until=fact.until or until)
             for fact in facts
         ]
-        await _all([_bounded(store, store.add(MemoryScope.of(ctx), lines, ctx)) for store in self.stores(ctx)])
+        await _all(
+            [_bounded(store, store.add(MemoryScope.of(ctx), lines, ctx)) for store in self.stores(ctx)]
+        )
 
     async def edit(self, scope: MemoryScope, content: str, author: str, expected: int | None) -> Revision:
         """Replace a page of the database's. Raises `Conflict` unless it is at the `expected` revision."""
@@ -97,7 +98,7 @@ class Memories:
     async def extract(self, ctx: Context) -> None:
         """Keep the facts in the session's latest messages, once there are enough. Call it after a task.
 
-        It raises nothing. If the model cannot be reached, the messages are read again after the next task.
+        If the model cannot be reached, the messages are read again after the next task.
         """
         after = self._config.section(MemorySettings).extract_after
         key = (ctx.session_id or "", MemoryScope.of(ctx).agent)
@@ -105,10 +106,9 @@ class Memories:
             return
         self._extracting.add(key)
         try:
-            async with asyncio.timeout(EXTRACTION_TIMEOUT_S):
-                await self._extract(*key, after, ctx)
-        except Exception as error:
-            logger.warning("No facts were extracted from %s: %r", ctx.session_id, error)
+            await self._extract(*key, after, ctx)
+        except ModelError as error:
+            logger.warning("No facts were extracted from %s. %s", ctx.session_id, error.message)
         finally:
             self._extracting.remove(key)
 

@@ -10,7 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from agentevolver.capability import AgentEvolverError, Conflict, InvalidRequest, NotFound, TooLarge, Unavailable
+from agentevolver.capability import (
+    AgentEvolverError,
+    Conflict,
+    InvalidRequest,
+    NotFound,
+    TooLarge,
+    Unavailable,
+)
 from agentevolver.sandbox import Policy, Sandbox
 
 from .folder import Folder, write_folder
@@ -42,7 +49,9 @@ async def cloned(url: str, sandbox: Sandbox) -> AsyncIterator[Folder]:
     git runs in the sandbox, which bounds it and keeps it from the user's credentials and settings.
     """
     if url.partition("://")[0] not in _SCHEMES:
-        raise InvalidRequest("Give an https:// address. Clone a private repository yourself, and give its folder.")
+        raise InvalidRequest(
+            "Give an https:// address. Clone a private repository yourself, and give its folder."
+        )
     page = _WEB_PAGE.fullmatch(url)
     repository = page["repository"] if page else url
     branch = [f"--branch={unquote(page['ref'])}"] if page else []

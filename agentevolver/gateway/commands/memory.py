@@ -101,21 +101,28 @@ class MemoryCommands(Commands):
     async def _command_memory_set(self, params: SetMemoryParams, call: Call) -> MemoryPage:
         """Replace a page, of at most 16,000 characters. Agents see it from their next task."""
         scope = _scope(params, call.user)
-        edited = await self.runtime.memories.edit(scope, params.content, call.user.name, params.expected_revision)
+        edited = await self.runtime.memories.edit(
+            scope, params.content, call.user.name, params.expected_revision
+        )
         return _page(scope, edited)
 
     @command(role="user", changes=True)
     async def _command_memory_undo(self, params: UndoMemoryParams, call: Call) -> MemoryPage:
         """Take back a page's latest change. Each further undo goes one more change back."""
         scope = _scope(params, call.user)
-        return _page(scope, await self.runtime.memories.pages.undo(scope, call.user.name, params.expected_revision))
+        return _page(
+            scope, await self.runtime.memories.pages.undo(scope, call.user.name, params.expected_revision)
+        )
 
     @command(role="user")
     async def _command_memory_history(self, params: MemoryScopeParams, call: Call) -> MemoryHistory:
         """List the changes to a page. `memory.get` reads any of them."""
         changes = [
             MemoryChange(
-                revision=each.number, action=each.action, author=each.author, timestamp=timestamp(each.time_ms)
+                revision=each.number,
+                action=each.action,
+                author=each.author,
+                timestamp=timestamp(each.time_ms),
             )
             for each in await self.runtime.memories.pages.history(_scope(params, call.user))
         ]

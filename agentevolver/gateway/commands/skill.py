@@ -86,7 +86,9 @@ class SkillCommands(Commands):
         async with direct_context(self.runtime, call.user, params.session_id) as ctx:
             skill = await self.runtime.skills.catalogue.get(params.name, ctx)
         return SkillDetail(
-            **dict(_summary(skill)), body=skill.manual.body[:MAX_BODY_CHARS], files=sorted(await skill.files())
+            **dict(_summary(skill)),
+            body=skill.manual.body[:MAX_BODY_CHARS],
+            files=sorted(await skill.files()),
         )
 
     @command(role="operator", changes=True)

@@ -19,7 +19,8 @@ class RememberTool(Tool):
     repeatable: ClassVar[bool] = True
 
     async def is_available(self, ctx: Context) -> bool:
-        return bool(ctx.require(Memories).stores(ctx))
+        memories = ctx.optional(Memories)
+        return memories is not None and bool(memories.stores(ctx))
 
     async def __call__(
         self, fact: str, replaces: str | None = None, days: int | None = None, *, ctx: Context

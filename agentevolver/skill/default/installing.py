@@ -35,7 +35,8 @@ class RemoveSkillTool(Tool):
     mutates: bool = Field(default=True)
 
     async def is_available(self, ctx: Context) -> bool:
-        return ctx.user.is_operator and ctx.require(Skills).any_installed
+        skills = ctx.optional(Skills)
+        return ctx.user.is_operator and skills is not None and skills.any_installed
 
     def approval_reason(self, arguments: dict[str, Any], ctx: Context) -> str:
         return "This deletes the skill's folder, for every session."
