@@ -13,6 +13,14 @@ if TYPE_CHECKING:
     from agentevolver.config import Config
     from agentevolver.environment import Environment, action, environment_manager
     from agentevolver.gateway import Call, Client, Commands, Gateway, Listener, Params, Result, command
+    from agentevolver.memory import (
+        Fact,
+        MemoryFilter,
+        MemoryScope,
+        MemoryStore,
+        check_memory_store,
+        memory_manager,
+    )
     from agentevolver.model import (
         Endpoint,
         Image,
@@ -40,9 +48,13 @@ __all__ = [
     "Context",
     "Endpoint",
     "Environment",
+    "Fact",
     "Gateway",
     "Image",
     "Listener",
+    "MemoryFilter",
+    "MemoryScope",
+    "MemoryStore",
     "Message",
     "ModelError",
     "ModelSettings",
@@ -60,9 +72,11 @@ __all__ = [
     "Usage",
     "action",
     "agent_manager",
+    "check_memory_store",
     "command",
     "environment_manager",
     "function_tool",
+    "memory_manager",
     "provider_manager",
     "tool_manager",
 ]
@@ -73,6 +87,7 @@ _MODULES = {
     "config": ("Config",),
     "environment": ("Environment", "action", "environment_manager"),
     "gateway": ("Call", "Client", "Commands", "Gateway", "Listener", "Params", "Result", "command"),
+    "memory": ("Fact", "MemoryFilter", "MemoryScope", "MemoryStore", "check_memory_store", "memory_manager"),
     "model": (
         "Endpoint",
         "Image",

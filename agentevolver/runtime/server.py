@@ -7,11 +7,14 @@ from agentevolver.agent import Agent, Runner, agent_manager
 from agentevolver.approval import Approvals
 from agentevolver.capability import Catalogue, Registered
 from agentevolver.config import Config
+from agentevolver.connector import Connectors
 from agentevolver.environment import ActionTools, Environments, environment_manager
 from agentevolver.event import Log
+from agentevolver.memory import Memories, memory_manager
 from agentevolver.model import Models, provider_manager
 from agentevolver.sandbox import Sandbox
 from agentevolver.session import Deletions, EmbeddedQueue, Sessions, Tasks, Worker
+from agentevolver.skill import Skills
 from agentevolver.store import open_store
 from agentevolver.tool import Executor, Handle, TrustedTools, tool_manager
 
@@ -33,7 +36,7 @@ class Runtime:
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        discover_builtins(provider_manager, tool_manager, agent_manager, environment_manager)
+        discover_builtins(provider_manager, tool_manager, agent_manager, environment_manager, memory_manager)
         try:
             await self._open_foundations()
             await self._open_capabilities()
@@ -48,7 +51,7 @@ class Runtime:
 
     @property
     def catalogues(self) -> list[Catalogue[Any]]:
-        return [self.tools, self.agents, self.environments.catalogue]
+        return [self.tools, self.agents, self.skills.catalogue, self.environments.catalogue]
 
     async def _open_foundations(self) -> None:
         config, settings = self.config, self.config.settings
@@ -69,9 +72,13 @@ class Runtime:
         self.approvals = self._provide(Approvals(self.log, self.config))
         self.executor = self._provide(Executor(self.tools, self.approvals, self.config))
         self.runner = self._provide(Runner(self.agents, self.models, self.executor))
-        self.runner.briefings.append(self.approvals.briefing)
+        self.skills = self._provide(Skills(self.config, self.sandbox))
+        self.memories = self._provide(Memories(self.log, self.config, self.models))
+        self.runner.briefings += [self.skills.briefing, self.memories.briefing, self.approvals.briefing]
         self.environments = await self._start(Environments())
         self.tools.add(ActionTools(self.environments))
+        self.connectors = await self._start(Connectors(self.config))
+        self.tools.add(self.connectors)
 
     async def _open_sessions(self) -> None:
         async def generation() -> int:
@@ -81,6 +88,7 @@ class Runtime:
         self.worker = Worker(self.log, self.runner, self.approvals, self.sessions.context, generation)
         queue = await self._start(EmbeddedQueue(self.worker, self.store, self.config))
         self.tasks = Tasks(self.log, self.worker, queue, self.config)
+        self.tasks.after(lambda ctx, _: self.memories.extract(ctx))
         self.sessions.releases.append(self.environments.release)
         self.deletions = await self._start(Deletions(self.log, self.sessions, self.tasks, self.sandbox))
 
