@@ -42,4 +42,4 @@ def check_actions(environment: Environment) -> None:
         Signature(tool.implementation).schema  # noqa: B018
 
 
-environment_manager = EnvironmentManager("environment", Environment)
+environment_manager = EnvironmentManager("environment", Environment)  # type: ignore[type-abstract]

@@ -16,8 +16,16 @@ from agentevolver.config import write_private
 from .view import View
 
 _GIT_TIMEOUT_S = 10
-_UV = '#!/bin/sh\nexec {uv} "$@"\n'
-_PIP = '#!/bin/sh\ncase "$1" in -V|--version) exec {uv} --version;; esac\nexec {uv} pip "$@"\n'
+# Packages go to whichever Python is first on the path, even one that the same command has just made.
+_UV = """#!/bin/sh
+python=$(command -v python)
+[ "$1" = pip ] && export VIRTUAL_ENV="${python%/bin/python}"
+exec PROGRAM "$@"
+"""
+_PIP = """#!/bin/sh
+case "$1" in -V|--version) exec "${0%/*}/uv" --version;; esac
+exec "${0%/*}/uv" pip "$@"
+"""
 _NOBODY = {"name": "AgentEvolver", "email": "agentevolver@localhost"}
 
 
@@ -39,11 +47,10 @@ def equip(view: View, workspace: Path, lasting: Path, home: Path) -> dict[str, s
     if uv := _uv():
         # Environments made by uv have no pip, and the system's pip would install somewhere else.
         for name, script in (("uv", _UV), ("pip", _PIP), ("pip3", _PIP)):
-            _keep(lasting / "bin" / name, script.format(uv=shlex.quote(uv)))
+            _keep(lasting / "bin" / name, script.replace("PROGRAM", shlex.quote(uv)))
         view.show(uv)
     return {
-        "PATH": f"{venv}/bin:{lasting}/bin",
-        "VIRTUAL_ENV": str(venv),
+        "PATH": f"{workspace}/.venv/bin:{venv}/bin:{lasting}/bin",
         "HOME": str(lasting / "home"),
         # As the system's file it is read first, so a repository's own identity still wins.
         "GIT_CONFIG_SYSTEM": str(lasting / "gitconfig"),

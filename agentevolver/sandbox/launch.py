@@ -75,6 +75,10 @@ def prepare(
     view = system_view(network=policy.network)
     env, certificates = network_settings() if policy.network else ({}, [])
     view.show(*code, *certificates, *policy.readable, *policy.packages)
+    for path in filter(os.path.exists, policy.shared):
+        if site.home.is_relative_to(real := view.trace(path)):
+            raise Forbidden(f"{path} cannot be made writable: it contains AgentEvolver's home.")
+        view.writable.add(real)
     if workspace:
         (view.writable if policy.writable else view.readable).add(view.trace(policy.workspace or workspace))
     else:

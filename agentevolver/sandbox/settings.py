@@ -22,8 +22,9 @@ class ShellSettings(Section):
     file_mb: int = Field(4096, gt=0, description="The largest file that a command may write.")
     processes: int = Field(256, gt=0, description="How many processes a command may have at once.")
     readable: tuple[str, ...] = Field((), description="More paths that commands may read, such as ~/.nvm.")
+    writable: tuple[str, ...] = Field((), description="More paths that they may write, such as /dev/shm.")
 
-    @field_validator("readable")
+    @field_validator("readable", "writable")
     @classmethod
     def _are_absolute(cls, paths: tuple[str, ...]) -> tuple[str, ...]:
         for path in paths:
@@ -39,7 +40,12 @@ class ShellSettings(Section):
             output_bytes=self.max_output_mb * MIB,
             kept_bytes=self.output_bytes,
         )
-        readable = tuple(Path(each).expanduser() for each in self.readable)
         return Policy(
-            workspace, writable=True, network=network, readable=readable, limits=limits, development=True
+            workspace,
+            writable=True,
+            network=network,
+            readable=tuple(Path(each).expanduser() for each in self.readable),
+            shared=tuple(Path(each).expanduser() for each in self.writable),
+            limits=limits,
+            development=True,
         )

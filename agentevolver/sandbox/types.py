@@ -44,6 +44,8 @@ class Policy:
     network: bool = False
     """Also brings DNS, certificates, and the proxy and package index settings."""
     readable: tuple[Path, ...] = ()
+    shared: tuple[Path, ...] = ()
+    """Paths outside the workspace that may be written."""
     packages: tuple[Path, ...] = ()
     """Folders of Python packages, readable and first on the import path."""
     env: Mapping[str, str] = field(default_factory=dict, repr=False)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from agentevolver.capability import Forbidden
 from agentevolver.sandbox.folders import Folders
 
 from .support import at, build_wheel
@@ -94,3 +95,23 @@ async def test_what_a_crashed_server_or_a_deleted_workspace_left_is_pruned(sh, s
     another_server.close()
 
     assert set(sandbox.home.glob("sandbox/*/*")) == {live, sandbox.logs(workspace).parent}
+
+
+@pytest.mark.slow
+async def test_packages_go_to_a_venv_that_the_same_command_made(sh, workspace):
+    outcome = await sh(
+        f"uv venv -q && pip install --no-index {build_wheel(workspace).name}", development=True
+    )
+
+    assert outcome.ok, outcome.output
+    assert list(workspace.glob(".venv/lib/*/site-packages/greeting.py"))
+
+
+async def test_the_operator_can_open_a_folder_for_writing_unless_it_holds_the_home(sh, tmp_path):
+    (tmp_path / "cache").mkdir()
+
+    await sh("echo kept > ../cache/file", shared=(tmp_path / "cache",))
+
+    assert (tmp_path / "cache/file").read_text() == "kept\n"
+    with pytest.raises(Forbidden, match="contains AgentEvolver's home"):
+        await sh("true", shared=(tmp_path,))
