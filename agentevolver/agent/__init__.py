@@ -1,5 +1,6 @@
 """Agent definitions, the loop, and the model's history."""
 
+from .declaration import parse_agent
 from .events import (
     DELTAS,
     TERMINAL,
@@ -21,16 +22,23 @@ from .events import (
     TaskSteered,
     TaskSubmitted,
 )
+from .folder import BUILTIN_AGENTS, AgentFolder
 from .history import History, read_branches
+from .middleware import middleware_manager
+from .run import Run
 from .server import Runner, agent_manager
-from .types import DEFAULT_AGENT, Agent, Outcome, TaskError
+from .types import DEFAULT_AGENT, DELEGATE, Agent, AgentSettings, Middleware, Outcome, TaskError
 
 __all__ = [
+    "BUILTIN_AGENTS",
     "DEFAULT_AGENT",
+    "DELEGATE",
     "DELTAS",
     "TERMINAL",
     "Agent",
     "AgentCompleted",
+    "AgentFolder",
+    "AgentSettings",
     "AgentStarted",
     "CompactionCompleted",
     "CompactionStarted",
@@ -41,7 +49,9 @@ __all__ = [
     "MessageDiscarded",
     "MessageRejected",
     "MessageStarted",
+    "Middleware",
     "Outcome",
+    "Run",
     "Runner",
     "TaskCancelled",
     "TaskCompleted",
@@ -52,5 +62,7 @@ __all__ = [
     "TaskSteered",
     "TaskSubmitted",
     "agent_manager",
+    "middleware_manager",
+    "parse_agent",
     "read_branches",
 ]

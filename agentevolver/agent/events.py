@@ -151,6 +151,16 @@ class AgentStarted(Payload):
     agent: str
     request: str
 
+    def completed(self, text: str, usage: Usage, *, success: bool) -> "AgentCompleted":
+        return AgentCompleted(
+            branch=self.branch,
+            call_id=self.call_id,
+            agent=self.agent,
+            success=success,
+            text=text,
+            usage=usage,
+        )
+
 
 class AgentCompleted(Payload):
     """The last event of a sub-agent's branch, however it ended."""

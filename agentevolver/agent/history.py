@@ -1,59 +1,78 @@
-"""The model's reading of the log. No I/O: events go in, messages come out."""
+"""The model's reading of the log. No I/O: events go in, and out comes what to do next."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 from agentevolver.event import Event, Payload
-from agentevolver.model import Image, Message, Stop, ToolCall, ToolResult, Usage
+from agentevolver.model import Image, Message, Stop, ToolCall, Usage
 from agentevolver.tool import ToolCompleted, ToolStarted
 
+from .conversation import Conversation
 from .events import (
     TERMINAL,
+    AgentCompleted,
+    AgentStarted,
+    CompactionCompleted,
+    CompactionStarted,
+    HistoryImported,
     MessageCompleted,
     MessageDiscarded,
+    MessageRejected,
     MessageStarted,
+    TaskFailed,
+    TaskRendered,
     TaskStarted,
     TaskSteered,
     TaskSubmitted,
 )
+from .rounds import Repeats, Round
 
-MAX_RESULT_CHARS = 120_000
-_CUT_SHORT = "your reply was cut short, so the arguments may be incomplete. Send it again, in smaller parts."
-
-
-@dataclass(slots=True)
-class _Round:
-    """A reply whose calls do not all have results yet."""
-
-    calls: dict[str, ToolCall]
-    started: set[str] = field(default_factory=set)
-    results: dict[str, ToolResult] = field(default_factory=dict)
+_CUT_SHORT = (Stop.PAUSE, Stop.CONTEXT_FULL)
 
 
 class History:
     """One branch of one session. Feed it that branch's events, in order."""
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
-        self.messages: list[Message] = []
+        self.conversation = Conversation()
         self.read_seq = 0
-        self.task_id: str | None = None
-        self.steps = 0
-        """How many replies the latest task has had."""
-        self.usage = Usage()
-        self.last_reply: MessageCompleted | None = None
-        """The latest task's last reply, if nothing has been said since."""
-        self.open_message: MessageStarted | None = None
-        self._round: _Round | None = None
-        self._queued: dict[str | None, Message] = {}
+        self.model: str | None = None
+        """The model that was last named in this session."""
+        self.delegation: AgentStarted | None = None
+        """What began this branch, if it is a sub-agent's. `ending` is what closed it."""
+        self.ending: AgentCompleted | None = None
+        self._earlier_model: str | None = None
+        self._round: Round | None = None
+        self._queued: dict[str | None, TaskSubmitted] = {}
         self._steering: list[tuple[int, Message]] = []
+        self._reset(None, Message.user(""))
         self.read(events)
+
+    def _reset(self, task_id: str | None, request: Message) -> None:
+        """Begin the count of all that belongs to one task."""
+        self.task_id = task_id
+        self.request = request
+        self.request_seq = self.read_seq
+        self.rendered = False
+        self.steps = 0
+        self.usage = Usage()
+        self.rejections = 0
+        self.repeats = Repeats()
+        self.overflowed = False
+        """Whether the provider has said that the window is full, and no summary has come since."""
+        self.compactions = 0
+        """How many summaries there have been since the model last got a reply out."""
+        self.last_reply: MessageCompleted | None = None
+        """The task's last reply, if nothing has been said since."""
+        self.open_message: MessageStarted | CompactionStarted | None = None
+
+    @property
+    def messages(self) -> list[Message]:
+        return self.conversation.messages
 
     @property
     def owed(self) -> list[ToolCall]:
         """The calls that still need a result, in call order."""
-        if self._round is None:
-            return []
-        return [call for call in self._round.calls.values() if call.id not in self._round.results]
+        return self._round.owed if self._round else []
 
     def has_started(self, call: ToolCall) -> bool:
         return self._round is not None and call.id in self._round.started
@@ -66,17 +85,17 @@ class History:
     def answer(self) -> MessageCompleted | None:
         """The reply that ends the task, once there is one that has seen every message."""
         reply = self.last_reply
-        if reply is None or reply.message.calls or reply.stop is Stop.PAUSE or self._steering:
+        if reply is None or reply.message.calls or reply.stop in _CUT_SHORT or self._steering:
             return None
         return reply
 
     def read(self, events: Iterable[Event]) -> None:
         for event in events:
-            self._apply(event)
             self.read_seq = event.seq_no
+            self._apply(event)
 
     def loose_ends(self, reason: str) -> list[Payload]:
-        """Return the events that close an open reply and answer every owed call, when a task stops early."""
+        """Return the events that close all that is open, the branch included, when work stops early."""
         ends: list[Payload] = []
         if self.open_message is not None:
             ends.append(MessageDiscarded(message_id=self.open_message.message_id, reason=reason))
@@ -89,75 +108,107 @@ class History:
             ends.append(
                 ToolCompleted(call_id=call.id, name=call.name, success=False, message=f"{reason} {fate}")
             )
+        if self.delegation is not None and self.ending is None:
+            ends.append(self.delegation.completed(reason, self.usage, success=False))
         return ends
 
     def _apply(self, event: Event) -> None:
         match event.type:
-            case TaskSubmitted.type:
-                self._queued[event.task_id] = event.parse(TaskSubmitted).message
-            case TaskStarted.type:
-                self._begin(event.task_id, self._queued.pop(event.task_id))
-            case TaskSteered.type:
-                self._steering.append((event.seq_no, event.parse(TaskSteered).message))
             case MessageStarted.type:
-                self.open_message = event.parse(MessageStarted)
-                self._admit_steering(self.open_message.read_seq)
-            case MessageDiscarded.type:
-                self.open_message = None
+                started = self.open_message = event.parse(MessageStarted)
+                self._admit_steering(started.read_seq)
             case MessageCompleted.type:
                 self._replied(event.parse(MessageCompleted))
-            case ToolStarted.type if self._round is not None and event.task_id == self.task_id:
+            case ToolStarted.type if self._round and event.task_id == self.task_id:
                 self._round.started.add(event.payload["call_id"])
-            case ToolCompleted.type if event.task_id == self.task_id:
-                self._answered(event.parse(ToolCompleted))
+            case ToolCompleted.type if self._round and event.task_id == self.task_id:
+                self._round.answer(event.parse(ToolCompleted))
+                if not self._round.owed:
+                    self._close_round()
+            case MessageDiscarded.type:
+                self._discarded(event.parse(MessageDiscarded))
+            case MessageRejected.type:
+                self.rejections += 1
+                self._say(Message.user(event.parse(MessageRejected).reason))
+            case CompactionStarted.type:
+                self.open_message = event.parse(CompactionStarted)
+            case CompactionCompleted.type:
+                self._compacted(event.parse(CompactionCompleted))
+            case TaskSubmitted.type:
+                self._queued[event.task_id] = event.parse(TaskSubmitted)
+            case TaskStarted.type:
+                submitted = self._queued.pop(event.task_id)
+                self._earlier_model, self.model = self.model, submitted.model or self.model
+                self._begin(event.task_id, submitted.message)
+            case TaskRendered.type:
+                images = (part for part in self.request.parts if isinstance(part, Image))
+                self.request, self.rendered = Message.user(event.parse(TaskRendered).content, *images), True
+                self.conversation.reword_last(self.request)
+            case TaskSteered.type:
+                self._steering.append((event.seq_no, event.parse(TaskSteered).message))
+            case AgentStarted.type:
+                self.delegation = event.parse(AgentStarted)
+                self._begin(event.task_id, Message.user(self.delegation.request))
+            case AgentCompleted.type:
+                self.ending = event.parse(AgentCompleted)
+            case HistoryImported.type:
+                for message in event.parse(HistoryImported).messages:
+                    self._say(message)
             case kind if kind in TERMINAL:
                 self._queued.pop(event.task_id, None)
+                if kind == TaskFailed.type and event.task_id == self.task_id and not self.steps:
+                    self.model = self._earlier_model  # A mistyped name must not fail every later task.
 
     def _begin(self, task_id: str | None, request: Message) -> None:
-        self._close_round()
         self._admit_steering(self.read_seq)
-        self.messages.append(request)
-        self.task_id, self.steps, self.usage = task_id, 0, Usage()
-        self.last_reply = self.open_message = None
+        self._say(request)
+        self._reset(task_id, request)
+
+    def _say(self, message: Message) -> None:
+        self._close_round()
+        self.conversation.add(message, self.read_seq)
+        self.last_reply = None
 
     def _admit_steering(self, read_seq: int) -> None:
         """Place each steering message where the model first saw it, not where it fell in the log."""
         while self._steering and self._steering[0][0] <= read_seq:
-            self.messages.append(self._steering.pop(0)[1])
-            self.last_reply = None
+            self._say(self._steering.pop(0)[1])
 
     def _replied(self, reply: MessageCompleted) -> None:
-        self._close_round()
-        self.messages.append(reply.message)
         self.steps += 1
         self.usage += reply.usage
+        self.overflowed = reply.stop is Stop.CONTEXT_FULL
+        if not self.overflowed:
+            self.compactions = 0
+        # Half an answer is of no use to a model that will be asked for the whole of it again.
+        if reply.message.calls or not self.overflowed:
+            self._say(reply.message)
+        self.conversation.calibrate(reply.usage)
         self.last_reply, self.open_message = reply, None
-        calls = reply.message.calls
-        if reply.stop is not Stop.TOOL_USE:
-            # A reply that was cut short can hold a call whose partial arguments still parse.
-            calls = tuple(call.model_copy(update={"error": _CUT_SHORT}) for call in calls)
-        if calls:
-            self._round = _Round({call.id: call for call in calls})
+        if reply.message.calls:
+            self._round = Round.of(reply, self.read_seq)
 
-    def _answered(self, result: ToolCompleted) -> None:
-        if self._round is None or result.call_id not in self._round.calls:
-            return
-        self._round.results[result.call_id] = ToolResult(
-            call_id=result.call_id,
-            name=result.name,
-            content=_bounded(result.content),
-            success=result.success,
-            images=tuple(Image(media_type=each.media_type, data=each.data) for each in result.images),
-        )
-        if not self.owed:
-            self._close_round()
+    def _discarded(self, attempt: MessageDiscarded) -> None:
+        self.open_message = None
+        if attempt.kind == "overflow":
+            self.overflowed = True
+        elif attempt.kind == "replay":
+            self.conversation.make_portable()
+
+    def _compacted(self, compaction: CompactionCompleted) -> None:
+        through_seq = min(compaction.through_seq, self._round.seq_no - 1 if self._round else self.read_seq)
+        # A summary may drift, so the request in hand stays word for word.
+        pinned = [self.request] if through_seq >= self.request_seq else []
+        self.conversation.replace(through_seq, compaction.summary, pinned)
+        self.usage += compaction.usage
+        self.compactions += 1
+        self.overflowed, self.open_message = False, None
 
     def _close_round(self) -> None:
         """Add the results in call order. Any that are missing are filled in when a request is built."""
         round_, self._round = self._round, None
         if round_ is not None and round_.results:
-            results = tuple(round_.results[each] for each in round_.calls if each in round_.results)
-            self.messages.append(Message(role="tool", parts=results))
+            self.conversation.add(self.repeats.results_of(round_), round_.seq_no)
 
 
 def read_branches(events: Iterable[Event]) -> dict[str | None, History]:
@@ -168,11 +219,3 @@ def read_branches(events: Iterable[Event]) -> dict[str | None, History]:
             histories[event.branch] = History()
         histories[event.branch].read([event])
     return histories
-
-
-def _bounded(content: str) -> str:
-    if len(content) <= MAX_RESULT_CHARS:
-        return content
-    return (
-        f"{content[:MAX_RESULT_CHARS]}\n[{len(content) - MAX_RESULT_CHARS:,} more characters were left out]"
-    )

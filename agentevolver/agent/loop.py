@@ -1,30 +1,80 @@
 """The loop. It does whatever the log says is next, so starting and resuming are the same thing."""
 
-from agentevolver.model import Request, Stop
+import asyncio
+
+from agentevolver.model import Stop
 from agentevolver.tool import Executor
 
-from .events import MessageDiscarded
+from .calls import run_calls
+from .compaction import compact, needs_compaction
+from .events import MessageCompleted, MessageDiscarded, MessageRejected
+from .output import parse_output
 from .replies import get_reply
 from .run import Run
+from .templates import render
 from .types import Outcome, TaskError
+
+MAX_REPAIRS = 2
+MAX_IDLE_ROUNDS = 10
 
 
 async def run_loop(run: Run, executor: Executor) -> Outcome:
+    """Work until there is an answer, or raise `TaskError`. The history must be level with the log."""
+    try:
+        async with asyncio.timeout_at(run.deadline) as clock:
+            while (outcome := await _step(run, executor)) is None:
+                await run.catch_up()
+            return outcome
+    except TimeoutError:
+        if clock.expired():
+            raise _stopped(run, f"{run.budget.time_s:g} seconds") from None
+        raise
+
+
+async def _step(run: Run, executor: Executor) -> Outcome | None:
     history = run.history
-    while True:
-        await run.catch_up()
-        if history.open_message is not None:
-            reason = "The server stopped during this reply."
-            run.journal.post(MessageDiscarded(message_id=history.open_message.message_id, reason=reason))
-        elif calls := history.owed:
-            for call in calls:
-                await executor.run(call, run.ctx, interrupted=history.has_started(call))
-        elif answer := history.answer:
-            if answer.stop is Stop.REFUSAL:
-                raise TaskError(f"The model refused. {answer.detail or ''}".strip())
-            return Outcome(answer.message.text, history.usage)
-        elif history.steps >= run.agent.max_steps:
-            raise TaskError(f"Stopped at the limit of {run.agent.max_steps} steps. Send a message to go on.")
-        else:
-            tools = [tool.schema for tool in await executor.tools.offered(run.ctx)]
-            await get_reply(run, Request(run.system, history.context(), tools, run.agent.settings))
+    if history.open_message is not None:
+        reason = "The server stopped during this reply."
+        run.journal.post(MessageDiscarded(message_id=history.open_message.message_id, reason=reason))
+    elif calls := history.owed:
+        await run_calls(run, executor, calls)
+    elif answer := history.answer:
+        return _conclude(run, answer)
+    elif limit := run.ledger.reached(run.budget, history):
+        raise _stopped(run, limit)
+    elif history.repeats.idle_rounds >= MAX_IDLE_ROUNDS:
+        raise TaskError(f"Stopped: the model's last {MAX_IDLE_ROUNDS} replies only repeated failed calls.")
+    elif await needs_compaction(run):
+        await compact(run)
+    else:
+        await get_reply(run, executor)
+    return None
+
+
+def _conclude(run: Run, answer: MessageCompleted) -> Outcome | None:
+    """Make an outcome of the answer, or send it back for repair."""
+    agent, text, output = run.agent, answer.message.text, None
+    if answer.stop is Stop.REFUSAL:
+        raise TaskError(f"The model refused. {answer.detail or ''}".strip())
+    if answer.stop is Stop.MAX_TOKENS and not text.strip():
+        raise TaskError("The model used up its output before it answered. Raise settings.max_tokens.")
+    if agent.output_schema is not None:
+        try:
+            output = parse_output(agent.output_schema, text)
+        except ValueError as error:
+            if run.history.rejections >= MAX_REPAIRS:
+                raise TaskError(f"The answer still does not fit the output schema: {error}") from None
+            reason = f"That answer does not fit the schema: {error}. Answer again, with the JSON alone."
+            run.journal.post(MessageRejected(message_id=answer.message_id, reason=reason))
+            return None
+    if agent.output_template:
+        try:
+            text = render(agent.output_template, text=text, output=output)
+        except ValueError as error:
+            raise TaskError(f"The output template of {agent.name} failed: {error}") from None
+    return Outcome(text, run.history.usage if run.depth else run.ledger.usage, output)
+
+
+def _stopped(run: Run, limit: str) -> TaskError:
+    advice = " Send a message to go on." if run.journal.branch is None else ""
+    return TaskError(f"Stopped at the limit of {limit}.{advice}")

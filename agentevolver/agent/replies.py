@@ -1,62 +1,114 @@
 """Getting one reply into the log. This is the only layer that retries."""
 
 import asyncio
-import itertools
+import logging
 import random
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
 
 from agentevolver.config import Config
-from agentevolver.model import ModelError, Request
+from agentevolver.model import Model, ModelError, OnDelta, Reply, Request
 from agentevolver.store import new_id
+from agentevolver.tool import Executor
 
 from .deltas import Deltas
 from .events import MessageCompleted, MessageDiscarded, MessageStarted
+from .middleware import layers, through
 from .run import Run
-from .types import TaskError
+from .types import AgentSettings, TaskError
 
-MAX_ATTEMPTS = 5
-MAX_WAIT_S = 60.0
+logger = logging.getLogger(__name__)
+
+MAX_BACKOFF_S = 60.0
+MAX_RETRY_AFTER_S = 300.0
 
 
-async def get_reply(run: Run, request: Request) -> None:
-    """Post a `message.completed`, after a `message.discarded` for each failed attempt."""
-    for attempt in itertools.count(1):
-        message_id = new_id("m")
-        run.journal.post(
-            MessageStarted(message_id=message_id, model=run.model.id, read_seq=run.history.read_seq)
-        )
+async def get_reply(run: Run, executor: Executor) -> None:
+    """Post a `message.completed`, or a `message.discarded` which says that the window is full."""
+    history, journal = run.history, run.journal
+    tools = [tool.schema for tool in await executor.tools.offered(run.ctx.providing(run))]
+
+    async def attempt(message_id: str) -> None:
+        journal.post(MessageStarted(message_id=message_id, model=run.model.id, read_seq=history.read_seq))
+        # Counted at once, or sub-agents that run side by side could each take the task's last step.
+        run.ledger.note(journal.branch, history.steps + 1, history.usage)
+        deltas = Deltas(journal, message_id, run.ctx.require(Config).redactor)
         try:
-            await _attempt(run, request, message_id)
-            return
-        except ModelError as error:
-            wait_s = _wait_s(error, attempt)
-            await run.journal.append(
-                MessageDiscarded(message_id=message_id, reason=error.message, retry_in_s=wait_s)
+            request = Request(run.system, history.context(), tools, run.agent.settings)
+            reply = await ask_model(run, request, deltas.add)
+        finally:
+            deltas.close()
+        journal.post(
+            MessageCompleted(
+                message_id=message_id,
+                message=reply.message,
+                stop=reply.stop,
+                usage=reply.usage,
+                detail=reply.detail,
             )
-            if wait_s is None:
-                raise TaskError(error.message) from error
-            await asyncio.sleep(wait_s)
-
-
-async def _attempt(run: Run, request: Request, message_id: str) -> None:
-    deltas = Deltas(run.journal, message_id, run.ctx.require(Config).redactor)
-    try:
-        reply = await run.model.reply(request, deltas.add)
-    finally:
-        deltas.close()
-    run.journal.post(
-        MessageCompleted(
-            message_id=message_id,
-            message=reply.message,
-            stop=reply.stop,
-            usage=reply.usage,
-            detail=reply.detail,
         )
-    )
+
+    await persist(run, attempt)
 
 
-def _wait_s(error: ModelError, attempt: int) -> float | None:
-    if error.kind != "transient" or attempt == MAX_ATTEMPTS:
+async def ask_model(run: Run, request: Request, on_delta: OnDelta) -> Reply:
+    """Ask once, through the run's middleware."""
+    hooks = [layer.call_model for layer in layers(run.middleware)]
+    try:
+        return await through(hooks, Reply, run.ctx, request, partial(run.model.reply, on_delta=on_delta))
+    except (ModelError, TaskError):
+        raise
+    except Exception as error:
+        logger.exception("A middleware or provider of %s crashed", run.agent.name)
+        raise TaskError(f"A middleware or provider failed with {type(error).__name__}: {error}") from error
+
+
+async def persist(run: Run, attempt: Callable[[str], Awaitable[None]]) -> bool:
+    """Make attempts, each under a new message id, and log those that fail.
+
+    Return `True` once one succeeds, and `False` if the request is too long. Otherwise raise `TaskError`.
+    """
+    failures, stripped = 0, False
+    while True:
+        message_id = new_id("m")
+        try:
+            await attempt(message_id)
+            return True
+        except ModelError as caught:
+            error = caught
+        failures += 1
+        wait_s = _wait_s(error, failures, run.settings)
+        if error.kind == "replay" and not stripped:
+            # On reading this failure, the history drops what the provider no longer accepts.
+            wait_s, stripped = 0, True
+        elif wait_s is None and (fallback := await _fallback(run, error)):
+            run.model, wait_s, failures = fallback, 0, 0
+        run.journal.post(
+            MessageDiscarded(message_id=message_id, reason=error.message, retry_in_s=wait_s, kind=error.kind)
+        )
+        if error.kind == "overflow":
+            return False
+        await run.catch_up()
+        if wait_s is None:
+            raise TaskError(error.message) from error
+        await asyncio.sleep(wait_s)
+
+
+def _wait_s(error: ModelError, failures: int, settings: AgentSettings) -> float | None:
+    """Return how long to wait before asking the same model again, or `None` if that is no use."""
+    if error.kind != "transient" or failures >= settings.max_attempts:
         return None
     if error.retry_after_s is not None:
-        return min(error.retry_after_s, MAX_WAIT_S)
-    return round(min(2.0 ** (attempt - 1), MAX_WAIT_S) * random.uniform(0.5, 1), 2)
+        return error.retry_after_s if error.retry_after_s <= MAX_RETRY_AFTER_S else None
+    return round(min(settings.backoff_s * 2.0 ** (failures - 1), MAX_BACKOFF_S) * random.uniform(0.5, 1), 2)
+
+
+async def _fallback(run: Run, error: ModelError) -> Model | None:
+    # A bad key or request is a mistake that a person should hear of, and another model would hide it.
+    spec = run.ctx.require(Config).settings.fallback_model
+    if error.kind in ("transient", "quota") and spec not in (None, run.model.id):
+        with suppress(ModelError):
+            return await run.models.get(spec)
+        logger.warning("The fallback model %s is not set up, so it was not tried.", spec)
+    return None

@@ -1,14 +1,16 @@
 """One agent at work on one task."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from agentevolver.capability import Context
-from agentevolver.event import Journal
-from agentevolver.model import Model
+from agentevolver.config import Config
+from agentevolver.event import Event, Journal
+from agentevolver.model import Model, Models
 
+from .budget import Budget, Ledger
 from .events import DELTAS
 from .history import History
-from .types import Agent
+from .types import Agent, AgentSettings, Middleware
 
 
 @dataclass(slots=True)
@@ -16,10 +18,31 @@ class Run:
     agent: Agent
     ctx: Context
     journal: Journal
+    history: History
+    models: Models
     model: Model
+    """Replaced by the fallback model, for the rest of the run, once that has been needed."""
     system: str
-    history: History = field(default_factory=History)
+    middleware: tuple[str | Middleware, ...]
+    budget: Budget
+    ledger: Ledger
+    depth: int
+    """How many agents stand above this one."""
+    can_delegate: bool
+    deadline: float | None = None
+    """When its time is up, by the event loop's clock."""
+
+    @property
+    def settings(self) -> AgentSettings:
+        return self.ctx.require(Config).section(AgentSettings)
 
     async def catch_up(self) -> None:
-        """Put all that was posted on disk, and bring the history level with the log."""
+        """Put all that was posted on disk, and bring the history and the ledger level with the log."""
         self.history.read(await self.journal.news(skip=DELTAS))
+        self.ledger.note(self.journal.branch, self.history.steps, self.history.usage)
+
+
+async def task_events(journal: Journal, first_seq: int) -> list[Event]:
+    """Read the events of every branch of the journal's task, from this one on."""
+    events = await journal.log.read(journal.stream, after_seq=first_seq - 1, skip=DELTAS)
+    return [event for event in events if event.task_id == journal.task_id]

@@ -1,16 +1,26 @@
 """Agent definitions, and the runner that sets one to work."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from agentevolver.capability import Catalogue, Context, Manager
+from agentevolver.capability import Catalogue, Context, Listing, Manager
+from agentevolver.config import Config
 from agentevolver.event import Journal
 from agentevolver.model import ModelError, Models
+from agentevolver.store import new_id
 from agentevolver.tool import Executor
 
+from .branches import branch_of, close_branch
+from .briefing import project_notes, team_notes
+from .budget import Budget, Ledger, worked_s
+from .events import DELTAS, AgentStarted, TaskRendered
+from .history import History, read_branches
 from .loop import run_loop
-from .run import Run
-from .types import Agent, Outcome, TaskError
+from .output import instruction
+from .run import Run, task_events
+from .templates import render
+from .types import DELEGATE, Agent, AgentSettings, Outcome, TaskError
 
 agent_manager = Manager("agent", Agent)
 
@@ -25,24 +35,143 @@ class Runner:
         self._models = models
         self._executor = executor
 
-    async def run(self, agent: Agent, ctx: Context) -> Outcome:
-        """Work on the task that was last started in the context's journal, from wherever it stands.
-
-        Raises `TaskError` if it cannot be finished.
-        """
-        return await self.proceed(await self.prepare(agent, ctx))
-
     async def prepare(self, agent: Agent, ctx: Context) -> Run:
-        try:
-            model = await self._models.get(ctx.model or agent.model)
-        except ModelError as error:
-            raise TaskError(error.message) from error
-        rights = ctx.rights.narrowed(tool=agent.tools, skill=agent.skills, memory=agent.memories)
-        ctx = replace(ctx, agent=agent.name, model=model.id, rights=rights)
-        paragraphs = [agent.prompt, *[await briefing(ctx) for briefing in self.briefings]]
-        system = "\n\n".join(paragraph.strip() for paragraph in paragraphs if paragraph)
-        return Run(agent, ctx, ctx.require(Journal), model, system)
+        """Take up the task that was last started in the context's journal, from wherever it stands."""
+        history = History(await ctx.require(Journal).news(skip=DELTAS))
+        return await self._prepare(agent, ctx, history, ctx.model or history.model or agent.model, None)
 
     async def proceed(self, run: Run) -> Outcome:
-        """Run until there is an answer. Call it again if a message arrived just as the answer did."""
+        """Run until there is an answer, or raise `TaskError`. Call it again if a message came meanwhile."""
+        if run.history.answer:
+            await run.catch_up()
         return await run_loop(run, self._executor)
+
+    async def ask(self, agent: Agent, request: str, ctx: Context) -> Outcome:
+        """Run an agent on one request, in a new branch of the context's journal, with a budget of its own.
+
+        Raises `TaskError`. Nothing resumes such a branch, so it is closed however it ends.
+        """
+        journal = ctx.require(Journal).branching(new_id("b"))
+        history = await self._open(journal, agent, request, ctx)
+        try:
+            return await self._see_through(agent, ctx.providing(journal), history, ctx.model or agent.model)
+        except asyncio.CancelledError:
+            await close_branch(journal, history, "The agent was stopped.")
+            raise
+
+    async def delegate(self, agent: Agent, request: str, ctx: Context) -> Outcome:
+        """Run a sub-agent for the call in hand, or go on with the one that this call began before a crash.
+
+        Cancelled, it stays open: a shutdown resumes it, and whoever ends the task closes it.
+        """
+        parent = ctx.require(Run)
+        journal = parent.journal.branching(branch_of(parent, ctx.call_id))
+        history = await self._open(journal, agent, request, ctx)
+        if history.ending is not None and not history.ending.success:
+            raise TaskError(history.ending.text)
+        if history.ending is not None:
+            return Outcome(history.ending.text, history.usage)
+        model = agent.model or parent.model.id
+        return await self._see_through(agent, ctx.providing(journal), history, model, parent)
+
+    async def _open(self, journal: Journal, agent: Agent, request: str, ctx: Context) -> History:
+        await ctx.require(Journal).flush()
+        history = History(await journal.news(skip=DELTAS))
+        if history.delegation is None:
+            assert journal.branch is not None
+            started = AgentStarted(
+                branch=journal.branch,
+                parent_branch=ctx.require(Journal).branch,
+                call_id=ctx.call_id,
+                agent=agent.name,
+                request=request,
+            )
+            journal.post(started)
+            history.read(await journal.news(skip=DELTAS))
+        return history
+
+    async def _see_through(
+        self, agent: Agent, ctx: Context, history: History, model: str | None, parent: Run | None = None
+    ) -> Outcome:
+        journal = ctx.require(Journal)
+        try:
+            outcome = await self.proceed(await self._prepare(agent, ctx, history, model, parent))
+        except Exception as error:
+            await close_branch(journal, history, str(error))
+            raise
+        assert history.delegation is not None
+        await journal.append(history.delegation.completed(outcome.text, history.usage, success=True))
+        return outcome
+
+    async def _prepare(
+        self, agent: Agent, ctx: Context, history: History, spec: str | None, parent: Run | None
+    ) -> Run:
+        try:
+            model = await self._models.get(spec)
+        except ModelError as error:
+            raise TaskError(error.message) from error
+        rights = ctx.rights.narrowed(
+            tool=agent.tool_names, skill=agent.skills, memory=agent.memories, agent=agent.agents
+        )
+        ctx = replace(ctx, agent=agent.name, model=model.id, rights=rights)
+        settings = ctx.require(Config).section(AgentSettings)
+        budget = Budget.of(agent, settings)
+        depth = parent.depth + 1 if parent else 0
+        may_delegate = depth < settings.max_depth and rights.allows("tool", DELEGATE)
+        team = await self._team(ctx) if may_delegate else []
+        run = Run(
+            agent=agent,
+            ctx=ctx,
+            journal=ctx.require(Journal),
+            history=history,
+            models=self._models,
+            model=model,
+            system=await self._system_prompt(agent, ctx, team),
+            middleware=(*(parent.middleware if parent else ()), *agent.middleware),
+            budget=budget,
+            ledger=parent.ledger if parent else Ledger(budget),
+            depth=depth,
+            can_delegate=bool(team),
+        )
+        await _settle_accounts(run)
+        await _render_request(run)
+        return run
+
+    async def _team(self, ctx: Context) -> list[Listing]:
+        offered = {agent.name for agent in await self.agents.offered(ctx)}
+        return [each for each in await self.agents.listings(ctx) if each.name in offered]
+
+    async def _system_prompt(self, agent: Agent, ctx: Context, team: list[Listing]) -> str:
+        paragraphs = [
+            agent.prompt,
+            team_notes(team, chosen=agent.agents is not None),
+            project_notes(ctx),
+            *[await briefing(ctx) for briefing in self.briefings],
+            instruction(agent.output_schema) if agent.output_schema is not None else "",
+        ]
+        return "\n\n".join(paragraph.strip() for paragraph in paragraphs if paragraph)
+
+
+async def _settle_accounts(run: Run) -> None:
+    """Charge a resumed run with what it and its sub-agents spent before, and start its clock."""
+    history, used_s = run.history, 0.0
+    if history.read_seq > history.request_seq:
+        events = await task_events(run.journal, history.request_seq)
+        used_s = worked_s(events)
+        # A sub-agent shares the ledger that its task has filled already.
+        if not run.depth:
+            for branch, spent in read_branches(each for each in events if each.branch).items():
+                run.ledger.note(branch, spent.steps, spent.usage)
+    run.ledger.note(run.journal.branch, history.steps, history.usage)
+    if run.budget.time_s is not None:
+        run.deadline = asyncio.get_running_loop().time() + run.budget.time_s - used_s
+
+
+async def _render_request(run: Run) -> None:
+    history, template = run.history, run.agent.input_template
+    if template and not history.rendered and history.messages[-1] is history.request:
+        try:
+            run.journal.post(TaskRendered(content=render(template, input=history.request.text)))
+        except ValueError as error:
+            raise TaskError(f"The input template of {run.agent.name} failed: {error}") from None
+        await run.catch_up()

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from agentevolver.agent import DEFAULT_AGENT, Agent
+from agentevolver.tool import Tool
 
 
 class DefaultAgent(Agent):
@@ -23,7 +24,7 @@ class ToolsmithAgent(Agent):
         "docstring, and three cases with different arguments. If it fails, fix what the result says and "
         "call it again. When it passes, say so and stop."
     )
-    tools: list[str] | None = Field(default=["propose_tool"])
+    tools: list[str | Tool] | None = Field(default=["propose_tool"])
     skills: list[str] | None = Field(default=[])
     memories: list[str] | None = Field(default=[])
     max_steps: int = Field(default=12)

@@ -1,0 +1,31 @@
+"""Naming a sub-agent's branch of the log, and closing one that stopped early."""
+
+import hashlib
+
+from agentevolver.event import Journal
+from agentevolver.store import Transaction
+
+from .history import History, read_branches
+from .run import Run, task_events
+
+
+def branch_of(parent: Run, call_id: str | None) -> str:
+    """Return the branch of a call in the parent's latest reply. It is the same after a restart."""
+    assert parent.history.last_reply is not None
+    # Some servers number every reply's calls from zero, so the id of a call is not enough.
+    name = hashlib.sha256(ascii((parent.history.last_reply.message_id, call_id)).encode()).hexdigest()[:16]
+    return f"{parent.journal.branch}.{name}" if parent.journal.branch else f"b_{name}"
+
+
+async def close_branch(journal: Journal, history: History, reason: str) -> None:
+    """Answer all that is open in the journal's branch and in those below it, innermost first."""
+    await journal.flush()
+    events = await task_events(journal, history.request_seq)
+    family = read_branches(each for each in events if (each.branch or "").startswith(journal.branch or ""))
+
+    def write(tx: Transaction) -> None:
+        for branch, member in reversed(family.items()):
+            if branch and (ends := member.loose_ends(reason)):
+                journal.branching(branch).record(tx, *ends)
+
+    await journal.log.store.write(write)

@@ -1,0 +1,38 @@
+"""The paragraphs of the system prompt that this module writes."""
+
+from collections.abc import Sequence
+
+from agentevolver.capability import AgentEvolverError, Context, Listing
+from agentevolver.config import Config, decode_text
+from agentevolver.workspace import Workspace
+
+PROJECT_FILE = "AGENTS.md"
+MAX_PROJECT_BYTES = 32_000
+MAX_LISTED_AGENTS = 30
+MAX_DESCRIPTION_CHARS = 200
+
+
+def project_notes(ctx: Context) -> str:
+    """Return the `AGENTS.md` at the top of the workspace, if there is one that may be read."""
+    workspace = Workspace(ctx.workspace, ctx.require(Config).home)
+    try:
+        chunk = workspace.read_range(PROJECT_FILE, 0, MAX_PROJECT_BYTES)
+    except AgentEvolverError:
+        return ""
+    # A cut inside a character would have the whole file taken for another encoding.
+    data = chunk.data if chunk.eof else chunk.data.rstrip(bytes(range(0x80, 0x100)))
+    text = ctx.require(Config).redactor.redact(decode_text(data).strip())
+    rest = "" if chunk.eof else f"\n[Read {PROJECT_FILE} for the rest.]"
+    return text and f"The project's {PROJECT_FILE}:\n{text}{rest}"
+
+
+def team_notes(team: Sequence[Listing], *, chosen: bool) -> str:
+    """List who can be delegated to. Built-ins go by their names alone, unless the agent has `chosen` them."""
+    team = sorted(team, key=lambda each: each.source != "builtin")
+    named = [each.name for each in team if each.source == "builtin" and not chosen]
+    described = [each for each in team if chosen or each.source != "builtin"]
+    lines = [
+        f"- {each.name}: {' '.join(each.description.split())[:MAX_DESCRIPTION_CHARS]}"
+        for each in described[:MAX_LISTED_AGENTS]
+    ]
+    return "\n".join([f"Agents for delegate: {', '.join(named)}", *lines]) if team else ""

@@ -1,0 +1,83 @@
+"""What a task has spent, and whether it may spend more. No I/O."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from agentevolver.event import Event
+from agentevolver.model import Usage
+
+from .events import TaskResumed
+from .history import History
+from .types import Agent, AgentSettings
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    steps: int
+    tokens: float | None
+    cost_usd: float | None
+    time_s: float | None
+
+    @classmethod
+    def of(cls, agent: Agent, settings: AgentSettings) -> "Budget":
+        """Return the tighter of each of the agent's limits and the operator's."""
+        return cls(
+            agent.max_steps,
+            _least(agent.max_total_tokens, settings.max_total_tokens),
+            _least(agent.max_cost_usd, settings.max_cost_usd),
+            _least(agent.max_time_s, settings.max_time_s),
+        )
+
+    def reached(self, steps: int, tokens: int, cost_usd: float) -> str | None:
+        """Name the limit that this spending has reached, if there is one."""
+        if steps >= self.steps:
+            return f"{self.steps} steps"
+        if self.tokens is not None and tokens >= self.tokens:
+            return f"{self.tokens:,} tokens"
+        if self.cost_usd is not None and cost_usd >= self.cost_usd:
+            return f"${self.cost_usd:g}"
+        return None
+
+
+class Ledger:
+    """The spending of all of one task's branches, against the budget that they share."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self._branches: dict[str | None, tuple[int, Usage]] = {}
+        self._steps = 0
+        self._tokens = 0
+        self._cost_usd = 0.0
+
+    def note(self, branch: str | None, steps: int, usage: Usage) -> None:
+        """Record all that a branch has spent so far. Saying it twice changes nothing."""
+        old_steps, old = self._branches.get(branch) or (0, Usage())
+        self._branches[branch] = steps, usage
+        self._steps += steps - old_steps
+        self._tokens += _tokens(usage) - _tokens(old)
+        self._cost_usd += (usage.cost_usd or 0) - (old.cost_usd or 0)
+
+    def reached(self, own: Budget, history: History) -> str | None:
+        """Name the limit, the task's or a branch's own, that allows that branch no further reply."""
+        usage = history.usage
+        shared = self.budget.reached(self._steps, self._tokens, self._cost_usd)
+        return shared or own.reached(history.steps, _tokens(usage), usage.cost_usd or 0)
+
+    @property
+    def usage(self) -> Usage:
+        return sum((usage for _, usage in self._branches.values()), Usage())
+
+
+def worked_s(events: Sequence[Event]) -> float:
+    """Return the time that these events of one task span, without the spells when no worker had it."""
+    gaps_ms = (now.time_ms - last.time_ms for last, now in pairwise(events) if now.type != TaskResumed.type)
+    return sum(gaps_ms) / 1000
+
+
+def _tokens(usage: Usage) -> int:
+    return usage.input_tokens + usage.output_tokens
+
+
+def _least(*limits: float | None) -> float | None:
+    return min((limit for limit in limits if limit is not None), default=None)

@@ -1,0 +1,62 @@
+"""Running the calls of one reply: those that only read together, the others one by one, in order."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from itertools import groupby
+from typing import Literal
+
+from agentevolver.capability import AgentEvolverError, Context, Response
+from agentevolver.model import ToolCall
+from agentevolver.tool import Executor
+
+from .middleware import layers, through
+from .run import Run
+from .types import DELEGATE
+
+Lane = Literal["reading", "delegating", "alone"]
+
+
+async def run_calls(run: Run, executor: Executor, calls: Sequence[ToolCall]) -> None:
+    """Post one result for each call. No call starts before all that could affect it has ended."""
+    ctx = run.ctx.providing(run)
+    hooks = [layer.call_tool for layer in layers(run.middleware)]
+    around = partial(through, hooks, Response, ctx) if hooks else None
+
+    async def run_call(call: ToolCall) -> None:
+        await executor.run(call, ctx, around=around, interrupted=run.history.has_started(call))
+
+    if len(calls) == 1:
+        return await run_call(calls[0])
+    lanes = {call.id: await _lane(call, executor, ctx) for call in calls}
+    for lane, batch in groupby(calls, key=lambda call: lanes[call.id]):
+        await _together([*batch], run_call, 1 if lane == "alone" else run.settings.max_parallel_calls)
+
+
+async def _lane(call: ToolCall, executor: Executor, ctx: Context) -> Lane:
+    # Sub-agents may write, so they run beside each other but not beside the caller's reads.
+    if call.name == DELEGATE:
+        return "delegating"
+    try:
+        return "alone" if (await executor.tools.get(call.name, ctx)).mutates else "reading"
+    except AgentEvolverError:
+        # An earlier call of this reply may yet bring the tool into being.
+        return "alone"
+
+
+async def _together(
+    calls: list[ToolCall], run_call: Callable[[ToolCall], Awaitable[None]], width: int
+) -> None:
+    waiting = iter(calls)
+
+    async def work() -> None:
+        for call in waiting:
+            await run_call(call)
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(min(width, len(calls))):
+                group.create_task(work())
+    except ExceptionGroup as failures:
+        # Only the log can fail here, and the worker tells its errors apart by their type.
+        raise failures.exceptions[0] from None

@@ -1,0 +1,89 @@
+"""The messages that a model is shown, and where they may be cut. No I/O."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from agentevolver.model import Image, Message, Part, Text, Thinking, ToolCall, ToolResult, Usage
+
+BYTES_PER_TOKEN = 4
+IMAGE_TOKENS = 1_600
+_SUMMARY_HEADING = "The earlier part of this conversation was replaced by this summary.\n\n"
+
+
+class Conversation:
+    """Messages, each filed under the event that began its round.
+
+    A reply and its results share one number, so no cut by number can part them.
+    """
+
+    def __init__(self) -> None:
+        self.messages: list[Message] = []
+        self._seqs: list[int] = []
+        self._sizes: list[int] = []
+        self._estimate = 0
+        self._uncounted = 0
+
+    @property
+    def tokens(self) -> int:
+        """About how much of the window is in use."""
+        return self._estimate + self._uncounted
+
+    def add(self, message: Message, seq_no: int) -> None:
+        self.messages.append(message)
+        self._seqs.append(seq_no)
+        self._sizes.append(size := sum(map(_tokens, message.parts)))
+        self._estimate += size
+
+    def calibrate(self, usage: Usage) -> None:
+        """Learn from a reply's count what the estimate misses: the prompt, the tools, dense text."""
+        self._uncounted = max(0, usage.input_tokens + usage.output_tokens - self._estimate)
+
+    def reword_last(self, message: Message) -> None:
+        self.messages.pop()
+        self._estimate -= self._sizes.pop()
+        self.add(message, self._seqs.pop())
+
+    def make_portable(self) -> None:
+        """Drop all that a provider issued, because it no longer accepts it."""
+        self.messages = [message.portable() for message in self.messages]
+
+    def through(self, seq_no: int) -> list[Message]:
+        return self.messages[: bisect_right(self._seqs, seq_no)]
+
+    def cut(self, keep_tokens: float) -> int | None:
+        """Return the earliest cut that keeps no more than this, or `None` if that is all there is."""
+        kept = 0
+        for seq_no, size in zip(reversed(self._seqs), reversed(self._sizes), strict=True):
+            kept += size
+            if kept > keep_tokens:
+                return seq_no
+        return None
+
+    def replace(self, through_seq: int, summary: str, pinned: Sequence[Message]) -> None:
+        """Put a summary, and then the pinned messages, in place of every round begun by `through_seq`."""
+        count = bisect_right(self._seqs, through_seq)
+        kept = list(zip(self.messages[count:], self._seqs[count:], strict=True))
+        self.messages, self._seqs, self._sizes, self._estimate, self._uncounted = [], [], [], 0, 0
+        for message in (Message.user(_SUMMARY_HEADING + summary), *pinned):
+            self.add(message, through_seq)
+        for message, seq_no in kept:
+            self.add(message, seq_no)
+
+
+def _tokens(part: Part) -> int:
+    match part:
+        case Text() | Thinking():
+            return _text_tokens(part.text)
+        case ToolCall():
+            return _text_tokens(part.name + json.dumps(part.arguments, ensure_ascii=False))
+        case ToolResult():
+            return _text_tokens(part.content) + IMAGE_TOKENS * len(part.images)
+        case Image():
+            return IMAGE_TOKENS
+    return 0
+
+
+def _text_tokens(text: str) -> int:
+    # Bytes, since a character of most other scripts costs several times what an English one does.
+    return 1 + len(text.encode(errors="replace")) // BYTES_PER_TOKEN

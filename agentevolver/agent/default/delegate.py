@@ -1,0 +1,33 @@
+"""The tool by which an agent hands work to another."""
+
+from pydantic import Field
+from pydantic_core import to_jsonable_python
+
+from agentevolver.agent import DELEGATE, Run, Runner, TaskError
+from agentevolver.capability import Context, Response, ResponseType
+from agentevolver.tool import Tool
+
+
+class DelegateTool(Tool):
+    name: str = Field(default=DELEGATE)
+    description: str = Field(
+        default="Give a job to a sub-agent, which sees only your request and the workspace. "
+        "Calls in one reply run in parallel."
+    )
+    # It changes nothing itself, and each call of the sub-agent's meets the session's mode.
+    mutates: bool = Field(default=False)
+
+    async def is_available(self, ctx: Context) -> bool:
+        run = ctx.optional(Run)
+        return run is not None and run.can_delegate
+
+    async def __call__(self, agent: str, request: str, ctx: Context) -> Response:
+        runner = ctx.require(Runner)
+        try:
+            outcome = await runner.delegate(await runner.agents.get(agent, ctx), request, ctx)
+        except TaskError as error:
+            message = f"{agent} did not finish, and may have done part of the job. {error}"
+            return Response(type=ResponseType.AGENT, success=False, message=message)
+        return Response(
+            type=ResponseType.AGENT, message=outcome.text, data=to_jsonable_python(outcome.output)
+        )

@@ -1,0 +1,102 @@
+"""The agents that are declared in a folder of YAML files."""
+
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentevolver.capability import AgentEvolverError, Context, InvalidRequest, Kind, Listing, Source
+
+from .declaration import MAX_DECLARATION_BYTES, parse_agent
+from .server import agent_manager
+from .types import Agent
+
+logger = logging.getLogger(__name__)
+
+BUILTIN_AGENTS = Path(__file__).parent / "default"
+MAX_FILES = 500
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    stamp: tuple[int, ...]
+    agent: Agent | None = None
+    problem: str = ""
+
+
+class AgentFolder(Source[Agent]):
+    """Shows the folder as it is now. A file is parsed again only when it has changed."""
+
+    def __init__(self, path: Path, source: str) -> None:
+        self._path = path
+        self._source = source
+        self._readings: dict[str, _Reading] = {}
+
+    async def available(self, ctx: Context) -> Sequence[Agent]:
+        return [reading.agent for reading in self._scan().values() if reading.agent]
+
+    async def find(self, name: str, ctx: Context) -> Agent | None:
+        if agent := await super().find(name, ctx):
+            return agent
+        for file, reading in self._readings.items():
+            if reading.problem and Path(file).stem == name:
+                raise InvalidRequest(f"{file} cannot be used. {reading.problem}")
+        return None
+
+    def describe(self, kind: Kind, item: Agent) -> Listing:
+        return Listing(kind=kind, name=item.name, description=item.description, source=self._source)
+
+    def problems(self) -> dict[str, str]:
+        """Return why each unusable file cannot be used, by its path."""
+        return {file: reading.problem for file, reading in self._scan().items() if reading.problem}
+
+    def _scan(self) -> dict[str, _Reading]:
+        files: list[os.DirEntry[str]] = []
+        with suppress(OSError), os.scandir(self._path) as listing:
+            # Editors and archivers leave hidden files beside the real ones.
+            files = [
+                each
+                for each in listing
+                if each.name.lower().endswith((".yaml", ".yml")) and each.name[0] != "."
+            ]
+        files.sort(key=lambda each: each.name)
+        self._readings = {each.path: self._read(each) for each in files[:MAX_FILES]}
+        readings = self._readings | {
+            each.path: _Reading((), problem=f"Only the first {MAX_FILES} files are read.")
+            for each in files[MAX_FILES:]
+        }
+        owners: dict[str, str] = {}
+        for file, reading in self._readings.items():
+            if reading.agent is None:
+                continue
+            name = reading.agent.name
+            owner = "a registered agent" if name in agent_manager else owners.setdefault(name, file)
+            if owner != file:
+                readings[file] = _Reading(
+                    (), problem=f"The name {name!r} is taken by {owner}. Choose another."
+                )
+        return readings
+
+    def _read(self, file: os.DirEntry[str]) -> _Reading:
+        stamp: tuple[int, ...] = ()
+        known = self._readings.get(file.path)
+        try:
+            status = file.stat()
+            stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            if known and known.stamp == stamp:
+                return known
+            if not file.is_file():
+                raise InvalidRequest("It is not a regular file.")
+            with open(file, "rb") as stream:
+                return _Reading(
+                    stamp, parse_agent(stream.read(MAX_DECLARATION_BYTES + 1), name=Path(file).stem)
+                )
+        except OSError as error:
+            reading = _Reading(stamp, problem=f"It cannot be read: {error.strerror}.")
+        except AgentEvolverError as error:
+            reading = _Reading(stamp, problem=error.message)
+        if reading != known:
+            logger.warning("The agent in %s is left out. %s", file.path, reading.problem)
+        return reading
