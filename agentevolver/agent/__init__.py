@@ -22,24 +22,23 @@ from .events import (
     TaskSteered,
     TaskSubmitted,
 )
-from .folder import BUILTIN_AGENTS, AgentFolder
 from .history import History, read_branches
 from .middleware import middleware_manager
 from .run import Run
 from .server import Runner, agent_manager
+from .sources import Agents
 from .types import DEFAULT_AGENT, DELEGATE, Agent, AgentSettings, Middleware, Outcome, TaskError
 
 __all__ = [
-    "BUILTIN_AGENTS",
     "DEFAULT_AGENT",
     "DELEGATE",
     "DELTAS",
     "TERMINAL",
     "Agent",
     "AgentCompleted",
-    "AgentFolder",
     "AgentSettings",
     "AgentStarted",
+    "Agents",
     "CompactionCompleted",
     "CompactionStarted",
     "History",

@@ -1,10 +1,12 @@
-"""Naming a sub-agent's branch of the log, and closing one that stopped early."""
+"""Naming a sub-agent's branch of the log, opening it, and closing one that stopped early."""
 
 import hashlib
 
+from agentevolver.capability import Context
 from agentevolver.event import Journal
 from agentevolver.store import Transaction
 
+from .events import DELTAS, AgentStarted
 from .history import History, read_branches
 from .run import Run, task_events
 
@@ -17,10 +19,30 @@ def branch_of(parent: Run, call_id: str | None) -> str:
     return f"{parent.journal.branch}.{name}" if parent.journal.branch else f"b_{name}"
 
 
-async def close_branch(journal: Journal, history: History, reason: str) -> None:
+async def open_branch(journal: Journal, agent: str, request: str, caller: Context) -> History:
+    """Return the history of the journal's branch, which is begun unless the log has it already."""
+    assert journal.branch is not None
+    above = caller.require(Journal)
+    await above.flush()
+    history = History(await journal.news(skip=DELTAS))
+    if history.delegation is None:
+        journal.post(
+            AgentStarted(
+                branch=journal.branch,
+                parent_branch=above.branch,
+                call_id=caller.call_id,
+                agent=agent,
+                request=request,
+            )
+        )
+        history.read(await journal.news(skip=DELTAS))
+    return history
+
+
+async def close_branch(journal: Journal, reason: str, *, first_seq: int = 1) -> None:
     """Answer all that is open in the journal's branch and in those below it, innermost first."""
     await journal.flush()
-    events = await task_events(journal, history.request_seq)
+    events = await task_events(journal, first_seq)
     family = read_branches(each for each in events if (each.branch or "").startswith(journal.branch or ""))
 
     def write(tx: Transaction) -> None:

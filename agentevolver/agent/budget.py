@@ -53,16 +53,24 @@ class Ledger:
     def note(self, branch: str | None, steps: int, usage: Usage) -> None:
         """Record all that a branch has spent so far. Saying it twice changes nothing."""
         old_steps, old = self._branches.get(branch) or (0, Usage())
+        steps = max(steps, old_steps)
         self._branches[branch] = steps, usage
         self._steps += steps - old_steps
         self._tokens += _tokens(usage) - _tokens(old)
         self._cost_usd += (usage.cost_usd or 0) - (old.cost_usd or 0)
 
-    def reached(self, own: Budget, history: History) -> str | None:
-        """Name the limit, the task's or a branch's own, that allows that branch no further reply."""
+    def take_step(self, branch: str | None, history: History, own: Budget) -> str | None:
+        """Count a branch's next step, or name the limit, the task's or its own, that forbids it.
+
+        It is counted beforehand, or sub-agents that run side by side could each take the last one.
+        """
         usage = history.usage
-        shared = self.budget.reached(self._steps, self._tokens, self._cost_usd)
-        return shared or own.reached(history.steps, _tokens(usage), usage.cost_usd or 0)
+        taken = self._branches[branch][0] - history.steps
+        limit = self.budget.reached(self._steps - taken, self._tokens, self._cost_usd)
+        limit = limit or own.reached(history.steps, _tokens(usage), usage.cost_usd or 0)
+        if limit is None:
+            self.note(branch, history.steps + 1, usage)
+        return limit
 
     @property
     def usage(self) -> Usage:

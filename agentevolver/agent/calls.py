@@ -27,7 +27,8 @@ async def run_calls(run: Run, executor: Executor, calls: Sequence[ToolCall]) -> 
         await executor.run(call, ctx, around=around, interrupted=run.history.has_started(call))
 
     if len(calls) == 1:
-        return await run_call(calls[0])
+        await run_call(calls[0])
+        return
     lanes = {call.id: await _lane(call, executor, ctx) for call in calls}
     for lane, batch in groupby(calls, key=lambda call: lanes[call.id]):
         await _together([*batch], run_call, 1 if lane == "alone" else run.settings.max_parallel_calls)

@@ -40,8 +40,16 @@ async def _step(run: Run, executor: Executor) -> Outcome | None:
         await run_calls(run, executor, calls)
     elif answer := history.answer:
         return _conclude(run, answer)
-    elif limit := run.ledger.reached(run.budget, history):
+    elif limit := run.ledger.take_step(run.journal.branch, history, run.budget):
         raise _stopped(run, limit)
+    elif (
+        history.steps
+        and history.usage.cost_usd is None
+        and (run.budget.cost_usd or run.ledger.budget.cost_usd)
+    ):
+        raise TaskError(
+            f"There is a cost limit, but no price for {run.model.id}. Add one to [models.prices]."
+        )
     elif history.repeats.idle_rounds >= MAX_IDLE_ROUNDS:
         raise TaskError(f"Stopped: the model's last {MAX_IDLE_ROUNDS} replies only repeated failed calls.")
     elif await needs_compaction(run):

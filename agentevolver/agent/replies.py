@@ -31,8 +31,6 @@ async def get_reply(run: Run, executor: Executor) -> None:
 
     async def attempt(message_id: str) -> None:
         journal.post(MessageStarted(message_id=message_id, model=run.model.id, read_seq=history.read_seq))
-        # Counted at once, or sub-agents that run side by side could each take the task's last step.
-        run.ledger.note(journal.branch, history.steps + 1, history.usage)
         deltas = Deltas(journal, message_id, run.ctx.require(Config).redactor)
         try:
             request = Request(run.system, history.context(), tools, run.agent.settings)

@@ -2,19 +2,20 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 
-from agentevolver.capability import Catalogue, Context, Listing, Manager
+from agentevolver.capability import AgentEvolverError, Catalogue, Context, Listing, Manager
 from agentevolver.config import Config
 from agentevolver.event import Journal
 from agentevolver.model import ModelError, Models
 from agentevolver.store import new_id
 from agentevolver.tool import Executor
 
-from .branches import branch_of, close_branch
+from .branches import branch_of, close_branch, open_branch
 from .briefing import project_notes, team_notes
 from .budget import Budget, Ledger, worked_s
-from .events import DELTAS, AgentStarted, TaskRendered
+from .events import DELTAS, TaskRendered
 from .history import History, read_branches
 from .loop import run_loop
 from .output import instruction
@@ -52,11 +53,10 @@ class Runner:
         Raises `TaskError`. Nothing resumes such a branch, so it is closed however it ends.
         """
         journal = ctx.require(Journal).branching(new_id("b"))
-        history = await self._open(journal, agent, request, ctx)
         try:
-            return await self._see_through(agent, ctx.providing(journal), history, ctx.model or agent.model)
+            return await self._branch(agent, request, ctx, journal, ctx.model or agent.model, None)
         except asyncio.CancelledError:
-            await close_branch(journal, history, "The agent was stopped.")
+            await close_branch(journal, "The agent was stopped.")
             raise
 
     async def delegate(self, agent: Agent, request: str, ctx: Context) -> Outcome:
@@ -66,41 +66,34 @@ class Runner:
         """
         parent = ctx.require(Run)
         journal = parent.journal.branching(branch_of(parent, ctx.call_id))
-        history = await self._open(journal, agent, request, ctx)
+        try:
+            return await self._branch(agent, request, ctx, journal, agent.model or parent.model.id, parent)
+        except asyncio.CancelledError:
+            # Nothing that it has posted may reach the log after the end of the task.
+            with suppress(AgentEvolverError):
+                await journal.flush()
+            raise
+
+    async def _branch(
+        self,
+        agent: Agent,
+        request: str,
+        ctx: Context,
+        journal: Journal,
+        model: str | None,
+        parent: Run | None,
+    ) -> Outcome:
+        history = await open_branch(journal, agent.name, request, ctx)
         if history.ending is not None and not history.ending.success:
             raise TaskError(history.ending.text)
-        if history.ending is not None:
-            return Outcome(history.ending.text, history.usage)
-        model = agent.model or parent.model.id
-        return await self._see_through(agent, ctx.providing(journal), history, model, parent)
-
-    async def _open(self, journal: Journal, agent: Agent, request: str, ctx: Context) -> History:
-        await ctx.require(Journal).flush()
-        history = History(await journal.news(skip=DELTAS))
-        if history.delegation is None:
-            assert journal.branch is not None
-            started = AgentStarted(
-                branch=journal.branch,
-                parent_branch=ctx.require(Journal).branch,
-                call_id=ctx.call_id,
-                agent=agent.name,
-                request=request,
-            )
-            journal.post(started)
-            history.read(await journal.news(skip=DELTAS))
-        return history
-
-    async def _see_through(
-        self, agent: Agent, ctx: Context, history: History, model: str | None, parent: Run | None = None
-    ) -> Outcome:
-        journal = ctx.require(Journal)
         try:
-            outcome = await self.proceed(await self._prepare(agent, ctx, history, model, parent))
+            run = await self._prepare(agent, ctx.providing(journal), history, model, parent)
+            outcome = await run_loop(run, self._executor)
         except Exception as error:
-            await close_branch(journal, history, str(error))
+            await close_branch(journal, str(error), first_seq=history.request_seq)
             raise
-        assert history.delegation is not None
-        await journal.append(history.delegation.completed(outcome.text, history.usage, success=True))
+        if history.delegation is not None and history.ending is None:
+            await journal.append(history.delegation.completed(outcome.text, history.usage, success=True))
         return outcome
 
     async def _prepare(

@@ -1,13 +1,23 @@
-"""The agents that are declared in a folder of YAML files."""
+"""Where agents come from: classes, and folders of YAML files."""
 
 import logging
 import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from agentevolver.capability import AgentEvolverError, Context, InvalidRequest, Kind, Listing, Source
+from agentevolver.capability import (
+    AgentEvolverError,
+    Catalogue,
+    Context,
+    InvalidRequest,
+    Kind,
+    Listing,
+    Registered,
+    Source,
+)
 
 from .declaration import MAX_DECLARATION_BYTES, parse_agent
 from .server import agent_manager
@@ -15,8 +25,20 @@ from .types import Agent
 
 logger = logging.getLogger(__name__)
 
-BUILTIN_AGENTS = Path(__file__).parent / "default"
 MAX_FILES = 500
+
+
+class Agents(Catalogue[Agent]):
+    """One runtime's agents. A file in the home's `agents/` wins over any other of its name."""
+
+    def __init__(self, home: Path) -> None:
+        self.folder = AgentFolder(home / "agents", "home")
+        super().__init__("agent", self.folder, Registered(agent_manager), _builtin_folder())
+
+
+@cache
+def _builtin_folder() -> "AgentFolder":
+    return AgentFolder(Path(__file__).parent / "default", "builtin")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +94,7 @@ class AgentFolder(Source[Agent]):
             if reading.agent is None:
                 continue
             name = reading.agent.name
-            owner = "a registered agent" if name in agent_manager else owners.setdefault(name, file)
+            owner = owners.setdefault(name, file)
             if owner != file:
                 readings[file] = _Reading(
                     (), problem=f"The name {name!r} is taken by {owner}. Choose another."
