@@ -24,6 +24,7 @@ from .events import (
 )
 from .history import History, read_branches
 from .middleware import middleware_manager
+from .output import parse_output
 from .run import Run
 from .server import Runner, agent_manager
 from .sources import Agents
@@ -63,5 +64,6 @@ __all__ = [
     "agent_manager",
     "middleware_manager",
     "parse_agent",
+    "parse_output",
     "read_branches",
 ]

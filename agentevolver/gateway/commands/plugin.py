@@ -1,0 +1,53 @@
+"""Listing plugins, and switching them on and off."""
+
+import asyncio
+from functools import cached_property
+
+from agentevolver.capability import Conflict
+from agentevolver.plugin import PluginSettings, PluginStatus
+
+from ..dispatch import Call, Commands, command
+from ..types import Id, Params, Result
+
+
+class PluginList(Result):
+    plugins: list[PluginStatus]
+
+
+class PluginParams(Params):
+    name: Id
+
+
+class PluginCommands(Commands):
+    @command(role="operator")
+    async def _command_plugin_list(self, params: Params, call: Call) -> PluginList:
+        """List the installed plugins, each broken one with the reason."""
+        return PluginList(plugins=self.runtime.plugins.list())
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_plugin_enable(self, params: PluginParams, call: Call) -> PluginStatus:
+        """Switch a plugin on, one that was just installed included. If it is broken, `state` is `failed`."""
+        await self.runtime.plugins.refresh(retry=params.name)
+        return await self._switch(params.name, call, on=True)
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_plugin_disable(self, params: PluginParams, call: Call) -> PluginStatus:
+        """Remove all that a plugin added, now and after a restart. Calls under way finish."""
+        return await self._switch(params.name, call, on=False)
+
+    @cached_property
+    def _switching(self) -> asyncio.Lock:
+        return asyncio.Lock()
+
+    async def _switch(self, name: str, call: Call, *, on: bool) -> PluginStatus:
+        plugins, config = self.runtime.plugins, self.runtime.config
+        plugins.get(name)
+        async with self._switching:
+            before = set(config.section(PluginSettings).disabled)
+            wanted = before - {name} if on else before | {name}
+            if wanted != before:
+                await self.gateway.history.set("plugins.disabled", sorted(wanted), call.user.name)
+            if (name in config.section(PluginSettings).disabled) == on:
+                raise Conflict("A flag or variable sets plugins.disabled, and wins over config.toml.")
+            await plugins.apply_settings()
+        return plugins.get(name)

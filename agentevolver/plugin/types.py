@@ -1,0 +1,82 @@
+"""What a plugin's author writes, and what is reported about it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from agentevolver.capability import RegistrationError, Scope
+from agentevolver.config import Section
+
+API = 1
+ENTRY_POINTS = "agentevolver.plugins"
+
+Installer = Callable[[Any, Scope], object]
+"""Puts one thing that a plugin provides to use, and tells the scope how to take it out again."""
+
+
+class PluginSettings(Section):
+    table = "plugins"
+
+    disabled: list[str] = Field(
+        default_factory=list, description="Installed plugins that are not to be loaded."
+    )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plugin:
+    """What an `agentevolver.plugins` entry point names. The entry point's name is the plugin's."""
+
+    description: str
+    provides: Sequence[object]
+    """Tools, agents, environments, providers, middleware, memory stores, channels and commands."""
+    api: int = 1
+    """The version of this contract that it was written for."""
+
+
+class PluginStatus(BaseModel):
+    """One installed plugin."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    name: str
+    package: str
+    version: str
+    state: Literal["on", "off", "failed"]
+    description: str
+    provides: list[str]
+    """What is in use, such as `Tool weather`."""
+    error: str | None
+    """Why it did not load, or what could not be removed."""
+
+
+def check_contract(plugin: object) -> Plugin:
+    """Return the plugin, or raise `RegistrationError` with the fix."""
+    if not isinstance(plugin, Plugin):
+        raise RegistrationError(
+            f"Its entry point names a {type(plugin).__name__}. Point it at a Plugin(description=…, provides=[…])."
+        )
+    if plugin.api != API:
+        raise RegistrationError(f"It is written for plugin API {plugin.api!r}, and this release has {API}.")
+    if not isinstance(plugin.description, str) or not isinstance(plugin.provides, list | tuple):
+        raise RegistrationError("Its `description` must be text, and its `provides` a list.")
+    for item in plugin.provides:
+        # Judged by ancestry, because the part that will take it may not have started yet.
+        if not any(base.__module__.startswith("agentevolver.") for base in class_of(item).__mro__):
+            raise RegistrationError(
+                f"It provides {label(item)}, which is nothing that can be added. "
+                "Derive it from one of agentevolver's base classes, or decorate it with @function_tool."
+            )
+    return plugin
+
+
+def class_of(item: object) -> type:
+    return item if isinstance(item, type) else type(item)
+
+
+def label(item: object) -> str:
+    """Return a capability's registered name, or else the name that the code gives the thing."""
+    if field := getattr(class_of(item), "model_fields", {}).get("name"):
+        return str(field.default)
+    return str(getattr(item, "__name__", type(item).__name__))

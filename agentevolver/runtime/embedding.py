@@ -1,0 +1,152 @@
+"""Running an agent from a program, with no gateway."""
+
+import json
+import logging
+import sys
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from dataclasses import dataclass
+from inspect import isawaitable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeAlias
+
+from agentevolver.agent import (
+    DEFAULT_AGENT,
+    DELTAS,
+    TERMINAL,
+    Agent,
+    CompactionCompleted,
+    History,
+    HistoryImported,
+    Outcome,
+    TaskCompleted,
+    TaskError,
+    TaskSubmitted,
+    parse_output,
+)
+from agentevolver.capability import OPERATOR, Context, Manager, Registered
+from agentevolver.config import Config
+from agentevolver.event import Event
+from agentevolver.model import Message
+from agentevolver.session import Session, Task
+from agentevolver.tool import Tool, TrustedTools, tool_manager
+
+from .server import Runtime
+
+logger = logging.getLogger(__name__)
+
+AgentLike: TypeAlias = str | Agent | type[Agent]
+OnEvent: TypeAlias = Callable[[dict[str, Any]], object]
+
+
+async def run_agent(
+    request: str,
+    *,
+    agent: AgentLike = DEFAULT_AGENT,
+    tools: Iterable[Tool | type[Tool]] = (),
+    team: Iterable[Agent | type[Agent]] = (),
+    model: str | None = None,
+    workspace: str | Path | None = None,
+    home: str | Path | None = None,
+    on_event: OnEvent | None = None,
+) -> Outcome:
+    """Run one task to its end and return the answer, or raise `TaskError`.
+
+    Nobody attends it: a call that needs approval is refused at once, and the model is told so.
+
+    Args:
+        request: What to do.
+        agent: A name, or a class or instance of your own.
+        tools: Tools of your own, for this run alone. They win over others of the same name.
+        team: Agents of your own that it may delegate to.
+        model: `provider:model`. By default the agent's, or else `AGENTEVOLVER_MODEL`.
+        workspace: An existing folder to work in. By default an empty one in the home.
+        home: Where settings are read and the log is kept. By default a folder that is removed afterwards.
+        on_event: Is given each event of the task as it happens, in the protocol's envelope.
+    """
+    setup = Setup(agent, tuple(tools), tuple(team), model, workspace, home)
+    outcome, _ = await converse(setup, (), Message.user(request), on_event)
+    return outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """Who works, with what, and where."""
+
+    agent: AgentLike
+    tools: tuple[Tool | type[Tool], ...]
+    team: tuple[Agent | type[Agent], ...]
+    model: str | None
+    workspace: str | Path | None
+    home: str | Path | None
+
+
+async def converse(
+    setup: Setup, earlier: Sequence[Message], request: Message, on_event: OnEvent | None
+) -> tuple[Outcome, list[Message]]:
+    """Go on with a conversation in a session of its own. Return the outcome and the new messages."""
+    async with _opened(setup) as (runtime, session, agent):
+        if earlier:
+            await runtime.log.append(session.id, HistoryImported(messages=tuple(earlier)))
+        images = tuple(part for part in request.parts if part.type == "image")
+        submitted = TaskSubmitted(content=request.text, images=images, agent=agent.name, model=setup.model)
+        task = await runtime.tasks.get(
+            await runtime.tasks.submit(session, submitted, attended=False), OPERATOR
+        )
+        try:
+            await _follow(runtime, task, on_event)
+        except BaseException:
+            # Left as it is, the task would work on, and be resumed by whoever next opens this home.
+            await runtime.tasks.cancel(task)
+            raise
+        events = await runtime.log.read(session.id, after_seq=task.seq_no - 1, skip=DELTAS)
+    own = [event for event in events if event.task_id == task.id and event.branch is None]
+    return _outcome(agent, own)
+
+
+@asynccontextmanager
+async def _opened(setup: Setup) -> AsyncIterator[tuple[Runtime, Session, Agent]]:
+    agents, tools = Manager("agent", Agent, described=False), type(tool_manager)("tool", Tool)
+    name = setup.agent if isinstance(setup.agent, str) else agents.register(setup.agent).name
+    for member in setup.team:
+        agents.register(member)
+    listed = [tool for each in agents.list() for tool in each.tools or () if isinstance(tool, Tool)]
+    for tool in {id(each): each for each in (*setup.tools, *listed)}.values():
+        tools.register(tool)
+    workspace = None if setup.workspace is None else Path(setup.workspace)
+    async with AsyncExitStack() as stack:
+        home = setup.home or stack.enter_context(TemporaryDirectory(prefix="agentevolver-"))
+        runtime = await stack.enter_async_context(Runtime(Config.load(home)))
+        runtime.agents.add(Registered(agents), first=True)
+        runtime.tools.add(TrustedTools(tools), first=True)
+        agent = await runtime.agents.get(name, Context(Path(home), services=runtime.services))
+        session = await runtime.sessions.create(OPERATOR, workspace=workspace)
+        if any(Path(entry).resolve() == session.workspace for entry in sys.path):
+            logger.warning("The workspace is on sys.path, so this program may import what the agent writes.")
+        yield runtime, session, agent
+
+
+async def _follow(runtime: Runtime, task: Task, on_event: OnEvent | None) -> None:
+    async with aclosing(runtime.log.follow(task.session_id, task.seq_no - 1)) as batches:
+        async for batch in batches:
+            for event in (each for each in batch if each.task_id == task.id):
+                if on_event is not None and isawaitable(told := on_event(json.loads(event.frame))):
+                    await told
+                if event.type in TERMINAL:
+                    return
+
+
+def _outcome(agent: Agent, events: Sequence[Event]) -> tuple[Outcome, list[Message]]:
+    ending = next(event for event in events if event.type in TERMINAL)
+    if ending.type != TaskCompleted.type:
+        raise TaskError(ending.payload.get("error", "The task was cancelled."))
+    completed = ending.parse(TaskCompleted)
+    # Read without its summaries, the history has every message.
+    history = History(event for event in events if event.type != CompactionCompleted.type)
+    *work, answer = [message for message in history.messages if message.role != "user"]
+    # The log holds data, and the caller expects its own class.
+    output = None if agent.output_schema is None else parse_output(agent.output_schema, answer.text)
+    return Outcome(completed.text, completed.usage, output), [
+        each for each in work if each.calls or each.results
+    ]
