@@ -55,7 +55,7 @@ def check_contract(plugin: object) -> Plugin:
     """Return the plugin, or raise `RegistrationError` with the fix."""
     if not isinstance(plugin, Plugin):
         raise RegistrationError(
-            f"Its entry point names a {type(plugin).__name__}. Point it at a Plugin(description=…, provides=[…])."
+            f"Its entry point names a {type(plugin).__name__}. Point it at a `Plugin(…)`."
         )
     if plugin.api != API:
         raise RegistrationError(f"It is written for plugin API {plugin.api!r}, and this release has {API}.")

@@ -19,7 +19,11 @@ async def register():
     scope = Scope("test")
 
     def register(*, tools=(), agents=(), middleware=()):
-        for manager, items in ((tool_manager, tools), (agent_manager, agents), (middleware_manager, middleware)):
+        for manager, items in (
+            (tool_manager, tools),
+            (agent_manager, agents),
+            (middleware_manager, middleware),
+        ):
             for item in items:
                 scope.register(manager, item)
 

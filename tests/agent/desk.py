@@ -29,10 +29,14 @@ class Desk:
 
     def declare(self, name, text):
         (self.home / "agents").mkdir(exist_ok=True)
-        (self.home / "agents" / f"{name}.yaml").write_text(f"description: For a test.\nprompt: You are {name}.\n{text}")
+        (self.home / "agents" / f"{name}.yaml").write_text(
+            f"description: For a test.\nprompt: You are {name}.\n{text}"
+        )
 
     async def submit(self, content="Go.", **params):
-        submitted = await self.client.call("task.submit", session_id=self.session_id, content=content, **params)
+        submitted = await self.client.call(
+            "task.submit", session_id=self.session_id, content=content, **params
+        )
         self.task_id = submitted["task_id"]
 
     async def until(self, *types, count=1):

@@ -65,7 +65,13 @@ async def test_a_model_named_in_mid_session_gets_the_history_and_stays_also_afte
 
     (prompt,) = desk.model.prompts
     assert (prompt.api, prompt.model) == ("responses", "other")
-    assert [each.text for each in prompt.messages if each.text] == ["First.", "One.", "Second.", "Two.", "Third."]
+    assert [each.text for each in prompt.messages if each.text] == [
+        "First.",
+        "One.",
+        "Second.",
+        "Two.",
+        "Third.",
+    ]
     assert b"Private." not in prompt.raw
 
 
