@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from agentevolver.agent import Agent, agent_manager
+    from agentevolver.agent import Agent, Middleware, Outcome, TaskError, agent_manager, middleware_manager
     from agentevolver.capability import AgentEvolverError, Context, Response, ResponseType
     from agentevolver.config import Config
     from agentevolver.environment import Environment, action, environment_manager
@@ -32,15 +32,18 @@ if TYPE_CHECKING:
         Request,
         Stop,
         Text,
+        ToolCall,
         Usage,
         provider_manager,
     )
-    from agentevolver.runtime import Runtime
+    from agentevolver.plugin import Plugin
+    from agentevolver.runtime import AgentNode, Runtime, UserNode, run_agent
     from agentevolver.tool import Tool, function_tool, tool_manager
 
 __all__ = [
     "Agent",
     "AgentEvolverError",
+    "AgentNode",
     "Call",
     "Client",
     "Commands",
@@ -56,9 +59,12 @@ __all__ = [
     "MemoryScope",
     "MemoryStore",
     "Message",
+    "Middleware",
     "ModelError",
     "ModelSettings",
+    "Outcome",
     "Params",
+    "Plugin",
     "Provider",
     "Reply",
     "Request",
@@ -67,9 +73,12 @@ __all__ = [
     "Result",
     "Runtime",
     "Stop",
+    "TaskError",
     "Text",
     "Tool",
+    "ToolCall",
     "Usage",
+    "UserNode",
     "action",
     "agent_manager",
     "check_memory_store",
@@ -77,12 +86,14 @@ __all__ = [
     "environment_manager",
     "function_tool",
     "memory_manager",
+    "middleware_manager",
     "provider_manager",
+    "run_agent",
     "tool_manager",
 ]
 
 _MODULES = {
-    "agent": ("Agent", "agent_manager"),
+    "agent": ("Agent", "Middleware", "Outcome", "TaskError", "agent_manager", "middleware_manager"),
     "capability": ("AgentEvolverError", "Context", "Response", "ResponseType"),
     "config": ("Config",),
     "environment": ("Environment", "action", "environment_manager"),
@@ -99,10 +110,12 @@ _MODULES = {
         "Request",
         "Stop",
         "Text",
+        "ToolCall",
         "Usage",
         "provider_manager",
     ),
-    "runtime": ("Runtime",),
+    "plugin": ("Plugin",),
+    "runtime": ("AgentNode", "Runtime", "UserNode", "run_agent"),
     "tool": ("Tool", "function_tool", "tool_manager"),
 }
 

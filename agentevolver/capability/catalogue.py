@@ -63,8 +63,8 @@ class Catalogue(Generic[N]):
         self.kind: Kind = kind
         self._sources = [*sources]
 
-    def add(self, source: Source[N]) -> None:
-        self._sources.append(source)
+    def add(self, source: Source[N], *, first: bool = False) -> None:
+        self._sources.insert(0 if first else len(self._sources), source)
 
     def remove(self, source: Source[N]) -> None:
         self._sources.remove(source)

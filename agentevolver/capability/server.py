@@ -20,7 +20,7 @@ class Manager(Generic[C]):
     def __init__(self, kind: str, base: type[C], *, described: bool = True) -> None:
         """`described` says that a model chooses these by their descriptions."""
         self.kind = kind
-        self._base = base
+        self.base = base
         self._described = described
         self._items: dict[str, C] = {}
         self._sources: dict[str, str] = {}
@@ -29,9 +29,9 @@ class Manager(Generic[C]):
     def register(self, capability: C | type[C], *, source: str = "application") -> C:
         """Add a class or an instance under its name, and return the instance."""
         item = capability() if isinstance(capability, type) else capability
-        if not isinstance(item, self._base):
+        if not isinstance(item, self.base):
             raise RegistrationError(
-                f"{capability!r} is not a {self.kind}. Derive it from {self._base.__name__}."
+                f"{capability!r} is not a {self.kind}. Derive it from {self.base.__name__}."
             )
         if item.name in self._items:
             raise RegistrationError(
@@ -96,8 +96,8 @@ class Manager(Generic[C]):
 
     def _is_member(self, candidate: object) -> bool:
         if isinstance(candidate, type):
-            return issubclass(candidate, self._base) and not inspect.isabstract(candidate)
-        return isinstance(candidate, self._base)
+            return issubclass(candidate, self.base) and not inspect.isabstract(candidate)
+        return isinstance(candidate, self.base)
 
 
 def _letters(text: str) -> str:

@@ -1,6 +1,8 @@
 """The one place that opens, wires and closes everything."""
 
 from .calls import call_tool, direct_context
+from .embedding import run_agent
+from .nodes import AgentNode, UserNode
 from .server import Runtime
 
-__all__ = ["Runtime", "call_tool", "direct_context"]
+__all__ = ["AgentNode", "Runtime", "UserNode", "call_tool", "direct_context", "run_agent"]

@@ -3,15 +3,16 @@
 from contextlib import AsyncExitStack
 from typing import Any, Self, TypeVar
 
-from agentevolver.agent import Agent, Runner, agent_manager
+from agentevolver.agent import Agents, Runner, agent_manager, middleware_manager
 from agentevolver.approval import Approvals
-from agentevolver.capability import Catalogue, Registered
+from agentevolver.capability import Catalogue, Manager
 from agentevolver.config import Config
 from agentevolver.connector import Connectors
 from agentevolver.environment import ActionTools, Environments, environment_manager
 from agentevolver.event import Log
 from agentevolver.memory import Memories, memory_manager
 from agentevolver.model import Models, provider_manager
+from agentevolver.plugin import Plugins, registering
 from agentevolver.sandbox import Sandbox
 from agentevolver.session import Deletions, EmbeddedQueue, Sessions, Tasks, Worker
 from agentevolver.skill import Skills
@@ -25,6 +26,15 @@ from .types import Part
 P = TypeVar("P", bound=Part)
 T = TypeVar("T")
 
+MANAGERS: tuple[Manager[Any], ...] = (
+    provider_manager,
+    tool_manager,
+    agent_manager,
+    middleware_manager,
+    environment_manager,
+    memory_manager,
+)
+
 
 class Runtime:
     """One home's agents, tools and sessions. Use it with `async with`."""
@@ -36,7 +46,7 @@ class Runtime:
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        discover_builtins(provider_manager, tool_manager, agent_manager, environment_manager, memory_manager)
+        discover_builtins(*MANAGERS)
         try:
             await self._open_foundations()
             await self._open_capabilities()
@@ -68,7 +78,7 @@ class Runtime:
 
     async def _open_capabilities(self) -> None:
         self.tools = Catalogue[Handle]("tool", TrustedTools(tool_manager))
-        self.agents = Catalogue[Agent]("agent", Registered(agent_manager))
+        self.agents = Agents(self.config.home)
         self.approvals = self._provide(Approvals(self.log, self.config))
         self.executor = self._provide(Executor(self.tools, self.approvals, self.config))
         self.runner = self._provide(Runner(self.agents, self.models, self.executor))
@@ -79,6 +89,9 @@ class Runtime:
         self.tools.add(ActionTools(self.environments))
         self.connectors = await self._start(Connectors(self.config))
         self.tools.add(self.connectors)
+        self.plugins = await self._start(
+            Plugins(self.config, {each.base: registering(each) for each in MANAGERS})
+        )
 
     async def _open_sessions(self) -> None:
         async def generation() -> int:
