@@ -41,6 +41,7 @@ async def _host(config: Config, stdio: bool, started_for: str | None) -> None:
         runtime = await _open_runtime(stack, config, HANDOVER_WAIT_S if patient else 0)
         _stop_on_signals(stop)
         gateway = await stack.enter_async_context(Gateway(runtime))
+        watcher: asyncio.Task[object]
         if pipes:
             watcher = asyncio.create_task(serve_stdio(gateway, *pipes))
         else:

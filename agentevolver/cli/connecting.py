@@ -15,9 +15,10 @@ from .types import target
 
 if TYPE_CHECKING:
     from agentevolver.config import Config
-    from agentevolver.gateway import Client
+    from agentevolver.gateway import Client, Link
 
 START_TIMEOUT_S = 90
+RECONNECT_S = 60
 POLL_S = 0.02
 LOG_FILE = "gateway.log"
 MAX_LOG_BYTES = 4 * 1024 * 1024
@@ -88,29 +89,48 @@ async def retire_idle_gateway(home: Path, unless_started_for: str | None = None)
 
 
 async def _reach_home() -> "Client":
-    import asyncio
-
-    from agentevolver.capability import Unavailable
     from agentevolver.config import find_home
-    from agentevolver.gateway import Address
+    from agentevolver.gateway import Address, Client
 
     home, purpose = find_home(target.home), _settings_digest()
     # One that lingers from a command with other variables would answer with the wrong model or key.
     await retire_idle_gateway(home, unless_started_for=purpose)
-    child = None
+    may_start = True
+
+    async def dial() -> "Link":
+        nonlocal may_start
+        try:
+            link = await Address.dial(home)
+        except ConnectionError:
+            if not may_start:
+                raise
+            link = await _start_and_dial(home, purpose)
+        # An operator who is restarting their own server must not find its place taken.
+        address = Address.find(home)
+        may_start = address is None or address.started_for is not None
+        return link
+
+    return await Client(dial, reconnect_s=RECONNECT_S).open()
+
+
+async def _start_and_dial(home: Path, purpose: str) -> "Link":
+    import asyncio
+
+    from agentevolver.capability import Unavailable
+    from agentevolver.gateway import Address
+
+    child = _start_gateway(purpose)
     deadline = time.monotonic() + START_TIMEOUT_S
     while time.monotonic() < deadline:
-        with suppress(Unavailable):
-            client = await Address.client(home).open()
-            if child and (address := Address.find(home)) and address.pid != child:
+        await asyncio.sleep(POLL_S)
+        with suppress(ConnectionError):
+            link = await Address.dial(home)
+            if (address := Address.find(home)) and address.pid != child:
                 os.kill(child, signal.SIGTERM)  # Another command's gateway got there first.
-            return client
-        if child is None:
-            child = _start_gateway(purpose)
-        elif os.waitpid(child, os.WNOHANG)[0]:
+            return link
+        if os.waitpid(child, os.WNOHANG)[0]:
             lines = (home / LOG_FILE).read_text(errors="replace").splitlines() or ["it gave no reason."]
             raise Unavailable(f"The gateway did not start: {lines[-1].removeprefix('error: ')}")
-        await asyncio.sleep(POLL_S)
     raise Unavailable(f"The gateway did not start within {START_TIMEOUT_S} s. See {home / LOG_FILE}.")
 
 

@@ -28,7 +28,8 @@ def remark(text: str) -> None:
 
 def print_json(value: object) -> None:
     """Print one line of JSON, indented if a person is reading."""
-    text = json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    narrow = not sys.stdout.encoding.lower().startswith("utf")
+    text = json.dumps(value, ensure_ascii=narrow, indent=2 if sys.stdout.isatty() else None)
     print(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text), flush=True)
 
 

@@ -1,6 +1,7 @@
 """Finding the commands, and running one."""
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -28,6 +29,8 @@ def build(areas: Iterable[str] | None = None) -> typer.Typer:
 
 
 def run(arguments: list[str]) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For a locale that lacks a character.
     shared, rest = _split_shared(arguments)
     # Start-up time matters most to `serve`, which needs no other area.
     root = build(["serve"] if rest[:1] == ["serve"] else None)

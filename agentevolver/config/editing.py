@@ -65,10 +65,8 @@ def _is_secret(config: Config, key: Key, value: Any) -> bool:
     section = SECTIONS.get(".".join(key[:-1]))
     if section is not None and key[-1] in section.secret_keys:
         return True
-    # A declared key is secret only if it says so, but an unknown table is judged by its keys' names.
-    name = (
-        key[-1] if isinstance(value, str) and not any(key[:size] in _declared() for size in (1, 2, 3)) else ""
-    )
+    # A declared key is secret only if it says so. Any other is judged by its name.
+    name = key[-1] if isinstance(value, str) and key not in _declared() else ""
     return any(secrets_among({name: str(value)})) or REDACTED in config.redactor.redact(str(value))
 
 

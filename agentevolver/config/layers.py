@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from .types import SECTIONS, ConfigError, Origin, Section, Settings
 
 PREFIX = "AGENTEVOLVER_"
+_PASTED = "\u00a0\u2018\u2019\u201c\u201d"
 
 S = TypeVar("S", bound=Section)
 Key = tuple[str, ...]
@@ -60,7 +61,10 @@ def parse_toml(text: str, path: Path) -> Layer:
         raise ConfigError(f"{path} is nested too deeply.") from None
     except ValueError as error:
         reason, _, place = str(error).partition(" (at ")
-        line = found[1] if (found := re.match(r"line (\d+)", place)) else len(text.splitlines())
+        lines = text.rstrip("\n").split("\n")
+        line = int(found[1]) if (found := re.match(r"line (\d+)", place)) else len(lines)
+        if any(mark in "".join(lines[line - 1 : line]) for mark in _PASTED):
+            reason += ". It holds a no-break space or a curly quote; type it again with plain ones"
         raise ConfigError(f"{path}, line {line}: {reason}.") from None
 
 

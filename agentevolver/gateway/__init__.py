@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .dispatch import Call as Call
     from .dispatch import Commands as Commands
     from .dispatch import command as command
+    from .link import Link as Link
     from .local import Address as Address
     from .logs import configure_logs as configure_logs
     from .schema import render_schema as render_schema
@@ -31,6 +32,7 @@ _HOMES = {
     "Envelope": "types",
     "Gateway": "server",
     "GatewaySettings": "types",
+    "Link": "link",
     "Listener": "websocket",
     "Params": "types",
     "Result": "types",

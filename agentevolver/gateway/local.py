@@ -40,18 +40,19 @@ class Address(Result):
         return address
 
     @classmethod
+    async def dial(cls, home: Path) -> Link:
+        """Connect to whichever gateway holds the home now, or raise `ConnectionError`."""
+        if (address := cls.find(home)) is None:
+            raise ConnectionError(f"none is running on {home}")
+        try:
+            return await SocketLink.open(address.url, address.token, address._trust())
+        except Unauthorized:
+            raise ConnectionError(f"another has taken the place of {address.url}") from None
+
+    @classmethod
     def client(cls, home: Path, *, reconnect_s: float = 60) -> Client:
         """Return a client that follows the home's gateway through restarts, whatever port it takes."""
-
-        async def dial() -> Link:
-            if (address := cls.find(home)) is None:
-                raise ConnectionError(f"none is running on {home}")
-            try:
-                return await SocketLink.open(address.url, address.token, address._trust())
-            except Unauthorized:
-                raise ConnectionError(f"another has taken the place of {address.url}") from None
-
-        return Client(dial, reconnect_s=reconnect_s)
+        return Client(lambda: cls.dial(home), reconnect_s=reconnect_s)
 
     @contextmanager
     def published(self, home: Path) -> Iterator[None]:
@@ -59,7 +60,8 @@ class Address(Result):
         try:
             yield
         finally:
-            (home / ADDRESS_FILE).unlink(missing_ok=True)
+            if self.find(home) == self:  # In a cluster, a later gateway may share the home.
+                (home / ADDRESS_FILE).unlink(missing_ok=True)
 
     def _trust(self) -> ssl.SSLContext | None:
         if self.tls_cert is None:

@@ -56,7 +56,7 @@ class Gateway:
         self.retire: Callable[[], Awaitable[bool]] | None = None
         """Set by a host that may be asked to exit. It does so, and returns True, if it is idle."""
         self.guests: dict[str, Gateway] = {}
-        """Other runtimes' gateways that share this one's port, such as the tour's, by their token's digest."""
+        """Other runtimes' gateways that share this port, such as the tour's, by their token's digest."""
         self.cleanups = AsyncExitStack()
         """Closed with the gateway. An area that starts something pushes its ending here."""
         self.commands = Router()

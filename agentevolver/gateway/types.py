@@ -83,8 +83,9 @@ class Unauthorized(Forbidden):
 
 def error_types() -> dict[str, type[AgentEvolverError]]:
     """Return the class for each of the protocol's error codes."""
-    ours = [kind for kind in AgentEvolverError.__subclasses__() if kind.__module__.startswith("agentevolver")]
-    return {kind.code: kind for kind in reversed([AgentEvolverError, *ours]) if "code" in vars(kind)}
+    kinds: list[type[AgentEvolverError]] = [AgentEvolverError, *AgentEvolverError.__subclasses__()]
+    ours = [kind for kind in kinds if kind.__module__.startswith("agentevolver.") and "code" in vars(kind)]
+    return {kind.code: kind for kind in reversed(ours)}
 
 
 class GatewaySettings(Section):

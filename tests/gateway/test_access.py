@@ -137,9 +137,7 @@ async def test_a_resent_task_does_not_count_against_the_task_rate(tmp_path):
 
 @pytest.mark.slow
 async def test_a_user_who_has_spent_the_days_cap_waits_until_midnight(tmp_path):
-    async with serving(
-        tmp_path, model="anthropic:claude-sonnet-5", limits={"daily_spend_usd": 0.01}
-    ) as served:
+    async with serving(tmp_path, limits={"daily_spend_usd": 0.01}) as served:
         served.model.play(lambda _: Turn("Done.", usage=Usage(input_tokens=100_000, output_tokens=1000)))
         analyst, reviewer = await served.connect_as("analyst"), await served.connect_as("reviewer")
         session_id = await new_session(analyst)

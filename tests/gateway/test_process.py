@@ -17,7 +17,7 @@ from agentevolver.config import Redactor
 from agentevolver.gateway import Address, Client
 from agentevolver.gateway.logs import Formatter
 from agentevolver.model import Call, HttpError, ScriptedServer, Turn
-from tests.support.gateway import TOKEN, WAIT_S, ServerProcess, run_cli, run_task
+from tests.support.gateway import TOKEN, WAIT_S, ServerProcess, clean_environment, run_cli, run_task
 
 from .wire import http, new_session
 
@@ -80,6 +80,30 @@ async def test_local_commands_share_one_gateway_which_gives_way_and_exits_when_i
     finally:
         if first.is_running():
             first.send_signal(signal.SIGKILL)
+
+
+@pytest.mark.slow
+def test_a_command_whose_own_gateway_is_killed_starts_another_and_goes_on(tmp_path):
+    program = """
+import asyncio, os, signal
+from agentevolver.cli.connecting import connect
+from agentevolver.config import find_home
+from agentevolver.gateway import Address
+
+async def main():
+    async with connect() as client:
+        session = await client.call("session.create", name="before")
+        os.kill(Address.find(find_home()).pid, signal.SIGKILL)
+        print((await client.call("session.get", session_id=session["session_id"]))["name"])
+        await client.call("gateway.retire")
+
+asyncio.run(main())
+"""
+    environment = clean_environment(tmp_path)
+
+    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, check=False)
+
+    assert done.stdout == b"before\n", done.stderr
 
 
 @pytest.mark.slow

@@ -29,9 +29,8 @@ def protocol_schema() -> Schema:
     _import_every_module()
     events = {name: kind for name, kind in payload_types().items() if _is_ours(kind)}
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(each.params, "validation") for each in commands]
-    models += [
-        (kind, "serialization") for kind in (Envelope, *(c.result for c in commands), *events.values())
-    ]
+    sent: list[type[BaseModel]] = [Envelope, *(each.result for each in commands), *events.values()]
+    models += [(kind, "serialization") for kind in sent]
     refs, definitions = models_json_schema(list(dict.fromkeys(models)), schema_generator=_Generator)
     return {
         "$schema": _Generator.schema_dialect,

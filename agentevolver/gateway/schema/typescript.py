@@ -72,9 +72,11 @@ def type_of(schema: Schema | bool) -> str:
         case {"type": "object", "properties": _}:
             return "Record<string, never>"
         case {"type": "object"}:
-            values = next(iter(schema.get("patternProperties", {}).values()), True)
-            return f"Record<string, {type_of(schema.get('additionalProperties', values))}>"
-        case {"type": kind}:
+            values: Schema | bool = next(
+                iter(schema.get("patternProperties", {}).values()), schema.get("additionalProperties", True)
+            )
+            return f"Record<string, {type_of(values)}>"
+        case {"type": str(kind)}:
             return _PRIMITIVES.get(kind, kind)
     return "unknown"
 
