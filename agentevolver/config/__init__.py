@@ -1,7 +1,7 @@
 """Settings, secrets and their redaction."""
 
 from .editing import assign, restore, without_secrets
-from .files import decode_text, write_private
+from .files import decode_text, read_settings_file, write_private
 from .redactor import REDACTED, TOKEN_PREFIX, Redactor
 from .secrets import Secrets
 from .server import Config, find_home
@@ -22,6 +22,7 @@ __all__ = [
     "assign",
     "decode_text",
     "find_home",
+    "read_settings_file",
     "restore",
     "watch",
     "without_secrets",
