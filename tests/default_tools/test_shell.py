@@ -1,9 +1,13 @@
 import re
+import tomllib
 
 import pytest
 
 from agentevolver.capability import Forbidden
+from agentevolver.sandbox import ShellSettings
+from agentevolver.tool.default.web import WebSettings
 from tests.sandbox.support import marker, sleepers, until
+from tests.support.docs import code_blocks
 
 
 async def test_a_command_reports_its_output_and_how_it_ended(session):
@@ -86,3 +90,11 @@ async def test_without_confinement_all_code_needs_approval_and_users_get_none(op
     assert "no sandbox" in request["prompt"] and result["message"] == "1\n"
     with pytest.raises(Forbidden):
         await analyst.call("tool.call", name=tool, arguments=arguments)
+
+
+def test_the_manual_shows_every_setting_with_its_default():
+    (block,) = code_blocks("docs/tools.md", "toml")
+
+    defaults = {kind.table: kind().model_dump(mode="json") for kind in (ShellSettings, WebSettings)}
+
+    assert tomllib.loads(block) == defaults
