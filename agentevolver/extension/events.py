@@ -7,7 +7,19 @@ from agentevolver.event import RUNTIME_STREAM, Log, Payload
 from agentevolver.model import Usage
 from agentevolver.store import Transaction
 
+from .ledger import stream_exists
 from .types import Author, Check, Verdict
+
+Change = Literal[
+    "cases_added",
+    "case_retired",
+    "case_upheld",
+    "granted",
+    "locked",
+    "unlocked",
+    "tries_reset",
+    "unflagged",
+]
 
 
 class ComponentEvent(Payload):
@@ -96,21 +108,12 @@ class ExtensionUpdated(ComponentEvent):
 
     type = "extension.updated"
 
-    change: Literal[
-        "cases_added",
-        "case_retired",
-        "case_upheld",
-        "granted",
-        "locked",
-        "unlocked",
-        "tries_reset",
-        "unflagged",
-    ]
+    change: Change
     by: str
 
 
 def announce(log: Log, tx: Transaction, event: ComponentEvent, author: Author | None = None) -> None:
     """Record an event for operators, and for the author if their session still exists."""
     log.record(tx, RUNTIME_STREAM, event)
-    if author and author.session_id and tx.one("SELECT id FROM streams WHERE id = ?", (author.session_id,)):
+    if author and author.session_id and stream_exists(tx, author.session_id):
         log.record(tx, author.session_id, event, task_id=author.task_id)

@@ -117,6 +117,16 @@ class Proposal:
     """The digest that was edited. The proposal is refused if another is live by now."""
 
 
+class Submission(Record):
+    """What came with a version the last time that it was proposed."""
+
+    author: Author
+    reason: str
+    cases: tuple[str, ...]
+    """Ids, in the order given and with any repeats."""
+    retire: tuple[str, ...]
+
+
 class VersionRef(Record):
     """Names one version."""
 
@@ -202,7 +212,7 @@ class Check(Record):
     status: CheckStatus
     detail: str
     total: int = 0
-    """How many cases it had."""
+    """How many cases it had. An author is told 0 for the two secret checks."""
     failures: int = 0
     changed: int = 0
     cases: tuple[CaseResult, ...] = ()
@@ -233,9 +243,9 @@ class Verification(VersionRef):
         return next(check for check in self.checks if check.name == name)
 
     def without_secrets(self) -> Self:
-        """Return what an author may know: of the secret checks, only counts."""
+        """Return what an author may know: of the secret checks, only how many cases went wrong."""
         checks = tuple(
-            check.model_copy(update={"cases": ()}) if check.name in SECRET_CHECKS else check
+            check.model_copy(update={"cases": (), "total": 0}) if check.name in SECRET_CHECKS else check
             for check in self.checks
         )
         return self.model_copy(update={"checks": checks})

@@ -55,8 +55,8 @@ class VersionSummary(Record):
 
     version: int
     digest: str
-    verdict: Verdict
-    """Of its latest verification."""
+    verdict: Verdict | None
+    """Of its latest verification. Null until the gate has finished with it once."""
     state: VersionState
     """`superseded` is lower on the stack, where a rollback can reach it."""
     description: str
@@ -77,7 +77,8 @@ class ComponentDetail(ComponentSummary):
     has_more: bool
     stack: list[int]
     """Version numbers, with the live one last. A rollback makes the one before it live."""
-    held_out_cases: int
+    held_out_cases: int | None
+    """Only operators are told."""
     tries_left: int
 
 

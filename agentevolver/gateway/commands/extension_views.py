@@ -148,8 +148,8 @@ class ExtensionViewCommands(Commands):
     @command(role="user")
     async def _command_extension_calls(self, params: RecordedCallsParams, call: Call) -> RecordedCalls:
         """List a tool's recorded calls, newest first. A `user` sees only their own."""
-        recordings = self.runtime.extensions.recordings
-        return RecordedCalls(calls=await recordings.list(params.key, call.user, params.recorded_call))
+        reports = self.runtime.extensions.reports
+        return RecordedCalls(calls=await reports.calls(params.key, call.user, params.recorded_call))
 
     @command(role="user")
     async def _command_extension_tools(self, params: EvolvedToolsParams, call: Call) -> EvolvedToolPage:
@@ -161,7 +161,7 @@ class ExtensionViewCommands(Commands):
         entries, cursor = await extensions.shelf.page("tool", params.session_id, params.cursor)
         tools = [
             EvolvedToolEntry(
-                name=entry.name,
+                name=entry.key.name,
                 description=entry.description,
                 parameters=entry.interface,
                 mutates=entry.mutates is not False,

@@ -1,0 +1,69 @@
+"""Looking before writing. Neither tool takes up room in a prompt until there is something to find."""
+
+from pydantic import Field
+
+from agentevolver.capability import Context, Kind, NotFound, Response
+from agentevolver.tool import Tool
+
+from ..canonical import clip, show
+from ..search import search
+from ..server import Extensions
+from ..types import Key
+
+MAX_RESULTS = 5
+MAX_QUERY_CHARS = 500
+MAX_CASES_SHOWN = 5
+_SHOWN_CHARS = 300
+
+
+async def _has_components(ctx: Context) -> bool:
+    extensions = ctx.optional(Extensions)
+    return extensions is not None and not await extensions.shelf.is_empty(ctx)
+
+
+class FindComponentTool(Tool):
+    name: str = Field(default="find_component")
+    description: str = Field(default="Search the tools and skills that agents wrote, before writing one.")
+    mutates: bool = Field(default=False)
+
+    async def is_available(self, ctx: Context) -> bool:
+        return await _has_components(ctx)
+
+    async def __call__(self, query: str, ctx: Context) -> Response:
+        shelf = ctx.require(Extensions).shelf
+        usable = [
+            each
+            for each in await shelf.available(None, ctx)
+            if ctx.rights.allows(each.key.kind, each.key.name)
+        ]
+        found = search(query[:MAX_QUERY_CHARS], usable, MAX_RESULTS)
+        await shelf.keep_at_hand([entry.key for entry in found], ctx.session_id)
+        lines = [f"{each.key.kind} {each.key.name}: {clip(each.description, _SHOWN_CHARS)}" for each in found]
+        return Response(
+            message="\n".join(lines) or "Nothing matches.",
+            data=[{"kind": each.key.kind, "name": each.key.name, "version": each.version} for each in found],
+        )
+
+
+class ReadComponentTool(Tool):
+    name: str = Field(default="read_component")
+    description: str = Field(default="Read such a component's source and cases, to revise it.")
+    mutates: bool = Field(default=False)
+
+    async def is_available(self, ctx: Context) -> bool:
+        return await _has_components(ctx)
+
+    async def __call__(self, name: str, kind: Kind = "tool", *, ctx: Context) -> Response:
+        extensions, key = ctx.require(Extensions), Key(kind, name)
+        entry = await extensions.shelf.find(key, ctx) if ctx.rights.allows(kind, name) else None
+        if entry is None:
+            raise NotFound(f"There is no evolved {kind} named {name[:128]!r}. Try find_component.")
+        version = await extensions.ledger.version(key, entry.digest)
+        cases = await extensions.reports.inherited(key, MAX_CASES_SHOWN)
+        parts = [
+            f"{name} version {version.version}, mutates={show(version.mutates)}: {entry.description}",
+            *(f"--- {path}\n{text}" for path, text in version.files.items()),
+            *(["--- Some cases that a revision must pass"] if cases else []),
+            *(show(case.body, _SHOWN_CHARS) for case in cases),
+        ]
+        return Response(message="\n".join(parts), data=version.ref)

@@ -1,0 +1,53 @@
+"""Telling a model how its proposal fared, in few enough words for a small one to act on."""
+
+from agentevolver.capability import Response
+
+from .canonical import clip
+from .casebook import MIN_ID_CHARS
+from .types import Check, ProposalReport
+
+MAX_CASES_TOLD = 3
+_GIVEN_CHARS = 200
+_DETAIL_CHARS = 600
+
+
+def feedback(report: ProposalReport) -> Response:
+    """Return the result of a `propose_<kind>` call."""
+    title = f"{report.name} version {report.version}"
+    usable = " You can use it now in this session." if report.draft else ""
+    if report.live == report.digest and report.verdict == "passed":
+        lines = [f"{title} passed and is live.{usable}"]
+    elif report.verdict == "passed":
+        lines = [f"{title} passed.{usable} An operator decides whether it goes live."]
+    elif report.verdict == "disputed":
+        lines = [f"{title} passed your cases. {report.check('held_out_cases').detail}{usable}"]
+    elif report.verdict == "needs_grant":
+        lines = [f"{title} was not checked: it needs an operator's grant."]
+    else:
+        failed = [line for check in report.checks if check.status == "failed" for line in _explained(check)]
+        lines = [f"{title} failed.", *failed, _next_step(report)]
+    return Response(
+        success=report.verdict in ("passed", "disputed"),
+        message="\n".join([*lines, *report.notes]),
+        data=report.model_dump(include={"kind", "name", "version", "digest", "verdict", "live", "draft"}),
+    )
+
+
+def _explained(check: Check) -> list[str]:
+    lines = [f"{check.name}: {check.detail}"]
+    for case in [each for each in check.cases if each.status == "failed"][:MAX_CASES_TOLD]:
+        label = f"[{case.case_id[:MIN_ID_CHARS]}] " if check.name == "inherited_cases" else ""
+        lines.append(f"- {label}{clip(case.given, _GIVEN_CHARS)}: {clip(case.detail, _DETAIL_CHARS)}")
+    return lines
+
+
+def _next_step(report: ProposalReport) -> str:
+    if report.retire:
+        return "An operator has been asked to retire the cases that you named."
+    if report.check("inherited_cases").status == "failed":
+        return "Keep what the live version does. If a case is wrong, propose again with its [id] in retire."
+    if report.check("held_out_cases").failures or report.check("replay").failures:
+        return "Those cases are secret. Think about edge cases, fix the code, and propose again."
+    if report.check("own_cases").status == "passed":
+        return "Tell the user."
+    return f"Fix that and call propose_{report.kind} again."

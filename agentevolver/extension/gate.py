@@ -1,0 +1,169 @@
+"""The gate: five checks, the secret ones last."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from agentevolver.capability import AgentEvolverError, Context, Unavailable
+from agentevolver.config import Config
+from agentevolver.store import Transaction
+
+from . import casebook, stack
+from .checks import skipped, tally, too_few
+from .examiner import Examiner
+from .family import Bench, Broken, Candidate, Family
+from .ledger import Ledger, load_version
+from .meter import Meter
+from .types import (
+    CHECKS,
+    Case,
+    CaseResult,
+    CaseStatus,
+    Check,
+    CheckName,
+    Contract,
+    EvolutionSettings,
+    Key,
+    Submission,
+    Version,
+)
+
+MAX_RUNNING_GATES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Footing:
+    """What a run stands on, read at one moment."""
+
+    generation: int
+    live: Version | None
+    own: list[Case]
+    inherited: list[Case]
+
+    @classmethod
+    def read(cls, tx: Transaction, key: Key, submission: Submission) -> Self:
+        live = stack.live_digest(tx, key)
+        return cls(
+            stack.generation(tx),
+            load_version(tx, key, live) if live else None,
+            [casebook.load(tx, case_id) for case_id in submission.cases],
+            [casebook.load(tx, case_id) for case_id in casebook.inherited(tx, key)],
+        )
+
+
+@dataclass(slots=True)
+class Findings:
+    """What one run has found so far."""
+
+    footing: Footing
+    contract: Contract | None = None
+    checks: list[Check] = field(default_factory=list)
+    statuses: dict[str, CaseStatus] = field(default_factory=dict)
+
+    @property
+    def failed(self) -> bool:
+        return any(check.status == "failed" for check in self.checks)
+
+    def add(self, name: CheckName, results: Sequence[CaseResult], *lacks: str | None) -> None:
+        self.checks.append(tally(name, results, [each for each in lacks if each]))
+        self.statuses |= {result.case_id: result.status for result in results}
+
+    def stop(self, why: str) -> Self:
+        """Skip the checks that have not been made."""
+        self.checks += [skipped(name, why) for name in CHECKS[len(self.checks) :]]
+        return self
+
+
+class Gate:
+    def __init__(self, ledger: Ledger, config: Config, examiner: Examiner, meter: Meter) -> None:
+        self._ledger = ledger
+        self._config = config
+        self._examiner = examiner
+        self._meter = meter
+        self._room = asyncio.Semaphore(MAX_RUNNING_GATES)
+
+    async def footing(self, key: Key, submission: Submission) -> Footing:
+        return await self._ledger.store.read(lambda tx: Footing.read(tx, key, submission))
+
+    async def run(
+        self,
+        family: Family,
+        version: Version,
+        submission: Submission,
+        ctx: Context,
+        *,
+        examine: bool,
+        costs_try: bool,
+    ) -> Findings:
+        """Check a version. If the sandbox itself fails there is no verdict, and `Unavailable` is raised."""
+        async with self._room:
+            findings = Findings(await self.footing(version.key, submission))
+            candidate = Candidate(version, findings.footing.live, ctx)
+            async with family.bench(candidate, secret=False) as bench:
+                await self._check_openly(family, bench, findings)
+        if findings.failed or findings.contract is None:
+            return findings.stop("An earlier check failed.")
+        if examine:
+            await self._examiner.examine(family, version, findings.contract, submission, ctx)
+        async with self._room:
+            await self._check_secretly(family, candidate, findings, costs_try)
+        return findings
+
+    async def _check_openly(self, family: Family, bench: Bench, findings: Findings) -> None:
+        try:
+            findings.contract = await bench.contract()
+        except Broken as error:
+            findings.checks.append(Check(name="contract", status="failed", detail=str(error)))
+            return
+        findings.checks.append(Check(name="contract", status="passed", detail="It loads as what it claims."))
+        own, inherited = findings.footing.own, findings.footing.inherited
+        results: dict[str, CaseResult] = {}
+        for case in (*own, *inherited):
+            if case.id not in results:
+                results[case.id] = await bench.run(case)
+        own_results = [results[case_id] for case_id in dict.fromkeys(case.id for case in own)]
+        findings.add("own_cases", own_results, too_few(family, own), bench.shortfall(own))
+        findings.add("inherited_cases", [results[case.id] for case in inherited])
+
+    async def _check_secretly(
+        self, family: Family, candidate: Candidate, findings: Findings, costs_try: bool
+    ) -> None:
+        key = candidate.version.key
+        await self._meter.flush()
+        held_out, recorded = await self._ledger.store.read(lambda tx: _secrets(tx, key, findings.contract))
+        per_day = self._config.section(EvolutionSettings).tries_per_day
+        # The try is never given back: code that could end a run at will would get its answers for nothing.
+        if costs_try and (held_out or recorded) and not await self._spend_try(key, per_day):
+            spent = (
+                f"The limit of {per_day} tries a day at this component's secret cases has been reached. "
+                "Wait, or ask an operator to reset it."
+            )
+            findings.add("held_out_cases", [], spent if held_out else None)
+            findings.add("replay", [], None if held_out else spent)
+            return
+        try:
+            async with family.bench(candidate, secret=True) as bench:
+                findings.add("held_out_cases", await _held_out_results(bench, held_out))
+                findings.add("replay", [await bench.run(case) for case in recorded])
+        except (AgentEvolverError, Broken):
+            # Its own message might quote a case.
+            raise Unavailable("The secret cases could not be run, so there is no verdict.") from None
+
+    async def _spend_try(self, key: Key, per_day: int) -> bool:
+        return await self._ledger.change(lambda tx: casebook.spend_try(tx, key, per_day))
+
+
+def _secrets(tx: Transaction, key: Key, contract: Contract | None) -> tuple[list[Case], list[Case]]:
+    held_out = [casebook.load(tx, *each) for each in casebook.held_out(tx, key, contract).items()]
+    return held_out, [casebook.load(tx, each, "recorded") for each in casebook.recorded(tx, key)]
+
+
+async def _held_out_results(bench: Bench, cases: Sequence[Case]) -> list[CaseResult]:
+    results = []
+    for case in cases:
+        result = await bench.run(case)
+        if case.origin == "examiner" and result.status == "failed":
+            result = result.model_copy(update={"status": "disputed"})
+        results.append(result)
+    return results

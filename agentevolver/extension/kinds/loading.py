@@ -1,0 +1,78 @@
+"""Inside the sandbox: running a version's files, and saying how they failed."""
+
+import asyncio
+import inspect
+import linecache
+import sys
+import tempfile
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pydantic import Field
+from pydantic_core import to_jsonable_python
+
+from agentevolver.capability import AgentEvolverError, Response, ResponseType
+from agentevolver.tool import as_response
+
+MAX_FRAMES = 8
+_BAD_PATH = (FileNotFoundError, IsADirectoryError, NotADirectoryError)
+_NETWORK_LIBRARIES = frozenset({"http", "httpx", "httpx2", "httpcore", "httpcore2", "urllib3", "aiohttp"})
+
+
+def load(files: Mapping[str, str], entry: str, **given: object) -> ModuleType:
+    """Run the entry file as a module, which may use the `given` names without importing them."""
+    module = sys.modules[Path(entry).stem] = ModuleType(Path(entry).stem)
+    vars(module).update(given, Field=Field, Path=Path, Response=Response, ResponseType=ResponseType)
+    module.__file__ = entry
+    if len(files) > 1:
+        folder = Path(tempfile.mkdtemp(prefix="component-"))
+        for name, text in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+        sys.path.insert(0, str(folder))
+        module.__file__ = str(folder / entry)
+    linecache.cache[entry] = (0, None, files[entry].splitlines(keepends=True), entry)
+    exec(compile(files[entry], entry, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def answer(returned: Any) -> dict[str, Any]:
+    """Describe what a call returned, awaiting it if need be."""
+    response = as_response(asyncio.run(returned) if inspect.iscoroutine(returned) else returned)
+    return {
+        "outcome": "answered" if response.success else "refused",
+        "message": response.message,
+        "data": to_jsonable_python(response.data),
+        "images": [dict(image) for image in response.images],
+    }
+
+
+def failure(error: Exception) -> dict[str, Any]:
+    """Describe what a call raised. Only a `crashed` outcome is held against the code."""
+    if isinstance(error, MemoryError):
+        raise error
+    name = type(error).__name__
+    if isinstance(error, _BAD_PATH):
+        return {"outcome": "rejected", "message": f"{error.strerror or error}: {error.filename or name}"}
+    if isinstance(error, OSError) or type(error).__module__.partition(".")[0] in _NETWORK_LIBRARIES:
+        return {"outcome": "blocked", "message": f"{name}: {error}"}
+    # Pydantic reports a result that is not JSON as a ValueError, but the code did not mean to refuse.
+    if isinstance(error, ValueError | AgentEvolverError) and name != "PydanticSerializationError":
+        return {"outcome": "refused", "message": str(error) or "It refused these arguments."}
+    return crash(error)
+
+
+def crash(error: Exception) -> dict[str, Any]:
+    name = type(error).__name__
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not _is_ours(frame.filename)]
+    trace = "".join(traceback.format_list(frames[-MAX_FRAMES:]))
+    if isinstance(error, SyntaxError):
+        trace += f"    {(error.text or '').strip()}\n"
+    return {"outcome": "crashed", "message": f"{name}: {error}", "crash": name, "trace": trace}
+
+
+def _is_ours(filename: str) -> bool:
+    return any(filename.startswith(folder) for folder in (str(Path(__file__).parents[2]), *asyncio.__path__))

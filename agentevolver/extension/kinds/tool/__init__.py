@@ -1,0 +1,1 @@
+"""Evolved tools. Workers import `handler` alone, so nothing is re-exported here."""

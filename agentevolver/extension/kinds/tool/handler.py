@@ -1,0 +1,98 @@
+"""Inside the sandbox: describing or calling one tool. Each request has a freshly forked process."""
+
+import gc
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from agentevolver.capability import Context, InvalidRequest, RegistrationError, User
+from agentevolver.tool import Signature, Tool, function_tool
+
+from ..loading import answer, crash, failure, load
+
+ENTRY = "tool.py"
+
+
+@dataclass(frozen=True, slots=True)
+class _Loaded:
+    function: Callable[..., Any]
+    signature: Signature
+    description: str
+
+
+def handle(request: dict[str, Any]) -> dict[str, Any]:
+    """Call the tool if the request has `arguments`, and otherwise describe it."""
+    try:
+        tool = _find(load(request["files"], ENTRY, Tool=Tool, function_tool=function_tool), request["name"])
+        if "arguments" not in request:
+            contract = {"description": tool.description, "interface": tool.signature.schema}
+            return {"outcome": "answered", "data": contract}
+    except MemoryError:
+        raise
+    except Exception as error:
+        return crash(error)
+    try:
+        arguments = tool.signature.bind(request["arguments"])
+    except InvalidRequest as error:
+        return {"outcome": "rejected", "message": error.message}
+    if tool.signature.takes_ctx:
+        arguments["ctx"] = Context(Path.cwd(), request["session_id"], User(*request["user"]))
+    before = _listing() if request.get("watch_files") else None
+    try:
+        reply = answer(tool.function(**arguments))
+    except Exception as error:
+        reply = failure(error)
+    return reply | {"wrote": before is not None and before != _listing()}
+
+
+def _find(module: ModuleType, name: str) -> _Loaded:
+    defined = [
+        each
+        for each in vars(module).values()
+        if getattr(each, "__module__", "").partition(".")[0] != "agentevolver"
+    ]
+    tools = {each.name: each for each in defined if isinstance(each, Tool)}
+    classes = {
+        each.model_fields["name"].default: each
+        for each in defined
+        if isinstance(each, type) and issubclass(each, Tool) and not inspect.isabstract(each)
+    }
+    if name in tools or name in classes:
+        tool = tools[name] if name in tools else classes[name]()
+        return _Loaded(tool.implementation, Signature(tool.implementation), tool.description)
+    function = vars(module).get(name.replace("-", "_"))
+    if callable(function) and not isinstance(function, type | Tool):
+        return _Loaded(function, Signature(function), "")
+    functions = [
+        each.__name__ for each in defined if inspect.isfunction(each) and each.__module__ == module.__name__
+    ]
+    found = ", ".join(filter(None, map(str, (*tools, *classes, *functions)))) or "nothing with a name"
+    raise RegistrationError(
+        f"The source must define a function, or a Tool class with __call__, named {name}. It defines {found}."
+    )
+
+
+def _listing() -> set[tuple[str, int, int]]:
+    paths = (os.path.join(folder, name) for folder, _, names in os.walk(".") for name in names)
+    return {(path, (status := os.lstat(path)).st_size, status.st_mtime_ns) for path in paths}
+
+
+def _warm_up() -> None:
+    """Do once, before any fork, what pydantic and asyncio put off until their first use."""
+    source = (
+        "class Sample(Tool):\n"
+        "    name: str = Field(default='sample')\n"
+        "    async def __call__(self, text: str, sizes: list[int] | None = None): return [text]\n"
+    )
+    request = {"files": {ENTRY: source}, "name": "sample"}
+    handle(request)
+    handle(request | {"arguments": {"text": ""}})
+    # A collection in a child would touch, and so copy, every page that it shares with the worker.
+    gc.freeze()
+
+
+_warm_up()

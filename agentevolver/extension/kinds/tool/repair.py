@@ -1,0 +1,95 @@
+"""Turning a failed call into a task that fixes the tool."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentevolver.capability import InvalidRequest, NotFound
+from agentevolver.event import RUNTIME_STREAM, Log
+from agentevolver.tool import ToolCompleted, ToolStarted
+
+from ...canonical import clip, show
+from ...files import restored
+from ...ledger import Ledger
+from ...types import Key
+
+MAX_QUOTED_CHARS = 12_000
+_REQUEST = """\
+Version {version.version} of the tool {version.name} failed on a real call. Find the cause, and propose a \
+fix with propose_tool under the same name, with this call among its cases. If the tool was right to \
+refuse, say so instead.{given}
+
+Arguments: {arguments}
+
+Result: {result}
+
+Its source is in the folder {folder}:
+
+```python
+{source}
+```"""
+
+
+@dataclass(frozen=True, slots=True)
+class Repair:
+    title: str
+    request: str
+    files: dict[str, bytes]
+    """The tool's source in a folder of its own, and the files that the call named."""
+
+    async def lay_out(self, workspace: Path) -> None:
+        """Write the files into a new, empty workspace."""
+
+        def write() -> None:
+            for name, data in self.files.items():
+                (workspace / name).parent.mkdir(parents=True, exist_ok=True)
+                (workspace / name).write_bytes(data)
+
+        await asyncio.to_thread(write)
+
+
+async def plan_repair(log: Log, ledger: Ledger, session_id: str | None, call_id: str) -> Repair:
+    stream = session_id or RUNTIME_STREAM
+    started, completed = await _logged_call(log, stream, call_id)
+    row = await ledger.store.one(
+        "SELECT record, body FROM recorded_calls WHERE stream = ? AND call_id = ? ORDER BY time_ms DESC",
+        (stream, call_id),
+    )
+    # After an automatic rollback the log has the predecessor's answer, and only the recording has the crash.
+    recorded = json.loads(row["record"]) if row else {"outcome": "answered"}
+    if recorded["outcome"] != "answered":
+        digest, result = recorded["digest"], recorded["result"]
+    elif completed.digest is not None and not completed.success:
+        digest, result = completed.digest, completed.message
+    else:
+        raise InvalidRequest("Only a failed call of an evolved tool can be repaired.")
+    version = await ledger.version(Key("tool", started.name), digest)
+    body = json.loads(row["body"]) if row else {"arguments": started.arguments, "files": {}}
+    folder = f"{version.name}.v{version.version}"
+    source = {f"{folder}/{name}": text.encode() for name, text in version.files.items()}
+    given = (
+        f" The files that it named are in the workspace: {', '.join(body['files'])}." if body["files"] else ""
+    )
+    request = _REQUEST.format(
+        version=version,
+        given=given,
+        arguments=show(body["arguments"], MAX_QUOTED_CHARS),
+        result=clip(result, MAX_QUOTED_CHARS),
+        folder=folder,
+        source=clip(version.files["tool.py"], MAX_QUOTED_CHARS),
+    )
+    return Repair(f"Repair {version.name}", request, restored(body["files"]) | source)
+
+
+async def _logged_call(log: Log, stream: str, call_id: str) -> tuple[ToolStarted, ToolCompleted]:
+    """Return the latest call with this id, reading the stream from its end."""
+    before_seq, completed = await log.head(stream) + 1, None
+    while events := (await log.page(stream, before_seq=before_seq, skip=("message.delta",))).events:
+        for event in reversed(events):
+            if event.type == ToolCompleted.type and event.payload["call_id"] == call_id:
+                completed = event.parse(ToolCompleted)
+            elif completed and event.type == ToolStarted.type and event.payload["call_id"] == call_id:
+                return event.parse(ToolStarted), completed
+        before_seq = events[0].seq_no
+    raise NotFound("That session has no finished call with this id.")

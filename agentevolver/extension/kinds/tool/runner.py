@@ -1,0 +1,172 @@
+"""The server's side of a sandboxed tool: sending a request, and reading a reply that cannot be trusted."""
+
+from collections.abc import AsyncIterator, Awaitable, Collection, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from agentevolver.capability import OPERATOR, Attachment, Context, Response, Unavailable
+from agentevolver.config import Config
+from agentevolver.sandbox import Fault, Policy, Reply, Sandbox, Worker
+
+from ...canonical import clip, show
+from ...family import Broken
+from ...ledger import Ledger
+from ...permits import Permits
+from ...types import CallOutcome, EvolutionSettings, Json, Record, Version
+
+HANDLER = f"{__package__}.handler:handle"
+JUDGE = f"{__package__}.judge:handle"
+MAX_CRASH_CHARS = 60
+_CRASHES = {"timeout": "a time-out", "memory": "a lack of memory", "flood": "too much output"}
+
+
+class Answer(Record):
+    """How one run of a tool ended."""
+
+    outcome: CallOutcome
+    message: str = ""
+    data: Any = None
+    images: tuple[Attachment, ...] = ()
+    crash: str = ""
+    """The kind of crash, in words that quote nothing of the call."""
+    trace: str = ""
+    wrote: bool = False
+    files: dict[str, bytes] = Field(default_factory=dict)
+
+    @property
+    def success(self) -> bool:
+        return self.outcome == "answered"
+
+    @property
+    def timed_out(self) -> bool:
+        return self.crash == _CRASHES["timeout"]
+
+    @property
+    def value(self) -> object:
+        """What two versions must agree on to have given the same answer."""
+        return [self.outcome, self.message if self.success and self.data is None else self.data]
+
+    @property
+    def summary(self) -> str:
+        if not self.success:
+            return clip(f"{self.outcome}: {self.message}")
+        return show(self.message if self.data is None and self.message != "null" else self.data)
+
+    def response(self, name: str) -> Response:
+        message = f"{name} crashed. {self.message}" if self.outcome == "crashed" else self.message
+        return Response(success=self.success, message=message, data=self.data, images=self.images)
+
+
+class ToolRunner:
+    def __init__(self, sandbox: Sandbox, permits: Permits, ledger: Ledger, config: Config) -> None:
+        self.permits = permits
+        self.ledger = ledger
+        self.config = config
+        self._sandbox = sandbox
+
+    @property
+    def settings(self) -> EvolutionSettings:
+        return self.config.section(EvolutionSettings)
+
+    async def call(self, version: Version, arguments: Json, ctx: Context) -> Answer:
+        """Run a real call on a warm worker that only this session, or this user without one, has used."""
+        try:
+            policy = await self.permits.policy(version, ctx.workspace if ctx.session_id else None)
+        except Broken as error:
+            raise Unavailable(str(error)) from None
+        call = self._sandbox.call(
+            HANDLER,
+            _request(version, arguments, ctx),
+            policy,
+            session_id=ctx.session_id or f"user:{ctx.user.name}",
+            timeout_s=self.settings.call_timeout_s,
+        )
+        return await self.read(call, version)
+
+    @asynccontextmanager
+    async def scratch(self, *, offline: bool) -> AsyncIterator["Scratch"]:
+        async with AsyncExitStack() as workers:
+            yield Scratch(self, self._sandbox, workers, offline)
+
+    async def read(self, call: Awaitable[Reply], version: Version) -> Answer:
+        try:
+            reply = await call
+            value, files = reply.value, dict(reply.files)
+        except Fault as fault:
+            crash = _CRASHES.get(fault.kind, "an abrupt end")
+            value, files = {"outcome": "crashed", "message": fault.message, "crash": crash}, {}
+        if version.grants.secrets:
+            # Now, since once a text has been cut short, part of a secret could no longer be recognised.
+            redactor = self.config.redactor
+            value = redactor.redact_data(value)
+            files = {
+                name: redactor.redact(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+                for name, data in files.items()
+            }
+        try:
+            return Answer.model_validate(
+                {**value, "crash": value.get("crash", "")[:MAX_CRASH_CHARS], "files": files}
+            )
+        except (ValidationError, TypeError, KeyError):
+            return Answer(
+                outcome="crashed", message="Its reply could not be read.", crash="an unreadable reply"
+            )
+
+
+class Scratch:
+    """Workers of one purpose, started when first needed. Each run has a fresh process and workspace."""
+
+    def __init__(self, runner: ToolRunner, sandbox: Sandbox, owner: AsyncExitStack, offline: bool) -> None:
+        self._runner = runner
+        self._sandbox = sandbox
+        self._owner = owner
+        self._offline = offline
+        self._workers: list[tuple[str, Policy, Worker]] = []
+
+    async def run(
+        self,
+        version: Version,
+        arguments: Json | None,
+        *,
+        timeout_s: float,
+        files: Mapping[str, bytes] | None = None,
+        collect: Collection[str] = (),
+    ) -> Answer:
+        """Call a version or, given no arguments, have it described. Raises `Broken` if it may not run."""
+        worker = await self._worker(
+            HANDLER, await self._runner.permits.policy(version, offline=self._offline)
+        )
+        request = _request(version, arguments, None) | {"watch_files": version.mutates is not False}
+        return await self._runner.read(
+            worker.call(request, timeout_s=timeout_s, files=files, collect=collect), version
+        )
+
+    async def misfit(self, value: object, schema: object, *, timeout_s: float) -> str | None:
+        """Say how a value fails a JSON Schema, or return `None`."""
+        worker = await self._worker(JUDGE, Policy())
+        try:
+            reply = await worker.call({"value": value, "schema": schema}, timeout_s=timeout_s)
+        except Fault as fault:
+            return f"expect_schema could not be applied. {fault.message}"
+        return None if reply.value is None else str(reply.value)
+
+    async def _worker(self, handler: str, policy: Policy) -> Worker:
+        for *purpose, worker in self._workers:
+            if purpose == [handler, policy]:
+                return worker
+        worker = await self._owner.enter_async_context(self._sandbox.worker(handler, policy))
+        self._workers.append((handler, policy, worker))
+        return worker
+
+
+def _request(version: Version, arguments: Json | None, ctx: Context | None) -> Json:
+    user = ctx.user if ctx else OPERATOR
+    request = {
+        "name": version.name,
+        "files": version.files,
+        "session_id": ctx.session_id if ctx else None,
+        "user": (user.name, user.role, user.tenant),
+    }
+    return request if arguments is None else request | {"arguments": arguments}

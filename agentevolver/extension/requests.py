@@ -1,0 +1,87 @@
+"""Asking an operator for a grant when there is no task to wait for the answer."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing, suppress
+from dataclasses import replace
+
+from agentevolver.approval import ApprovalRequested, Approvals, Ask
+from agentevolver.capability import OPERATOR, AgentEvolverError, Context, User
+from agentevolver.event import RUNTIME_STREAM, Journal, Log
+from agentevolver.store import new_id
+
+logger = logging.getLogger(__name__)
+
+MAX_OPEN_REQUESTS = 100
+
+
+class GrantRequests:
+    """Open approvals, by digest. One that expires or is lost to a restart still waits in the inbox."""
+
+    def __init__(self, log: Log, approvals: Approvals) -> None:
+        self._log = log
+        self._approvals = approvals
+        self._open: dict[str, asyncio.Task[None]] = {}
+
+    async def close(self) -> None:
+        for task in self._open.values():
+            task.cancel()
+        await asyncio.gather(*self._open.values(), return_exceptions=True)
+
+    async def raise_for(
+        self, digest: str, ask: Ask, ctx: Context, granted: Callable[[str], Awaitable[object]]
+    ) -> str | None:
+        """Raise an approval and return its id. `granted` is called with the name of whoever allows it."""
+        if digest in self._open or len(self._open) >= MAX_OPEN_REQUESTS:
+            return next(iter(await self._waiting(digest)), None)
+        stream = ctx.session_id or RUNTIME_STREAM
+        ctx = replace(ctx, attended=True, task_id=None, call_id=new_id("c")).providing(
+            Journal(self._log, stream)
+        )
+        head = await self._log.head(stream)
+        asking = self._open.setdefault(digest, asyncio.create_task(self._ask(ask, ctx, granted)))
+        asking.add_done_callback(lambda _: self._open.pop(digest, None))
+        raised = asyncio.create_task(self._raised(stream, head, digest))
+        try:
+            await asyncio.wait([asking, raised], return_when=asyncio.FIRST_COMPLETED)
+            return raised.result() if raised.done() else None
+        finally:
+            raised.cancel()
+
+    async def answered(self, digest: str) -> None:
+        """If the digest's approval has been answered, wait until the answer has been acted on."""
+        if (asking := self._open.get(digest)) and not await self._waiting(digest):
+            await asyncio.wait([asking])
+
+    async def allow(self, digest: str, user: User) -> None:
+        """Answer every approval that still asks for a digest which has been granted."""
+        for approval_id in await self._waiting(digest):
+            with suppress(AgentEvolverError):
+                await self._approvals.respond(approval_id, "allow_once", "", user)
+
+    async def _ask(self, ask: Ask, ctx: Context, granted: Callable[[str], Awaitable[object]]) -> None:
+        try:
+            answer = await self._approvals.ask(ask, ctx)
+            if answer.allowed:
+                await granted(answer.by or OPERATOR.name)
+        except AgentEvolverError as error:
+            logger.warning("The grant for %s led to no verdict: %s", ask.name, error.message)
+
+    async def _raised(self, stream: str, after_seq: int, digest: str) -> str | None:
+        async with aclosing(self._log.follow(stream, after_seq)) as batches:
+            async for batch in batches:
+                for event in batch:
+                    if event.type == ApprovalRequested.type and _is_for(
+                        event.parse(ApprovalRequested), digest
+                    ):
+                        return str(event.payload["approval_id"])
+        return None
+
+    async def _waiting(self, digest: str) -> list[str]:
+        requests = [each.request for each in await self._approvals.waiting(OPERATOR)]
+        return [request.approval_id for request in requests if _is_for(request, digest)]
+
+
+def _is_for(ask: Ask, digest: str) -> bool:
+    return ask.kind == "grant" and ask.arguments.get("digest") == digest

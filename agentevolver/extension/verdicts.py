@@ -1,0 +1,93 @@
+"""What follows from a run of the gate, all in one transaction: the record, the draft, and the policy."""
+
+from collections.abc import Mapping
+
+from agentevolver.config import Config
+from agentevolver.event import Log
+from agentevolver.store import Transaction
+
+from .events import ExtensionVerified, announce
+from .ledger import append_verification, stream_exists, version_row
+from .policy import objection
+from .stack import Stacks, live_digest
+from .types import CaseStatus, EvolutionSettings, Verification, Version
+
+_WAITS_FOR = {"passed": "promotion", "disputed": "settlement", "needs_grant": "grant"}
+
+
+class Verdicts:
+    def __init__(self, log: Log, config: Config, stacks: Stacks) -> None:
+        self._log = log
+        self._config = config
+        self._stacks = stacks
+
+    def record(
+        self,
+        tx: Transaction,
+        findings: Verification,
+        own_cases: tuple[str, ...],
+        statuses: Mapping[str, CaseStatus],
+    ) -> Verification:
+        """Append a verification, put its version in the inbox if it belongs there, and announce it."""
+        verification = append_verification(tx, findings, own_cases, statuses)
+        _file_in_inbox(tx, verification)
+        checks = tuple(
+            each.model_copy(update={"cases": ()}) for each in verification.without_secrets().checks
+        )
+        verified = ExtensionVerified(
+            **verification.ref, verdict=verification.verdict, checks=checks, base=verification.base
+        )
+        announce(self._log, tx, verified, verification.author)
+        return verification
+
+    def apply_policy(
+        self,
+        tx: Transaction,
+        version: Version,
+        verification: Verification,
+        statuses: Mapping[str, CaseStatus],
+    ) -> str | None:
+        """Promote the version if the policy is `auto` and allows it. Return why it did not allow it."""
+        settings = self._config.section(EvolutionSettings)
+        if (
+            settings.policy != "auto"
+            or verification.verdict != "passed"
+            or verification.base == version.digest
+        ):
+            return None
+        if why := objection(tx, version, verification, statuses, trust_examiner=settings.trust_examiner):
+            return why
+        self._stacks.push(tx, version.key, version.digest, None, "It passed the held-out cases.")
+        return None
+
+
+def make_draft(tx: Transaction, verification: Verification, generation: int, *, by_author: bool) -> bool:
+    """Let the author's session use a version that is fit for it. Return whether it can."""
+    session_id, key = verification.author.session_id, verification.key
+    rejected = version_row(tx, key, verification.digest)["rejection"] is not None
+    if verification.verdict not in ("passed", "disputed") or rejected or not stream_exists(tx, session_id):
+        return False
+    # An operator's check of an old version must not displace what the author has written since.
+    unless_older = "" if by_author else " WHERE drafts.number < excluded.number"
+    return bool(
+        tx.execute(
+            "INSERT INTO drafts (stream, component, number, verification, generation) VALUES (?, ?, ?, ?, ?) "
+            "ON CONFLICT (stream, component) DO UPDATE SET number = excluded.number, void = 0, "
+            f"verification = excluded.verification, generation = excluded.generation{unless_older}",
+            (session_id, key.id, verification.version, verification.verification_id, generation),
+        )
+    )
+
+
+def _file_in_inbox(tx: Transaction, verification: Verification) -> None:
+    key, digest = verification.key, verification.digest
+    waits_for = _WAITS_FOR.get(verification.verdict, "retirement" if verification.retire else None)
+    if live_digest(tx, key) == digest or version_row(tx, key, digest)["rejection"] is not None:
+        waits_for = None
+    if waits_for:
+        # The author's earlier attempts are nobody's business once there is a later one.
+        tx.execute(
+            "UPDATE versions SET waits_for = NULL WHERE component = ? AND author_stream = ? AND number < ?",
+            (key.id, verification.author.session_id, verification.version),
+        )
+    tx.execute("UPDATE versions SET waits_for = ? WHERE digest = ?", (waits_for, digest))
