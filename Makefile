@@ -32,6 +32,7 @@ format: $(INSTALLED)
 generate: $(INSTALLED)
 	$(BIN)/agentevolver schema --format typescript > frontend/src/protocol/generated.ts
 	$(BIN)/agentevolver schema --format markdown > docs/protocol.md
+	$(BIN)/python -m agentevolver.cli._reference > docs/cli.md
 
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
