@@ -10,6 +10,7 @@ from agentevolver.config import Config
 from agentevolver.connector import Connectors
 from agentevolver.environment import ActionTools, Environments, environment_manager
 from agentevolver.event import Log
+from agentevolver.extension import Extensions
 from agentevolver.memory import Memories, memory_manager
 from agentevolver.model import Models, provider_manager
 from agentevolver.plugin import Plugins, registering
@@ -87,6 +88,11 @@ class Runtime:
         self.runner.briefings += [self.skills.briefing, self.memories.briefing, self.approvals.briefing]
         self.environments = await self._start(Environments())
         self.tools.add(ActionTools(self.environments))
+        self.extensions = await self._start(
+            Extensions(self.log, self.config, self.sandbox, self.models, self.approvals)
+        )
+        self.tools.add(self.extensions.tools)
+        self.runner.briefings.append(self.extensions.briefing)
         self.connectors = await self._start(Connectors(self.config))
         self.tools.add(self.connectors)
         self.plugins = await self._start(
@@ -94,11 +100,10 @@ class Runtime:
         )
 
     async def _open_sessions(self) -> None:
-        async def generation() -> int:
-            return 0
-
         self.sessions = Sessions(self.log, self.config, self.services)
-        self.worker = Worker(self.log, self.runner, self.approvals, self.sessions.context, generation)
+        self.worker = Worker(
+            self.log, self.runner, self.approvals, self.sessions.context, self.extensions.generation
+        )
         queue = await self._start(EmbeddedQueue(self.worker, self.store, self.config))
         self.tasks = Tasks(self.log, self.worker, queue, self.config)
         self.tasks.after(lambda ctx, _: self.memories.extract(ctx))
