@@ -2,6 +2,7 @@
 
 from .deletion import Deletions
 from .export import Place, export_piece
+from .folders import copy_entries
 from .queue import EmbeddedQueue
 from .server import Sessions
 from .tasks import Tasks
@@ -44,5 +45,6 @@ __all__ = [
     "Tasks",
     "Worker",
     "WorkspaceSettings",
+    "copy_entries",
     "export_piece",
 ]

@@ -2,13 +2,14 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from agentevolver.capability import Forbidden, InvalidRequest, NotFound, TooLarge, Unavailable
 from agentevolver.store import DATABASE_FILE
-from agentevolver.workspace import Workspace
+from agentevolver.workspace import Entry, Workspace
 
 from .types import WORKSPACES
 
@@ -36,31 +37,43 @@ def make_folder(folder: Path) -> None:
         raise Unavailable(f"The workspace {folder} cannot be made: {error.strerror}.") from None
 
 
-def copy_files(source: Workspace, target: Path, max_mb: int) -> None:
-    """Copy a workspace that an agent may be changing. Links are copied as links, and never followed."""
+def copy_for_fork(source: Workspace, target: Path, max_mb: int) -> None:
     entries = list(islice(source.tree(), MAX_COPIED_ENTRIES + 1))
     if len(entries) > MAX_COPIED_ENTRIES or sum(each.size for each in entries) > max_mb * _MB:
         raise TooLarge(f"A fork copies at most {max_mb:,} MB in {MAX_COPIED_ENTRIES:,} files. {_LEAVE_OUT}")
     try:
-        for entry in entries:
-            (target / entry.path).parent.mkdir(parents=True, exist_ok=True)
-            if entry.kind == "directory":
-                (target / entry.path).mkdir(exist_ok=True)
-            elif entry.kind == "file":
-                _copy_file(source, entry.path, target)
-        # Links go last, so that nothing can be written through one.
-        for entry in entries:
-            if entry.kind == "symlink":
-                with suppress(FileNotFoundError, FileExistsError):
-                    (target / entry.path).symlink_to(os.readlink(source.root / entry.path))
+        copy_entries(source, entries, target)
     except OSError as error:
         raise Unavailable(f"The workspace could not be copied: {error.strerror}. {_LEAVE_OUT}") from None
 
 
+def copy_entries(source: Workspace, entries: Sequence[Entry], target: Path) -> list[str]:
+    """Copy from a folder that an agent may be changing, and return the files that could not be read.
+
+    Links are copied as links, and never followed. Raises `OSError` if `target` cannot be written.
+    """
+    unreadable = []
+    target.mkdir(exist_ok=True)
+    for entry in entries:
+        (target / entry.path).parent.mkdir(parents=True, exist_ok=True)
+        if entry.kind == "directory":
+            (target / entry.path).mkdir(exist_ok=True)
+        elif entry.kind == "file":
+            try:
+                _copy_file(source, entry.path, target / entry.path)
+            except (NotFound, Forbidden, InvalidRequest):
+                unreadable.append(entry.path)
+    # Links go last, so that nothing can be written through one.
+    for entry in entries:
+        if entry.kind == "symlink":
+            with suppress(FileNotFoundError, FileExistsError):
+                (target / entry.path).symlink_to(os.readlink(source.root / entry.path))
+    return unreadable
+
+
 def _copy_file(source: Workspace, path: str, target: Path) -> None:
-    with suppress(NotFound, Forbidden, InvalidRequest), source.open(path) as original:
+    with source.open(path) as original, target.open("wb") as copy:
         status = os.fstat(original.fileno())
-        with (target / path).open("wb") as copy:
-            shutil.copyfileobj(original, copy)
-        (target / path).chmod(status.st_mode & 0o777)
-        os.utime(target / path, ns=(status.st_atime_ns, status.st_mtime_ns))
+        shutil.copyfileobj(original, copy)
+    target.chmod(status.st_mode & 0o777)
+    os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))

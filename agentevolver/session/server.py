@@ -162,7 +162,7 @@ class Sessions:
             if draft.owns_workspace and files_from is not None and files_from.is_dir():
                 max_mb = self._config.section(WorkspaceSettings).max_fork_mb
                 source = Workspace(files_from, self._home)
-                await asyncio.to_thread(folders.copy_files, source, draft.workspace, max_mb)
+                await asyncio.to_thread(folders.copy_for_fork, source, draft.workspace, max_mb)
             session = await self._store.write(write)
         except Exception:
             await _discard(draft)

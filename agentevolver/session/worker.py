@@ -204,7 +204,7 @@ class Worker:
         done = False
         while not done:
             outcome = await self._runner.proceed(run)
-            ending = TaskCompleted(text=outcome.text, usage=outcome.usage)
+            ending = TaskCompleted(text=outcome.text, usage=outcome.usage, output=outcome.output)
             done = await self._store.write(partial(complete, ending=ending))
 
     async def _stop(self, claim: _Claim, error: str | None) -> None:

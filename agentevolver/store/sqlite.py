@@ -7,12 +7,15 @@ import sqlite3
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
 from agentevolver.capability import Unavailable
 
+from .reserve import Reserve
+from .scrubbing import empty_wal, scrub, scrub_if_owed
 from .types import Params, Row, Store, T, Transaction
 
 logger = logging.getLogger(__name__)
@@ -20,6 +23,17 @@ logger = logging.getLogger(__name__)
 LOCK_WAIT_S = 10
 MAX_BATCH = 256
 READERS = 2
+QUIET_S = 60
+"""How long without a write counts as a good moment for upkeep."""
+MAX_IDLE_WAL_BYTES = 16 * 1024 * 1024
+_PRAGMAS = (
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "foreign_keys=ON",
+    "secure_delete=ON",
+    f"journal_size_limit={MAX_IDLE_WAL_BYTES}",
+)
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 _OUTAGES = {
     sqlite3.SQLITE_FULL: "the disk is full",
     sqlite3.SQLITE_IOERR: "the disk is full or failing",
@@ -53,6 +67,7 @@ class _Transaction(Transaction):
 class _Job:
     work: Callable[[Transaction], Any]
     done: asyncio.Future[Any]
+    scrubs: bool = False
     result: Any = None
     error: Exception | None = None
     committed: list[Callable[[], None]] = field(default_factory=list)
@@ -65,15 +80,16 @@ class SqliteStore(Store):
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._connections: dict[int, sqlite3.Connection] = {}
         self._readers = ThreadPoolExecutor(READERS, thread_name_prefix="store-reader")
+        self._reserve = Reserve(path.with_name("reserve"))
         self._closed = False
         self._writer = threading.Thread(target=self._write_until_closed, name="store-writer", daemon=True)
         self._writer.start()
 
     async def write(self, work: Callable[[Transaction], T]) -> T:
-        self._require_open()
-        job = _Job(work, self._loop.create_future())
-        self._jobs.put(job)
-        return cast(T, await job.done)
+        return cast(T, await self._hand_over(_Job(work, self._loop.create_future())))
+
+    async def scrub(self) -> None:
+        await self._hand_over(_Job(lambda _: None, self._loop.create_future(), scrubs=True))
 
     async def read(self, work: Callable[[Transaction], T]) -> T:
         self._require_open()
@@ -87,6 +103,11 @@ class SqliteStore(Store):
             self._closed = True
             self._jobs.put(None)
             await asyncio.to_thread(self._disconnect)
+
+    def _hand_over(self, job: _Job) -> asyncio.Future[Any]:
+        self._require_open()
+        self._jobs.put(job)
+        return job.done
 
     def _require_open(self) -> None:
         if self._closed:
@@ -106,8 +127,7 @@ class SqliteStore(Store):
                 self.path, timeout=LOCK_WAIT_S, isolation_level=None, check_same_thread=False
             )
             try:
-                # Without secure_delete, a deleted session would linger in the file's free pages.
-                for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+                for pragma in _PRAGMAS:
                     connection.execute(f"PRAGMA {pragma}")
             except sqlite3.Error:
                 connection.close()
@@ -128,7 +148,7 @@ class SqliteStore(Store):
             raise self._explained(error) from None
 
     def _write_until_closed(self) -> None:
-        while (first := self._jobs.get()) is not None:
+        while (first := self._next_job()) is not None:
             batch = [first]
             while len(batch) < MAX_BATCH and not self._jobs.empty():
                 if (job := self._jobs.get()) is None:
@@ -140,7 +160,30 @@ class SqliteStore(Store):
             except Exception as error:
                 for job in batch:
                     job.error, job.committed = self._explained(error), []
+                if _code(error) in _NO_ROOM:
+                    self._make_room()
+            if any(job.scrubs for job in batch):
+                self._keep_up(scrub)
             self._loop.call_soon_threadsafe(_report, batch)
+            self._reserve.refill()
+
+    def _next_job(self) -> _Job | None:
+        with suppress(queue.Empty):
+            return self._jobs.get(timeout=QUIET_S)
+        self._keep_up(scrub_if_owed)
+        return self._jobs.get()
+
+    def _keep_up(self, chore: Callable[[sqlite3.Connection], None]) -> None:
+        try:
+            chore(self._connection())
+        except sqlite3.Error as error:
+            logger.warning("Deleted rows may linger in the files until later: %s.", outage(error) or error)
+
+    def _make_room(self) -> None:
+        """Let the next small write through, so that whoever has just failed can record it."""
+        with suppress(sqlite3.Error):
+            empty_wal(self._connection())
+        self._reserve.give_slice()
 
     def _commit(self, batch: list[_Job]) -> None:
         connection = self._connection()
@@ -163,15 +206,24 @@ class SqliteStore(Store):
             _run(job, connection)
         except Exception as error:
             # On a full disk SQLite drops the whole transaction, neighbours included.
-            if not connection.in_transaction:
+            if not connection.in_transaction or _code(error) in _NO_ROOM:
                 raise
             connection.execute("ROLLBACK TO job")
             job.error = self._explained(error)
         connection.execute("RELEASE job")
 
     def _explained(self, error: Exception) -> Exception:
-        reason = _OUTAGES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+        reason = outage(error)
         return Unavailable(f"The database {self.path.name} cannot be used: {reason}.") if reason else error
+
+
+def outage(error: Exception) -> str | None:
+    """Say what is wrong with the database, if that and not a statement is the cause of `error`."""
+    return _OUTAGES.get(_code(error))
+
+
+def _code(error: Exception) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
 def _run(job: _Job, connection: sqlite3.Connection) -> None:

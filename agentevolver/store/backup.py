@@ -1,0 +1,57 @@
+"""Copying and checking a home's SQLite database, from any process, while a server may be using it.
+
+Both go through SQLite. A plain copy could be torn, and inside the server it would drop SQLite's locks.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from agentevolver.capability import NotFound, Unavailable
+
+from .schema import MIGRATIONS
+from .server import DATABASE_FILE
+from .sqlite import LOCK_WAIT_S, outage
+
+
+def back_up(home: Path, target_home: Path) -> None:
+    """Give `target_home` the database as it stood at one moment, with no trace of deleted rows."""
+    target = target_home / DATABASE_FILE
+    target.parent.mkdir(mode=0o700, exist_ok=True)
+    with _opened(home) as connection:
+        connection.execute("VACUUM INTO ?", (str(target),))
+    with target.open("rb") as written:
+        os.fsync(written.fileno())  # SQLite does not sync what VACUUM INTO writes.
+    check_database(target_home)
+
+
+def check_database(home: Path) -> int:
+    """Return the database's size in bytes, or raise what would stop a server from using it. Changes nothing."""
+    with _opened(home) as connection:
+        (finding,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+        if finding != "ok":
+            raise Unavailable(f"{home / DATABASE_FILE} is damaged: {finding.splitlines()[-1]}.", damaged=True)
+        if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'migrations'").fetchone():
+            known = {int(path.name[:4]) for path in MIGRATIONS.glob("*.sql")}
+            if {number for (number,) in connection.execute("SELECT number FROM migrations")} - known:
+                raise Unavailable(f"{home / DATABASE_FILE} was written by a newer AgentEvolver.", newer=True)
+        connection.execute("BEGIN IMMEDIATE")
+        connection.rollback()
+        return int(
+            connection.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0]
+        )
+
+
+@contextmanager
+def _opened(home: Path) -> Iterator[sqlite3.Connection]:
+    path = home / DATABASE_FILE
+    if not path.exists():
+        raise NotFound(f"There is no database at {path}.")
+    try:
+        with closing(sqlite3.connect(path, timeout=LOCK_WAIT_S, isolation_level=None)) as connection:
+            yield connection
+    except sqlite3.Error as error:
+        damaged = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+        raise Unavailable(f"{path} cannot be used: {outage(error) or error}.", damaged=damaged) from None
