@@ -10,7 +10,7 @@ from pathlib import Path
 from agentevolver.capability import NotFound, Unavailable
 from agentevolver.event import Log
 from agentevolver.sandbox import Sandbox
-from agentevolver.sandbox.folders import remove
+from agentevolver.sandbox import remove
 from agentevolver.store import Transaction
 
 from .server import Sessions

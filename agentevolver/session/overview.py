@@ -2,7 +2,7 @@
 
 import json
 
-from agentevolver.approval.types import ApprovalSettings
+from agentevolver.approval import ApprovalSettings
 from agentevolver.capability import InvalidRequest, NotFound, User
 from agentevolver.config import Config
 from agentevolver.store import Row, Store, Transaction

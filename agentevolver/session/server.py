@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentevolver.agent import DELTAS
-from agentevolver.approval.modes import Modes
+from agentevolver.approval import Modes
 from agentevolver.capability import Context, InvalidRequest, NotFound, User
 from agentevolver.config import Config
 from agentevolver.event import Log
-from agentevolver.sandbox.folders import remove
+from agentevolver.sandbox import remove
 from agentevolver.store import Transaction, new_id, now_ms
 from agentevolver.workspace import Workspace
 

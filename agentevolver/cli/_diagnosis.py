@@ -1,0 +1,224 @@
+"""The checks of `doctor`. Each tries the real thing, and none needs another to pass."""
+
+import asyncio
+import errno
+import shutil
+import socket
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from agentevolver.capability import AgentEvolverError, NotFound, Unavailable
+from agentevolver.config import Config, ConfigError
+from agentevolver.connector import Connectors
+from agentevolver.gateway import Address, GatewaySettings
+from agentevolver.model import ErrorKind, ModelError, Models, provider_manager
+from agentevolver.runtime import discover_builtins
+from agentevolver.sandbox import Sandbox, SandboxError
+from agentevolver.store import DATABASE_FILE, check_database, open_store
+
+from .connecting import load_config
+from .types import target
+
+MB = 1024 * 1024
+MIN_FREE_MB = 16
+LOW_FREE_MB = 512
+GATEWAY_WAIT_S = 15
+_INSTALL_BUBBLEWRAP = (
+    "On Linux, install bubblewrap (apt install bubblewrap) and allow unprivileged user namespaces."
+)
+_MODEL_FIXES: dict[ErrorKind | None, str] = {
+    "unconfigured": "Set the provider's key in the home's .env, or choose another model with AGENTEVOLVER_MODEL.",
+    "auth": "Replace the key with one that the provider accepts.",
+    "quota": "Add credit to the account, or choose another model with AGENTEVOLVER_MODEL.",
+    "transient": "Check the provider's address, this machine's network and its proxy, then try again.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    check: str
+    status: Literal["ok", "warn", "fail", "skip"]
+    detail: str
+    fix: str | None = None
+
+
+Findings = AsyncIterator[Finding]
+
+
+async def diagnose(*, offline: bool) -> Findings:
+    if target.url:
+        yield Finding("settings", "warn", "Only this machine is checked, not --url.", "Run doctor on the server.")
+    try:
+        config = load_config()
+    except ConfigError as error:
+        yield Finding("settings", "fail", error.message, "Correct that, and run doctor again for the other checks.")
+        return
+    checks: dict[str, Callable[[Config], Findings]] = {
+        "settings": _settings,
+        "sandbox": _sandbox,
+        "database": _database,
+        "disk": _disk,
+        "port": _port,
+        "model": _model_offline if offline else _model,
+        "mcp": _mcp_offline if offline else _mcp,
+    }
+    discover_builtins(provider_manager)
+    for name, check in checks.items():
+        try:
+            async for finding in check(config):
+                yield replace(finding, detail=config.redactor.redact(finding.detail))
+        except ConfigError:
+            yield Finding(name, "skip", "Its settings cannot be read.")
+        except (AgentEvolverError, OSError) as error:
+            fix = f"See that you can write to {config.home}, and that its disk has room."
+            yield Finding(name, "fail", config.redactor.redact(str(error)), fix)
+
+
+async def _settings(config: Config) -> Findings:
+    try:
+        config.check()
+    except ConfigError as error:
+        yield Finding("settings", "fail", error.message, "Correct that value, or remove it to get the default.")
+    else:
+        yield Finding("settings", "ok", f"The home is {config.home}.")
+
+
+async def _sandbox(config: Config) -> Findings:
+    sandbox = Sandbox(config.home, config.settings.sandbox)
+    try:
+        await sandbox.start()
+    except SandboxError as error:
+        fix = f"Unset AGENTEVOLVER_SANDBOX to take the best level that works. {_INSTALL_BUBBLEWRAP}"
+        yield Finding("sandbox", "fail", error.message, fix)
+        return
+    await sandbox.close()
+    facts = [f"The level is {sandbox.level}."]
+    facts += [f"Not {level}: {reason}" for level, reason in sandbox.passed_over.items()]
+    if sandbox.not_blocked:
+        facts.append(f"Not blocked: {', '.join(sandbox.not_blocked)}.")
+    if sandbox.level == "bubblewrap":
+        yield Finding("sandbox", "ok", " ".join(facts))
+    else:
+        fix = "Unset AGENTEVOLVER_SANDBOX, which forces it." if config.settings.sandbox else _INSTALL_BUBBLEWRAP
+        yield Finding("sandbox", "warn", " ".join(facts), fix)
+
+
+async def _database(config: Config) -> Findings:
+    if url := config.settings.database_url:
+        try:
+            await (await open_store(config.home, url)).close()
+        except AgentEvolverError as error:
+            fix = "Check AGENTEVOLVER_DATABASE_URL, and that PostgreSQL accepts connections from here."
+            yield Finding("database", "fail", error.message, fix)
+        else:
+            yield Finding("database", "ok", "PostgreSQL answers, and its tables are up to date.")
+        return
+    try:
+        size_bytes = await asyncio.to_thread(check_database, config.home)
+    except NotFound:
+        yield Finding("database", "ok", "There is none yet. The first start makes it.")
+    except Unavailable as error:
+        fix = "Stop whatever else has it open, and see that you can write to it and its folder."
+        if error.details.get("damaged"):
+            fix = "Serve from a copy that `agentevolver backup` made, or move the data folder away to start afresh."
+        elif error.details.get("newer"):
+            fix = "Upgrade: pip install --upgrade agentevolver."
+        yield Finding("database", "fail", error.message, fix)
+    else:
+        yield Finding("database", "ok", f"{config.home / DATABASE_FILE} is sound ({size_bytes / MB:,.1f} MB).")
+
+
+async def _disk(config: Config) -> Findings:
+    free_mb = shutil.disk_usage(config.home).free // MB
+    detail = f"{free_mb:,} MB are free."
+    if free_mb >= LOW_FREE_MB:
+        yield Finding("disk", "ok", detail)
+    else:
+        fix = "Make room, for instance with `agentevolver session delete`. On a full disk, tasks fail."
+        yield Finding("disk", "warn" if free_mb >= MIN_FREE_MB else "fail", detail, fix)
+
+
+async def _port(config: Config) -> Findings:
+    settings = config.section(GatewaySettings)
+    running = Address.find(config.home)
+    if running is not None and running.started_for is None:
+        yield await _running_gateway(config, running)
+        return
+    place = f"{settings.host}:{settings.port}"
+    try:
+        family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+        socket.create_server((settings.host, settings.port), family=family).close()
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            fix = "Stop that program, or choose another port with `serve --port` or gateway.port."
+            yield Finding("port", "fail", f"Another program listens on {place}.", fix)
+        else:
+            fix = "Set gateway.host to an address of this machine, and gateway.port to one above 1023."
+            yield Finding("port", "fail", f"Cannot listen on {place}: {error.strerror}.", fix)
+    else:
+        yield Finding("port", "ok", f"{place} is free.")
+
+
+async def _running_gateway(config: Config, address: Address) -> Finding:
+    try:
+        async with Address.client(config.home, reconnect_s=0) as client:
+            await asyncio.wait_for(client.call("hello"), GATEWAY_WAIT_S)
+    except (AgentEvolverError, TimeoutError):
+        fix = f"Stop it (process {address.pid}) and start it again. Its tasks will resume."
+        return Finding("port", "fail", f"This home's gateway does not answer at {address.url}.", fix)
+    return Finding("port", "ok", f"This home's gateway answers at {address.url}.")
+
+
+async def _model(config: Config) -> Findings:
+    models = Models(config)
+    try:
+        probe = await models.probe()
+    finally:
+        await models.close()
+    if not probe.ok:
+        fix = _MODEL_FIXES.get(probe.kind, "Check the model's name. It is written provider:model.")
+        yield Finding("model", "fail", probe.message, fix)
+    elif probe.priced:
+        yield Finding("model", "ok", probe.message)
+    else:
+        detail = f"{probe.message} Its price is unknown, so cost budgets and daily caps cannot stop it."
+        yield Finding("model", "warn", detail, "Give its price under [models.prices] in config.toml.")
+
+
+async def _model_offline(config: Config) -> Findings:
+    try:
+        model = await Models(config).get()
+    except ModelError as error:
+        yield Finding("model", "fail", error.message, _MODEL_FIXES["unconfigured"])
+    else:
+        yield Finding("model", "skip", f"{model.id} is configured, and was not asked.")
+
+
+async def _mcp(config: Config) -> Findings:
+    connectors = Connectors(config)
+    await connectors.start()
+    try:
+        await connectors.settle()
+        servers = connectors.statuses()
+    finally:
+        await connectors.close()
+    if connectors.problem:
+        yield Finding("mcp", "fail", connectors.problem, f"Correct {connectors.path}.")
+    elif not servers:
+        yield Finding("mcp", "ok", f"No servers are listed in {connectors.path}.")
+    for server in servers:
+        entry = f"its entry in {connectors.path}"
+        if server.state == "disabled":
+            yield Finding("mcp", "skip", f"{server.name} is disabled.")
+        elif server.state != "connected":
+            fix = f"Check the command or address of {entry}, or disable it there."
+            yield Finding("mcp", "fail", f"{server.name}: {server.error}", fix)
+        elif server.warnings:
+            yield Finding("mcp", "warn", f"{server.name}: {' '.join(server.warnings)}", f"Review {entry}.")
+        else:
+            yield Finding("mcp", "ok", f"{server.name} is connected. Tools: {len(server.tools)}.")
+
+
+async def _mcp_offline(config: Config) -> Findings:
+    yield Finding("mcp", "skip", "No server was started.")
