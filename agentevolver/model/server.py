@@ -73,10 +73,10 @@ class Models:
         spec = spec or self._config.settings.model
         request = Request("", [Message.user("Say OK.")], settings=ModelSettings(max_tokens=16))
         started = time.monotonic()
-        problem = None
+        problem = reply = None
         try:
             async with asyncio.timeout(PROBE_TIMEOUT_S):
-                await (await self.get(spec)).reply(request, lambda *_: None)
+                reply = await (await self.get(spec)).reply(request, lambda *_: None)
         except TimeoutError:
             problem = ModelError(f"{spec} did not answer within {PROBE_TIMEOUT_S} s.", "transient")
         except ModelError as error:
@@ -87,6 +87,7 @@ class Models:
             message=problem.message if problem else f"{spec} answers.",
             kind=problem.kind if problem else None,
             latency_s=time.monotonic() - started,
+            priced=reply is not None and reply.usage.cost_usd is not None,
         )
 
     async def _reply(self, spec: str, request: Request, on_delta: OnDelta) -> Reply:

@@ -274,3 +274,5 @@ class Probe(_Frozen):
     message: str
     kind: ErrorKind | None = None
     latency_s: float
+    priced: bool = False
+    """Whether the cost of its replies is known."""
