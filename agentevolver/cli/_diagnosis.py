@@ -28,7 +28,7 @@ _INSTALL_BUBBLEWRAP = (
     "On Linux, install bubblewrap (apt install bubblewrap) and allow unprivileged user namespaces."
 )
 _MODEL_FIXES: dict[ErrorKind | None, str] = {
-    "unconfigured": "Set the provider's key in the home's .env, or choose another model with AGENTEVOLVER_MODEL.",
+    "unconfigured": "Put the provider's key in the home's .env, or choose another AGENTEVOLVER_MODEL.",
     "auth": "Replace the key with one that the provider accepts.",
     "quota": "Add credit to the account, or choose another model with AGENTEVOLVER_MODEL.",
     "transient": "Check the provider's address, this machine's network and its proxy, then try again.",
@@ -48,11 +48,15 @@ Findings = AsyncIterator[Finding]
 
 async def diagnose(*, offline: bool) -> Findings:
     if target.url:
-        yield Finding("settings", "warn", "Only this machine is checked, not --url.", "Run doctor on the server.")
+        yield Finding(
+            "settings", "warn", "Only this machine is checked, not --url.", "Run doctor on the server."
+        )
     try:
         config = load_config()
     except ConfigError as error:
-        yield Finding("settings", "fail", error.message, "Correct that, and run doctor again for the other checks.")
+        yield Finding(
+            "settings", "fail", error.message, "Correct that, and run doctor again for the other checks."
+        )
         return
     checks: dict[str, Callable[[Config], Findings]] = {
         "settings": _settings,
@@ -79,7 +83,9 @@ async def _settings(config: Config) -> Findings:
     try:
         config.check()
     except ConfigError as error:
-        yield Finding("settings", "fail", error.message, "Correct that value, or remove it to get the default.")
+        yield Finding(
+            "settings", "fail", error.message, "Correct that value, or remove it to get the default."
+        )
     else:
         yield Finding("settings", "ok", f"The home is {config.home}.")
 
@@ -100,7 +106,9 @@ async def _sandbox(config: Config) -> Findings:
     if sandbox.level == "bubblewrap":
         yield Finding("sandbox", "ok", " ".join(facts))
     else:
-        fix = "Unset AGENTEVOLVER_SANDBOX, which forces it." if config.settings.sandbox else _INSTALL_BUBBLEWRAP
+        fix = (
+            "Unset AGENTEVOLVER_SANDBOX, which forces it." if config.settings.sandbox else _INSTALL_BUBBLEWRAP
+        )
         yield Finding("sandbox", "warn", " ".join(facts), fix)
 
 
@@ -121,12 +129,14 @@ async def _database(config: Config) -> Findings:
     except Unavailable as error:
         fix = "Stop whatever else has it open, and see that you can write to it and its folder."
         if error.details.get("damaged"):
-            fix = "Serve from a copy that `agentevolver backup` made, or move the data folder away to start afresh."
+            fix = "Serve from a backup, or move the home's data folder away to start afresh."
         elif error.details.get("newer"):
             fix = "Upgrade: pip install --upgrade agentevolver."
         yield Finding("database", "fail", error.message, fix)
     else:
-        yield Finding("database", "ok", f"{config.home / DATABASE_FILE} is sound ({size_bytes / MB:,.1f} MB).")
+        yield Finding(
+            "database", "ok", f"{config.home / DATABASE_FILE} is sound ({size_bytes / MB:,.1f} MB)."
+        )
 
 
 async def _disk(config: Config) -> Findings:

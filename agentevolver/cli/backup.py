@@ -30,10 +30,14 @@ def backup(
     from agentevolver.store import back_up
 
     if target.url:
-        raise InvalidRequest("A backup reads the home's files. Run it on the server's machine, without --url.")
+        raise InvalidRequest(
+            "A backup reads the home's files. Run it on the server's machine, without --url."
+        )
     config, folder = load_config(), folder.expanduser().resolve()
     if config.settings.database_url:
-        raise InvalidRequest("This home's database is PostgreSQL. Back it up with pg_dump, and copy the home.")
+        raise InvalidRequest(
+            "This home's database is PostgreSQL. Back it up with pg_dump, and copy the home."
+        )
     if folder.is_relative_to(config.home):
         raise InvalidRequest(f"{folder} is inside the home. Choose a folder elsewhere.")
     left_out = {*_PASSING, *(() if secrets else _SECRETS), *(() if workspaces else ("workspaces",))}

@@ -14,7 +14,9 @@ app = typer.Typer()
 @app.command()
 @asynchronous
 async def doctor(
-    offline: Annotated[bool, typer.Option("--offline", help="Contact neither the model nor MCP servers.")] = False,
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Contact neither the model nor MCP servers.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Check the settings, sandbox, model, database, port and MCP servers, and say how to fix each.

@@ -29,7 +29,14 @@ async def list_(limit: Limit = 50, as_json: AsJson = False) -> None:
         print_json({"sessions": sessions})
     else:
         rows = [
-            [each["session_id"], each["status"], each["owner"], each["updated_at"], *_spent(each), each["name"]]
+            [
+                each["session_id"],
+                each["status"],
+                each["owner"],
+                each["updated_at"],
+                *_spent(each),
+                each["name"],
+            ]
             for each in sessions
         ]
         headings = ["session", "status", "owner", "updated", "tokens", "cost", "name"]

@@ -6,4 +6,12 @@ from .embedding import run_agent
 from .nodes import AgentNode, UserNode
 from .server import Runtime
 
-__all__ = ["AgentNode", "Runtime", "UserNode", "call_tool", "direct_context", "discover_builtins", "run_agent"]
+__all__ = [
+    "AgentNode",
+    "Runtime",
+    "UserNode",
+    "call_tool",
+    "direct_context",
+    "discover_builtins",
+    "run_agent",
+]

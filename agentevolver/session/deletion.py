@@ -9,8 +9,7 @@ from pathlib import Path
 
 from agentevolver.capability import NotFound, Unavailable
 from agentevolver.event import Log
-from agentevolver.sandbox import Sandbox
-from agentevolver.sandbox import remove
+from agentevolver.sandbox import Sandbox, remove
 from agentevolver.store import Transaction
 
 from .server import Sessions

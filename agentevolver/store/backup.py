@@ -28,7 +28,7 @@ def back_up(home: Path, target_home: Path) -> None:
 
 
 def check_database(home: Path) -> int:
-    """Return the database's size in bytes, or raise what would stop a server from using it. Changes nothing."""
+    """Return the database's size in bytes, or raise what would stop a server. It changes nothing."""
     with _opened(home) as connection:
         (finding,) = connection.execute("PRAGMA quick_check(1)").fetchone()
         if finding != "ok":
@@ -40,7 +40,9 @@ def check_database(home: Path) -> int:
         connection.execute("BEGIN IMMEDIATE")
         connection.rollback()
         return int(
-            connection.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0]
+            connection.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            ).fetchone()[0]
         )
 
 

@@ -28,7 +28,7 @@ def scrub_if_owed(connection: sqlite3.Connection) -> None:
 
 
 def empty_wal(connection: sqlite3.Connection) -> bool:
-    """Move the write-ahead log into the database and truncate it. A reader, such as a backup, can prevent it."""
+    """Move the write-ahead log into the database, unless a reader such as a backup still needs it."""
     usual_ms = _pragma(connection, "busy_timeout")
     connection.execute(f"PRAGMA busy_timeout = {READER_WAIT_MS}")
     try:

@@ -45,7 +45,9 @@ async def test_every_fault_is_named_in_one_run_although_no_gateway_could_start(t
     async with ScriptedServer([HttpError(401, "scripted-anthropic-key is wrong")]) as model:
         with socket.create_server(("127.0.0.1", 0)) as taken:
             port = {"AGENTEVOLVER_GATEWAY__PORT": str(taken.getsockname()[1])}
-            healthy, checks = await doctor(tmp_path, AGENTEVOLVER_SANDBOX="process", **port, **model.environment)
+            healthy, checks = await doctor(
+                tmp_path, AGENTEVOLVER_SANDBOX="process", **port, **model.environment
+            )
 
     causes = {
         "settings": "max_queued",

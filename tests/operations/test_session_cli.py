@@ -28,7 +28,9 @@ async def test_a_session_is_found_renamed_forked_exported_and_deleted_from_the_t
     await session("export", "s_missing", "-o", file, expect=1)
     assert file.read_text() == "earlier"
     await session("export", session_id, "-o", file)
-    assert [json.loads(line) for line in file.read_text().splitlines()] == await stored(served.client, session_id)
+    assert [json.loads(line) for line in file.read_text().splitlines()] == await stored(
+        served.client, session_id
+    )
     fork = (await session("fork", session_id, "--at", "1", "--name", "Fresh start")).strip()
     await session("delete", fork, stdin=b"n\n", expect=1)
     await session("delete", session_id, stdin=b"y\n")

@@ -25,7 +25,14 @@ print(flush=True)
 sys.stdin.read()
 """
 # Run in a mount namespace of its own, so that only the server sees the small disk.
-MOUNT = ("unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs -o size=12m disk "$0" && exec "$@"')
+MOUNT = (
+    "unshare",
+    "--map-root-user",
+    "--mount",
+    "sh",
+    "-c",
+    'mount -t tmpfs -o size=12m disk "$0" && exec "$@"',
+)
 
 
 @asynccontextmanager
@@ -92,7 +99,10 @@ async def fail_and_recover(server, model, fill, make_room):
     assert (await run_task(client, session_id))[-1].payload["text"] == "There is room again."
     events = await stored(client, session_id)
     assert [event["seq_no"] for event in events] == list(range(1, len(events) + 1))
-    assert [event["type"] for event in events if event["type"] in TERMINAL] == ["task.failed", "task.completed"]
+    assert [event["type"] for event in events if event["type"] in TERMINAL] == [
+        "task.failed",
+        "task.completed",
+    ]
     assert "Traceback" not in server.log
 
 
@@ -102,7 +112,9 @@ async def test_a_disk_that_is_really_full_fails_the_task_visibly_and_corrupts_no
     if not shutil.which("unshare") or subprocess.run([*MOUNT, data, "true"], capture_output=True).returncode:
         pytest.skip("This machine does not let a test mount a small file system of its own.")
     launch = asyncio.create_subprocess_exec
-    monkeypatch.setattr(asyncio, "create_subprocess_exec", lambda *argv, **how: launch(*MOUNT, data, *argv, **how))
+    monkeypatch.setattr(
+        asyncio, "create_subprocess_exec", lambda *argv, **how: launch(*MOUNT, data, *argv, **how)
+    )
 
     async with ScriptedServer() as model, ServerProcess(tmp_path / "home", **model.environment) as server:
         disk = Path(f"/proc/{server.pid}/root{data}")

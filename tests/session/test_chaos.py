@@ -157,6 +157,8 @@ async def test_a_hundred_disconnects_and_twenty_kills_lose_nothing_and_repeat_no
         assert {result["call_id"] for result in results if result["success"]} <= ran.keys() <= set(started)
 
     everything = [event for events in logs for event in events]
-    unknown = [each for each in payloads(everything, "tool.completed") if "Outcome unknown" in each["message"]]
+    unknown = [
+        each for each in payloads(everything, "tool.completed") if "Outcome unknown" in each["message"]
+    ]
     assert unknown and payloads(everything, "message.discarded"), "No kill came during a call, or a reply."
     assert "Traceback" not in server.log

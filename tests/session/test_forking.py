@@ -103,7 +103,10 @@ async def test_a_fork_copies_a_fresh_workspace_and_shares_an_operators_folder(se
     shared = await client.call("session.fork", session_id=await new_session(client, workspace=str(outside)))
 
     assert sorted(os.listdir(copy)) == ["bin", "link"] and (copy / "link").is_symlink()
-    assert ((copy / "bin/run.sh").read_text(), (copy / "bin/run.sh").stat().st_mode & 0o777) == ("echo hi", 0o750)
+    assert ((copy / "bin/run.sh").read_text(), (copy / "bin/run.sh").stat().st_mode & 0o777) == (
+        "echo hi",
+        0o750,
+    )
     assert (shared["workspace"], shared["owns_workspace"]) == (str(outside), False)
 
 

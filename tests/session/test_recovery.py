@@ -113,8 +113,15 @@ async def appears(path):
 @pytest.mark.slow
 async def test_after_kill_9_a_mutating_call_is_unknown_not_repeated_and_its_process_is_gone(tmp_path):
     marker = uuid.uuid4().hex
-    script = [calling("shell", command=f"echo ran >> runs.txt; sleep 600; echo {marker}"), "Checked.", "Next."]
-    async with ScriptedServer(script) as model, ServerProcess(tmp_path / "home", **model.environment) as server:
+    script = [
+        calling("shell", command=f"echo ran >> runs.txt; sleep 600; echo {marker}"),
+        "Checked.",
+        "Next.",
+    ]
+    async with (
+        ScriptedServer(script) as model,
+        ServerProcess(tmp_path / "home", **model.environment) as server,
+    ):
         client = await server.connect()
         session = await client.call("session.create")
         session_id, runs = session["session_id"], Path(session["workspace"], "runs.txt")
@@ -133,7 +140,13 @@ async def test_after_kill_9_a_mutating_call_is_unknown_not_repeated_and_its_proc
     (result,) = payloads(events, "tool.completed")
     assert result["message"].startswith("Outcome unknown") and not result["success"]
     assert "Outcome unknown" in model.prompts[1].results[0].content
-    assert task_events(events) == ["task.started", "task.resumed", "task.completed", "task.started", "task.completed"]
+    assert task_events(events) == [
+        "task.started",
+        "task.resumed",
+        "task.completed",
+        "task.started",
+        "task.completed",
+    ]
     check_request("anthropic", model.prompts[-1].body)
 
 

@@ -111,7 +111,7 @@ async def test_a_search_reads_requests_and_answers_as_text_in_any_case(served):
 
 
 async def test_an_export_has_every_event_whole_however_large(served):
-    client, text = served.client, "é\u2028\"🙂\n" * 60_000
+    client, text = served.client, 'é\u2028"🙂\n' * 60_000
     served.model.play([Turn(text)])
     session_id = await new_session(client)
     done = (await run_task(client, session_id))[-1]

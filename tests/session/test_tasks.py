@@ -135,7 +135,12 @@ async def test_an_image_reaches_the_model_as_what_it_is_and_anything_else_is_ref
     client = served.client
     served.model.play(["A picture."])
     session_id = await new_session(client)
-    refused = {"%%%": "base64", f"data:image/png;base64,{PNG}": "base64", "PHN2Zz4=": "not a PNG", "": "not a PNG"}
+    refused = {
+        "%%%": "base64",
+        f"data:image/png;base64,{PNG}": "base64",
+        "PHN2Zz4=": "not a PNG",
+        "": "not a PNG",
+    }
 
     for data, reason in refused.items():
         with pytest.raises(InvalidRequest, match=f"images.0: .*{reason}"):
