@@ -32,12 +32,14 @@ def command(
     descriptors = []
     if workspace in view.writable:
         for path, writable in _pinned(workspace, home).items():
-            if (descriptor := _open_exactly(path, held)) is not None:
-                flag = "--bind" if writable else "--ro-bind"
+            if (descriptor := _open_exactly(path, held)) is None:
+                continue
+            flag = "--bind" if writable else "--ro-bind"
+            if "--bind-fd" in _options(program):
                 descriptors.append(descriptor)
-                by_descriptor = "--bind-fd" in _options(program)
-                mounts[path] = [f"{flag}-fd", str(descriptor)] if by_descriptor else [flag, str(path)]
-                mounts[path].append(str(path))
+                mounts[path] = [f"{flag}-fd", str(descriptor), str(path)]
+            else:
+                mounts[path] = [flag, str(path), str(path)]
 
     # Empty, read-only folders: one hides the home, the others keep mount points out of the private /tmp.
     below_tmp = {_TMP / path.parts[2] for path in mounts if _TMP in path.parents and _TMP not in mounts}

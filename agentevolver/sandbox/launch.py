@@ -1,7 +1,6 @@
 """Turning a policy into the command line of a supervisor, and the plan that it is given."""
 
 import os
-import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ from .development import equip
 from .folders import Folders, Temporary
 from .network import network_settings
 from .types import KIB, Level, Policy
-from .view import SUPERVISOR, View, around, code_for, system_view
+from .view import PYTHON, SUPERVISOR, View, around, code_for, system_view
 
 MAX_ARGUMENT_BYTES = 120 * KIB
 """Linux refuses a single argument of 128 KiB."""
@@ -24,7 +23,7 @@ MAX_ARGUMENT_BYTES = 120 * KIB
 _BOOTSTRAP = (
     "import sys; sys.path.append(sys.argv.pop()); import supervisor.main as m; sys.path.pop(); m.main()"
 )
-_SUPERVISOR = (sys.executable, "-I", "-S", "-u", "-X", "utf8", "-c", _BOOTSTRAP, str(SUPERVISOR.parent))
+_SUPERVISOR = (PYTHON, "-I", "-S", "-u", "-X", "utf8", "-c", _BOOTSTRAP, str(SUPERVISOR.parent))
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 

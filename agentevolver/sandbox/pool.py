@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from .types import Policy, SandboxError
 from .worker import Worker
@@ -22,6 +23,13 @@ class Purpose:
     session_id: str
     handler: str
     policy: Policy
+    layout: tuple[int | None, ...]
+
+    @classmethod
+    def of(cls, session_id: str, handler: str, policy: Policy) -> "Purpose":
+        # A worker's mounts are fixed: it would go on seeing a replaced workspace, or not guard a new `.git`.
+        mounted = (policy.workspace, policy.workspace / ".git") if policy.workspace else ()
+        return cls(session_id, handler, policy, tuple(map(_inode, mounted)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +65,8 @@ class Pool:
             self._freed.set()
             if worker and worker.alive:
                 self._idle.append(_Idle(purpose, worker, time.monotonic()))
+            elif worker:
+                await worker.close()
 
     async def reap(self) -> None:
         """Close the workers that have been idle too long."""
@@ -82,3 +92,10 @@ class Pool:
         while self._idle and len(self._idle) + len(self._busy) > self._max_workers:
             await self._idle.pop(0).worker.close()
         return await self._start(purpose)
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None

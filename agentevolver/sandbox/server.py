@@ -109,7 +109,7 @@ class Sandbox:
         timeout_s: float = DEFAULT_TIMEOUT_S,
     ) -> Reply:
         """Make one call, as `Worker.call` does, on a warm worker that only this session has used."""
-        async with self._pool.lend(Purpose(session_id, handler, policy)) as worker:
+        async with self._pool.lend(Purpose.of(session_id, handler, policy)) as worker:
             return await worker.call(request, timeout_s=timeout_s)
 
     @asynccontextmanager

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from .types import SandboxError
 
+PYTHON = os.path.normpath(sys.executable)
+"""Started as `../venv/bin/python`, it is named by way of a folder that the sandbox lacks."""
 SUPERVISOR = Path(__file__).resolve().parent / "supervisor"
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu")
@@ -103,7 +105,7 @@ def system_view(*, network: bool) -> View:
     names = (*_ETC, *_ETC_FOR_NETWORK) if network else _ETC
     view.show(*_SYSTEM, *(path for name in names for path in glob.glob(f"/etc/{name}")), SUPERVISOR)
     view.show(*(Path(prefix, part) for prefix in {sys.prefix, sys.base_prefix} for part in _OF_A_PYTHON))
-    view.trace(Path(sys.executable))
+    view.trace(Path(PYTHON))
     return view
 
 

@@ -48,7 +48,8 @@ class Workspace:
         invented = given.is_absolute() and not real.is_relative_to(self.root)
         if invented and (meant := intended(given, self.root)):
             real = Path(os.path.realpath(meant))
-        if not real.is_relative_to(self.root):
+        # Taken literally, `~/a` would make a folder named `~`, which is a trap for whoever tidies up.
+        if not real.is_relative_to(self.root) or given.parts[:1] == ("~",):
             raise Forbidden(f"{path} is outside the workspace. Use a path relative to the workspace.")
         if self._holds_home and self._in_home(real):
             raise Forbidden(f"{path} is in AgentEvolver's own home, which is not part of the workspace.")

@@ -2,7 +2,10 @@
 
 import asyncio
 import gzip
+import shutil
 import socket
+import ssl
+import subprocess
 
 import pytest
 from aiohttp import web
@@ -29,6 +32,7 @@ async def site():
         return web.Response(**site.pages.get(request.path, {"status": 404}))
 
     runner = web.ServerRunner(site := web.Server(answer, handler_cancellation=True))
+    site.runner = runner
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0).start()
     site.port, site.pages, site.seen = runner.addresses[0][1], {}, []
@@ -39,7 +43,7 @@ async def site():
 
 @pytest.fixture
 async def session(open_session):
-    return await open_session(web={"allow_private": ["127.0.0.1"]})
+    return await open_session(web={"allow_private": ["127.0.0.1", "::1"]})
 
 
 def redirect(to):
@@ -155,3 +159,24 @@ async def test_search_is_there_only_with_a_key(open_session, site):
     ):
         site.pages["/search"] = page
         assert words in await session.refusal("web_search", query="tides")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the test's certificate")
+async def test_a_certificate_is_checked_against_the_name_not_the_address(
+    session, site, tmp_path, monkeypatch
+):
+    pem = tmp_path / "site.pem"
+    make = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=site -addext subjectAltName=DNS:localhost"
+    subprocess.run([*make.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    await web.TCPSite(site.runner, "127.0.0.1", 0, ssl_context=context).start()
+    port = site.runner.addresses[1][1]
+    site.pages = {"/": {"text": "Safe."}}
+    monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+
+    assert await session.ok("fetch_page", url=f"https://localhost:{port}/") == "Safe."
+    assert "CERTIFICATE_VERIFY_FAILED" in await session.refusal(
+        "fetch_page", url=f"https://127.0.0.1:{port}/"
+    )

@@ -106,6 +106,12 @@ async def test_gits_hooks_and_settings_are_read_only(sh, workspace):
     assert (workspace / ".git/config").read_text() == before
 
 
+async def test_a_command_inherits_no_descriptor_but_the_standard_three(sh, workspace):
+    (workspace / ".git").mkdir()
+
+    assert (await sh("ls /proc/$$/fd; true")).output == "0\n1\n2\n"
+
+
 @at("bubblewrap")
 async def test_a_link_in_place_of_gits_settings_reveals_nothing(sh, workspace, tmp_path):
     (tmp_path / "outside").write_text("planted")

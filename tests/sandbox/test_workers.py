@@ -216,6 +216,17 @@ async def test_a_dialogue_keeps_its_state_through_an_error_but_not_a_death(sandb
     assert not dialogue.alive
 
 
+async def test_a_warm_worker_is_not_used_on_a_workspace_that_was_replaced(sandbox, workspace):
+    async def listing():
+        return await sandbox.call(RUN, "import os; result = os.listdir()", Policy(workspace), session_id="s")
+
+    assert (await listing()).value == []
+    workspace.rename(workspace.with_name("old"))
+    (workspace / "new").mkdir(parents=True)
+
+    assert (await listing()).value == ["new"]
+
+
 async def parent_of(sandbox, session_id):
     return (
         await sandbox.call(RUN, "import os; result = os.getppid()", Policy(), session_id=session_id)

@@ -27,6 +27,7 @@ def workspace(tmp_path):
         "out/a.py",
         "out/new/b",
         "dangling",
+        "~/a.py",
         "{}/outside/a.py",
         "{}/a.py",
     ],

@@ -27,12 +27,13 @@ class Confinement:
             return
         kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
         kernel.prctl(kernel.PR_SET_DUMPABLE, 0)  # No child can trace this process or take its descriptors.
+        if plan["level"] != "process":
+            kernel.drop_privileges()
         if plan["level"] == "landlock":
             version = landlock.abi()
             if not seccomp.supported():
                 raise OSError(f"there is no system call filter for {os.uname().machine}")
             self._rules = landlock.ruleset(plan["readable"], plan["writable"], version)
-            kernel.drop_privileges()
             unix = version >= landlock.UNIX_SOCKETS_SINCE_ABI
             seccomp.install(seccomp.build(internet=plan["network"], unix=unix, families=True))
         elif plan["level"] == "bubblewrap":
