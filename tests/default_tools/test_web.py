@@ -15,8 +15,10 @@ from agentevolver.tool.default.addresses import is_allowed, is_public
 
 ARTICLE = """<html><head><meta charset="koi8-r"><title>A  page</title><style>p {}</style></head><body>
 <nav>Menu</nav><h1>Привет</h1><script>run()</script><p>See <a href="more?a=1">this</a>.</p></body></html>"""
-PRIVATE = """127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1
-255.255.255.255 :: ::1 fe80::1%eth0 fd00::1 fec0::1 ff02::1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1 2002:a00:1::"""
+PRIVATE = """
+127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1 255.255.255.255
+:: ::1 fe80::1%eth0 fd00::1 fec0::1 ff02::1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1 2002:a00:1::
+"""
 
 
 @pytest.fixture

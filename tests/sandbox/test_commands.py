@@ -144,7 +144,8 @@ async def test_the_number_of_processes_is_limited_even_for_root(sh):
 
 
 async def test_memory_is_limited_for_all_processes_together(sh):
-    hog = f"{os.path.realpath(sys.executable)} -IS -c 'import time; kept = b\"x\" * 40_000_000; time.sleep(600)'"
+    python = os.path.realpath(sys.executable)
+    hog = f"{python} -IS -c 'import time; kept = b\"x\" * 40_000_000; time.sleep(600)'"
 
     outcome = await sh(f"{hog} & {hog} & wait", limits=Limits(memory_bytes=64 * MIB))
 
