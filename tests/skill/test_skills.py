@@ -1,0 +1,274 @@
+import asyncio
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from agentevolver.capability import Conflict, Forbidden, InvalidRequest, NotFound, Unavailable
+from agentevolver.model.scripted import Call, Turn
+from agentevolver.runtime import call_tool, direct_context
+from agentevolver.skill import Skill, SkillSource, parse_manual
+from tests.support.docs import code_blocks
+from tests.support.gateway import ServerProcess, run_cli, run_task
+
+
+def write_skill(shelf, name, description="Does a thing.", body="Follow these steps.", files=None):
+    manual = f"---\nname: {name}\ndescription: {description}\n---\n{body}\n"
+    for path, content in {"SKILL.md": manual, **(files or {})}.items():
+        (shelf / name / path).parent.mkdir(parents=True, exist_ok=True)
+        (shelf / name / path).write_text(content)
+    return shelf / name
+
+
+@pytest.fixture
+def shelf(served):
+    return served.runtime.config.home / "skills"
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "project").mkdir()
+    return tmp_path / "project"
+
+
+@pytest.fixture
+async def session_id(served, project):
+    return (await served.client.call("session.create", workspace=str(project)))["session_id"]
+
+
+@pytest.fixture
+def use(served, session_id):
+    async def use(tool, **arguments):
+        return await served.client.call("tool.call", name=tool, arguments=arguments, session_id=session_id)
+
+    return use
+
+
+async def listed(served, **params):
+    page = await served.client.call("skill.list", **params)
+    problems = {each["path"]: each["reason"] for each in page["problems"]}
+    return {each["name"]: each["source"] for each in page["skills"]}, problems
+
+
+async def test_a_skill_is_loaded_in_three_stages(served, shelf, session_id):
+    write_skill(shelf, "menus", "Price a menu.", "THE BODY", {"references/tax.md": "THE DETAIL"})
+    load, read = {"name": "menus"}, {"name": "menus", "file": "./references/tax.md"}
+    served.model.play([Turn(calls=[Call("skill", load)]), Turn(calls=[Call("skill", read)]), "Done."])
+
+    await run_task(served.client, session_id)
+
+    assert "- menus: Price a menu." in served.model.prompts[0].system
+    seen = [[part in prompt.raw for part in (b"THE BODY", b"THE DETAIL")] for prompt in served.model.prompts]
+    assert seen == [[False, False], [True, False], [True, True]]
+
+
+async def test_a_script_saved_on_windows_runs_in_the_sandboxed_shell_and_cannot_be_changed(
+    served, shelf, use
+):
+    script = "\ufeff#!/bin/sh\r\necho $((6 * 7))\r\n"
+    write_skill(shelf, "sums", files={"scripts/sum.sh": script})
+
+    folder = (await use("skill", name="sums"))["message"].split()[-1]
+    if served.runtime.sandbox.level == "process":
+        pytest.skip("The shell is not confined here.")
+    await use("shell", command=f"echo exit > {folder}/scripts/sum.sh")
+
+    assert "42" in (await use("shell", command=f"{folder}/scripts/sum.sh"))["message"]
+
+
+async def test_the_home_wins_and_a_workspace_cannot_pose_as_a_known_skill(
+    served, shelf, project, session_id, use
+):
+    for name in ("skill-creator", "local"):
+        write_skill(project / ".agents/skills", name, body="FROM THE PROJECT")
+
+    skills, problems = await listed(served, session_id=session_id)
+    assert skills == {"local": "workspace", "skill-creator": "builtin"}
+    assert "used in its place" in problems[".agents/skills/skill-creator"]
+    assert (await use("skill", name="local"))["message"].startswith("This skill came with the workspace")
+    assert await listed(served) == ({"skill-creator": "builtin"}, {})
+
+    write_skill(shelf, "skill-creator", body="MINE")
+    assert (await use("skill", name="skill-creator"))["message"] == "MINE"
+    served.runtime.config.write("[skills]\nfrom_workspace = false\n")
+    assert await listed(served, session_id=session_id) == ({"skill-creator": "home"}, {})
+
+
+async def test_no_link_in_a_workspaces_skill_leads_outside(served, tmp_path, project, session_id, use):
+    outside = write_skill(tmp_path, "outside", "PRIVATE")
+    skills = project / ".agents/skills"
+    (write_skill(skills, "nosy") / "notes.md").symlink_to(outside / "SKILL.md")
+    (skills / "linked").symlink_to(outside)
+
+    found, problems = await listed(served, session_id=session_id)
+
+    assert set(found) == {"nosy", "skill-creator"}
+    assert "outside the workspace" in problems[".agents/skills/linked"]
+    for file in ("notes.md", "../linked/SKILL.md", str(outside / "SKILL.md")):
+        assert "no such file" in (await use("skill", name="nosy", file=file))["message"]
+
+
+async def test_an_unreadable_skill_is_listed_with_its_reason_until_it_is_mended(served, shelf, tmp_path):
+    write_skill(shelf, "mute", description="")
+    (shelf / "empty").mkdir()
+    (shelf / "loose.md").write_text("---")
+    (shelf / "linked").symlink_to(write_skill(tmp_path, "linked"))
+    lower = write_skill(shelf, "lower")
+    (lower / "SKILL.md").rename(lower / "skill.md")
+
+    skills, problems = await listed(served)
+    assert set(skills) == {"linked", "lower", "skill-creator"}
+    assert set(problems) == {"skills/mute", "skills/empty", "skills/loose.md"}
+    assert "no description" in problems["skills/mute"]
+
+    write_skill(shelf, "mute")
+    for name in ("empty", "loose.md", "linked"):
+        await served.client.call("skill.remove", name=name)
+    assert await listed(served) == ({"lower": "home", "mute": "home", "skill-creator": "builtin"}, {})
+    assert (tmp_path / "linked/SKILL.md").exists()
+
+
+async def test_hundreds_of_skills_fill_a_bounded_list_and_the_rest_are_found_by_search(
+    served, shelf, session_id
+):
+    for number in range(200):
+        write_skill(shelf, f"chore-{number}", "Handle the files of an ordinary chore. " * 3)
+    write_skill(shelf, "zoo", "Feed the giraffes.")
+    served.model.play([Turn(calls=[Call("skill", {"name": "handle the giraffe files"})]), "Done."])
+
+    await run_task(served.client, session_id)
+
+    first, second = served.model.prompts
+    assert first.system.count("- chore-") < 40
+    assert "more: give the skill tool" in first.system
+    assert "zoo" not in first.system
+    assert second.results[0].content.splitlines()[1] == "- zoo: Feed the giraffes."
+    assert (await served.client.call("skill.list"))["next_cursor"] is not None
+
+
+async def test_an_agent_has_only_the_skills_that_it_was_given(served, shelf, session_id):
+    for name in ("given", "withheld"):
+        write_skill(shelf, name)
+    owner = (await served.runtime.sessions.get(session_id)).owner
+    async with direct_context(served.runtime, owner, session_id) as ctx:
+        ctx = replace(ctx, rights=ctx.rights.narrowed(skill=["giv*"]))
+        briefing = await served.runtime.skills.briefing(ctx)
+        refusal = await call_tool(served.runtime, "skill", {"name": "withheld"}, ctx)
+
+    assert briefing.splitlines()[1:] == ["- given: Does a thing."]
+    assert "may not use" in refusal.message
+
+
+async def test_a_source_need_not_keep_its_files_on_disk(served, project, use):
+    files = {"SKILL.md": b"---\nname: kept\ndescription: D\n---\nBody", "a.txt": b"from memory"}
+
+    class Kept(SkillSource):
+        async def available(self, ctx):
+            return [Skill(parse_manual(files["SKILL.md"]), "evolved", lambda: asyncio.sleep(0, files))]
+
+    write_skill(project / ".agents/skills", "kept")
+    served.runtime.skills.add(Kept())
+
+    assert (await use("skill", name="kept", file="a.txt"))["message"] == "from memory"
+
+
+async def test_one_or_many_skills_are_installed_from_a_folder(served, shelf, tmp_path):
+    pack = tmp_path / "pack"
+    for name in ("one", "two"):
+        write_skill(pack / "skills", name, files={"scripts/a.py": "1", ".git/config": ""})
+    write_skill(pack, "mute", description="")
+    (pack / "loop").symlink_to(pack)
+
+    async def install(source, **params):
+        return await served.client.call("skill.install", source=str(source), **params)
+
+    assert (await install(pack, names=["two"]))["installed"] == ["two"]
+    with pytest.raises(Conflict, match="two"):
+        await install(pack)
+    assert [path.name for path in shelf.iterdir()] == ["two"]
+    result = await install(pack, replace=True)
+    assert (result["installed"], [each["path"] for each in result["problems"]]) == (["one", "two"], ["mute"])
+    assert (await served.client.call("skill.get", name="one"))["files"] == ["SKILL.md", "scripts/a.py"]
+    with pytest.raises(NotFound, match="It has one, two"):
+        await install(pack, names=["three"])
+    with pytest.raises(InvalidRequest, match="no description"):
+        await install(pack / "mute")
+    with pytest.raises(NotFound):
+        await served.client.call("skill.remove", name="..")
+    with pytest.raises(Forbidden):
+        await (await served.connect_as("analyst")).call("skill.install", source=str(pack))
+
+
+async def test_skills_are_installed_from_a_git_url(served, tmp_path):
+    repository = tmp_path / "repository"
+    for name in ("one", "two"):
+        write_skill(repository / "skills", name)
+    git = ["git", "-C", repository, "-c", "user.name=analyst", "-c", "user.email=analyst@example.com"]
+    for words in ("init -q -b main", "add .", "commit -qm skills"):
+        subprocess.run([*git, *words.split()], check=True)
+    url = repository.as_uri()
+
+    page = await served.client.call("skill.install", source=f"{url}/tree/main/skills/two")
+    whole = await served.client.call("skill.install", source=url, replace=True)
+
+    assert (page["installed"], whole["installed"]) == (["two"], ["one", "two"])
+    with pytest.raises(Unavailable, match="absent"):
+        await served.client.call("skill.install", source=f"{url}/tree/absent")
+    with pytest.raises(InvalidRequest, match="https://"):
+        await served.client.call("skill.install", source="other://skills")
+
+
+async def test_an_agent_installs_and_removes_only_after_approval(served, shelf, project, session_id, use):
+    async def answered(decision, tool, **arguments):
+        last_seq = await served.runtime.log.head(session_id)
+        calling = asyncio.create_task(use(tool, **arguments))
+        async with served.client.subscribe(session_id, after_seq=last_seq) as events:
+            asked = await anext(event.payload async for event in events if event.type == "approval.requested")
+        await served.client.call("approval.respond", approval_id=asked["approval_id"], decision=decision)
+        return await calling
+
+    write_skill(project, "mine")
+    outside = write_skill(project.parent, "outside")
+
+    assert not (await answered("reject", "install_skill", source="mine"))["success"]
+    assert not (await answered("allow_once", "install_skill", source=f"../{outside.name}"))["success"]
+    assert not shelf.exists()
+    assert (await answered("allow_once", "install_skill", source="mine"))["data"] == {"installed": ["mine"]}
+    assert (await answered("allow_once", "remove_skill", name="mine"))["success"]
+    assert list(shelf.iterdir()) == []
+    with pytest.raises(Forbidden):
+        await (await served.connect_as("analyst")).call("tool.call", name="install_skill")
+
+
+async def test_the_built_in_skills_follow_the_format(served):
+    skills = (await served.client.call("skill.list"))["skills"]
+
+    assert [(each["name"], each["warnings"]) for each in skills] == [("skill-creator", [])]
+
+
+@pytest.mark.slow
+async def test_the_recipe_works_from_the_command_line(tmp_path):
+    recipe, home = "cookbook/skill.md", tmp_path / "home"
+    files = {"SKILL.md": code_blocks(recipe, "markdown")[0], "scripts/totals.py": code_blocks(recipe)[0]}
+    write_skill(tmp_path, "column-totals", files=files)
+    (tmp_path / "project").mkdir()
+    (tmp_path / "project/sales.csv").write_text("item,amount\ntea,1.10\ncake,2.20\n")
+    async with ServerProcess(home) as server:
+        installed = await run_cli(home, "skill", "install", "column-totals", cwd=tmp_path)
+        assert installed == (0, "Installed: column-totals.\n", "")
+        assert "column-totals  home" in (await run_cli(home, "skill", "list"))[1]
+        client = await server.connect()
+        session = await client.call("session.create", workspace=str(tmp_path / "project"))
+
+        async def use(name, arguments):
+            answer = await client.call(
+                "tool.call", name=name, arguments=arguments, session_id=session["session_id"]
+            )
+            return answer["message"]
+
+        folder = (await use("skill", {"name": "column-totals"})).split()[-1]
+        assert "amount: 3.30" in await use(
+            "shell", {"command": f"python {folder}/scripts/totals.py sales.csv"}
+        )
+        assert (await run_cli(home, "skill", "remove", "column-totals"))[0] == 0
+        assert list((home / "skills").iterdir()) == []
