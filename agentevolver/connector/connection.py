@@ -47,10 +47,13 @@ class Connection:
         self._output = b""
         self._settled = asyncio.Event()
         self._attention = asyncio.Event()
+        """The tools have changed, or the link has broken."""
         self._retry = asyncio.Event()
+        """A call is waiting, so the back-off is skipped."""
         self._broken = False
         self._closing = False
         self._deadline: asyncio.Timeout | None = None
+        """Bounds the start. Closing brings it forward, which cancels once where `cancel` might twice."""
         self.task = asyncio.create_task(self._keep(after), name=f"mcp:{name}")
 
     def close(self) -> None:
@@ -65,7 +68,7 @@ class Connection:
         await self._settled.wait()
 
     async def _call(self, tool: str, arguments: dict[str, Any]) -> Response:
-        if self.state == "failed" and not self._closing:
+        if self._link is None and not self._closing:
             self._become("connecting")
             self._retry.set()
         await self.settle()
@@ -93,7 +96,7 @@ class Connection:
             while not self._closing:
                 began = time.monotonic()
                 was_up = await self._attempt()
-                if was_up and time.monotonic() - began > STEADY_S:
+                if was_up and (self._retry.is_set() or time.monotonic() - began > STEADY_S):
                     delay_s = 0
                 if delay_s or not was_up:
                     await self._rest(delay_s or 1)
@@ -126,6 +129,7 @@ class Connection:
                     if not self._closing:
                         self._deadline.reschedule(None)
                     self._link, self.error, was_up = link, None, True
+                    self._retry.clear()
                     self._become("connected")
                     await self._follow(link)
                 finally:

@@ -9,8 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from agentevolver.capability import describe_invalid
-from agentevolver.config import Config, ConfigError
-from agentevolver.config.files import read_settings_file
+from agentevolver.config import Config, ConfigError, read_settings_file
 
 from .types import ServerSpec
 

@@ -6,6 +6,7 @@ server may ignore the end of its input: that is why a third process must watch.
 """
 
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -29,8 +30,12 @@ def main(runtime_pid: int, argv: list[str]) -> None:
     # Holding the pipes open would hide from each side that the other has gone.
     os.close(0)
     os.close(1)
+    # The runtime reads standard error for as long as it wants the server.
+    abandoned = select.poll()
+    abandoned.register(2, select.POLLERR | select.POLLHUP)
     while server.poll() is None and os.getppid() == runtime_pid and not stop_requests:
-        time.sleep(POLL_S)
+        if abandoned.poll(POLL_S * 1000):
+            break
     if server.returncode:
         with suppress(OSError):
             os.write(2, f"\nIt exited with status {server.returncode}.\n".encode())

@@ -87,8 +87,8 @@ def _mapping(text: str) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 2}: " if error.problem_mark else ""
         raise ValueError(f"{line}{error.problem}") from None
-    except (yaml.YAMLError, RecursionError):
-        raise ValueError("it has a control character, or is nested too deeply") from None
+    except (yaml.YAMLError, OverflowError, RecursionError):
+        raise ValueError("it has an impossible character, or is nested too deeply") from None
     if not isinstance(value, dict):
         raise ValueError("it has no `key: value` lines")
     return value

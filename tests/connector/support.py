@@ -6,9 +6,9 @@ from pathlib import Path
 from tests.support.gateway import WAIT_S
 
 
-def plain(mood="", tools=(), **settings):
+def plain(mood="", extra=(), **settings):
     script = str(Path(__file__).with_name("plain_server.py"))
-    return {"command": sys.executable, "args": ["-S", script, mood, json.dumps(tools)], **settings}
+    return {"command": sys.executable, "args": ["-S", script, mood, json.dumps(extra)], **settings}
 
 
 def configure(home, **servers):

@@ -174,7 +174,7 @@ async def test_odd_names_reach_the_right_tool_and_a_malformed_tool_disables_only
         {"name": "dangling", "inputSchema": {"properties": {"n": {"$ref": "#/$defs/gone"}}}},
         "not a tool",
     ]
-    status = (await connect(served, desk=plain(tools=tools, autoApprove=["*"])))["desk"]
+    status = (await connect(served, desk=plain(extra=tools, autoApprove=["*"])))["desk"]
     (dotted,) = [name for name in status["tools"] if name.startswith("desk__a_b_")]
     (argument,) = (await served.client.call("tool.get", name=dotted))["parameters"]["required"]
 
