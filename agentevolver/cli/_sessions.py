@@ -9,6 +9,7 @@ from agentevolver.gateway import Client, Envelope, Subscription
 
 from .types import target
 
+SOURCE = "terminal"
 MAX_PAGES = 200
 END_OF_STREAM = 2**53 - 1
 ENDINGS = ("task.completed", "task.failed", "task.cancelled")
@@ -25,13 +26,15 @@ def choose_folder(workspace: Path | None, *, fresh: bool = False) -> str | None:
     return None if fresh else str((workspace or Path()).expanduser().resolve())
 
 
-async def open_session(client: Client, folder: str | None, resume: str | None, latest: bool) -> Session:
+async def open_session(
+    client: Client, folder: str | None, resume: str | None = None, latest: bool = False
+) -> Session:
     """Return the session that the options name, or else a new one."""
     if resume:
         return await find_session(client, resume)
     if not latest:
-        return await client.call("session.create", workspace=folder)
-    async for session in listed(client, "session.list", "sessions"):
+        return await client.call("session.create", workspace=folder, source=SOURCE)
+    async for session in listed(client, "session.list", "sessions", source=SOURCE):
         if folder in (None, session["workspace"]):
             return session
     raise NotFound(f"There is no session to continue{f' in {folder}' if folder else ''}.")

@@ -53,7 +53,7 @@ class Conversation:
         cursor = await recent_cursor(self.client, session["session_id"], REPLAYED_EVENTS)
         stream = await self.client.subscribe(session["session_id"], cursor)
         await self.close()
-        self.session, self.mode = session, session.get("mode", "")
+        self.session, self.mode = session, session["mode"]
         self.transcript, self._requests, self._submitted = Transcript(self.canvas), {}, None
         place = f"{session['name']} · " * bool(session["name"]) + session["workspace"]
         self.canvas.print(plain(f"{self.session_id} · {place}", "dim"))

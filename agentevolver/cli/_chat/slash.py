@@ -5,6 +5,7 @@ import re
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
@@ -13,7 +14,7 @@ from prompt_toolkit.document import Document
 from agentevolver.capability import AgentEvolverError, InvalidRequest, NotFound
 
 from .._screen import Prose, columns, plain, plural, render_review, title_of
-from .._sessions import find_session, listed
+from .._sessions import find_session, listed, open_session
 from ..output import printable
 from .conversation import Conversation
 
@@ -160,15 +161,32 @@ async def _help(chat: Conversation, _: str) -> None:
 @_command()
 async def _new(chat: Conversation, _: str) -> None:
     """Start another session."""
-    await chat.enter(await chat.client.call("session.create", workspace=chat.folder))
+    await chat.enter(await open_session(chat.client, chat.folder))
 
 
 @_command("[WORDS]")
 async def _sessions(chat: Conversation, words: str) -> None:
     """List the latest sessions, or search them."""
-    found = (await chat.client.call("session.list"))["sessions"]
-    rows = ((each["session_id"], each["updated_at"][:16].replace("T", " "), each["name"]) for each in found)
-    _show(chat, list(rows)[:LISTED_SESSIONS], "No session matches.")
+    if words:
+        matches = (await chat.client.call("session.search", query=words, limit=LISTED_SESSIONS))["matches"]
+        found = [(each["session"], each["excerpt"]) for each in matches]
+    else:
+        latest = (await chat.client.call("session.list", limit=LISTED_SESSIONS))["sessions"]
+        found = [(each, each["name"]) for each in latest]
+    rows = (
+        (each["session_id"], _local_time(each["updated_at"]), each["status"], text) for each, text in found
+    )
+    _show(chat, rows, "No session matches.")
+
+
+def _local_time(timestamp: str) -> str:
+    return datetime.fromisoformat(timestamp).astimezone().strftime("%d %b %H:%M")
+
+
+@_command("NAME")
+async def _rename(chat: Conversation, name: str) -> None:
+    """Give this session a name."""
+    await chat.client.call("session.rename", session_id=chat.session_id, name=name)
 
 
 @_command("ID", _session_names)

@@ -12,6 +12,7 @@ from rich.theme import Theme
 from ..output import printable
 
 MIN_WIDTH = 20
+MAX_WIDTH = 160
 PIPE_WIDTH = 100
 
 # Only the terminal's own colours and no backgrounds, so that it reads on a light theme and a dark one.
@@ -31,8 +32,9 @@ _THEME = Theme(
 class Canvas:
     """Prints to standard output or error. No escape in what it is given reaches the terminal."""
 
-    def __init__(self, *, stderr: bool = False) -> None:
+    def __init__(self, *, stderr: bool = False, max_width: int = MAX_WIDTH) -> None:
         self._console = Console(stderr=stderr, theme=_THEME, markup=False, emoji=False, highlight=False)
+        self._max_width = max_width
         self._blank = True
         self.divert: Callable[[str], None] | None = None
         """Takes the output while something else owns the terminal."""
@@ -40,7 +42,8 @@ class Canvas:
     @property
     def width(self) -> int:
         # Text in the last column makes some terminals wrap early.
-        return max(MIN_WIDTH, self._console.width - 1) if self._console.is_terminal else PIPE_WIDTH
+        room = self._console.width - 1 if self._console.is_terminal else PIPE_WIDTH
+        return max(MIN_WIDTH, min(room, self._max_width))
 
     @property
     def can_redraw(self) -> bool:

@@ -209,6 +209,9 @@ class Transcript:
     def _on_session_mode_changed(self, change: Payload) -> None:
         self._notice(f"The mode is now {change['mode']}.")
 
+    def _on_session_renamed(self, change: Payload) -> None:
+        self._notice(f"This session is now named {change['name']}.")
+
     def _on_extension_verified(self, verification: Payload) -> None:
         self._print(render_checks(verification))
 

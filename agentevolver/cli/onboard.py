@@ -1,0 +1,88 @@
+"""`agentevolver onboard`."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from .connecting import request
+from .output import remark, say
+
+MAX_TRIES = 3
+MAX_KEY_BYTES = 16 * 1024
+
+app = typer.Typer()
+
+Provider = dict[str, Any]
+
+
+@app.command()
+def onboard(
+    provider: Annotated[str | None, typer.Option(help="A provider's name, in place of asking.")] = None,
+    model: Annotated[str | None, typer.Option(help="That provider's name for a model.")] = None,
+) -> None:
+    """Choose a provider and a model, save the key, and test them. The test costs a few tokens.
+
+    The key is asked for, or read from standard input. Nothing is saved unless the model answers.
+    """
+    providers = {each["name"]: each for each in request("model.providers")["providers"]}
+    chosen = _choose_provider(providers, provider)
+    name = model or _ask("model", chosen["default_model"])
+    spec = f"{chosen['name']}:{name.removeprefix(chosen['name'] + ':')}"
+    if key := _working_key(chosen, spec):
+        if request("secret.set", name=chosen["key_variable"], value=key)["overridden"]:
+            remark(f"{chosen['key_variable']} is set, and wins over the saved key until you unset it.")
+        say(f"Saved the key as {chosen['key_variable']}, in a file that only you can read.")
+    if request("config.set", key="model", value=spec)["overridden"]:
+        remark("AGENTEVOLVER_MODEL is set, and wins over this choice until you unset it.")
+    say(f"Saved {spec} as the default model. Start with: agentevolver chat")
+
+
+def _choose_provider(providers: dict[str, Provider], given: str | None) -> Provider:
+    numbered = {str(number): provider for number, provider in enumerate(providers.values(), 1)}
+    if given is None and sys.stdin.isatty():
+        for number, provider in numbered.items():
+            say(f"{number:>3}  {provider['name']:<12} {provider['description']}")
+    given = given or _ask("provider", "anthropic")
+    if chosen := (providers | numbered).get(given.lower()):
+        return chosen
+    raise typer.BadParameter(f"There is no provider {given!r}. Choose from: {', '.join(providers)}.")
+
+
+def _ask(what: str, default: str | None) -> str:
+    if sys.stdin.isatty():
+        return str(typer.prompt(what.capitalize(), default)).strip()
+    if default is None:
+        raise typer.BadParameter(f"There is no terminal to ask on. Give --{what}.")
+    return default
+
+
+def _working_key(provider: Provider, spec: str) -> str | None:
+    """Return the key with which the model answered, or None if it needs no new one."""
+    from agentevolver.capability import Unavailable
+
+    for tries_left in reversed(range(MAX_TRIES if sys.stdin.isatty() else 1)):
+        key = _read_key(provider)
+        remark(f"Asking {spec} for a word…")
+        probe = request("model.test", model=spec, **({"key": key} if key else {}))
+        if probe["ok"]:
+            say(f"It answered in {probe['latency_s']:.1f} s.")
+            return key
+        if not tries_left or probe["kind"] not in ("auth", "unconfigured"):
+            break
+        remark(probe["message"])
+    elsewhere = probe["kind"] == "transient" and provider["base_url_variable"]
+    advice = f" Its address can be set with {elsewhere}." if elsewhere else ""
+    raise Unavailable(f"{probe['message'].rstrip('.')}.{advice} Nothing was saved.")
+
+
+def _read_key(provider: Provider) -> str | None:
+    from agentevolver.config import decode_text
+
+    if not provider["key_variable"]:
+        return None
+    if not sys.stdin.isatty():
+        return decode_text(sys.stdin.buffer.read(MAX_KEY_BYTES)).strip() or None
+    label = provider["key_variable"] + " (Enter leaves it as it is)" * provider["configured"]
+    default = "" if provider["configured"] else None
+    return str(typer.prompt(label, default, hide_input=True, show_default=False)).strip() or None

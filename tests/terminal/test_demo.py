@@ -1,0 +1,99 @@
+"""The tour, in a terminal and for a browser."""
+
+import asyncio
+import re
+import tempfile
+
+import pytest
+
+from agentevolver.capability import Conflict, Forbidden, NotFound
+from tests.support.gateway import WAIT_S, run_cli
+
+from .emulator import CTRL_C, ENTER, Terminal
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    """Where temporary folders go."""
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    return scratch
+
+
+@pytest.mark.parametrize("sandbox", ["", "process"])
+async def test_without_a_key_or_a_terminal_the_story_runs_through_and_leaves_nothing(
+    tmp_path, scratch, sandbox
+):
+    story = [
+        "Only the model's lines are scripted",
+        "v1: failed",
+        "1 held-out case failed",
+        "v2: passed",
+        "+    return year % 4 == 0 and",
+        "v2 is live",
+        "leap_year answers: false",
+        "v2 was rolled back",
+        "agentevolver onboard",
+    ]
+
+    status, output, errors = await run_cli(
+        tmp_path / "home", "demo", AGENTEVOLVER_SANDBOX=sandbox, AGENTEVOLVER_DATABASE_URL="not for the tour"
+    )
+
+    assert (status, errors) == (0, "")
+    assert re.search(".*".join(map(re.escape, story)), output, re.S), output
+    assert not (tmp_path / "home").exists() and not list(scratch.iterdir())
+
+
+async def test_in_a_terminal_it_waits_for_enter_and_ctrl_c_cleans_up(tmp_path, scratch):
+    async with Terminal(tmp_path / "home", "demo") as terminal:
+        await terminal.shows("Enter goes on")
+        assert "1/8" in terminal.text and "2/8" not in terminal.text and list(scratch.iterdir())
+        terminal.type(ENTER)
+        await terminal.until(lambda: re.search("v1: failed.*Enter goes on", terminal.text, re.S))
+        assert terminal.cell("✗ held_out_cases").fg == "red" and terminal.text.count("Enter goes on") == 1
+        terminal.type(CTRL_C)
+
+        assert await terminal.exit_status() == 130
+        assert "Traceback" not in terminal.text and not list(scratch.iterdir())
+
+
+async def test_a_browsers_tour_plays_on_the_same_port_and_apart_from_the_real_home(scratch, served):
+    token = (await served.client.call("demo.start"))["token"]
+    visitor = await served.connect(token, reconnect_s=0)
+
+    steps = []
+    async with asyncio.timeout(WAIT_S), visitor.subscribe(None) as events:
+        async for event in events:
+            if event.type == "demo.stepped":
+                steps.append(event.payload)
+                if event.payload["step"] == event.payload["steps"]:
+                    break
+                await visitor.call("demo.next")
+
+    component = await visitor.call("extension.get", kind="tool", name="leap_year")
+    assert [step["step"] for step in steps] == list(range(1, 9))
+    assert steps[3]["path"] == f"/review/tool/leap_year/{component['versions'][1]['digest']}"
+    assert [each["verdict"] for each in component["versions"]] == ["failed", "passed"]
+    assert [each["action"] for each in component["history"]] == ["promoted", "rolled_back"]
+    assert (await served.client.call("extension.list"))["components"] == []
+    assert (await served.client.call("session.list"))["sessions"] == [] == served.model.prompts
+    with pytest.raises(Conflict):
+        await visitor.call("demo.start")
+
+    await served.client.call("demo.start")
+    with pytest.raises(Forbidden):
+        await served.connect(token)
+    assert len(list(scratch.glob("agentevolver-tour-*"))) == 1
+    await served.gateway.close()
+    assert not list(scratch.glob("agentevolver-tour-*"))
+
+
+async def test_only_an_operator_starts_a_tour_and_only_a_tour_has_a_next_step(served):
+    with pytest.raises(Forbidden):
+        await (await served.connect_as("analyst")).call("demo.start")
+    with pytest.raises(NotFound):
+        await served.client.call("demo.next")

@@ -1,0 +1,99 @@
+"""`agentevolver run`."""
+
+import asyncio
+import json
+
+import pytest
+
+from agentevolver.model import Call, HttpError, Turn
+from tests.support.gateway import run_cli
+
+from .emulator import CTRL_C
+
+WRITING = Turn("I will write it.", [Call("write_file", {"path": "note.txt", "content": "hello"})])
+
+
+async def test_the_answer_is_alone_on_standard_output_and_the_work_is_in_this_folder(served, home, folder):
+    served.model.play([WRITING, "It is **done**.\x1b[2J"])
+
+    status, output, errors = await run_cli(
+        home, "run", "Note", "it.", stdin="café\r\n".encode("utf-16"), cwd=folder
+    )
+
+    assert (status, output) == (0, "It is **done**.\\x1b[2J\n")
+    assert "write_file note.txt" in errors
+    assert served.model.prompts[0].text == "Note it.\n\ncafé"
+    assert (folder / "note.txt").read_text() == "hello"
+
+
+@pytest.mark.slow
+async def test_json_gives_this_tasks_events_whole_and_continue_finds_the_session(served, home, folder):
+    answer = "long " * 250_000
+    served.model.play(["First.", answer])
+    assert await run_cli(home, "run", "-q", "One.", cwd=folder) == (0, "First.\n", "")
+
+    status, output, errors = await run_cli(home, "run", "--continue", "--json", stdin=b"Two.", cwd=folder)
+
+    events = [json.loads(line) for line in output.splitlines()]
+    assert (status, errors, events[0]["type"], events[-1]["type"]) == (
+        0,
+        "",
+        "task.submitted",
+        "task.completed",
+    )
+    assert events[-1]["payload"]["text"] == answer and len({event["task_id"] for event in events}) == 1
+    assert [message.text for message in served.model.prompts[1].messages] == ["One.", "First.", "Two."]
+
+
+async def test_a_failed_task_exits_with_1_and_gives_the_reason(served, home, folder):
+    served.model.play([HttpError(400, "No such model.")])
+
+    status, output, errors = await run_cli(home, "run", "Go.", cwd=folder)
+
+    assert (status, output) == (1, "") and "No such model." in errors
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [(), ("--auto-approve",)])
+async def test_an_unattended_run_never_waits_and_approves_only_if_told_to(served, home, folder, flags):
+    served.model.play([Turn(calls=[Call("ask_user", {"question": "Sure?"})]), WRITING, "Over."])
+
+    status, output, errors = await run_cli(home, "run", "--mode", "ask", *flags, "Go.", cwd=folder)
+
+    assert (status, output) == (0, "Over.\n")
+    assert "unattended" in served.model.prompts[1].results[0].content
+    assert (folder / "note.txt").exists() == bool(flags) == ("--auto-approve" not in errors)
+
+
+@pytest.mark.slow
+async def test_in_a_terminal_it_asks_and_ctrl_c_stops_the_task_itself(served, launch, folder):
+    served.model.play([WRITING, Turn("Never finished.", pause=asyncio.Event())])
+    terminal = await launch("run", "--mode", "ask", "Go.")
+
+    await terminal.shows("y: once")
+    terminal.send("y")
+    await served.model.received(2)
+    await terminal.shows("● write_file")
+    terminal.type(CTRL_C)
+
+    assert await terminal.exit_status() == 130
+    assert [task["status"] for task in (await served.client.call("task.list"))["tasks"]] == ["cancelled"]
+    assert (folder / "note.txt").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "status", "reason"),
+    [
+        ((), b" \n", 2, "Say what to do"),
+        (("Go.",), b"x" * (2 * 1024 * 1024 + 1), 1, "over 2 MiB"),
+        (("Go.",), b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", 1, "not text"),
+        (("Go.", "--continue"), b"", 1, "no session to continue"),
+    ],
+    ids=["empty", "huge", "binary", "no session"],
+)
+async def test_bad_input_names_its_cause_and_starts_nothing(served, home, arguments, stdin, status, reason):
+    result = await run_cli(home, "run", *arguments, stdin=stdin)
+
+    assert result[:2] == (status, "") and reason in result[2]
+    assert (await served.client.call("session.list"))["sessions"] == []
