@@ -68,15 +68,19 @@ class Models:
             for provider in provider_manager.list()
         ]
 
-    async def probe(self, spec: str | None = None) -> Probe:
-        """Ask a model for a word, which costs a few tokens, and report what happened."""
+    async def probe(self, spec: str | None = None, key: str | None = None) -> Probe:
+        """Ask a model for a word, which costs a few tokens, and report what happened.
+
+        A `key` is tried in place of the configured one. Nothing else will use it.
+        """
         spec = spec or self._config.settings.model
+        self._config.redactor.add((key or "").strip())
         request = Request("", [Message.user("Say OK.")], settings=ModelSettings(max_tokens=16))
         started = time.monotonic()
         problem = reply = None
         try:
             async with asyncio.timeout(PROBE_TIMEOUT_S):
-                reply = await (await self.get(spec)).reply(request, lambda *_: None)
+                reply = await self._reply(spec, request, lambda *_: None, key)
         except TimeoutError:
             problem = ModelError(f"{spec} did not answer within {PROBE_TIMEOUT_S} s.", "transient")
         except ModelError as error:
@@ -90,8 +94,8 @@ class Models:
             priced=reply is not None and reply.usage.cost_usd is not None,
         )
 
-    async def _reply(self, spec: str, request: Request, on_delta: OnDelta) -> Reply:
-        lease = self._lease(spec)
+    async def _reply(self, spec: str, request: Request, on_delta: OnDelta, key: str | None = None) -> Reply:
+        lease = self._lease(spec, key)
         try:
             async with lease.use() as model:
                 reply = await model.reply(request, on_delta)
@@ -114,9 +118,9 @@ class Models:
                 return await model.context_window()
         return None
 
-    def _lease(self, spec: str) -> Lease:
+    def _lease(self, spec: str, key: str | None = None) -> Lease:
         provider = _provider_of(spec)
-        endpoint = self._endpoint(provider)
+        endpoint = self._endpoint(provider, key)
         lease = self._leases.pop(spec, None)
         if lease is None or lease.provider is not provider or lease.endpoint != endpoint or lease.task.done():
             if lease is not None:
@@ -128,9 +132,9 @@ class Models:
             self._leases.pop(next(iter(self._leases))).retire()
         return lease
 
-    def _endpoint(self, provider: Provider) -> Endpoint:
+    def _endpoint(self, provider: Provider, key: str | None = None) -> Endpoint:
         key_name, url_name = provider.key_variable, provider.base_url_variable
-        key = ((key_name and self._config.secrets.get(key_name)) or "").strip()
+        key = (key or (key_name and self._config.secrets.get(key_name)) or "").strip()
         if key_name and provider.key_required and not key:
             raise ModelError(
                 f"No model is configured: {provider.name} needs a key. Set {key_name} in the environment or "

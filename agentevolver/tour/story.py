@@ -20,7 +20,7 @@ async def tell(send: Send, log: Log, author: Author) -> AsyncGenerator[Step, Non
         step=1,
         title="You hold some cases back",
         text="Only the model's lines are scripted: the gate and the sandbox are real, in a throwaway home. "
-        "An agent will write leap_year. You keep three answers from it: 1996 and 2000 leap, and 1900 does not.",
+        "An agent will write leap_year. You hold back three cases: 1996 and 2000 leap, and 1900 does not.",
         path=_COMPONENT,
     )
 
@@ -28,7 +28,7 @@ async def tell(send: Send, log: Log, author: Author) -> AsyncGenerator[Step, Non
     yield Step(
         step=2,
         title="A first attempt is caught",
-        text="The code passes the agent's own cases, and fails one of yours. The agent learns only the count.",
+        text="It passes the agent's own cases and fails one of yours. The agent learns only the count.",
         **writing.place,
     )
     await writing.ask(WRITE)

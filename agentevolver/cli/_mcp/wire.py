@@ -19,8 +19,8 @@ from .library import PROPOSE, Answer, Json, Library
 
 INSTRUCTIONS = (
     "A library of checked, sandboxed, versioned tools. When a job will recur, write it as a Python function "
-    f"and hand it to {PROPOSE} with cases. One that passes is yours to call at once. Give the user the review "
-    "link: only they can make it live for later sessions."
+    f"and hand it to {PROPOSE} with cases. One that passes is yours to call at once. Give the user the "
+    "review link: only they can make it live for later sessions."
 )
 
 Context = ServerRequestContext[Any, Any]
