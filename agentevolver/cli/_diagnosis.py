@@ -5,6 +5,7 @@ import errno
 import shutil
 import socket
 from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -13,6 +14,7 @@ from agentevolver.config import Config, ConfigError
 from agentevolver.connector import Connectors
 from agentevolver.gateway import Address, GatewaySettings
 from agentevolver.model import ErrorKind, ModelError, Models, provider_manager
+from agentevolver.plugin import Plugins, registering
 from agentevolver.runtime import discover_builtins
 from agentevolver.sandbox import Sandbox, SandboxError
 from agentevolver.store import DATABASE_FILE, check_database, open_store
@@ -67,7 +69,6 @@ async def diagnose(*, offline: bool) -> Findings:
         "model": _model_offline if offline else _model,
         "mcp": _mcp_offline if offline else _mcp,
     }
-    discover_builtins(provider_manager)
     for name, check in checks.items():
         try:
             async for finding in check(config):
@@ -180,12 +181,22 @@ async def _running_gateway(config: Config, address: Address) -> Finding:
     return Finding("port", "ok", f"This home's gateway answers at {address.url}.")
 
 
-async def _model(config: Config) -> Findings:
-    models = Models(config)
+@asynccontextmanager
+async def _models(config: Config) -> AsyncIterator[Models]:
+    """Yield the models that a server would have, those of plugins included."""
+    discover_builtins(provider_manager)
+    plugins, models = Plugins(config, {provider_manager.base: registering(provider_manager)}), Models(config)
+    await plugins.start()
     try:
-        probe = await models.probe()
+        yield models
     finally:
         await models.close()
+        await plugins.close()
+
+
+async def _model(config: Config) -> Findings:
+    async with _models(config) as models:
+        probe = await models.probe()
     if not probe.ok:
         fix = _MODEL_FIXES.get(probe.kind, "Check the model's name. It is written provider:model.")
         yield Finding("model", "fail", probe.message, fix)
@@ -198,7 +209,8 @@ async def _model(config: Config) -> Findings:
 
 async def _model_offline(config: Config) -> Findings:
     try:
-        model = await Models(config).get()
+        async with _models(config) as models:
+            model = await models.get()
     except ModelError as error:
         yield Finding("model", "fail", error.message, _MODEL_FIXES["unconfigured"])
     else:

@@ -1,10 +1,10 @@
-"""Closing what a stretch of the log leaves open. No I/O: events go in, the missing ones come out."""
+"""What a stretch of the log leaves open, and the events that would close it. No I/O."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from agentevolver.agent import TERMINAL, TaskCancelled, TaskSubmitted, read_branches
+from agentevolver.agent import TERMINAL, AgentStarted, TaskCancelled, TaskSubmitted, read_branches
 from agentevolver.approval import ApprovalRequested, ApprovalResolved
 from agentevolver.event import Event, Payload
 from agentevolver.model import Usage
@@ -20,8 +20,8 @@ class Owed(NamedTuple):
 
 
 def stop_task(events: Iterable[Event], task_id: str, reason: str) -> tuple[list[Owed], Usage]:
-    """Return what closes a task's open replies and calls, sub-agents' first, and all that it used."""
-    histories = read_branches(event for event in events if event.task_id == task_id)
+    """Given a task's events, return what closes its replies and calls, sub-agents' first, and its usage."""
+    histories = read_branches(events)
     owed = [
         Owed(payload, task_id, branch)
         for branch, history in reversed(histories.items())
@@ -48,6 +48,20 @@ def stop_everything(events: Sequence[Event], reason: str) -> Iterator[Owed]:
             owed, usage = stop_task(its_events, task_id, reason)
             yield from owed
             yield Owed(TaskCancelled(usage=usage), task_id, None)
+
+
+def only_waits(events: Sequence[Event]) -> bool:
+    """Whether a task, given its events, has asked a person something and is doing nothing else meanwhile."""
+    asking = _unanswered(events, ApprovalRequested, ApprovalResolved, "approval_id")
+    held_up = {(event.branch, event.payload["call_id"]) for event in asking}
+    for event in events:
+        if event.type == AgentStarted.type:  # A delegating call is only as busy as its sub-agent.
+            held_up.add((event.payload["parent_branch"], event.payload["call_id"]))
+    return bool(asking) and not any(
+        history.open_message is not None
+        or any(history.has_started(call) and (branch, call.id) not in held_up for call in history.owed)
+        for branch, history in read_branches(events).items()
+    )
 
 
 def _unanswered(

@@ -21,11 +21,11 @@ from agentevolver.agent import (
 )
 from agentevolver.approval import Approvals
 from agentevolver.capability import AgentEvolverError, Context, NotFound, Unavailable
-from agentevolver.event import Fenced, Journal, Log
+from agentevolver.event import Event, Fenced, Journal, Log
 from agentevolver.store import Row, Transaction, now_ms
 from agentevolver.tool import ToolCompleted
 
-from .endings import stop_task
+from .endings import only_waits, stop_task
 from .follow_ups import FollowUps
 from .overview import next_task, waits_for_a_person
 from .passages import file_event
@@ -105,16 +105,9 @@ class Worker:
 
     async def drain(self, timeout_s: float) -> None:
         """Wait until the tasks here have ended or only wait for a person, or until the time is up."""
-
-        def all_wait(tx: Transaction, held: list[_Claim]) -> bool:
-            return all(waits_for_a_person(tx, claim.task.id) for claim in held)
-
         with suppress(TimeoutError, Unavailable):
             async with asyncio.timeout(timeout_s):
-                while self.busy:
-                    waiting = await self._store.read(partial(all_wait, held=[*self._held]))
-                    if waiting and not self.follow_ups.running:
-                        return
+                while await self._at_work():
                     await asyncio.sleep(DRAIN_POLL_S)
 
     async def close(self) -> None:
@@ -131,6 +124,17 @@ class Worker:
         if isinstance(ending, TaskCompleted):
             file_event(tx, event)
         charge(tx, task, ending.usage)
+
+    async def _at_work(self) -> bool:
+        for claim in [*self._held]:
+            asking = await self._store.read(partial(waits_for_a_person, task_id=claim.task.id))
+            if not (asking and only_waits(await self._events_of(claim.task))):
+                return True
+        return bool(self.follow_ups.running)
+
+    async def _events_of(self, task: Task) -> list[Event]:
+        events = await self._log.read(task.session_id, after_seq=task.seq_no - 1, skip=DELTAS)
+        return [event for event in events if event.task_id == task.id]
 
     def _claim(self, tx: Transaction, session_id: str, generation: int) -> _Claim | None:
         if next_task(tx, session_id) is None:
@@ -230,10 +234,8 @@ class Worker:
 
         # A sub-agent's last write may still be on its way, and would give its call a second result.
         claim.fence = await self._store.write(fence_off)
-        events = await self._log.read(task.session_id, after_seq=task.seq_no - 1, skip=DELTAS)
-        owed, usage = stop_task(
-            events, task.id, "The task was cancelled." if error is None else "The task failed."
-        )
+        reason = "The task was cancelled." if error is None else "The task failed."
+        owed, usage = stop_task(await self._events_of(task), task.id, reason)
         ending = TaskCancelled(usage=usage) if error is None else TaskFailed(error=error, usage=usage)
 
         def write(tx: Transaction) -> None:

@@ -115,7 +115,9 @@ async def test_a_hundred_disconnects_and_twenty_kills_lose_nothing_and_repeat_no
     chance = random.Random(4)
     async with AsyncExitStack() as stack:
         model = await stack.enter_async_context(ScriptedServer(model_that_appends(), record=False))
-        server = await stack.enter_async_context(ServerProcess(tmp_path / "home", **model.environment))
+        # Of the two SDKs this loads sooner, and loading it twenty times is most of this test's work.
+        variables = model.environment | {"AGENTEVOLVER_MODEL": "openai-chat:scripted"}
+        server = await stack.enter_async_context(ServerProcess(tmp_path / "home", **variables))
         wire = await stack.enter_async_context(Wire(server))
         people = []
         for _ in range(SESSIONS):

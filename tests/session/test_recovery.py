@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from agentevolver.model import ScriptedServer
+from agentevolver.model import Call, ScriptedServer, Turn
 from tests.support.gateway import TERMINAL, WAIT_S, ServerProcess, serving
 from tests.support.requests import check_request
 
@@ -80,6 +80,28 @@ async def test_approvals_and_questions_outlast_any_number_of_restarts_and_hold_u
             assert len(payloads(await stored(client, session_id), "approval.requested")) == 1
         assert (await client.call("workspace.read", session_id=sessions[0], path="a.txt"))["text"] == "a"
         assert served.model.prompts[-1].results[0].content == "Blue."
+
+
+async def test_a_shutdown_waits_for_a_sub_agent_at_work_although_its_sibling_waits_for_a_person(tmp_path):
+    working = stalled()
+    lines = {
+        "Go.": Turn(calls=[Call("delegate", {"agent": "default", "request": each}) for each in ("a", "b")]),
+        "a": calling("write_file", path="a.txt", content="a"),
+        "b": working,
+    }
+    async with life(tmp_path, drain_s=10 * WAIT_S) as served:
+        served.model.play(lambda prompt: lines[prompt.text])
+        session_id = await new_session(served.client)
+        await served.client.call("session.mode.set", session_id=session_id, mode="ask")
+        await submit(served.client, session_id)
+        await until(served.client, session_id, "approval.requested")
+        await served.model.received(3)
+        asyncio.get_running_loop().call_later(0.5, working.pause.set)
+
+    async with life(tmp_path) as served:
+        events = await stored(served.client, session_id)
+    assert [each["text"] for each in payloads(events, "agent.completed")] == [working.text]
+    assert payloads(events, "message.discarded") == []
 
 
 async def test_a_resend_whose_answer_was_never_recorded_adds_nothing(tmp_path):

@@ -49,6 +49,7 @@ CREATE TABLE tasks (
 CREATE INDEX tasks_by_session ON tasks (session_id, seq_no);
 CREATE INDEX tasks_unfinished ON tasks (session_id, seq_no) WHERE finished_ms IS NULL;
 CREATE INDEX tasks_by_age ON tasks (created_ms, id);
+CREATE INDEX tasks_unfinished_by_age ON tasks (created_ms, id) WHERE finished_ms IS NULL;
 
 -- What a keyed request made. It is written with the work, so no crash can come between the two.
 CREATE TABLE accepted (
