@@ -1,0 +1,19 @@
+import pytest
+
+from tests.support.gateway import serving
+
+from .support import Evolved
+
+
+@pytest.fixture
+async def served(tmp_path):
+    """A gateway whose scripted model is never asked to examine."""
+    async with serving(tmp_path / "home", examiner="off") as served:
+        if served.runtime.sandbox.level == "process":
+            pytest.skip("No confining sandbox works here.")
+        yield served
+
+
+@pytest.fixture
+def tool(served):
+    return Evolved(served.client)

@@ -1,0 +1,89 @@
+"""One evolved tool, handled through the gateway as a client would."""
+
+import json
+from dataclasses import dataclass
+from textwrap import dedent
+
+from agentevolver.gateway import Client
+from agentevolver.model import Call, Turn
+from tests.support.gateway import run_task
+
+
+def double(body="return x * 2", *, header="", name="double"):
+    """Return the source of a tool whose cases are `DOUBLES`."""
+    lines = "\n    ".join(dedent(body).strip().splitlines())
+    return f'{dedent(header)}\ndef {name}(x: int):\n    """Multiply a whole number by two."""\n    {lines}\n'
+
+
+def doubles(*numbers):
+    return [{"arguments": {"x": x}, "expect": x * 2} for x in numbers]
+
+
+DOUBLES = doubles(1, 2, 3)
+
+
+def statuses(report):
+    return {check["name"]: check["status"] for check in report["checks"]}
+
+
+def check(report, name):
+    return next(each for each in report["checks"] if each["name"] == name)
+
+
+def proposing(source, cases=DOUBLES, name="double", **more):
+    return Turn(calls=[Call("propose_tool", {"name": name, "source": source, "cases": cases, **more})])
+
+
+def results(events):
+    return [event.payload for event in events if event.type == "tool.completed"]
+
+
+async def new_session(client):
+    return (await client.call("session.create"))["session_id"]
+
+
+async def play(served, session_id, *turns, content="Go."):
+    """Run a task in which the model says these turns, and return the results of its calls."""
+    served.model.play([*turns, "Done."])
+    events = await run_task(served.client, session_id, content)
+    assert events[-1].type == "task.completed", events[-1]
+    return results(events)
+
+
+async def stream_text(client, session_id):
+    page = await client.call("session.events", session_id=session_id, limit=1000)
+    return json.dumps(page["events"])
+
+
+async def next_event(stream, event_type):
+    async for event in stream:
+        if event.type == event_type:
+            return event.payload
+    raise AssertionError(f"The stream ended without {event_type}.")
+
+
+@dataclass
+class Evolved:
+    client: Client
+    name: str = "double"
+
+    async def ask(self, method, **params):
+        return await self.client.call(f"extension.{method}", kind="tool", name=self.name, **params)
+
+    async def propose(self, source, cases=DOUBLES, **params):
+        return await self.ask("propose", files={"tool.py": source}, cases=cases, **params)
+
+    async def ship(self, source, cases=DOUBLES, **params):
+        """Propose and promote, and return the digest."""
+        report = await self.propose(source, cases, **params)
+        assert report["verdict"] == "passed", report["checks"]
+        return (await self.ask("promote", digest=report["digest"]))["live"]
+
+    async def call(self, session_id=None, **arguments):
+        return await self.client.call("tool.call", name=self.name, arguments=arguments, session_id=session_id)
+
+    async def live(self):
+        return (await self.ask("get"))["live"]
+
+    async def evidence(self, digest, name):
+        return check((await self.ask("review", digest=digest))["verification"], name)

@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+from agentevolver.model import Call, Turn
+
+from .support import DOUBLES, Evolved, double, doubles, new_session, play, proposing
+
+
+async def test_a_small_models_slips_are_forgiven_and_its_mistakes_are_named(served):
+    sloppy = json.dumps([{"input": json.dumps({"x": x}), "expected": {"result": 2 * x}} for x in (1, 2, 3)])
+    wrong = proposing(f"Here it is:\n```python\n{double('return x * x')}```\nEnjoy!", doubles(2, 3, 3))
+
+    failed, passed = await play(served, await new_session(served.client), wrong, proposing(double(), sloppy))
+
+    assert '{"x": 3}: Expected 6, got 9.' in failed["message"]
+    assert "Case 3 is a duplicate of case 2." in failed["message"] and len(failed["message"]) < 400
+    assert passed["success"]
+    assert not {"find_component", "read_component"} & served.model.prompts[0].tools.keys()
+
+
+@pytest.mark.slow
+async def test_a_copy_under_another_name_is_steered_to_a_revision(served, tool):
+    await tool.ship(double())
+    copy = "def twice(number: int):\n    return number * 2  # Quite new."
+    cases = [{"arguments": {"number": x}, "expect": 2 * x} for x in (1, 2, 3)]
+
+    told, read = await play(
+        served,
+        await new_session(served.client),
+        proposing(copy, cases, "twice"),
+        Turn(calls=[Call("read_component", {"name": "double"})]),
+    )
+
+    assert "It seems to repeat double" in told["message"]
+    assert "return x * 2" in read["message"] and json.dumps(DOUBLES[0]) in read["message"]
+
+
+@pytest.mark.slow
+async def test_a_prompt_lists_a_bounded_number_and_a_search_brings_in_the_rest(served):
+    await served.client.call("config.set", key="evolution.max_offered", value=2)
+    for name, description in [("knots", "Convert a ship's speed."), ("b", "Sum prices."), ("c", "Grade essays.")]:
+        await Evolved(served.client, name).ship(double(name=name), description=description)
+    starts = served.runtime.sandbox.starts
+
+    (found,) = await play(
+        served, await new_session(served.client), Turn(calls=[Call("find_component", {"query": "speeds of ships"})])
+    )
+
+    before, after = (prompt.tools.keys() & {"knots", "b", "c"} for prompt in served.model.prompts)
+    assert (before, after) == ({"b", "c"}, {"knots", "b", "c"})
+    assert found["message"] == "tool knots: Convert a ship's speed."
+    assert "1 more component" in served.model.prompts[0].system
+    listed = await served.client.call("extension.tools")
+    assert [each["parameters"]["required"] for each in listed["tools"]] == [["x"]] * 3
+    assert served.runtime.sandbox.starts == starts
