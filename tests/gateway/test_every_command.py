@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from contextlib import AsyncExitStack, chdir
+from contextlib import AsyncExitStack, chdir, suppress
 from types import SimpleNamespace
 
 import pytest
@@ -107,10 +107,15 @@ def test_a_user_can_neither_operate_nor_reach_anothers_session(shared, method):
 
     if command.role == "operator":
         assert shared.run(outcome(shared.analyst, method, {})) == "forbidden"
-    elif {"session_id", "task_id"} & command.params.model_fields.keys() and method != "session.unsubscribe":
-        known = shared.run(operators_ids(shared.served.client)) | {"digest": "0" * 64}
-        params, _ = typical_params(method, known | EXTRA.get(method, {}))
+        return
+    known = shared.run(operators_ids(shared.served.client))
+    params, names = typical_params(method, known | {"digest": "0" * 64} | EXTRA.get(method, {}))
+    if known.keys() & names and method != "session.unsubscribe":
         assert shared.run(outcome(shared.analyst, method, params)) == "not_found"
+    unaimed = {name: value for name, value in params.items() if name not in known}
+    with suppress(AgentEvolverError):
+        answer = str(shared.run(shared.analyst.call(method, unaimed)))
+        assert not [private for private in (*known.values(), "Private.") if private in answer]
 
 
 def test_a_user_lists_only_their_own_sessions_and_cannot_read_the_runtimes_stream(shared):

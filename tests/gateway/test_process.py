@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import signal
+import socket
 import subprocess
 import sys
 
@@ -14,7 +15,7 @@ import pytest
 from agentevolver.capability import AgentEvolverError
 from agentevolver.cli.output import print_json, print_table
 from agentevolver.config import Redactor
-from agentevolver.gateway import Address, Client
+from agentevolver.gateway import Address, Client, serve_stdio
 from agentevolver.gateway.logs import Formatter
 from agentevolver.model import Call, HttpError, ScriptedServer, Turn
 from tests.support.gateway import TOKEN, WAIT_S, ServerProcess, clean_environment, run_cli, run_task
@@ -56,6 +57,24 @@ async def test_stdio_speaks_the_same_messages_one_a_line(tmp_path):
         each["id"]: each["ok"] or each["error"]["code"] for each in map(json.loads, output.splitlines())
     }
     assert (status, responses) == (0, {1: True, None: "invalid_json", 2: "too_large", 3: True})
+
+
+async def test_stdio_streams_events_and_ends_with_its_input(served):
+    ours, theirs = socket.socketpair()
+    reader, writer = await asyncio.open_connection(sock=ours)
+    session_id = await new_session(served.client)
+    command = {"id": 1, "method": "session.subscribe", "params": {"session_id": session_id, "after_seq": 0}}
+    with theirs:
+        serving = asyncio.create_task(serve_stdio(served.gateway, theirs.fileno(), theirs.fileno()))
+        writer.write(json.dumps(command).encode() + b"\n")
+        frames = [json.loads(await reader.readline()) for _ in range(2)]
+        writer.close()
+        await asyncio.wait_for(serving, WAIT_S)
+
+    assert [(frame["kind"], frame.get("type")) for frame in frames] == [
+        ("response", None),
+        ("event", "session.created"),
+    ]
 
 
 @pytest.mark.slow
