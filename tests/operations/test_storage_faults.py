@@ -61,7 +61,9 @@ async def test_a_message_that_meets_a_brief_lock_waits_for_it_while_reading_goes
     assert (await ending(served.client, session_id, await submitting)).type == "task.completed"
 
 
-async def test_a_lasting_lock_is_reported_and_everything_is_stored_again_once_it_goes(tmp_path, monkeypatch):
+async def test_a_lasting_lock_is_reported_and_everything_is_stored_again_once_it_goes(
+    tmp_path, monkeypatch, caplog
+):
     monkeypatch.setattr(sqlite, "LOCK_WAIT_S", 0.05)
     async with serving(tmp_path / "home") as served:
         client, reply = served.client, Turn("Some words.", pause=asyncio.Event())
@@ -74,7 +76,7 @@ async def test_a_lasting_lock_is_reported_and_everything_is_stored_again_once_it
             reply.pause.set()
             with pytest.raises(Unavailable, match="another process holds its lock"):
                 await submit(client, session_id, "Refused.")
-            while served.runtime.worker._working:
+            while "cannot be recorded yet" not in caplog.text:
                 await asyncio.sleep(0.01)
 
         assert "holds its lock" in (await ending(client, session_id)).payload["error"]

@@ -2,7 +2,9 @@
 
 import asyncio
 import json
-from contextlib import aclosing
+from contextlib import aclosing, suppress
+
+import psutil
 
 from agentevolver.model import Call, Turn, Usage
 from tests.support.gateway import TERMINAL, WAIT_S
@@ -41,6 +43,27 @@ async def stored(client, session_id):
     async with aclosing(pages(client, "session.export", session_id=session_id)) as pieces:
         text = "".join([piece["text"] async for piece in pieces])
     return [json.loads(line) for line in text.split("\n")[:-1]]
+
+
+async def working_in(folder):
+    """Return the processes below this one that work in `folder`, once one has made the file `begun`."""
+    async with asyncio.timeout(WAIT_S):
+        while not (folder / "begun").exists():
+            await asyncio.sleep(0.05)
+    found = []
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            found += [child] if child.cwd() == str(folder) else []
+    assert found
+    return found
+
+
+def survivors(processes):
+    alive = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            alive += [process] if process.is_running() and process.status() != psutil.STATUS_ZOMBIE else []
+    return alive
 
 
 def payloads(events, kind):

@@ -12,7 +12,7 @@ from agentevolver.capability import NotFound
 from agentevolver.store import scrubbing, sqlite
 from tests.support.gateway import WAIT_S, run_task, serving
 
-from .support import calling, new_session, stalled, submit, until
+from .support import calling, new_session, stalled, submit, survivors, until, working_in
 
 
 def files_holding(home, text):
@@ -53,14 +53,26 @@ async def test_deleting_stops_the_work_and_leaves_no_trace_in_the_home(served):
     assert (await run_task(client, other))[-1].payload["text"] == "Still here."
 
 
+async def test_deleting_stops_a_job_that_the_session_left_running(served):
+    session = await served.client.call("session.create")
+    arguments = {"command": "touch begun; sleep 600", "background": True}
+    await served.client.call("tool.call", name="shell", arguments=arguments, session_id=session["session_id"])
+    job = await working_in(Path(session["workspace"]))
+
+    await served.client.call("session.delete", session_id=session["session_id"])
+
+    assert survivors(job) == []
+
+
 async def test_rows_that_earlier_deletions_moved_between_pages_leave_no_copy_behind(served):
+    # With this seed and these sizes, secure_delete alone leaves text from five of the sessions.
     log, chance = served.runtime.log, random.Random(1)
     sessions = [await new_session(served.client) for _ in range(20)]
 
     def interleave(tx):
-        for _ in range(5000):
+        for _ in range(1500):
             session_id = chance.choice(sessions)
-            text = f"<{session_id}>" * chance.randrange(1, 14)
+            text = f"<{session_id}>" * chance.randrange(1, 60)
             log.record(tx, session_id, MessageDelta(message_id="m", part="text", text=text))
 
     await log.store.write(interleave)

@@ -2,18 +2,27 @@
 
 import asyncio
 import signal
-import uuid
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-import psutil
 import pytest
 
 from agentevolver.model import Call, ScriptedServer, Turn
 from tests.support.gateway import TERMINAL, WAIT_S, ServerProcess, serving
 from tests.support.requests import check_request
 
-from .support import calling, ending, new_session, payloads, stalled, stored, submit, until
+from .support import (
+    calling,
+    ending,
+    new_session,
+    payloads,
+    stalled,
+    stored,
+    submit,
+    survivors,
+    until,
+    working_in,
+)
 
 
 @asynccontextmanager
@@ -126,17 +135,10 @@ async def test_a_resend_whose_answer_was_never_recorded_adds_nothing(tmp_path):
     assert len(list((tmp_path / "workspaces").iterdir())) == 2
 
 
-async def appears(path):
-    async with asyncio.timeout(WAIT_S):
-        while not path.exists():
-            await asyncio.sleep(0.05)
-
-
 @pytest.mark.slow
 async def test_after_kill_9_a_mutating_call_is_unknown_not_repeated_and_its_process_is_gone(tmp_path):
-    marker = uuid.uuid4().hex
     script = [
-        calling("shell", command=f"echo ran >> runs.txt; sleep 600; echo {marker}"),
+        calling("shell", command="echo ran >> runs.txt; touch begun; sleep 600"),
         "Checked.",
         "Next.",
     ]
@@ -149,15 +151,13 @@ async def test_after_kill_9_a_mutating_call_is_unknown_not_repeated_and_its_proc
         session_id, runs = session["session_id"], Path(session["workspace"], "runs.txt")
         await submit(client, session_id)
         queued = await submit(client, session_id, "And then?")
-        await appears(runs)
-        children = psutil.Process(server.pid).children(recursive=True)
-        assert any(marker in " ".join(child.cmdline()) for child in children)
+        children = await working_in(runs.parent)
 
         await server.restart(signal.SIGKILL)
         await ending(client, session_id, queued)
         events = await stored(client, session_id)
 
-    assert not [child for child in children if child.is_running() and child.status() != psutil.STATUS_ZOMBIE]
+    assert survivors(children) == []
     assert runs.read_text() == "ran\n"
     (result,) = payloads(events, "tool.completed")
     assert result["message"].startswith("Outcome unknown") and not result["success"]

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+from pathlib import Path
 
 import pytest
 
@@ -21,7 +22,9 @@ from .support import (
     stalled,
     stored,
     submit,
+    survivors,
     until,
+    working_in,
 )
 
 PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(24)).decode()
@@ -120,6 +123,17 @@ async def test_cancelling_during_calls_gives_each_one_result_and_the_session_goe
     assert [each["decision"] for each in payloads(events, "approval.resolved")] == ["cancelled"]
     assert (events[-1]["type"], events[-1]["payload"]["usage"]["input_tokens"]) == ("task.cancelled", 100)
     check_request("anthropic", served.model.prompts[-1].body)
+
+
+async def test_a_cancelled_command_has_stopped_by_the_time_of_the_answer(served):
+    served.model.play([calling("shell", command="trap '' TERM; sleep 600 & touch begun; wait")])
+    session = await served.client.call("session.create")
+    task_id = await submit(served.client, session["session_id"])
+    processes = await working_in(Path(session["workspace"]))
+
+    assert await served.client.call("task.cancel", task_id=task_id) == {"cancelled": True}
+
+    assert survivors(processes) == []
 
 
 async def test_an_unattended_task_waits_for_nobody(served):
