@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from agentevolver.capability import Conflict, NotFound
+from agentevolver.capability import Conflict, Forbidden, NotFound
 from agentevolver.gateway import Client, Envelope
 
 from ._screen import Canvas, Request, Transcript
@@ -16,6 +16,7 @@ from .output import printable, remark, say
 
 EXIT_FAILED = 1
 EXIT_CANCELLED = 130
+APPROVABLE = ("tool", "plan")
 NOBODY_HERE = "This run is unattended, so nobody can answer."
 
 
@@ -69,8 +70,7 @@ class OneShot:
             print(json.dumps(event.model_dump()), flush=True)
         if not self._silent:
             self._transcript.read(event)
-        # A grant holds up no task, and is an operator's decision about a version, not about this run.
-        if event.type == "approval.requested" and event.payload["kind"] != "grant":
+        if event.type == "approval.requested":
             request = Request.of(event.payload)
             self._answering[request.approval_id] = asyncio.create_task(self._answer(request))
         elif event.type == "approval.resolved" and event.payload["approval_id"] in self._answering:
@@ -79,14 +79,15 @@ class OneShot:
     async def _answer(self, request: Request) -> None:
         answer = {"approval_id": request.approval_id, "decision": "reject", "comment": NOBODY_HERE}
         if self._auto_approve:
-            answer = answer if request.kind == "question" else request.answer("yes")
+            # A grant outlasts this run, so it is left for an operator who has read the code.
+            answer = request.answer("yes") if request.kind in APPROVABLE else answer
         elif sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
             if (typed := await self._ask(request)) is None:
                 return
             answer = request.answer(typed)
-        elif request.kind != "question":
+        elif request.kind in APPROVABLE:
             remark(f"Refused {request.name}, as there is no terminal to ask on. --auto-approve allows it.")
-        with suppress(Conflict, NotFound):  # Someone answered on the dashboard.
+        with suppress(Conflict, NotFound, Forbidden):  # Someone else has answered, or must.
             await self._client.call("approval.respond", answer)
 
     async def _ask(self, request: Request) -> str | None:

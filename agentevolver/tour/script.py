@@ -44,7 +44,10 @@ class Author:
         if prompt.text == USE and prompt.step == 0:
             return self._say("There is a tool for that.", Call("leap_year", {"year": 2100}))
         if prompt.text == USE:
-            return self._say(f"For 2100, `leap_year` answers: {prompt.results[0].content}")
+            answer = prompt.results[0].content
+            return self._say(
+                "No. 2100 is a century that 400 does not divide." if answer == "false" else answer
+            )
         return self._say("I am only the tour's script. To talk to a real model, run `agentevolver onboard`.")
 
     def _say(self, text: str, *calls: Call) -> Turn:

@@ -32,7 +32,7 @@ async def tell(send: Send, log: Log, author: Author) -> AsyncGenerator[Step, Non
         **writing.place,
     )
     await writing.ask(WRITE)
-    _expect("the first attempt to fail", (await writing.next("extension.verified"))["verdict"] == "failed")
+    _expect("the first attempt to fail", (await writing.verification())["verdict"] == "failed")
 
     yield Step(
         step=3,
@@ -41,7 +41,7 @@ async def tell(send: Send, log: Log, author: Author) -> AsyncGenerator[Step, Non
         **writing.place,
     )
     author.cue.set()
-    passed = await writing.next("extension.verified")
+    passed = await writing.verification()
     _expect("the second attempt to pass", passed["verdict"] == "passed")
     await writing.next("task.completed")
 
@@ -82,7 +82,7 @@ async def tell(send: Send, log: Log, author: Author) -> AsyncGenerator[Step, Non
         command="agentevolver ext rollback leap_year",
     )
     if (await send("extension.get", TOOL))["live"]:  # A visitor may have pressed the button.
-        await send("extension.rollback", TOOL | {"reason": "The tour is ending."})
+        await send("extension.rollback", TOOL)
     _expect("the tool to be gone", not await _answers(send))
 
     yield Step(
@@ -110,6 +110,11 @@ class _Session:
 
     async def ask(self, content: str) -> None:
         await self._send("task.submit", {"session_id": self._id, "content": content})
+
+    async def verification(self) -> dict[str, Any]:
+        while (found := await self.next("extension.verified"))["verdict"] == "needs_grant":
+            pass
+        return found
 
     async def next(self, wanted: str) -> dict[str, Any]:
         """Wait for the next event of a type, and return its payload."""

@@ -34,7 +34,7 @@ async def test_without_a_key_or_a_terminal_the_story_runs_through_and_leaves_not
         "v2: passed",
         "+    return year % 4 == 0 and",
         "v2 is live",
-        "leap_year answers: false",
+        "leap_year year=2100 · v2\n  └ false",
         "v2 was rolled back",
         "agentevolver onboard",
     ]

@@ -61,6 +61,7 @@ def render_diff(diff: str) -> Text:
     return Text("\n", overflow="fold").join(
         plain(line.rstrip("\r"), next((style for start, style in _DIFF_STYLES if line.startswith(start)), ""))
         for line in diff.rstrip("\n").split("\n")
+        if not line.startswith(("diff --git ", "new file mode ", "deleted file mode "))
     )
 
 

@@ -41,7 +41,7 @@ class Request:
             case "plan":
                 return "y: go ahead · n: no · or say what to change"
             case _:
-                return "y: grant it · n: no · or say why not"
+                return f"y: grant it · n: no · or say why not · /review {self.name} shows the code"
 
     def answer(self, typed: str) -> dict[str, str]:
         """Return the parameters of `approval.respond`. Only an explicit yes allows anything."""
