@@ -4,8 +4,16 @@ from contextlib import AsyncExitStack
 import pytest
 
 from agentevolver.gateway import Address
+from tests.support.gateway import serving
 
 from .emulator import Terminal
+
+
+@pytest.fixture
+async def served(tmp_path):
+    """A gateway whose model is asked only by the agent."""
+    async with serving(tmp_path / "home", examiner="off") as served:
+        yield served
 
 
 @pytest.fixture

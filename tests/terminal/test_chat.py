@@ -69,13 +69,13 @@ async def test_a_reply_shows_as_it_streams_and_ctrl_c_cancels_only_the_task(serv
 
 async def test_escapes_from_a_model_or_a_tool_are_shown_and_not_obeyed(served, chat):
     printing = Call("shell", {"command": r"printf 'tool \033]0;title\007'"})
-    served.model.play([Turn("model \x1b[2J\x1b[31mred [bold]<b> a&#13;b", [printing]), "Over."])
+    served.model.play([Turn("model \x1b[2J\x1b[31mred [bold]<b> a&#x202e;b", [printing]), "Over."])
     terminal = await chat()
 
     terminal.send("Go.")
     await terminal.shows("Over.")
 
-    assert r"model \x1b[2J\x1b[31mred [bold]<b> a\rb" in terminal.screen
+    assert r"model \x1b[2J\x1b[31mred [bold]<b> a\u202eb" in terminal.screen
     assert r"tool \x1b]0;title\x07" in terminal.screen
     assert terminal.emulated.title == "" and terminal.cell("red [").fg == "default"
 
@@ -101,7 +101,7 @@ async def test_an_approval_shows_the_real_arguments_and_keeps_a_half_typed_line_
     terminal.send("not that one")
     await terminal.shows("path: c")
     terminal.send("a")
-    await terminal.shows("Over.")
+    await terminal.until(lambda: IDLE in terminal.screen)
 
     assert sorted(path.name for path in folder.iterdir()) == ["a", "c", "d"]
     assert "not that one" in served.model.prompts[-1].results[1].content
@@ -237,7 +237,7 @@ async def test_through_a_pipe_each_line_waits_its_turn_and_a_mistake_ends_nothin
         "one": "Heard one",
         "two": "Heard two",
         "/help": "/rollback NAME",
-        "/modle": "Did you mean /model?",
+        "/reveiw": "Did you mean /review?",
         "/model nowhere:x": "The providers are",
         "/mode fast": "The modes are",
         "/agent nobody": "There is no agent named nobody",
