@@ -1,0 +1,2017 @@
+// Generated from the server's types. Do not edit; run:
+//   agentevolver schema --format typescript > frontend/src/protocol/generated.ts
+
+export const PROTOCOL_VERSION = 1;
+
+export type ErrorCode = "conflict" | "forbidden" | "internal_error" | "invalid_command" | "invalid_json" | "invalid_request" | "not_found" | "not_verified" | "rate_limited" | "too_large" | "unavailable" | "unknown_method" | "unsupported_protocol";
+
+export interface Commands {
+  /** List the agents that `task.submit` can name, and the files that failed to declare one. */
+  "agent.list": { params: Params; result: AgentList };
+  /** List the requests that wait for an answer. */
+  "approval.list": { params: ListApprovalsParams; result: WaitingApprovals };
+  /** Answer an `approval.requested`: a call, a plan, a question, or (operators only) a grant. */
+  "approval.respond": { params: RespondParams; result: Result };
+  /** List the tools, skills, agents and environments that are live, MCP tools included. */
+  "capability.list": { params: ListCapabilitiesParams; result: CapabilityPage };
+  /** Read one setting. */
+  "config.get": { params: ConfigGetParams; result: Setting };
+  /** List the states that `config.toml` has been in. */
+  "config.history": { params: ConfigHistoryParams; result: ConfigHistory };
+  /** Restore an earlier `config.toml`, as a new snapshot. Secrets stay as they are now. */
+  "config.rollback": { params: ConfigRollbackParams; result: ConfigChange };
+  /** Write one key to `config.toml`, keeping its comments, and append a snapshot. */
+  "config.set": { params: ConfigSetParams; result: ConfigChange };
+  /** List every setting in force, with where it came from. Secrets are hidden. */
+  "config.show": { params: Params; result: Configuration };
+  /** On a tour's connection: go on to the next step without waiting. */
+  "demo.next": { params: Params; result: Result };
+  /** Start a tour in a throwaway home, in place of your last one. Only the model's lines are scripted. Connect with its token, and follow `demo.stepped` on the runtime's stream. It lasts 30 minutes. */
+  "demo.start": { params: Params; result: TourTicket };
+  /** Read one page of the manual. */
+  "docs.get": { params: DocumentParams; result: Document };
+  /** List the pages of the manual. */
+  "docs.list": { params: Params; result: DocumentList };
+  /** List a tool's recorded calls, newest first. A `user` sees only their own. */
+  "extension.calls": { params: RecordedCallsParams; result: RecordedCalls };
+  /** Add held-out cases. They may come before the first version. */
+  "extension.cases.add": { params: CasesAddParams; result: CasesAdded };
+  /** List a component's inherited and held-out cases, retired ones included. */
+  "extension.cases.list": { params: CasesListParams; result: CasePage };
+  /** Take a case out of force. A version that failed it must then be verified again. */
+  "extension.cases.retire": { params: CaseRetireParams; result: Result };
+  /** Rule on one of the examiner's cases. Versions that disputed it get a new verdict, with no run. */
+  "extension.cases.settle": { params: CaseSettleParams; result: Result };
+  /** Return a unified diff that leads to this version from another. */
+  "extension.diff": { params: DiffParams; result: VersionDiff };
+  /** Return a component's live digest, its versions and its history. */
+  "extension.get": { params: ComponentGetParams; result: ComponentDetail };
+  /** Give one digest what it asks for, and run the gate on it. */
+  "extension.grant": { params: VersionParams; result: ProposalReport };
+  /** List what waits for an operator, newest first. */
+  "extension.inbox": { params: Params; result: Inbox };
+  /** List components by kind and name. */
+  "extension.list": { params: ComponentListParams; result: ComponentPage };
+  /** Keep the `auto` policy away from a component, or allow it again. */
+  "extension.lock": { params: LockParams; result: Result };
+  /** Make a version live. `not_verified` unless it passed every case now in force; `conflict` if its base is no longer live. */
+  "extension.promote": { params: VersionParams; result: LiveVersion };
+  /** Store a version and run the gate on it. Of held-out and recorded cases, only counts come back. */
+  "extension.propose": { params: ProposeParams; result: ProposalReport };
+  /** Turn a version down, with a reason that its author sees. Its drafts stop answering. */
+  "extension.reject": { params: RejectParams; result: Result };
+  /** Start a session whose task is to fix the evolved tool behind a failed call. */
+  "extension.repair": { params: RepairParams; result: RepairTask };
+  /** Return a version's latest evidence and its diff. Only operators are shown the secret cases. */
+  "extension.review": { params: VersionParams; result: VersionReview };
+  /** Go back to an earlier version. Rolling back the only one withdraws the component. */
+  "extension.rollback": { params: RollbackParams; result: LiveVersion };
+  /** Return a version's files. */
+  "extension.source": { params: SourceParams; result: VersionSource };
+  /** List the evolved tools that `tool.call` would reach, with their schemas. */
+  "extension.tools": { params: EvolvedToolsParams; result: EvolvedToolPage };
+  /** Give a component's authors their day's tries at the held-out cases again. */
+  "extension.tries.reset": { params: ComponentParams; result: Result };
+  /** Call any version of a tool in a scratch workspace. It counts for nothing and is not recorded. */
+  "extension.try": { params: TryParams; result: TryResult };
+  /** Clear the flag that a crash left on a component. */
+  "extension.unflag": { params: ComponentParams; result: Result };
+  /** Return calls, refusals, crashes and latency by version, with series for charts. */
+  "extension.usage": { params: ComponentUsageParams; result: ComponentUsage };
+  /** Check a version again, on top of what is live now. It costs no try, and lifts a rejection. */
+  "extension.verify": { params: VerifyParams; result: ProposalReport };
+  /** Roll back every version, so that none is live. Nothing is deleted. */
+  "extension.withdraw": { params: WithdrawParams; result: LiveVersion };
+  /** Ask a gateway that a local command started to exit now, if it is idle. Any other declines. */
+  "gateway.retire": { params: Params; result: Retired };
+  /** Say what this server is, and who it takes you for. */
+  "hello": { params: Params; result: Hello };
+  /** List the servers of `mcp.json`. Only operators see errors, warnings and the file's path. */
+  "mcp.list": { params: ListMcpServersParams; result: McpServers };
+  /** Stop a server and connect to it again. The response comes once that has worked or failed. */
+  "mcp.reconnect": { params: McpServerParams; result: ServerStatus };
+  /** Delete the matching scopes from every store, history included. It cannot be undone. With neither `user` nor `tenant`, only the caller's own are cleared, also for an operator. */
+  "memory.clear": { params: MemoryScopeParams; result: ClearedMemories };
+  /** Read a page. By default it is the caller's own, with the default agent and no source. */
+  "memory.get": { params: GetMemoryParams; result: MemoryPage };
+  /** List the changes to a page. `memory.get` reads any of them. */
+  "memory.history": { params: MemoryScopeParams; result: MemoryHistory };
+  /** List the scopes that have a memory and match the given fields. Operators see everyone's. */
+  "memory.list": { params: ListMemoriesParams; result: MemoryScopes };
+  /** Replace a page, of at most 16,000 characters. Agents see it from their next task. */
+  "memory.set": { params: SetMemoryParams; result: MemoryPage };
+  /** Take back a page's latest change. Each further undo goes one more change back. */
+  "memory.undo": { params: UndoMemoryParams; result: MemoryPage };
+  /** List the providers, and say whether the default model is set up. Nobody is contacted. */
+  "model.providers": { params: Params; result: ProviderList };
+  /** Ask a model for one word, which costs a few tokens, and report what happened. */
+  "model.test": { params: ModelTestParams; result: Probe };
+  /** Remove all that a plugin added, now and after a restart. Calls under way finish. */
+  "plugin.disable": { params: PluginParams; result: PluginStatus };
+  /** Switch a plugin on, one that was just installed included. If it is broken, `state` is `failed`. */
+  "plugin.enable": { params: PluginParams; result: PluginStatus };
+  /** List the installed plugins, each broken one with the reason. */
+  "plugin.list": { params: Params; result: PluginList };
+  /** Delete a saved secret. */
+  "secret.delete": { params: SecretParams; result: Result };
+  /** List the names of the saved secrets. */
+  "secret.list": { params: Params; result: SecretList };
+  /** Save a secret, such as a provider's key. No command ever returns its value. */
+  "secret.set": { params: SecretSetParams; result: SecretEntry };
+  /** Start a session. */
+  "session.create": { params: CreateSessionParams; result: SessionInfo };
+  /** Cancel a session's tasks and erase it, with its workspace unless that is an operator's folder. */
+  "session.delete": { params: SessionParams; result: Result };
+  /** Read one page of a stream, forwards or backwards. */
+  "session.events": { params: EventsParams; result: EventPage };
+  /** Read a session as JSON Lines, a piece at a time, up to where it ended at the first call. */
+  "session.export": { params: ExportSessionParams; result: ExportPiece };
+  /** Start a session with another's history up to an event. What was unfinished there is cancelled. */
+  "session.fork": { params: ForkSessionParams; result: SessionInfo };
+  /** Describe one session. */
+  "session.get": { params: SessionParams; result: SessionInfo };
+  /** List your sessions, last used first. An operator sees everyone's. */
+  "session.list": { params: ListSessionsParams; result: SessionPage };
+  /** Set a session's mode. It applies from the next call, in a running task too. */
+  "session.mode.set": { params: ModeParams; result: Result };
+  /** Read the whole payload of an event that is marked `truncated`, a piece at a time. */
+  "session.payload": { params: PayloadParams; result: PayloadChunk };
+  /** Give a session a new name. */
+  "session.rename": { params: RenameSessionParams; result: SessionInfo };
+  /** Find sessions by their names, their requests and their tasks' answers, last used first. */
+  "session.search": { params: SearchSessionsParams; result: SessionMatches };
+  /** After the response, receive every event past `after_seq`, once and in order. Subscribing again replaces the subscription. If the session is deleted, the frame `{"kind": "end", "session_id": …}` ends it. */
+  "session.subscribe": { params: SubscribeParams; result: Subscribed };
+  /** End a subscription. None of its events follows the response. */
+  "session.unsubscribe": { params: StreamParams; result: Unsubscribed };
+  /** Read a skill's instructions, and the names of its files. */
+  "skill.get": { params: GetSkillParams; result: SkillDetail };
+  /** Copy one skill or many into the home. One that is there already gives `conflict`. */
+  "skill.install": { params: InstallSkillsParams; result: InstalledSkills };
+  /** List the skills by name, and the folders that could not be read with the reasons. */
+  "skill.list": { params: ListSkillsParams; result: SkillPage };
+  /** Delete a skill from the home. */
+  "skill.remove": { params: RemoveSkillParams; result: Result };
+  /** Stop a queued or running task. The response comes once it has stopped. */
+  "task.cancel": { params: TaskParams; result: Cancelled };
+  /** Describe one task. */
+  "task.get": { params: TaskParams; result: TaskInfo };
+  /** List your tasks across sessions, last submitted first. An operator sees everyone's. */
+  "task.list": { params: ListTasksParams; result: TaskPage };
+  /** Queue a task behind the session's others. Subscribe to the session to follow it. */
+  "task.submit": { params: SubmitParams; result: Submitted };
+  /** Give your tokens and cost over time, deleted sessions included. An operator gets everyone's. */
+  "task.usage": { params: TaskUsageParams; result: UsageOverTime };
+  /** Create a user, or another operator, with a token of their own. */
+  "token.create": { params: TokenCreateParams; result: NewToken };
+  /** List the named tokens. */
+  "token.list": { params: Params; result: TokenList };
+  /** Revoke a token, and close its open connections with code 4401. The user's sessions remain. */
+  "token.revoke": { params: TokenRevokeParams; result: Result };
+  /** Call a tool as a model would. A failing tool, or bad arguments, give `success: false`. With no session it runs in an empty scratch workspace, logs to the runtime's stream, and is refused if it needs an approval. */
+  "tool.call": { params: CallToolParams; result: ToolAnswer };
+  /** Describe the version of a tool that a call would reach. */
+  "tool.get": { params: ToolParams; result: ToolInfo };
+  /** Read a file's exact bytes, a chunk at a time. */
+  "workspace.download": { params: DownloadParams; result: FileChunk };
+  /** List the folders that you may give `session.create` as `workspace_name`. */
+  "workspace.list": { params: Params; result: OfferedWorkspaces };
+  /** Read the first 160 kB of a text file, in whatever encoding it was saved. */
+  "workspace.read": { params: FileParams; result: FileText };
+  /** List a folder of a session's workspace. Links are not followed. */
+  "workspace.tree": { params: TreeParams; result: FileTree };
+  /** Create or replace a file, a chunk at a time. A gap is a `conflict` with `expected_offset`. */
+  "workspace.upload": { params: UploadParams; result: Uploaded };
+}
+
+export interface Events {
+  "agent.completed": AgentCompleted;
+  "agent.started": AgentStarted;
+  "approval.requested": ApprovalRequested;
+  "approval.resolved": ApprovalResolved;
+  "compaction.completed": CompactionCompleted;
+  "compaction.started": CompactionStarted;
+  "demo.stepped": Step;
+  "extension.examined": ExtensionExamined;
+  "extension.flagged": ExtensionFlagged;
+  "extension.promoted": ExtensionPromoted;
+  "extension.proposed": ExtensionProposed;
+  "extension.rejected": ExtensionRejected;
+  "extension.rolled_back": ExtensionRolledBack;
+  "extension.updated": ExtensionUpdated;
+  "extension.verified": ExtensionVerified;
+  "history.imported": HistoryImported;
+  "memory.extracted": FactsExtracted;
+  "message.completed": MessageCompleted;
+  "message.delta": MessageDelta;
+  "message.discarded": MessageDiscarded;
+  "message.rejected": MessageRejected;
+  "message.started": MessageStarted;
+  "session.created": SessionCreated;
+  "session.mode_changed": ModeChanged;
+  "session.renamed": SessionRenamed;
+  "task.cancelled": TaskCancelled;
+  "task.completed": TaskCompleted;
+  "task.failed": TaskFailed;
+  "task.rendered": TaskRendered;
+  "task.resumed": TaskResumed;
+  "task.started": TaskStarted;
+  "task.steered": TaskSteered;
+  "task.submitted": TaskSubmitted;
+  "tool.completed": ToolCompleted;
+  "tool.started": ToolStarted;
+}
+
+export type Method = keyof Commands;
+export type EventType = keyof Events;
+
+/** An event whose `type` decides its `payload`. */
+export type GatewayEvent<T extends EventType = EventType> = {
+  [K in T]: Omit<Envelope, "type" | "payload"> & { type: K; payload: Events[K] };
+}[T];
+
+/** The last event of a sub-agent's branch, however it ended. */
+export interface AgentCompleted {
+  branch: string;
+  call_id: string | null;
+  agent: string;
+  success: boolean;
+  /** Its answer, or why it has none. */
+  text: string;
+  /** Of this branch alone. */
+  usage: Usage;
+}
+
+export interface AgentList {
+  agents: Listing[];
+  /** The files in the home's `agents/` that cannot be used. Only operators are shown them. */
+  problems: UnreadableAgent[];
+}
+
+/** The first event of a sub-agent's branch. It ends in one `agent.completed`. */
+export interface AgentStarted {
+  branch: string;
+  /** The branch that holds the delegating call. `None` is the session's own. */
+  parent_branch: string | null;
+  call_id: string | null;
+  agent: string;
+  request: string;
+}
+
+/** A task waits for `approval.respond`. A question is answered in that command's `comment`. */
+export interface ApprovalRequested {
+  kind: "tool" | "plan" | "question" | "grant";
+  /** Why the call needs approval, the plan, or the question. */
+  prompt: string;
+  /** The tool or component concerned. */
+  name: string;
+  arguments: Record<string, unknown>;
+  /** Suggested answers to a question. */
+  options: string[];
+  operator_only: boolean;
+  approval_id: string;
+  call_id: string | null;
+  expires_at: string;
+}
+
+/** A person answered, nobody did in time, or the task ended first. */
+export interface ApprovalResolved {
+  approval_id: string;
+  decision: "allow_once" | "allow_session" | "reject" | "expired" | "cancelled";
+  comment: string;
+  by: string | null;
+}
+
+/** An image for the model to look at. */
+export interface Attachment {
+  media_type: string;
+  /** The bytes, in base64. */
+  data: string;
+}
+
+/** Who proposed something. */
+export interface Author {
+  /** The user, or the user whose agent it was. */
+  name: string;
+  /** `operator` is an operator's own hand. A model is an `agent`, whoever it works for. */
+  kind: "operator" | "user" | "agent";
+  session_id: string | null;
+  task_id: string | null;
+  call_id: string | null;
+}
+
+export interface CallToolParams {
+  name: string;
+  session_id?: string | null;
+  arguments?: Record<string, unknown>;
+}
+
+export interface Cancelled {
+  /** False if the task had ended already. */
+  cancelled: boolean;
+}
+
+export interface CapabilityPage {
+  capabilities: Listing[];
+  next_cursor: string | null;
+}
+
+/** A case that later versions must pass. */
+export interface CaseEntry {
+  case_id: string;
+  role: "inherited" | "held_out";
+  origin: "author" | "operator" | "examiner" | "recorded";
+  /** Null if it is too large to send. */
+  case: Record<string, unknown> | null;
+  /** Why it is no longer in force. */
+  retired: string | null;
+}
+
+export interface CasePage {
+  cases: CaseEntry[];
+  next_cursor: string | null;
+}
+
+/** One case beside what happened. The three texts are for reading, and long ones are cut. */
+export interface CaseResult {
+  case_id: string;
+  /** `changed` fails nothing, and is for the reviewer to judge. */
+  status: "passed" | "failed" | "disputed" | "changed" | "skipped";
+  origin: "author" | "operator" | "examiner" | "recorded";
+  given: string;
+  expected: string;
+  actual: string;
+  /** Where the two first differ, or a traceback. */
+  detail: string;
+  trials: Trials | null;
+}
+
+export interface CaseRetireParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  /** An inherited, held-out or recorded case. The first 8 characters are enough. */
+  case_id: string;
+  reason?: string;
+}
+
+export interface CaseSettleParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  case_id: string;
+  /** `uphold`: the examiner is right, and the case is the operator's from now on. `dismiss` retires it. */
+  ruling: "uphold" | "dismiss";
+}
+
+export interface CasesAddParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  cases: Record<string, unknown>[];
+  /** The session whose workspace `{"from": …}` files are copied from. */
+  session_id?: string | null;
+}
+
+export interface CasesAdded {
+  /** How many were new. */
+  added: number;
+}
+
+export interface CasesListParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  cursor?: string | null;
+}
+
+/** One of the gate's five checks. */
+export interface Check {
+  name: "contract" | "own_cases" | "inherited_cases" | "held_out_cases" | "replay";
+  status: "passed" | "failed" | "disputed" | "skipped";
+  detail: string;
+  /** How many cases it had. An author is told 0 for the two secret checks. */
+  total: number;
+  failures: number;
+  changed: number;
+  /** As many as fit, failures first. Only `extension.review` shows those of the two secret checks. */
+  cases: CaseResult[];
+}
+
+export interface ClearedMemories {
+  /** How many scopes. */
+  cleared: number;
+}
+
+/** From here on the model reads a summary in place of the early messages. The transcript is unchanged. */
+export interface CompactionCompleted {
+  message_id: string;
+  summary: string;
+  /** Messages begun by this event or earlier are replaced, each with the results of its calls. */
+  through_seq: number;
+  usage: Usage;
+}
+
+/** One attempt at a summary. It ends in `compaction.completed` or `message.discarded`. */
+export interface CompactionStarted {
+  message_id: string;
+  model: string;
+}
+
+/** A component with its timeline. Both lists are oldest first, and hold the newest that fit. */
+export interface ComponentDetail {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  description: string;
+  live: string | null;
+  live_version: number | null;
+  /** 0 while it has only held-out cases. */
+  latest_version: number;
+  /** Of the live version, or else the latest. */
+  author: Author | null;
+  locked: boolean;
+  flag: ComponentFlag | null;
+  /** How many more calls the live version is on probation for. */
+  probation_left: number;
+  calls: number;
+  last_used_at: string | null;
+  versions: VersionSummary[];
+  history: HistoryEntry[];
+  has_more: boolean;
+  /** Version numbers, with the live one last. A rollback makes the one before it live. */
+  stack: number[];
+  /** Only operators are told. */
+  held_out_cases: number | null;
+  tries_left: number;
+}
+
+/** A crash that did not roll the version back. */
+export interface ComponentFlag {
+  version: number;
+  digest: string;
+  reason: string;
+  recorded_call: string | null;
+  at: string;
+}
+
+export interface ComponentGetParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  /** With `before_generation`, pages back through a long timeline. */
+  before_version?: number;
+  before_generation?: number;
+}
+
+export interface ComponentListParams {
+  kind?: "tool" | "skill" | "agent" | "environment" | null;
+  cursor?: string | null;
+}
+
+export interface ComponentPage {
+  components: ComponentSummary[];
+  next_cursor: string | null;
+}
+
+export interface ComponentParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+}
+
+/** One line of the list of components. */
+export interface ComponentSummary {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  description: string;
+  live: string | null;
+  live_version: number | null;
+  /** 0 while it has only held-out cases. */
+  latest_version: number;
+  /** Of the live version, or else the latest. */
+  author: Author | null;
+  locked: boolean;
+  flag: ComponentFlag | null;
+  /** How many more calls the live version is on probation for. */
+  probation_left: number;
+  calls: number;
+  last_used_at: string | null;
+}
+
+export interface ComponentUsage {
+  versions: VersionUsage[];
+}
+
+export interface ComponentUsageParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  /** How far back the series go. The totals are for all time. */
+  days?: number;
+  interval?: "hour" | "day";
+}
+
+export interface ConfigChange {
+  /** The snapshot that this change appended. */
+  version: number;
+  /** Keys whose new values apply at the next start. */
+  restart_required: string[];
+  /** Keys whose new values are hidden by a flag or a variable. */
+  overridden: string[];
+}
+
+export interface ConfigGetParams {
+  /** Dotted, as in `limits.tasks_per_hour`. */
+  key: string;
+}
+
+export interface ConfigHistory {
+  /** Newest first. */
+  snapshots: ConfigSnapshot[];
+  has_more: boolean;
+}
+
+export interface ConfigHistoryParams {
+  before_version?: number;
+  limit?: number;
+}
+
+export interface ConfigRollbackParams {
+  version: number;
+}
+
+export interface ConfigSetParams {
+  /** Dotted, as in `limits.tasks_per_hour`. */
+  key: string;
+  /** Null removes the key from the file. */
+  value: JsonValue;
+}
+
+export interface ConfigSnapshot {
+  version: number;
+  /** A user's name, or `file` for an edit made by hand. */
+  author: string;
+  reason: string;
+  created_at: string;
+  /** The file, without its secrets. */
+  content: string;
+}
+
+export interface Configuration {
+  path: string;
+  settings: Setting[];
+  /** Why the file on disk is not in force, with the line. */
+  problem: string | null;
+  /** Tables of the file that nothing reads. */
+  unknown_tables: string[];
+}
+
+/** What a version turned out to be when it was loaded. */
+export interface Contract {
+  description: string;
+  /** How it is called. For a tool, the JSON Schema of its arguments. */
+  interface: Record<string, unknown>;
+}
+
+export interface CreateSessionParams {
+  /** Without one, the session is named after its first request. */
+  name?: string | null;
+  /** An existing folder; operators only. Without one, the session gets a fresh folder. */
+  workspace?: string | null;
+  /** One of those that `workspace.list` offers. */
+  workspace_name?: string | null;
+  /** The front end that opens it, such as `telegram`. */
+  source?: string;
+}
+
+export interface DiffParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  digest: string;
+  /** The digest to compare with. Default: the live version, or nothing. */
+  against?: string | null;
+}
+
+export interface Document {
+  path: string;
+  title: string;
+  /** Markdown. */
+  content: string;
+}
+
+export interface DocumentEntry {
+  path: string;
+  title: string;
+}
+
+export interface DocumentList {
+  documents: DocumentEntry[];
+}
+
+export interface DocumentParams {
+  /** As `docs.list` gives it. */
+  path: string;
+}
+
+export interface DownloadParams {
+  session_id: string;
+  path: string;
+  offset?: number;
+  length?: number;
+}
+
+/** One event of a stream, as clients see it. */
+export interface Envelope {
+  kind: "event";
+  type: string;
+  /** Null on the runtime's stream. */
+  session_id: string | null;
+  task_id: string | null;
+  seq_no: number;
+  timestamp: string;
+  protocol_version: number;
+  /** The sub-agent's conversation that it belongs to. Absent for the session's own. */
+  branch?: string | null;
+  /** Present when `payload` is a preview. `session.payload` gives the whole. */
+  truncated?: boolean;
+  payload: Record<string, unknown>;
+}
+
+export interface EventPage {
+  /** In ascending order. */
+  events: Envelope[];
+  /** Whether more lie in the direction that was read. */
+  has_more: boolean;
+}
+
+export interface EventsParams {
+  /** Null names the runtime's stream, which only operators may read. */
+  session_id: string | null;
+  after_seq?: number | null;
+  /** Given alone, the page is the one that ends just before it. */
+  before_seq?: number | null;
+  /** A page also ends at 1,000 events, or when it would not fit in a frame. */
+  limit?: number;
+  /** False leaves out `message.delta`, whose text `message.completed` repeats. */
+  deltas?: boolean;
+}
+
+export interface EvolvedToolEntry {
+  name: string;
+  description: string;
+  parameters: Record<string, unknown>;
+  mutates: boolean;
+  version: number;
+  digest: string;
+  draft: boolean;
+}
+
+export interface EvolvedToolPage {
+  tools: EvolvedToolEntry[];
+  next_cursor: string | null;
+  /** Grows with every promotion and rollback. */
+  generation: number;
+}
+
+export interface EvolvedToolsParams {
+  /** Includes that session's drafts. */
+  session_id?: string | null;
+  cursor?: string | null;
+}
+
+export interface ExportPiece {
+  /** Join the pieces to get JSON Lines: one event a line, each with its whole payload. */
+  text: string;
+  next_cursor: string | null;
+}
+
+export interface ExportSessionParams {
+  session_id: string;
+  cursor?: string | null;
+}
+
+/** The examiner was asked for cases. It wrote none if it abstained or could not be reached. */
+export interface ExtensionExamined {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  model: string;
+  cases: number;
+  usage: Usage;
+  error: string | null;
+}
+
+/** The live version crashed, and stays live. */
+export interface ExtensionFlagged {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  version: number;
+  digest: string;
+  reason: string;
+  recorded_call: string | null;
+}
+
+/** This version is live. */
+export interface ExtensionPromoted {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  version: number;
+  digest: string;
+  previous: string | null;
+  by: string | null;
+  automatic: boolean;
+}
+
+/** A version was handed in, and the gate is about to run. */
+export interface ExtensionProposed {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  version: number;
+  digest: string;
+  author: Author;
+  reason: string;
+}
+
+/** An operator turned this version down. */
+export interface ExtensionRejected {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  version: number;
+  digest: string;
+  by: string;
+  reason: string;
+}
+
+/** This version is no longer live. If `live` is null, the component is withdrawn. */
+export interface ExtensionRolledBack {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  version: number;
+  digest: string;
+  live: string | null;
+  live_version: number | null;
+  by: string | null;
+  automatic: boolean;
+  reason: string;
+  recorded_call: string | null;
+}
+
+/** An operator changed something about a component, other than which version is live. */
+export interface ExtensionUpdated {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  change: "cases_added" | "case_retired" | "case_upheld" | "granted" | "locked" | "unlocked" | "tries_reset" | "unflagged";
+  by: string;
+}
+
+/** The gate gave a verdict. The checks carry no cases. */
+export interface ExtensionVerified {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  version: number;
+  digest: string;
+  verdict: "passed" | "failed" | "disputed" | "needs_grant";
+  checks: Check[];
+  base: string | null;
+}
+
+/** A model read the latest messages for facts to keep. The facts are in the memory, not the log. */
+export interface FactsExtracted {
+  agent: string;
+  facts: number;
+  usage: Usage;
+  /** Why nothing was kept, if that was not the model's choice. */
+  problem: string | null;
+}
+
+export interface FileChunk {
+  /** In base64. */
+  data: string;
+  /** Of the whole file. */
+  size: number;
+  media_type: string;
+  /** Null after the last chunk. */
+  next_offset: number | null;
+}
+
+export interface FileEntry {
+  /** Relative to the workspace. */
+  path: string;
+  kind: "file" | "directory" | "symlink" | "other";
+  size: number;
+  modified_at: string;
+}
+
+export interface FileParams {
+  session_id: string;
+  path: string;
+}
+
+export interface FileText {
+  /** Null if the file is not text. Line endings are `\n`, whatever they are in the file. */
+  text: string | null;
+  /** Whether `text` is only the beginning. `workspace.download` gives the whole. */
+  truncated: boolean;
+  size: number;
+  /** Guessed from the name. */
+  media_type: string;
+}
+
+export interface FileTree {
+  /** Shallowest first; in each folder, folders first and then by name. */
+  entries: FileEntry[];
+  next_offset: number | null;
+}
+
+/** The last event that a fork shares with the session that it came from. */
+export interface ForkPoint {
+  session_id: string;
+  seq_no: number;
+}
+
+export interface ForkSessionParams {
+  session_id: string;
+  /** The last event to keep. By default, all of them. */
+  seq_no?: number | null;
+  name?: string | null;
+  /** Copy the session's own workspace, as it is now. An operator's folder is always shared instead. */
+  copy_files?: boolean;
+}
+
+export interface GetMemoryParams {
+  tenant?: string | null;
+  /** Only an operator may name another user, or another tenant. */
+  user?: string | null;
+  agent?: string | null;
+  /** The front end that opened the sessions, such as `telegram`. */
+  source?: string | null;
+  /** An earlier revision. By default, the latest. */
+  revision?: number | null;
+}
+
+export interface GetSkillParams {
+  name: string;
+  session_id?: string | null;
+}
+
+/** What a version asks for beyond the plain sandbox. */
+export interface GrantsInput {
+  network?: boolean;
+  /** Names of secrets, each given as an environment variable. */
+  secrets?: string[];
+  /** Python requirements, such as `pandas>=2`. */
+  packages?: string[];
+}
+
+/** What a version asks for beyond the plain sandbox. */
+export interface GrantsOutput {
+  network: boolean;
+  /** Names of secrets, each given as an environment variable. */
+  secrets: string[];
+  /** Python requirements, such as `pandas>=2`. */
+  packages: string[];
+}
+
+export interface Hello {
+  protocol_version: number;
+  /** The server's release. */
+  version: string;
+  /** The level of confinement in force: `bubblewrap`, `landlock` or `process`. */
+  sandbox: string;
+  methods: string[];
+  user: string;
+  role: "operator" | "user";
+}
+
+/** One move of a component's live version. */
+export interface HistoryEntry {
+  /** Numbers the moves of all components together. */
+  generation: number;
+  action: "promoted" | "rolled_back";
+  version: number;
+  /** The version that went live, or the one that stopped being live. */
+  digest: string;
+  live: string | null;
+  live_version: number | null;
+  /** Null if the runtime did it. */
+  by: string | null;
+  automatic: boolean;
+  reason: string;
+  /** The call that caused an automatic rollback, for `extension.calls`. */
+  recorded_call: string | null;
+  at: string;
+}
+
+/** A conversation that was held elsewhere, and goes on here. */
+export interface HistoryImported {
+  messages: Message[];
+}
+
+/** A picture, with `data` in base64. */
+export interface ImageInput {
+  type?: "image";
+  media_type: string;
+  data: string;
+}
+
+/** A picture, with `data` in base64. */
+export interface ImageOutput {
+  type: "image";
+  media_type: string;
+  data: string;
+}
+
+export interface Inbox {
+  entries: InboxEntry[];
+}
+
+/** Something that waits for an operator. */
+export interface InboxEntry {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  version: number;
+  digest: string;
+  /** `attention` is a flagged live version. */
+  needs: "promotion" | "settlement" | "grant" | "retirement" | "attention";
+  description: string;
+  reason: string;
+  author: Author;
+  live_version: number | null;
+  stale: boolean;
+  at: string;
+}
+
+export interface InstallSkillsParams {
+  /** A git URL, or the absolute path of a folder on the gateway's machine. */
+  source: string;
+  /** The skills to take. By default, all that are there. */
+  names?: string[];
+  replace?: boolean;
+}
+
+export interface InstalledSkills {
+  installed: string[];
+  /** What was passed over. */
+  problems: Problem[];
+}
+
+export type JsonValue = unknown;
+
+export interface ListApprovalsParams {
+  session_id?: string | null;
+}
+
+export interface ListCapabilitiesParams {
+  kind?: "tool" | "skill" | "agent" | "environment" | null;
+  /** Include this session's drafts and its workspace's skills. */
+  session_id?: string | null;
+  cursor?: string | null;
+}
+
+export interface ListMcpServersParams {
+  /** Answer only once each server has connected or failed. */
+  wait?: boolean;
+}
+
+export interface ListMemoriesParams {
+  tenant?: string | null;
+  /** Only an operator may name another user, or another tenant. */
+  user?: string | null;
+  agent?: string | null;
+  /** The front end that opened the sessions, such as `telegram`. */
+  source?: string | null;
+  cursor?: string | null;
+}
+
+export interface ListSessionsParams {
+  /** The `next_cursor` of the page before. */
+  cursor?: string | null;
+  limit?: number;
+  source?: string | null;
+}
+
+export interface ListSkillsParams {
+  /** Include this session's drafts and its workspace's skills. */
+  session_id?: string | null;
+  cursor?: string | null;
+}
+
+export interface ListTasksParams {
+  /** The `next_cursor` of the page before. */
+  cursor?: string | null;
+  limit?: number;
+  session_id?: string | null;
+  /** False lists the queued and running ones, and true the rest. By default, all. */
+  finished?: boolean | null;
+}
+
+/** One line of a catalogue. */
+export interface Listing {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  description: string;
+  /** Where it comes from, such as `builtin`, `evolved` or `mcp:<server>`. */
+  source: string;
+  version: number | null;
+  digest: string | null;
+}
+
+export interface LiveVersion {
+  live: string | null;
+  live_version: number | null;
+}
+
+export interface LockParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  locked?: boolean;
+}
+
+export interface McpServerParams {
+  name: string;
+}
+
+export interface McpServers {
+  servers: ServerStatus[];
+  /** Why `mcp.json` cannot be read. The servers are then those of its last good version. */
+  problem: string | null;
+  path: string | null;
+}
+
+export interface MemoryChange {
+  revision: number;
+  action: "remembered" | "extracted" | "edited" | "undone";
+  /** The agent, or the person who edited. */
+  author: string;
+  timestamp: string;
+}
+
+export interface MemoryHistory {
+  /** The latest hundred, newest first. */
+  revisions: MemoryChange[];
+}
+
+export interface MemoryPage {
+  scope: MemoryScope;
+  /** Markdown. A line that ends `(until 2027-01-31)` is left out of prompts after that day. */
+  content: string;
+  revision: number;
+  can_undo: boolean;
+}
+
+/** One memory. Two scopes that differ in any field share nothing. */
+export interface MemoryScope {
+  tenant: string;
+  user: string;
+  agent: string;
+  source: string;
+}
+
+export interface MemoryScopeParams {
+  tenant?: string | null;
+  /** Only an operator may name another user, or another tenant. */
+  user?: string | null;
+  agent?: string | null;
+  /** The front end that opened the sessions, such as `telegram`. */
+  source?: string | null;
+}
+
+export interface MemoryScopes {
+  scopes: MemoryScope[];
+  next_cursor: string | null;
+}
+
+/** One turn. A `tool` message holds the results of the assistant message before it. */
+export interface Message {
+  role: "user" | "assistant" | "tool";
+  parts: (Text | Thinking | ImageOutput | ToolCall | ToolResult | Opaque)[];
+  /** The `provider:model` that wrote it. */
+  issuer?: string | null;
+}
+
+/** A whole reply, which stands in for its deltas. */
+export interface MessageCompleted {
+  message_id: string;
+  message: Message;
+  stop: Stop;
+  usage: Usage;
+  detail: string | null;
+}
+
+/** More of a reply. */
+export interface MessageDelta {
+  message_id: string;
+  part: "text" | "thinking";
+  text: string;
+}
+
+/** An attempt failed. Drop its deltas. */
+export interface MessageDiscarded {
+  message_id: string;
+  reason: string;
+  retry_in_s: number | null;
+  /** What the provider's error was, if there was one. */
+  kind: "transient" | "auth" | "quota" | "overflow" | "replay" | "invalid" | "unconfigured" | null;
+}
+
+/** An answer did not fit the agent's `output_schema`. The model is told why, and answers again. */
+export interface MessageRejected {
+  message_id: string;
+  reason: string;
+}
+
+/** One attempt at a reply. It ends in `message.completed` or `message.discarded`. */
+export interface MessageStarted {
+  message_id: string;
+  model: string;
+  /** The last event that the model was shown. */
+  read_seq: number;
+}
+
+/** The session's mode is now this. */
+export interface ModeChanged {
+  mode: "plan" | "ask" | "auto";
+}
+
+export interface ModeParams {
+  session_id: string;
+  mode: "plan" | "ask" | "auto";
+}
+
+export interface ModelTestParams {
+  /** By default, the default model. */
+  model?: string | null;
+}
+
+export interface NewToken {
+  name: string;
+  role: "operator" | "user";
+  /** Shown this once. Only its hash is stored. */
+  token: string;
+}
+
+export interface OfferedWorkspace {
+  name: string;
+  description: string;
+}
+
+export interface OfferedWorkspaces {
+  workspaces: OfferedWorkspace[];
+}
+
+/** A block that only its issuer understands, such as redacted thinking. */
+export interface Opaque {
+  type: "opaque";
+  block: Record<string, unknown>;
+}
+
+/** A command's parameters. An unknown one is an error, so that a typing slip is never ignored. */
+export type Params = Record<string, never>;
+
+export interface PayloadChunk {
+  /** A piece of the payload's JSON. Join the pieces, then parse. */
+  text: string;
+  /** Null after the last piece. */
+  next_offset: number | null;
+}
+
+export interface PayloadParams {
+  /** Null names the runtime's stream, which only operators may read. */
+  session_id: string | null;
+  seq_no: number;
+  offset?: number;
+}
+
+export interface PluginList {
+  plugins: PluginStatus[];
+}
+
+export interface PluginParams {
+  name: string;
+}
+
+/** One installed plugin. */
+export interface PluginStatus {
+  name: string;
+  package: string;
+  version: string;
+  state: "on" | "off" | "failed";
+  description: string;
+  /** What is in use, such as `Tool weather`. */
+  provides: string[];
+  /** Why it did not load, or what could not be removed. */
+  error: string | null;
+}
+
+/** The outcome of asking a model for a word. */
+export interface Probe {
+  model: string;
+  ok: boolean;
+  message: string;
+  kind: "transient" | "auth" | "quota" | "overflow" | "replay" | "invalid" | "unconfigured" | null;
+  latency_s: number;
+  /** Whether the cost of its replies is known. */
+  priced: boolean;
+}
+
+/** Something that looks like a skill and cannot be used. */
+export interface Problem {
+  path: string;
+  reason: string;
+}
+
+/** What an author is told. */
+export interface ProposalReport {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  version: number;
+  digest: string;
+  verification_id: number;
+  verdict: "passed" | "failed" | "disputed" | "needs_grant";
+  checks: Check[];
+  /** The digest that was live. */
+  base: string | null;
+  contract: Contract | null;
+  sandbox: string;
+  /** The versions that its requirements resolved to. */
+  packages: string[];
+  author: Author;
+  reason: string;
+  /** The ids of inherited cases that the author asks an operator to retire. */
+  retire: string[];
+  /** Live components that seem to do the same job. */
+  similar: string[];
+  created_at: string;
+  /** The digest that is live now. It is this one if the policy promoted it. */
+  live: string | null;
+  /** Whether the author's session can use it now. */
+  draft: boolean;
+  /** The approval that was raised for its grants. */
+  approval_id: string | null;
+  /** Advice, such as which component to revise instead, or why this version was rejected before. */
+  notes: string[];
+}
+
+export interface ProposeParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  /** Path to text. A tool's entry is `tool.py`. */
+  files?: Record<string, string> | null;
+  /** The author's session, where a version that passes becomes a draft. */
+  session_id?: string | null;
+  /** In place of `files`: a file or folder in that session's workspace. */
+  path?: string | null;
+  cases?: Record<string, unknown>[];
+  description?: string | null;
+  mutates?: boolean | null;
+  /** Asked for besides those that the files declare. */
+  grants?: GrantsInput | null;
+  reason?: string;
+  /** Inherited cases, by id, that the author asks an operator to retire. */
+  retire?: string[];
+  /** The digest that was edited. `conflict` if it is no longer live. */
+  base?: string | null;
+  /** A model wrote it. It is then examined, costs a try, and is never an operator's own. */
+  as_agent?: boolean;
+  /** Ask the examiner for cases although an operator wrote it. */
+  examine?: boolean;
+}
+
+/** One line of the list of providers. Making it contacts nobody. */
+export interface ProviderInfo {
+  name: string;
+  description: string;
+  api: "anthropic" | "chat" | "responses";
+  /** The variable or saved secret that holds its key, if it needs one. */
+  key_variable: string | null;
+  base_url_variable: string | null;
+  default_model: string | null;
+  configured: boolean;
+}
+
+export interface ProviderList {
+  /** The default model. */
+  model: string;
+  /** Whether its provider has what it needs. */
+  configured: boolean;
+  providers: ProviderInfo[];
+}
+
+/** A real call, kept for replay or repair. */
+export interface RecordedCall {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  version: number;
+  digest: string;
+  recorded_call: string;
+  session_id: string | null;
+  call_id: string | null;
+  outcome: "answered" | "refused" | "rejected" | "blocked" | "crashed";
+  arguments: Record<string, unknown>;
+  files: string[];
+  /** The answer, or what went wrong. */
+  result: string;
+  /** It caused a rollback, so every later version must survive it. */
+  kept: boolean;
+  at: string;
+}
+
+export interface RecordedCalls {
+  calls: RecordedCall[];
+}
+
+export interface RecordedCallsParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  /** Only this one. */
+  recorded_call?: string | null;
+}
+
+export interface RejectParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  digest: string;
+  reason: string;
+}
+
+export interface RemoveSkillParams {
+  name: string;
+}
+
+export interface RenameSessionParams {
+  session_id: string;
+  name: string;
+}
+
+export interface RepairParams {
+  /** Where the call was made. Null for a call without a session. */
+  session_id?: string | null;
+  call_id: string;
+  model?: string | null;
+}
+
+export interface RepairTask {
+  session_id: string;
+  task_id: string;
+}
+
+export interface RespondParams {
+  approval_id: string;
+  /** `allow_session` allows that tool for the rest of this session. */
+  decision: "allow_once" | "allow_session" | "reject";
+  /** Passed to the model. For a question, this is the answer. */
+  comment?: string | null;
+}
+
+/** What a command answers. Later releases may add fields. */
+export type Result = Record<string, never>;
+
+export interface Retired {
+  retired: boolean;
+}
+
+export interface RollbackParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  /** A digest lower on the stack. Default: the one below the live version. */
+  to?: string | null;
+  /** `conflict` if this is not the live digest. */
+  expected_live?: string | null;
+  reason?: string;
+}
+
+export interface SearchSessionsParams {
+  /** The `next_cursor` of the page before. */
+  cursor?: string | null;
+  limit?: number;
+  /** Words, or parts of words, in any case. One name, request or answer must hold them all. */
+  query: string;
+}
+
+export interface SecretEntry {
+  name: string;
+  /** A variable of the same name is used instead. */
+  overridden: boolean;
+}
+
+export interface SecretList {
+  secrets: SecretEntry[];
+}
+
+export interface SecretParams {
+  name: string;
+}
+
+export interface SecretSetParams {
+  name: string;
+  value: string;
+}
+
+/** How one server is doing. It holds no secret. */
+export interface ServerStatus {
+  name: string;
+  /** Null if its entry cannot be read. */
+  transport: "stdio" | "http" | "sse" | null;
+  state: "connecting" | "connected" | "failed" | "disabled";
+  error: string | null;
+  /** By the names that models see. */
+  tools: string[];
+  /** The agents that may use it. Null is all. */
+  agents: string[] | null;
+  /** Keys that were ignored, and tools that were left out. */
+  warnings: string[];
+}
+
+/** Event 1 of every session. */
+export interface SessionCreated {
+  name: string;
+  workspace: string;
+  owner: string;
+  forked_from: ForkPoint | null;
+}
+
+export interface SessionInfo {
+  session_id: string;
+  name: string;
+  owner: string;
+  source: string;
+  workspace: string;
+  /** Whether the folder was made for this session, and so is deleted with it. */
+  owns_workspace: boolean;
+  mode: "plan" | "ask" | "auto";
+  /** `waiting` is a running task that has asked a person something. */
+  status: "idle" | "queued" | "running" | "waiting";
+  /** The task that is running, or is next. */
+  task_id: string | null;
+  last_seq: number;
+  /** Of all its tasks, the running one included. */
+  usage: Usage;
+  created_at: string;
+  updated_at: string;
+}
+
+export interface SessionMatch {
+  session: SessionInfo;
+  /** The latest event that matched, or 1 for the name. */
+  seq_no: number;
+  excerpt: string;
+}
+
+export interface SessionMatches {
+  matches: SessionMatch[];
+  next_cursor: string | null;
+}
+
+export interface SessionPage {
+  sessions: SessionInfo[];
+  next_cursor: string | null;
+}
+
+export interface SessionParams {
+  session_id: string;
+}
+
+/** Someone gave the session a new name. */
+export interface SessionRenamed {
+  name: string;
+}
+
+export interface SetMemoryParams {
+  tenant?: string | null;
+  /** Only an operator may name another user, or another tenant. */
+  user?: string | null;
+  agent?: string | null;
+  /** The front end that opened the sessions, such as `telegram`. */
+  source?: string | null;
+  /** `conflict` if the page is no longer at this revision. */
+  expected_revision?: number | null;
+  content: string;
+}
+
+/** One value in force, and where it came from. */
+export interface Setting {
+  key: string;
+  value: JsonValue;
+  source: "flag" | "environment" | ".env" | "config.toml" | "default";
+  description: string;
+  /** What the value may be. */
+  json_schema: Record<string, unknown>;
+  secret: boolean;
+  /** It was edited, and the edit applies at the next start. */
+  restart_required: boolean;
+}
+
+export interface SkillDetail {
+  name: string;
+  description: string;
+  /** `home`, `builtin`, `evolved` or `workspace`. */
+  source: string;
+  version: number | null;
+  digest: string | null;
+  /** Where its `SKILL.md` departs from the format. */
+  warnings: string[];
+  /** Its instructions, up to 100,000 characters. */
+  body: string;
+  files: string[];
+}
+
+export interface SkillPage {
+  skills: SkillSummary[];
+  /** The folders that cannot be used, on the first page. */
+  problems: Problem[];
+  next_cursor: string | null;
+}
+
+export interface SkillSummary {
+  name: string;
+  description: string;
+  /** `home`, `builtin`, `evolved` or `workspace`. */
+  source: string;
+  version: number | null;
+  digest: string | null;
+  /** Where its `SKILL.md` departs from the format. */
+  warnings: string[];
+}
+
+export interface SourceParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  /** Default: the live version. */
+  digest?: string | null;
+}
+
+/** What a tour is about to do. It appears only on the runtime's stream of a tour. */
+export interface Step {
+  step: number;
+  steps: number;
+  title: string;
+  text: string;
+  /** The dashboard's page on which it happens. */
+  path: string;
+  /** The session in which it happens. */
+  session_id: string | null;
+  /** The version whose evidence it is about. */
+  digest: string | null;
+  /** How one would do it in a terminal. */
+  command: string | null;
+}
+
+/** Why a reply ended. Only `TOOL_USE` allows its calls to run. */
+export type Stop = "end" | "tool_use" | "pause" | "max_tokens" | "context_full" | "refusal";
+
+export interface StreamParams {
+  /** Null names the runtime's stream, which only operators may read. */
+  session_id: string | null;
+}
+
+export interface SubmitParams {
+  session_id: string;
+  content: string;
+  agent?: string | null;
+  /** `provider:model`, for this task. */
+  model?: string | null;
+  /** PNG, JPEG, GIF or WebP. */
+  images?: ImageInput[];
+  /** If a task is running, hand it this message for its next step instead of queueing a new task. */
+  steer?: boolean;
+  /** Who spoke, where several people share the session. It is shown to the model, and grants nothing. */
+  sender?: string | null;
+  /** False if nobody will answer: approvals and questions then expire at once. */
+  attended?: boolean;
+}
+
+export interface Submitted {
+  /** The new task, or the one that was steered. */
+  task_id: string;
+}
+
+export interface SubscribeParams {
+  /** Null names the runtime's stream, which only operators may read. */
+  session_id: string | null;
+  /** The last event that you have. 0 starts from the beginning. */
+  after_seq?: number;
+}
+
+export interface Subscribed {
+  /** The stream's last event at this moment. */
+  last_seq: number;
+}
+
+/** Someone stopped the task. */
+export interface TaskCancelled {
+  usage: Usage;
+}
+
+/** The task has its answer. */
+export interface TaskCompleted {
+  text: string;
+  /** Of every reply, summaries and sub-agents included. */
+  usage: Usage;
+  /** The answer as data, if the agent has an `output_schema`. */
+  output: unknown;
+}
+
+/** The task ended without an answer. */
+export interface TaskFailed {
+  error: string;
+  usage: Usage;
+}
+
+export interface TaskInfo {
+  task_id: string;
+  session_id: string;
+  session_name: string;
+  owner: string;
+  /** Where its `task.submitted` is. */
+  seq_no: number;
+  /** How its request begins. */
+  title: string;
+  status: "queued" | "running" | "completed" | "failed" | "cancelled";
+  /** Whether it waits for an approval or an answer. */
+  waiting: boolean;
+  agent: string;
+  /** Null unless the request named one. */
+  model: string | null;
+  usage: Usage;
+  submitted_at: string;
+  started_at: string | null;
+  finished_at: string | null;
+}
+
+export interface TaskPage {
+  tasks: TaskInfo[];
+  next_cursor: string | null;
+}
+
+export interface TaskParams {
+  task_id: string;
+}
+
+/** The request as the agent's input template words it, which is what the model reads. */
+export interface TaskRendered {
+  content: string;
+}
+
+/** A worker picked the task up from the log, after the last one stopped. */
+export type TaskResumed = Record<string, never>;
+
+/** The task left the queue. */
+export interface TaskStarted {
+  /** The state of the evolved catalogue that it keeps to. */
+  generation: number | null;
+}
+
+/** A message for the running task, which the model reads at its next step. */
+export interface TaskSteered {
+  content: string;
+  images: ImageOutput[];
+  /** Who spoke, in a session that several people share. */
+  sender: string | null;
+}
+
+/** A task joined the session's queue. */
+export interface TaskSubmitted {
+  content: string;
+  images: ImageOutput[];
+  /** Who spoke, in a session that several people share. */
+  sender: string | null;
+  agent: string;
+  model: string | null;
+}
+
+export interface TaskUsageParams {
+  step?: "hour" | "day";
+  /** How many periods, the present one included. */
+  count?: number;
+  /** Where days begin. East of Greenwich is positive. */
+  utc_offset_minutes?: number;
+}
+
+/** Words for the reader. */
+export interface Text {
+  /** What the provider attached to this part and wants back, such as a signature. */
+  issued?: Record<string, unknown> | null;
+  type: "text";
+  text: string;
+}
+
+/** The model's reasoning, or a summary of it. Only its issuer is ever shown it again. */
+export interface Thinking {
+  /** What the provider attached to this part and wants back, such as a signature. */
+  issued?: Record<string, unknown> | null;
+  type: "thinking";
+  text: string;
+}
+
+export interface TokenCreateParams {
+  /** The user whom it identifies. A new token under an old name gets that user's sessions. */
+  name: string;
+  role?: "operator" | "user";
+  tenant?: string;
+}
+
+export interface TokenEntry {
+  name: string;
+  role: "operator" | "user";
+  tenant: string;
+  created_at: string;
+  /** Open on this gateway now. */
+  connections: number;
+}
+
+export interface TokenList {
+  tokens: TokenEntry[];
+}
+
+export interface TokenRevokeParams {
+  name: string;
+}
+
+export interface ToolAnswer {
+  success: boolean;
+  message: string;
+  data: unknown;
+  version: number | null;
+  digest: string | null;
+  call_id: string;
+  /** The result was too large for a frame. The call's `tool.completed` event has all of it. */
+  truncated: boolean;
+}
+
+/** A request to run a tool. Its `id` is unique within its message. */
+export interface ToolCall {
+  /** What the provider attached to this part and wants back, such as a signature. */
+  issued?: Record<string, unknown> | null;
+  type: "tool_call";
+  id: string;
+  name: string;
+  arguments: Record<string, unknown>;
+  /** Why the arguments could not be read. Such a call must not run, and `arguments` is empty. */
+  error?: string | null;
+  /** The unreadable arguments, for audit. They are never sent back. */
+  raw?: string | null;
+}
+
+/** The one result of a call. */
+export interface ToolCompleted {
+  call_id: string;
+  name: string;
+  success: boolean;
+  message: string;
+  data: unknown;
+  images: Attachment[];
+  version: number | null;
+  digest: string | null;
+  duration_ms: number;
+}
+
+export interface ToolInfo {
+  name: string;
+  description: string;
+  /** The JSON Schema of its arguments. */
+  parameters: Record<string, unknown>;
+  mutates: boolean;
+  source: string;
+  version: number | null;
+  digest: string | null;
+}
+
+export interface ToolParams {
+  name: string;
+  session_id?: string | null;
+}
+
+/** The answer to one call. */
+export interface ToolResult {
+  type: "tool_result";
+  call_id: string;
+  name: string;
+  content: string;
+  success: boolean;
+  images?: ImageOutput[];
+}
+
+/** A call is about to run, or was refused before it could. */
+export interface ToolStarted {
+  call_id: string;
+  name: string;
+  arguments: Record<string, unknown>;
+}
+
+export interface TourTicket {
+  /** On this same address, it reaches the tour's gateway in place of this one. */
+  token: string;
+  expires_at: string;
+}
+
+export interface TreeParams {
+  session_id: string;
+  path?: string;
+  /** 1 lists only the folder's own entries. */
+  depth?: number;
+  offset?: number;
+}
+
+/** How a task went over several runs, with the candidate and with what is live. */
+export interface Trials {
+  runs: number;
+  passes: number;
+  live_passes: number;
+  tokens: number;
+  live_tokens: number;
+  /** In how many of the runs the skill was loaded at all. */
+  loads: number | null;
+}
+
+export interface TryParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  digest: string;
+  arguments: Record<string, unknown>;
+  /** What the scratch workspace holds, written as in a case. */
+  files?: Record<string, unknown>;
+}
+
+export interface TryResult {
+  outcome: "answered" | "refused" | "rejected" | "blocked" | "crashed";
+  success: boolean;
+  message: string;
+  data: unknown;
+  /** The call and its answer as a case, ready for `extension.cases.add`. */
+  case: Record<string, unknown> | null;
+}
+
+export interface UndoMemoryParams {
+  tenant?: string | null;
+  /** Only an operator may name another user, or another tenant. */
+  user?: string | null;
+  agent?: string | null;
+  /** The front end that opened the sessions, such as `telegram`. */
+  source?: string | null;
+  /** `conflict` if the page is no longer at this revision. */
+  expected_revision?: number | null;
+}
+
+export interface UnreadableAgent {
+  path: string;
+  reason: string;
+}
+
+export interface Unsubscribed {
+  unsubscribed: boolean;
+}
+
+export interface UploadParams {
+  session_id: string;
+  path: string;
+  /** In base64. */
+  data: string;
+  offset?: number;
+  /** False if more chunks follow. The file appears, whole, with the final one. */
+  final?: boolean;
+}
+
+export interface Uploaded {
+  path: string;
+  /** How many bytes have arrived, which is the next chunk's offset. */
+  size: number;
+}
+
+/** What replies consumed. `input_tokens` includes the cached ones. */
+export interface Usage {
+  input_tokens: number;
+  output_tokens: number;
+  cache_read_tokens: number;
+  cache_write_tokens: number;
+  /** The cost of the replies whose price is known, or None if there were none. */
+  cost_usd: number | null;
+}
+
+export interface UsageOverTime {
+  /** Oldest first, with no gaps. A task counts where it ended, and a running one in the last period. */
+  periods: UsagePeriod[];
+  total: Usage;
+}
+
+export interface UsagePeriod {
+  start: string;
+  tasks: number;
+  usage: Usage;
+}
+
+/** The calls of one hour or day. Those without calls are left out. */
+export interface UsagePoint {
+  calls: number;
+  refusals: number;
+  crashes: number;
+  mean_ms: number;
+  max_ms: number;
+  at: string;
+}
+
+/** The record of one run of the gate. */
+export interface Verification {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  version: number;
+  digest: string;
+  verification_id: number;
+  verdict: "passed" | "failed" | "disputed" | "needs_grant";
+  checks: Check[];
+  /** The digest that was live. */
+  base: string | null;
+  contract: Contract | null;
+  sandbox: string;
+  /** The versions that its requirements resolved to. */
+  packages: string[];
+  author: Author;
+  reason: string;
+  /** The ids of inherited cases that the author asks an operator to retire. */
+  retire: string[];
+  /** Live components that seem to do the same job. */
+  similar: string[];
+  created_at: string;
+}
+
+export interface VerifyParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  digest: string;
+  examine?: boolean;
+}
+
+export interface VersionDiff {
+  diff: string;
+}
+
+export interface VersionParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  digest: string;
+}
+
+/** Everything that a reviewer weighs. */
+export interface VersionReview {
+  summary: VersionSummary;
+  verification: Verification;
+  live: string | null;
+  live_version: number | null;
+  /** Unified, from the live version to this one. */
+  diff: string;
+  /** Why it cannot be promoted as things stand, or null if it can. */
+  obstacle: string | null;
+  /** The live version or the cases have changed since it was checked; `extension.verify` cures that. */
+  stale: boolean;
+}
+
+export interface VersionSource {
+  version: number;
+  digest: string;
+  files: Record<string, string>;
+}
+
+/** One version on a component's timeline. */
+export interface VersionSummary {
+  version: number;
+  digest: string;
+  /** Of its latest verification. Null until the gate has finished with it once. */
+  verdict: "passed" | "failed" | "disputed" | "needs_grant" | null;
+  /** `superseded` is lower on the stack, where a rollback can reach it. */
+  state: "live" | "superseded" | "rolled_back" | "rejected" | "proposed";
+  description: string;
+  mutates: boolean | null;
+  grants: GrantsOutput;
+  granted: boolean;
+  author: Author;
+  reason: string;
+  rejection: string | null;
+  created_at: string;
+}
+
+/** How one version has been used, by every route. */
+export interface VersionUsage {
+  calls: number;
+  refusals: number;
+  crashes: number;
+  mean_ms: number;
+  max_ms: number;
+  version: number;
+  digest: string;
+  last_used_at: string;
+  /** How many sessions besides its author's have used it. */
+  sessions: number;
+  series: UsagePoint[];
+}
+
+/** A request that nobody has answered. */
+export interface Waiting {
+  session_id: string | null;
+  task_id: string | null;
+  /** Where its `approval.requested` is. */
+  seq_no: number;
+  request: ApprovalRequested;
+}
+
+export interface WaitingApprovals {
+  /** The oldest, as many as fit in a frame. */
+  approvals: Waiting[];
+}
+
+export interface WithdrawParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  expected_live?: string | null;
+  reason?: string;
+}

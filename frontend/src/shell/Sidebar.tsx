@@ -1,0 +1,130 @@
+import clsx from "clsx";
+import {
+  Activity,
+  Blocks,
+  BookOpen,
+  Brain,
+  ChevronsUpDown,
+  GitPullRequestArrow,
+  LogOut,
+  type LucideIcon,
+  Settings,
+  ShieldAlert,
+  ShieldCheck,
+  SquarePen,
+} from "lucide-react";
+import { Link, useLocation } from "wouter";
+import { signOut } from "@/gateway/connection";
+import { useHello, useIsOperator, useRead } from "@/gateway/queries";
+import { useStored } from "@/state/stored";
+import { Menu, MenuChoices, MenuItem, MenuRule } from "@/ui/Menu";
+import { SessionList } from "./SessionList";
+import { theme } from "./theme";
+
+export function Sidebar() {
+  const isOperator = useIsOperator();
+  const inbox = useRead("extension.inbox", {}, { enabled: isOperator });
+  return (
+    <nav aria-label="Main" className="flex h-full flex-col gap-2 py-2">
+      <div className="flex h-12 shrink-0 items-center gap-2 px-4">
+        <img src="/icon.svg" alt="" className="size-5" />
+        <span className="text-base font-semibold tracking-tight">AgentEvolver</span>
+      </div>
+      <div className="space-y-px px-2">
+        <Destination href="/" icon={SquarePen} label="New session" />
+        {isOperator && (
+          <Destination
+            href="/review"
+            icon={GitPullRequestArrow}
+            label="Review"
+            waiting={inbox.data?.entries.length}
+          />
+        )}
+        <Destination href="/components" icon={Blocks} label="Components" />
+        <Destination href="/activity" icon={Activity} label="Activity" />
+        <Destination href="/memory" icon={Brain} label="Memory" />
+      </div>
+      <SessionList />
+      <div className="space-y-px px-2">
+        <Destination href="/docs" icon={BookOpen} label="Docs" />
+        {isOperator && <Destination href="/settings" icon={Settings} label="Settings" />}
+        <Account />
+      </div>
+    </nav>
+  );
+}
+
+interface DestinationProps {
+  href: string;
+  icon: LucideIcon;
+  label: string;
+  waiting?: number;
+}
+
+function Destination({ href, icon: Icon, label, waiting }: DestinationProps) {
+  const [path] = useLocation();
+  const current = path === href || path.startsWith(`${href}/`);
+  return (
+    <Link
+      href={href}
+      aria-current={current ? "page" : undefined}
+      className={clsx(
+        "flex h-8 items-center gap-2.5 rounded-md px-2.5 font-medium -outline-offset-2",
+        current ? "bg-selected" : "text-soft hover:bg-hover",
+      )}
+    >
+      <Icon className={clsx(!current && "text-muted")} />
+      <span className="flex-1">{label}</span>
+      {Boolean(waiting) && (
+        <span className="min-w-4.5 rounded-full bg-accent-fill px-1.25 text-center text-xs text-on-fill tabular-nums">
+          {waiting}
+          <span className="sr-only"> waiting</span>
+        </span>
+      )}
+    </Link>
+  );
+}
+
+function Account() {
+  const { user, sandbox } = useHello();
+  const weak = sandbox === "process";
+  const Shield = weak ? ShieldAlert : ShieldCheck;
+  const trigger = (
+    <button
+      type="button"
+      className="mt-1 flex w-full items-center gap-2.5 rounded-md px-1.5 py-1.5 text-left hover:bg-hover"
+    >
+      <span
+        aria-hidden
+        className="grid size-7 shrink-0 place-items-center rounded-full bg-selected text-xs font-semibold uppercase"
+      >
+        {user[0]}
+      </span>
+      <span className="min-w-0 flex-1">
+        <span className="block truncate leading-4 font-medium">{user}</span>
+        <span className={clsx("flex items-center gap-1 text-xs", weak ? "text-warning" : "text-muted")}>
+          <Shield className="size-3" />
+          {sandbox} sandbox
+        </span>
+      </span>
+      <ChevronsUpDown className="size-3.5 text-muted" />
+    </button>
+  );
+  return (
+    <Menu trigger={trigger}>
+      <MenuChoices
+        value={useStored(theme)}
+        onChange={theme.set}
+        choices={[
+          { value: "system", label: "System theme" },
+          { value: "light", label: "Light" },
+          { value: "dark", label: "Dark" },
+        ]}
+      />
+      <MenuRule />
+      <MenuItem icon={LogOut} onClick={signOut}>
+        Sign out
+      </MenuItem>
+    </Menu>
+  );
+}

@@ -1,0 +1,61 @@
+import clsx from "clsx";
+import { lazy, Suspense } from "react";
+import { CopyButton } from "@/ui/CopyButton";
+import { count } from "./format";
+
+const Highlighted = lazy(() => import("./Highlighted"));
+
+/** Laying out megabytes of text would freeze the page. */
+const MAX_SHOWN_CHARS = 60_000;
+
+interface Props {
+  text: string;
+  /** A grammar's name or a file's extension. */
+  language?: string;
+  wrap?: boolean;
+  /** Show all of it, however long. */
+  whole?: boolean;
+  className?: string;
+}
+
+export const extensionOf = (path: string): string => /\.(\w+)$/.exec(path)?.[1]?.toLowerCase() ?? "";
+
+export function Code({ text, language, wrap, whole, className }: Props) {
+  const shown = whole ? text : text.slice(0, MAX_SHOWN_CHARS);
+  return (
+    <pre
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and a keyboard must be able to scroll it
+      tabIndex={0}
+      className={clsx(
+        "overflow-auto text-xs leading-5 -outline-offset-2",
+        wrap && "wrap-anywhere whitespace-pre-wrap",
+        className,
+      )}
+    >
+      <code>
+        <Suspense fallback={shown}>
+          {language ? <Highlighted text={shown} language={language} /> : shown}
+        </Suspense>
+      </code>
+      {shown !== text && (
+        <span className="mt-2 block font-sans text-muted">
+          … and {count(text.length - shown.length, "more character")}
+        </span>
+      )}
+    </pre>
+  );
+}
+
+/** Code in a frame, with a button that copies it. */
+export function CodeBlock({ className, ...code }: Props) {
+  return (
+    <div className="group/code relative rounded-lg border bg-sunken text-ink">
+      <Code {...code} className={clsx("px-3.5 py-2.5", className)} />
+      <CopyButton
+        text={code.text}
+        label="Copy code"
+        className="absolute top-1.5 right-1.5 bg-sunken opacity-0 group-hover/code:opacity-100 focus-visible:opacity-100"
+      />
+    </div>
+  );
+}

@@ -1,0 +1,97 @@
+import { ImageOff, Square, SquareCheck } from "lucide-react";
+import { createContext, memo, type ReactNode, use } from "react";
+import ReactMarkdown, { type Components, type ExtraProps } from "react-markdown";
+import remarkGfm from "remark-gfm";
+import remend from "remend";
+import { Link } from "wouter";
+import { Table } from "@/ui/Table";
+import { Code, CodeBlock } from "./Code";
+import { resolvePath } from "./paths";
+
+/** Parsing blocks the page, so longer text is shown as it is. */
+const MAX_PARSED_CHARS = 200_000;
+const WEB_ADDRESS = /^(https?:\/\/|mailto:)/i;
+
+/** What relative addresses mean around a piece of Markdown. Without it, they are plain text. */
+export interface Surroundings {
+  /** The file that they are relative to. */
+  from: string;
+  /** The dashboard's own address for a file, if it has one. */
+  href(path: string): string | null;
+  image?(path: string, alt: string): ReactNode;
+}
+
+export const SurroundingsContext = createContext<Surroundings | null>(null);
+
+type Node = NonNullable<ExtraProps["node"]>["children"][number];
+
+function textOf(node: Node | undefined): string {
+  if (node?.type === "element") return node.children.map(textOf).join("");
+  return node?.type === "text" ? node.value : "";
+}
+
+function Anchor({ href = "", children }: { href?: string; children?: ReactNode }) {
+  const around = use(SurroundingsContext);
+  if (WEB_ADDRESS.test(href)) {
+    return (
+      <a href={href} title={href} target="_blank" rel="noreferrer noopener" className="link">
+        {children}
+      </a>
+    );
+  }
+  const path = around && resolvePath(around.from, href);
+  const target = path && around.href(path);
+  if (!target) return children;
+  return (
+    <Link href={target} className="link">
+      {children}
+    </Link>
+  );
+}
+
+/** Fetching an address that a model chose could carry a secret away, so only local files are shown. */
+function Picture({ src, alt = "" }: { src?: unknown; alt?: string }) {
+  const around = use(SurroundingsContext);
+  const path = around && resolvePath(around.from, String(src ?? ""));
+  return path && around.image ? around.image(path, alt) : <MissingImage alt={alt} />;
+}
+
+export function MissingImage({ alt }: { alt: string }) {
+  return (
+    <span className="inline-flex items-center gap-1.5 rounded-md border border-dashed border-edge px-2 py-0.5 text-xs text-muted">
+      <ImageOff className="size-3.5" />
+      {alt ? `Image not shown: ${alt}` : "Image not shown"}
+    </span>
+  );
+}
+
+const COMPONENTS: Components = {
+  a: Anchor,
+  img: Picture,
+  pre({ node }) {
+    const code = node?.children[0];
+    const classes = code?.type === "element" ? String(code.properties.className) : "";
+    return (
+      <CodeBlock text={textOf(code).replace(/\n$/, "")} language={/language-(\w+)/.exec(classes)?.[1]} />
+    );
+  },
+  table: ({ children }) => <Table>{children}</Table>,
+  input({ checked }) {
+    const Box = checked ? SquareCheck : Square;
+    return <Box role="img" aria-label={checked ? "Done" : "To do"} className="mr-1 inline text-muted" />;
+  },
+};
+
+const PLUGINS = [remarkGfm];
+
+/** Untrusted Markdown. HTML in it stays text, and nothing in it makes the browser fetch or run anything. */
+export const Markdown = memo(function Markdown({ text, streaming }: { text: string; streaming?: boolean }) {
+  if (text.length > MAX_PARSED_CHARS) return <Code text={text} wrap />;
+  return (
+    <div className="prose">
+      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
+        {streaming ? remend(text) : text}
+      </ReactMarkdown>
+    </div>
+  );
+});

@@ -1,0 +1,28 @@
+import { CircleAlert, CircleCheck, Info, TriangleAlert } from "lucide-react";
+
+/** Colour always says one of these things, and never says it alone. */
+export type Tone = "neutral" | "accent" | "success" | "warning" | "danger";
+
+export const INK: Record<Tone, string> = {
+  neutral: "text-muted",
+  accent: "text-accent",
+  success: "text-success",
+  warning: "text-warning",
+  danger: "text-danger",
+};
+
+export const TINT: Record<Tone, string> = {
+  neutral: "bg-selected text-soft",
+  accent: "bg-accent-tint text-accent",
+  success: "bg-success-tint text-success",
+  warning: "bg-warning-tint text-warning",
+  danger: "bg-danger-tint text-danger",
+};
+
+export const SIGN = {
+  neutral: Info,
+  accent: Info,
+  success: CircleCheck,
+  warning: TriangleAlert,
+  danger: CircleAlert,
+};

@@ -1,0 +1,150 @@
+import { ClipboardList, KeyRound, MessageCircleQuestionMark, ShieldQuestionMark } from "lucide-react";
+import { useState } from "react";
+import { useAction, useIsOperator } from "@/gateway/queries";
+import type { ApprovalRequested, ApprovalResolved, RespondParams } from "@/protocol/generated";
+import type { Item } from "@/state/items";
+import { Markdown } from "@/text/Markdown";
+import { Badge } from "@/ui/Badge";
+import { Button } from "@/ui/Button";
+import { Input } from "@/ui/Field";
+import { Fold } from "@/ui/Fold";
+import { Arguments } from "./Arguments";
+import { useWhole } from "./context";
+import { sends } from "./keys";
+import { LoadWhole } from "./Previews";
+
+const KINDS = {
+  tool: {
+    icon: ShieldQuestionMark,
+    title: (name: string) => `Allow ${name}?`,
+    yes: "Allow once",
+    no: "Reject",
+    done: "Allowed",
+  },
+  grant: {
+    icon: KeyRound,
+    title: (name: string) => `Grant ${name} what it asks for?`,
+    yes: "Grant",
+    no: "Reject",
+    done: "Granted",
+  },
+  plan: {
+    icon: ClipboardList,
+    title: () => "Go ahead with this plan?",
+    yes: "Accept the plan",
+    no: "Keep planning",
+    done: "Accepted",
+  },
+  question: {
+    icon: MessageCircleQuestionMark,
+    title: () => "The agent has a question",
+    yes: "Answer",
+    no: "Skip",
+    done: "Answered",
+  },
+};
+
+const UNANSWERED: Partial<Record<ApprovalResolved["decision"], string>> = {
+  reject: "Declined",
+  expired: "Nobody answered",
+  cancelled: "No longer needed",
+};
+
+export function ApprovalCard({ item: { request, resolved } }: { item: Item<"approval"> }) {
+  const whole = useWhole<ApprovalRequested>(request.seq);
+  const ask = whole.data ?? request.payload;
+  const { icon: Icon, title, done } = KINDS[ask.kind];
+  const body = (
+    <div className="space-y-3 p-3">
+      {ask.kind === "plan" || ask.kind === "question" ? (
+        <Markdown text={ask.prompt} />
+      ) : (
+        <p className="wrap-anywhere text-soft">{ask.prompt}</p>
+      )}
+      {Object.keys(ask.arguments).length > 0 && (
+        <div className="rounded-md border bg-sunken px-3 py-2">
+          <Arguments values={ask.arguments} />
+        </div>
+      )}
+      {request.truncated && !whole.data && <LoadWhole whole={whole}>This is only a part. Show all</LoadWhole>}
+    </div>
+  );
+
+  if (resolved) {
+    const unanswered = UNANSWERED[resolved.decision];
+    return (
+      <Fold
+        className="card mt-1.5"
+        summaryClassName="h-9 w-full px-3 hover:bg-hover"
+        summary={
+          <>
+            <Icon className="size-3.5 text-muted" />
+            <span className="truncate font-medium">
+              {ask.kind === "question" ? ask.prompt : title(ask.name)}
+            </span>
+            <span className="flex-1 truncate text-muted">{resolved.comment}</span>
+            <Badge tone={unanswered ? "neutral" : "success"}>
+              {unanswered ?? (resolved.decision === "allow_session" ? "Allowed for the session" : done)}
+            </Badge>
+          </>
+        }
+      >
+        <div className="border-t">{body}</div>
+      </Fold>
+    );
+  }
+  return (
+    <section aria-label={title(ask.name)} className="card mt-3 border-warning/35 shadow-control">
+      <p role="alert" className="flex items-center gap-2 bg-warning-tint px-3 py-2 font-medium">
+        <Icon className="text-warning" />
+        {title(ask.name)}
+      </p>
+      {body}
+      <Answers ask={ask} />
+    </section>
+  );
+}
+
+function Answers({ ask }: { ask: ApprovalRequested }) {
+  const [comment, setComment] = useState("");
+  const respond = useAction("approval.respond");
+  const answer = (decision: RespondParams["decision"], text = comment) =>
+    respond.mutate({ approval_id: ask.approval_id, decision, comment: text });
+  const question = ask.kind === "question";
+  const label = question ? "Your answer" : "A note for the agent (optional)";
+
+  if (!useIsOperator() && ask.operator_only)
+    return <p className="px-3 pb-3 text-muted">This waits for an operator.</p>;
+  return (
+    <fieldset disabled={respond.isPending} className="flex min-w-0 flex-wrap gap-2 px-3 pb-3">
+      {ask.options.length > 0 && (
+        <div className="flex w-full flex-wrap gap-2">
+          {ask.options.map((option) => (
+            <Button
+              key={option}
+              className="h-auto! min-h-8 shrink! py-1 text-left whitespace-normal!"
+              onClick={() => answer("allow_once", option)}
+            >
+              {option}
+            </Button>
+          ))}
+        </div>
+      )}
+      <Input
+        aria-label={label}
+        placeholder={label}
+        value={comment}
+        onChange={(event) => setComment(event.target.value)}
+        onKeyDown={(event) => question && comment.trim() && sends(event.nativeEvent) && answer("allow_once")}
+        className="flex-1 basis-56"
+      />
+      <div className="flex flex-wrap gap-2">
+        <Button onClick={() => answer("reject")}>{KINDS[ask.kind].no}</Button>
+        {ask.kind === "tool" && <Button onClick={() => answer("allow_session")}>Allow for session</Button>}
+        <Button variant="primary" disabled={question && !comment.trim()} onClick={() => answer("allow_once")}>
+          {KINDS[ask.kind].yes}
+        </Button>
+      </div>
+    </fieldset>
+  );
+}

@@ -1,0 +1,87 @@
+import clsx from "clsx";
+import { Brain } from "lucide-react";
+import { useDeferredValue } from "react";
+import { useAction } from "@/gateway/queries";
+import type { MessageCompleted, TaskSteered } from "@/protocol/generated";
+import type { Item } from "@/state/items";
+import { replyOf } from "@/state/transcript";
+import { Markdown } from "@/text/Markdown";
+import { Button } from "@/ui/Button";
+import { Callout } from "@/ui/Callout";
+import { Fold } from "@/ui/Fold";
+import { useWhole } from "./context";
+import { Images, LoadWhole } from "./Previews";
+
+const STATES = {
+  sent: null,
+  queued: "Queued",
+  steering: "Sent while it worked",
+  dropped: "Cancelled before it began",
+};
+
+export function Request({ item: { said, state, taskId } }: { item: Item<"request"> }) {
+  const whole = useWhole<TaskSteered>(said.seq);
+  const { content, images, sender } = whole.data ?? said.payload;
+  const partial = said.truncated && !whole.data;
+  const cancel = useAction("task.cancel");
+  return (
+    <article aria-label="Request" className="mt-5 mb-3 ml-auto flex max-w-[85%] flex-col items-end gap-1">
+      {sender && <p className="text-xs font-medium text-muted">{sender}</p>}
+      {!partial && <Images images={images} />}
+      <p
+        className={clsx(
+          "rounded-2xl rounded-br-md bg-selected px-3.5 py-2 text-base wrap-anywhere whitespace-pre-wrap",
+          state === "dropped" && "text-muted line-through",
+        )}
+      >
+        {content}
+      </p>
+      {partial && <LoadWhole whole={whole}>{images.length ? "Show the images" : "Show all"}</LoadWhole>}
+      {STATES[state] && (
+        <p className="flex items-center gap-1 text-xs text-muted">
+          {STATES[state]}
+          {state === "queued" && taskId && (
+            <Button
+              small
+              variant="ghost"
+              busy={cancel.isPending}
+              onClick={() => cancel.mutate({ task_id: taskId })}
+            >
+              Cancel
+            </Button>
+          )}
+        </p>
+      )}
+    </article>
+  );
+}
+
+export function Reply({ item }: { item: Item<"reply"> }) {
+  const whole = useWhole<MessageCompleted>(item.cutAt);
+  // Parsing a long reply at every delta must not hold up typing or scrolling.
+  const { text, thinking } = { ...useDeferredValue(item), ...(whole.data && replyOf(whole.data.message)) };
+  return (
+    <article aria-label="Reply" aria-busy={item.streaming} className="mt-3 mb-1 space-y-2">
+      {thinking && (
+        <Fold
+          summaryClassName="gap-1.5! rounded-md text-muted hover:text-ink"
+          summary={
+            <>
+              <Brain className="size-3.5" />
+              {item.streaming && !text ? "Thinking…" : "Thinking"}
+            </>
+          }
+        >
+          <p className="mt-2 ml-1.5 border-l-2 pl-3 wrap-anywhere whitespace-pre-wrap text-muted">
+            {thinking}
+          </p>
+        </Fold>
+      )}
+      {text && <Markdown text={text} streaming={item.streaming} />}
+      {item.cutAt && !whole.data && text.includes("…") && (
+        <LoadWhole whole={whole}>Show the whole reply</LoadWhole>
+      )}
+      {item.note && <Callout tone="warning" title={item.note} />}
+    </article>
+  );
+}

@@ -1,0 +1,136 @@
+import {
+  Check,
+  CircleX,
+  Download,
+  FilePen,
+  FileText,
+  Folder,
+  GitPullRequestArrow,
+  Globe,
+  ListChecks,
+  LoaderCircle,
+  type LucideIcon,
+  MessageCircleQuestionMark,
+  Search,
+  SquareTerminal,
+  Wrench,
+} from "lucide-react";
+import { lazy, type ReactNode, Suspense } from "react";
+import { save } from "@/gateway/transfer";
+import type { ToolCompleted, ToolStarted } from "@/protocol/generated";
+import type { Held, Item } from "@/state/items";
+import { Code } from "@/text/Code";
+import { duration, json } from "@/text/format";
+import { VersionTag } from "@/ui/Badge";
+import { Button } from "@/ui/Button";
+import { Fold } from "@/ui/Fold";
+import { Arguments, gist } from "./Arguments";
+import { useWhole } from "./context";
+import { Images, LoadWhole } from "./Previews";
+
+const BareDiff = lazy(() => import("@/text/Diff"));
+
+const ICONS: [RegExp, LucideIcon][] = [
+  [/^shell/, SquareTerminal],
+  [/^(write|edit)_file$/, FilePen],
+  [/^read_file$/, FileText],
+  [/^list_dir$/, Folder],
+  [/^(glob|grep)$|search/, Search],
+  [/^web_|fetch/, Globe],
+  [/^propose_/, GitPullRequestArrow],
+  [/^todo$/, ListChecks],
+  [/^ask_user$/, MessageCircleQuestionMark],
+];
+
+function diffOf(result: Held<ToolCompleted> | undefined): string | null {
+  const diff = (result?.payload.data as { diff?: unknown } | null)?.diff;
+  return typeof diff === "string" && diff.startsWith("--- ") && !result?.truncated ? diff : null;
+}
+
+export function ToolCard({ item: { name, call, result } }: { item: Item<"tool"> }) {
+  const Icon = ICONS.find(([pattern]) => pattern.test(name))?.[1] ?? Wrench;
+  const diff = diffOf(result);
+  const answer = result?.payload;
+  return (
+    <Fold
+      // An edit opens by itself when its diff arrives.
+      key={String(Boolean(diff))}
+      defaultOpen={Boolean(diff)}
+      className="card mt-1.5"
+      summaryClassName="h-9 w-full px-3 hover:bg-hover"
+      summary={
+        <>
+          <Icon className="size-3.5 text-muted" />
+          <span className="max-w-1/2 shrink-0 truncate font-medium">{name}</span>
+          {answer?.version != null && <VersionTag version={answer.version} />}
+          <span className="flex-1 truncate font-mono text-xs text-muted">
+            {call && gist(call.payload.arguments)}
+          </span>
+          {answer && (
+            <span className="shrink-0 text-xs text-muted tabular-nums">{duration(answer.duration_ms)}</span>
+          )}
+          <Progress success={answer?.success} />
+        </>
+      }
+    >
+      {diff ? (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and a keyboard must be able to scroll it
+        <div tabIndex={0} className="max-h-80 overflow-y-auto border-t -outline-offset-2">
+          <Suspense fallback={<Code text={diff} className="px-3" />}>
+            <BareDiff diff={diff} />
+          </Suspense>
+        </div>
+      ) : (
+        <div className="divide-y border-t bg-sunken">
+          {call && <Given call={call} />}
+          {result && <Answer result={result} />}
+        </div>
+      )}
+    </Fold>
+  );
+}
+
+/** Undefined is still running. */
+export function Progress({ success }: { success: boolean | undefined }) {
+  if (success === undefined)
+    return <LoaderCircle role="img" aria-label="Running" className="size-3.5 animate-spin text-muted" />;
+  if (success) return <Check role="img" aria-label="Succeeded" className="size-3.5 text-success" />;
+  return <CircleX role="img" aria-label="Failed" className="size-3.5 text-danger" />;
+}
+
+function Part({ label, children }: { label: string; children: ReactNode }) {
+  return (
+    <div className="space-y-1.5 px-3 py-2.5">
+      <p className="text-xs font-medium text-muted">{label}</p>
+      {children}
+    </div>
+  );
+}
+
+function Given({ call }: { call: Held<ToolStarted> }) {
+  const whole = useWhole<ToolStarted>(call.seq);
+  return (
+    <Part label="Arguments">
+      <Arguments values={(whole.data ?? call.payload).arguments} />
+      {call.truncated && !whole.data && <LoadWhole whole={whole}>Load the whole arguments</LoadWhole>}
+    </Part>
+  );
+}
+
+function Answer({ result }: { result: Held<ToolCompleted> }) {
+  const whole = useWhole<ToolCompleted>(result.seq);
+  const { name, success, message, data, images } = whole.data ?? result.payload;
+  const partial = result.truncated && !whole.data;
+  const text = message || json(data);
+  return (
+    <Part label={`${success ? "Result" : "Error"}${partial ? " (preview)" : ""}`}>
+      <Code wrap text={text} language={message ? undefined : "json"} className="max-h-72" />
+      {partial ? <LoadWhole whole={whole}>Load the whole result</LoadWhole> : <Images images={images} />}
+      {whole.data && (
+        <Button small icon={Download} onClick={() => save(`${name}.json`, new Blob([json(whole.data)]))}>
+          Download
+        </Button>
+      )}
+    </Part>
+  );
+}

@@ -1,0 +1,75 @@
+import { ChartColumn, FlaskConical, GitCompareArrows, History } from "lucide-react";
+import { lazy, Suspense } from "react";
+import { useIsOperator, useRead } from "@/gateway/queries";
+import type { ComponentDetail } from "@/protocol/generated";
+import { type ComponentKey, componentAt } from "@/shell/addresses";
+import { Intro, Page } from "@/shell/Page";
+import { count } from "@/text/format";
+import { Badge } from "@/ui/Badge";
+import { Loaded, Loading } from "@/ui/States";
+import { Tabs } from "@/ui/Tabs";
+import { Alarms } from "./Alarms";
+import { CaseList } from "./CaseList";
+import { Health } from "./Catalogue";
+import { Compare } from "./Compare";
+import { Controls } from "./Controls";
+import { Supplied } from "./Supplied";
+import { Timeline } from "./Timeline";
+
+const Usage = lazy(() => import("./Usage"));
+
+export default function ComponentView({ id, tab }: { id: ComponentKey; tab?: string }) {
+  const isOperator = useIsOperator();
+  const query = useRead("extension.get", id, { poll: true });
+  const here = componentAt(id);
+  const tabs = [
+    { href: here, label: "Versions", icon: History, current: !tab, count: query.data?.versions.length },
+    { href: `${here}/compare`, label: "Compare", icon: GitCompareArrows, current: tab === "compare" },
+    { href: `${here}/usage`, label: "Usage", icon: ChartColumn, current: tab === "usage" },
+    { href: `${here}/cases`, label: "Cases", icon: FlaskConical, current: tab === "cases" },
+  ].slice(0, isOperator ? undefined : 2);
+
+  return (
+    <Page title={id.name} parent={{ label: "Components", href: "/components" }}>
+      {query.error?.code === "not_found" ? (
+        <Supplied id={id} />
+      ) : (
+        <Loaded query={query}>
+          {(component) => (
+            <>
+              <div className="space-y-4">
+                <Intro
+                  title={
+                    <>
+                      {id.name}
+                      <Health component={component} />
+                      {component.live && component.probation_left > 0 && (
+                        <Badge>On probation for {count(component.probation_left, "more call")}</Badge>
+                      )}
+                    </>
+                  }
+                  action={isOperator && <Controls id={id} component={component} />}
+                >
+                  {component.description}
+                </Intro>
+                <Alarms id={id} component={component} />
+                <Tabs label="Parts of the component" tabs={tabs} />
+              </div>
+              <Suspense fallback={<Loading />}>
+                {!tab && <Timeline id={id} component={component} />}
+                {tab === "compare" && <Compare id={id} component={component} />}
+                {tab === "usage" && <Usage id={id} />}
+                {tab === "cases" && <CaseList id={id} />}
+              </Suspense>
+            </>
+          )}
+        </Loaded>
+      )}
+    </Page>
+  );
+}
+
+export interface ComponentProps {
+  id: ComponentKey;
+  component: ComponentDetail;
+}

@@ -1,0 +1,41 @@
+import { Link } from "wouter";
+import { useRead } from "@/gateway/queries";
+import type { ExtensionRolledBack } from "@/protocol/generated";
+import { type ComponentKey, componentAt } from "@/shell/addresses";
+
+type Move = ComponentKey & Pick<ExtensionRolledBack, "reason" | "live_version" | "recorded_call">;
+
+/** Why a version was rolled back, what is live instead, and the call that caused it. */
+export default function RollbackNotice({ move, linked = true }: { move: Move; linked?: boolean }) {
+  return (
+    <div className="space-y-2">
+      <p>
+        {move.reason} {move.live_version ? `v${move.live_version} is live again.` : "No version is live."}
+      </p>
+      {move.recorded_call && <CausingCall id={move} recordedCall={move.recorded_call} />}
+      {linked && (
+        <Link href={componentAt(move)} className="link inline-block">
+          See its versions
+        </Link>
+      )}
+    </div>
+  );
+}
+
+export function useRecordedCall({ kind, name }: ComponentKey, recordedCall: string | null) {
+  const params = { kind, name, recorded_call: recordedCall };
+  return useRead("extension.calls", params, { enabled: recordedCall !== null }).data?.calls[0];
+}
+
+export function CausingCall({ id, recordedCall }: { id: ComponentKey; recordedCall: string }) {
+  const call = useRecordedCall(id, recordedCall);
+  if (!call) return null;
+  return (
+    <div className="rounded-md border bg-surface px-2.5 py-1.5 font-mono text-xs">
+      <p className="line-clamp-3 text-ink">
+        {call.name}({JSON.stringify(call.arguments)})
+      </p>
+      <p className="line-clamp-3 text-danger">{call.result}</p>
+    </div>
+  );
+}

@@ -1,0 +1,100 @@
+import { SearchX } from "lucide-react";
+import { useRead } from "@/gateway/queries";
+import type { ComponentKey } from "@/shell/addresses";
+import { Intro } from "@/shell/Page";
+import { Markdown } from "@/text/Markdown";
+import { Badge } from "@/ui/Badge";
+import { ButtonLink } from "@/ui/Button";
+import { Section } from "@/ui/Section";
+import { Empty, Loaded } from "@/ui/States";
+import { Table } from "@/ui/Table";
+import { type Schema, typeOf } from "../review/arguments";
+import { originOf, useEntries } from "./listings";
+
+/** A component that came with the runtime, a plugin or an MCP server, and so has no versions here. */
+export function Supplied({ id }: { id: ComponentKey }) {
+  return (
+    <Loaded query={useEntries()}>
+      {(entries) => {
+        const entry = entries.find((each) => each.kind === id.kind && each.name === id.name);
+        if (!entry) {
+          return (
+            <Empty
+              icon={SearchX}
+              title={`There is no ${id.kind} of this name`}
+              action={<ButtonLink href="/components">See all components</ButtonLink>}
+            >
+              It may belong to a server that is not connected.
+            </Empty>
+          );
+        }
+        return (
+          <>
+            <Intro
+              title={
+                <>
+                  {id.name}
+                  <Badge>{originOf(entry.source)}</Badge>
+                  <Badge>{id.kind}</Badge>
+                </>
+              }
+            >
+              {entry.description}
+            </Intro>
+            {id.kind === "tool" && <Parameters name={id.name} />}
+            {id.kind === "skill" && <Instructions name={id.name} />}
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Parameters({ name }: { name: string }) {
+  return (
+    <Loaded query={useRead("tool.get", { name })}>
+      {({ parameters, mutates }) => {
+        const { properties = {}, required = [] } = parameters as Schema;
+        return (
+          <Section title="Arguments" hint={mutates ? "A call may change things." : "A call only reads."}>
+            <Table>
+              <thead>
+                <tr>
+                  {["Name", "Type", "Default", "Meaning"].map((each) => (
+                    <th key={each}>{each}</th>
+                  ))}
+                </tr>
+              </thead>
+              <tbody>
+                {Object.entries(properties).map(([argument, schema]) => (
+                  <tr key={argument}>
+                    <td className="font-medium">{argument}</td>
+                    <td className="text-soft">{typeOf(schema) ?? "any"}</td>
+                    <td className="text-soft">
+                      {required.includes(argument)
+                        ? "Required"
+                        : (JSON.stringify(schema.default) ?? "Optional")}
+                    </td>
+                    <td className="text-soft">{schema.description}</td>
+                  </tr>
+                ))}
+              </tbody>
+            </Table>
+          </Section>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Instructions({ name }: { name: string }) {
+  return (
+    <Loaded query={useRead("skill.get", { name })}>
+      {({ body }) => (
+        <div className="card p-5">
+          <Markdown text={body} />
+        </div>
+      )}
+    </Loaded>
+  );
+}

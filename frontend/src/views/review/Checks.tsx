@@ -1,0 +1,108 @@
+import type { ReactNode } from "react";
+import { useAction, useIsOperator } from "@/gateway/queries";
+import type { CaseResult, Check } from "@/protocol/generated";
+import { count } from "@/text/format";
+import { Badge } from "@/ui/Badge";
+import { Button } from "@/ui/Button";
+import { Fold } from "@/ui/Fold";
+import { Section } from "@/ui/Section";
+import { Cases } from "./Cases";
+import type { ReviewProps } from "./Review";
+import { CHECK_NAMES, Mark } from "./verdicts";
+
+export function Checks({ id, review }: ReviewProps) {
+  const { checks, verification_id } = review.verification;
+  const tally = Object.entries(Object.groupBy(checks, (check) => check.status))
+    .map(([status, some]) => `${some.length} ${status}`)
+    .join(", ");
+  return (
+    <Section title="Checks" action={<span className="text-muted">{tally}</span>}>
+      <ul key={verification_id} className="card divide-y">
+        {checks.map((check) => (
+          <li key={check.name}>
+            <CheckRow
+              check={check}
+              actions={(result) => <Ruling id={id} review={review} result={result} />}
+            />
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+function CheckRow({ check, actions }: { check: Check; actions(result: CaseResult): ReactNode }) {
+  const layout = "flex min-h-10 w-full items-center gap-2.5 px-3 py-2";
+  const summary = (
+    <>
+      <Mark status={check.status} />
+      <span className="flex min-w-0 flex-1 gap-x-2 max-sm:flex-col">
+        <span className="w-28 shrink-0 font-medium">{CHECK_NAMES[check.name]}</span>
+        <span className="min-w-0 wrap-anywhere whitespace-pre-wrap text-muted">{check.detail}</span>
+      </span>
+      {check.changed > 0 && <Badge tone="warning">{check.changed} changed</Badge>}
+    </>
+  );
+  if (!check.cases.length) return <div className={layout}>{summary}</div>;
+  const hidden = check.total - check.cases.length;
+  return (
+    <Fold
+      summary={summary}
+      summaryClassName={`${layout} gap-2.5! hover:bg-hover`}
+      defaultOpen={check.cases.some(stands)}
+    >
+      <Cases results={check.cases} replay={check.name === "replay"} actions={actions} />
+      {hidden > 0 && (
+        <p className="border-t bg-sunken px-3 py-2 text-xs text-muted">
+          {count(hidden, "more case")} not listed.
+        </p>
+      )}
+    </Fold>
+  );
+}
+
+const stands = (result: CaseResult) => result.status !== "passed" && result.status !== "skipped";
+
+/** The buttons of a case on which an operator must rule. */
+function Ruling({ id, review, result }: ReviewProps & { result: CaseResult }) {
+  const target = { kind: id.kind, name: id.name, case_id: result.case_id };
+  const settle = useAction("extension.cases.settle");
+  const verify = useAction("extension.verify");
+  const retire = useAction("extension.cases.retire", { onSuccess: () => verify.mutate(id) });
+  const askedToRetire = result.status === "failed" && review.verification.retire.includes(result.case_id);
+
+  if (!useIsOperator() || !(askedToRetire || result.status === "disputed")) return null;
+  return (
+    <div className="col-span-full flex flex-wrap items-center gap-2 md:col-start-2">
+      {askedToRetire ? (
+        <>
+          <Button
+            small
+            busy={retire.isPending || verify.isPending}
+            onClick={() => retire.mutate({ ...target, reason: review.verification.reason })}
+          >
+            Retire this case
+          </Button>
+          <span className="text-xs text-muted">The author says that it no longer holds.</span>
+        </>
+      ) : (
+        <>
+          <Button
+            small
+            disabled={settle.isPending}
+            onClick={() => settle.mutate({ ...target, ruling: "uphold" })}
+          >
+            The examiner is right
+          </Button>
+          <Button
+            small
+            disabled={settle.isPending}
+            onClick={() => settle.mutate({ ...target, ruling: "dismiss" })}
+          >
+            The {id.kind} is right
+          </Button>
+        </>
+      )}
+    </div>
+  );
+}

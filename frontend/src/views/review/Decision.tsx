@@ -1,0 +1,58 @@
+import { Rocket, Undo2 } from "lucide-react";
+import { useState } from "react";
+import { useAction } from "@/gateway/queries";
+import { componentAt } from "@/shell/addresses";
+import { Button, ButtonLink } from "@/ui/Button";
+import { Dialog } from "@/ui/Dialog";
+import { Field } from "@/ui/Field";
+import { notify } from "@/ui/Toasts";
+import type { ReviewProps } from "./Review";
+
+export function Decision({ id, review: { summary, obstacle } }: ReviewProps) {
+  const label = `${id.name} v${summary.version}`;
+  const [rejecting, setRejecting] = useState(false);
+  const promote = useAction("extension.promote", { onSuccess: () => notify({ title: `${label} is live` }) });
+  const reject = useAction("extension.reject", { inline: true, onSuccess: () => setRejecting(false) });
+
+  if (summary.state === "live" || summary.state === "superseded") {
+    return (
+      <ButtonLink href={componentAt(id)} icon={Undo2}>
+        Versions and rollback
+      </ButtonLink>
+    );
+  }
+  return (
+    <>
+      {summary.state !== "rejected" && <Button onClick={() => setRejecting(true)}>Reject</Button>}
+      <Button
+        variant="success"
+        icon={Rocket}
+        disabled={obstacle !== null}
+        busy={promote.isPending}
+        onClick={() => promote.mutate(id)}
+      >
+        Promote
+      </Button>
+      {rejecting && (
+        <Dialog
+          danger
+          title={`Reject ${label}?`}
+          description="Its drafts stop answering. Nothing is deleted, and you can reopen it later."
+          confirm="Reject"
+          action={reject}
+          onClose={() => setRejecting(false)}
+          onConfirm={(fields) => reject.mutate({ ...id, reason: String(fields.get("reason")) })}
+        >
+          <Field
+            multiline
+            required
+            label="Reason"
+            name="reason"
+            maxLength={2000}
+            hint="Its author is told, so say what would make it acceptable."
+          />
+        </Dialog>
+      )}
+    </>
+  );
+}

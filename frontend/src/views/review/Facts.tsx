@@ -1,0 +1,49 @@
+import { Link } from "wouter";
+import { componentAt } from "@/shell/addresses";
+import { shortDigest, words } from "@/text/format";
+import { CopyButton } from "@/ui/CopyButton";
+import { Fact } from "@/ui/Section";
+import { Time } from "@/ui/Time";
+import { grantsIn } from "./Notices";
+import type { ReviewProps } from "./Review";
+
+export function Facts({ id, review: { summary, verification, live_version } }: ReviewProps) {
+  const grants = grantsIn(summary.grants);
+  return (
+    <dl className="grid grid-cols-2 content-start gap-4 max-lg:border-t max-lg:pt-6 lg:grid-cols-1">
+      <Fact label={words(id.kind)}>
+        <Link href={componentAt(id)} className="link">
+          {id.name}
+        </Link>
+      </Fact>
+      <Fact label="Live now">{live_version ? `v${live_version}` : "No version"}</Fact>
+      {id.kind === "tool" && (
+        <Fact label="Effects">{summary.mutates === false ? "Only reads" : "May change things"}</Fact>
+      )}
+      <Fact label={grants.length && !summary.granted ? "Grants asked for" : "Grants"}>
+        {grants.length ? grants.map((each) => <p key={each}>{each}</p>) : "None"}
+      </Fact>
+      {verification.packages.length > 0 && (
+        <Fact label="Resolved packages">{verification.packages.join(", ")}</Fact>
+      )}
+      <Fact label="Checked">
+        <Time at={verification.created_at} />
+      </Fact>
+      <Fact label="Sandbox">
+        {verification.sandbox}
+        {verification.sandbox === "process" && (
+          <p className="text-warning">At this level, held-out cases may not have stayed secret.</p>
+        )}
+      </Fact>
+      {verification.similar.length > 0 && (
+        <Fact label="Seems to do the job of">{verification.similar.join(", ")}</Fact>
+      )}
+      <Fact label="Digest">
+        <span className="flex h-5 items-center gap-1 font-mono text-xs">
+          {shortDigest(id.digest)}
+          <CopyButton text={id.digest} label="Copy the digest" />
+        </span>
+      </Fact>
+    </dl>
+  );
+}

@@ -1,0 +1,138 @@
+import { Columns2, FileCode, ListChecks, MessageSquare, Play, Rows2 } from "lucide-react";
+import { Link } from "wouter";
+import { useIsOperator, useRead } from "@/gateway/queries";
+import type { VersionReview } from "@/protocol/generated";
+import { chatAt, reviewAt, type VersionKey } from "@/shell/addresses";
+import { Intro, Page } from "@/shell/Page";
+import { stored, useStored } from "@/state/stored";
+import { Diff } from "@/text/Diff";
+import { VersionTag } from "@/ui/Badge";
+import { Button } from "@/ui/Button";
+import { Section } from "@/ui/Section";
+import { Loaded } from "@/ui/States";
+import { Tabs } from "@/ui/Tabs";
+import { Time } from "@/ui/Time";
+import { Source } from "../components/Source";
+import { Checks } from "./Checks";
+import { Decision } from "./Decision";
+import { Facts } from "./Facts";
+import { Notices } from "./Notices";
+import { TryIt } from "./TryIt";
+import { authorOf, Standing } from "./verdicts";
+
+const sideBySide = stored("side-by-side", false);
+
+export default function Review({ id, tab }: { id: VersionKey; tab?: string }) {
+  const isOperator = useIsOperator();
+  const query = useRead("extension.review", id);
+  const title = query.data ? `${id.name} v${query.data.summary.version}` : id.name;
+  const parent = isOperator
+    ? { label: "Review", href: "/review" }
+    : { label: "Components", href: "/components" };
+  const canTry = isOperator && id.kind === "tool";
+  const here = reviewAt(id);
+  const tabs = [
+    { href: here, label: "Evidence", icon: ListChecks, current: !tab },
+    { href: `${here}/source`, label: "Source", icon: FileCode, current: tab === "source" },
+    ...(canTry ? [{ href: `${here}/try`, label: "Try it", icon: Play, current: tab === "try" }] : []),
+  ];
+  return (
+    <Page wide title={title} parent={parent}>
+      <Loaded query={query}>
+        {(review) => (
+          <>
+            <div className="space-y-4">
+              <Intro
+                title={
+                  <>
+                    {id.name}
+                    <VersionTag version={review.summary.version} />
+                    <Standing of={review.summary} />
+                  </>
+                }
+                action={isOperator && <Decision id={id} review={review} />}
+              >
+                {review.verification.contract?.description ?? review.summary.description}
+              </Intro>
+              <Notices id={id} review={review} />
+              <Tabs label="Parts of the review" tabs={tabs} />
+            </div>
+            <div className="grid gap-8 lg:grid-cols-[minmax(0,1fr)_12rem]">
+              <div className="min-w-0 space-y-6">
+                {tab === "source" ? (
+                  <Source id={id} />
+                ) : tab === "try" && canTry ? (
+                  <TryIt id={id} review={review} />
+                ) : (
+                  <Evidence id={id} review={review} />
+                )}
+              </div>
+              <Facts id={id} review={review} />
+            </div>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+export interface ReviewProps {
+  id: VersionKey;
+  review: VersionReview;
+}
+
+function Evidence({ id, review }: ReviewProps) {
+  const { author, reason, created_at } = review.summary;
+  return (
+    <>
+      <section aria-label="Why it was written" className="card">
+        <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-1 border-b bg-sunken px-3 py-2 text-muted">
+          <p>
+            <span className="font-medium text-ink">{authorOf(author)}</span> proposed this{" "}
+            <Time at={created_at} />
+          </p>
+          {author.session_id && (
+            <Link href={chatAt(author.session_id)} className="link flex items-center gap-1.5 no-underline">
+              <MessageSquare className="size-3.5" />
+              Open the conversation
+            </Link>
+          )}
+        </div>
+        <p className="px-3 py-2.5 text-base wrap-anywhere whitespace-pre-wrap">
+          {reason || <span className="text-muted">No reason was given.</span>}
+        </p>
+      </section>
+      <Checks id={id} review={review} />
+      <Changes id={id} review={review} />
+    </>
+  );
+}
+
+function Changes({ id, review }: ReviewProps) {
+  const split = useStored(sideBySide);
+  if (review.live === id.digest) {
+    return (
+      <Section title="Source, as it is live">
+        <Source id={id} />
+      </Section>
+    );
+  }
+  const toggle = (
+    <Button
+      small
+      icon={split ? Rows2 : Columns2}
+      className="max-md:hidden"
+      onClick={() => sideBySide.set(!split)}
+    >
+      {split ? "Unified" : "Side by side"}
+    </Button>
+  );
+  return (
+    <Section
+      title={review.live ? `Changes from v${review.live_version}, which is live` : `A new ${id.kind}`}
+      action={review.live && toggle}
+    >
+      <Diff diff={review.diff} split={split && review.live !== null} />
+    </Section>
+  );
+}

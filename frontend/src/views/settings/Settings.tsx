@@ -1,0 +1,54 @@
+import { Page } from "@/shell/Page";
+import { Section } from "@/ui/Section";
+import { Tabs } from "@/ui/Tabs";
+import { ModelForm } from "../setup/ModelForm";
+import { Secrets, Tokens } from "./Access";
+import { Configuration } from "./Configuration";
+import { ConfigurationHistory } from "./ConfigurationHistory";
+import { McpServers, Plugins } from "./Integrations";
+import { SandboxLevel } from "./SandboxLevel";
+
+const TABS = [
+  ["", "General"],
+  ["configuration", "Configuration"],
+  ["history", "History"],
+  ["integrations", "Integrations"],
+  ["access", "Access"],
+] as const;
+
+export default function Settings({ tab = "" }: { tab?: string }) {
+  const tabs = TABS.map(([name, label]) => ({
+    href: name ? `/settings/${name}` : "/settings",
+    label,
+    current: tab === name,
+  }));
+  return (
+    <Page title="Settings">
+      <div className="-mt-3">
+        <Tabs label="Parts of the settings" tabs={tabs} />
+      </div>
+      {tab === "" && (
+        <>
+          <Section title="Default model" hint="Sessions use it unless they choose another.">
+            <ModelForm />
+          </Section>
+          <SandboxLevel />
+        </>
+      )}
+      {tab === "configuration" && <Configuration />}
+      {tab === "history" && <ConfigurationHistory />}
+      {tab === "integrations" && (
+        <>
+          <McpServers />
+          <Plugins />
+        </>
+      )}
+      {tab === "access" && (
+        <>
+          <Tokens />
+          <Secrets />
+        </>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,125 @@
+import { useMutation } from "@tanstack/react-query";
+import { Fragment, useState } from "react";
+import { gateway } from "@/gateway/connection";
+import { refresh, useRead } from "@/gateway/queries";
+import type { ProviderInfo, ProviderList } from "@/protocol/generated";
+import { duration } from "@/text/format";
+import { Button } from "@/ui/Button";
+import { Callout } from "@/ui/Callout";
+import { Field } from "@/ui/Field";
+import { Picker } from "@/ui/Menu";
+import { Loaded } from "@/ui/States";
+import { notify } from "@/ui/Toasts";
+
+export function ModelForm() {
+  return <Loaded query={useRead("model.providers", {})}>{(list) => <Form list={list} />}</Loaded>;
+}
+
+/** Save the key and address, and make the model the default only once it has answered. */
+async function connect(provider: ProviderInfo, fields: FormData): Promise<void> {
+  const [key, address, name] = ["key", "address", "model"].map((field) =>
+    String(fields.get(field) ?? "").trim(),
+  );
+  const model = `${provider.name}:${name}`;
+  if (address && address !== provider.base_url) {
+    await gateway.call("config.set", { key: `models.base_urls.${provider.name}`, value: address });
+  }
+  if (key && provider.key_variable) {
+    const { overridden } = await gateway.call("secret.set", { name: provider.key_variable, value: key });
+    if (overridden)
+      throw new Error(`The server’s environment sets ${provider.key_variable}, which is used instead.`);
+  }
+  const probe = await gateway.call("model.test", { model });
+  if (!probe.ok) throw new Error(probe.message);
+  const { overridden } = await gateway.call("config.set", { key: "model", value: model });
+  notify(
+    overridden.length
+      ? {
+          tone: "warning",
+          title: `${model} answers`,
+          detail: "A flag or AGENTEVOLVER_MODEL still chooses the default.",
+        }
+      : {
+          title: `${model} answered in ${duration(probe.latency_s * 1000)}`,
+          detail: "It is now the default model.",
+        },
+  );
+  await refresh();
+}
+
+function Form({ list }: { list: ProviderList }) {
+  const [defaultProvider, ...defaultName] = list.model.split(":");
+  const [chosen, setChosen] = useState(defaultProvider);
+  const provider = list.providers.find((each) => each.name === chosen) ?? (list.providers[0] as ProviderInfo);
+  const test = useMutation({ mutationFn: (fields: FormData) => connect(provider, fields) });
+  const hasKey = provider.key_required && provider.configured;
+  return (
+    <form
+      className="card space-y-4 p-4"
+      onSubmit={(event) => {
+        event.preventDefault();
+        test.mutate(new FormData(event.currentTarget));
+      }}
+    >
+      <div className="grid gap-4 sm:grid-cols-2">
+        <div className="space-y-1.5">
+          <p className="font-medium">Provider</p>
+          <Picker
+            label="Provider"
+            className="w-full font-normal!"
+            value={provider.name}
+            choices={list.providers.map(({ name, description }) => ({
+              value: name,
+              label: name,
+              hint: description,
+            }))}
+            onChange={(name) => {
+              setChosen(name);
+              test.reset();
+            }}
+          />
+        </div>
+        <Fragment key={provider.name}>
+          <Field
+            label="Model"
+            name="model"
+            required
+            placeholder="The model’s name"
+            defaultValue={
+              provider.name === defaultProvider ? defaultName.join(":") : (provider.default_model ?? "")
+            }
+          />
+          {provider.key_variable && (
+            <Field
+              label={provider.key_required ? "API key" : "API key (optional)"}
+              name="key"
+              type="password"
+              autoComplete="new-password"
+              required={provider.key_required && !hasKey}
+              placeholder={hasKey ? "Leave empty to keep the present one" : undefined}
+              hint="Kept on the server, and never shown again."
+            />
+          )}
+          <Field
+            label="Address"
+            name="address"
+            type="url"
+            defaultValue={provider.base_url}
+            hint="Change it for a local server or a proxy."
+          />
+        </Fragment>
+      </div>
+      {test.error && (
+        <Callout tone="danger" title="The model did not answer">
+          {test.error.message}
+        </Callout>
+      )}
+      <div className="flex items-center gap-3">
+        <Button type="submit" variant="primary" busy={test.isPending}>
+          Test and save
+        </Button>
+        <p className="text-xs text-muted">The test asks for one word.</p>
+      </div>
+    </form>
+  );
+}
