@@ -1,11 +1,10 @@
-import { lazy, Suspense, useEffect, useState } from "react";
+import { useEffect, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { gateway } from "@/gateway/connection";
 import { refresh, useIsOperator } from "@/gateway/queries";
 import type { Events, GatewayEvent } from "@/protocol/generated";
 import { notify } from "@/ui/Toasts";
-
-const RollbackNotice = lazy(() => import("@/views/components/RollbackNotice"));
+import { RollbackNotice } from "@/views/components/RollbackNotice";
 
 /** Enough of the stream's end to hold a tour's current step. */
 const RECENT_EVENTS = 100;
@@ -56,11 +55,7 @@ export function useRuntimeStream(): Events["demo.stepped"] | null {
 }
 
 function announce(move: Events["extension.rolled_back"]): void {
-  const detail = (
-    <Suspense>
-      <RollbackNotice move={move} />
-    </Suspense>
-  );
+  const detail = <RollbackNotice move={move} />;
   notify({
     tone: "warning",
     lasting: true,

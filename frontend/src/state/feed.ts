@@ -3,6 +3,7 @@ import type { GatewayEvent } from "@/protocol/generated";
 import { EMPTY, reduce, type Transcript } from "./transcript";
 
 const PAGE_EVENTS = 300;
+const MIN_ITEMS = 30;
 /** Events that arrive within this time are drawn together. */
 const BATCH_MS = 30;
 
@@ -55,7 +56,8 @@ export class Feed {
         // A cursor past the end means that the server was restored from a backup.
         onEnd: (error) => (error.code === "invalid_request" ? this.open() : this.#publish({ error })),
       });
-      await this.#fillIfEmpty();
+      // A page of a sub-agent's events has few rows, and a list that cannot scroll would never ask for more.
+      if ((this.state.transcript?.items.length ?? 0) < MIN_ITEMS) await this.loadOlder();
     } catch (error) {
       if (opening === this.#opening) this.#publish({ error: error as GatewayError });
     }
@@ -69,13 +71,16 @@ export class Feed {
     this.#timer = undefined;
   }
 
-  /** Read backwards until there is at least one more item, or the session's beginning. */
+  /** Read backwards until there are enough more items to scroll through, or the session's beginning. */
   loadOlder = async (): Promise<void> => {
     const opening = this.#opening;
     if (opening.paging) return;
     opening.paging = true;
     try {
-      for (const had = this.state.prepended; this.state.hasOlder && this.state.prepended === had; ) {
+      for (
+        const had = this.state.prepended;
+        this.state.hasOlder && this.state.prepended < had + MIN_ITEMS;
+      ) {
         const { events, hasOlder } = await this.#page(this.#events[0]?.seq_no ?? 0);
         if (opening !== this.#opening) return;
         this.#events = [...events, ...this.#events];
@@ -87,11 +92,6 @@ export class Feed {
       opening.paging = false;
     }
   };
-
-  /** A page that holds only a sub-agent's events has nothing to show without that sub-agent's row. */
-  async #fillIfEmpty(): Promise<void> {
-    if (!this.state.transcript?.items.length) await this.loadOlder();
-  }
 
   async #page(beforeSeq: number) {
     const params = { session_id: this.sessionId, before_seq: beforeSeq, limit: PAGE_EVENTS, deltas: false };

@@ -1,9 +1,12 @@
 import clsx from "clsx";
-import { lazy, Suspense } from "react";
+import { type ComponentType, lazy, Suspense } from "react";
 import { CopyButton } from "@/ui/CopyButton";
 import { count } from "./format";
 
-const Highlighted = lazy(() => import("./Highlighted"));
+// While the server is away the highlighter cannot be fetched, and plain text will do.
+const Highlighted = lazy<ComponentType<{ text: string; language: string }>>(() =>
+  import("./Highlighted").catch(() => ({ default: ({ text }) => text })),
+);
 
 /** Laying out megabytes of text would freeze the page. */
 const MAX_SHOWN_CHARS = 60_000;

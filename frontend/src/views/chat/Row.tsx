@@ -1,18 +1,17 @@
 import { Bot, ScrollText } from "lucide-react";
-import { lazy, memo, Suspense, use } from "react";
+import { memo, use } from "react";
 import type { Item } from "@/state/items";
 import { spent } from "@/text/format";
 import { Markdown } from "@/text/Markdown";
 import { Callout } from "@/ui/Callout";
 import { Fold } from "@/ui/Fold";
+import { RollbackNotice } from "../components/RollbackNotice";
 import { ApprovalCard } from "./ApprovalCard";
 import { BranchesContext } from "./context";
 import { Ending } from "./Ending";
 import { Reply, Request } from "./Messages";
 import { ProposalCard } from "./ProposalCard";
 import { Progress, ToolCard } from "./ToolCard";
-
-const RollbackNotice = lazy(() => import("../components/RollbackNotice"));
 
 export const Row = memo(function Row({ item }: { item: Item }) {
   switch (item.kind) {
@@ -41,9 +40,7 @@ export const Row = memo(function Row({ item }: { item: Item }) {
             tone="warning"
             title={`${item.move.name} v${item.move.version} was rolled back${item.move.automatic ? " automatically" : ""}`}
           >
-            <Suspense>
-              <RollbackNotice move={item.move} />
-            </Suspense>
+            <RollbackNotice move={item.move} />
           </Callout>
         </div>
       );

@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Clock, FolderOpen } from "lucide-react";
+import { Clock, FolderOpen, MessageSquare } from "lucide-react";
 import { lazy, Suspense, useEffect, useState, useSyncExternalStore } from "react";
 import { useSearchParams } from "wouter";
 import { gateway } from "@/gateway/connection";
@@ -12,7 +12,7 @@ import { outbox } from "@/state/outbox";
 import { useStored } from "@/state/stored";
 import { spent } from "@/text/format";
 import { IconButton } from "@/ui/Button";
-import { Failure, Loading } from "@/ui/States";
+import { Empty, Failure, Loading } from "@/ui/States";
 import { Composer } from "./Composer";
 import { SessionMenu } from "./SessionMenu";
 import { Thread } from "./Thread";
@@ -60,12 +60,18 @@ export default function SessionView({ sessionId }: { sessionId: string }) {
       ) : (
         <div className="flex min-h-0 flex-1">
           <div className={clsx("flex min-w-0 flex-1 flex-col", file !== null && "max-lg:hidden")}>
-            <Thread
-              sessionId={sessionId}
-              transcript={transcript}
-              prepended={prepended}
-              onTop={hasOlder ? feed.loadOlder : undefined}
-            />
+            {transcript.items.length ? (
+              <Thread
+                sessionId={sessionId}
+                transcript={transcript}
+                prepended={prepended}
+                loadOlder={hasOlder ? feed.loadOlder : undefined}
+              />
+            ) : (
+              <Empty icon={MessageSquare} title="Nothing has been said yet">
+                Describe a task below to begin.
+              </Empty>
+            )}
             <div className="mx-auto w-full max-w-3xl space-y-2 px-3 pb-3 md:px-4 md:pb-4">
               <Unsent sessionId={sessionId} />
               <TodoList todos={transcript.todos} />

@@ -15,7 +15,7 @@ import {
   SquareTerminal,
   Wrench,
 } from "lucide-react";
-import { lazy, type ReactNode, Suspense } from "react";
+import { type ComponentType, lazy, type ReactNode, Suspense } from "react";
 import { save } from "@/gateway/transfer";
 import type { ToolCompleted, ToolStarted } from "@/protocol/generated";
 import type { Held, Item } from "@/state/items";
@@ -28,7 +28,14 @@ import { Arguments, gist } from "./Arguments";
 import { useWhole } from "./context";
 import { Images, LoadWhole } from "./Previews";
 
-const BareDiff = lazy(() => import("@/text/Diff"));
+function PlainDiff({ diff }: { diff: string }) {
+  return <Code text={diff} className="px-3" />;
+}
+
+// While the server is away the viewer cannot be fetched.
+const BareDiff = lazy<ComponentType<{ diff: string }>>(() =>
+  import("@/text/Diff").catch(() => ({ default: PlainDiff })),
+);
 
 const ICONS: [RegExp, LucideIcon][] = [
   [/^shell/, SquareTerminal],
@@ -64,7 +71,7 @@ export function ToolCard({ item: { name, call, result } }: { item: Item<"tool"> 
           <span className="max-w-1/2 shrink-0 truncate font-medium">{name}</span>
           {answer?.version != null && <VersionTag version={answer.version} />}
           <span className="flex-1 truncate font-mono text-xs text-muted">
-            {call && gist(call.payload.arguments)}
+            {name === "todo" ? answer?.message : call && gist(call.payload.arguments)}
           </span>
           {answer && (
             <span className="shrink-0 text-xs text-muted tabular-nums">{duration(answer.duration_ms)}</span>
@@ -76,7 +83,7 @@ export function ToolCard({ item: { name, call, result } }: { item: Item<"tool"> 
       {diff ? (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and a keyboard must be able to scroll it
         <div tabIndex={0} className="max-h-80 overflow-y-auto border-t -outline-offset-2">
-          <Suspense fallback={<Code text={diff} className="px-3" />}>
+          <Suspense fallback={<PlainDiff diff={diff} />}>
             <BareDiff diff={diff} />
           </Suspense>
         </div>

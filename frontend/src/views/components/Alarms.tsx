@@ -5,7 +5,7 @@ import { type ComponentKey, chatAt } from "@/shell/addresses";
 import { Button } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
 import type { ComponentProps } from "./ComponentView";
-import RollbackNotice, { CausingCall, useRecordedCall } from "./RollbackNotice";
+import { CausingCall, RollbackNotice, useRecordedCall } from "./RollbackNotice";
 
 /** What went wrong with a component in use, for as long as nobody has moved on from it. */
 export function Alarms({ id, component: { history, flag } }: ComponentProps) {

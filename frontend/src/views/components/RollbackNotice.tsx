@@ -6,7 +6,7 @@ import { type ComponentKey, componentAt } from "@/shell/addresses";
 type Move = ComponentKey & Pick<ExtensionRolledBack, "reason" | "live_version" | "recorded_call">;
 
 /** Why a version was rolled back, what is live instead, and the call that caused it. */
-export default function RollbackNotice({ move, linked = true }: { move: Move; linked?: boolean }) {
+export function RollbackNotice({ move, linked = true }: { move: Move; linked?: boolean }) {
   return (
     <div className="space-y-2">
       <p>

@@ -2,6 +2,7 @@ import { SearchX } from "lucide-react";
 import { useRead } from "@/gateway/queries";
 import type { ComponentKey } from "@/shell/addresses";
 import { Intro } from "@/shell/Page";
+import { words } from "@/text/format";
 import { Markdown } from "@/text/Markdown";
 import { Badge } from "@/ui/Badge";
 import { ButtonLink } from "@/ui/Button";
@@ -35,7 +36,7 @@ export function Supplied({ id }: { id: ComponentKey }) {
                 <>
                   {id.name}
                   <Badge>{originOf(entry.source)}</Badge>
-                  <Badge>{id.kind}</Badge>
+                  <Badge>{words(id.kind)}</Badge>
                 </>
               }
             >
@@ -60,7 +61,7 @@ function Parameters({ name }: { name: string }) {
             <Table>
               <thead>
                 <tr>
-                  {["Name", "Type", "Default", "Meaning"].map((each) => (
+                  {["Name", "Type", "Default"].map((each) => (
                     <th key={each}>{each}</th>
                   ))}
                 </tr>
@@ -68,14 +69,16 @@ function Parameters({ name }: { name: string }) {
               <tbody>
                 {Object.entries(properties).map(([argument, schema]) => (
                   <tr key={argument}>
-                    <td className="font-medium">{argument}</td>
+                    <td>
+                      <p className="font-medium">{argument}</p>
+                      <p className="text-muted">{schema.description}</p>
+                    </td>
                     <td className="text-soft">{typeOf(schema) ?? "any"}</td>
                     <td className="text-soft">
                       {required.includes(argument)
                         ? "Required"
                         : (JSON.stringify(schema.default) ?? "Optional")}
                     </td>
-                    <td className="text-soft">{schema.description}</td>
                   </tr>
                 ))}
               </tbody>

@@ -1,6 +1,8 @@
 import { useAllPages } from "@/gateway/queries";
 import type { ComponentSummary, Listing } from "@/protocol/generated";
 
+import { words } from "@/text/format";
+
 /** Something that agents can use, or an evolved component of which no version is live. */
 export interface Entry extends Pick<Listing, "kind" | "name" | "description" | "source"> {
   evolved?: ComponentSummary;
@@ -31,5 +33,5 @@ const ORIGINS: Record<string, string> = {
 
 /** Put a listing's `source`, such as `mcp:github`, into words. */
 export function originOf(source: string): string {
-  return source.replace(/^[a-z]+/, (origin) => ORIGINS[origin] ?? origin).replace(":", " · ");
+  return source.replace(/^[a-z]+/, (origin) => ORIGINS[origin] ?? words(origin)).replace(":", " · ");
 }

@@ -41,6 +41,11 @@ function CheckRow({ check, actions }: { check: Check; actions(result: CaseResult
         <span className="min-w-0 wrap-anywhere whitespace-pre-wrap text-muted">{check.detail}</span>
       </span>
       {check.changed > 0 && <Badge tone="warning">{check.changed} changed</Badge>}
+      {check.total > 0 && (
+        <span className="shrink-0 text-xs text-muted tabular-nums max-sm:hidden">
+          {count(check.total, check.name === "replay" ? "call" : "case")}
+        </span>
+      )}
     </>
   );
   if (!check.cases.length) return <div className={layout}>{summary}</div>;

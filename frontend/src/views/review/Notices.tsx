@@ -83,7 +83,7 @@ function Obstacle({ id, review: { summary, obstacle, stale } }: ReviewProps) {
       </Callout>
     );
   }
-  if (stale)
+  if (stale && summary.verdict !== "failed")
     return (
       <Callout tone="warning" title="The evidence is out of date" action={checkAgain("Check again")}>
         {obstacle}

@@ -21,7 +21,7 @@ async function connect(provider: ProviderInfo, fields: FormData): Promise<void> 
     String(fields.get(field) ?? "").trim(),
   );
   const model = `${provider.name}:${name}`;
-  if (address && address !== provider.base_url) {
+  if (address) {
     await gateway.call("config.set", { key: `models.base_urls.${provider.name}`, value: address });
   }
   if (key && provider.key_variable) {
@@ -52,7 +52,6 @@ function Form({ list }: { list: ProviderList }) {
   const [chosen, setChosen] = useState(defaultProvider);
   const provider = list.providers.find((each) => each.name === chosen) ?? (list.providers[0] as ProviderInfo);
   const test = useMutation({ mutationFn: (fields: FormData) => connect(provider, fields) });
-  const hasKey = provider.key_required && provider.configured;
   return (
     <form
       className="card space-y-4 p-4"
@@ -91,21 +90,21 @@ function Form({ list }: { list: ProviderList }) {
           />
           {provider.key_variable && (
             <Field
-              label={provider.key_required ? "API key" : "API key (optional)"}
+              label={provider.configured ? "API key (optional)" : "API key"}
               name="key"
               type="password"
               autoComplete="new-password"
-              required={provider.key_required && !hasKey}
-              placeholder={hasKey ? "Leave empty to keep the present one" : undefined}
+              required={!provider.configured}
+              placeholder={provider.configured ? "Leave empty to keep things as they are" : undefined}
               hint="Kept on the server, and never shown again."
             />
           )}
           <Field
-            label="Address"
+            label="Address (optional)"
             name="address"
             type="url"
-            defaultValue={provider.base_url}
-            hint="Change it for a local server or a proxy."
+            placeholder="http://127.0.0.1:8080/v1"
+            hint="For a local server or a proxy."
           />
         </Fragment>
       </div>
