@@ -68,6 +68,7 @@ class Gateway:
 
     async def start(self) -> None:
         self.runtime.log.observe(self.metrics.count_event)
+        await self.runtime.plugins.accept(Commands, lambda area, scope: self.commands.add(area(self), scope))
         await self.history.start()
         self.cleanups.push_async_callback(self.history.close)
         if self.runtime.store.poll_s is not None:

@@ -99,6 +99,8 @@ class ProviderList(Result):
 class ModelTestParams(Params):
     model: Id | None = None
     """By default, the default model."""
+    key: str | None = Field(None, max_length=16_384, repr=False)
+    """A key to try in place of the saved one. It is not saved."""
 
 
 class ConfigCommands(Commands):
@@ -178,7 +180,7 @@ class ConfigCommands(Commands):
     @command(role="operator")
     async def _command_model_test(self, params: ModelTestParams, call: Call) -> Probe:
         """Ask a model for one word, which costs a few tokens, and report what happened."""
-        return await self.runtime.models.probe(params.model)
+        return await self.runtime.models.probe(params.model, params.key)
 
     def _secret(self, name: str) -> SecretEntry:
         return SecretEntry(name=name, overridden=self.runtime.config.variable(name) is not None)
