@@ -24,6 +24,11 @@ _STRING = r'("(?:[^"\\]|\\.)*+"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[}}\]])", re.DOTALL)
 _VARIABLE = re.compile(r"\$\{(?:env:)?(?P<name>[^{}:]++(?::(?!-)[^{}]*+)?)(?::-(?P<default>[^{}]*+))?\}")
+_HINTS = {
+    **dict.fromkeys("'“”‘’", ' Use straight double quotes (").'),
+    "\xa0": " That is a no-break space.",
+    "`": " Remove the Markdown fence.",
+}
 _SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth|cookie|(?:^|_)pat$", re.IGNORECASE)
 
 
@@ -60,9 +65,7 @@ def _parse(text: str, path: Path) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_unique) if text.strip() else {}
     except json.JSONDecodeError as error:
-        slip = text[error.pos : error.pos + 1]
-        hint = ' Use straight double quotes (").' if slip and slip in "'“”‘’" else ""
-        hint = " That is a no-break space." if slip == "\xa0" else hint
+        hint = _HINTS.get(text[error.pos : error.pos + 1], "")
         raise ConfigError(f"{path}, line {error.lineno}, column {error.colno}: {error.msg}.{hint}") from None
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{path}: {error}.") from None

@@ -64,11 +64,10 @@ class Arguments:
 
 def _dialect(schema: Json) -> Any:
     """A schema that names no dialect is meant to be 2020-12, but many are draft 7."""
-    declared = (
-        validator_for(schema, Draft202012Validator) if isinstance(schema.get("$schema", ""), str) else None
-    )
+    named = {"$schema": str(schema.get("$schema"))}
+    dialects: list[Any] = [validator_for(named, Draft202012Validator), Draft7Validator]
     problem = ""
-    for dialect in filter(None, (declared, Draft7Validator)):
+    for dialect in dialects:
         try:
             dialect.check_schema(schema, format_checker=None)
         except SchemaError as error:

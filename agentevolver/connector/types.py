@@ -73,7 +73,7 @@ class ServerStatus(BaseModel):
 
     name: str
     transport: Transport | None
-    """Null if its entry cannot be read."""
+    """Null if its entry is disabled or cannot be read."""
     state: State
     error: str | None = None
     tools: list[str] = []

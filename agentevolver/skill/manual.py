@@ -52,7 +52,8 @@ def _split(text: str) -> tuple[str, str]:
         raise InvalidRequest(
             f"The frontmatter of {MANUAL} has no closing line of --- in {MAX_FRONTMATTER_CHARS:,} characters."
         )
-    return rest[: closing.start()], rest[closing.end() :]
+    # Text pasted from a web page has no-break spaces, which YAML does not take for spaces.
+    return rest[: closing.start()].replace("\xa0", " "), rest[closing.end() :]
 
 
 def _fields(frontmatter: str, warnings: list[str]) -> dict[str, Any]:

@@ -44,13 +44,14 @@ def test_the_file_means_the_same_however_it_was_saved(read, saved):
     [
         ("{“mcpServers”: {}}", "straight double quotes"),
         ('{"mcpServers": {"a": {}, "a": {}}}', "'a' appears twice"),
+        ("```json\n{}\n```", "Markdown fence"),
         ('{"time": {"command": "x"}}', "must look like"),
         ('/* a\n b */ {"mcpServers": {"a": {"cwd": "C:\\Users"}}}', "line 2.*escape"),
         ("[" * 100_000, "recursion"),
         ('"' + '\\"' * 200_000, "Unterminated"),
         (" " * 2_000_000, "larger than the limit"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_an_unreadable_file_is_refused_with_the_cause(read, text, cause):
     with pytest.raises(ConfigError, match=cause):

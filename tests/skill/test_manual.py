@@ -18,11 +18,12 @@ PLAIN = "---\nname: menus\ndescription: Price a café menu.\n---\n\n# Menus\n\n-
         PLAIN.replace("\n", "\r").encode("cp1252"),
         PLAIN.encode("utf-16"),
         PLAIN.encode("utf-16-le"),
+        PLAIN.replace(": ", ":\xa0").encode(),
         ("\n\n" + PLAIN.replace("---\n", "--- \t\n", 2).rstrip()).encode(),
         PLAIN.replace("description: Price a", "Description: >\n  Price\n  a").encode(),
         PLAIN.replace("menus", '"menus"  # mine\nmetadata:\n  version: 1.0\nother: [a]').encode(),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_manual_means_the_same_however_it_was_saved(saved):
     assert parse_manual(saved, "menus") == Manual("menus", "Price a café menu.", "# Menus\n\n---\nRound up.")
