@@ -10,10 +10,13 @@ from .types import AsJson
 
 app = typer.Typer(name="memory", help="Read and correct what agents remember.", no_args_is_help=True)
 
+SOURCE = "terminal"
+"""That of the sessions which the terminal opens. Importing it from there would load the client."""
+
 Tenant = Annotated[str | None, typer.Option(help="The tenant. Default: yours.")]
 User = Annotated[str | None, typer.Option(help="The user. Default: you.")]
 Agent = Annotated[str | None, typer.Option(help="The agent. Default: default.")]
-Source = Annotated[str | None, typer.Option(help="The front end, such as telegram. Default: none.")]
+Source = Annotated[str, typer.Option(help="The front end, such as telegram, or '' for none.")]
 Only = Annotated[str | None, typer.Option(help="Only the memories with this value.")]
 
 
@@ -43,7 +46,7 @@ def show(
     tenant: Tenant = None,
     user: User = None,
     agent: Agent = None,
-    source: Source = None,
+    source: Source = SOURCE,
     revision: Annotated[int | None, typer.Option(help="An earlier revision.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -63,7 +66,7 @@ def set_(
     tenant: Tenant = None,
     user: User = None,
     agent: Agent = None,
-    source: Source = None,
+    source: Source = SOURCE,
 ) -> None:
     """Replace a page of memory."""
     from agentevolver.config import decode_text
@@ -78,7 +81,7 @@ def history(
     tenant: Tenant = None,
     user: User = None,
     agent: Agent = None,
-    source: Source = None,
+    source: Source = SOURCE,
     as_json: AsJson = False,
 ) -> None:
     """List the changes to a page."""
@@ -91,7 +94,7 @@ def history(
 
 
 @app.command()
-def undo(tenant: Tenant = None, user: User = None, agent: Agent = None, source: Source = None) -> None:
+def undo(tenant: Tenant = None, user: User = None, agent: Agent = None, source: Source = SOURCE) -> None:
     """Take back a page's latest change, and print the page."""
     say(request("memory.undo", tenant=tenant, user=user, agent=agent, source=source)["content"])
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from agentevolver.capability import Conflict, NotFound, TooLarge
+from agentevolver.cli._sessions import SOURCE
 from agentevolver.memory import today
 from agentevolver.model.scripted import Call, HttpError, Turn
 from tests.support.gateway import ServerProcess, run_cli, run_task, serving
@@ -230,9 +231,9 @@ async def test_a_page_is_edited_read_undone_and_cleared_from_the_command_line(tm
 
     async with ServerProcess(home) as server:
         client = await server.connect()
-        await remember(client, "First")
+        await client.call("memory.set", content="- First", source=SOURCE)
         await memory("set", "-", stdin="- Café\r\n".encode("utf-16"))
         assert await memory("show") == "- Café\n"
         assert await memory("undo") == "- First\n"
-        assert (await memory("list")).split()[-4:] == ["-", "operator", "default", "-"]
+        assert (await memory("list")).split()[-4:] == ["-", "operator", "default", "terminal"]
         assert await memory("clear", "--yes") == "Cleared 1 memory.\n"
