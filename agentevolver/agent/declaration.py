@@ -17,6 +17,7 @@ from .types import Agent
 MAX_DECLARATION_BYTES = 256_000
 MAX_VALUES = 20_000
 MAX_DEPTH = 32
+_INDENT = re.compile(r"^[ \t\u00a0]+")
 _LISTS = ("tools", "skills", "memories", "agents", "middleware")
 _TEXTS = ("name", "description", "prompt", "input_template", "output_template")
 # Each spends the operator's money elsewhere, or is run by the server itself.
@@ -31,7 +32,7 @@ def parse_agent(source: str | bytes, *, name: str | None = None, trusted: bool =
     data = source.encode(errors="replace") if isinstance(source, str) else source
     if len(data) > MAX_DECLARATION_BYTES:
         raise TooLarge(f"An agent's file may have at most {MAX_DECLARATION_BYTES:,} bytes.")
-    fields = _tidied(_load(decode_text(data)))
+    fields = _tidied(_load(_spaced(decode_text(data))))
     name = fields.pop("name", name)
     if not (isinstance(name, str) and re.fullmatch(NAME_PATTERN, name)):
         raise InvalidRequest("Give the agent a name of 1 to 64 letters, digits, underscores and hyphens.")
@@ -45,6 +46,16 @@ def parse_agent(source: str | bytes, *, name: str | None = None, trusted: bool =
         if not getattr(agent, key):
             raise InvalidRequest(f"The agent has no {key}. Add a line that begins `{key}:`.")
     return agent
+
+
+def _spaced(text: str) -> str:
+    """Undo what editors and web pages do to white space: tabs, no-break spaces, and blanks at line ends."""
+    lines = [line.rstrip() for line in text.replace(":\u00a0", ": ").split("\n")]
+    # Once any line is indented with spaces, a tab may be part of a prompt, and has no certain width.
+    tab = "\t" if any(line.startswith(" ") for line in lines) else "  "
+    return "\n".join(
+        _INDENT.sub(lambda indent: indent[0].replace("\u00a0", " ").replace("\t", tab), line) for line in lines
+    )
 
 
 def _load(text: str) -> object:
@@ -65,7 +76,9 @@ def _load(text: str) -> object:
         line = error.problem_mark.line if error.problem_mark else 0
         hint = _hint("".join(text.split("\n")[line : line + 1]))
         raise InvalidRequest(f"Line {line + 1} is not valid YAML: {error.problem}.{hint}") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except RecursionError:
+        raise TooLarge(f"It has more than {MAX_DEPTH} levels.") from None
+    except (yaml.YAMLError, ValueError) as error:
         raise InvalidRequest(f"It is not valid YAML: {str(error).splitlines()[0]}.") from None
     if len(documents) > 1:
         raise InvalidRequest("It holds several YAML documents. Give each agent a file of its own.")
@@ -110,6 +123,8 @@ def _tidied(document: object) -> dict[str, Any]:
         if key in _LISTS and value is None:
             # To some it means none and to others all, and the wrong guess would grant everything.
             raise InvalidRequest(f"`{key}:` is empty. Write `{key}: []` for none, or remove the line.")
+        if key in _LISTS and re.search("[“”‘’]", str(value)):
+            raise InvalidRequest(f"`{key}` has curly quotes in it. Use straight quotes, or none.")
         if key in _LISTS and isinstance(value, str):
             value = value.replace(",", " ").split()
         elif key in _TEXTS and isinstance(value, str):

@@ -1,0 +1,162 @@
+"""How the calls of a reply are run, and what becomes of them when a task is stopped."""
+
+import asyncio
+
+import pytest
+
+from agentevolver import function_tool
+from agentevolver.model import Call, Stop, Turn
+from tests.support.requests import check_request
+
+from .desk import open_desk, payloads
+
+
+def write(path, content="x"):
+    return Call("write_file", {"path": path, "content": content})
+
+
+@pytest.fixture
+def hang(register):
+    """A mutating tool that never returns. The queue has an item for each time it was entered."""
+    entered = asyncio.Queue()
+
+    @function_tool(mutates=True)
+    async def hang():
+        """Wait for ever."""
+        entered.put_nowait(None)
+        await asyncio.Event().wait()
+
+    register(tools=[hang])
+    return entered
+
+
+async def test_reads_run_together_writes_run_alone_and_results_keep_call_order(desk, register):
+    trace, second_is_done = [], asyncio.Event()
+
+    @function_tool(mutates=False)
+    async def look(n: int):
+        """Read something."""
+        trace.append(f"+{n}")
+        if n == 1:
+            await second_is_done.wait()
+        second_is_done.set()
+        trace.append(f"-{n}")
+        return n
+
+    @function_tool(mutates=True)
+    async def change(n: int):
+        """Write something."""
+        trace.append(f"+{n}")
+        await asyncio.sleep(0.01)
+        trace.append(f"-{n}")
+        return n
+
+    register(tools=[look, change])
+    names = ["look", "look", "change", "change", "look"]
+
+    await desk.run([Turn(calls=[Call(name, {"n": n}) for n, name in enumerate(names, 1)]), "Done."])
+
+    assert trace[4:] == ["+3", "-3", "+4", "-4", "+5", "-5"]
+    assert trace.index("-2") < trace.index("-1")
+    assert [result.content for result in desk.model.prompts[-1].results] == ["1", "2", "3", "4", "5"]
+
+
+async def test_every_call_gets_one_result_whatever_goes_wrong_with_it(desk, register):
+    @function_tool(mutates=False)
+    def crash():
+        """Divide by nothing."""
+        return 1 / 0
+
+    register(tools=[crash])
+    calls = [Call("crash"), Call("read_fiel"), Call("read_file", {"file": 1}), Call("read_file", '{"path": "a')]
+
+    events = await desk.run([Turn(calls=[*calls, write("ok.txt")]), "Done."])
+
+    results = desk.model.prompts[-1].results
+    assert [result.success for result in results] == [False, False, False, False, True]
+    for result, words in zip(results, ["ZeroDivisionError", "Did you mean read_file", "path", "not run"], strict=False):
+        assert words in result.content
+    assert len(payloads(events, "tool.completed")) == 5
+    assert events[-1].type == "task.completed"
+
+
+@pytest.mark.parametrize("model", ["anthropic:m", "openai:m", "openai-chat:m"])
+async def test_a_call_in_a_reply_that_was_cut_short_is_not_run_although_it_parses(desk, model):
+    await desk.run([Turn(calls=[write("half.txt")], stop=Stop.MAX_TOKENS), "Sorry."], model=model)
+
+    last = desk.model.prompts[-1]
+    assert not (desk.workspace / "half.txt").exists()
+    assert "cut short" in last.results[0].content
+    check_request(last.api, last.body)
+
+
+async def test_a_tool_that_an_agent_is_not_given_is_refused_and_not_only_hidden(desk):
+    desk.declare("reader", "tools: [read_*]")
+
+    await desk.run([Turn(calls=[write("no.txt")]), "Oh."], agent="reader")
+
+    assert set(desk.model.prompts[0].tools) == {"read_file"}
+    assert "may not use" in desk.model.prompts[-1].results[0].content
+    assert not (desk.workspace / "no.txt").exists()
+
+
+async def test_cancelling_in_mid_turn_answers_every_call_and_the_session_goes_on(desk, hang):
+    desk.model.play([Turn(calls=[write("a.txt"), Call("hang"), write("b.txt")]), "Again."])
+    await desk.submit()
+    await hang.get()
+    await desk.client.call("task.cancel", task_id=desk.task_id)
+
+    await desk.submit("And now?")
+    await desk.ending()
+
+    last = desk.model.prompts[-1]
+    done, stopped, unrun = last.messages[2].results
+    assert done.success and "stopped while it ran" in stopped.content and "not run" in unrun.content
+    check_request(last.api, last.body)
+
+
+async def test_a_mutating_call_that_a_restart_interrupted_is_not_repeated(desk, hang):
+    desk.model.play([Turn(calls=[Call("hang"), write("after.txt")])])
+    await desk.submit()
+    await hang.get()
+
+    await desk.restart(["Done."])
+    await desk.ending()
+
+    unknown, after = desk.model.prompts[-1].results
+    assert "Outcome unknown" in unknown.content and after.success
+    assert hang.empty()
+
+
+async def test_repeating_a_failing_call_is_pointed_out_and_in_the_end_stopped(desk):
+    events = await desk.run(lambda _: Turn(calls=[Call("read_file", {"path": "missing.txt"})]))
+
+    noticed = ["times in the same way" in prompt.results[0].content for prompt in desk.model.prompts[1:]]
+    assert noticed == [False, False] + [True] * 8
+    assert "repeated failed calls" in events[-1].payload["error"]
+
+
+async def test_a_failing_check_between_real_changes_is_not_taken_for_a_loop(desk):
+    def script(prompt):
+        check = Call("read_file", {"path": "missing.txt"})
+        return Turn(calls=[write(f"{prompt.step}.txt"), check]) if prompt.step < 13 else "Done."
+
+    assert (await desk.run(script))[-1].type == "task.completed"
+
+
+async def test_no_more_calls_run_at_once_than_the_setting_allows(tmp_path, register):
+    running, peaks = set(), []
+
+    @function_tool(mutates=False)
+    async def look(n: int):
+        """Read something."""
+        running.add(n)
+        peaks.append(len(running))
+        await asyncio.sleep(0.01)
+        running.remove(n)
+
+    register(tools=[look])
+    async with open_desk(tmp_path, agents={"max_parallel_calls": 2}) as desk:
+        await desk.run([Turn(calls=[Call("look", {"n": n}) for n in range(7)]), "Done."])
+
+    assert len(peaks) == 7 and max(peaks) <= 2

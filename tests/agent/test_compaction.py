@@ -1,0 +1,128 @@
+"""Summaries of long conversations."""
+
+import asyncio
+
+import pytest
+
+from agentevolver import function_tool
+from agentevolver.model import Call, HttpError, Stop, Turn, Usage
+from tests.support.requests import check_request
+
+from .desk import open_desk, payloads
+
+TOO_LONG = HttpError(400, "prompt is too long: 9000 tokens > 8000 maximum", code="context_length_exceeded")
+WINDOW_TOKENS = 8_000
+
+
+@pytest.fixture(autouse=True)
+def page(register):
+    @function_tool(mutates=False)
+    def page(n: int, words: int = 800):
+        """Read a page of a long book."""
+        return f"Page {n}: " + "word " * words
+
+    register(tools=[page])
+
+
+def read(n, **arguments):
+    return Turn(calls=[Call("page", {"n": n, **arguments})])
+
+
+def is_summary(prompt):
+    return prompt.system.startswith("You summarise")
+
+
+def reader(pages):
+    """A model that reads page after page, counts its tokens, and refuses what does not fit its window."""
+    remaining = iter(range(pages))
+
+    def script(prompt):
+        check_request(prompt.api, prompt.body)
+        usage = Usage(input_tokens=len(prompt.raw) // 4, output_tokens=10)
+        if usage.input_tokens > WINDOW_TOKENS:
+            return TOO_LONG
+        if is_summary(prompt):
+            return Turn("So far, so good.", usage=usage)
+        n = next(remaining, None)
+        return Turn("The end.", usage=usage) if n is None else Turn(calls=read(n).calls, usage=usage)
+
+    return script
+
+
+async def test_a_known_window_never_fills_and_the_request_stays_word_for_word(tmp_path):
+    async with open_desk(tmp_path, models={"context_windows": {"anthropic:m": WINDOW_TOKENS}}) as desk:
+        events = await desk.run(reader(16), "Read the whole book.", model="anthropic:m")
+
+    summaries = payloads(events, "compaction.completed")
+    assert len(summaries) >= 2 and not payloads(events, "message.discarded")
+    summary, request, *rest = desk.model.prompts[-1].messages
+    assert "So far, so good." in summary.text and request.text == "Read the whole book."
+    assert rest[-1].results[0].content.startswith("Page 15")
+    assert len(payloads(events, "tool.completed")) == 16
+    spent = [each["usage"]["input_tokens"] for each in (*summaries, *payloads(events, "message.completed"))]
+    assert events[-1].payload["usage"]["input_tokens"] == sum(spent)
+
+
+@pytest.mark.parametrize("model", ["anthropic:m", "openai:m", "openai-chat:m"])
+async def test_an_unknown_window_is_learnt_from_the_providers_refusal(desk, model):
+    events = await desk.run(reader(10), model=model)
+
+    assert events[-1].payload["text"] == "The end."
+    assert {each["kind"] for each in payloads(events, "message.discarded")} == {"overflow"}
+
+
+async def test_one_result_far_larger_than_the_window_does_not_end_the_task(desk):
+    honest = reader(0)
+
+    events = await desk.run(lambda prompt: honest(prompt) if desk.model.prompts[1:] else read(1, words=20_000))
+
+    assert events[-1].payload["text"] == "The end."
+
+
+async def test_a_reply_that_fills_the_window_is_asked_for_again_after_a_summary(desk):
+    events = await desk.run([read(1), read(2), Turn("Half an", stop=Stop.CONTEXT_FULL), "Summary.", "Whole."])
+
+    assert events[-1].payload["text"] == "Whole."
+    assert b"Half an" not in desk.model.prompts[-1].raw
+
+
+async def test_a_failure_is_still_a_failure_after_a_summary_that_says_otherwise(desk):
+    failing = Turn(calls=[Call("write_file", {"content": "long " * 500, "path": "../SKILL.md"})])
+
+    await desk.run([failing, read(1), TOO_LONG, "Everything worked.", "Done."])
+
+    (stub,) = [line for line in desk.model.prompts[-1].messages[0].text.splitlines() if "write_file" in line]
+    assert "../SKILL.md" in stub and "FAILED" in stub
+
+
+async def test_a_request_that_can_never_fit_fails_plainly_and_does_not_wedge_the_session(desk):
+    failed = await desk.run(reader(0), "word " * 20_000)
+    after = await desk.run(reader(0), "Something short.")
+
+    assert "does not fit" in failed[-1].payload["error"]
+    assert after[-1].payload["text"] == "The end."
+
+
+async def test_a_provider_that_refuses_every_size_is_given_up_on(desk):
+    turns = iter([read(1), read(2), read(3)])
+
+    events = await desk.run(lambda prompt: "Summary." if is_summary(prompt) else next(turns, TOO_LONG))
+
+    assert "does not fit" in events[-1].payload["error"]
+    assert len(payloads(events, "compaction.completed")) == 2
+
+
+async def test_a_summary_is_retried_and_is_made_once_across_restarts(desk):
+    never = Turn("Hm", pause=asyncio.Event())
+    desk.model.play([read(1), read(2), TOO_LONG, HttpError(503), never])
+    await desk.submit()
+    await desk.model.received(5)
+    await desk.restart(["The summary.", never])
+    await desk.model.received(2)
+
+    await desk.restart(["Done."])
+    events = await desk.ending()
+
+    assert "The summary." in desk.model.prompts[0].messages[0].text
+    assert len(payloads(events, "compaction.started")) == 3
+    assert len(payloads(events, "compaction.completed")) == 1
