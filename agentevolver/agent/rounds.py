@@ -11,6 +11,8 @@ from .events import MessageCompleted
 
 MAX_RESULT_CHARS = 120_000
 NOTICE_AT_REPEATS = 3
+_SAME_FAILURE = "[This call has now failed {} times in the same way. Try something else.]"
+_SAME_RESULT = "[The same result {} times in a row. Unless you are waiting, do the next step or answer now.]"
 _CUT_SHORT = "your reply was cut short, so the arguments may be incomplete. Send it again, in smaller parts."
 
 
@@ -47,31 +49,35 @@ class Round:
 
 
 class Repeats:
-    """Counts, within one task, the calls that fail again with the same arguments and the same words."""
+    """Counts, within one task, the calls that have the same arguments and the same result as before."""
 
     def __init__(self) -> None:
         self.idle_rounds = 0
-        """How many rounds in a row have held nothing else."""
+        """How many rounds in a row have held nothing but repeated failures."""
         self._failures: Counter[int] = Counter()
+        self._streaks: dict[int, int] = {}
 
     def results_of(self, round_: Round) -> Message:
-        """Return the results in call order, each repeated failure with a note that says so."""
-        results, repeated = [], 0
+        """Return the results in call order, each that keeps recurring with a note that says so."""
+        results, streaks, idle = [], {}, True
         for call in (each for each in round_.calls.values() if each.id in round_.results):
             result = round_.results[call.id]
-            times = 0 if result.success else self._count(call, result)
-            repeated += times > 1
-            if times >= NOTICE_AT_REPEATS:
-                note = f"[This call has now failed {times} times in the same way. Try something else.]"
-                result = result.model_copy(update={"content": f"{result.content}\n{note}"})
-            results.append(result)
-        self.idle_rounds = self.idle_rounds + 1 if repeated == len(results) else 0
+            key = hash((call.name, json.dumps(call.arguments, sort_keys=True), result.content, result.images))
+            if result.success:
+                # Only an unbroken run is suspect, and even that may be honest polling, so it is never stopped.
+                times = streaks[key] = self._streaks.get(key, 0) + 1
+            else:
+                times = self._failures[key] = self._failures[key] + 1
+            idle = idle and times > 1 and not result.success
+            results.append(result if times < NOTICE_AT_REPEATS else _noted(result, times))
+        self._streaks = streaks
+        self.idle_rounds = self.idle_rounds + 1 if idle else 0
         return Message(role="tool", parts=tuple(results))
 
-    def _count(self, call: ToolCall, result: ToolResult) -> int:
-        key = hash((call.name, json.dumps(call.arguments, sort_keys=True), result.content))
-        self._failures[key] += 1
-        return self._failures[key]
+
+def _noted(result: ToolResult, times: int) -> ToolResult:
+    note = (_SAME_RESULT if result.success else _SAME_FAILURE).format(times)
+    return result.model_copy(update={"content": f"{result.content}\n{note}"})
 
 
 def _bounded(content: str) -> str:

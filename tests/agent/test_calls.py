@@ -136,6 +136,13 @@ async def test_repeating_a_failing_call_is_pointed_out_and_in_the_end_stopped(de
     assert "repeated failed calls" in events[-1].payload["error"]
 
 
+async def test_repeating_a_call_that_works_is_pointed_out_but_never_stopped_since_it_may_be_polling(desk):
+    await desk.run([Turn(calls=[Call("list_dir", {"path": "."})])] * 12 + ["Done."])
+
+    noticed = ["times in a row" in prompt.results[0].content for prompt in desk.model.prompts[1:]]
+    assert noticed == [False, False] + [True] * 10
+
+
 async def test_a_failing_check_between_real_changes_is_not_taken_for_a_loop(desk):
     def script(prompt):
         check = Call("read_file", {"path": "missing.txt"})

@@ -1,0 +1,191 @@
+"""Running an agent from a program, and as a node of a graph."""
+
+import asyncio
+import io
+import os
+import signal
+import sys
+import tempfile
+
+import pytest
+
+from agentevolver import Agent, AgentNode, TaskError, UserNode, function_tool, run_agent, tool_manager
+from agentevolver.model import Call, HttpError, ScriptedServer, Turn
+from tests.support.docs import code_blocks
+from tests.support.gateway import clean_environment, serving
+
+FIVE_LINES, CHAT_GRAPH = code_blocks("docs/library.md")
+ADDING = Turn(calls=[Call("add", {"a": 2, "b": 3}, "call_1")])
+ASK_THE_PERSON = "import asyncio, agentevolver; print(asyncio.run(agentevolver.UserNode()({'messages': []})))"
+
+
+@function_tool(mutates=False)
+def add(a: int, b: int) -> int:
+    """Add two numbers."""
+    return a + b
+
+
+@pytest.fixture
+async def model(tmp_path, monkeypatch):
+    """A scripted model that this process's environment points to. Temporary homes go in `tmp_path/tmp`."""
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
+    async with ScriptedServer() as model:
+        wanted = clean_environment(tmp_path / "usual-home", **model.environment)
+        for name in os.environ.keys() - wanted.keys():
+            monkeypatch.delenv(name)
+        for name, value in wanted.items():
+            monkeypatch.setenv(name, value)
+        yield model
+
+
+async def python(code, **streams):
+    pipes = {"stdin": asyncio.subprocess.PIPE, "stdout": asyncio.subprocess.PIPE} | streams
+    return await asyncio.create_subprocess_exec(sys.executable, "-W", "error", "-c", code, **pipes)
+
+
+async def test_the_five_line_script_runs_and_leaves_nothing_behind(model, tmp_path, capsys):
+    model.play(["A haiku."])
+
+    await asyncio.to_thread(exec, FIVE_LINES, {})
+
+    assert capsys.readouterr().out == "A haiku.\n"
+    assert not [*(tmp_path / "tmp").iterdir()] and not (tmp_path / "usual-home").exists()
+
+
+async def test_the_cookbooks_agent_uses_its_own_tool_middleware_and_schema(model, capsys):
+    model.play([Turn(calls=[Call("in_stock", {"part": "washer"})]), '{"parts": ["washer"]}'])
+
+    await asyncio.to_thread(exec, code_blocks("cookbook/agent.md")[0], {"__name__": "__main__"})
+
+    assert capsys.readouterr().out == "buyer: in_stock({'part': 'washer'}) -> 0\nOrder: ['washer']\n"
+    assert set(model.prompts[0].tools) == {"in_stock"}
+
+
+async def test_a_scripts_tools_and_team_win_over_built_ins_and_belong_to_that_run_alone(model):
+    class Writer(Agent):
+        name: str = "writer"
+        prompt: str = "You are the script's writer."
+
+    model.play([Turn(calls=[Call("delegate", {"agent": "writer", "request": "Add."})]), ADDING, "5", "Five."])
+
+    outcome = await run_agent("Add.", tools=[add], team=[Writer])
+
+    assert (outcome.text, outcome.usage.input_tokens) == ("Five.", 400)
+    assert model.prompts[1].system.startswith("You are the script's writer.")
+    assert model.prompts[2].results[0].content == "5"
+    assert "add" not in tool_manager
+
+
+async def test_nobody_is_waited_for_and_files_stay_in_the_given_workspace(model, tmp_path):
+    (tmp_path / "work").mkdir()
+    calls = [Call("ask_user", {"question": "Well?"}), Call("write_file", {"path": "a.txt", "content": "x"})]
+    model.play([Turn(calls=calls), "Done."])
+
+    await run_agent("Go.", workspace=tmp_path / "work")
+
+    assert "Nobody was there" in model.prompts[-1].results[0].content
+    assert (tmp_path / "work" / "a.txt").read_text() == "x"
+
+
+async def test_a_failed_task_raises_with_the_reason(model):
+    model.play([HttpError(401, "Bad key.")])
+
+    with pytest.raises(TaskError, match="ANTHROPIC_API_KEY"):
+        await run_agent("Go.")
+
+
+async def test_cancelling_the_call_cancels_the_task_so_that_the_home_does_not_resume_it(model, tmp_path):
+    model.play([Turn("Hm", pause=asyncio.Event())])
+    running = asyncio.create_task(run_agent("Go.", home=tmp_path / "home"))
+    await model.received(1)
+
+    running.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await running
+
+    async with serving(tmp_path / "home") as served:
+        assert [each["status"] for each in (await served.client.call("task.list"))["tasks"]] == ["cancelled"]
+
+
+async def test_a_node_reads_the_whole_state_and_returns_only_what_is_new(model):
+    node, picture = AgentNode(tools=[add]), {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    state = [{"role": "user", "content": [{"type": "text", "text": "Add."}, picture]}]
+    model.play([ADDING, "Five.", "Still five."])
+
+    first = (await node({"messages": state}))["messages"]
+    second = (await node({"messages": [*state, *first, ("user", "Sure?")]}))["messages"]
+
+    assert [(each["role"], each["content"]) for each in first] == [("assistant", ""), ("tool", "5"), ("assistant", "Five.")]
+    assert second == [{"role": "assistant", "name": "default", "content": "Still five."}]
+    assert model.prompts[2].messages[:3] == model.prompts[1].messages
+    assert [part.type for part in model.prompts[2].messages[0].parts] == ["text", "image"]
+
+
+@pytest.mark.parametrize("state", [{}, {"messages": [{"content": "Who says?"}]}])
+async def test_a_state_that_holds_no_messages_is_refused_with_the_reason(state):
+    with pytest.raises(ValueError, match="needs"):
+        await AgentNode()(state)
+
+
+@pytest.mark.slow
+async def test_agents_work_as_nodes_of_a_real_langgraph_and_stream_to_its_writer(model):
+    graphs = pytest.importorskip("langgraph.graph")
+    graph = graphs.StateGraph(graphs.MessagesState)
+    graph.add_sequence([("adder", AgentNode(tools=[add])), ("checker", AgentNode())])
+    graph.add_edge(graphs.START, "adder")
+    model.play([ADDING, "Five.", "Agreed."])
+
+    stream = graph.compile().astream({"messages": [("user", "Add.")]}, stream_mode=["custom", "values"])
+    chunks = [chunk async for chunk in stream]
+
+    messages = [chunk for mode, chunk in chunks if mode == "values"][-1]["messages"]
+    assert [each.type for each in messages] == ["human", "ai", "tool", "ai", "ai"]
+    assert messages[1].tool_calls[0]["args"] == {"a": 2, "b": 3}
+    deltas = [chunk for mode, chunk in chunks if mode == "custom" and chunk["type"] == "message.delta"]
+    assert "".join(each["payload"]["text"] for each in deltas) == "Five.Agreed."
+    assert model.prompts[2].messages[:3] == model.prompts[1].messages
+
+
+@pytest.mark.slow
+async def test_the_manuals_chat_graph_talks_until_the_input_ends(model, monkeypatch, capsys):
+    pytest.importorskip("langgraph")
+    monkeypatch.setattr(sys, "stdin", io.StringIO("Hello.\n\nAgain.\n"))
+    model.play(lambda prompt: f"You said {prompt.text}\x1b")
+
+    await asyncio.to_thread(exec, CHAT_GRAPH, {})
+
+    assert capsys.readouterr().out == "> You said Hello.\n> > You said Again.\n> "
+
+
+async def test_a_person_gives_one_message_and_none_at_the_end_of_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("Hello.\n"))
+
+    assert await UserNode()({"messages": []}) == {"messages": [{"role": "user", "content": "Hello."}]}
+    assert await UserNode()({"messages": []}) == {"messages": []}
+
+
+@pytest.mark.slow
+async def test_ctrl_c_gives_no_messages_and_the_program_goes_on():
+    process = await python(ASK_THE_PERSON)
+    await process.stdout.readuntil(b"> ")
+
+    process.send_signal(signal.SIGINT)
+
+    assert await process.stdout.read() == b"{'messages': []}\n"
+    process.stdin.close()
+    assert await process.wait() == 0
+
+
+@pytest.mark.slow
+async def test_ctrl_c_at_a_real_terminal_gives_no_messages():
+    keyboard, terminal = os.openpty()
+    try:
+        process = await python(ASK_THE_PERSON, stdin=terminal)
+        await process.stdout.readuntil(b">")
+        os.write(keyboard, b"\x03")
+        assert b"{'messages': []}" in await process.stdout.read()
+        assert await process.wait() == 0
+    finally:
+        os.close(keyboard)
+        os.close(terminal)
