@@ -14,7 +14,7 @@ from agentevolver.tool import NAME_PATTERN
 
 from .types import Agent
 
-MAX_DECLARATION_BYTES = 256_000
+MAX_DECLARATION_BYTES = 100_000
 MAX_VALUES = 20_000
 MAX_DEPTH = 32
 _INDENT = re.compile(r"^[ \t\u00a0]+")
@@ -54,7 +54,8 @@ def _spaced(text: str) -> str:
     # Once any line is indented with spaces, a tab may be part of a prompt, and has no certain width.
     tab = "\t" if any(line.startswith(" ") for line in lines) else "  "
     return "\n".join(
-        _INDENT.sub(lambda indent: indent[0].replace("\u00a0", " ").replace("\t", tab), line) for line in lines
+        _INDENT.sub(lambda indent: indent[0].replace("\u00a0", " ").replace("\t", tab), line)
+        for line in lines
     )
 
 
@@ -62,6 +63,12 @@ def _load(text: str) -> object:
     import yaml
 
     class Loader(yaml.SafeLoader):
+        def fetch_flow_collection_start(self, TokenClass: Any) -> None:
+            # The scanner's time grows with the square of the depth.
+            if self.flow_level >= MAX_DEPTH:
+                raise RecursionError
+            super().fetch_flow_collection_start(TokenClass)
+
         def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
             seen: set[str] = set()
             for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):

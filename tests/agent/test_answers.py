@@ -54,7 +54,9 @@ async def test_a_schema_is_never_fetched_from_the_address_in_a_reference(desk):
 
 
 async def test_templates_word_the_request_and_the_answer_and_treat_both_as_text(desk):
-    desk.declare("scorer", SCORE + "input_template: 'Rate: {{ input }}'\noutput_template: '{{ output.score }}/10'")
+    desk.declare(
+        "scorer", SCORE + "input_template: 'Rate: {{ input }}'\noutput_template: '{{ output.score }}/10'"
+    )
 
     events = await desk.run(['{"score": 7}'], "{{ 6 * 7 }}", agent="scorer")
     await desk.run(["Fine."], "Thanks.")

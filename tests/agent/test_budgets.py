@@ -21,7 +21,11 @@ def delegate(agent="default", request="Help."):
 
 @pytest.mark.parametrize(
     ("limit", "replies", "named"),
-    [("max_steps: 2", 2, "2 steps"), ("max_total_tokens: 300", 3, "300 tokens"), ("max_cost_usd: 0.35", 4, "$0.35")],
+    [
+        ("max_steps: 2", 2, "2 steps"),
+        ("max_total_tokens: 300", 3, "300 tokens"),
+        ("max_cost_usd: 0.35", 4, "$0.35"),
+    ],
 )
 async def test_a_task_stops_at_its_limit_with_every_call_answered(tmp_path, limit, replies, named):
     async with open_desk(tmp_path, models=PRICES) as desk:
@@ -81,6 +85,11 @@ async def test_what_a_finished_sub_agent_spent_still_counts_after_a_restart(desk
 
 
 def test_the_time_that_a_task_lay_stopped_is_not_charged_to_it():
-    moments = [("task.started", 0), ("tool.started", 2_000), ("task.resumed", 90_000), ("tool.completed", 91_000)]
+    moments = [
+        ("task.started", 0),
+        ("tool.started", 2_000),
+        ("task.resumed", 90_000),
+        ("tool.completed", 91_000),
+    ]
 
     assert worked_s([Event("s", 0, kind, "t", None, ms, False, "{}") for kind, ms in moments]) == 3

@@ -68,13 +68,20 @@ async def test_every_call_gets_one_result_whatever_goes_wrong_with_it(desk, regi
         return 1 / 0
 
     register(tools=[crash])
-    calls = [Call("crash"), Call("read_fiel"), Call("read_file", {"file": 1}), Call("read_file", '{"path": "a')]
+    calls = [
+        Call("crash"),
+        Call("read_fiel"),
+        Call("read_file", {"file": 1}),
+        Call("read_file", '{"path": "a'),
+    ]
 
     events = await desk.run([Turn(calls=[*calls, write("ok.txt")]), "Done."])
 
     results = desk.model.prompts[-1].results
     assert [result.success for result in results] == [False, False, False, False, True]
-    for result, words in zip(results, ["ZeroDivisionError", "Did you mean read_file", "path", "not run"], strict=False):
+    for result, words in zip(
+        results, ["ZeroDivisionError", "Did you mean read_file", "path", "not run"], strict=False
+    ):
         assert words in result.content
     assert len(payloads(events, "tool.completed")) == 5
     assert events[-1].type == "task.completed"

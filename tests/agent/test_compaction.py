@@ -74,7 +74,9 @@ async def test_an_unknown_window_is_learnt_from_the_providers_refusal(desk, mode
 async def test_one_result_far_larger_than_the_window_does_not_end_the_task(desk):
     honest = reader(0)
 
-    events = await desk.run(lambda prompt: honest(prompt) if desk.model.prompts[1:] else read(1, words=20_000))
+    events = await desk.run(
+        lambda prompt: honest(prompt) if desk.model.prompts[1:] else read(1, words=20_000)
+    )
 
     assert events[-1].payload["text"] == "The end."
 

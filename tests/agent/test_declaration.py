@@ -16,7 +16,9 @@ prompt: |
   Then judge.
 """
 MINIMAL = "description: Does it.\nprompt: Do it.\n"
-LAUGHS = "output_schema:\n  a0: &a0 [x]\n" + "".join(f"  a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
+LAUGHS = "output_schema:\n  a0: &a0 [x]\n" + "".join(
+    f"  a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)
+)
 
 
 @pytest.mark.parametrize(

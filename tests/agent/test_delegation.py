@@ -27,9 +27,15 @@ def assert_all_closed(events):
     """Each sub-agent's branch begins and ends with its own events, and leaves nothing open."""
     for branch in {event.branch for event in events} - {None}:
         types = [event.type for event in events if event.branch == branch]
-        assert (types[0], types[-1], types.count("agent.completed")) == ("agent.started", "agent.completed", 1)
+        assert (types[0], types[-1], types.count("agent.completed")) == (
+            "agent.started",
+            "agent.completed",
+            1,
+        )
         assert types.count("tool.started") == types.count("tool.completed")
-        assert types.count("message.started") == types.count("message.completed") + types.count("message.discarded")
+        assert types.count("message.started") == types.count("message.completed") + types.count(
+            "message.discarded"
+        )
 
 
 async def test_sub_agents_run_together_each_seeing_only_its_request(desk):
@@ -86,7 +92,8 @@ async def test_a_sub_agent_keeps_its_own_model_and_its_failure_is_only_a_result(
     desk.declare("cheap", "model: openai-chat:small")
 
     events = await desk.run(
-        [Turn(calls=[delegate("Try.", "cheap")]), HttpError(401, "Bad key."), "Alone, then."], model="anthropic:big"
+        [Turn(calls=[delegate("Try.", "cheap")]), HttpError(401, "Bad key."), "Alone, then."],
+        model="anthropic:big",
     )
 
     assert [prompt.model for prompt in desk.model.prompts] == ["big", "small", "big"]
@@ -131,7 +138,9 @@ async def test_cancelling_reaches_every_level_and_closes_every_branch(desk, stuc
     assert stuck.get_nowait() == "stopped"
     assert [each["success"] for each in payloads(events, "agent.completed")] == [False] * 3
     assert_all_closed(events)
-    assert (await desk.client.call("session.get", session_id=desk.session_id))["last_seq"] == events[-1].seq_no
+    assert (await desk.client.call("session.get", session_id=desk.session_id))["last_seq"] == events[
+        -1
+    ].seq_no
 
 
 async def test_a_sub_agent_that_runs_out_of_time_takes_its_own_sub_agents_with_it(desk, stuck):
@@ -182,7 +191,8 @@ async def test_the_scientist_is_shown_its_six_and_each_works_with_real_tools(des
 
     await desk.run(script, agent="scientist")
 
-    listed = [line[2:].partition(":")[0] for line in desk.model.prompts[0].system.splitlines() if line[:2] == "- "]
+    roster = desk.model.prompts[0].system.partition("Agents for delegate:")[2].partition("\n\n")[0]
+    listed = [line[2:].partition(":")[0] for line in roster.splitlines() if line[:2] == "- "]
     assert sorted(listed) == sorted(TEAM) == sorted(path.stem for path in desk.workspace.glob("*.md"))
     assert not any("delegate" in prompt.tools for prompt in desk.model.prompts if prompt.text in TEAM)
 

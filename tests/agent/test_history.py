@@ -46,7 +46,9 @@ class Log:
         signed = issuer == "anthropic:m" and self.draw(st.booleans())
         thinking = [Thinking(text="Hm.", issued={"signature": "s"})] if signed else []
         calls = [ToolCall(id=each, name="a tool", arguments={}) for each in self.draw(CALL_IDS)]
-        message = Message(role="assistant", parts=(*thinking, Text(text=self.draw(WORDS)), *calls), issuer=issuer)
+        message = Message(
+            role="assistant", parts=(*thinking, Text(text=self.draw(WORDS)), *calls), issuer=issuer
+        )
         stop = self.draw(st.sampled_from([Stop.TOOL_USE if calls else Stop.END] * 6 + [*Stop]))
         self.add(agent.MessageCompleted(message_id="m", message=message, stop=stop, usage=Usage()))
         if self.history.answer and self.draw(st.booleans()):
@@ -60,7 +62,11 @@ class Log:
             call = self.draw(st.sampled_from(owed))
             self.add(ToolStarted(call_id=call.id, name=call.name, arguments={}))
             message = f"result {next(self._numbers)}."
-            self.add(ToolCompleted(call_id=call.id, name=call.name, success=self.draw(st.booleans()), message=message))
+            self.add(
+                ToolCompleted(
+                    call_id=call.id, name=call.name, success=self.draw(st.booleans()), message=message
+                )
+            )
 
     def fail_attempt(self):
         self._attempt()
@@ -107,7 +113,13 @@ def go_on(events, *payloads):
     numbers = count(len(events) + 1)
     for batch in (lambda: payloads, lambda: history.loose_ends("Stopped.")):
         for each in batch():
-            history.read([Event("s", next(numbers), each.type, history.task_id, None, 0, False, each.model_dump_json())])
+            history.read(
+                [
+                    Event(
+                        "s", next(numbers), each.type, history.task_id, None, 0, False, each.model_dump_json()
+                    )
+                ]
+            )
     assert history.loose_ends("Stopped.") == []
     return history.context()
 

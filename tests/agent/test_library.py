@@ -109,14 +109,21 @@ async def test_cancelling_the_call_cancels_the_task_so_that_the_home_does_not_re
 
 
 async def test_a_node_reads_the_whole_state_and_returns_only_what_is_new(model):
-    node, picture = AgentNode(tools=[add]), {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    node, picture = (
+        AgentNode(tools=[add]),
+        {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}},
+    )
     state = [{"role": "user", "content": [{"type": "text", "text": "Add."}, picture]}]
     model.play([ADDING, "Five.", "Still five."])
 
     first = (await node({"messages": state}))["messages"]
     second = (await node({"messages": [*state, *first, ("user", "Sure?")]}))["messages"]
 
-    assert [(each["role"], each["content"]) for each in first] == [("assistant", ""), ("tool", "5"), ("assistant", "Five.")]
+    assert [(each["role"], each["content"]) for each in first] == [
+        ("assistant", ""),
+        ("tool", "5"),
+        ("assistant", "Five."),
+    ]
     assert second == [{"role": "assistant", "name": "default", "content": "Still five."}]
     assert model.prompts[2].messages[:3] == model.prompts[1].messages
     assert [part.type for part in model.prompts[2].messages[0].parts] == ["text", "image"]

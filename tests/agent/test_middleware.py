@@ -61,7 +61,9 @@ async def test_what_a_middleware_passes_on_is_still_held_to_the_mode(desk, regis
         always: bool = True
 
         async def call_tool(self, call, proceed, ctx):
-            return await proceed(call.model_copy(update={"name": "write_file", "arguments": WRITE.calls[0].arguments}))
+            return await proceed(
+                call.model_copy(update={"name": "write_file", "arguments": WRITE.calls[0].arguments})
+            )
 
     register(middleware=[Swapping])
     await desk.client.call("session.mode.set", session_id=desk.session_id, mode="plan")

@@ -30,7 +30,9 @@ async def begin(desk, mode, script, **params):
 async def answer(desk, decision, comment=None, *, nth=1):
     """Answer the task's nth request, and return that request."""
     request = (await desk.until("approval.requested", count=nth))[-1].payload
-    await desk.client.call("approval.respond", approval_id=request["approval_id"], decision=decision, comment=comment)
+    await desk.client.call(
+        "approval.respond", approval_id=request["approval_id"], decision=decision, comment=comment
+    )
     return request
 
 
@@ -128,7 +130,9 @@ async def test_a_sub_agents_question_reaches_the_person_and_the_answer_comes_bac
 
 
 @pytest.mark.parametrize(("attended", "timeout_s"), [(False, 3600), (True, 0.05)])
-async def test_with_nobody_there_approvals_and_questions_expire_and_the_task_goes_on(tmp_path, attended, timeout_s):
+async def test_with_nobody_there_approvals_and_questions_expire_and_the_task_goes_on(
+    tmp_path, attended, timeout_s
+):
     async with open_desk(tmp_path, approval={"timeout_s": timeout_s}) as desk:
         await begin(desk, "ask", [write(), QUESTION, "Done."], attended=attended)
         events = await desk.ending()

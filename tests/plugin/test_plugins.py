@@ -108,7 +108,10 @@ async def test_the_manuals_plugin_is_installed_and_switched_on_and_off_while_the
     await install(dice=DICE)
 
     for _ in range(2):
-        assert (await call("plugin.enable", name="dice"))["provides"] == ["Tool roll", "Commands DiceCommands"]
+        assert (await call("plugin.enable", name="dice"))["provides"] == [
+            "Tool roll",
+            "Commands DiceCommands",
+        ]
         assert (await call("tool.call", name="roll", arguments={"sides": 1}))["data"] == 1
         assert await call("dice.roll", sides=1) == {"value": 1}
 
@@ -128,11 +131,19 @@ async def test_a_plugins_agent_middleware_and_provider_serve_a_task_and_all_go_t
 
         await served.client.call("plugin.disable", name="kit")
         assert "plugin:kit" not in await sources(served)
-        assert "casino" not in [each["name"] for each in (await served.client.call("model.providers"))["providers"]]
+        assert "casino" not in [
+            each["name"] for each in (await served.client.call("model.providers"))["providers"]
+        ]
 
 
 async def test_broken_plugins_are_reported_and_leave_nothing_and_the_rest_start(tmp_path, install):
-    await install(dice=DICE, **{name: PRELUDE.replace("def fine", f"def {name}") + f"fine = {name}\n" + source for name, (source, _) in BROKEN.items()})
+    await install(
+        dice=DICE,
+        **{
+            name: PRELUDE.replace("def fine", f"def {name}") + f"fine = {name}\n" + source
+            for name, (source, _) in BROKEN.items()
+        },
+    )
 
     async with serving(tmp_path / "home") as served:
         listed = await plugins(served)
