@@ -6,7 +6,7 @@ from functools import partial
 
 from agentevolver.model import Image, Message, Request, Text, ToolCall, ToolResult
 
-from .conversation import BYTES_PER_TOKEN
+from .conversation import BYTES_PER_TOKEN, tokens_in
 from .events import CompactionCompleted, CompactionStarted
 from .replies import ask_model, persist
 from .run import Run
@@ -42,7 +42,10 @@ async def needs_compaction(run: Run) -> bool:
     window = await run.model.context_window()
     if window is None or conversation.tokens < window * run.settings.compact_at:
         return False
-    return _worthwhile_cut(run, window * KEPT_SHARE) is not None
+    # Where the prompt and the request fill the window by themselves, each step would buy a summary.
+    earlier = conversation.through(conversation.cut(window * KEPT_SHARE) or 0)
+    freed = sum(tokens_in(each) for each in earlier if each not in (history.request, conversation.summary))
+    return freed >= window * SUMMARY_SHARE
 
 
 async def compact(run: Run) -> None:

@@ -19,6 +19,7 @@ class Conversation:
 
     def __init__(self) -> None:
         self.messages: list[Message] = []
+        self.summary: Message | None = None
         self._seqs: list[int] = []
         self._sizes: list[int] = []
         self._estimate = 0
@@ -32,7 +33,7 @@ class Conversation:
     def add(self, message: Message, seq_no: int) -> None:
         self.messages.append(message)
         self._seqs.append(seq_no)
-        self._sizes.append(size := sum(map(_tokens, message.parts)))
+        self._sizes.append(size := tokens_in(message))
         self._estimate += size
 
     def calibrate(self, usage: Usage) -> None:
@@ -65,10 +66,15 @@ class Conversation:
         count = bisect_right(self._seqs, through_seq)
         kept = list(zip(self.messages[count:], self._seqs[count:], strict=True))
         self.messages, self._seqs, self._sizes, self._estimate, self._uncounted = [], [], [], 0, 0
-        for message in (Message.user(_SUMMARY_HEADING + summary), *pinned):
+        self.summary = Message.user(_SUMMARY_HEADING + summary)
+        for message in (self.summary, *pinned):
             self.add(message, through_seq)
         for message, seq_no in kept:
             self.add(message, seq_no)
+
+
+def tokens_in(message: Message) -> int:
+    return sum(map(_tokens, message.parts))
 
 
 def _tokens(part: Part) -> int:

@@ -64,7 +64,7 @@ class Repeats:
             result = round_.results[call.id]
             key = hash((call.name, json.dumps(call.arguments, sort_keys=True), result.content, result.images))
             if result.success:
-                # Only an unbroken run is suspect, and even that may be honest polling, so it is never stopped.
+                # Only an unbroken run is suspect, and even that may be polling, so it is never stopped.
                 times = streaks[key] = self._streaks.get(key, 0) + 1
             else:
                 times = self._failures[key] = self._failures[key] + 1

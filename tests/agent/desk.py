@@ -50,6 +50,7 @@ class Desk:
                     if not count:
                         return events
                     assert event.type not in TERMINAL, f"The task ended first: {event.payload}"
+        raise AssertionError("The subscription ended.")
 
     async def ending(self):
         return await self.until(*TERMINAL)

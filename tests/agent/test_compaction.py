@@ -71,6 +71,14 @@ async def test_an_unknown_window_is_learnt_from_the_providers_refusal(desk, mode
     assert {each["kind"] for each in payloads(events, "message.discarded")} == {"overflow"}
 
 
+async def test_a_window_that_the_request_nearly_fills_is_not_summarised_at_every_step(tmp_path):
+    async with open_desk(tmp_path, models={"context_windows": {"anthropic:m": WINDOW_TOKENS}}) as desk:
+        script = [*(read(n, words=5) for n in range(4)), "Done."]
+        events = await desk.run(script, "word " * 5_400, model="anthropic:m")
+
+    assert events[-1].type == "task.completed" and not payloads(events, "compaction.started")
+
+
 async def test_one_result_far_larger_than_the_window_does_not_end_the_task(desk):
     honest = reader(0)
 

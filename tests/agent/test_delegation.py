@@ -143,6 +143,7 @@ async def test_cancelling_reaches_every_level_and_closes_every_branch(desk, stuc
     ].seq_no
 
 
+@pytest.mark.slow
 async def test_a_sub_agent_that_runs_out_of_time_takes_its_own_sub_agents_with_it(desk, stuck):
     desk.declare("hasty", "max_time_s: 1")
     turns = {

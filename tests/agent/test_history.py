@@ -2,6 +2,7 @@
 
 from itertools import count
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -108,7 +109,7 @@ def logs(draw):
 
 
 def go_on(events, *payloads):
-    """Return what the model is shown after these events, these payloads, and the repair that follows a stop."""
+    """Return what the model is shown after these events and payloads, once the loose ends are tied."""
     history = History(events)
     numbers = count(len(events) + 1)
     for batch in (lambda: payloads, lambda: history.loose_ends("Stopped.")):
@@ -132,6 +133,7 @@ def assert_sendable(messages):
         check_request(api, build_request(api, Request("System.", messages), f"{api}:m"))
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(logs(), st.data())
 def test_any_log_cut_at_any_event_and_compacted_at_any_point_gives_valid_requests(events, data):

@@ -48,7 +48,8 @@ BROKEN = {
     "future": ("plugin = Plugin(description='', provides=[fine], api=2)", "API 2"),
     "bare": ("plugin = Plugin(description='', provides=[fine, print])", "@function_tool"),
     "squatter": (
-        "plugin = Plugin(description='', provides=[fine, function_tool(name='shell', description='x')(fine.function)])",
+        "shell = function_tool(name='shell')(fine.function)\n"
+        "plugin = Plugin(description='', provides=[fine, shell])",
         "already registered",
     ),
     "usurper": (
@@ -60,7 +61,7 @@ BROKEN = {
 
 @pytest.fixture
 def install(tmp_path, monkeypatch):
-    """Build wheels from sources by plugin name, and install them with uv where this process will find them."""
+    """Build a wheel of each source, and install it with uv where this process will find it."""
     site = tmp_path / "site"
     site.mkdir()
     monkeypatch.syspath_prepend(site)

@@ -24,7 +24,7 @@ class ToolsmithAgent(Agent):
         "docstring, and three cases with different arguments. If it fails, fix what the result says and "
         "call it again. When it passes, say so and stop."
     )
-    tools: list[str | Tool] | None = Field(default=["propose_tool"])
+    tools: list[str | Tool] | None = Field(default_factory=lambda: ["propose_tool"])
     skills: list[str] | None = Field(default=[])
     memories: list[str] | None = Field(default=[])
     max_steps: int = Field(default=12)
