@@ -17,6 +17,7 @@ from .types import Agent
 MAX_DECLARATION_BYTES = 100_000
 MAX_VALUES = 20_000
 MAX_DEPTH = 32
+_FENCED = re.compile(r"(\n*)```\w* *(\n.*\n)```", re.DOTALL)
 _INDENT = re.compile(r"^[ \t\u00a0]+")
 _LISTS = ("tools", "skills", "memories", "agents", "middleware")
 _TEXTS = ("name", "description", "prompt", "input_template", "output_template")
@@ -32,7 +33,7 @@ def parse_agent(source: str | bytes, *, name: str | None = None, trusted: bool =
     data = source.encode(errors="replace") if isinstance(source, str) else source
     if len(data) > MAX_DECLARATION_BYTES:
         raise TooLarge(f"An agent's file may have at most {MAX_DECLARATION_BYTES:,} bytes.")
-    fields = _tidied(_load(_spaced(decode_text(data))))
+    fields = _tidied(_load(_spaced(_unfenced(decode_text(data)))))
     name = fields.pop("name", name)
     if not (isinstance(name, str) and re.fullmatch(NAME_PATTERN, name)):
         raise InvalidRequest("Give the agent a name of 1 to 64 letters, digits, underscores and hyphens.")
@@ -46,6 +47,12 @@ def parse_agent(source: str | bytes, *, name: str | None = None, trusted: bool =
         if not getattr(agent, key):
             raise InvalidRequest(f"The agent has no {key}. Add a line that begins `{key}:`.")
     return agent
+
+
+def _unfenced(text: str) -> str:
+    """Take off the Markdown fence that comes with a copy from a chat. Lines keep their numbers."""
+    fenced = _FENCED.fullmatch(text.rstrip())
+    return fenced[1] + fenced[2] if fenced else text
 
 
 def _spaced(text: str) -> str:

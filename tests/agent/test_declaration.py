@@ -28,6 +28,7 @@ LAUGHS = "output_schema:\n  a0: &a0 [x]\n" + "".join(
         PLAIN.replace("\n", "\r\n"),
         PLAIN.replace("\n", "\r"),
         PLAIN.rstrip(),
+        f"```yaml\n{PLAIN}```\n",
         f"# A comment\n---\n{PLAIN}\n\n---\n",
         PLAIN.replace("[read_file, grep]", "read_file, grep"),
         PLAIN.replace(" [read_file, grep]", "\n- read_file\n- 'grep'"),

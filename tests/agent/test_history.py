@@ -13,6 +13,8 @@ from agentevolver.model import Image, Message, Request, Stop, Text, Thinking, To
 from agentevolver.tool import ToolCompleted, ToolStarted
 from tests.support.requests import APIS, build_request, check_request
 
+pytestmark = pytest.mark.slow
+
 IMAGE = Image(media_type="image/png", data="AAAA")
 WORDS = st.sampled_from(["", " ", "Words.", "日本語"])
 CALL_IDS = st.lists(st.sampled_from(["call_0", "call_1", "a.b", "x" * 70]), unique=True, max_size=3)
@@ -133,7 +135,6 @@ def assert_sendable(messages):
         check_request(api, build_request(api, Request("System.", messages), f"{api}:m"))
 
 
-@pytest.mark.slow
 @settings(max_examples=60)
 @given(logs(), st.data())
 def test_any_log_cut_at_any_event_and_compacted_at_any_point_gives_valid_requests(events, data):

@@ -14,6 +14,8 @@ from agentevolver.model import Call, HttpError, ScriptedServer, Turn
 from tests.support.docs import code_blocks
 from tests.support.gateway import clean_environment, serving
 
+pytestmark = pytest.mark.slow
+
 FIVE_LINES, CHAT_GRAPH = code_blocks("docs/library.md")
 ADDING = Turn(calls=[Call("add", {"a": 2, "b": 3}, "call_1")])
 ASK_THE_PERSON = "import asyncio, agentevolver; print(asyncio.run(agentevolver.UserNode()({'messages': []})))"
@@ -135,7 +137,6 @@ async def test_a_state_that_holds_no_messages_is_refused_with_the_reason(state):
         await AgentNode()(state)
 
 
-@pytest.mark.slow
 async def test_agents_work_as_nodes_of_a_real_langgraph_and_stream_to_its_writer(model):
     graphs = pytest.importorskip("langgraph.graph")
     graph = graphs.StateGraph(graphs.MessagesState)
@@ -154,7 +155,6 @@ async def test_agents_work_as_nodes_of_a_real_langgraph_and_stream_to_its_writer
     assert model.prompts[2].messages[:3] == model.prompts[1].messages
 
 
-@pytest.mark.slow
 async def test_the_manuals_chat_graph_talks_until_the_input_ends(model, monkeypatch, capsys):
     pytest.importorskip("langgraph")
     monkeypatch.setattr(sys, "stdin", io.StringIO("Hello.\n\nAgain.\n"))
@@ -172,7 +172,6 @@ async def test_a_person_gives_one_message_and_none_at_the_end_of_input(monkeypat
     assert await UserNode()({"messages": []}) == {"messages": []}
 
 
-@pytest.mark.slow
 async def test_ctrl_c_gives_no_messages_and_the_program_goes_on():
     process = await python(ASK_THE_PERSON)
     await process.stdout.readuntil(b"> ")
@@ -184,7 +183,6 @@ async def test_ctrl_c_gives_no_messages_and_the_program_goes_on():
     assert await process.wait() == 0
 
 
-@pytest.mark.slow
 async def test_ctrl_c_at_a_real_terminal_gives_no_messages():
     keyboard, terminal = os.openpty()
     try:

@@ -14,6 +14,8 @@ from agentevolver.model import Call, Turn
 from tests.support.docs import code_blocks
 from tests.support.gateway import run_cli, run_task, serving
 
+pytestmark = pytest.mark.slow
+
 (DICE,) = code_blocks("docs/plugins.md")
 DICE_PROJECT = tomllib.loads(code_blocks("docs/plugins.md", "toml")[0])["project"]
 
@@ -185,7 +187,6 @@ async def test_only_an_operator_switches_plugins_and_only_ones_that_exist(served
         assert refusal.value.code == code
 
 
-@pytest.mark.slow
 async def test_the_command_line_switches_plugins_and_fails_on_a_broken_one(tmp_path, install):
     site = await install(dice=DICE, raises=BROKEN["raises"][0])
 
