@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import os
 from collections.abc import Mapping
 from itertools import islice
 from pathlib import PurePosixPath
@@ -25,7 +26,7 @@ StoredFile = str | dict[str, str]
 
 def read_version_files(workspace: Workspace, path: str, entry: str) -> dict[str, str]:
     """Read a folder, or a lone file as `entry`. Each file is opened inside the workspace and read once."""
-    if not workspace.resolve(path).is_dir():
+    if not os.path.isdir(workspace.resolve(path)):
         return {entry: decode_text(workspace.read(path, max_bytes=MAX_VERSION_BYTES))}
     root = workspace.relative(path)
     walked = list(islice(workspace.tree(path, enter=_is_source), _MAX_ENTRIES))

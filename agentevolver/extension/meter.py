@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from agentevolver.capability import Unavailable
 from agentevolver.event import RUNTIME_STREAM, timestamp
 from agentevolver.store import Row, Transaction, now_ms
 
@@ -82,8 +81,8 @@ class Meter:
     async def _flush_or_log(self) -> None:
         try:
             await self.flush()
-        except Unavailable as error:
-            logger.warning("Some calls were not counted: %s", error.message)
+        except Exception:
+            logger.exception("Some calls were not counted")
 
 
 def _write(tx: Transaction, uses: Sequence[Use]) -> None:

@@ -40,7 +40,7 @@ class Probation:
         def write(tx: Transaction) -> bool:
             stack = rungs(tx, entry.key)
             if len(stack) > 1 and stack[-1].pushed == entry.pushed:
-                call = recording and recordings.save(tx, recording)
+                call = recordings.save(tx, recording) if recording else None
                 self._stacks.pop(tx, entry.key, stack, len(stack) - 1, None, reason, call)
                 return True
             return all(rung.pushed != entry.pushed for rung in stack)
@@ -60,6 +60,7 @@ class Probation:
             is_a_run = len(crashes) >= MIN_CRASHES and len(set(crashes)) >= MIN_SESSIONS
             if has_effects and is_a_run and len(stack) > 1 and row["calls"] <= PROBATION_CALLS:
                 reason = f"It crashed in {len(crashes)} of its last {min(row['calls'], RECENT_CALLS)} calls."
+                tx.execute("UPDATE recorded_calls SET kept = 1 WHERE id = ?", (recorded_call,))
                 self._stacks.pop(tx, entry.key, stack, len(stack) - 1, None, reason, recorded_call)
             else:
                 self._flag(tx, entry, f"It crashed with {crash}.", recorded_call)

@@ -33,14 +33,14 @@ class GrantRequests:
         self, digest: str, ask: Ask, ctx: Context, granted: Callable[[str], Awaitable[object]]
     ) -> str | None:
         """Raise an approval and return its id. `granted` is called with the name of whoever allows it."""
+        stream = ctx.session_id or RUNTIME_STREAM
+        head = await self._log.head(stream)
         if digest in self._open or len(self._open) >= MAX_OPEN_REQUESTS:
             return next(iter(await self._waiting(digest)), None)
-        stream = ctx.session_id or RUNTIME_STREAM
         ctx = replace(ctx, attended=True, task_id=None, call_id=new_id("c")).providing(
             Journal(self._log, stream)
         )
-        head = await self._log.head(stream)
-        asking = self._open.setdefault(digest, asyncio.create_task(self._ask(ask, ctx, granted)))
+        asking = self._open[digest] = asyncio.create_task(self._ask(ask, ctx, granted))
         asking.add_done_callback(lambda _: self._open.pop(digest, None))
         raised = asyncio.create_task(self._raised(stream, head, digest))
         try:

@@ -39,12 +39,18 @@ async def test_a_copy_under_another_name_is_steered_to_a_revision(served, tool):
 @pytest.mark.slow
 async def test_a_prompt_lists_a_bounded_number_and_a_search_brings_in_the_rest(served):
     await served.client.call("config.set", key="evolution.max_offered", value=2)
-    for name, description in [("knots", "Convert a ship's speed."), ("b", "Sum prices."), ("c", "Grade essays.")]:
+    for name, description in [
+        ("knots", "Convert a ship's speed."),
+        ("b", "Sum prices."),
+        ("c", "Grade essays."),
+    ]:
         await Evolved(served.client, name).ship(double(name=name), description=description)
     starts = served.runtime.sandbox.starts
 
     (found,) = await play(
-        served, await new_session(served.client), Turn(calls=[Call("find_component", {"query": "speeds of ships"})])
+        served,
+        await new_session(served.client),
+        Turn(calls=[Call("find_component", {"query": "speeds of ships"})]),
     )
 
     before, after = (prompt.tools.keys() & {"knots", "b", "c"} for prompt in served.model.prompts)

@@ -8,7 +8,7 @@ from agentevolver.capability import Forbidden, InvalidRequest, NotVerified, TooL
 
 from .support import DOUBLES, Evolved, check, double, doubles, new_session, statuses
 
-LINE_COUNT = '''
+LINE_COUNT = """
 from pathlib import Path
 from pydantic import Field
 from agentevolver import Response, ResponseType, Tool
@@ -21,7 +21,7 @@ class LineCountTool(Tool):
     async def __call__(self, path: str, ctx=None, **kwargs) -> Response:
         lines = len(Path(path).read_text(encoding="utf-8").splitlines())
         return Response(type=ResponseType.TOOL, success=True, message=f"{lines} lines", data={"lines": lines})
-'''
+"""
 
 
 def line_cases(*counts):
@@ -66,8 +66,8 @@ def give(what: str):
     """Return a sample."""
     if what == "no":
         raise ValueError("Not that.")
-    samples = {"one": 1, "pair": (1, 2), "lazy": (n for n in [1]), "root": 2**0.5, "none": None, "big": 10**30}
-    return (samples | {"box": {"result": 1}, "odd": object()})[what]
+    samples = {"one": 1, "pair": (1, 2), "lazy": (n for n in [1]), "root": 2**0.5, "none": None}
+    return (samples | {"big": 10**30, "box": {"result": 1}, "odd": object()})[what]
 '''
     table = [
         ("one", {"expect": 1.0}, "passed"),
@@ -180,7 +180,11 @@ async def test_a_malformed_proposal_is_refused_with_the_cause_and_stores_nothing
         ({"files": files, "cases": [{"expect": 1, "expect_failure": True}]}, InvalidRequest, "stand alone"),
         ({"files": files, "cases": [{"expct": 1}]}, InvalidRequest, "'expct' is not part of a case"),
         ({"files": files, "cases": [{"expect": 1, "files": {"../a": ""}}]}, InvalidRequest, "relative"),
-        ({"files": files, "cases": [{"expect": 1, "files": {"a": {"from": "b"}}}]}, InvalidRequest, "session"),
+        (
+            {"files": files, "cases": [{"expect": 1, "files": {"a": {"from": "b"}}}]},
+            InvalidRequest,
+            "session",
+        ),
         ({"files": files, "cases": [{"expect_schema": {"type": 3}}]}, InvalidRequest, "not a JSON Schema"),
         ({"files": files, "cases": doubles(*range(501))}, TooLarge, "at most 500"),
         ({"files": {"main.py": ""}}, InvalidRequest, "must include tool.py"),
@@ -207,7 +211,9 @@ async def test_a_path_is_read_only_inside_the_workspace(served, tool, tmp_path):
     (tmp_path / "outside.py").write_text(double())
     (workspace / "link.py").symlink_to(tmp_path / "outside.py")
     (workspace / "kit").mkdir()
-    (workspace / "kit/tool.py").write_text(double("return twice(x)", header="from maths import twice"), "utf-16")
+    (workspace / "kit/tool.py").write_text(
+        double("return twice(x)", header="from maths import twice"), "utf-16"
+    )
     (workspace / "kit/maths.py").write_text("def twice(x): return 2 * x")
 
     report = await tool.ask("propose", session_id=session_id, path="kit", cases=DOUBLES)

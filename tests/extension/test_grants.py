@@ -65,7 +65,9 @@ async def test_a_tool_is_granted_an_api_and_its_token_in_mid_task_and_the_token_
     cases = [{"arguments": {"number": n}, "expect_schema": {"required": ["status"]}} for n in (1, 2, 3)]
     calls = [Turn(calls=[Call("ticket", {"number": number})]) for number in (7, 7, 0)]
     with http_server(Desk) as url:
-        task = asyncio.create_task(play(served, session_id, proposing(TICKETS.replace("URL", url), cases, "ticket"), *calls))
+        task = asyncio.create_task(
+            play(served, session_id, proposing(TICKETS.replace("URL", url), cases, "ticket"), *calls)
+        )
         async with analyst.subscribe(session_id) as events:
             asked = await next_event(events, "approval.requested")
         assert "DESK_TOKEN" in asked["prompt"] and "for real" in asked["prompt"] and heard == []

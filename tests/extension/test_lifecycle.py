@@ -44,7 +44,9 @@ async def test_a_case_added_since_the_check_blocks_promotion_until_it_is_met(too
 @pytest.mark.slow
 async def test_rollback_pops_the_stack_removes_nothing_and_frees_the_popped_cases(tool):
     first = await tool.ship(V1)
-    wrong = await tool.ship(double("return 0 if x == 9 else x * 2"), [*doubles(4, 5), doubles(9)[0] | {"expect": 0}])
+    wrong = await tool.ship(
+        double("return 0 if x == 9 else x * 2"), [*doubles(4, 5), doubles(9)[0] | {"expect": 0}]
+    )
     fix = await tool.propose(V2, doubles(7, 8, 9))
     assert statuses(fix)["inherited_cases"] == "failed"
 
@@ -70,14 +72,18 @@ async def test_an_author_can_only_ask_for_an_inherited_case_to_be_retired(served
     await tool.ship(double("return abs(x) * 2"), [*doubles(1, 2), {"arguments": {"x": -1}, "expect": 2}])
     case_id = check(await tool.propose(V1), "inherited_cases")["cases"][0]["case_id"]
 
-    (asked,) = await play(served, await new_session(served.client), proposing(V1, retire=[f"[{case_id[:8]}]"]))
+    (asked,) = await play(
+        served, await new_session(served.client), proposing(V1, retire=[f"[{case_id[:8]}]"])
+    )
 
     assert not asked["success"] and "operator has been asked" in asked["message"]
     (waiting,) = (await served.client.call("extension.inbox"))["entries"]
     assert waiting["needs"] == "retirement"
     await tool.ask("cases.retire", case_id=case_id[:8], reason="Signs matter.")
     assert (await tool.ask("verify", digest=waiting["digest"]))["verdict"] == "passed"
-    assert [each["retired"] for each in (await tool.ask("cases.list"))["cases"] if each["retired"]] == ["Signs matter."]
+    assert [each["retired"] for each in (await tool.ask("cases.list"))["cases"] if each["retired"]] == [
+        "Signs matter."
+    ]
 
 
 async def test_a_draft_answers_in_its_own_session_until_it_is_rejected(served, tool):
@@ -151,4 +157,6 @@ async def test_any_version_can_be_tried_and_the_answer_saved_as_a_held_out_case(
     for digests in ({"digest": first}, {"digest": second, "against": first}):
         patch = (await tool.ask("diff", **digests))["diff"].encode()
         await asyncio.to_thread(subprocess.run, ["git", "apply"], input=patch, cwd=folder, check=True)
-    assert {each.name: each.read_text() for each in folder.iterdir()} == (await tool.ask("source", digest=second))["files"]
+    assert {each.name: each.read_text() for each in folder.iterdir()} == (
+        await tool.ask("source", digest=second)
+    )["files"]

@@ -35,7 +35,9 @@ async def test_the_auto_policy_promotes_only_on_independent_evidence(served, too
     assert "rolled back before" in await held_back(tool, second)
 
     writer = double('open("a", "w").close()\nreturn x * 2')
-    assert "change files" in await held_back(tool, writer, [*DOUBLES, DOUBLES[0] | {"expect_files": {"a": ""}}], mutates=True)
+    assert "change files" in await held_back(
+        tool, writer, [*DOUBLES, DOUBLES[0] | {"expect_files": {"a": ""}}], mutates=True
+    )
     asked = await tool.propose(double(), as_agent=True, grants={"network": True})
     assert "new grant" in (await tool.ask("grant", digest=asked["digest"]))["notes"][0]
     await tool.call(x=-5)

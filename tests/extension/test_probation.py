@@ -52,11 +52,15 @@ async def test_refusals_never_count_and_a_crash_after_probation_only_flags(serve
     (usage,) = (await tool.ask("usage", interval="hour"))["versions"]
     assert (usage["version"], usage["calls"], usage["refusals"], usage["crashes"]) == (2, 54, 4, 1)
     assert sum(point["calls"] for point in usage["series"]) == 54
-    assert [each["needs"] for each in (await served.client.call("extension.inbox"))["entries"]] == ["attention"]
+    assert [each["needs"] for each in (await served.client.call("extension.inbox"))["entries"]] == [
+        "attention"
+    ]
 
 
 @pytest.mark.slow
-async def test_a_tool_with_effects_is_never_run_twice_and_goes_after_three_crashes_in_two_sessions(served, tool):
+async def test_a_tool_with_effects_is_never_run_twice_and_goes_after_three_crashes_in_two_sessions(
+    served, tool
+):
     note = 'with open("log", "a") as log:\n    log.write("x")\n'
     cases = [*DOUBLES, DOUBLES[0] | {"expect_files": {"log": "x"}}]
     first = await tool.ship(double(note + "return x * 2"), cases, mutates=True)
@@ -91,7 +95,11 @@ async def test_replay_lists_changed_answers_for_the_reviewer_until_their_session
     assert (report["verdict"], check(report, "replay")["changed"]) == ("passed", 1)
     assert "salaries" not in json.dumps(report) + await stream_text(served.client, None)
     changed, uncounted = (await tool.evidence(report["digest"], "replay"))["cases"]
-    assert (changed["expected"], changed["actual"], uncounted["status"]) == ('"salaries!"', '"sal"', "skipped")
+    assert (changed["expected"], changed["actual"], uncounted["status"]) == (
+        '"salaries!"',
+        '"sal"',
+        "skipped",
+    )
     assert len((await Evolved(analyst, "head").ask("calls"))["calls"]) == 2
     assert (await Evolved(await served.connect_as("reviewer"), "head").ask("calls"))["calls"] == []
     await analyst.call("session.delete", session_id=session_id)

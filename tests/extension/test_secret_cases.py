@@ -7,7 +7,18 @@ from agentevolver.capability import Forbidden, NotFound, NotVerified
 from agentevolver.model import HttpError
 from tests.support.gateway import serving
 
-from .support import DOUBLES, Evolved, check, double, doubles, new_session, play, proposing, statuses, stream_text
+from .support import (
+    DOUBLES,
+    Evolved,
+    check,
+    double,
+    doubles,
+    new_session,
+    play,
+    proposing,
+    statuses,
+    stream_text,
+)
 
 ARGUMENT, ANSWER = 7310561, 14621122
 
@@ -34,7 +45,11 @@ async def test_an_author_learns_only_how_many_held_out_cases_failed(served, tool
     assert str(ARGUMENT) not in json.dumps(seen) and str(ANSWER) not in json.dumps(seen)
     assert check(seen[0]["verification"], "held_out_cases")["total"] == 0
     assert str(ANSWER) in json.dumps(await tool.evidence(digest, "held_out_cases"))
-    for method, params in [("cases.list", {}), ("promote", {"digest": digest}), ("verify", {"digest": digest})]:
+    for method, params in [
+        ("cases.list", {}),
+        ("promote", {"digest": digest}),
+        ("verify", {"digest": digest}),
+    ]:
         with pytest.raises(Forbidden):
             await theirs.ask(method, **params)
     with pytest.raises(NotFound):
@@ -59,7 +74,9 @@ async def test_held_out_cases_have_no_network_and_leave_no_file_for_a_later_call
         await tool.ask("cases.add", cases=doubles(ARGUMENT))
         session_id = await new_session(served.client)
         cases = [*DOUBLES[:2], DOUBLES[2] | {"expect_files": {"note": "3"}}]
-        asked = await tool.propose(double(body), cases, mutates=True, grants={"network": True}, session_id=session_id)
+        asked = await tool.propose(
+            double(body), cases, mutates=True, grants={"network": True}, session_id=session_id
+        )
 
         assert statuses(await tool.ask("grant", digest=asked["digest"]))["held_out_cases"] == "passed"
 
@@ -125,5 +142,7 @@ async def test_an_examiner_that_fails_is_asked_again_and_one_that_abstains_is_no
 
         reports = [await tool.propose(double(), examine=examine) for examine in (False, True, True, True)]
 
-        assert {(each["verdict"], statuses(each)["held_out_cases"]) for each in reports} == {("passed", "skipped")}
+        assert {(each["verdict"], statuses(each)["held_out_cases"]) for each in reports} == {
+            ("passed", "skipped")
+        }
         assert len(served.model.prompts) == 2

@@ -1,0 +1,34 @@
+"""For each line of input, fork a process that promotes and rolls back until it is killed.
+
+Forking spares two hundred interpreter starts. A child prints its id, then each move that it was told is done.
+"""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+from agentevolver.event import Log
+from agentevolver.extension.ledger import Ledger
+from agentevolver.extension.stack import Stacks, generation
+from agentevolver.extension.types import Key
+from agentevolver.store import open_store
+
+
+async def move(home, digest):
+    store = await open_store(home, None)
+    stacks, key = Stacks(Ledger(store), Log(store, str)), Key("tool", "double")
+    moves = await store.read(generation)
+    print(os.getpid(), flush=True)
+    while True:
+        await (stacks.promote(key, digest, "operator") if moves % 2 else stacks.roll_back(key, "operator"))
+        moves += 1
+        os.write(1, b"%d\n" % moves)
+
+
+if __name__ == "__main__":
+    for _ in sys.stdin:
+        if os.fork() == 0:
+            asyncio.run(move(Path(sys.argv[1]), sys.argv[2]))
+        os.wait()
+        print("gone", flush=True)
