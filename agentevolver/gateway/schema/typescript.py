@@ -72,10 +72,10 @@ def type_of(schema: Schema | bool) -> str:
         case {"type": "object", "properties": _}:
             return "Record<string, never>"
         case {"type": "object"}:
-            values: Schema | bool = next(
+            entries: Schema | bool = next(
                 iter(schema.get("patternProperties", {}).values()), schema.get("additionalProperties", True)
             )
-            return f"Record<string, {type_of(values)}>"
+            return f"Record<string, {type_of(entries)}>"
         case {"type": str(kind)}:
             return _PRIMITIVES.get(kind, kind)
     return "unknown"
