@@ -1,5 +1,6 @@
 """What crosses the wire, the limits on it, and the gateway's settings."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -33,6 +34,14 @@ class Result(BaseModel):
     """What a command answers. Later releases may add fields."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Constant(Result):
+    """A result that is sent many times and can hold no secret, so it is encoded only once."""
+
+    @cached_property
+    def encoded(self) -> bytes:
+        return self.model_dump_json().encode()
 
 
 class Envelope(Result):

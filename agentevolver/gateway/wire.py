@@ -17,6 +17,7 @@ from .types import (
     MAX_INCOMING_BYTES,
     MAX_OUTGOING_BYTES,
     PROTOCOL_VERSION,
+    Constant,
     InvalidCommand,
     InvalidJson,
     UnsupportedProtocol,
@@ -128,6 +129,8 @@ def encode_result(result: BaseModel | None, redactor: Redactor | None) -> bytes:
     """Return a result as JSON that fits in a frame, or raise `AnswerTooLarge`."""
     if result is None:
         return b"{}"
+    if isinstance(result, Constant):
+        return result.encoded
     try:
         text = result.model_dump_json(by_alias=True)
     except PydanticSerializationError:

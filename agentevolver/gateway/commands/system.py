@@ -5,10 +5,10 @@ from functools import lru_cache
 from agentevolver.capability import Role, User
 
 from ..dispatch import Call, Commands, command
-from ..types import PROTOCOL_VERSION, Params, Result
+from ..types import PROTOCOL_VERSION, Constant, Params, Result
 
 
-class Hello(Result):
+class Hello(Constant):
     protocol_version: int
     version: str
     """The server's release."""
