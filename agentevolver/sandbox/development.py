@@ -91,7 +91,7 @@ def _private_venv(folder: Path) -> Path:
 
 def _keep(path: Path, text: str) -> None:
     with suppress(OSError):
-        if path.read_text() == text and (os.access(path, os.X_OK) or not text.startswith("#!")):
+        if path.read_bytes() == text.encode() and (os.access(path, os.X_OK) or not text.startswith("#!")):
             return
     write_private(path, text)
     path.chmod(0o700)

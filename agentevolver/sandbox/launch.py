@@ -146,7 +146,7 @@ def _environment(
 def _check_words(words: list[str]) -> None:
     for word in words:
         try:
-            encoded = os.fsencode(word)
+            encoded = word.encode(errors="surrogateescape")
         except UnicodeEncodeError:
             raise InvalidRequest("A command or variable cannot contain a lone surrogate.") from None
         if b"\0" in encoded:
