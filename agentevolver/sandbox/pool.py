@@ -86,7 +86,7 @@ class Pool:
     async def _obtain(self, purpose: Purpose) -> Worker:
         while found := next((idle for idle in reversed(self._idle) if idle.purpose == purpose), None):
             self._idle.remove(found)
-            if found.worker.alive:
+            if await found.worker.ready():
                 return found.worker
             await found.worker.close()
         while self._idle and len(self._idle) + len(self._busy) > self._max_workers:

@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -202,7 +203,11 @@ class Sandbox:
             raise SandboxError("The sandbox is not running.")
 
     async def _start_pooled(self, purpose: Purpose) -> Worker:
-        return await self._launch(purpose.handler, purpose.policy, purpose.session_id, Worker)
+        policy = purpose.policy
+        harmless = self.level != "process" and not (policy.writable or policy.shared or policy.network)
+        return await self._launch(
+            purpose.handler, policy, purpose.session_id, partial(Worker, eager=harmless)
+        )
 
     async def _close_where(self, chosen: Callable[[str | None], bool]) -> None:
         await asyncio.gather(*(running.close() for running, owner in self._owners.items() if chosen(owner)))

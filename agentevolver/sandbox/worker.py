@@ -16,13 +16,18 @@ from .process import Child, Supervisor
 from .types import Fault, Reply, SandboxError
 
 DEFAULT_TIMEOUT_S = 30.0
+EXIT_GRACE_S = 0.05
+"""A child that has answered is already exiting, which is quicker than being hunted down."""
 
 
 class Worker:
     """Runs a handler in a fresh process for each call. No call leaves anything that the next could find."""
 
-    def __init__(self, supervisor: Supervisor) -> None:
+    def __init__(self, supervisor: Supervisor, *, eager: bool = False) -> None:
+        """An `eager` worker answers before its child is confirmed gone: for code that can harm nothing."""
         self._supervisor = supervisor
+        self._eager = eager
+        self._renewal: asyncio.Task[None] | None = None
         self._turn = asyncio.Lock()
         # Whatever is there already is a mount point.
         self._folders = {folder: set(os.listdir(folder)) for folder in supervisor.launch.private_folders}
@@ -30,7 +35,13 @@ class Worker:
 
     @property
     def alive(self) -> bool:
-        return not self._supervisor.closed and not self._next.ended.is_set()
+        return not self._supervisor.closed
+
+    async def ready(self) -> bool:
+        """Wait until the last call is cleared away, and return whether another can be made."""
+        if self._renewal:
+            await asyncio.shield(self._renewal)
+        return self.alive and not self._next.ended.is_set()
 
     async def call(
         self,
@@ -54,38 +65,42 @@ class Worker:
         message = encode(request, last=True, **({} if policy.workspace else {"cwd": str(scratch)}))
         wanted = {name: _inside(scratch, name) for name in collect}
         async with self._turn:
-            if not self.alive:
+            if not await self.ready():
                 raise SandboxError("The sandbox's worker has stopped.")
             try:
                 if files:
                     await asyncio.to_thread(_lay_out, scratch, files)
-                value = await exchange(self._next, message, policy.limits, timeout_s, last=True)
+                value = await exchange(self._next, message, policy.limits, timeout_s, last=not self._eager)
                 found = await asyncio.to_thread(_collect, wanted, policy.limits.reply_bytes) if wanted else {}
-                reply = Reply(value, self._next.outcome().output, found)
+                reply = Reply(value, self._next.output.text(), found)
             except (Fault, InvalidRequest):
                 await self._renew()
                 raise
             except BaseException:
                 await self.close()
                 raise
-            await self._renew()
+            self._renewal = asyncio.create_task(self._renew())
             return reply
 
     async def close(self) -> None:
         await self._supervisor.close()
+        await self.ready()
 
     async def _renew(self) -> None:
         """Clear up, and fork the next child now, while the caller is busy with the answer."""
         try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(EXIT_GRACE_S):
+                    await self._next.ended.wait()
             if (await self._next.stop()).survivors:
                 raise SandboxError("A process outlasted its call.")
             if any(_was_used(folder, kept) for folder, kept in self._folders.items()):
                 await asyncio.to_thread(self._wipe)
             self._next = self._supervisor.fork()
         except (OSError, SandboxError):
-            await self.close()  # The answer in hand is still good; the next call learns of this.
+            await self._supervisor.close()  # The answer in hand is still good; the next call learns of this.
         except BaseException:
-            await self.close()
+            await self._supervisor.close()
             raise
 
     def _wipe(self) -> None:

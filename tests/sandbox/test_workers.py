@@ -227,6 +227,21 @@ async def test_a_warm_worker_is_not_used_on_a_workspace_that_was_replaced(sandbo
     assert (await listing()).value == ["new"]
 
 
+async def test_a_warm_call_finds_nothing_of_the_one_before(sandbox):
+    mark = marker()
+    source = f"""
+import os, subprocess, tempfile
+result = os.path.exists(left := tempfile.gettempdir() + "/left")
+open(left, "w").close()
+subprocess.Popen(["sleep", "{mark}"], start_new_session=True)
+"""
+    for _ in range(3):
+        assert (await sandbox.call(RUN, source, Policy(), session_id="s")).value is False
+    await sandbox.call(RUN, "", Policy(), session_id="s")
+
+    assert not sleepers(mark) and sandbox.starts == 1
+
+
 async def parent_of(sandbox, session_id):
     return (
         await sandbox.call(RUN, "import os; result = os.getppid()", Policy(), session_id=session_id)
