@@ -35,7 +35,8 @@ async def open_session(
     if not latest:
         return await client.call("session.create", workspace=folder, source=SOURCE)
     async for session in listed(client, "session.list", "sessions", source=SOURCE):
-        if folder in (None, session["workspace"]):
+        # One with no name has had no request: a chat that was opened and left.
+        if session["name"] and folder in (None, session["workspace"]):
             return session
     raise NotFound(f"There is no session to continue{f' in {folder}' if folder else ''}.")
 

@@ -54,7 +54,7 @@ def _checked_name(kind: str, name: str | None) -> str:
     name = f"my{joint}{kind}" if name is None else name
     if len(name) > MAX_NAME_CHARS or not re.fullmatch(f"[a-z][a-z0-9]*({joint}[a-z0-9]+)*", name):
         raise typer.BadParameter(
-            f"Name it with up to {MAX_NAME_CHARS} lowercase letters, digits and {joints}, as in my{joint}{kind}."
+            f"Name it with up to {MAX_NAME_CHARS} lowercase letters, digits and {joints}."
         )
     if kind == "tool" and keyword.iskeyword(name):
         raise typer.BadParameter(f"{name} is one of Python's keywords. Choose another name.")

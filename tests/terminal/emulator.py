@@ -16,9 +16,22 @@ ENTER, TAB, UP, CTRL_C, CTRL_D, CTRL_U = "\r", "\t", "\x1b[A", "\x03", "\x04", "
 _ATTACH = 'exec "$@" <>"$0" >&0 2>&0'
 
 
+class _Screen(pyte.Screen):
+    """Keeps what scrolls away, as text. pyte's own HistoryScreen is many times slower."""
+
+    def __init__(self, columns, rows):
+        super().__init__(columns, rows)
+        self.scrollback = []
+
+    def index(self):
+        if self.cursor.y == self.lines - 1:
+            self.scrollback.append("".join(self.buffer[0][x].data for x in range(self.columns)).rstrip())
+        super().index()
+
+
 class Terminal:
     def __init__(self, home, *arguments, cwd=None, rows=24, columns=80, **variables):
-        self.emulated = pyte.HistoryScreen(columns, rows, history=10_000)
+        self.emulated = _Screen(columns, rows)
         self.emulated.write_process_input = self.type
         self._stream = pyte.ByteStream(self.emulated)
         self._command = [sys.executable, "-m", "agentevolver.cli", *map(str, arguments)]
@@ -57,9 +70,7 @@ class Terminal:
     @property
     def text(self):
         """What has scrolled away, and then the screen."""
-        columns = range(self.emulated.columns)
-        gone = ("".join(line[x].data for x in columns).rstrip() for line in self.emulated.history.top)
-        return "\n".join([*gone, self.screen])
+        return "\n".join([*self.emulated.scrollback, self.screen])
 
     @property
     def echoes(self):

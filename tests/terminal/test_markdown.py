@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentevolver.cli._screen import Canvas, Prose
-from agentevolver.cli._screen.markdown import MAX_PREVIEW_CHARS, Blocks
+from agentevolver.cli._screen.markdown import Blocks
 
 PIECES = [
     "# Title\n",
@@ -42,8 +42,7 @@ def test_the_preview_of_a_long_block_is_bounded_and_still_code():
     stream = Blocks()
 
     assert not list(stream.feed("```python\n" + "x = 1\n" * 5000 + "last"))
-    assert stream.preview.startswith("```python\nx = 1\n") and stream.preview.endswith("last")
-    assert len(stream.preview) < 2 * MAX_PREVIEW_CHARS
+    assert stream.preview(rows=10) == "```python\n" + "x = 1\n" * 10 + "last"
 
 
 def test_tags_addresses_and_wide_cells_are_never_hidden():

@@ -125,3 +125,27 @@ async def test_a_call_that_needs_approval_says_so_and_runs_once_in_the_hosts_fol
         assert text_of(await host.call_tool("note", {"text": "hi"})) == "2"
 
     assert (folder / "notes.txt").read_text() == "hi"
+
+
+async def test_with_no_gateway_and_no_key_a_host_still_gets_its_tool(tmp_path, folder):
+    async with hosting(tmp_path / "home", folder, AGENTEVOLVER_GATEWAY__IDLE_EXIT_S="1") as (host, _):
+        assert (await host.call_tool("propose_tool", DOUBLE)).structured_content["verdict"] == "passed"
+        assert text_of(await host.call_tool("double", {"n": 4})) == "8"
+
+
+async def test_a_host_with_a_users_token_learns_that_an_operators_version_replaced_its_draft(
+    served, tmp_path
+):
+    token = (await served.client.call("token.create", name="analyst"))["token"]
+    remote = {"AGENTEVOLVER_URL": f"{served.url}/?token={token}"}
+    files = {"tool.py": DOUBLE["source"].replace("Return twice", "Double")}
+
+    async with hosting(tmp_path / "elsewhere", tmp_path, **remote) as (host, changed):
+        proposal = await host.call_tool("propose_tool", DOUBLE)
+        await changed()
+        version = await served.client.call("extension.propose", KEY, files=files, cases=DOUBLE["cases"])
+        await served.client.call("extension.promote", KEY, digest=version["digest"])
+        await changed()
+
+        assert (await offered(host))["double"].description == "Double a number."
+        assert f"{served.url}/review/" in text_of(proposal) and token not in text_of(proposal)

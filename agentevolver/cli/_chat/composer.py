@@ -14,6 +14,7 @@ from prompt_toolkit.filters import Condition, has_completions, has_focus
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.layout import (
+    AnyContainer,
     BufferControl,
     ConditionalContainer,
     FormattedTextControl,
@@ -36,7 +37,10 @@ INTERRUPT = "\x03"
 MAX_TYPED_AHEAD = 100
 INPUT_ROWS = 8
 MENU_ROWS = 8
-FRAME_S = 0.1
+FRAME_ROWS = 3
+"""The rule, the status line, and one to spare."""
+SPIN_S = 0.1
+MIN_REDRAW_S = 0.04
 
 _STYLE = {
     "rule": "ansibrightblack",
@@ -75,7 +79,7 @@ class Composer:
             output=output,
             before_render=lambda _: self._flush(),
             erase_when_done=True,
-            min_redraw_interval=0.02,
+            min_redraw_interval=MIN_REDRAW_S,
         )
 
     async def run(self, reader: Coroutine[Any, Any, None]) -> None:
@@ -124,18 +128,17 @@ class Composer:
 
     async def _animate(self) -> None:
         while True:
-            await asyncio.sleep(FRAME_S)
+            await asyncio.sleep(SPIN_S)
             if self._conversation.transcript.tasks and not self._asked:
                 self._app.invalidate()
 
     def _progress(self) -> ANSI:
-        progress = None if self._asked else self._conversation.transcript.progress()
+        typed = len(self._buffer.text) // self._canvas.width + self._buffer.document.line_count
+        below = min(typed, INPUT_ROWS) + MENU_ROWS * has_completions() + FRAME_ROWS
+        rows = max(1, self._app.output.get_size().rows - below)
+        progress = None if self._asked else self._conversation.transcript.progress(rows)
         lines = ["", *self._canvas.lines(progress), ""] if progress else [""]
-        typed = min(
-            INPUT_ROWS, len(self._buffer.text) // self._canvas.width + self._buffer.document.line_count
-        )
-        room = self._app.output.get_size().rows - typed - MENU_ROWS * has_completions() - 3
-        return ANSI("\n".join(lines[-max(1, room) :]))
+        return ANSI("\n".join(lines[-rows:]))
 
     def _status(self) -> ANSI:
         conversation = self._conversation
@@ -163,7 +166,7 @@ class Composer:
             dont_extend_height=True,
         )
         status = Window(FormattedTextControl(self._status), dont_extend_height=True)
-        rows = [
+        rows: list[AnyContainer] = [
             Window(FormattedTextControl(self._progress), dont_extend_height=True),
             Window(height=1, char="─", style="class:rule"),
             entry,

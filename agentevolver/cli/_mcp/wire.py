@@ -41,9 +41,11 @@ async def serve_library(library: Library) -> None:
     await host.announce()
     watcher = asyncio.create_task(host.watch())
     try:
-        async with stdio_server() as streams:
+        async with stdio_server() as (incoming, outgoing):
             await server.run(
-                *streams, server.create_initialization_options(NotificationOptions(tools_changed=True))
+                incoming,
+                outgoing,
+                server.create_initialization_options(NotificationOptions(tools_changed=True)),
             )
     finally:
         watcher.cancel()

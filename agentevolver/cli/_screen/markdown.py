@@ -12,7 +12,7 @@ from rich.table import Table
 from ..output import printable
 
 MAX_PREVIEW_CHARS = 6000
-"""More than a screen holds. It bounds the cost of a frame, however long an open block grows."""
+"""Of one line. It bounds the cost of a frame."""
 MAX_STYLED_CHARS = 200_000
 """A longer block is printed as it was written, since styling it would freeze the keyboard."""
 
@@ -97,11 +97,9 @@ class Blocks:
             yield self._open
         self._settled, self._open = [], ""
 
-    @property
-    def preview(self) -> str:
-        """The open block. Of a long one, its end and the first line, which says what kind it is."""
-        if len(self._open) <= MAX_PREVIEW_CHARS:
-            return self._open
-        first, newline, rest = self._open.partition("\n")
-        ending = rest[-MAX_PREVIEW_CHARS:].partition("\n")[2]
-        return first[-MAX_PREVIEW_CHARS:] + newline + (ending or rest[-MAX_PREVIEW_CHARS:])
+    def preview(self, rows: int) -> str:
+        """Return enough of the open block to fill some rows: its end, after a start that gives its kind."""
+        lines = self._open.split("\n")
+        # A table takes two lines to declare.
+        kept = [*lines[:2], *lines[2:][-rows:]]
+        return "\n".join(line[-MAX_PREVIEW_CHARS:] for line in kept)

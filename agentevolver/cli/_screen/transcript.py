@@ -66,13 +66,14 @@ class Transcript:
         if reader:
             reader(event.payload)
 
-    def progress(self) -> RenderableType | None:
+    def progress(self, rows: int) -> RenderableType | None:
         """Return the open block of the reply, the running calls and sub-agents, and a spinner."""
         if not self.tasks:
             return None
         elapsed_s = time.monotonic() - self._since
         spinner = Text(SPINNER[int(elapsed_s / SPINNER_FRAME_S) % len(SPINNER)], "cyan")
-        parts: list[RenderableType] = [Prose(self._reply.preview), ""] if self._reply.preview.strip() else []
+        preview = self._reply.preview(rows)
+        parts: list[RenderableType] = [Prose(preview), ""] if preview.strip() else []
         parts += [one_line(Text("○", "cyan"), call) for call in self._calls.values()]
         parts += [
             one_line("  └", plain(each.name, "magenta"), Text(f"({plural(each.calls, 'call')})"), each.doing)
