@@ -4,6 +4,9 @@ import json
 from dataclasses import dataclass
 from textwrap import dedent
 
+from agentevolver.extension.family import Blueprint
+from agentevolver.extension.ledger import append_verification, submit
+from agentevolver.extension.types import Key, Submission, Verification
 from agentevolver.gateway import Client
 from agentevolver.model import Call, Turn
 from tests.support.gateway import run_task
@@ -87,3 +90,20 @@ class Evolved:
 
     async def evidence(self, digest, name):
         return check((await self.ask("review", digest=digest))["verification"], name)
+
+
+async def stock(served, numbers):
+    """Make `double_<n>` live for each number. They share one real run of the gate, which takes a process."""
+    extensions = served.runtime.extensions
+    report = await Evolved(served.client).propose(double())
+    evidence = Verification.model_validate(report | {"base": None})
+    submission = Submission(author=evidence.author, reason="", cases=(), retire=())
+
+    def write(tx):
+        for number in numbers:
+            key = Key("tool", f"double_{number}")
+            version = submit(tx, key, Blueprint({"tool.py": double(name=key.name)}, "", False), submission)
+            append_verification(tx, evidence.model_copy(update=version.ref), (), {})
+            extensions.stacks.push(tx, key, version.digest, "operator")
+
+    await extensions.ledger.change(write)

@@ -4,7 +4,7 @@ import pytest
 
 from agentevolver.model import Call, Turn
 
-from .support import DOUBLES, Evolved, double, doubles, new_session, play, proposing
+from .support import DOUBLES, Evolved, double, doubles, new_session, play, proposing, stock
 
 
 async def test_a_small_models_slips_are_forgiven_and_its_mistakes_are_named(served):
@@ -60,3 +60,19 @@ async def test_a_prompt_lists_a_bounded_number_and_a_search_brings_in_the_rest(s
     listed = await served.client.call("extension.tools")
     assert [each["parameters"]["required"] for each in listed["tools"]] == [["x"]] * 3
     assert served.runtime.sandbox.starts == starts
+
+
+@pytest.mark.slow
+async def test_a_thousand_live_tools_fit_in_a_prompt_and_start_no_process_until_one_is_called(served):
+    await stock(served, range(1000))
+    starts, session_id = served.runtime.sandbox.starts, await new_session(served.client)
+
+    await play(served, session_id)
+    page = await served.client.call("extension.list")
+
+    assert sum(name.startswith("double_") for name in served.model.prompts[0].tools) == 24
+    assert len(page["components"]) == 100 and page["next_cursor"]
+    assert served.runtime.sandbox.starts == starts
+    for number in (7, 777):
+        assert (await Evolved(served.client, f"double_{number}").call(session_id, x=2))["data"] == 4
+    assert served.runtime.sandbox.starts == starts + 1

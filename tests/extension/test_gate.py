@@ -223,3 +223,36 @@ async def test_a_path_is_read_only_inside_the_workspace(served, tool, tmp_path):
     for path in ("link.py", os.path.relpath(tmp_path / "outside.py", workspace), "kit"):
         with pytest.raises(Forbidden, match="outside the workspace"):
             await tool.ask("propose", session_id=session_id, path=path, cases=DOUBLES)
+
+
+async def test_arguments_are_checked_and_converted_as_for_a_built_in(served):
+    source = """
+def show(n: int, ratio: float = 1.5, names: list[str] | None = None, size: int = Field(2, ge=1)):
+    return repr([n, ratio, names, size])
+
+def plain(n: int, sizes: list[float], text: str = "a"):
+    return repr([n, sizes, text])
+"""
+    table = {
+        "show": [
+            ({"n": 1}, "[1, 1.5, None, 2]"),
+            ({"n": "2", "ratio": 3}, "[2, 3.0, None, 2]"),
+            ({"n": 1, "size": 3}, "[1, 1.5, None, 3]"),
+            ({"n": 1, "size": 0}, None),
+        ],
+        "plain": [
+            ({"n": 1, "sizes": [0.5]}, "[1, [0.5], 'a']"),
+            ({"n": 1, "sizes": [2]}, "[1, [2.0], 'a']"),
+            ({"n": 1.0, "sizes": []}, "[1, [], 'a']"),
+            ({"n": 1, "sizes": [], "other": 1}, None),
+            ({"n": 1, "sizes": ["big"]}, None),
+            ({"n": 1}, None),
+        ],
+    }
+    for name, rows in table.items():
+        cases = [
+            {"arguments": given, **({"expect": text} if text else {"expect_failure": True})}
+            for given, text in rows
+        ]
+        report = await Evolved(served.client, name).propose(source, cases)
+        assert report["verdict"] == "passed", check(report, "own_cases")["cases"][0]

@@ -6,8 +6,10 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
+from types import GenericAlias, ModuleType
 from typing import Any
+
+from pydantic.fields import FieldInfo
 
 from agentevolver.capability import Context, InvalidRequest, RegistrationError, User
 from agentevolver.tool import Signature, Tool, function_tool
@@ -15,6 +17,7 @@ from agentevolver.tool import Signature, Tool, function_tool
 from ..loading import answer, crash, failure, load
 
 ENTRY = "tool.py"
+_SCALARS = (str, int, float, bool)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +39,7 @@ def handle(request: dict[str, Any]) -> dict[str, Any]:
     except Exception as error:
         return crash(error)
     try:
-        arguments = tool.signature.bind(request["arguments"])
+        arguments = _bound(tool.signature, request["arguments"])
     except InvalidRequest as error:
         return {"outcome": "rejected", "message": error.message}
     if tool.signature.takes_ctx:
@@ -76,6 +79,24 @@ def _find(module: ModuleType, name: str) -> _Loaded:
     )
 
 
+def _bound(signature: Signature, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Spare the building of a validator, which is half the cost of a call, where it could change nothing."""
+    hints = {name: each.annotation for name, each in signature.parameters.items()}
+    defaults = {name: each.default for name, each in signature.parameters.items() if name not in arguments}
+    is_plain = (
+        all(_is_exactly(hints.get(name), value) for name, value in arguments.items())
+        and all(each is None or type(each) in _SCALARS for each in defaults.values())
+        and not any(isinstance(each.default, FieldInfo) for each in signature.parameters.values())
+    )
+    return dict(arguments) if is_plain else signature.bind(arguments)
+
+
+def _is_exactly(hint: object, value: object) -> bool:
+    if type(hint) is GenericAlias and hint.__origin__ is list and isinstance(value, list):
+        return all(_is_exactly(hint.__args__[0], item) for item in value)
+    return hint is type(value) and hint in _SCALARS
+
+
 def _listing() -> set[tuple[str, int, int]]:
     paths = (os.path.join(folder, name) for folder, _, names in os.walk(".") for name in names)
     return {(path, (status := os.lstat(path)).st_size, status.st_mtime_ns) for path in paths}
@@ -90,7 +111,7 @@ def _warm_up() -> None:
     )
     request = {"files": {ENTRY: source}, "name": "sample"}
     handle(request)
-    handle(request | {"arguments": {"text": ""}})
+    handle(request | {"arguments": {"text": "", "sizes": []}})
     # A collection in a child would touch, and so copy, every page that it shares with the worker.
     gc.freeze()
 

@@ -1,0 +1,32 @@
+import json
+
+from agentevolver.extension import EvolutionSettings
+from agentevolver.extension.kinds.source import declared_grants
+from agentevolver.extension.kinds.tool.cases import parse_case
+from agentevolver.workspace import Workspace
+from tests.support.docs import ROOT, code_blocks
+
+PAGE = "docs/evolution.md"
+
+
+async def test_the_example_ships_a_tool(served):
+    example = {}
+    exec(code_blocks(PAGE)[0], example)
+
+    assert await example["ship"](served.client) is True
+
+
+def test_the_cases_grants_and_settings_shown_are_the_real_ones(tmp_path):
+    workspace = Workspace(tmp_path, tmp_path / "home")
+    workspace.write("uploads/march.xlsx", b"\xff\0")
+
+    cases = [parse_case(json.loads(line), workspace) for line in code_blocks(PAGE, "jsonc")[0].splitlines()]
+    grants = declared_grants(code_blocks(PAGE, "toml")[0])
+
+    assert cases[4]["files"] == {"in.xlsx": {"base64": "/wA="}}
+    assert (grants.network, grants.secrets, grants.packages) == (
+        True,
+        ("DESK_TOKEN",),
+        ("pandas>=2", "openpyxl"),
+    )
+    assert all(f"| `{key}` |" in (ROOT / PAGE).read_text() for key in EvolutionSettings.model_fields)
