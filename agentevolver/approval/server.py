@@ -87,9 +87,9 @@ class Approvals:
         given = {column: value for column, value in filters.items() if value is not None}
         rows = await self._store.all(
             "SELECT stream, seq_no, approvals.task_id, payload FROM approvals "
-            "JOIN events USING (stream, seq_no) WHERE answer IS NULL "
+            "JOIN events USING (stream, seq_no) WHERE answer IS NULL AND expires_ms > ? "
             f"{''.join(f'AND {column} = ? ' for column in given)} ORDER BY time_ms LIMIT ?",
-            (*given.values(), MAX_WAITING),
+            (now_ms(), *given.values(), MAX_WAITING),
         )
         return [
             Waiting(

@@ -18,8 +18,15 @@ from .server import Runtime
 async def call_tool(runtime: Runtime, name: str, arguments: dict[str, Any], ctx: Context) -> ToolCompleted:
     """Run one call under the same rules as a model's. An unknown tool raises `NotFound`."""
     await runtime.tools.get(name, ctx)
-    result = await runtime.executor.run(ToolCall(id=new_id("c"), name=name, arguments=arguments), ctx)
-    await ctx.require(Journal).flush()
+    call, journal = ToolCall(id=new_id("c"), name=name, arguments=arguments), ctx.require(Journal)
+    try:
+        result = await runtime.executor.run(call, ctx)
+    except asyncio.CancelledError:
+        # A task's calls are answered when it ends or resumes, but this one has no task.
+        message = "This call was stopped, and may have had part of its effect."
+        await journal.append(ToolCompleted(call_id=call.id, name=name, success=False, message=message))
+        raise
+    await journal.flush()
     return result
 
 

@@ -5,7 +5,8 @@ import pytest
 from pydantic import Field
 
 from agentevolver import Response, ResponseType, Tool, function_tool, tool_manager
-from agentevolver.capability import NotFound, Scope
+from agentevolver.capability import OPERATOR, NotFound, Scope
+from agentevolver.runtime import call_tool, direct_context
 from agentevolver.tool import Signature
 from tests.support.gateway import serving
 
@@ -167,3 +168,23 @@ async def test_two_runtimes_share_a_process_but_no_state(served, tmp_path):
         await second.client.call("session.create")
 
         assert (await served.client.call("session.list"))["sessions"] == []
+
+
+async def test_a_direct_call_that_a_shutdown_cuts_short_still_gets_its_result(register, served, session):
+    running = asyncio.Event()
+
+    @function_tool
+    async def linger():
+        """Run until stopped."""
+        running.set()
+        await asyncio.Future()
+
+    register(linger)
+    async with direct_context(served.runtime, OPERATOR, session.id) as ctx:
+        call = asyncio.create_task(call_tool(served.runtime, "linger", {}, ctx))
+        await running.wait()
+        call.cancel()
+        await asyncio.wait([call])
+
+    last = (await served.runtime.log.read(session.id))[-1]
+    assert (last.type, last.payload["success"]) == ("tool.completed", False)
