@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
@@ -35,6 +36,8 @@ from agentevolver.tool import Tool, TrustedTools, tool_manager
 from .server import Runtime
 
 logger = logging.getLogger(__name__)
+
+_SHARED_STATE = ("AGENTEVOLVER_DATABASE_URL", "AGENTEVOLVER_TEMPORAL_ADDRESS")
 
 AgentLike: TypeAlias = str | Agent | type[Agent]
 OnEvent: TypeAlias = Callable[[dict[str, Any]], object]
@@ -116,8 +119,10 @@ async def _opened(setup: Setup) -> AsyncIterator[tuple[Runtime, Session, Agent]]
         tools.register(tool)
     workspace = None if setup.workspace is None else Path(setup.workspace)
     async with AsyncExitStack() as stack:
+        # A temporary home must not join a server's database or queue, whose workers lack these tools.
+        environ = {key: value for key, value in os.environ.items() if setup.home or key not in _SHARED_STATE}
         home = setup.home or stack.enter_context(TemporaryDirectory(prefix="agentevolver-"))
-        runtime = await stack.enter_async_context(Runtime(Config.load(home)))
+        runtime = await stack.enter_async_context(Runtime(Config.load(home, environ=environ)))
         runtime.agents.add(Registered(agents), first=True)
         runtime.tools.add(TrustedTools(tools), first=True)
         agent = await runtime.agents.get(name, Context(Path(home), services=runtime.services))

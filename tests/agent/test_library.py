@@ -90,6 +90,15 @@ async def test_nobody_is_waited_for_and_files_stay_in_the_given_workspace(model,
     assert (tmp_path / "work" / "a.txt").read_text() == "x"
 
 
+async def test_a_temporary_home_keeps_out_of_the_database_that_the_environment_names(
+    model, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("AGENTEVOLVER_DATABASE_URL", f"postgresql:///absent?host={tmp_path}")
+    model.play(["On my own."])
+
+    assert (await run_agent("Go.")).text == "On my own."
+
+
 async def test_a_failed_task_raises_with_the_reason(model):
     model.play([HttpError(401, "Bad key.")])
 

@@ -41,7 +41,24 @@ class Casino(Provider):
     name: str = "casino"
     base_url_variable: str = "OPENAI_BASE_URL"
 
-plugin = Plugin(description="One of each.", provides=[fine, Gambler, Stamp, Casino])
+class Table(Environment):
+    name: str = "table"
+    description: str = "A game of cards."
+    @action
+    def deal(self):
+        "Deal a card."
+    def get_state(self):
+        return dict()
+
+class Hunches(MemoryStore):
+    name: str = "hunches"
+    async def retrieve(self, scope, query, ctx):
+        return "Red is lucky."
+    async def add(self, scope, facts, ctx): ...
+    async def scopes(self, among, ctx): ...
+    async def clear(self, among, ctx): ...
+
+plugin = Plugin(description="One of each.", provides=[fine, Gambler, Stamp, Casino, Table, Hunches])
 """
 BROKEN = {
     "raises": ("import a_missing_dependency", "a_missing_dependency"),
@@ -123,14 +140,16 @@ async def test_the_manuals_plugin_is_installed_and_switched_on_and_off_while_the
         assert "dice.roll" not in (await call("hello"))["methods"]
 
 
-async def test_a_plugins_agent_middleware_and_provider_serve_a_task_and_all_go_together(tmp_path, install):
+async def test_all_that_a_plugin_provides_serves_a_task_and_goes_together(tmp_path, install):
     await install(kit=KIT)
 
-    async with serving(tmp_path / "home") as served:
+    async with serving(tmp_path / "home", memory={"store": "hunches"}) as served:
         session_id = (await served.client.call("session.create"))["session_id"]
         served.model.play([Turn(calls=[Call("fine")]), "Won."])
         await run_task(served.client, session_id, agent="gambler", model="casino:wheel")
         assert served.model.prompts[-1].results[0].content == "Stamped."
+        assert "Red is lucky." in served.model.prompts[0].system
+        assert "table_deal" in served.model.prompts[0].tools
 
         await served.client.call("plugin.disable", name="kit")
         assert "plugin:kit" not in await sources(served)
