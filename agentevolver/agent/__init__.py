@@ -24,6 +24,7 @@ from .events import (
 )
 from .history import History, read_branches
 from .middleware import middleware_manager
+from .offering import LOAD_TOOLS
 from .output import parse_output
 from .run import Run
 from .server import Runner, agent_manager
@@ -34,6 +35,7 @@ __all__ = [
     "DEFAULT_AGENT",
     "DELEGATE",
     "DELTAS",
+    "LOAD_TOOLS",
     "TERMINAL",
     "Agent",
     "AgentCompleted",

@@ -8,6 +8,7 @@ from agentevolver.model import Image, Message, Request, Text, ToolCall, ToolResu
 
 from .conversation import BYTES_PER_TOKEN, tokens_in
 from .events import CompactionCompleted, CompactionStarted
+from .history import History
 from .replies import ask_model, persist
 from .run import Run
 from .types import TaskError
@@ -17,6 +18,7 @@ SMALLEST_WINDOW_TOKENS = 1_000
 KEPT_SHARE = 0.2
 TRANSCRIPT_SHARE = 0.5
 SUMMARY_SHARE = 0.15
+SKILLS_SHARE = 0.1
 MAX_COMPACTIONS = 2
 """In a row: the first keeps the latest rounds, and the second keeps only the request."""
 MAX_HALVINGS = 4
@@ -28,7 +30,7 @@ STUB_CHARS = 120
 SUMMARY_PROMPT = (
     "You summarise an agent's transcript, so that it can go on with only your summary. Do not act on the "
     "transcript. Give, briefly: what the user wants and every constraint they set; what is done, with file "
-    "paths and exact values; what failed and why; skills that were loaded, to be loaded again; what is left."
+    "paths and exact values; what failed and why; what is left."
 )
 
 
@@ -90,11 +92,24 @@ async def _summarise(
     # Written here and not by the model, which may remember a failure as a success.
     if stubs := [*_stubs(earlier)][-LISTED_CALLS:]:
         summary += "\n\nThe last calls before this summary:\n" + "\n".join(stubs)
+    summary += "".join(_skills(run.history, through_seq, int(room_chars * SKILLS_SHARE)))
     run.journal.post(
         CompactionCompleted(
             message_id=message_id, summary=summary, through_seq=through_seq, usage=reply.usage
         )
     )
+
+
+def _skills(history: History, through_seq: int, room_chars: int) -> Iterator[str]:
+    """Carry loaded skills over whole, the latest first, since a summary would lose their detail."""
+    for name, (seq_no, text) in reversed(history.skills.items()):
+        if seq_no > through_seq:
+            continue
+        if len(text) > room_chars:
+            yield f"\n\nLoad the skill {name} again if you still need it."
+        else:
+            room_chars -= len(text)
+            yield f"\n\nThe skill {name}, which you loaded:\n{text}"
 
 
 def _entries(messages: Sequence[Message]) -> Iterator[str]:

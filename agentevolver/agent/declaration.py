@@ -19,7 +19,7 @@ MAX_VALUES = 20_000
 MAX_DEPTH = 32
 _FENCED = re.compile(r"(\n*)```\w* *(\n.*\n)```", re.DOTALL)
 _INDENT = re.compile(r"^[ \t\u00a0]+")
-_LISTS = ("tools", "skills", "memories", "agents", "middleware")
+_LISTS = ("tools", "skills", "memories", "agents", "deferred_tools", "middleware")
 _TEXTS = ("name", "description", "prompt", "input_template", "output_template")
 # Each spends the operator's money elsewhere, or is run by the server itself.
 _TRUSTED_KEYS = ("model", "settings", "middleware", "input_template", "output_template")

@@ -24,6 +24,7 @@ from .events import (
     TaskSteered,
     TaskSubmitted,
 )
+from .offering import wanted_by
 from .rounds import Repeats, Round
 
 _CUT_SHORT = (Stop.PAUSE, Stop.CONTEXT_FULL)
@@ -40,6 +41,9 @@ class History:
         self.delegation: AgentStarted | None = None
         """What began this branch, if it is a sub-agent's. `ending` is what closed it."""
         self.ending: AgentCompleted | None = None
+        self.wanted_tools: set[str] = set()
+        self.skills: dict[str, tuple[int, str]] = {}
+        """The text of each skill that was loaded, oldest first, with the number of its round."""
         self._earlier_model: str | None = None
         self._round: Round | None = None
         self._queued: dict[str | None, TaskSubmitted] = {}
@@ -187,6 +191,7 @@ class History:
         self.last_reply, self.open_message = reply, None
         if reply.message.calls:
             self._round = Round.of(reply, self.read_seq)
+            self.wanted_tools.update(wanted_by(reply.message.calls))
 
     def _discarded(self, attempt: MessageDiscarded) -> None:
         self.open_message = None
@@ -209,6 +214,7 @@ class History:
         round_, self._round = self._round, None
         if round_ is not None and round_.results:
             self.conversation.add(self.repeats.results_of(round_), round_.seq_no)
+            self.skills |= {name: (round_.seq_no, text) for name, text in round_.skills()}
 
 
 def read_branches(events: Iterable[Event]) -> dict[str | None, History]:

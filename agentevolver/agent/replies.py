@@ -15,6 +15,7 @@ from agentevolver.tool import Executor
 from .deltas import Deltas
 from .events import MessageCompleted, MessageDiscarded, MessageStarted
 from .middleware import layers, through
+from .offering import schemas
 from .run import Run
 from .types import AgentSettings, TaskError
 
@@ -27,7 +28,8 @@ MAX_RETRY_AFTER_S = 300.0
 async def get_reply(run: Run, executor: Executor) -> None:
     """Post a `message.completed`, or a `message.discarded` which says that the window is full."""
     history, journal = run.history, run.journal
-    tools = [tool.schema for tool in await executor.tools.offered(run.ctx.providing(run))]
+    offered = await executor.tools.offered(run.ctx.providing(run))
+    tools = schemas(offered, run.agent.deferred_tools, history.wanted_tools)
 
     async def attempt(message_id: str) -> None:
         journal.post(MessageStarted(message_id=message_id, model=run.model.id, read_seq=history.read_seq))

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from agentevolver.model import Image, Message, Stop, ToolCall, ToolResult
@@ -9,6 +10,7 @@ from agentevolver.tool import ToolCompleted
 
 from .events import MessageCompleted
 
+SKILL_TOOL = "skill"
 MAX_RESULT_CHARS = 120_000
 NOTICE_AT_REPEATS = 3
 _SAME_FAILURE = "[This call has now failed {} times in the same way. Try something else.]"
@@ -36,6 +38,13 @@ class Round:
     @property
     def owed(self) -> list[ToolCall]:
         return [call for call in self.calls.values() if call.id not in self.results]
+
+    def skills(self) -> Iterator[tuple[str, str]]:
+        """Yield the name and text of each skill that was loaded, as opposed to one of its files."""
+        for result in self.results.values():
+            arguments = self.calls[result.call_id].arguments
+            if result.name == SKILL_TOOL and result.success and sum(map(bool, arguments.values())) == 1:
+                yield str(arguments.get("name")), result.content
 
     def answer(self, result: ToolCompleted) -> None:
         if result.call_id in self.calls:

@@ -66,6 +66,8 @@ class Agent(Capability):
     memories: list[str] | None = None
     agents: list[str] | None = None
     """Those that it may delegate to."""
+    deferred_tools: list[str] = Field(default_factory=list)
+    """Names or globs of tools that the model is told of only by name, until it loads or calls them."""
     middleware: list[str | InstanceOf[Middleware]] = Field(default_factory=list)
     """Outermost first. Its sub-agents are wrapped too."""
 

@@ -105,6 +105,17 @@ async def test_a_failure_is_still_a_failure_after_a_summary_that_says_otherwise(
     assert "../SKILL.md" in stub and "FAILED" in stub
 
 
+async def test_a_loaded_skill_outlasts_one_summary_after_another(desk):
+    skill = desk.workspace / ".agents" / "skills" / "stamp"
+    skill.mkdir(parents=True)
+    (skill / "SKILL.md").write_text("---\nname: stamp\ndescription: Stamp a page.\n---\nAlways in red ink.")
+    chapter = [read(1), read(2), TOO_LONG, "Summary."]
+
+    await desk.run([Turn(calls=[Call("skill", {"name": "stamp"})]), *chapter, *chapter, "Done."])
+
+    assert desk.model.prompts[-1].raw.count(b"Always in red ink.") == 1
+
+
 async def test_a_request_that_can_never_fit_fails_plainly_and_does_not_wedge_the_session(desk):
     failed = await desk.run(reader(0), "word " * 20_000)
     after = await desk.run(reader(0), "Something short.")

@@ -143,7 +143,7 @@ async def test_the_manuals_plugin_is_installed_and_switched_on_and_off_while_the
 async def test_all_that_a_plugin_provides_serves_a_task_and_goes_together(tmp_path, install):
     await install(kit=KIT)
 
-    async with serving(tmp_path / "home", memory={"store": "hunches"}) as served:
+    async with serving(tmp_path / "home") as served:
         session_id = (await served.client.call("session.create"))["session_id"]
         served.model.play([Turn(calls=[Call("fine")]), "Won."])
         await run_task(served.client, session_id, agent="gambler", model="casino:wheel")

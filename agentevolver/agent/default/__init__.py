@@ -1,6 +1,7 @@
-"""Built-in agents, and the tool that sets one to work. The YAML files here are agents too."""
+"""Built-in agents, and the tools of their loop. The YAML files here are agents too."""
 
 from .delegate import DelegateTool
 from .general import DefaultAgent, ToolsmithAgent
+from .loading import LoadToolsTool
 
-__all__ = ["DefaultAgent", "DelegateTool", "ToolsmithAgent"]
+__all__ = ["DefaultAgent", "DelegateTool", "LoadToolsTool", "ToolsmithAgent"]

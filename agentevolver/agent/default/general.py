@@ -1,9 +1,10 @@
 """The agents that every home has."""
 
+from typing import Any
+
 from pydantic import Field
 
 from agentevolver.agent import DEFAULT_AGENT, Agent
-from agentevolver.tool import Tool
 
 
 class DefaultAgent(Agent):
@@ -13,6 +14,12 @@ class DefaultAgent(Agent):
         default="You work in a workspace folder; use relative paths. Act with tools, check your work, "
         "then answer briefly. Write a tool with propose_tool when a capability is missing or the work "
         "will recur, not for a one-off. Revise an existing tool rather than copy it."
+    )
+    deferred_tools: list[str] = Field(
+        default=[
+            *("think", "job", "fetch_page", "python_run", "python_state", "install_skill", "remove_skill"),
+            *("propose_skill", "propose_agent", "propose_environment"),
+        ]
     )
 
 
@@ -24,7 +31,7 @@ class ToolsmithAgent(Agent):
         "docstring, and three cases with different arguments. If it fails, fix what the result says and "
         "call it again. When it passes, say so and stop."
     )
-    tools: list[str | Tool] | None = Field(default_factory=lambda: ["propose_tool"])
+    tools: list[Any] | None = Field(default=["propose_tool"])
     skills: list[str] | None = Field(default=[])
     memories: list[str] | None = Field(default=[])
     max_steps: int = Field(default=12)
