@@ -53,6 +53,10 @@ class Bench(ABC):
         """Say what the author's cases, which have just been run, lack for this kind of component."""
         return None
 
+    def summary(self, results: Sequence[CaseResult]) -> str:
+        """Say what the results come to as a whole. The author reads it, so no secret check has one."""
+        return ""
+
 
 class Family(ABC):
     """One kind of component."""

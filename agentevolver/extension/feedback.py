@@ -8,7 +8,7 @@ from .types import Check, ProposalReport
 
 MAX_CASES_TOLD = 3
 _GIVEN_CHARS = 200
-_DETAIL_CHARS = 600
+_DETAIL_CHARS = 700
 
 
 def feedback(report: ProposalReport) -> Response:
@@ -35,9 +35,12 @@ def feedback(report: ProposalReport) -> Response:
 
 def _explained(check: Check) -> list[str]:
     lines = [f"{check.name}: {check.detail}"]
+    told: set[str] = set()
     for case in [each for each in check.cases if each.status == "failed"][:MAX_CASES_TOLD]:
         label = f"[{case.case_id[:MIN_ID_CHARS]}] " if check.name == "inherited_cases" else ""
-        lines.append(f"- {label}{clip(case.given, _GIVEN_CHARS)}: {clip(case.detail, _DETAIL_CHARS)}")
+        detail = "The same." if case.detail in told else clip(case.detail, _DETAIL_CHARS)
+        lines.append(f"- {label}{clip(case.given, _GIVEN_CHARS)}: {detail}")
+        told.add(case.detail)
     return lines
 
 

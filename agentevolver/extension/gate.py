@@ -65,8 +65,11 @@ class Findings:
     def failed(self) -> bool:
         return any(check.status == "failed" for check in self.checks)
 
-    def add(self, name: CheckName, results: Sequence[CaseResult], *lacks: str | None) -> None:
-        self.checks.append(tally(name, results, [each for each in lacks if each]))
+    def add(
+        self, name: CheckName, results: Sequence[CaseResult], *lacks: str | None, summary: str = ""
+    ) -> None:
+        check = tally(name, results, [each for each in lacks if each])
+        self.checks.append(check.model_copy(update={"detail": f"{check.detail} {summary}".strip()}))
         self.statuses |= {result.case_id: result.status for result in results}
 
     def stop(self, why: str) -> Self:
@@ -123,8 +126,10 @@ class Gate:
             if case.id not in results:
                 results[case.id] = await bench.run(case)
         own_results = [results[case_id] for case_id in dict.fromkeys(case.id for case in own)]
-        findings.add("own_cases", own_results, too_few(family, own), bench.shortfall(own))
-        findings.add("inherited_cases", [results[case.id] for case in inherited])
+        lacks = (too_few(family, own), bench.shortfall(own))
+        findings.add("own_cases", own_results, *lacks, summary=bench.summary(own_results))
+        inherited_results = [results[case.id] for case in inherited]
+        findings.add("inherited_cases", inherited_results, summary=bench.summary(inherited_results))
 
     async def _check_secretly(
         self, family: Family, candidate: Candidate, findings: Findings, costs_try: bool

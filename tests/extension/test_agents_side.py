@@ -2,9 +2,10 @@ import json
 
 import pytest
 
+from agentevolver.extension.kinds.source import declared_grants
 from agentevolver.model import Call, Turn
 
-from .support import DOUBLES, Evolved, double, doubles, new_session, play, proposing, stock
+from .support import DOUBLES, Evolved, check, double, doubles, new_session, play, proposing, stock
 
 
 async def test_a_small_models_slips_are_forgiven_and_its_mistakes_are_named(served):
@@ -76,3 +77,26 @@ async def test_a_thousand_live_tools_fit_in_a_prompt_and_start_no_process_until_
     for number in (7, 777):
         assert (await Evolved(served.client, f"double_{number}").call(session_id, x=2))["data"] == 4
     assert served.runtime.sandbox.starts == starts + 1
+
+
+@pytest.mark.slow
+async def test_a_failure_teaches_what_the_short_description_leaves_out(served):
+    body = """
+    import os, socket
+    if x == 1:
+        import a_package_nobody_has
+    if x == 2:
+        os.environ["DESK_TOKEN"]
+    if x == 3:
+        socket.create_connection(("127.0.0.1", PORT))
+    if x == 4:
+        open("rates.csv")
+    raise ValueError("No.")
+    """
+    source = double(body.replace("PORT", str(served.port)))
+
+    report = await Evolved(served.client).propose(source, doubles(1, 2, 3, 4, 5))
+
+    *ungranted, missing, refused = (case["detail"] for case in check(report, "own_cases")["cases"])
+    assert all(declared_grants(detail).network for detail in ungranted)
+    assert '"files"' in missing and "expect_failure" in refused

@@ -72,32 +72,26 @@ async def test_a_kill_at_any_moment_leaves_the_old_version_or_the_new_and_histor
 async def test_fifty_tasks_see_no_failed_call_while_their_tool_is_promoted_and_rolled_back(served, tool):
     await tool.ship(double())
     new = (await tool.propose(double("return x + x")))["digest"]
-    everyone, due = asyncio.Barrier(50), asyncio.Semaphore(0)
-
-    steps = cycle([partial(tool.ask, "rollback"), partial(tool.ask, "promote", digest=new)])
+    everyone, one_at_a_time = asyncio.Barrier(50), asyncio.Lock()
+    moves = cycle([partial(tool.ask, "rollback"), partial(tool.ask, "promote", digest=new)])
+    # One move or three come before each call, so that the calls find each version live in turn.
+    counts = cycle([1, 3])
 
     async def script(prompt):
         if len(prompt.messages) > 3:
             return "Done."
         if len(prompt.messages) == 1:
             await everyone.wait()
-        due.release()
+        async with one_at_a_time:
+            for _ in range(next(counts)):
+                await next(moves)()
         return Turn(calls=[Call("double", {"x": 21})])
-
-    async def move_a_hundred_times():
-        # Each call sets off one move or three, so that the calls find each version live in turn.
-        for moves in [1, 3] * 50:
-            await due.acquire()
-            for _ in range(moves):
-                await next(steps)()
 
     served.model.play(script)
     sessions = [await new_session(served.client) for _ in range(50)]
     await tool.ask("promote", digest=new)
 
-    *tasks, _ = await asyncio.gather(
-        *(run_task(served.client, each) for each in sessions), move_a_hundred_times()
-    )
+    tasks = await asyncio.gather(*(run_task(served.client, each) for each in sessions))
 
     answers = [answer for events in tasks for answer in results(events)]
     assert [(each["success"], each["data"]) for each in answers] == [(True, 42)] * 100

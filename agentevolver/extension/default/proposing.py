@@ -24,16 +24,16 @@ _CASE = {
 }
 
 
-def _decoded(value: Any) -> Any:
+def decoded(value: Any) -> Any:
     with suppress(ValueError, RecursionError):
         return json.loads(value) if isinstance(value, str) else value
     return value
 
 
 def _tidied(cases: Any) -> Any:
-    cases = _decoded(cases)
+    cases = decoded(cases)
     cases = [cases] if isinstance(cases, dict) else cases
-    return [_tidied_case(_decoded(case)) for case in cases] if isinstance(cases, list) else cases
+    return [_tidied_case(decoded(case)) for case in cases] if isinstance(cases, list) else cases
 
 
 def _tidied_case(case: Any) -> Any:
@@ -42,7 +42,7 @@ def _tidied_case(case: Any) -> Any:
     named = {
         _SYNONYMS.get(key, key): value for key, value in case.items() if key not in ("name", "description")
     }
-    return {key: _decoded(value) if key == "arguments" else value for key, value in named.items()}
+    return {key: decoded(value) if key == "arguments" else value for key, value in named.items()}
 
 
 Cases = Annotated[list[Json], BeforeValidator(_tidied), WithJsonSchema({"type": "array", "items": _CASE})]
@@ -57,11 +57,8 @@ def author_of(ctx: Context) -> Author:
 class ProposeTool(Tool):
     name: str = Field(default="propose_tool")
     description: str = Field(
-        default="Add a reusable tool, or revise one under its name. Give `source` (or a `path`): one Python "
-        "function with that name, type hints and a docstring; ValueError refuses. Give 3+ cases with "
-        "different arguments; a case may also have files, expect_files or expect_failure. Set mutates if it "
-        "writes. Ask for packages in a PEP 723 block, and for network=true or secrets=[env names] in its "
-        "[tool.agentevolver]."
+        default="Add a reusable tool, or revise one. source: a Python function of that name, with type hints "
+        "and a docstring. cases: 3 or more, with different arguments."
     )
 
     resolves_paths = False

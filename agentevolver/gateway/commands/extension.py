@@ -119,7 +119,7 @@ class RepairTask(Result):
 
 
 class ExtensionCommands(Commands):
-    @command(role="user", changes=True, repeatable=True)
+    @command(role="user", changes=True, repeatable=True, spends=True)
     async def _command_extension_propose(self, params: ProposeParams, call: Call) -> ProposalReport:
         """Store a version and run the gate on it. Of held-out and recorded cases, only counts come back."""
         if (params.files is None) == (params.path is None) or not (params.path is None or params.session_id):

@@ -11,10 +11,12 @@ from ...family import Bench, Broken
 from ...files import restored, stored
 from ...types import MAX_DESCRIPTION_CHARS, Case, CaseResult, CaseStatus, Contract, Json, Version
 from ..comparing import difference, file_difference
+from .advice import advice
 from .cases import EXPECTATIONS, expected_value, schema_problem, unexpected
 from .runner import Answer, Scratch, ToolRunner
 
 MAX_SCHEMA_CHARS = 8000
+MAX_MESSAGE_CHARS = 400
 _ARGUMENT_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
 _SCHEMA_KEYS = frozenset({"type", "properties", "required", "description", "$defs"})
 
@@ -32,14 +34,12 @@ class ToolBench(Bench):
     async def contract(self) -> Contract:
         answer = await self._scratch.run(self._version, None, timeout_s=self._timeout_s)
         if not answer.success:
-            raise Broken(
-                clip(f"{answer.message.removeprefix('RegistrationError: ')}\n{answer.trace}".strip())
-            )
+            raise Broken(clip(self._explained(answer)))
         try:
             loaded = Contract.model_validate(answer.data)
         except ValidationError:
             raise Broken("It could not be described.") from None
-        if problem := await asyncio.to_thread(_unusable, loaded.interface):
+        if problem := await asyncio.to_thread(unusable, loaded.interface):
             raise Broken(f"Its arguments have no usable schema: {problem}")
         description = self._version.description or loaded.description or self._version.name.replace("_", " ")
         return Contract(description=description[:MAX_DESCRIPTION_CHARS], interface=loaded.interface)
@@ -56,7 +56,10 @@ class ToolBench(Bench):
         # One that declares changes and has the network may be making them somewhere else.
         writes = self._wrote or (self._version.mutates is True and not self._version.grants.network)
         if writes and not any("expect_files" in case.body for case in own):
-            return "A tool that writes needs a case with expect_files. If it does not, set mutates to false."
+            return (
+                'A tool that writes needs a case with "expect_files": {"out.txt": "its text"}. '
+                "If it writes nothing, set mutates to false."
+            )
         return None
 
     async def _try(self, case: Case) -> tuple[CaseResult, Answer]:
@@ -77,14 +80,13 @@ class ToolBench(Bench):
 
     async def _problem(self, body: Json, answer: Answer) -> str | None:
         if answer.outcome == "crashed":
-            return f"It crashed. {clip(answer.message, 500)}\n{answer.trace}".strip()
+            return f"It crashed. {self._explained(answer)}"
         if answer.outcome == "blocked":
-            hint = " To write files, set mutates to true." if self._version.mutates is False else ""
-            return f"{answer.message}{hint if re.search('Read-only|Permission', answer.message) else ''}"
+            return self._explained(answer)
         if "expect_failure" in body:
             return f"Expected a refusal, got {answer.summary}." if answer.success else None
         if not answer.success:
-            return f"Expected a result, but the call was {answer.summary}"
+            return f"Expected a result, but the call was {answer.outcome}: {self._explained(answer)}"
         if "expect" in body and (problem := unexpected(body, answer.data)):
             return problem
         if problem := file_difference(restored(body.get("expect_files", {})), answer.files):
@@ -92,6 +94,10 @@ class ToolBench(Bench):
         if "expect_schema" in body:
             return await self._scratch.misfit(answer.data, body["expect_schema"], timeout_s=self._timeout_s)
         return None
+
+    def _explained(self, answer: Answer) -> str:
+        message = clip(answer.message.removeprefix("RegistrationError: "), MAX_MESSAGE_CHARS)
+        return "\n".join(filter(None, (message, advice(self._version, answer), answer.trace.rstrip())))
 
     async def _replay(self, case: Case) -> tuple[CaseResult, Answer]:
         body, timeout_s = case.body, self._runner.settings.call_timeout_s
@@ -144,7 +150,7 @@ def _expectation(body: Json, answer: Answer) -> str:
     return show(expectations) if expectations else "a refusal"
 
 
-def _unusable(schema: Json) -> str | None:
+def unusable(schema: Json) -> str | None:
     """Say why a provider would refuse a schema. One bad tool would fail every request that lists it."""
     if len(canonical(schema)) > MAX_SCHEMA_CHARS:
         return f"it is longer than {MAX_SCHEMA_CHARS:,} characters."
