@@ -1,9 +1,10 @@
+import asyncio
 import json
 from pathlib import Path
 
 import pytest
 
-from agentevolver.capability import InvalidRequest, NotFound
+from agentevolver.capability import InvalidRequest, NotFound, Unavailable
 
 from .support import DOUBLES, Evolved, check, double, new_session, statuses, stream_text
 
@@ -127,3 +128,31 @@ async def test_a_first_version_is_only_flagged_and_its_failed_call_starts_a_repa
         await served.client.call("extension.repair", call_id=good["call_id"])
     with pytest.raises(NotFound):
         await served.client.call("extension.repair", call_id="c_none")
+
+
+@pytest.mark.slow
+async def test_everyone_who_meets_the_crash_at_once_gets_the_predecessors_answer(served, tool):
+    first = await tool.ship(double())
+    await tool.ship(double("if x > 3:\n    raise type(f'Failed{x}', (Exception,), {})\nreturn x * 2"))
+
+    answers = await asyncio.gather(*(tool.call(x=UNLUCKY + n) for n in range(3)))
+
+    assert [each["data"] for each in answers] == [2 * (UNLUCKY + n) for n in range(3)]
+    (*_, move) = history = (await tool.ask("get"))["history"]
+    assert (len(history), move["live"]) == (3, first)
+    assert move["reason"] == "It crashed twice with an exception on a call that version 1 answers."
+
+
+@pytest.mark.slow
+async def test_a_fault_of_the_sandbox_is_held_against_no_version(served, tool):
+    await tool.ship(double())
+    live = await tool.ship(double("return x + x"))
+    await served.runtime.sandbox.close()
+
+    assert not (await tool.call(x=1))["success"]
+    with pytest.raises(Unavailable):
+        await tool.propose(double("return x << 1"))
+
+    detail = await tool.ask("get")
+    assert (detail["live"], detail["flag"], detail["calls"]) == (live, None, 0)
+    assert [each["verdict"] for each in detail["versions"]] == ["passed", "passed", None]

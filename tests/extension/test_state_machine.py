@@ -53,10 +53,12 @@ class Lifecycle(RuleBasedStateMachine):
             return Conflict
         return None if evidence.passed and evidence.held_out == self.held_out else NotVerified
 
-    @initialize()
-    def begin_with_two_rivals(self):
+    @initialize(race_at_once=st.sampled_from([True, False]))
+    def begin_with_two_rivals(self, race_at_once):
         self.propose(6)
         self.propose(7)
+        if race_at_once:
+            self.race()
 
     @rule(flaw=flaws)
     def propose(self, flaw):
@@ -121,4 +123,4 @@ class Lifecycle(RuleBasedStateMachine):
 
 
 TestLifecycle = Lifecycle.TestCase
-TestLifecycle.settings = settings(max_examples=6, stateful_step_count=16, phases=[Phase.generate])
+TestLifecycle.settings = settings(max_examples=4, stateful_step_count=18, phases=[Phase.generate])

@@ -1,5 +1,6 @@
 """The server's side of a sandboxed tool: sending a request, and reading a reply that cannot be trusted."""
 
+import builtins
 from collections.abc import AsyncIterator, Awaitable, Collection, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
@@ -18,7 +19,6 @@ from ...types import CallOutcome, EvolutionSettings, Json, Record, Version
 
 HANDLER = f"{__package__}.handler:handle"
 JUDGE = f"{__package__}.judge:handle"
-MAX_CRASH_CHARS = 60
 _CRASHES = {"timeout": "a time-out", "memory": "a lack of memory", "flood": "too much output"}
 
 
@@ -93,10 +93,10 @@ class ToolRunner:
     async def read(self, call: Awaitable[Reply], version: Version) -> Answer:
         try:
             reply = await call
-            value, files = reply.value, dict(reply.files)
         except Fault as fault:
-            crash = _CRASHES.get(fault.kind, "an abrupt end")
-            value, files = {"outcome": "crashed", "message": fault.message, "crash": crash}, {}
+            message = self.config.redactor.redact(fault.message)
+            return Answer(outcome="crashed", message=message, crash=_CRASHES.get(fault.kind, "an abrupt end"))
+        value, files = reply.value, dict(reply.files)
         if version.grants.secrets:
             # Now, since once a text has been cut short, part of a secret could no longer be recognised.
             redactor = self.config.redactor
@@ -106,13 +106,12 @@ class ToolRunner:
                 for name, data in files.items()
             }
         try:
-            return Answer.model_validate(
-                {**value, "crash": value.get("crash", "")[:MAX_CRASH_CHARS], "files": files}
-            )
-        except (ValidationError, TypeError, KeyError):
-            return Answer(
-                outcome="crashed", message="Its reply could not be read.", crash="an unreadable reply"
-            )
+            # The kind of crash goes in a history that everyone reads, so the code may not word it.
+            crash = value.get("crash", "")
+            crash = crash if not crash or crash in vars(builtins) else "an exception"
+            return Answer.model_validate({**value, "crash": crash, "files": files})
+        except (ValidationError, TypeError, AttributeError):
+            return Answer(outcome="crashed", message="Its reply could not be read.", crash="a garbled reply")
 
 
 class Scratch:
