@@ -13,6 +13,7 @@ from agentevolver.config import Config
 
 from .types import (
     ENTRY_POINTS,
+    EVERY_PLUGIN,
     Installer,
     Plugin,
     PluginSettings,
@@ -81,6 +82,12 @@ class Plugins:
             self._installed |= {name: each for name, each in found.items() if name not in self._installed}
         await self.apply_settings()
 
+    @property
+    def disabled(self) -> set[str]:
+        """The names that the settings switch off."""
+        names = set(self._config.section(PluginSettings).disabled)
+        return names - {EVERY_PLUGIN} | self._installed.keys() if EVERY_PLUGIN in names else names
+
     def list(self) -> list[PluginStatus]:
         return [self.get(name) for name in sorted(self._installed)]
 
@@ -107,7 +114,7 @@ class Plugins:
     async def apply_settings(self) -> None:
         """Unload what `config.toml` switches off, and load the rest."""
         async with self._changing:
-            disabled = self._config.section(PluginSettings).disabled
+            disabled = self.disabled
             # Those that go are first, since one that comes may want their names.
             for name, each in sorted(self._installed.items(), key=lambda item: item[0] not in disabled):
                 if name in disabled:

@@ -11,6 +11,7 @@ from agentevolver.config import Section
 
 API = 1
 ENTRY_POINTS = "agentevolver.plugins"
+EVERY_PLUGIN = "*"
 
 Installer = Callable[[Any, Scope], object]
 """Puts one thing that a plugin provides to use, and tells the scope how to take it out again."""
@@ -20,7 +21,7 @@ class PluginSettings(Section):
     table = "plugins"
 
     disabled: list[str] = Field(
-        default_factory=list, description="Installed plugins that are not to be loaded."
+        default_factory=list, description="Plugins that are not to be loaded. * is all."
     )
 
 

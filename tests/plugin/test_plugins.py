@@ -187,6 +187,15 @@ async def test_a_plugin_that_was_switched_off_stays_off_and_is_not_even_imported
     assert "agentevolver_dice" not in sys.modules
 
 
+async def test_a_flag_can_keep_every_plugin_off(tmp_path, install):
+    await install(dice=DICE)
+
+    async with serving(tmp_path / "home", plugins={"disabled": ["*"]}) as served:
+        with pytest.raises(AgentEvolverError, match="flag or variable"):
+            await served.client.call("plugin.enable", name="dice")
+    assert "agentevolver_dice" not in sys.modules
+
+
 async def test_two_runtimes_share_a_plugin_until_the_last_one_closes(tmp_path, install):
     await install(dice=DICE)
 

@@ -11,7 +11,7 @@ from agentevolver.tool import Tool
 class DelegateTool(Tool):
     name: str = Field(default=DELEGATE)
     description: str = Field(
-        default="Give a job to a sub-agent, which sees only the request and your files. Several run at once."
+        default="Give a job to an agent that sees only the request and files. Several run at once."
     )
     # It changes nothing itself, and each call of the sub-agent's meets the session's mode.
     mutates: bool = Field(default=False)

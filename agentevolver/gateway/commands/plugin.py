@@ -4,7 +4,7 @@ import asyncio
 from functools import cached_property
 
 from agentevolver.capability import Conflict
-from agentevolver.plugin import PluginSettings, PluginStatus
+from agentevolver.plugin import PluginStatus
 
 from ..dispatch import Call, Commands, command
 from ..types import Id, Params, Result
@@ -40,14 +40,14 @@ class PluginCommands(Commands):
         return asyncio.Lock()
 
     async def _switch(self, name: str, call: Call, *, on: bool) -> PluginStatus:
-        plugins, config = self.runtime.plugins, self.runtime.config
+        plugins = self.runtime.plugins
         plugins.get(name)
         async with self._switching:
-            before = set(config.section(PluginSettings).disabled)
+            before = plugins.disabled
             wanted = before - {name} if on else before | {name}
             if wanted != before:
                 await self.gateway.history.set("plugins.disabled", sorted(wanted), call.user.name)
-            if (name in config.section(PluginSettings).disabled) == on:
+            if (name in plugins.disabled) == on:
                 raise Conflict("A flag or variable sets plugins.disabled, and wins over config.toml.")
             await plugins.apply_settings()
         return plugins.get(name)
