@@ -1,6 +1,7 @@
 """What `agentevolver new` writes, and the recipe for a tool, work as they stand."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -8,10 +9,68 @@ import tomllib
 
 import pytest
 
+from agentevolver.model import Call, Turn
 from tests.support.docs import code_blocks
 from tests.support.gateway import ServerProcess, run_cli
 
 pytestmark = pytest.mark.slow
+
+
+def obedient(prompt):
+    """Plays a model that does as the example skill and the example agent say."""
+    if ticket := re.search(r"ticket (\d+), a (\w+) titled '(.+)'", prompt.text):
+        if prompt.step == 0 and "my-skill" in prompt.raw.decode():
+            return Turn(calls=[Call("skill", {"name": "my-skill"})])
+        if not any("`fix/` for a defect" in result.content for result in prompt.results):
+            return "Any name will do."
+        return (
+            f"{'fix' if ticket[2] == 'defect' else 'feat'}/{ticket[1]}-{ticket[3].lower().replace(' ', '-')}"
+        )
+    if prompt.step == 0:
+        return Turn(calls=[Call("grep", {"pattern": f"def {prompt.text.split()[2]}"})])
+    return found[0] if (found := re.search(r"\w+\.py", prompt.results[0].content)) else "none"
+
+
+@pytest.mark.parametrize("kind", ["tool", "environment", "skill", "agent"])
+async def test_an_example_passes_the_gate_by_the_command_that_is_suggested(served, home, folder, kind):
+    served.model.play(obedient)
+    _, _, advice = await run_cli(home, "new", kind, cwd=folder)
+
+    suggested = shlex.split(advice.partition("agentevolver ")[2])
+    status, output, errors = await run_cli(home, *suggested, "--json", cwd=folder)
+
+    assert status == 0, output + errors
+    report = json.loads(output)
+    own = next(check for check in report["checks"] if check["name"] == "own_cases")
+    assert (report["kind"], report["verdict"]) == (kind, "passed")
+    assert {case["status"] for case in own["cases"]} == {"passed"}
+
+
+async def test_the_recipe_takes_word_count_live_and_a_faulty_revision_leaves_it_serving(served, home, folder):
+    (source,), (cases,), (commands,) = (
+        code_blocks("cookbook/tool.md", each) for each in ("python", "json", "sh")
+    )
+    (tool := folder / "word_count").mkdir()
+    (tool / "tool.py").write_text(source)
+    (tool / "cases.json").write_text(cases)
+    (folder / "essay.txt").write_text("four words\nare here")
+    (folder / "photo.png").write_bytes(b"\x89PNG")
+    propose, promote = (shlex.split(line)[1:] for line in commands.splitlines())
+
+    assert [(await run_cli(home, *command, cwd=folder))[0] for command in (propose, promote)] == [0, 0]
+    (tool / "tool.py").write_text(source.replace("text.split()", 'text.split(" ")'))
+    status, output, _ = await run_cli(home, *propose, cwd=folder)
+
+    assert status != 0 and re.search(r"b\.txt.*?expected +2.*?actual +1", output, re.S), output
+    session_id = (await served.client.call("session.create", workspace=str(folder)))["session_id"]
+    counted, refused = [
+        await served.client.call(
+            "tool.call", name="word_count", arguments={"path": path}, session_id=session_id
+        )
+        for path in ("essay.txt", "photo.png")
+    ]
+    assert counted["data"] == 4
+    assert not refused["success"] and "photo.png is not UTF-8 text." in refused["message"]
 
 
 async def test_the_plugin_passes_its_own_tests_and_loads_by_its_entry_point(tmp_path):
