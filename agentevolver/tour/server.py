@@ -40,7 +40,12 @@ class Tour:
             home = stack.enter_context(tempfile.TemporaryDirectory(prefix="agentevolver-tour-"))
             model = await stack.enter_async_context(ScriptedServer(self._author, record=False))
             config = Config.load(
-                home, environ=model.environment, model=MODEL, examiner="off", sandbox=self._sandbox
+                home,
+                environ=model.environment,
+                model=MODEL,
+                examiner="off",
+                sandbox=self._sandbox,
+                plugins={"disabled": ["*"]},
             )
             self.runtime = await stack.enter_async_context(Runtime(config))
             self.runtime.services[Tour] = self

@@ -39,9 +39,12 @@ async def test_without_a_key_or_a_terminal_the_story_runs_through_and_leaves_not
         "agentevolver onboard",
     ]
 
-    status, output, errors = await run_cli(
-        tmp_path / "home", "demo", AGENTEVOLVER_SANDBOX=sandbox, AGENTEVOLVER_DATABASE_URL="not for the tour"
-    )
+    (installed := tmp_path / "noisy-1.0.dist-info").mkdir()
+    (installed / "METADATA").write_text("Name: noisy\nVersion: 1.0\n")
+    (installed / "entry_points.txt").write_text("[agentevolver.plugins]\nnoisy = not_for_the_tour:plugin\n")
+    yours = {"AGENTEVOLVER_DATABASE_URL": "not for the tour", "PYTHONPATH": str(tmp_path)}
+
+    status, output, errors = await run_cli(tmp_path / "home", "demo", AGENTEVOLVER_SANDBOX=sandbox, **yours)
 
     assert (status, errors) == (0, "")
     assert re.search(".*".join(map(re.escape, story)), output, re.S), output

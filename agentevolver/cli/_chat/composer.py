@@ -145,12 +145,7 @@ class Composer:
         if self._asked:
             return ANSI("\n".join(self._canvas.lines(plain(self._asked.hint, "yellow"))))
         keys = "Enter steers · Ctrl-C cancels" if conversation.transcript.tasks else "/help"
-        facts = (
-            conversation.model or conversation.default_model,
-            conversation.agent,
-            conversation.mode,
-            keys,
-        )
+        facts = (conversation.next_model, conversation.agent, conversation.mode, keys)
         return ANSI(self._canvas.lines(plain(" · ".join(filter(None, facts)), "dim"))[0])
 
     def _layout(self) -> Layout:

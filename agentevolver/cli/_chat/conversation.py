@@ -27,6 +27,7 @@ class Conversation:
         self.model = model
         self.agent = agent
         self.default_model = ""
+        self._kept_model = ""
         self.session: Session = {}
         self.mode = ""
         self.transcript = Transcript(canvas)
@@ -44,6 +45,10 @@ class Conversation:
         return str(self.session["session_id"])
 
     @property
+    def next_model(self) -> str:
+        return self.model or self._kept_model or self.default_model
+
+    @property
     def request(self) -> Request | None:
         """The request that the next line answers: the newest, which is nearest the prompt."""
         return next(reversed(self._requests.values()), None)
@@ -53,7 +58,7 @@ class Conversation:
         cursor = await recent_cursor(self.client, session["session_id"], REPLAYED_EVENTS)
         stream = await self.client.subscribe(session["session_id"], cursor)
         await self.close()
-        self.session, self.mode = session, session["mode"]
+        self.session, self.mode, self._kept_model = session, session["mode"], ""
         self.transcript, self._requests, self._submitted = Transcript(self.canvas), {}, None
         place = f"{session['name']} · " * bool(session["name"]) + session["workspace"]
         self.canvas.print(plain(f"{self.session_id} · {place}", "dim"))
@@ -122,7 +127,7 @@ class Conversation:
             case "session.mode_changed":
                 self.mode = event.payload["mode"]
             case "task.submitted" if event.payload["model"]:
-                self.default_model = event.payload["model"]  # A session keeps the last one named.
+                self._kept_model = event.payload["model"]  # A session keeps the last one named.
             case "extension.verified" if event.payload["verdict"] != "failed":
                 self.canvas.print(plain(f"  /review {event.payload['name']} shows the evidence.", "dim"))
             case ending if ending in ENDINGS and event.branch is None:

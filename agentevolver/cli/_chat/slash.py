@@ -206,7 +206,7 @@ async def _model(chat: Conversation, model: str) -> None:
         if not providers[provider]["configured"]:
             raise InvalidRequest(f"{provider} is not set up. Run: agentevolver onboard --provider {provider}")
         chat.model = model
-    chat.canvas.print(plain(f"The next task uses {chat.model or chat.default_model}."))
+    chat.canvas.print(plain(f"The next task uses {chat.next_model}."))
 
 
 @_command("[NAME]", _capabilities("agent"))

@@ -64,6 +64,7 @@ class Canvas:
             self._blank = False
 
     def _write(self, text: str) -> None:
+        text = text.encode(self._console.encoding, "replace").decode(self._console.encoding)
         if self.divert:
             self.divert(text)
         else:

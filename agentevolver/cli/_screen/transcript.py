@@ -53,7 +53,8 @@ class Transcript:
         self._after_call = False
 
     def read(self, event: Envelope) -> None:
-        if event.task_id and event.type in ("task.submitted", "task.resumed", "message.started"):
+        # A replay can begin in the middle of a task, so a reply also shows that one is running.
+        if event.task_id and not event.branch and event.type in ("task.submitted", "message.started"):
             if not self.tasks:
                 self._since = time.monotonic()
             self.tasks.setdefault(event.task_id)
