@@ -7,18 +7,19 @@ import pkgutil
 import textwrap
 from collections.abc import Iterator
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue, models_json_schema
 
-import agentevolver
 from agentevolver.event import payload_types
 
 from ..dispatch import builtin_areas, commands_of
 from ..types import PROTOCOL_VERSION, Envelope, error_types
 
 Schema = dict[str, Any]
+PACKAGE = Path(__file__).parents[2]
 
 
 def protocol_schema() -> Schema:
@@ -66,12 +67,12 @@ def name_of(ref: Schema) -> str:
 
 
 def _is_ours(kind: type) -> bool:
-    return kind.__module__.startswith(f"{agentevolver.__name__}.")
+    return kind.__module__.startswith(f"{PACKAGE.name}.")
 
 
 def _import_every_module() -> None:
     # An event joins the protocol when the module that emits it is imported.
-    for module in pkgutil.iter_modules(agentevolver.__path__, f"{agentevolver.__name__}."):
+    for module in pkgutil.iter_modules([str(PACKAGE)], f"{PACKAGE.name}."):
         importlib.import_module(module.name)
 
 
