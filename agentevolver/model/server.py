@@ -143,7 +143,8 @@ class Models:
             )
         if not (key.isascii() and key.isprintable()):
             raise ModelError(f"{key_name} holds a character that no key has. Copy it again.", "unconfigured")
-        base_url = ((url_name and self._config.variable(url_name)) or provider.base_url).strip()
+        saved_url = self._config.section(ModelsSettings).base_urls.get(provider.name)
+        base_url = ((url_name and self._config.variable(url_name)) or saved_url or provider.base_url).strip()
         if (base_url or url_name) and not _is_http(base_url):
             where = url_name or f"The base_url of {provider.name}"
             raise ModelError(f"{where} must be an address that begins http:// or https://.", "unconfigured")

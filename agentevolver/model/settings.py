@@ -36,6 +36,9 @@ class ModelsSettings(Section):
     table = "models"
 
     silence_timeout_s: float = Field(300, gt=0, description="How long a model may send nothing.")
+    base_urls: dict[str, str] = Field(
+        default_factory=dict, description="Addresses by provider, where its *_BASE_URL variable is not set."
+    )
     context_windows: dict[str, PositiveInt] = Field(
         default_factory=dict, description="Input tokens by provider:model, where the server does not say."
     )
