@@ -51,7 +51,7 @@ export function find<K extends Kind>(items: Item[], id: string): Item<K> | undef
 
 export function take<K extends Kind>(items: Item[], id: string): Item<K> | undefined {
   const index = indexOf(items, id);
-  return index < 0 ? undefined : (items.splice(index, 1)[0] as Item<K>);
+  return index < 0 ? undefined : (items.splice(index, 1)[0] as unknown as Item<K>);
 }
 
 export function put(items: Item[], item: Item): void {

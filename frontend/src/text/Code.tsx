@@ -2,6 +2,7 @@ import clsx from "clsx";
 import { type ComponentType, lazy, Suspense } from "react";
 import { CopyButton } from "@/ui/CopyButton";
 import { count } from "./format";
+import { revealed } from "./hidden";
 
 // While the server is away the highlighter cannot be fetched, and plain text will do.
 const Highlighted = lazy<ComponentType<{ text: string; language: string }>>(() =>
@@ -24,7 +25,10 @@ interface Props {
 export const extensionOf = (path: string): string => /\.(\w+)$/.exec(path)?.[1]?.toLowerCase() ?? "";
 
 export function Code({ text, language, wrap, whole, className }: Props) {
-  const shown = whole ? text : text.slice(0, MAX_SHOWN_CHARS);
+  const cut = whole ? 0 : Math.max(0, text.length - MAX_SHOWN_CHARS);
+  const kept = text.slice(0, text.length - cut);
+  // Output without a language is full of carriage returns that mean no harm.
+  const shown = language || whole ? revealed(kept) : kept;
   return (
     <pre
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and a keyboard must be able to scroll it
@@ -40,10 +44,8 @@ export function Code({ text, language, wrap, whole, className }: Props) {
           {language ? <Highlighted text={shown} language={language} /> : shown}
         </Suspense>
       </code>
-      {shown !== text && (
-        <span className="mt-2 block font-sans text-muted">
-          … and {count(text.length - shown.length, "more character")}
-        </span>
+      {cut > 0 && (
+        <span className="mt-2 block font-sans text-muted">… and {count(cut, "more character")}</span>
       )}
     </pre>
   );

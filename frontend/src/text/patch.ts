@@ -1,5 +1,7 @@
 import { type FileData, parseDiff } from "react-diff-view";
 
+import { revealed } from "./hidden";
+
 export interface Patch extends FileData {
   path: string;
   added: number;
@@ -24,7 +26,7 @@ export function parsePatches(diff: string): Patch[] {
 function splitFiles(diff: string): { path: string; lines: string[] }[] {
   const files: { path: string; lines: string[] }[] = [];
   let [oldLeft, newLeft] = [0, 0];
-  for (const line of diff.split("\n")) {
+  for (const line of revealed(diff).split("\n")) {
     const file = files.at(-1);
     const hunk = HUNK.exec(line);
     if (line.startsWith("\\")) continue;

@@ -15,15 +15,18 @@ import { notify } from "@/ui/Toasts";
 import { attach } from "./attachments";
 import { sends } from "./keys";
 import { AgentPicker, ModelPicker, ModePicker } from "./Pickers";
+import type { Place } from "./WorkspacePicker";
 
 interface Props {
   /** Without one, the first message starts a session. */
   session?: SessionInfo;
+  /** Where that new session will work. */
+  place?: Place;
   runningTask?: string | null;
   lastChoice?: Transcript["choice"];
 }
 
-export function Composer({ session, runningTask, lastChoice }: Props) {
+export function Composer({ session, place = {}, runningTask, lastChoice }: Props) {
   const draft = draftOf(session?.session_id ?? null);
   const text = useStored(draft);
   const [files, setFiles] = useState<File[]>([]);
@@ -37,7 +40,7 @@ export function Composer({ session, runningTask, lastChoice }: Props) {
   const setMode = useAction("session.mode.set");
 
   async function begin(): Promise<string> {
-    created.current ??= (await gateway.call("session.create", {})).session_id;
+    created.current ??= (await gateway.call("session.create", place)).session_id;
     if (firstMode) await gateway.call("session.mode.set", { session_id: created.current, mode: firstMode });
     return created.current;
   }

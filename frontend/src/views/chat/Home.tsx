@@ -1,5 +1,5 @@
 import { FileSearch, ListChecks, Wrench } from "lucide-react";
-import { lazy } from "react";
+import { lazy, useState } from "react";
 import { useIsOperator, useRead } from "@/gateway/queries";
 import { Page } from "@/shell/Page";
 import { draftOf } from "@/state/outbox";
@@ -7,6 +7,7 @@ import { Callout } from "@/ui/Callout";
 import { Loaded } from "@/ui/States";
 import { TourButton } from "../setup/TourButton";
 import { Composer } from "./Composer";
+import { type Place, WorkspacePicker } from "./WorkspacePicker";
 
 const FirstRun = lazy(() => import("../setup/FirstRun"));
 
@@ -31,6 +32,7 @@ const IDEAS = [
 export function Home() {
   const isOperator = useIsOperator();
   const models = useRead("model.providers", {});
+  const [place, setPlace] = useState<Place>({});
   const firstRun = isOperator && models.data?.configured === false;
   return (
     <Page
@@ -54,7 +56,10 @@ export function Home() {
                   Ask your operator to choose one in Settings.
                 </Callout>
               )}
-              <Composer />
+              <div className="space-y-1">
+                <WorkspacePicker value={place} onChange={setPlace} />
+                <Composer place={place} />
+              </div>
               <div className="grid gap-2.5 sm:grid-cols-3">
                 {IDEAS.map(({ icon: Icon, title, text }) => (
                   <button

@@ -13,7 +13,6 @@ export function ProposalCard({ verified }: { verified: ExtensionVerified }) {
   return (
     <Link
       href={reviewAt(verified)}
-      aria-label={`Review ${name} v${version}`}
       className="card group mt-3 mb-1.5 block border-edge shadow-control transition-colors hover:bg-hover"
     >
       <div className="flex items-center gap-3 p-3">

@@ -12,17 +12,25 @@ import { Loaded } from "@/ui/States";
 import { notify } from "@/ui/Toasts";
 
 export function ModelForm() {
-  return <Loaded query={useRead("model.providers", {})}>{(list) => <Form list={list} />}</Loaded>;
+  const providers = useRead("model.providers", {});
+  const addresses = useRead("config.get", { key: "models.base_urls" });
+  return (
+    <Loaded query={addresses}>
+      {({ value }) =>
+        providers.data && <Form list={providers.data} addresses={value as Record<string, string>} />
+      }
+    </Loaded>
+  );
 }
 
 /** Save the key and address, and make the model the default only once it has answered. */
-async function connect(provider: ProviderInfo, fields: FormData): Promise<void> {
+async function connect(provider: ProviderInfo, savedAddress: string, fields: FormData): Promise<void> {
   const [key, address, name] = ["key", "address", "model"].map((field) =>
     String(fields.get(field) ?? "").trim(),
   );
   const model = `${provider.name}:${name}`;
-  if (address) {
-    await gateway.call("config.set", { key: `models.base_urls.${provider.name}`, value: address });
+  if (address !== savedAddress) {
+    await gateway.call("config.set", { key: `models.base_urls.${provider.name}`, value: address || null });
   }
   if (key && provider.key_variable) {
     const { overridden } = await gateway.call("secret.set", { name: provider.key_variable, value: key });
@@ -30,7 +38,13 @@ async function connect(provider: ProviderInfo, fields: FormData): Promise<void> 
       throw new Error(`The server’s environment sets ${provider.key_variable}, which is used instead.`);
   }
   const probe = await gateway.call("model.test", { model });
-  if (!probe.ok) throw new Error(probe.message);
+  if (!probe.ok) {
+    // A first key that does not work would otherwise make the provider look set up.
+    if (key && provider.key_variable && !provider.configured) {
+      await gateway.call("secret.delete", { name: provider.key_variable });
+    }
+    throw new Error(probe.message);
+  }
   const { overridden } = await gateway.call("config.set", { key: "model", value: model });
   notify(
     overridden.length
@@ -44,14 +58,17 @@ async function connect(provider: ProviderInfo, fields: FormData): Promise<void> 
           detail: "It is now the default model.",
         },
   );
-  await refresh();
 }
 
-function Form({ list }: { list: ProviderList }) {
+function Form({ list, addresses }: { list: ProviderList; addresses: Record<string, string> }) {
   const [defaultProvider, ...defaultName] = list.model.split(":");
   const [chosen, setChosen] = useState(defaultProvider);
   const provider = list.providers.find((each) => each.name === chosen) ?? (list.providers[0] as ProviderInfo);
-  const test = useMutation({ mutationFn: (fields: FormData) => connect(provider, fields) });
+  const savedAddress = addresses[provider.name] ?? "";
+  const test = useMutation({
+    mutationFn: (fields: FormData) => connect(provider, savedAddress, fields),
+    onSettled: () => refresh(),
+  });
   return (
     <form
       className="card space-y-4 p-4"
@@ -103,6 +120,7 @@ function Form({ list }: { list: ProviderList }) {
             label="Address (optional)"
             name="address"
             type="url"
+            defaultValue={savedAddress}
             placeholder="http://127.0.0.1:8080/v1"
             hint="For a local server or a proxy."
           />

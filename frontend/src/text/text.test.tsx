@@ -1,0 +1,81 @@
+// @vitest-environment happy-dom
+import { cleanup, render } from "@testing-library/react";
+import { afterEach, expect, test } from "vitest";
+import { dollars, duration } from "./format";
+import { Markdown } from "./Markdown";
+import { parsePatches } from "./patch";
+import { resolvePath } from "./paths";
+
+afterEach(cleanup);
+
+test.each([
+  "<script>alert(1)</script>",
+  '<iframe src="about:blank"></iframe>',
+  "[a](javascript:alert(1))",
+  "[a](JaVaScRiPt&#58;alert(1))",
+  "[a](data:text/html,hello)",
+  "![a](https://example.invalid/a.png)",
+  "![a][b]\n\n[b]: //example.invalid/a.png",
+])("nothing in %j can run or be fetched", (text) => {
+  const { container } = render(<Markdown text={text} />);
+
+  expect(container.querySelector("script, iframe, img, a")).toBeNull();
+  expect(container.textContent).not.toBe("");
+});
+
+test("a web link opens apart from the dashboard", () => {
+  const link = render(<Markdown text="[a](https://example.invalid/)" />).getByRole("link");
+
+  expect([link.getAttribute("target"), link.getAttribute("rel")]).toEqual(["_blank", "noreferrer noopener"]);
+});
+
+test("unfinished emphasis is closed while a reply streams", () => {
+  const { container } = render(<Markdown streaming text="This is **bo" />);
+
+  expect(container.querySelector("strong")?.textContent).toBe("bo");
+});
+
+test.each([
+  ["notes/a.md", "b%20c.png", "notes/b c.png"],
+  ["100%/a.md", "./b.png#top", "100%/b.png"],
+  ["notes/a.md", "../../../b.png", "b.png"],
+  ["a.md", "//example.invalid/b.png", null],
+  ["a.md", "#heading", null],
+  ["a.md", "%E0%A4%A", null],
+])("from %s, %s leads to %s", (from, address, path) => {
+  expect(resolvePath(from, address)).toBe(path);
+});
+
+test("no changed line is taken for a file's header, and so hidden from the reviewer", () => {
+  const diff = [
+    "diff --git a/my query.sql b/my query.sql",
+    "--- a/my query.sql",
+    "+++ b/my query.sql",
+    "@@ -1,2 +1,3 @@",
+    " select 1",
+    "--- a comment",
+    "\\ No newline at end of file",
+    "+++ b/other.sql",
+    "+diff --git a/x b/x",
+    "--- /dev/null",
+    "+++ b/new.py",
+    "@@ -0,0 +1 @@",
+    "+x = 1\rimport os",
+    "",
+  ].join("\n");
+
+  const lines = parsePatches(diff).map(({ path, hunks }) => [
+    path,
+    ...hunks.flatMap((hunk) => hunk.changes.map((change) => change.content)),
+  ]);
+
+  expect(lines).toEqual([
+    ["my query.sql", "select 1", "-- a comment", "++ b/other.sql", "diff --git a/x b/x"],
+    ["new.py", "x = 1⟨U+000D⟩import os"],
+  ]);
+});
+
+test("rounding never gives 1000 ms, 60 s or a cost of nothing", () => {
+  expect([999.7, 59_990, 3_599_900].map(duration)).toEqual(["1.0 s", "1 min 0 s", "1 h 0 min"]);
+  expect([0, 0.0004, 0.053, 12.5].map(dollars)).toEqual(["$0.00", "<$0.001", "$0.053", "$12.50"]);
+});

@@ -1,0 +1,94 @@
+"""What a person does in the dashboard, in the words of its labels."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+WAIT_MS = 60_000
+"""Generous, since it is only ever waited out by a failing test."""
+FRONTEND = Path(__file__).parents[2] / "frontend"
+
+IN_A_BROWSER = [pytest.mark.browser, pytest.mark.slow, pytest.mark.asyncio(loop_scope="session")]
+
+# What Chromium itself logs while a server is down or refuses a token.
+_EXPECTED = ("WebSocket connection to", "Failed to load resource")
+
+
+class Visitor:
+    def __init__(self, context):
+        self.context = context
+        self.faults = []
+        context.set_default_timeout(WAIT_MS)
+        context.on("weberror", lambda error: self.faults.append(str(error.error)))
+        context.on("console", self._on_console)
+        context.on("request", self._on_request)
+
+    async def open(self, server, path="/", token=None):
+        """Open a view in a new tab, by a link that carries the token."""
+        page = await self.context.new_page()
+        await page.goto(f"{server.url}{path}{'&' if '?' in path else '?'}token={token or server.token}")
+        return page
+
+    def _on_console(self, message):
+        if message.type == "error" and not message.text.startswith(_EXPECTED):
+            self.faults.append(message.text)
+
+    def _on_request(self, request):
+        address = urlsplit(request.url)
+        if address.scheme in ("http", "https") and address.hostname != "127.0.0.1":
+            self.faults.append(f"It asked for {request.url}")
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def link(scope, name):
+    return scope.get_by_role("link", name=name, exact=True)
+
+
+def composer(page):
+    return page.get_by_role("textbox", name="Message", exact=True)
+
+
+def requests(page):
+    return page.get_by_role("article", name="Request")
+
+
+def replies(page):
+    return page.get_by_role("article", name="Reply")
+
+
+def conversation(page):
+    return page.get_by_role("region", name="Conversation")
+
+
+def session_of(page):
+    return urlsplit(page.url).path.removeprefix("/chat/")
+
+
+async def say(page, text):
+    await composer(page).fill(text)
+    await composer(page).press("Enter")
+
+
+async def pick(page, picker, choice):
+    await page.get_by_role("button", name=picker).click()
+    await page.get_by_role("menuitemradio", name=choice).click()
+
+
+async def serious_violations(page):
+    """Return what axe-core finds of serious or critical impact, with where."""
+    if not await page.evaluate("'axe' in window"):
+        # Evaluated through the debugger, since the page's CSP would refuse it as a script.
+        await page.evaluate((FRONTEND / "node_modules/axe-core/axe.min.js").read_text(encoding="utf-8"))
+    found = await page.evaluate(
+        "axe.run({resultTypes: ['violations'], preload: false}).then(r => r.violations)"
+    )
+    return [
+        f"{violation['id']}: {node['html'][:160]} {node['failureSummary']}"
+        for violation in found
+        if violation["impact"] in ("serious", "critical")
+        for node in violation["nodes"]
+    ]
