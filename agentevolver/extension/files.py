@@ -27,7 +27,7 @@ StoredFile = str | dict[str, str]
 def read_version_files(workspace: Workspace, path: str, entry: str) -> dict[str, str]:
     """Read a folder, or a lone file as `entry`. Each file is opened inside the workspace and read once."""
     if not os.path.isdir(workspace.resolve(path)):
-        return {entry: decode_text(workspace.read(path, max_bytes=MAX_VERSION_BYTES))}
+        return {entry: decode_text(_copy(workspace, path, MAX_VERSION_BYTES))}
     root = workspace.relative(path)
     walked = list(islice(workspace.tree(path, enter=_is_source), _MAX_ENTRIES))
     found = [each for each in walked if each.kind != "directory" and _is_source(each)]
@@ -35,10 +35,16 @@ def read_version_files(workspace: Workspace, path: str, entry: str) -> dict[str,
         raise TooLarge(f"{path} holds more than {MAX_FILES} files. Give the component a folder of its own.")
     return {
         PurePosixPath(each.path).relative_to(root).as_posix(): decode_text(
-            workspace.read(each.path, max_bytes=MAX_VERSION_BYTES)
+            _copy(workspace, each.path, MAX_VERSION_BYTES)
         )
         for each in found
     }
+
+
+def _copy(workspace: Workspace, path: str, max_bytes: int) -> bytes:
+    if workspace.resolve(path).name.startswith(".env"):
+        raise InvalidRequest(f"{path} holds secrets, and other people can read a component and its cases.")
+    return workspace.read(path, max_bytes=max_bytes)
 
 
 def _is_source(entry: Entry) -> bool:
@@ -105,7 +111,7 @@ def _content(name: str, content: object, workspace: Workspace | None) -> bytes:
         case {"from": str(path), **rest} if not rest:
             if workspace is None:
                 raise InvalidRequest(f'{name} comes "from" a workspace, so a session must be named.')
-            return workspace.read(path, max_bytes=MAX_CASE_FILE_BYTES)
+            return _copy(workspace, path, MAX_CASE_FILE_BYTES)
     raise InvalidRequest(f'The file {name} must be text, {{"base64": …}} or {{"from": a workspace path}}.')
 
 

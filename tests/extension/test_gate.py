@@ -219,6 +219,10 @@ async def test_a_path_is_read_only_inside_the_workspace(served, tool, tmp_path):
     report = await tool.ask("propose", session_id=session_id, path="kit", cases=DOUBLES)
 
     assert (report["verdict"], report["draft"]) == ("passed", True)
+    (workspace / ".env").write_text("API_TOKEN=of-this-project")
+    with pytest.raises(InvalidRequest, match="holds secrets"):
+        copied = [DOUBLES[0] | {"files": {"a": {"from": ".env"}}}]
+        await tool.ask("propose", session_id=session_id, path="kit", cases=copied)
     (workspace / "kit/extra.py").symlink_to(tmp_path / "outside.py")
     for path in ("link.py", os.path.relpath(tmp_path / "outside.py", workspace), "kit"):
         with pytest.raises(Forbidden, match="outside the workspace"):
