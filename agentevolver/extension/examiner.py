@@ -4,7 +4,6 @@ import asyncio
 import json
 from contextlib import suppress
 
-from agentevolver.agent import TaskSubmitted
 from agentevolver.capability import AgentEvolverError, Context
 from agentevolver.config import Config
 from agentevolver.event import Log
@@ -15,7 +14,7 @@ from . import casebook
 from .canonical import clip
 from .events import ExtensionExamined, announce
 from .family import Family
-from .ledger import Ledger
+from .ledger import Ledger, request_behind
 from .types import Case, Contract, Submission, Version
 
 MAX_EXAMINER_CASES = 8
@@ -50,8 +49,9 @@ class Examiner:
             "SELECT component FROM examinations WHERE component = ? AND interface = ?", subject
         ):
             return
+        request = await self._ledger.store.read(lambda tx: request_behind(tx, submission.author))
         material = {
-            "request": clip(await self._request(submission), MAX_REQUEST_CHARS),
+            "request": clip(request or submission.reason, MAX_REQUEST_CHARS),
             "name": version.name,
             "description": contract.description,
             "schema": contract.interface,
@@ -89,15 +89,6 @@ class Examiner:
         if reply.stop is not Stop.END:
             return "", reply.usage, f"The reply ended with {reply.stop}."
         return reply.message.text, reply.usage, None
-
-    async def _request(self, submission: Submission) -> str:
-        """Return what the person asked for, in preference to the author's account of it."""
-        author = submission.author
-        row = author.task_id and await self._ledger.store.one(
-            "SELECT payload FROM events WHERE stream = ? AND task_id = ? AND type = ?",
-            (author.session_id, author.task_id, TaskSubmitted.type),
-        )
-        return str(json.loads(row["payload"])["content"]) if row else submission.reason
 
 
 def _cases_in(text: str, family: Family) -> list[Case]:

@@ -48,7 +48,7 @@ def _next_step(report: ProposalReport) -> str:
     if report.retire:
         return "An operator has been asked to retire the cases that you named."
     if report.check("inherited_cases").status == "failed":
-        return "Keep what the live version does. If a case is wrong, propose again with its [id] in retire."
+        return 'Keep what the live version does. If a case is wrong, propose again with "retire": ["its id"].'
     if report.check("held_out_cases").failures or report.check("replay").failures:
         return "Those cases are secret. Think about edge cases, fix the code, and propose again."
     if report.check("own_cases").status == "passed":

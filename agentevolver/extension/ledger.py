@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TypeVar
 
+from agentevolver.agent import TaskSubmitted
 from agentevolver.capability import NotFound
 from agentevolver.event import timestamp
 from agentevolver.store import Row, Store, Transaction, now_ms
 
 from .canonical import canonical, fingerprint, sha256
 from .family import Blueprint
-from .types import CaseResult, CaseStatus, Key, Submission, Verification, Version
+from .types import Author, CaseResult, CaseStatus, Key, Submission, Verification, Version
 
 T = TypeVar("T")
 
@@ -176,6 +177,15 @@ def with_replay_results(tx: Transaction, verification: Verification) -> Verifica
         for check in verification.checks
     )
     return verification.model_copy(update={"checks": checks})
+
+
+def request_behind(tx: Transaction, author: Author) -> str:
+    """Return what the author's task was asked. It is never copied, so that it goes with its session."""
+    row = author.task_id and tx.one(
+        "SELECT payload FROM events WHERE stream = ? AND task_id = ? AND type = ? LIMIT 1",
+        (author.session_id, author.task_id, TaskSubmitted.type),
+    )
+    return str(json.loads(row["payload"])["content"]) if row else ""
 
 
 def stream_exists(tx: Transaction, stream: str | None) -> bool:

@@ -8,10 +8,17 @@ from agentevolver.capability import OPERATOR, NotFound, User
 from agentevolver.store import Row, Transaction
 
 from . import stack
-from .canonical import fitting
-from .ledger import Ledger, latest_verification, load_version, no_such_version, with_replay_results
+from .canonical import clip, fitting
+from .ledger import (
+    Ledger,
+    latest_verification,
+    load_version,
+    no_such_version,
+    request_behind,
+    with_replay_results,
+)
 from .reports import VERSION_FACTS, as_seen_by, may_follow, summarize, version_states
-from .types import Key, Submission, Verification, Version
+from .types import MAX_REASON_CHARS, Author, Key, Submission, Verification, Version
 from .views import ComponentFlag, InboxEntry, VersionReview, VersionSummary
 
 MAX_INBOX = 200
@@ -107,17 +114,22 @@ def _lines(text: str | None) -> list[str]:
 def _summary(tx: Transaction, key: Key, digest: str, user: User) -> VersionSummary:
     row = tx.one(f"SELECT {VERSION_FACTS} WHERE component = ? AND versions.digest = ?", (key.id, digest))
     summary = summarize(row, version_states(tx, key), user) if row else None
-    if summary is None:
+    if row is None or summary is None:
         raise no_such_version(key, digest)
-    return summary
+    author = Submission.model_validate_json(row["submission"]).author
+    return summary.model_copy(update={"reason": _why(tx, summary.reason, author, user)})
+
+
+def _why(tx: Transaction, reason: str, author: Author, user: User) -> str:
+    """Return the author's reason or, as agents seldom give one, the request that it was working on."""
+    return clip(reason or request_behind(tx, author), MAX_REASON_CHARS) if may_follow(user, author) else ""
 
 
 def _as_shown(tx: Transaction, verification: Verification, user: User) -> Verification:
-    if user.is_operator:
-        return with_replay_results(tx, verification)
-    reason = verification.reason if may_follow(user, verification.author) else ""
+    shown = with_replay_results(tx, verification) if user.is_operator else verification.without_secrets()
+    reason = _why(tx, verification.reason, verification.author, user)
     author = as_seen_by(user, verification.author)
-    return verification.without_secrets().model_copy(update={"author": author, "reason": reason})
+    return shown.model_copy(update={"author": author, "reason": reason})
 
 
 def _waiting(tx: Transaction, row: Row) -> InboxEntry:

@@ -100,3 +100,19 @@ async def test_a_failure_teaches_what_the_short_description_leaves_out(served):
     *ungranted, missing, refused = (case["detail"] for case in check(report, "own_cases")["cases"])
     assert all(declared_grants(detail).network for detail in ungranted)
     assert '"files"' in missing and "expect_failure" in refused
+
+
+@pytest.mark.slow
+async def test_a_model_is_shown_few_arguments_and_may_name_a_file_in_either_way(served):
+    write = Turn(calls=[Call("write_file", {"path": "mine.py", "content": double()})])
+    by_path = Turn(calls=[Call("propose_tool", {"name": "double", "path": "mine.py", "cases": DOUBLES})])
+    turns = (write, by_path, proposing("mine.py"), proposing(double(), path="path/to/invented.py"))
+
+    _, *told = await play(served, await new_session(served.client), *turns, content="I need doubles.")
+
+    assert [(each["success"], each["data"]["version"]) for each in told] == [(True, 1)] * 3
+    shown = served.model.prompts[0].tools["propose_tool"].parameters
+    assert list(shown["properties"]) == ["name", "source", "cases", "description", "mutates"]
+    assert shown["required"] == ["name", "source", "cases"]
+    (waiting,) = (await served.client.call("extension.inbox"))["entries"]
+    assert waiting["reason"] == "I need doubles."

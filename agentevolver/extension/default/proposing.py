@@ -1,18 +1,22 @@
 """`propose_tool`. It forgives the slips of small models wherever the meaning is plain."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import AliasChoices, BeforeValidator, Field, WithJsonSchema
+from pydantic.json_schema import SkipJsonSchema
 
 from agentevolver.capability import Context, InvalidRequest, Response
 from agentevolver.tool import Tool
 
+from ..checks import MIN_OWN_CASES
 from ..feedback import feedback
 from ..server import Extensions
 from ..types import Author, Json, Key, Proposal
 
+_FILE_NAME = re.compile(r"[^\n]+\.py")
 _SYNONYMS = {
     **dict.fromkeys(("args", "input", "inputs"), "arguments"),
     **dict.fromkeys(("expected", "output", "result"), "expect"),
@@ -20,6 +24,7 @@ _SYNONYMS = {
 _CASE = {
     "type": "object",
     "properties": {"arguments": {"type": "object"}, "expect": {}},
+    "required": ["arguments"],
     "additionalProperties": True,
 }
 
@@ -45,7 +50,15 @@ def _tidied_case(case: Any) -> Any:
     return {key: decoded(value) if key == "arguments" else value for key, value in named.items()}
 
 
-Cases = Annotated[list[Json], BeforeValidator(_tidied), WithJsonSchema({"type": "array", "items": _CASE})]
+Cases = Annotated[
+    list[Json],
+    BeforeValidator(_tidied),
+    WithJsonSchema({"type": "array", "items": _CASE, "minItems": MIN_OWN_CASES}),
+]
+# A `path` stands in for it, so that it can be shown as required.
+Source = Annotated[
+    str | None, Field(validation_alias=AliasChoices("source", "path")), WithJsonSchema({"type": "string"})
+]
 
 
 def author_of(ctx: Context) -> Author:
@@ -57,8 +70,7 @@ def author_of(ctx: Context) -> Author:
 class ProposeTool(Tool):
     name: str = Field(default="propose_tool")
     description: str = Field(
-        default="Add a reusable tool, or revise one. source: a Python function of that name, with type hints "
-        "and a docstring. cases: 3 or more, with different arguments."
+        default="Add a reusable tool, or revise one. Give 3 or more cases with different arguments."
     )
 
     resolves_paths = False
@@ -67,23 +79,32 @@ class ProposeTool(Tool):
     async def __call__(
         self,
         name: str,
-        source: str | None = None,
-        *,
+        source: Source,
         cases: Cases,
-        path: str | None = None,
         description: str | None = None,
         mutates: bool | None = None,
-        reason: str | None = None,
-        retire: list[str] | None = None,
+        # A small model fills in every argument that it is shown, so these are accepted but not shown.
+        path: SkipJsonSchema[str | None] = None,
+        reason: SkipJsonSchema[str | None] = None,
+        retire: SkipJsonSchema[list[str] | None] = None,
+        *,
         ctx: Context,
     ) -> Response:
+        """Check a tool, and make it a draft if it passes.
+
+        Args:
+            source: Python function of that name with type hints and docstring, or a .py path
+            mutates: true only if it writes files
+        """
         if not (source or path):
-            raise InvalidRequest("Give the tool's code in `source`, or the `path` of a file that holds it.")
+            raise InvalidRequest("Give the tool's code in `source`.")
+        if source and source != path:
+            path = source.strip() if _FILE_NAME.fullmatch(source.strip()) else None
         proposal = Proposal(
             Key("tool", name),
             {"tool.py": source or ""},
             cases,
-            path=None if source else path,
+            path=path,
             description=description,
             mutates=mutates,
             reason=reason or "",
