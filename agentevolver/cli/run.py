@@ -2,6 +2,7 @@
 
 import select
 import sys
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -45,6 +46,8 @@ def run(
     from ._one_shot import OneShot
     from ._sessions import choose_folder, open_session
 
+    if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.encoding == "ascii":
+        sys.stdout.reconfigure(encoding="utf-8")  # As under cron. An answer bound for a file must be whole.
     folder = choose_folder(workspace, fresh=fresh)
 
     async def work() -> int:

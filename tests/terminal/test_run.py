@@ -14,13 +14,13 @@ WRITING = Turn("I will write it.", [Call("write_file", {"path": "note.txt", "con
 
 
 async def test_the_answer_is_alone_on_standard_output_and_the_work_is_in_this_folder(served, home, folder):
-    served.model.play([WRITING, "It is **done**.\x1b[2J"])
+    served.model.play([WRITING, "It is **doné**.\x1b[2J"])
 
     status, output, errors = await run_cli(
-        home, "run", "Note", "it.", stdin="café\r\n".encode("utf-16"), cwd=folder
+        home, "run", "Note", "it.", stdin="café\r\n".encode("utf-16"), cwd=folder, PYTHONIOENCODING="ascii"
     )
 
-    assert (status, output) == (0, "It is **done**.\\x1b[2J\n")
+    assert (status, output) == (0, "It is **doné**.\\x1b[2J\n")
     assert "write_file note.txt" in errors
     assert served.model.prompts[0].text == "Note it.\n\ncafé"
     assert (folder / "note.txt").read_text() == "hello"
