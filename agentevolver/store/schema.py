@@ -25,7 +25,7 @@ def migrate(tx: Transaction) -> None:
         )
     for number in sorted(known.keys() - applied):
         for statement in _statements(known[number].read_text(encoding="utf-8")):
-            tx.execute(statement)
+            tx.execute(re.sub(r"\bTEXT\b", tx.text_type, statement))
         tx.execute("INSERT INTO migrations (number, applied_ms) VALUES (?, ?)", (number, now_ms()))
 
 

@@ -1,6 +1,10 @@
 """Opening the database that the settings name."""
 
+from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
+
+from agentevolver.capability import NotFound, Unavailable
 
 from .schema import migrate
 from .sqlite import SqliteStore
@@ -11,13 +15,43 @@ DATABASE_FILE = "data/state.db"
 
 
 async def open_store(home: Path, url: str | None = None) -> Store:
-    """Open the home's SQLite file and migrate it."""
-    path = home / DATABASE_FILE
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    store = SqliteStore(path)
+    """Open and migrate the PostgreSQL database at `url`, or else the home's SQLite file."""
+    store = await _postgres(url) if url else _sqlite(home)
     try:
         await store.write(migrate)
+        await store.start()
     except BaseException:
         await store.close()
         raise
     return store
+
+
+async def copy_to_postgres(home: Path, url: str, progress: Callable[[int, int], None]) -> dict[str, int]:
+    """Copy the home's SQLite database into an empty one, verify it, and return each table's row count.
+
+    All of it arrives or none. `progress` is told, from another thread, the steps done and their total.
+    """
+    if not (home / DATABASE_FILE).exists():
+        raise NotFound(f"There is no database at {home / DATABASE_FILE}.")
+    await (await open_store(home, url)).close()
+    from .postgres.transfer import transfer
+
+    source = await open_store(home)
+    try:
+        return await source.read(lambda tx: transfer(tx, url, progress))
+    finally:
+        await source.close()
+
+
+def _sqlite(home: Path) -> Store:
+    path = home / DATABASE_FILE
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return SqliteStore(path)
+
+
+async def _postgres(url: str) -> Store:
+    if not (find_spec("psycopg") and find_spec("psycopg_pool")):
+        raise Unavailable("PostgreSQL needs an extra: pip install 'agentevolver[cluster]'")
+    from .postgres.store import PostgresStore
+
+    return await PostgresStore.open(url)

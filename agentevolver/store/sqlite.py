@@ -7,16 +7,17 @@ import sqlite3
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
+from weakref import WeakValueDictionary
 
 from agentevolver.capability import Unavailable
 
 from .reserve import Reserve
 from .scrubbing import empty_wal, scrub, scrub_if_owed
-from .types import Params, Row, Store, T, Transaction
+from .types import Params, Row, Store, T, Transaction, run_callbacks
 
 logger = logging.getLogger(__name__)
 
@@ -81,6 +82,7 @@ class SqliteStore(Store):
         self._connections: dict[int, sqlite3.Connection] = {}
         self._readers = ThreadPoolExecutor(READERS, thread_name_prefix="store-reader")
         self._reserve = Reserve(path.with_name("reserve"))
+        self._names: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._closed = False
         self._writer = threading.Thread(target=self._write_until_closed, name="store-writer", daemon=True)
         self._writer.start()
@@ -97,6 +99,9 @@ class SqliteStore(Store):
 
     def listen(self, callback: Callable[[str], None]) -> None:
         """No other process writes this database, so there is nothing to hear."""
+
+    def exclusive(self, name: str) -> AbstractAsyncContextManager[None]:
+        return self._names.setdefault(name, asyncio.Lock())
 
     async def close(self) -> None:
         if not self._closed:
@@ -234,11 +239,7 @@ def _run(job: _Job, connection: sqlite3.Connection) -> None:
 
 def _report(batch: list[_Job]) -> None:
     for job in batch:
-        for callback in job.committed:
-            try:
-                callback()
-            except Exception:
-                logger.exception("A callback failed after its transaction had committed")
+        run_callbacks(job.committed)
         if job.done.cancelled():
             continue
         if job.error is None:

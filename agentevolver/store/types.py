@@ -1,13 +1,23 @@
 """The contract that each database meets."""
 
+import logging
 import secrets
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import Any, ClassVar, Protocol, TypeVar
+
+from agentevolver.capability import Unavailable
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Params = Sequence[object]
+
+
+class Disconnected(Unavailable):
+    """The database's server is out of reach for now. Work that meets this should be resumed, not failed."""
 
 
 class Row(Protocol):
@@ -18,6 +28,9 @@ class Row(Protocol):
 
 class Transaction(ABC):
     """One transaction. It lives on a database thread: touch nothing of the event loop's from it."""
+
+    text_type: ClassVar[str] = "TEXT"
+    """What a migration's `TEXT` stands for: a column that sorts by code point."""
 
     def __init__(self) -> None:
         self.committed: list[Callable[[], None]] = []
@@ -54,7 +67,11 @@ class Store(ABC):
 
     @abstractmethod
     async def write(self, work: Callable[[Transaction], T]) -> T:
-        """Run `work` and commit. If it raises, nothing of it is kept and the error is raised here."""
+        """Run `work` and commit. If it raises, nothing of it is kept and the error is raised here.
+
+        It commits at most once, but may be run again after a deadlock or a lost connection. So it must
+        leave all other effects to `after_commit`.
+        """
 
     @abstractmethod
     async def read(self, work: Callable[[Transaction], T]) -> T:
@@ -62,11 +79,21 @@ class Store(ABC):
 
     @abstractmethod
     def listen(self, callback: Callable[[str], None]) -> None:
-        """Call `callback`, on the event loop, with each topic that another process notifies."""
+        """Where processes share the database, call `callback` on the event loop with each topic notified."""
+
+    @abstractmethod
+    def exclusive(self, name: str) -> AbstractAsyncContextManager[None]:
+        """Wait until nobody on any node holds `name`, and hold it for the length of a block.
+
+        If the hold is lost, the block is cancelled and `Disconnected` is raised.
+        """
 
     @abstractmethod
     async def close(self) -> None:
         """Finish the writes already handed over, and close."""
+
+    async def start(self) -> None:  # noqa: B027
+        """Do what needs the tables to exist."""
 
     async def scrub(self) -> None:  # noqa: B027
         """Remove what the database's files still hold of deleted rows, where that is in our power."""
@@ -79,6 +106,14 @@ class Store(ABC):
 
     async def execute(self, sql: str, params: Params = ()) -> int:
         return await self.write(lambda tx: tx.execute(sql, params))
+
+
+def run_callbacks(callbacks: Iterable[Callable[[], None]]) -> None:
+    for callback in callbacks:
+        try:
+            callback()
+        except Exception:
+            logger.exception("A callback failed after its transaction had committed")
 
 
 def new_id(prefix: str) -> str:

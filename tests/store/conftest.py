@@ -1,6 +1,7 @@
 import pytest
 
 from agentevolver.store import open_store
+from tests.support.services import database_settings
 
 
 @pytest.fixture
@@ -8,8 +9,9 @@ async def reopen(tmp_path):
     """Open the test's one database, as often as is wanted."""
     opened = []
 
-    async def reopen():
-        opened.append(await open_store(tmp_path))
+    async def reopen(url=None):
+        url = url or database_settings(tmp_path).get("AGENTEVOLVER_DATABASE_URL")
+        opened.append(await open_store(tmp_path, url))
         return opened[-1]
 
     yield reopen

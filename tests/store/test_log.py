@@ -9,6 +9,8 @@ from agentevolver.capability import NotFound
 from agentevolver.config import Redactor
 from agentevolver.event import Fenced, Journal, Log, Payload
 
+pytestmark = pytest.mark.usefixtures("either_database")
+
 SECRET = 'sk-planted"key-0123456789'
 
 

@@ -5,6 +5,8 @@ import pytest
 
 from agentevolver.capability import Unavailable
 
+pytestmark = pytest.mark.usefixtures("either_database")
+
 ADD = "INSERT INTO streams (id) VALUES (?)"
 
 
@@ -81,3 +83,38 @@ async def test_a_database_from_a_newer_release_is_refused_untouched(reopen):
     assert [
         row["number"] for row in await store.all("SELECT number FROM migrations ORDER BY number")
     ] == before
+
+
+async def test_any_text_comes_back_as_it_was_and_sorts_by_code_point(store):
+    texts = ["a\0b", "\uffff0", "\uffff\0\uffff", "Z", "_x", "a", "é", "'?'", "$1", "\\x00", "🙂"]
+    for text in texts:
+        await store.execute(ADD, (text,))
+
+    assert sorted(await ids(store)) == sorted(texts)
+    assert [each for each in await ids(store) if each in ("Z", "_x", "a", "é")] == ["Z", "_x", "a", "é"]
+    assert (await store.one("SELECT id, '?' AS mark FROM streams WHERE id = ?", ("a\0b",)))["mark"] == "?"
+
+
+async def test_flags_and_sums_are_plain_whole_numbers(store):
+    await store.execute("INSERT INTO streams (id, fence) VALUES ('a', ?), ('b', ?)", (True, 2**40))
+
+    total = (await store.one("SELECT SUM(fence) AS total FROM streams"))["total"]
+
+    assert (type(total), total) == (int, 2**40 + 1)
+
+
+async def test_one_holder_at_a_time_has_a_name(store):
+    order = []
+
+    async def second():
+        async with store.exclusive("channel"):
+            order.append("second")
+
+    async with store.exclusive("channel"):
+        waiting = asyncio.create_task(second())
+        async with store.exclusive("another"):
+            await ids(store)
+            order.append("first")
+    await waiting
+
+    assert order == ["first", "second"]

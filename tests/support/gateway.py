@@ -15,6 +15,10 @@ from agentevolver.gateway import Address, Client, Gateway, Listener
 from agentevolver.model import ScriptedServer
 from agentevolver.runtime import Runtime
 
+from .services import database_settings
+
+pytest_plugins = ["tests.support.services"]
+
 TOKEN = "the-operators-test-token"
 WAIT_S = 120
 """Generous, since it is only ever waited out by a failing test."""
@@ -28,7 +32,8 @@ def clean_environment(home, **variables):
         for name, value in os.environ.items()
         if not name.startswith(("AGENTEVOLVER_", "ANTHROPIC_", "OPENAI_")) and not name.endswith("_API_KEY")
     }
-    return inherited | {"AGENTEVOLVER_HOME": str(home), "AGENTEVOLVER_GATEWAY_TOKEN": TOKEN} | variables
+    own = {"AGENTEVOLVER_HOME": str(home), "AGENTEVOLVER_GATEWAY_TOKEN": TOKEN}
+    return inherited | own | database_settings(home) | variables
 
 
 async def run_task(client, session_id, content="Go.", **params):

@@ -1,0 +1,18 @@
+-- When to tell Temporal of the task next. 0 means that it has not heard of it, or of its cancellation.
+ALTER TABLE tasks ADD COLUMN remind_ms BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX tasks_to_announce ON tasks (remind_ms) WHERE finished_ms IS NULL;
+
+-- The latest turn that the queue has given out for the task. A worker with an earlier one cannot take it.
+ALTER TABLE tasks ADD COLUMN turn BIGINT NOT NULL DEFAULT 0;
+
+-- The last transaction of each writing thread, which settles a commit that PostgreSQL never answered.
+CREATE TABLE commits (
+    writer TEXT PRIMARY KEY,
+    number BIGINT NOT NULL,
+    time_ms BIGINT NOT NULL
+);
+
+-- One row. The same id is in a file on the volume that the nodes share.
+CREATE TABLE cluster (
+    id TEXT PRIMARY KEY
+);

@@ -1,0 +1,1 @@
+"""The store on PostgreSQL. It needs the extra `cluster`, so `server.py` imports it on first use."""

@@ -1,0 +1,63 @@
+"""One transaction, and how to learn whether it committed after its connection has been lost."""
+
+import hashlib
+from dataclasses import dataclass
+
+from ..types import Params, Row, Transaction, now_ms
+from .connections import Connection, numbered
+
+CHANNEL = "agentevolver"
+
+
+def lock_number(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(ascii(name).encode()).digest()[:8], signed=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    """What a transaction writes last, in the one row that belongs to its thread."""
+
+    writer: str
+    number: int
+
+    def landed(self, connection: Connection) -> bool:
+        """Whether the transaction committed. If the server is still deciding, this waits for it.
+
+        `pg_xact_status` cannot tell, since after a crash a lost transaction's id is given to another.
+        """
+        (row,) = PostgresTransaction(connection).all(
+            "INSERT INTO commits (writer, number, time_ms) VALUES (?, 0, ?) "
+            "ON CONFLICT (writer) DO UPDATE SET time_ms = excluded.time_ms RETURNING number",
+            (self.writer, now_ms()),
+        )
+        return bool(row["number"] == self.number)
+
+
+class PostgresTransaction(Transaction):
+    text_type = 'TEXT COLLATE "C"'
+
+    def __init__(self, connection: Connection) -> None:
+        super().__init__()
+        self.topics: set[str] = set()
+        self._connection = connection
+
+    def execute(self, sql: str, params: Params = ()) -> int:
+        return self._connection.execute(numbered(sql), params).rowcount
+
+    def all(self, sql: str, params: Params = ()) -> list[Row]:
+        return [*self._connection.execute(numbered(sql), params)]
+
+    def lock(self, key: str) -> None:
+        self.execute("SELECT pg_advisory_xact_lock(?)", (lock_number(f"transaction:{key}"),))
+
+    def notify(self, topic: str) -> None:
+        self.topics.add(topic)
+
+    def seal(self, stamp: Stamp, sender: str) -> None:
+        """Write the stamp and queue the notices, in one round trip."""
+        self.execute(
+            "WITH stamped AS (INSERT INTO commits (writer, number, time_ms) VALUES (?, ?, ?) "
+            "ON CONFLICT (writer) DO UPDATE SET number = excluded.number, time_ms = excluded.time_ms) "
+            "SELECT pg_notify(?, notice) FROM unnest(CAST(? AS TEXT[])) AS notice",
+            (stamp.writer, stamp.number, now_ms(), CHANNEL, [f"{sender} {topic}" for topic in self.topics]),
+        )
