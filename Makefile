@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 NODE_MODULES := frontend/node_modules/.package-lock.json
 DASHBOARD := agentevolver/gateway/static/index.html
 
-.PHONY: run test test-cluster lint check format generate bench
+.PHONY: run test test-cluster lint check format generate bench bench-gate
 
 run: $(INSTALLED) $(DASHBOARD)
 	$(BIN)/python -m agentevolver.cli serve --transport websocket --port $(PORT)
@@ -33,6 +33,9 @@ generate: $(INSTALLED)
 	$(BIN)/agentevolver schema --format typescript > frontend/src/protocol/generated.ts
 	$(BIN)/agentevolver schema --format markdown > docs/protocol.md
 	$(BIN)/python -m agentevolver.cli._reference > docs/cli.md
+
+bench-gate: $(INSTALLED)
+	$(BIN)/python -m benchmarks.gate "$(or $(EXERCISM),$(error Give EXERCISM=FOLDER, as docs/gate-accuracy.md describes))"
 
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
