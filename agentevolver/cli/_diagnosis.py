@@ -12,7 +12,7 @@ from typing import Literal
 from agentevolver.capability import AgentEvolverError, NotFound, Unavailable
 from agentevolver.config import Config, ConfigError
 from agentevolver.connector import Connectors
-from agentevolver.gateway import Address, GatewaySettings
+from agentevolver.gateway import Address, GatewaySettings, missing_dashboard
 from agentevolver.model import ErrorKind, ModelError, Models, provider_manager
 from agentevolver.plugin import Plugins, registering
 from agentevolver.runtime import discover_builtins
@@ -66,6 +66,7 @@ async def diagnose(*, offline: bool) -> Findings:
         "database": _database,
         "disk": _disk,
         "port": _port,
+        "dashboard": _dashboard,
         "model": _model_offline if offline else _model,
         "mcp": _mcp_offline if offline else _mcp,
     }
@@ -192,6 +193,13 @@ async def _models(config: Config) -> AsyncIterator[Models]:
     finally:
         await models.close()
         await plugins.close()
+
+
+async def _dashboard(config: Config) -> Findings:
+    if missing := missing_dashboard():
+        yield Finding("dashboard", "warn", *missing)
+    else:
+        yield Finding("dashboard", "ok", "It is built.")
 
 
 async def _model(config: Config) -> Findings:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .client import Client as Client
+    from .dashboard import missing_dashboard as missing_dashboard
     from .dispatch import Call as Call
     from .dispatch import Commands as Commands
     from .dispatch import command as command
@@ -39,6 +40,7 @@ _HOMES = {
     "Subscription": "subscription",
     "command": "dispatch",
     "configure_logs": "logs",
+    "missing_dashboard": "dashboard",
     "render_schema": "schema",
     "serve_stdio": "stdio",
 }

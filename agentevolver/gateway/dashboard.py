@@ -6,6 +6,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 ROOT = Path(__file__).parent / "static"
+NOT_BUILT = "This install has no dashboard, because it was not built. Everything else works."
+HOW_TO_BUILD = "Install Node.js 20.19 or later, then install AgentEvolver again. In a checkout: make run"
 
 SECURITY_HEADERS = {
     # Model output is rendered on this page, so it may run no script and fetch nothing from elsewhere.
@@ -42,6 +44,11 @@ class Reply:
     headers: dict[str, str] = field(default_factory=dict)
 
 
+def missing_dashboard() -> tuple[str, str] | None:
+    """Return the problem and its fix if there is no build. Installers hide what the build step prints."""
+    return None if (ROOT / "index.html").is_file() else (NOT_BUILT, HOW_TO_BUILD)
+
+
 def dashboard_file(url_path: str, root: Path = ROOT) -> Reply:
     """Return a file of the build. Any path that is not a file's is a view of the one page."""
     # Only names that the build holds are opened, so no path can lead out of it.
@@ -52,7 +59,7 @@ def dashboard_file(url_path: str, root: Path = ROOT) -> Reply:
             return Reply(HTTPStatus.NOT_FOUND, b"Not found.\n")
         name = "/index.html"
     if name not in files:
-        return Reply(HTTPStatus.NOT_FOUND, b"The dashboard is not built. Run: make run\n")
+        return Reply(HTTPStatus.NOT_FOUND, f"{NOT_BUILT}\n{HOW_TO_BUILD}\n".encode())
     # An asset's name holds a hash of its content.
     caching = "max-age=31536000, immutable" if name.startswith("/assets/") else "no-cache"
     content_type = _TYPES.get(files[name].suffix, "application/octet-stream")

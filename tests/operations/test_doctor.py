@@ -28,7 +28,8 @@ async def test_a_home_that_is_serving_passes_with_a_warning_for_a_model_of_unkno
     async with ScriptedServer(["OK"]) as model, ServerProcess(tmp_path / "home") as server:
         healthy, checks = await doctor(server.home, AGENTEVOLVER_MODEL="anthropic:own", **model.environment)
 
-    assert healthy and set(checks) == {"settings", "sandbox", "database", "disk", "port", "model", "mcp"}
+    assert healthy
+    assert set(checks) == {"settings", "sandbox", "database", "disk", "port", "dashboard", "model", "mcp"}
     assert f"gateway answers at {server.url}" in checks["port"]["detail"]
     assert "is sound" in checks["database"]["detail"]
     assert checks["model"]["status"] == "warn" and "[models.prices]" in checks["model"]["fix"]

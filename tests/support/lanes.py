@@ -1,4 +1,4 @@
-"""Which tests a run takes.
+"""Which tests a run takes, and on how many processes.
 
 Plain `pytest` is the quick lane. `pytest --cov` adds the slow and browser tests. Naming paths or
 markers takes exactly those. The cluster's tests need services, so only `-m cluster` takes them.
@@ -8,6 +8,8 @@ import os
 
 import pytest
 
+MAX_WORKERS = 4
+
 
 def is_whole_run(config):
     option = config.option
@@ -16,21 +18,36 @@ def is_whole_run(config):
     return not option.file_or_dir and not narrowed and config.invocation_params.dir == config.rootpath
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """Share out a whole run. For a few tests, starting the workers would take longer than they save."""
+    cores = yield
+    return min(cores, MAX_WORKERS) if is_whole_run(config) else 0
+
+
 def pytest_collection_modifyitems(config, items):
     if config.option.markexpr:
         return
     left_out = {"cluster"}
     if not config.option.file_or_dir and not config.getoption("cov_source", None):
         left_out |= {"slow", "browser"}
-    dropped = [item for item in items if left_out & {marker.name for marker in item.iter_markers()}]
-    config.hook.pytest_deselected(items=dropped)
+    dropped = {item for item in items if left_out & {marker.name for marker in item.iter_markers()}}
+    config.hook.pytest_deselected(items=list(dropped))
     items[:] = [item for item in items if item not in dropped]
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """In CI everything is installed, so a skip is a failure."""
-    report = yield
+    return _strictly((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _strictly((yield))
+
+
+def _strictly(report):
+    """In CI everything is installed, so a skip, of a test or of a whole file, is a failure."""
     if report.skipped and os.environ.get("AGENTEVOLVER_TESTS_STRICT") and not hasattr(report, "wasxfail"):
         report.outcome = "failed"
         report.longrepr = f"No test may skip here. {report.longrepr[2]}"

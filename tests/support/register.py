@@ -23,7 +23,8 @@ def working_lines(source):
         if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
             for statement in function.body:
                 if not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)):
-                    lines.update(range(statement.lineno, statement.end_lineno + 1))
+                    # A body on the line of its `def` is marked as run by the definition alone.
+                    lines.update(range(max(statement.lineno, function.lineno + 1), statement.end_lineno + 1))
     return lines
 
 
