@@ -1133,6 +1133,8 @@ export interface ModeParams {
 export interface ModelTestParams {
   /** By default, the default model. */
   model?: string | null;
+  /** A key to try in place of the saved one. It is not saved. */
+  key?: string | null;
 }
 
 export interface NewToken {
@@ -1402,7 +1404,7 @@ export interface SecretSetParams {
 /** How one server is doing. It holds no secret. */
 export interface ServerStatus {
   name: string;
-  /** Null if its entry cannot be read. */
+  /** Null if its entry is disabled or cannot be read. */
   transport: "stdio" | "http" | "sse" | null;
   state: "connecting" | "connected" | "failed" | "disabled";
   error: string | null;
