@@ -12,7 +12,17 @@ if TYPE_CHECKING:
     from agentevolver.capability import AgentEvolverError, Context, Response, ResponseType
     from agentevolver.config import Config
     from agentevolver.environment import Environment, action, environment_manager
-    from agentevolver.gateway import Call, Client, Commands, Gateway, Listener, Params, Result, command
+    from agentevolver.gateway import (
+        Call,
+        Client,
+        Commands,
+        Gateway,
+        HttpApp,
+        Listener,
+        Params,
+        Result,
+        command,
+    )
     from agentevolver.memory import (
         Fact,
         MemoryFilter,
@@ -53,6 +63,7 @@ __all__ = [
     "Environment",
     "Fact",
     "Gateway",
+    "HttpApp",
     "Image",
     "Listener",
     "MemoryFilter",
@@ -97,7 +108,17 @@ _MODULES = {
     "capability": ("AgentEvolverError", "Context", "Response", "ResponseType"),
     "config": ("Config",),
     "environment": ("Environment", "action", "environment_manager"),
-    "gateway": ("Call", "Client", "Commands", "Gateway", "Listener", "Params", "Result", "command"),
+    "gateway": (
+        "Call",
+        "Client",
+        "Commands",
+        "Gateway",
+        "HttpApp",
+        "Listener",
+        "Params",
+        "Result",
+        "command",
+    ),
     "memory": ("Fact", "MemoryFilter", "MemoryScope", "MemoryStore", "check_memory_store", "memory_manager"),
     "model": (
         "Endpoint",

@@ -15,7 +15,7 @@ from .errors import (
     Unavailable,
     describe_invalid,
 )
-from .lazy import lazy_exports
+from .lazy import lazy_exports, needing_extra
 from .scope import Scope
 from .server import Manager
 from .types import Attachment, Capability, Kind, Listing, Response, ResponseType
@@ -49,4 +49,5 @@ __all__ = [
     "User",
     "describe_invalid",
     "lazy_exports",
+    "needing_extra",
 ]

@@ -1,8 +1,11 @@
-"""Exports that load on first use."""
+"""Exports and extras that load on first use."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
+
+from .errors import Unavailable
 
 
 def lazy_exports(package: str, *files: str) -> Callable[[str], object]:
@@ -17,3 +20,14 @@ def lazy_exports(package: str, *files: str) -> Callable[[str], object]:
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
     return load
+
+
+@contextmanager
+def needing_extra(extra: str, feature: str) -> Iterator[None]:
+    """Turn a failed import in the block into an `Unavailable` that gives the install command."""
+    try:
+        yield
+    except ImportError as error:
+        raise Unavailable(
+            f'{feature} needs {error.name or "an extra"}. In your clone, run: pip install ".[{extra}]"'
+        ) from None

@@ -11,7 +11,16 @@ from urllib.parse import quote
 
 from agentevolver.capability import Conflict
 from agentevolver.config import Config
-from agentevolver.gateway import Address, Gateway, GatewaySettings, Listener, configure_logs, serve_stdio
+from agentevolver.gateway import (
+    Address,
+    Gateway,
+    GatewaySettings,
+    HttpListener,
+    HttpSettings,
+    Listener,
+    configure_logs,
+    serve_stdio,
+)
 from agentevolver.runtime import Runtime
 
 from .connecting import retire_idle_gateway
@@ -41,6 +50,8 @@ async def _host(config: Config, stdio: bool, started_for: str | None) -> None:
         runtime = await _open_runtime(stack, config, HANDOVER_WAIT_S if patient else 0)
         _stop_on_signals(stop)
         gateway = await stack.enter_async_context(Gateway(runtime))
+        # A gateway that a command started is that command's alone, and opens no other door.
+        http = None if started_for else await _open_doors(stack, gateway)
         watcher: asyncio.Task[object]
         if pipes:
             watcher = asyncio.create_task(serve_stdio(gateway, *pipes))
@@ -51,12 +62,19 @@ async def _host(config: Config, stdio: bool, started_for: str | None) -> None:
             stack.enter_context(_address(listener, gateway, started_for).published(config.home))
             if not started_for:
                 say(f"AgentEvolver is serving {_invitation(listener, gateway)}")
+            if http:
+                say(f"The HTTP API is at {listener.url.rpartition(':')[0]}:{http.port}")
             watcher = asyncio.create_task(_until_idle(gateway, stop) if started_for else stop.wait())
         watcher.add_done_callback(lambda _: stop.set())
         await stop.wait()
         watcher.cancel()
         with suppress(asyncio.CancelledError):
             await watcher
+
+
+async def _open_doors(stack: AsyncExitStack, gateway: Gateway) -> HttpListener | None:
+    port = gateway.runtime.config.section(HttpSettings).port
+    return None if port is None else await stack.enter_async_context(HttpListener(gateway, port))
 
 
 async def _open_runtime(stack: AsyncExitStack, config: Config, wait_s: float) -> Runtime:

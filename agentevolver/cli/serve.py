@@ -20,6 +20,9 @@ def serve(
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="Default: 9876. 0 takes any free port.")
     ] = None,
+    http_port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Also serve the HTTP API, on this port.")
+    ] = None,
     allow_origin: Annotated[
         list[str] | None, typer.Option(help="A web origin to admit besides the server's own. Repeatable.")
     ] = None,
@@ -38,7 +41,8 @@ def serve(
         "tls_cert": tls_cert,
         "tls_key": tls_key,
     }
-    config = load_config(model=model, **{f"gateway.{key}": value for key, value in table.items()})
+    flags = {f"gateway.{key}": value for key, value in table.items()} | {"http.port": http_port}
+    config = load_config(model=model, **flags)
     host_gateway(config, stdio=transport == "stdio", started_for=on_demand)
 
 

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from .dispatch import Call as Call
     from .dispatch import Commands as Commands
     from .dispatch import command as command
+    from .http.app import HttpApp as HttpApp
+    from .http.listener import HttpListener as HttpListener
+    from .http.types import HttpSettings as HttpSettings
     from .link import Link as Link
     from .local import Address as Address
     from .logs import configure_logs as configure_logs
@@ -33,6 +36,9 @@ _HOMES = {
     "Envelope": "types",
     "Gateway": "server",
     "GatewaySettings": "types",
+    "HttpApp": "http.app",
+    "HttpListener": "http.listener",
+    "HttpSettings": "http.types",
     "Link": "link",
     "Listener": "websocket",
     "Params": "types",
