@@ -1,6 +1,6 @@
 """Telling a model how its proposal fared, in few enough words for a small one to act on."""
 
-from agentevolver.capability import Response
+from agentevolver.capability import Response, Rights
 
 from .canonical import clip
 from .casebook import MIN_ID_CHARS
@@ -11,14 +11,15 @@ _GIVEN_CHARS = 200
 _DETAIL_CHARS = 700
 
 
-def feedback(report: ProposalReport) -> Response:
-    """Return the result of a `propose_<kind>` call."""
+def feedback(report: ProposalReport, rights: Rights) -> Response:
+    """Return the result of a `propose_<kind>` call, for an author with these rights."""
     title = f"{report.name} version {report.version}"
-    usable = " You can use it now in this session." if report.draft else ""
+    may_use = report.draft and rights.allows(report.kind, report.name)
+    usable = " You can use it now in this session." if may_use else ""
     if report.live == report.digest and report.verdict == "passed":
         lines = [f"{title} passed and is live.{usable}"]
     elif report.verdict == "passed":
-        lines = [f"{title} passed.{usable} An operator decides whether it goes live."]
+        lines = [f"{title} passed its checks and now waits for an operator's review.{usable}"]
     elif report.verdict == "disputed":
         lines = [f"{title} passed your cases. {report.check('held_out_cases').detail}{usable}"]
     elif report.verdict == "needs_grant":

@@ -4,8 +4,9 @@ import pytest
 
 from agentevolver.extension.kinds.source import declared_grants
 from agentevolver.model import Call, Turn
+from tests.support.gateway import run_task
 
-from .support import DOUBLES, Evolved, check, double, doubles, new_session, play, proposing, stock
+from .support import DOUBLES, Evolved, check, double, doubles, new_session, play, proposing, results, stock
 
 
 async def test_a_small_models_slips_are_forgiven_and_its_mistakes_are_named(served):
@@ -18,6 +19,14 @@ async def test_a_small_models_slips_are_forgiven_and_its_mistakes_are_named(serv
     assert "Case 3 is a duplicate of case 2." in failed["message"] and len(failed["message"]) < 400
     assert passed["success"]
     assert not {"find_component", "read_component"} & served.model.prompts[0].tools.keys()
+
+
+async def test_an_author_that_may_not_call_its_draft_is_not_told_to(served):
+    served.model.play([proposing(double()), "Done."])
+
+    (told,) = results(await run_task(served.client, await new_session(served.client), agent="toolsmith"))
+
+    assert told["message"] == "double version 1 passed its checks and now waits for an operator's review."
 
 
 @pytest.mark.slow

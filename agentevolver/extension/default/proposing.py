@@ -110,4 +110,4 @@ class ProposeTool(Tool):
             reason=reason or "",
             retire=tuple(each.strip("[] ") for each in retire or ()),
         )
-        return feedback(await ctx.require(Extensions).propose(proposal, author_of(ctx), ctx))
+        return feedback(await ctx.require(Extensions).propose(proposal, author_of(ctx), ctx), ctx.rights)
