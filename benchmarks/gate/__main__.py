@@ -13,13 +13,13 @@ from .running import Observed, Server, serving
 from .splits import Trial, admissions, deal, judge
 from .variants import variants
 
+AT_ONCE = 4
+
 
 async def measure(folder: Path, most_variants: int, splits: int, sample: int) -> None:
     exercises = read_exercises(folder)
     async with serving() as server:
-        versions = [
-            each for exercise in exercises for each in await _observe(server, exercise, most_variants)
-        ]
+        versions = await _observe(server, exercises, most_variants)
     cases = sum(len(exercise.cases) for exercise in exercises)
     print(
         f"{len(exercises)} exercises, {cases} cases, {len(versions) - len(exercises)} variants, "
@@ -40,17 +40,23 @@ async def measure(folder: Path, most_variants: int, splits: int, sample: int) ->
         raise CannotMeasure("\n\n".join(["The gate disagrees, so the figures do not hold.", *disagreements]))
 
 
-async def _observe(server: Server, exercise: Exercise, most_variants: int) -> list[Observed]:
-    solution = await server.observe(exercise, exercise.solution)
-    if not solution.passes(*exercise.cases):
-        failures = (f"{each.given}: {each.detail}" for each in solution.results.values() if each.detail)
-        raise CannotMeasure(
-            f"The solution to {exercise.name} fails. {next(failures, solution.contract.detail)}"
-        )
-    every = variants(exercise.solution)
-    chosen = random.Random(exercise.name).sample(every, min(most_variants, len(every)))
-    print(f"{exercise.name}: {len(chosen)} of {len(every)} variants", file=sys.stderr)
-    return [solution, *await asyncio.gather(*(server.observe(exercise, source) for source in chosen))]
+async def _observe(server: Server, exercises: Sequence[Exercise], most_variants: int) -> list[Observed]:
+    room = asyncio.Semaphore(AT_ONCE)
+
+    async def observe(exercise: Exercise) -> list[Observed]:
+        every = variants(exercise.solution)
+        chosen = random.Random(exercise.name).sample(every, min(most_variants, len(every)))
+        async with room:
+            print(f"{exercise.name}: {len(chosen)} of {len(every)} variants", file=sys.stderr)
+            return await server.observe(exercise, [exercise.solution, *chosen])
+
+    observed = await asyncio.gather(*map(observe, exercises))
+    for solution, *_ in observed:
+        if not solution.passes(*solution.exercise.cases):
+            failures = (f"{each.given}: {each.detail}" for each in solution.results.values() if each.detail)
+            why = next(failures, solution.contract.detail)
+            raise CannotMeasure(f"The solution to {solution.exercise.name} fails. {why}")
+    return [version for versions in observed for version in versions]
 
 
 def _sample(trials: Sequence[Trial], size: int) -> list[Trial]:

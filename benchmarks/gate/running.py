@@ -1,4 +1,4 @@
-"""Proposing versions to a real gateway, whose gate runs them in the real sandbox."""
+"""Running versions in the real sandbox: case by case on the gate's own bench, or as a whole proposal."""
 
 import os
 import tempfile
@@ -7,8 +7,11 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from agentevolver import Client, Config, Gateway, Listener, Runtime
-from agentevolver.extension.family import Family
-from agentevolver.extension.types import Case, CaseResult, Check, ProposalReport
+from agentevolver.extension.canonical import fingerprint
+from agentevolver.extension.family import Broken, Family
+from agentevolver.extension.kinds.tool.bench import ToolBench
+from agentevolver.extension.kinds.tool.runner import Scratch, ToolRunner
+from agentevolver.extension.types import Author, Case, CaseResult, Check, Grants, ProposalReport, Version
 
 from .exercises import CannotMeasure, Exercise
 
@@ -33,6 +36,7 @@ class Observed:
 @dataclass(frozen=True, slots=True)
 class Server:
     client: Client
+    runner: ToolRunner
     tools: Family
     sandbox: str
 
@@ -46,17 +50,37 @@ class Server:
         report = await self.client.call("extension.propose", kind="tool", name=name, **proposal)
         return ProposalReport.model_validate(report)
 
-    async def observe(self, exercise: Exercise, source: str) -> Observed:
-        """Run a version once on each case, by proposing it with all of them as its own."""
-        results: dict[str, CaseResult] = {}
-        while True:
-            # A report leaves out what came after a time-out, and what it has no room for.
-            unknown = [case for case in exercise.cases if case.id not in results]
-            report = await self.propose(exercise.name, source, unknown)
-            ran = [each for each in report.check("own_cases").cases if each.status != "skipped"]
-            results |= {each.case_id: each for each in ran}
-            if not ran or len(ran) == len(unknown):
-                return Observed(exercise, source, report.check("contract"), results if ran else {})
+    async def observe(self, exercise: Exercise, sources: Sequence[str]) -> list[Observed]:
+        """Run each version once on each case. They share a worker, whose start costs as much as 30 cases."""
+        async with self.runner.scratch(offline=True) as scratch:
+            return [await self._observe(scratch, exercise, source) for source in sources]
+
+    async def _observe(self, scratch: Scratch, exercise: Exercise, source: str) -> Observed:
+        version = _version(exercise.name, source)
+        try:
+            await ToolBench(self.runner, scratch, version).contract()
+        except Broken as error:
+            return Observed(exercise, source, Check(name="contract", status="failed", detail=str(error)), {})
+        # A bench runs nothing after a time-out, so each case has its own.
+        results = {
+            case.id: await ToolBench(self.runner, scratch, version).run(case) for case in exercise.cases
+        }
+        return Observed(exercise, source, Check(name="contract", status="passed", detail=""), results)
+
+
+def _version(name: str, source: str) -> Version:
+    return Version(
+        kind="tool",
+        name=name,
+        version=1,
+        digest=fingerprint(source),
+        description="",
+        mutates=False,
+        grants=Grants(),
+        author=Author(name="benchmark", kind="operator"),
+        created_at="",
+        files={"tool.py": source},
+    )
 
 
 @asynccontextmanager
@@ -75,4 +99,6 @@ async def serving() -> AsyncIterator[Server]:
         ):
             if runtime.sandbox.level == "process":
                 raise CannotMeasure("No confining sandbox works here. See `agentevolver doctor`.")
-            yield Server(client, runtime.extensions.families["tool"], runtime.sandbox.level)
+            extensions = runtime.extensions
+            runner = ToolRunner(runtime.sandbox, extensions.permits, extensions.ledger, config)
+            yield Server(client, runner, extensions.families["tool"], runtime.sandbox.level)
