@@ -1,6 +1,9 @@
 """The built dashboard, as files to serve."""
 
+import gzip
+import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import unquote
@@ -32,6 +35,8 @@ _TYPES = {
     ".ico": "image/x-icon",
     ".woff2": "font/woff2",
 }
+_PACKED_ALREADY = (".png", ".woff2")
+_TAKES_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +54,7 @@ def missing_dashboard() -> tuple[str, str] | None:
     return None if (ROOT / "index.html").is_file() else (NOT_BUILT, HOW_TO_BUILD)
 
 
-def dashboard_file(url_path: str, root: Path = ROOT) -> Reply:
+def dashboard_file(url_path: str, root: Path = ROOT, accept_encoding: str = "") -> Reply:
     """Return a file of the build. Any path that is not a file's is a view of the one page."""
     # Only names that the build holds are opened, so no path can lead out of it.
     files = {f"/{file.relative_to(root).as_posix()}": file for file in root.rglob("*") if file.is_file()}
@@ -63,4 +68,13 @@ def dashboard_file(url_path: str, root: Path = ROOT) -> Reply:
     # An asset's name holds a hash of its content.
     caching = "max-age=31536000, immutable" if name.startswith("/assets/") else "no-cache"
     content_type = _TYPES.get(files[name].suffix, "application/octet-stream")
-    return Reply(HTTPStatus.OK, files[name].read_bytes(), content_type, {"Cache-Control": caching})
+    body, headers = files[name].read_bytes(), {"Cache-Control": caching, "Vary": "Accept-Encoding"}
+    if files[name].suffix not in _PACKED_ALREADY and _TAKES_GZIP.search(accept_encoding):
+        body, headers["Content-Encoding"] = _gzipped(body), "gzip"
+    return Reply(HTTPStatus.OK, body, content_type, headers)
+
+
+@lru_cache(128)
+def _gzipped(body: bytes) -> bytes:
+    # Anyone may ask for these files, so asking again must not cost the compression again.
+    return gzip.compress(body, mtime=0)

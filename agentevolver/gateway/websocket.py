@@ -142,7 +142,8 @@ class Listener:
                     raise Forbidden("Only an operator may read the metrics.")
                 return Reply(HTTPStatus.OK, self._gateway.render_metrics(), metrics.CONTENT_TYPE)
             case _:
-                return await asyncio.to_thread(dashboard_file, path, self._dashboard)
+                encodings = ",".join(request.headers.get_all("Accept-Encoding"))
+                return await asyncio.to_thread(dashboard_file, path, self._dashboard, encodings)
 
     async def _converse(self, connection: ServerConnection) -> None:
         assert connection.request is not None

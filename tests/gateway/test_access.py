@@ -1,4 +1,5 @@
 import asyncio
+import gzip
 import json
 import os
 import ssl
@@ -181,6 +182,20 @@ async def test_the_dashboard_is_served_under_a_strict_policy_and_nothing_beside_
     assert "default-src 'none'" in headers["Content-Security-Policy"]
     assert (views, missing) == ([b"page"] * 4, [404] * 3)
     assert (head[1]["Content-Length"], head[2], post[0]) == ("4", b"", 405)
+
+
+@pytest.mark.parametrize(
+    ("accepted", "packed"), [("gzip, br", True), ("br, GZIP;q=0.5", True), ("gzip;q=0, br", False)]
+)
+async def test_the_dashboard_is_gzipped_for_a_browser_that_takes_it(served, tmp_path, accepted, packed):
+    (tmp_path / "build").mkdir()
+    (tmp_path / "build" / "index.html").write_text("page")
+
+    async with Listener(served.gateway, dashboard=tmp_path / "build") as site:
+        _, headers, body = await http(site, "/", **{"Accept-Encoding": accepted})
+
+    assert headers.get("Content-Encoding") == ("gzip" if packed else None)
+    assert (gzip.decompress(body) if packed else body) == b"page"
 
 
 async def test_tls_serves_clients_that_trust_the_certificate_and_local_commands(served, tmp_path):
