@@ -133,3 +133,8 @@ async def test_an_automatic_rollback_raises_a_notice_with_the_call_that_caused_i
     await link(notice, "See its versions").click()
     await expect(page.get_by_role("main")).to_contain_text('"1w 2h"')
     await expect(button(page, "Have an agent fix it")).to_be_visible()
+
+    # Whoever was not looking is told at their next visit.
+    await page.evaluate("localStorage.removeItem('agentevolver:last-announced')")
+    await page.reload()
+    await expect(notice).to_contain_text('"1w 2h"')

@@ -8,20 +8,29 @@ from playwright.async_api import expect
 from agentevolver.agent import MessageCompleted, TaskSteered
 from agentevolver.model import Message, Stop, Text, Turn, Usage
 from agentevolver.tool import ToolCompleted, ToolStarted
+from tests.support.gateway import run_task
 
-from .browsing import IN_A_BROWSER, button, conversation, replies, say
+from .browsing import IN_A_BROWSER, button, composer, conversation, replies, say
 
 pytestmark = IN_A_BROWSER
 
 MAX_ROWS_ON_THE_PAGE = 80
 MAX_OPENING_BYTES = 300_000
+MAX_FIRST_LOAD_BYTES = 250_000
+
+TRANSFERRED = """() => ['navigation', 'resource'].flatMap(type => performance.getEntriesByType(type))
+    .reduce((sum, entry) => sum + entry.encodedBodySize, 0)"""
 
 
 async def session_with(served, payloads):
     session_id = (await served.client.call("session.create", name="Long"))["session_id"]
+    await append(served, session_id, payloads)
+    return session_id
+
+
+async def append(served, session_id, payloads):
     log = served.runtime.log
     await served.runtime.store.write(lambda tx: [log.record(tx, session_id, each) for each in payloads])
-    return session_id
 
 
 def messages(count):
@@ -42,6 +51,31 @@ async def open_counting_bytes(visitor, served, session_id):
         ),
     )
     return await visitor.open(served, f"/chat/{session_id}"), received
+
+
+async def test_a_first_visit_transfers_less_than_its_budget(served, visitor):
+    page = await visitor.open(served)
+    await expect(composer(page)).to_be_visible()
+    await page.evaluate("document.fonts.ready")
+
+    assert 0 < await page.evaluate(TRANSFERRED) < MAX_FIRST_LOAD_BYTES
+
+
+async def test_a_session_keeps_its_agent_and_model_though_its_last_request_is_far_back(served, visitor):
+    session_id = await session_with(served, [])
+    served.model.play(["Done.", "Done again.", "And again."])
+    await run_task(served.client, session_id, agent="toolsmith", model="openai-chat:small")
+    await append(served, session_id, messages(400))
+    page = await visitor.open(served, f"/chat/{session_id}")
+
+    await expect(button(page, "Agent: toolsmith")).to_be_visible()
+    await say(page, "Once more.")
+    await button(page, "Retry").click()
+
+    await expect(replies(page).last).to_have_text("And again.")
+    assert [(each.model, list(each.tools)) for each in served.model.prompts] == [
+        ("small", ["propose_tool"])
+    ] * 3
 
 
 async def test_ten_thousand_messages_open_at_the_tail_page_backwards_and_stream(serve, visitor):

@@ -94,10 +94,10 @@ async def test_the_tour_plays_in_a_throwaway_home_and_can_be_left(serve, visitor
 
     banner = page.get_by_role("region", name="Tour")
     await expect(banner).to_contain_text("scripted")
-    steps = int(re.search(r"Tour \d+/(\d+)", await banner.inner_text())[1])
-    while f"Tour {steps}/{steps}" not in await banner.inner_text():
-        await banner.evaluate("banner => banner.querySelector('button:has(.lucide-arrow-right)')?.click()")
-        await page.wait_for_timeout(200)
+    while (step := re.search(r"Tour (\d+)/(\d+)", await banner.inner_text()))[1] != step[2]:
+        # Left alone, the tour goes on by itself, so on a slow machine the button may have gone.
+        await button(banner, "Next").evaluate_all("found => found[0]?.click()")
+        await expect(banner).not_to_contain_text(step[0])
     await expect(page.get_by_role("list", name="Versions")).to_contain_text("Rolled back")
 
     await button(page, "Leave the tour").click()

@@ -1,5 +1,6 @@
 import {
   keepPreviousData,
+  type Query,
   QueryClient,
   useInfiniteQuery,
   useMutation,
@@ -73,8 +74,15 @@ export function useAllPages<M extends PagedMethod>(method: M, params: Params<M>,
 
 /** Ask again for whatever is on screen from commands that begin with one of `prefixes`, or from all. */
 export function refresh(...prefixes: string[]): Promise<void> {
-  const matches = (method: string) => !prefixes.length || prefixes.some((each) => method.startsWith(each));
-  return queryClient.invalidateQueries({ predicate: ({ queryKey }) => matches(String(queryKey[0])) });
+  const predicate = ({ queryKey }: Query) =>
+    !prefixes.length || prefixes.some((each) => String(queryKey[0]).startsWith(each));
+  // A first read that is under way is left to finish, though its answer may be from before the change.
+  for (const { queryKey, state, promise } of queryClient.getQueryCache().findAll({ predicate })) {
+    if (state.data !== undefined || state.fetchStatus !== "fetching") continue;
+    const askAgain = () => setTimeout(() => queryClient.invalidateQueries({ queryKey, exact: true }));
+    void promise?.then(askAgain, askAgain);
+  }
+  return queryClient.invalidateQueries({ predicate });
 }
 
 interface ActionOptions<M extends Method> {

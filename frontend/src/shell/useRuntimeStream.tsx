@@ -3,11 +3,15 @@ import { navigate } from "wouter/use-browser-location";
 import { gateway } from "@/gateway/connection";
 import { refresh, useIsOperator } from "@/gateway/queries";
 import type { Events, GatewayEvent } from "@/protocol/generated";
+import { isAutomaticRollback, missedRollbacks, type Rollback } from "@/state/rollbacks";
+import { stored } from "@/state/stored";
 import { notify } from "@/ui/Toasts";
 import { RollbackNotice } from "@/views/components/RollbackNotice";
 
-/** Enough of the stream's end to hold a tour's current step. */
-const RECENT_EVENTS = 100;
+/** How far back to look for a tour's current step, and for rollbacks that nobody here was told of. */
+const RECENT_EVENTS = 300;
+
+const lastAnnounced = stored("last-announced", "");
 
 /** Keep an operator's views current and raise their notices. Returns the step, if this is a tour. */
 export function useRuntimeStream(): Events["demo.stepped"] | null {
@@ -21,7 +25,7 @@ export function useRuntimeStream(): Events["demo.stepped"] | null {
 
     function onEvent(event: GatewayEvent) {
       if (event.type.startsWith("extension.")) void refresh("extension.", "capability.", "tool.");
-      if (event.type === "extension.rolled_back" && event.payload.automatic) announce(event.payload);
+      if (isAutomaticRollback(event)) announce(event);
       if (event.type === "demo.stepped") {
         setStep(event.payload);
         void refresh("session.");
@@ -33,6 +37,7 @@ export function useRuntimeStream(): Events["demo.stepped"] | null {
       const params = { session_id: null, before_seq: Number.MAX_SAFE_INTEGER, limit: RECENT_EVENTS };
       const events = (await gateway.call("session.events", params)).events as unknown as GatewayEvent[];
       if (stopped) return;
+      for (const event of missedRollbacks(events, lastAnnounced.get())) announce(event);
       const current = events.findLast((event) => event.type === "demo.stepped");
       if (current && location.pathname === "/") onEvent(current);
       else if (current) setStep(current.payload);
@@ -54,7 +59,8 @@ export function useRuntimeStream(): Events["demo.stepped"] | null {
   return step;
 }
 
-function announce(move: Events["extension.rolled_back"]): void {
+function announce({ payload: move, timestamp }: Rollback): void {
+  lastAnnounced.set(timestamp);
   const detail = <RollbackNotice move={move} />;
   notify({
     tone: "warning",

@@ -1,6 +1,7 @@
 import { FileCode } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Decoration, Hunk, Diff as Lines, markEdits, tokenize } from "react-diff-view";
+import { Badge } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
 import { Fold } from "@/ui/Fold";
@@ -43,8 +44,9 @@ export function Diff({ diff, split }: { diff: string; split?: boolean }) {
             <>
               <FileCode className="text-muted" />
               <span className="flex-1 truncate font-mono text-xs font-medium">{patch.path}</span>
-              <span className="font-mono text-xs text-success">+{patch.added}</span>
-              <span className="font-mono text-xs text-danger">−{patch.removed}</span>
+              {patch.fate && <Badge tone={patch.fate === "New" ? "success" : "danger"}>{patch.fate}</Badge>}
+              {patch.added > 0 && <span className="font-mono text-xs text-success">+{patch.added}</span>}
+              {patch.removed > 0 && <span className="font-mono text-xs text-danger">−{patch.removed}</span>}
             </>
           }
         >

@@ -29,7 +29,7 @@ export function count(value: number, noun: string, plural = `${noun}s`): string 
 
 export function dollars(usd: number): string {
   if (usd > 0 && usd < 0.001) return "<$0.001";
-  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
+  return `$${usd < 0.1 ? usd.toFixed(3).replace(/0$/, "") : usd.toFixed(2)}`;
 }
 
 export function size(bytes: number): string {

@@ -2,8 +2,17 @@ import { type FileData, parseDiff } from "react-diff-view";
 
 import { revealed } from "./hidden";
 
+type Fate = "New" | "Deleted";
+
+interface Piece {
+  path: string;
+  fate?: Fate;
+  lines: string[];
+}
+
 export interface Patch extends FileData {
   path: string;
+  fate?: Fate;
   added: number;
   removed: number;
 }
@@ -12,19 +21,19 @@ const HUNK = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
 
 /** Read a unified diff of any number of files. */
 export function parsePatches(diff: string): Patch[] {
-  return splitFiles(diff).flatMap(({ path, lines }) => {
+  return splitFiles(diff).flatMap(({ path, fate, lines }) => {
     // The parser is given a plain name, since it stumbles on spaces and quotes in real ones.
     const [file] = parseDiff(["--- a/file", "+++ b/file", ...lines].join("\n"), { nearbySequences: "zip" });
     if (!file) return [];
     const changes = file.hunks.flatMap((hunk) => hunk.changes);
     const tally = (type: string) => changes.filter((change) => change.type === type).length;
-    return { ...file, path, added: tally("insert"), removed: tally("delete") };
+    return { ...file, path, fate, added: tally("insert"), removed: tally("delete") };
   });
 }
 
 /** A changed line can look like a file's header, so each hunk is measured by the counts in its own. */
-function splitFiles(diff: string): { path: string; lines: string[] }[] {
-  const files: { path: string; lines: string[] }[] = [];
+function splitFiles(diff: string): Piece[] {
+  const files: Piece[] = [];
   let [oldLeft, newLeft] = [0, 0];
   for (const line of revealed(diff).split("\n")) {
     const file = files.at(-1);
@@ -38,8 +47,11 @@ function splitFiles(diff: string): { path: string; lines: string[] }[] {
       [oldLeft, newLeft] = [Number(hunk[1] ?? 1), Number(hunk[2] ?? 1)];
       file.lines.push(line);
     } else if (line.startsWith("--- ")) {
-      files.push({ path: line.replace(/^--- (a\/)?/, ""), lines: [] });
-    } else if (file && line.startsWith("+++ ") && line !== "+++ /dev/null") {
+      const fate = line === "--- /dev/null" ? "New" : undefined;
+      files.push({ path: line.replace(/^--- (a\/)?/, ""), fate, lines: [] });
+    } else if (file && line === "+++ /dev/null") {
+      file.fate = "Deleted";
+    } else if (file && line.startsWith("+++ ")) {
       file.path = line.replace(/^\+\+\+ (b\/)?/, "");
     }
   }

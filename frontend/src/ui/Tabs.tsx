@@ -10,13 +10,22 @@ export interface Tab {
   count?: number;
 }
 
+/** On a narrow screen the row scrolls, and the current tab may be beyond its end. */
+function reveal(tab: HTMLAnchorElement | null): void {
+  tab?.parentElement?.scrollTo({ left: tab.offsetLeft - tab.offsetWidth });
+}
+
 /** Tabs are links, so that each has an address. */
 export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }) {
   return (
-    <nav aria-label={label} className="flex gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]">
+    <nav
+      aria-label={label}
+      className="relative flex gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]"
+    >
       {tabs.map(({ href, label, current, icon: Icon, count }) => (
         <Link
           key={href}
+          ref={current ? reveal : undefined}
           href={href}
           aria-current={current ? "page" : undefined}
           className={clsx(

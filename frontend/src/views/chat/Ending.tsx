@@ -24,8 +24,8 @@ export function Ending({ item }: { item: Item<"ending"> }) {
     // The request is read from the log, since it may be on a page that was never loaded.
     async mutationFn() {
       const task = await gateway.call("task.get", { task_id: taskId });
-      const { content, images, agent } = await readPayload<TaskSubmitted>(sessionId, task.seq_no);
-      send({ session_id: sessionId, content, images, agent });
+      const { content, images, agent, model } = await readPayload<TaskSubmitted>(sessionId, task.seq_no);
+      send({ session_id: sessionId, content, images, agent, model });
     },
     onError: notifyFailure,
   });

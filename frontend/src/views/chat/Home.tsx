@@ -1,5 +1,6 @@
 import { FileSearch, ListChecks, Wrench } from "lucide-react";
 import { lazy, useState } from "react";
+import { useSearchParams } from "wouter";
 import { useIsOperator, useRead } from "@/gateway/queries";
 import { Page } from "@/shell/Page";
 import { draftOf } from "@/state/outbox";
@@ -33,6 +34,7 @@ export function Home() {
   const isOperator = useIsOperator();
   const models = useRead("model.providers", {});
   const [place, setPlace] = useState<Place>({});
+  const [query] = useSearchParams();
   const firstRun = isOperator && models.data?.configured === false;
   return (
     <Page
@@ -58,7 +60,7 @@ export function Home() {
               )}
               <div className="space-y-1">
                 <WorkspacePicker value={place} onChange={setPlace} />
-                <Composer place={place} />
+                <Composer place={place} lastChoice={{ agent: query.get("agent") ?? undefined }} />
               </div>
               <div className="grid gap-2.5 sm:grid-cols-3">
                 {IDEAS.map(({ icon: Icon, title, text }) => (

@@ -1,6 +1,6 @@
 import { Bot, Cpu, Pencil, ShieldCheck } from "lucide-react";
 import { useState } from "react";
-import { useAllPages, useRead } from "@/gateway/queries";
+import { useAllPages, useIsOperator, useRead } from "@/gateway/queries";
 import type { SessionInfo } from "@/protocol/generated";
 import { Dialog } from "@/ui/Dialog";
 import { Field } from "@/ui/Field";
@@ -29,7 +29,7 @@ export function AgentPicker({
       quiet
       label="Agent"
       icon={Bot}
-      className={COMPACT}
+      className={`${COMPACT} min-w-20!`}
       value={value}
       choices={choices}
       onChange={onChange}
@@ -106,14 +106,15 @@ const MODES: Choice<Mode>[] = [
 ];
 
 export function ModePicker({ value, onChange }: Props<Mode>) {
-  // A session that has yet to begin has no mode to show: the server's setting will decide.
+  // For a session that has yet to begin, a setting decides, and only an operator may read it.
+  const setting = useRead("config.get", { key: "approval.mode" }, { enabled: useIsOperator() && !value });
   return (
     <Picker
       quiet
       label="Mode"
       icon={ShieldCheck}
-      className={COMPACT}
-      value={value}
+      className={`${COMPACT} min-w-fit!`}
+      value={value ?? (setting.data?.value as Mode | undefined)}
       choices={MODES}
       onChange={onChange}
     />

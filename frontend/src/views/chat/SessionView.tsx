@@ -35,6 +35,10 @@ export default function SessionView({ sessionId }: { sessionId: string }) {
   }, [feed]);
   const { transcript, error, hasOlder, prepended } = useSyncExternalStore(feed.watch, () => feed.state);
   const session = useRead("session.get", { session_id: sessionId }).data;
+  // After a long task its request is no longer among the events that were read.
+  const unseen = hasOlder && !transcript?.choice.agent;
+  const lastTask = useRead("task.list", { session_id: sessionId, limit: 1 }, { enabled: unseen });
+  const { agent, model } = (unseen ? lastTask.data?.tasks[0] : transcript?.choice) ?? {};
   const [query, setQuery] = useSearchParams();
   const file = query.get("file");
 
@@ -78,7 +82,7 @@ export default function SessionView({ sessionId }: { sessionId: string }) {
               <Composer
                 session={session}
                 runningTask={transcript.runningTask}
-                lastChoice={transcript.choice}
+                lastChoice={{ agent, model: model ?? undefined }}
               />
             </div>
           </div>

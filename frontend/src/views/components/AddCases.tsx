@@ -1,10 +1,18 @@
 import { useMutation } from "@tanstack/react-query";
 import { gateway } from "@/gateway/connection";
-import type { ComponentKey } from "@/shell/addresses";
+import type { ComponentKey, Kind } from "@/shell/addresses";
 import { count } from "@/text/format";
 import { Dialog } from "@/ui/Dialog";
 import { Field } from "@/ui/Field";
 import { notify } from "@/ui/Toasts";
+
+const A_TASK = '{"task": "What is 17 times 3?", "expect_contains": "51"}';
+const EXAMPLES: Record<Kind, string> = {
+  tool: '{"arguments": {"year": 1900}, "expect": false}',
+  skill: A_TASK,
+  agent: A_TASK,
+  environment: '{"steps": [{"action": "push", "arguments": {"number": 4}}, {"action": "pop", "expect": 4}]}',
+};
 
 export function AddCases({ id, initial, onClose }: { id: ComponentKey; initial?: string; onClose(): void }) {
   const add = useMutation({
@@ -33,7 +41,7 @@ export function AddCases({ id, initial, onClose }: { id: ComponentKey; initial?:
         spellCheck={false}
         className="min-h-40! font-mono text-xs"
         defaultValue={initial}
-        placeholder={'{"arguments": {"year": 1900}, "expect": false}'}
+        placeholder={EXAMPLES[id.kind]}
         hint="One case in JSON, or a list of them."
       />
     </Dialog>

@@ -5,13 +5,14 @@ import type { ComponentSummary } from "@/protocol/generated";
 import { componentAt } from "@/shell/addresses";
 import { Intro, Page } from "@/shell/Page";
 import { count, words } from "@/text/format";
+import { Ticked } from "@/text/Ticked";
 import { Badge } from "@/ui/Badge";
 import { ButtonLink } from "@/ui/Button";
 import { SearchBox } from "@/ui/Field";
 import { Section } from "@/ui/Section";
 import { Empty, Loaded } from "@/ui/States";
 import { Tabs } from "@/ui/Tabs";
-import { KIND_ICONS } from "../review/verdicts";
+import { isCode, KIND_ICONS } from "../review/verdicts";
 import { type Entry, originOf, useEntries } from "./listings";
 
 export default function Catalogue({ kind }: { kind?: string }) {
@@ -75,7 +76,7 @@ function Groups({ entries, filtered, kind }: { entries: Entry[]; filtered: boole
           <Section key={source} title={originOf(source)}>
             <ul className="card divide-y">
               {group.map((entry) => (
-                <Row key={`${entry.kind}/${entry.name}`} entry={entry} />
+                <EntryRow key={`${entry.kind}/${entry.name}`} entry={entry} />
               ))}
             </ul>
           </Section>
@@ -84,7 +85,7 @@ function Groups({ entries, filtered, kind }: { entries: Entry[]; filtered: boole
   );
 }
 
-function Row({ entry }: { entry: Entry }) {
+export function EntryRow({ entry }: { entry: Entry }) {
   const Icon = KIND_ICONS[entry.kind];
   return (
     <li>
@@ -92,11 +93,13 @@ function Row({ entry }: { entry: Entry }) {
         <Icon role="img" aria-label={entry.kind} className="text-muted" />
         <span className="flex min-w-0 flex-1 gap-x-3 max-sm:flex-col">
           <span className="shrink-0 truncate font-medium sm:max-w-1/2 sm:min-w-36">{entry.name}</span>
-          <span className="truncate text-muted">{entry.description}</span>
+          <span className="truncate text-muted">
+            <Ticked text={entry.description} />
+          </span>
         </span>
         {entry.evolved && (
           <span className="shrink-0 text-xs text-muted tabular-nums max-sm:hidden">
-            {count(entry.evolved.calls, "call")}
+            {count(entry.evolved.calls, isCode(entry.kind) ? "call" : "use")}
           </span>
         )}
         {entry.evolved && <Health component={entry.evolved} />}

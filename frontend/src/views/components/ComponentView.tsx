@@ -5,9 +5,11 @@ import type { ComponentDetail } from "@/protocol/generated";
 import { type ComponentKey, componentAt } from "@/shell/addresses";
 import { Intro, Page } from "@/shell/Page";
 import { count } from "@/text/format";
+import { Ticked } from "@/text/Ticked";
 import { Badge } from "@/ui/Badge";
 import { Loaded, Loading } from "@/ui/States";
 import { Tabs } from "@/ui/Tabs";
+import { isCode } from "../review/verdicts";
 import { Alarms } from "./Alarms";
 import { CaseList } from "./CaseList";
 import { Health } from "./Catalogue";
@@ -43,14 +45,14 @@ export default function ComponentView({ id, tab }: { id: ComponentKey; tab?: str
                     <>
                       {id.name}
                       <Health component={component} />
-                      {component.live && component.probation_left > 0 && (
+                      {isCode(id.kind) && component.live && component.probation_left > 0 && (
                         <Badge>On probation for {count(component.probation_left, "more call")}</Badge>
                       )}
                     </>
                   }
                   action={isOperator && <Controls id={id} component={component} />}
                 >
-                  {component.description}
+                  <Ticked text={component.description} />
                 </Intro>
                 <Alarms id={id} component={component} />
                 <Tabs label="Parts of the component" tabs={tabs} />

@@ -1,15 +1,17 @@
-import { SearchX } from "lucide-react";
+import { SearchX, SquarePen } from "lucide-react";
 import { useRead } from "@/gateway/queries";
 import type { ComponentKey } from "@/shell/addresses";
 import { Intro } from "@/shell/Page";
 import { words } from "@/text/format";
 import { Markdown } from "@/text/Markdown";
+import { Ticked } from "@/text/Ticked";
 import { Badge } from "@/ui/Badge";
 import { ButtonLink } from "@/ui/Button";
 import { Section } from "@/ui/Section";
 import { Empty, Loaded } from "@/ui/States";
 import { Table } from "@/ui/Table";
 import { type Schema, typeOf } from "../review/arguments";
+import { EntryRow } from "./Catalogue";
 import { originOf, useEntries } from "./listings";
 
 /** A component that came with the runtime, a plugin or an MCP server, and so has no versions here. */
@@ -39,11 +41,29 @@ export function Supplied({ id }: { id: ComponentKey }) {
                   <Badge>{words(id.kind)}</Badge>
                 </>
               }
+              action={
+                id.kind === "agent" && (
+                  <ButtonLink icon={SquarePen} href={`/?${new URLSearchParams({ agent: id.name })}`}>
+                    Give it a task
+                  </ButtonLink>
+                )
+              }
             >
-              {entry.description}
+              <Ticked text={entry.description} />
             </Intro>
             {id.kind === "tool" && <Parameters name={id.name} />}
             {id.kind === "skill" && <Instructions name={id.name} />}
+            {id.kind === "environment" && (
+              <Section title="Actions" hint="Agents are offered each as a tool.">
+                <ul className="card divide-y">
+                  {entries
+                    .filter((each) => each.source === `environment:${id.name}`)
+                    .map((each) => (
+                      <EntryRow key={each.name} entry={each} />
+                    ))}
+                </ul>
+              </Section>
+            )}
           </>
         );
       }}

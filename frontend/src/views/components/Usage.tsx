@@ -7,6 +7,7 @@ import { Chart } from "@/ui/Chart";
 import { Empty, Loaded } from "@/ui/States";
 import { Table } from "@/ui/Table";
 import { Time } from "@/ui/Time";
+import { isCode } from "../review/verdicts";
 
 const DAYS = 30;
 const DAY_MS = 86_400_000;
@@ -18,10 +19,10 @@ export default function Usage({ id }: { id: ComponentKey }) {
     <Loaded query={useRead("extension.usage", { ...id, days: DAYS }, { poll: true })}>
       {({ versions }) =>
         versions.length ? (
-          <Charts versions={versions.toSorted((a, b) => a.version - b.version)} />
+          <Charts code={isCode(id.kind)} versions={versions.toSorted((a, b) => a.version - b.version)} />
         ) : (
-          <Empty icon={ChartColumn} title="No calls yet">
-            Use it in a session, and its calls, crashes and latency will be charted here.
+          <Empty icon={ChartColumn} title="Not used yet">
+            Use it in a session, and each version’s use will be charted here.
           </Empty>
         )
       }
@@ -29,7 +30,7 @@ export default function Usage({ id }: { id: ComponentKey }) {
   );
 }
 
-function Charts({ versions }: { versions: VersionUsage[] }) {
+function Charts({ code, versions }: { code: boolean; versions: VersionUsage[] }) {
   const byVersion = versions.map((each) => ({
     label: `v${each.version}`,
     answered: each.calls - each.refusals - each.crashes,
@@ -50,28 +51,30 @@ function Charts({ versions }: { versions: VersionUsage[] }) {
     VERSION_COLOURS[(versions.length - 1 - place) % VERSION_COLOURS.length] as string;
   return (
     <div className="space-y-4">
-      <div className="grid gap-4 sm:grid-cols-2">
-        <Chart
-          whole
-          title="Calls by version"
-          points={byVersion}
-          format={compact}
-          series={[
-            { key: "answered", label: "Answered", colour: "var(--color-accent-fill)" },
-            { key: "refusals", label: "Refused", colour: "var(--color-edge)" },
-            { key: "crashes", label: "Crashed", colour: "var(--color-danger-fill)" },
-          ]}
-        />
-        <Chart
-          title="Mean latency by version"
-          points={byVersion}
-          format={duration}
-          series={[{ key: "mean", label: "Mean", colour: "var(--color-accent-fill)" }]}
-        />
-      </div>
+      {code && (
+        <div className="grid gap-4 sm:grid-cols-2">
+          <Chart
+            whole
+            title="Calls by version"
+            points={byVersion}
+            format={compact}
+            series={[
+              { key: "answered", label: "Answered", colour: "var(--color-accent-fill)" },
+              { key: "refusals", label: "Refused", colour: "var(--color-edge)" },
+              { key: "crashes", label: "Crashed", colour: "var(--color-danger-fill)" },
+            ]}
+          />
+          <Chart
+            title="Mean latency by version"
+            points={byVersion}
+            format={duration}
+            series={[{ key: "mean", label: "Mean", colour: "var(--color-accent-fill)" }]}
+          />
+        </div>
+      )}
       <Chart
         whole
-        title="Calls a day"
+        title={code ? "Calls a day" : "Uses a day"}
         points={byDay}
         format={compact}
         series={byVersion.map(({ label }, place) => ({ key: label, label, colour: colourOf(place) }))}
@@ -79,7 +82,11 @@ function Charts({ versions }: { versions: VersionUsage[] }) {
       <Table>
         <thead>
           <tr>
-            {["Version", "Calls", "Refused", "Crashed", "Mean", "Slowest", "Last used"].map((each) => (
+            {[
+              "Version",
+              ...(code ? ["Calls", "Refused", "Crashed", "Mean", "Slowest"] : ["Uses"]),
+              "Last used",
+            ].map((each) => (
               <th key={each}>{each}</th>
             ))}
           </tr>
@@ -89,10 +96,14 @@ function Charts({ versions }: { versions: VersionUsage[] }) {
             <tr key={each.digest}>
               <td className="font-medium">v{each.version}</td>
               <td>{each.calls}</td>
-              <td>{each.refusals}</td>
-              <td className={each.crashes ? "font-medium text-danger" : undefined}>{each.crashes}</td>
-              <td>{duration(each.mean_ms)}</td>
-              <td>{duration(each.max_ms)}</td>
+              {code && (
+                <>
+                  <td>{each.refusals}</td>
+                  <td className={each.crashes ? "font-medium text-danger" : undefined}>{each.crashes}</td>
+                  <td>{duration(each.mean_ms)}</td>
+                  <td>{duration(each.max_ms)}</td>
+                </>
+              )}
               <td className="text-muted">
                 <Time at={each.last_used_at} />
               </td>

@@ -1,7 +1,10 @@
 import clsx from "clsx";
-import { type ReactNode, useState } from "react";
-import type { CaseResult, Trials } from "@/protocol/generated";
-import { compact, count } from "@/text/format";
+import { Fragment, type ReactNode, useState } from "react";
+import type { CaseResult } from "@/protocol/generated";
+import type { Kind } from "@/shell/addresses";
+import { count } from "@/text/format";
+import { stepsOf } from "./evidence";
+import { Runs } from "./Trials";
 import { Mark } from "./verdicts";
 
 const COLUMNS = "grid grid-cols-[1rem_1fr_1fr] gap-x-2.5 px-3 md:grid-cols-[1rem_1.4fr_1fr_1fr]";
@@ -11,7 +14,18 @@ const HIGHLIGHTS: Partial<Record<CaseResult["status"], string>> = {
   changed: "bg-warning-tint text-warning",
 };
 
+type Headings = [given: string, expected: string, actual: string];
+
+const REPLAYED: Headings = ["Input", "Answered before", "Answers now"];
+const HEADINGS: Record<Kind, Headings> = {
+  tool: ["Input", "Expected", "Actual"],
+  skill: ["Task", "Expected", "Runs that passed"],
+  agent: ["Task", "Expected", "Runs that passed"],
+  environment: ["Action", "Expected", "Actual"],
+};
+
 interface Props {
+  kind: Kind;
   results: CaseResult[];
   /** Recorded calls have an earlier answer in place of an expectation. */
   replay: boolean;
@@ -19,33 +33,24 @@ interface Props {
 }
 
 /** Expected beside actual. While some cases need a look, those that passed are kept out of their way. */
-export function Cases({ results, replay, actions }: Props) {
+export function Cases({ kind, results, replay, actions }: Props) {
   const [all, setAll] = useState(false);
   const notable = results.filter((result) => result.status in HIGHLIGHTS);
   const shown = all || !notable.length ? results : notable;
-  const [before, after] = replay ? ["Answered before", "Answers now"] : ["Expected", "Actual"];
+  const headings = replay ? REPLAYED : HEADINGS[kind];
   return (
     <div className="border-t bg-sunken text-xs">
-      <div aria-hidden className={clsx(COLUMNS, "pt-2 font-medium text-muted")}>
-        <span className="col-start-2 max-md:hidden">Input</span>
-        <span className="max-md:col-start-2">{before}</span>
-        <span>{after}</span>
+      <div aria-hidden className={clsx(COLUMNS, "pt-2 font-medium text-muted max-md:hidden")}>
+        {headings.map((heading) => (
+          <span key={heading} className="first:col-start-2">
+            {heading}
+          </span>
+        ))}
       </div>
       <ul className="divide-y">
         {shown.map((result) => (
           <li key={result.case_id} className={clsx(COLUMNS, "gap-y-1.5 py-2")}>
-            <Mark status={result.status} className="m-px mt-0.5 size-3.5" />
-            <Value label="Input" text={result.given} className="max-md:col-span-2" />
-            <Value label={before} text={result.expected} className="max-md:col-start-2" />
-            <Value label={after} text={result.actual} highlight={HIGHLIGHTS[result.status]} />
-            {result.trials && (
-              <p className="col-span-full col-start-2 text-soft">{describe(result.trials)}</p>
-            )}
-            {result.detail && (
-              <p className="col-span-full col-start-2 wrap-anywhere whitespace-pre-wrap text-soft">
-                {result.detail}
-              </p>
-            )}
+            <Case kind={kind} result={result} headings={headings} />
             {actions(result)}
           </li>
         ))}
@@ -63,33 +68,58 @@ export function Cases({ results, replay, actions }: Props) {
   );
 }
 
-interface ValueProps {
-  label: string;
-  text: string;
-  highlight?: string;
-  className?: string;
-}
-
-function Value({ label, text, highlight, className }: ValueProps) {
+function Case({ kind, result, headings }: { kind: Kind; result: CaseResult; headings: Headings }) {
+  const { status, expected, actual, detail, trials } = result;
+  const steps = kind === "environment" ? stepsOf(result) : [{ ...result, decisive: true }];
   return (
-    <p className={clsx("min-w-0 font-mono wrap-anywhere whitespace-pre-wrap", className)}>
-      <span className="sr-only">{label}: </span>
-      <span
-        className={clsx(
-          highlight && "-mx-1 rounded-sm box-decoration-clone px-1 py-0.5 font-medium",
-          highlight,
-        )}
-      >
-        {text}
-      </span>
-    </p>
+    <>
+      <Mark status={status} className="m-px mt-0.5 size-3.5" />
+      {steps.map((step, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: a case's steps never change, and may repeat
+        <Fragment key={index}>
+          <Cell label={headings[0]} className="col-start-2 max-md:col-span-2">
+            {steps.length > 1 && <span className="mr-2 text-muted tabular-nums">{index + 1}</span>}
+            <Value text={step.given} />
+          </Cell>
+          <Cell label={headings[1]} className="max-md:col-start-2">
+            <Value text={step.expected} />
+          </Cell>
+          <Cell label={headings[2]}>
+            {trials ? (
+              <Runs trials={trials} />
+            ) : (
+              <Value text={step.actual} highlight={step.decisive ? HIGHLIGHTS[status] : undefined} />
+            )}
+          </Cell>
+        </Fragment>
+      ))}
+      {detail && detail !== `Expected ${expected}, got ${actual}.` && (
+        <p className="col-span-full col-start-2 wrap-anywhere whitespace-pre-wrap text-soft">{detail}</p>
+      )}
+    </>
   );
 }
 
-function describe({ runs, passes, live_passes, tokens, live_tokens, loads }: Trials): string {
-  const loaded = loads === null ? "" : ` It was loaded in ${loads} of them.`;
+/** Where there is no room for columns, each cell bears its own heading. */
+function Cell({ label, className, children }: { label: string; className?: string; children: ReactNode }) {
   return (
-    `Passed ${passes} of ${count(runs, "run")} on ${compact(tokens)} tokens, against ${live_passes} on ` +
-    `${compact(live_tokens)} with what is live.${loaded}`
+    <div className={clsx("min-w-0", className)}>
+      <span className="block text-muted md:sr-only">{label}: </span>
+      {children}
+    </div>
+  );
+}
+
+function Value({ text, highlight }: { text: string; highlight?: string }) {
+  return (
+    <span
+      className={clsx(
+        "font-mono wrap-anywhere whitespace-pre-wrap",
+        highlight && "-mx-1 rounded-sm box-decoration-clone px-1 py-0.5 font-medium",
+        highlight,
+      )}
+    >
+      {text}
+    </span>
   );
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { useAction, useIsOperator } from "@/gateway/queries";
 import type { CaseResult, Check } from "@/protocol/generated";
+import type { Kind } from "@/shell/addresses";
 import { count } from "@/text/format";
 import { Badge } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
@@ -21,6 +22,7 @@ export function Checks({ id, review }: ReviewProps) {
         {checks.map((check) => (
           <li key={check.name}>
             <CheckRow
+              kind={id.kind}
               check={check}
               actions={(result) => <Ruling id={id} review={review} result={result} />}
             />
@@ -31,7 +33,13 @@ export function Checks({ id, review }: ReviewProps) {
   );
 }
 
-function CheckRow({ check, actions }: { check: Check; actions(result: CaseResult): ReactNode }) {
+interface RowProps {
+  kind: Kind;
+  check: Check;
+  actions(result: CaseResult): ReactNode;
+}
+
+function CheckRow({ kind, check, actions }: RowProps) {
   const layout = "flex min-h-10 w-full items-center gap-2.5 px-3 py-2";
   const summary = (
     <>
@@ -56,7 +64,7 @@ function CheckRow({ check, actions }: { check: Check; actions(result: CaseResult
       summaryClassName={`${layout} gap-2.5! hover:bg-hover`}
       defaultOpen={check.cases.some(stands)}
     >
-      <Cases results={check.cases} replay={check.name === "replay"} actions={actions} />
+      <Cases kind={kind} results={check.cases} replay={check.name === "replay"} actions={actions} />
       {hidden > 0 && (
         <p className="border-t bg-sunken px-3 py-2 text-xs text-muted">
           {count(hidden, "more case")} not listed.

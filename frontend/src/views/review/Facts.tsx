@@ -6,9 +6,14 @@ import { Fact } from "@/ui/Section";
 import { Time } from "@/ui/Time";
 import { grantsIn } from "./Notices";
 import type { ReviewProps } from "./Review";
+import { isCode } from "./verdicts";
+
+const allowed = (names: unknown): string =>
+  Array.isArray(names) ? names.join(", ") || "None" : "All that its caller has";
 
 export function Facts({ id, review: { summary, verification, live_version } }: ReviewProps) {
   const grants = grantsIn(summary.grants);
+  const offered = verification.contract?.interface;
   return (
     <dl className="grid grid-cols-2 content-start gap-4 max-lg:border-t max-lg:pt-6 lg:grid-cols-1">
       <Fact label={words(id.kind)}>
@@ -17,12 +22,22 @@ export function Facts({ id, review: { summary, verification, live_version } }: R
         </Link>
       </Fact>
       <Fact label="Live now">{live_version ? `v${live_version}` : "No version"}</Fact>
-      {id.kind === "tool" && (
-        <Fact label="Effects">{summary.mutates === false ? "Only reads" : "May change things"}</Fact>
+      {id.kind === "environment" && offered && <Fact label="Actions">{Object.keys(offered).join(", ")}</Fact>}
+      {id.kind === "agent" && offered && (
+        <>
+          <Fact label="Its tools">{allowed(offered.tools)}</Fact>
+          <Fact label="Its skills">{allowed(offered.skills)}</Fact>
+          <Fact label="Its sub-agents">{allowed(offered.agents)}</Fact>
+        </>
       )}
-      <Fact label={grants.length && !summary.granted ? "Grants asked for" : "Grants"}>
-        {grants.length ? grants.map((each) => <p key={each}>{each}</p>) : "None"}
-      </Fact>
+      {isCode(id.kind) && (
+        <>
+          <Fact label="Effects">{summary.mutates === false ? "Only reads" : "May change things"}</Fact>
+          <Fact label={grants.length && !summary.granted ? "Grants asked for" : "Grants"}>
+            {grants.length ? grants.map((each) => <p key={each}>{each}</p>) : "None"}
+          </Fact>
+        </>
+      )}
       {verification.packages.length > 0 && (
         <Fact label="Resolved packages">{verification.packages.join(", ")}</Fact>
       )}

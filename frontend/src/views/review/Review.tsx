@@ -6,6 +6,7 @@ import { chatAt, reviewAt, type VersionKey } from "@/shell/addresses";
 import { Intro, Page } from "@/shell/Page";
 import { stored, useStored } from "@/state/stored";
 import { Diff } from "@/text/Diff";
+import { Ticked } from "@/text/Ticked";
 import { VersionTag } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { Section } from "@/ui/Section";
@@ -17,6 +18,7 @@ import { Checks } from "./Checks";
 import { Decision } from "./Decision";
 import { Facts } from "./Facts";
 import { Notices } from "./Notices";
+import { Comparison } from "./Trials";
 import { TryIt } from "./TryIt";
 import { authorOf, Standing } from "./verdicts";
 
@@ -52,7 +54,7 @@ export default function Review({ id, tab }: { id: VersionKey; tab?: string }) {
                 }
                 action={isOperator && <Decision id={id} review={review} />}
               >
-                {review.verification.contract?.description ?? review.summary.description}
+                <Ticked text={review.verification.contract?.description ?? review.summary.description} />
               </Intro>
               <Notices id={id} review={review} />
               <Tabs label="Parts of the review" tabs={tabs} />
@@ -102,6 +104,7 @@ function Evidence({ id, review }: ReviewProps) {
           {reason || <span className="text-muted">No reason was given.</span>}
         </p>
       </section>
+      <Comparison id={id} review={review} />
       <Checks id={id} review={review} />
       <Changes id={id} review={review} />
     </>

@@ -24,6 +24,9 @@ export const KIND_ICONS: Record<Kind, LucideIcon> = {
   environment: Box,
 };
 
+/** Skills and agents are words for a model: they take no grants, and cannot crash. */
+export const isCode = (kind: Kind): boolean => kind === "tool" || kind === "environment";
+
 export const CHECK_NAMES: Record<Check["name"], string> = {
   contract: "Contract",
   own_cases: "Own cases",
