@@ -2,5 +2,13 @@
 
 from .finding import FindComponentTool, ReadComponentTool
 from .proposing import ProposeTool
+from .proposing_kinds import ProposeAgentTool, ProposeEnvironmentTool, ProposeSkillTool
 
-__all__ = ["FindComponentTool", "ProposeTool", "ReadComponentTool"]
+__all__ = [
+    "FindComponentTool",
+    "ProposeAgentTool",
+    "ProposeEnvironmentTool",
+    "ProposeSkillTool",
+    "ProposeTool",
+    "ReadComponentTool",
+]

@@ -1,0 +1,194 @@
+"""A component as plain files: what people edit, keep in git, and carry between homes."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, ValidationError
+
+from agentevolver.capability import InvalidRequest, Kind, NotFound, TooLarge, describe_invalid
+from agentevolver.config import decode_text
+from agentevolver.workspace import Entry, Workspace
+
+from .casebook import MAX_CASES_BYTES
+from .files import MAX_CASE_FILE_BYTES, MAX_FILES, MAX_VERSION_BYTES, stored
+from .types import Grants, Json, Key, Proposal, Record
+
+CASES, HELD_OUT, DETAILS = "cases.json", "held_out.json", "component.json"
+SAMPLES = "cases"
+"""The folder for files that cases name with `from`. It is no part of the version."""
+ENTRIES: dict[Kind, str] = {
+    "skill": "SKILL.md",
+    "agent": "agent.yaml",
+    "environment": "environment.py",
+    "tool": "tool.py",
+}
+"""In the order in which they tell a folder's kind: a skill may well have a script named tool.py."""
+MAX_COMPONENTS = 500
+_MAX_ENTRIES = 1000
+_SUFFIXES: dict[str, Kind] = {".py": "tool", ".md": "skill", ".yaml": "agent", ".yml": "agent"}
+_DEBRIS = re.compile(r"\..*|__pycache__|Thumbs\.db|desktop\.ini|#.*#|.*(~|\.(sw[a-p]|tmp|bak|orig|pyc))|4913")
+
+
+class Details(Record):
+    """What `component.json` may say: whatever was declared with a version and is not in its files."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str | None = None
+    description: str | None = None
+    mutates: bool | None = None
+    grants: Grants = Grants()
+
+
+@dataclass(frozen=True, slots=True)
+class Bundle:
+    """One component, read from disk."""
+
+    proposal: Proposal
+    held_out: list[Json]
+
+
+def is_evidence(name: str) -> bool:
+    """Whether a path in a component's folder is about the version, and so not one of its files."""
+    return name in (CASES, HELD_OUT, DETAILS) or name.startswith(f"{SAMPLES}/")
+
+
+def component_folders(root: Path) -> list[Path]:
+    """Return `root` if it holds a component, and otherwise the folders in it."""
+    if not root.is_dir() or any((root / entry).exists() for entry in ENTRIES.values()):
+        return [root]
+    return subfolders(root) or [root]
+
+
+def subfolders(root: Path) -> list[Path]:
+    named = (path for path in root.glob("*") if path.name.isprintable() and not _DEBRIS.fullmatch(path.name))
+    found = sorted(filter(os.path.isdir, named))
+    if len(found) > MAX_COMPONENTS:
+        raise TooLarge(f"{root} holds more than {MAX_COMPONENTS} folders.")
+    return found
+
+
+def read_bundle(path: Path, home: Path, *, kind: Kind | None = None, name: str | None = None) -> Bundle:
+    """Read a component's folder, or a lone file with the cases beside it. No link may lead out of it."""
+    path = Path(os.path.abspath(path))
+    if not os.path.exists(path):
+        raise NotFound(f"{path} does not exist.")
+    lone = not path.is_dir()
+    folder = Workspace(path.parent if lone else path, home)
+    if lone:
+        kind = kind or _kind_of([path.name]) or _SUFFIXES.get(path.suffix.lower())
+        names = {ENTRIES[kind]: path.name} if kind else {}
+    else:
+        names = {each: each for each in _source_files(folder)}
+        kind = kind or _kind_of([*names])
+    if kind is None or ENTRIES[kind] not in names:
+        wanted = ENTRIES[kind] if kind else f"one of {', '.join(ENTRIES.values())}"
+        raise InvalidRequest(f"{path} is no component: it needs {wanted}.")
+    try:
+        details = Details.model_validate(_json(folder, DETAILS, {}))
+    except ValidationError as error:
+        raise InvalidRequest(f"{DETAILS}: {describe_invalid(error)}.") from None
+    named = (path.parent.name if path.name == ENTRIES[kind] else path.stem) if lone else path.name
+    proposal = Proposal(
+        Key(kind, name or details.name or named),
+        {each: decode_text(folder.read(file, max_bytes=MAX_VERSION_BYTES)) for each, file in names.items()},
+        read_cases(folder, CASES),
+        description=details.description,
+        mutates=details.mutates,
+        grants=details.grants,
+    )
+    return Bundle(proposal, read_cases(folder, HELD_OUT))
+
+
+def read_cases(folder: Workspace, name: str) -> list[Json]:
+    """Return the cases in a file, if there is one, with the files that come `from` beside it copied in."""
+    cases = _json(folder, name, [])
+    if not (isinstance(cases, list) and all(isinstance(case, dict) for case in cases)):
+        raise InvalidRequest(f"{name} must hold a list of cases, as in [{{…}}, {{…}}].")
+    room = MAX_CASES_BYTES
+    for files, file, source in _borrowed(cases):
+        data = folder.read(source, max_bytes=MAX_CASE_FILE_BYTES)
+        if (room := room - len(data)) < 0:
+            raise TooLarge(f"The cases may hold at most {MAX_CASES_BYTES:,} bytes together.")
+        files[file] = stored(data)
+    return cases
+
+
+def laid_out(
+    files: Mapping[str, str], details: Details, cases: Sequence[Json], held_out: Sequence[Json]
+) -> dict[str, str]:
+    """Return the folder that `read_bundle` reads back as the same version."""
+    if clash := next(filter(is_evidence, files), None):
+        raise InvalidRequest(f"It has a file of its own named {clash}, where a folder keeps the cases.")
+    beside = {CASES: cases, HELD_OUT: held_out, DETAILS: details.model_dump(mode="json", exclude_defaults=True)}
+    return {**files} | {
+        name: json.dumps(value, indent=2, ensure_ascii=False) + "\n" for name, value in beside.items() if value
+    }
+
+
+def _kind_of(names: Sequence[str]) -> Kind | None:
+    return next((kind for kind, entry in ENTRIES.items() if entry in names), None)
+
+
+def _source_files(folder: Workspace) -> list[str]:
+    def wanted(entry: Entry) -> bool:
+        return not (_DEBRIS.fullmatch(entry.name) or is_evidence(entry.path) or entry.path == SAMPLES)
+
+    walked = list(islice(folder.tree(enter=wanted), _MAX_ENTRIES))
+    names = [each.path for each in walked if each.kind != "directory" and wanted(each)]
+    if len(names) > MAX_FILES or len(walked) == _MAX_ENTRIES:
+        raise TooLarge(f"{folder.root} holds more than {MAX_FILES} files. Give the component its own folder.")
+    return names
+
+
+def _json(folder: Workspace, name: str, missing: object) -> Any:
+    try:
+        text = decode_text(folder.read(name, max_bytes=MAX_CASES_BYTES))
+    except NotFound:
+        return missing
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_no_constant)
+    except json.JSONDecodeError as error:
+        raise InvalidRequest(f"{name}, line {error.lineno}, is not JSON: {_cause(error)}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InvalidRequest(f"{name} cannot be read: {error}.") from None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not rest.strip():
+        return "the file ends too early" if before else "the file is empty"
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments"
+    if rest[0] in "'‘’“”":  # noqa: RUF001
+        return f'write straight double quotes (") in place of {rest[0]}'
+    if rest[0] in "]}" and before.endswith(","):
+        return f"remove the comma before {rest[0]}"
+    return f"{error.msg.removesuffix(' at').lower()} at {rest[:20]!r}"
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+    found: Json = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"an object has the key {key[:40]!r} twice")
+        found[key] = value
+    return found
+
+
+def _no_constant(word: str) -> None:
+    raise ValueError(f"{word} is not a JSON number")
+
+
+def _borrowed(cases: Sequence[Json]) -> Iterator[tuple[Json, str, str]]:
+    for files in (case.get(key) for case in cases for key in ("files", "expect_files")):
+        for name, content in files.items() if isinstance(files, dict) else ():
+            match content:
+                case {"from": str(source), **rest} if not rest and isinstance(files, dict):
+                    yield files, name, source

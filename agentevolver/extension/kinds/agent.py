@@ -1,0 +1,58 @@
+"""Agents as a kind of component. One is only a declaration, and can only narrow its caller's rights."""
+
+import re
+from functools import lru_cache
+
+from agentevolver.agent import Agent, agent_manager, parse_agent
+from agentevolver.capability import Context, InvalidRequest, Kind, Listing
+from agentevolver.tool import NAME_PATTERN
+
+from ..shelf import Entry
+from ..types import Version
+from .trials.family import Outline, TriedFamily
+from .trials.source import MAX_PARSED, TriedSource
+from .trials.stage import Trial
+
+ENTRY = "agent.yaml"
+
+
+@lru_cache(MAX_PARSED)
+def _declared(name: str, text: str) -> Agent:
+    return parse_agent(text, name=name, trusted=False)
+
+
+class AgentFamily(TriedFamily):
+    """A first version is compared with the default agent, which would have the job without it."""
+
+    kind = "agent"
+    entry = ENTRY
+
+    def check_name(self, name: str) -> None:
+        if not re.fullmatch(NAME_PATTERN, name):
+            raise InvalidRequest("An agent's name is 1 to 64 letters, digits, underscores and hyphens.")
+        if name in agent_manager:
+            raise InvalidRequest(f"{name} is a built-in agent, so its name cannot be taken. Choose another.")
+
+    def outline(self, name: str, text: str) -> Outline:
+        agent = _declared(name, text)
+        interface = {"tools": agent.tool_names, "skills": agent.skills, "agents": agent.agents}
+        return Outline(agent.name, agent.description, agent.prompt, interface)
+
+    async def performer(self, ctx: Context) -> Agent:
+        version = ctx.require(Trial).version
+        return _declared(version.name, version.files[ENTRY]) if version else await super().performer(ctx)
+
+
+class EvolvedAgents(TriedSource[Agent]):
+    kind = "agent"
+
+    def build(self, version: Version, entry: Entry | None, ctx: Context) -> Agent:
+        return _declared(version.name, version.files[ENTRY])
+
+    def found(self, entry: Entry, ctx: Context) -> None:
+        # A task looks an agent up only to set it to work, as its own or by delegation.
+        if ctx.task_id is not None and ctx.rights.allows("agent", entry.key.name):
+            self.count(entry, ctx)
+
+    def describe(self, kind: Kind, item: Agent) -> Listing:
+        return Listing(kind=kind, name=item.name, description=item.description, source="evolved")

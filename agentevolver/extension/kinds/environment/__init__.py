@@ -1,0 +1,1 @@
+"""Evolved environments. Sandboxed workers import `handler` from here, so this file stays empty."""

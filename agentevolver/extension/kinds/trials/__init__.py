@@ -1,0 +1,1 @@
+"""Judging instructions by their effect: what skills and agents share."""

@@ -1,0 +1,43 @@
+"""Joining skills, agents and environments to the one lifecycle."""
+
+from agentevolver.agent import Agents
+from agentevolver.capability import Catalogue
+from agentevolver.config import Config
+from agentevolver.environment import Environments
+from agentevolver.event import Log
+from agentevolver.sandbox import Sandbox
+from agentevolver.skill import Skills
+from agentevolver.tool import Handle
+
+from ..server import Extensions
+from .agent import AgentFamily, EvolvedAgents
+from .environment.calling import EvolvedEnvironments
+from .environment.family import EnvironmentFamily
+from .skill import EvolvedSkills, SkillFamily
+from .tool.runner import ToolRunner
+from .trials.stage import Stage, UnrecordedTools
+
+
+def add_kinds(
+    extensions: Extensions,
+    log: Log,
+    config: Config,
+    sandbox: Sandbox,
+    tools: Catalogue[Handle],
+    skills: Skills,
+    agents: Agents,
+    environments: Environments,
+) -> None:
+    """Let the other three kinds be proposed, and their catalogues find the versions that answer."""
+    shelf, ledger, meter = extensions.shelf, extensions.ledger, extensions.meter
+    runner = ToolRunner(sandbox, extensions.permits, ledger, config)
+    stage = Stage(log, sandbox, environments, shelf, runner)
+    extensions.families |= {
+        "skill": SkillFamily(skills.catalogue, stage),
+        "agent": AgentFamily(agents, stage),
+        "environment": EnvironmentFamily(runner, sandbox),
+    }
+    tools.add(UnrecordedTools(shelf, runner), first=True)
+    skills.add(EvolvedSkills(shelf, ledger, meter))
+    agents.add(EvolvedAgents(shelf, ledger, meter))
+    environments.catalogue.add(EvolvedEnvironments(extensions, runner, sandbox))

@@ -1,0 +1,147 @@
+"""`components/` in the home: each folder that a person saves goes through the gate."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from contextlib import aclosing, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from agentevolver.capability import OPERATOR, AgentEvolverError, Context, Unavailable
+from agentevolver.config import Config, Section, watch, write_private
+from agentevolver.event import RUNTIME_STREAM, Journal, Log
+
+from .canonical import sha256
+from .folder import Bundle, read_bundle, subfolders
+from .ledger import component_row
+from .server import Extensions
+from .types import Author, ProposalReport, Record
+
+logger = logging.getLogger(__name__)
+
+FolderState = Literal["live", "waiting", "failed", "unreadable"]
+
+
+class FolderSettings(Section):
+    table = "components"
+
+    promote: bool = Field(True, description="Make a save in components/ live when it passes cleanly.")
+
+
+class FolderStatus(Record):
+    """What came of the last save of one folder in `components/`."""
+
+    path: str
+    state: FolderState
+    detail: str
+    content: str | None = None
+    """The hash of what was last given a verdict. The same content is not checked twice."""
+    went_live: str | None = None
+    """The last digest from this folder that was live."""
+
+
+class ComponentFolder:
+    def __init__(
+        self, extensions: Extensions, log: Log, config: Config, services: Mapping[type, object]
+    ) -> None:
+        self.path = config.home / "components"
+        self._extensions = extensions
+        self._log = log
+        self._config = config
+        self._services = services
+        # Kept on disk, or every start would propose old saves again and undo what has happened since.
+        self._memory = config.home / ".components.json"
+        self._statuses: dict[str, FolderStatus] = {}
+        self._scanning = asyncio.Lock()
+        self._watcher: asyncio.Task[None] | None = None
+
+    async def start(self) -> None:
+        with suppress(OSError, ValidationError):
+            saved = self._memory.read_bytes()
+            self._statuses = TypeAdapter(dict[str, FolderStatus]).validate_json(saved)
+        self._watcher = asyncio.create_task(self._watch())
+
+    async def close(self) -> None:
+        if self._watcher:
+            self._watcher.cancel()
+            await asyncio.wait([self._watcher])
+
+    async def scan(self) -> list[FolderStatus]:
+        """Check every folder that has changed, and return how they all stand."""
+        async with self._scanning:
+            statuses = []
+            for folder in await asyncio.to_thread(subfolders, self.path):
+                before = self._statuses.get(folder.name)
+                status = await self._check(folder, before or FolderStatus(path="", state="waiting", detail=""))
+                statuses.append(status)
+                if status != before:
+                    level = logging.INFO if status.state in ("live", "waiting") else logging.WARNING
+                    logger.log(level, "%s: %s", folder, status.detail)
+                    self._statuses[folder.name] = status
+                    saved = TypeAdapter(dict[str, FolderStatus]).dump_json(self._statuses).decode()
+                    await asyncio.to_thread(write_private, self._memory, saved)
+            return statuses
+
+    async def _watch(self) -> None:
+        async with aclosing(watch([self.path])) as changes:
+            async for _ in changes:
+                try:
+                    await self.scan()
+                except Exception:
+                    logger.exception("%s could not be checked", self.path)
+
+    async def _check(self, folder: Path, before: FolderStatus) -> FolderStatus:
+        status = before.model_copy(update={"path": str(folder)})
+        content = None
+        try:
+            bundle = await asyncio.to_thread(read_bundle, folder, self._config.home)
+            content = sha256(ascii(bundle))
+            if content == before.content:
+                return status
+            state, detail, digest = await self._submit(bundle, folder, before.went_live)
+        except AgentEvolverError as error:
+            # With no model or no sandbox there was no verdict, so the next scan tries again.
+            content = None if isinstance(error, Unavailable) else content
+            state, detail, digest = "unreadable", self._config.redactor.redact(error.message), None
+        went_live = digest if state == "live" else before.went_live
+        return status.model_copy(
+            update={"state": state, "detail": detail, "content": content, "went_live": went_live}
+        )
+
+    async def _submit(
+        self, bundle: Bundle, folder: Path, went_live: str | None
+    ) -> tuple[FolderState, str, str | None]:
+        ctx = Context(folder, attended=False, services=self._services)
+        ctx = ctx.providing(Journal(self._log, RUNTIME_STREAM))
+        proposal = replace(bundle.proposal, reason=f"Saved in components/{folder.name}.")
+        if bundle.held_out:
+            await self._extensions.hold_out(proposal.key, bundle.held_out, ctx)
+        report = await self._extensions.propose(proposal, Author(name=OPERATOR.name, kind="operator"), ctx)
+        title = f"Version {report.version} of the {report.key}"
+        if report.verdict == "failed":
+            failed = next(check for check in report.checks if check.status == "failed")
+            return "failed", f"{title} failed {failed.name}: {failed.detail}", None
+        if report.live != report.digest:
+            if why := await self._objection(report, went_live):
+                return "waiting", f"{title} waits for an operator, because {why}.", None
+            await self._extensions.stacks.promote(report.key, report.digest, OPERATOR.name)
+        return "live", f"{title} went live.", report.digest
+
+    async def _objection(self, report: ProposalReport, went_live: str | None) -> str | None:
+        """A save is an operator's own act, but not a decision on anything that they may not know of."""
+        if report.verdict != "passed":
+            return "it needs a grant" if report.verdict == "needs_grant" else "a case is disputed"
+        if not self._config.section(FolderSettings).promote:
+            return "components.promote is off"
+        if any(check.changed for check in report.checks):
+            return "some of its results differ from what is live"
+        if report.base not in (None, went_live):
+            return "the live version did not come from this folder"
+        review = await self._extensions.reviews.review(report.key, report.digest, OPERATOR)
+        if review.summary.state in ("rolled_back", "rejected"):
+            return f"it was {review.summary.state.replace('_', ' ')} before"
+        locked = await self._extensions.ledger.store.read(lambda tx: component_row(tx, report.key)["locked"])
+        return "the component is locked" if locked else None

@@ -1,0 +1,33 @@
+"""Components as plain files."""
+
+from agentevolver.extension import FolderStatus, export
+
+from ..dispatch import Call, Commands, command
+from ..types import Params, Result
+from .extension_views import SourceParams, VersionSource
+
+
+class ComponentExportParams(SourceParams):
+    held_out: bool = False
+    """Include the operators' held-out cases, which stop being secret wherever an author can read them."""
+
+
+class ComponentFolders(Result):
+    path: str
+    folders: list[FolderStatus]
+
+
+class ExtensionFileCommands(Commands):
+    @command(role="operator")
+    async def _command_extension_export(self, params: ComponentExportParams, call: Call) -> VersionSource:
+        """Return a version with its cases, as the files of a folder that can be proposed anywhere."""
+        extensions = self.runtime.extensions
+        version = await extensions.reviews.source(params.key, params.digest, call.user)
+        files = await export(extensions, version, held_out=params.held_out)
+        return VersionSource(version=version.version, digest=version.digest, files=files)
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_extension_scan(self, params: Params, call: Call) -> ComponentFolders:
+        """Wait until every save in the home's `components/` has been checked, and say what came of each."""
+        folder = self.runtime.components
+        return ComponentFolders(path=str(folder.path), folders=await folder.scan())
