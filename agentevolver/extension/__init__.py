@@ -7,10 +7,9 @@ from agentevolver.capability import lazy_exports
 if TYPE_CHECKING:
     from .events import ExtensionPromoted, ExtensionRolledBack
     from .exporting import export
-    from .folder import Bundle, component_folders, read_bundle, read_cases
+    from .folder import Bundle, component_folders, read_bundle, read_cases, write_folder
     from .kinds.wiring import add_kinds
     from .server import Extensions
-    from .watcher import ComponentFolder, FolderStatus
     from .types import (
         MAX_DESCRIPTION_CHARS,
         MAX_REASON_CHARS,
@@ -32,20 +31,24 @@ if TYPE_CHECKING:
         VersionReview,
         VersionUsage,
     )
+    from .watcher import ComponentFolder, FolderStatus
 
 __all__ = [
     "MAX_DESCRIPTION_CHARS",
     "MAX_REASON_CHARS",
     "Author",
     "AuthorKind",
+    "Bundle",
     "CallOutcome",
     "CaseEntry",
     "ComponentDetail",
+    "ComponentFolder",
     "ComponentSummary",
     "EvolutionSettings",
     "ExtensionPromoted",
     "ExtensionRolledBack",
     "Extensions",
+    "FolderStatus",
     "Grants",
     "InboxEntry",
     "Key",
@@ -54,9 +57,16 @@ __all__ = [
     "RecordedCall",
     "VersionReview",
     "VersionUsage",
-"Bundle","ComponentFolder","FolderStatus","add_kinds","component_folders","export","read_bundle","read_cases",
+    "add_kinds",
+    "component_folders",
+    "export",
+    "read_bundle",
+    "read_cases",
+    "write_folder",
 ]
 
 # Sandboxed workers import their handlers from this package, and must not pay for the rest of it.
 if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(__name__, "types", "views", "events", "folder", "server", "exporting", "watcher", "kinds.wiring")
+    __getattr__ = lazy_exports(
+        __name__, "types", "views", "events", "folder", "server", "exporting", "watcher", "kinds.wiring"
+    )

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import ConfigDict, ValidationError
 
-from agentevolver.capability import InvalidRequest, Kind, NotFound, TooLarge, describe_invalid
+from agentevolver.capability import Conflict, InvalidRequest, Kind, NotFound, TooLarge, describe_invalid
 from agentevolver.config import decode_text
 from agentevolver.workspace import Entry, Workspace
 
@@ -98,15 +98,40 @@ def read_bundle(path: Path, home: Path, *, kind: Kind | None = None, name: str |
     proposal = Proposal(
         Key(kind, name or details.name or named),
         {each: decode_text(folder.read(file, max_bytes=MAX_VERSION_BYTES)) for each, file in names.items()},
-        read_cases(folder, CASES),
+        _cases(folder, CASES),
         description=details.description,
         mutates=details.mutates,
         grants=details.grants,
     )
-    return Bundle(proposal, read_cases(folder, HELD_OUT))
+    return Bundle(proposal, _cases(folder, HELD_OUT))
 
 
-def read_cases(folder: Workspace, name: str) -> list[Json]:
+def read_cases(path: Path, home: Path) -> list[Json]:
+    """Return the cases in one file, which must have some."""
+    if not os.path.isfile(path):
+        raise NotFound(f"There is no file {path}.")
+    if cases := _cases(Workspace(path.resolve().parent, home), path.resolve().name):
+        return cases
+    raise InvalidRequest(f"{path} holds no case.")
+
+
+def write_folder(path: Path, home: Path, files: Mapping[str, str], *, replace: bool) -> list[str]:
+    """Write what `laid_out` returned. Nothing is deleted: return the other files that a reader would take."""
+    try:
+        path.mkdir(parents=True, exist_ok=replace)
+    except FileExistsError:
+        raise Conflict(
+            f"{path} exists already, and was left as it is. Overwrite it with --replace."
+        ) from None
+    except OSError as error:
+        raise InvalidRequest(f"Cannot write {path}: {error.strerror}.") from None
+    folder = Workspace(path, home)
+    for name, text in files.items():
+        folder.write(name, text.encode())
+    return [name for name in _source_files(folder) if name not in files]
+
+
+def _cases(folder: Workspace, name: str) -> list[Json]:
     """Return the cases in a file, if there is one, with the files that come `from` beside it copied in."""
     cases = _json(folder, name, [])
     if not (isinstance(cases, list) and all(isinstance(case, dict) for case in cases)):
@@ -126,9 +151,15 @@ def laid_out(
     """Return the folder that `read_bundle` reads back as the same version."""
     if clash := next(filter(is_evidence, files), None):
         raise InvalidRequest(f"It has a file of its own named {clash}, where a folder keeps the cases.")
-    beside = {CASES: cases, HELD_OUT: held_out, DETAILS: details.model_dump(mode="json", exclude_defaults=True)}
+    beside = {
+        CASES: cases,
+        HELD_OUT: held_out,
+        DETAILS: details.model_dump(mode="json", exclude_defaults=True),
+    }
     return {**files} | {
-        name: json.dumps(value, indent=2, ensure_ascii=False) + "\n" for name, value in beside.items() if value
+        name: json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+        for name, value in beside.items()
+        if value
     }
 
 
@@ -166,7 +197,7 @@ def _cause(error: json.JSONDecodeError) -> str:
         return "the file ends too early" if before else "the file is empty"
     if rest.startswith(("//", "/*", "#")):
         return "JSON has no comments"
-    if rest[0] in "'‘’“”":  # noqa: RUF001
+    if rest[0] in "'‘’“”":
         return f'write straight double quotes (") in place of {rest[0]}'
     if rest[0] in "]}" and before.endswith(","):
         return f"remove the comma before {rest[0]}"

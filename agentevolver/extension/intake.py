@@ -15,6 +15,7 @@ from .canonical import canonical, clip
 from .events import ExtensionProposed, announce
 from .family import Blueprint, Family
 from .files import checked_version_files, read_version_files
+from .folder import is_evidence
 from .ledger import Ledger, submit
 from .permits import checked_grants
 from .types import MAX_DESCRIPTION_CHARS, MAX_REASON_CHARS, Author, Case, Json, Proposal, Submission, Version
@@ -69,7 +70,13 @@ class Intake:
             if workspace is None:
                 raise InvalidRequest("A path can be proposed only from a session.")
             files = await asyncio.to_thread(read_version_files, workspace, proposal.path, family.entry)
-        blueprint = family.read(replace(proposal, files=checked_version_files(files, family.entry)))
+        # A version can read its own files when it is tried, so the answers must not be among them.
+        files = {
+            name: text
+            for name, text in checked_version_files(files, family.entry).items()
+            if not is_evidence(name)
+        }
+        blueprint = family.read(replace(proposal, files=files))
         if len(blueprint.description) > MAX_DESCRIPTION_CHARS:
             raise TooLarge(f"A description may have at most {MAX_DESCRIPTION_CHARS:,} characters.")
         self._refuse_secrets([blueprint.files, blueprint.description], "The source")

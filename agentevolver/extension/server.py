@@ -60,7 +60,7 @@ class Extensions:
         self._requests = GrantRequests(log, approvals)
         self.controls = Controls(ledger, log, self._verdicts)
 
-        runner = ToolRunner(sandbox, self.permits, ledger, config)
+        self.runner = runner = ToolRunner(sandbox, self.permits, ledger, config)
         self.tools = EvolvedTools(runner, self.shelf, self.meter, self.probation, log)
         """The source to add to the runtime's catalogue of tools."""
         self.families: dict[Kind, Family] = {"tool": ToolFamily(runner)}

@@ -75,7 +75,9 @@ class ComponentFolder:
             statuses = []
             for folder in await asyncio.to_thread(subfolders, self.path):
                 before = self._statuses.get(folder.name)
-                status = await self._check(folder, before or FolderStatus(path="", state="waiting", detail=""))
+                status = await self._check(
+                    folder, before or FolderStatus(path="", state="waiting", detail="")
+                )
                 statuses.append(status)
                 if status != before:
                     level = logging.INFO if status.state in ("live", "waiting") else logging.WARNING

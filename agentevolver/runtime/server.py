@@ -10,7 +10,7 @@ from agentevolver.config import Config
 from agentevolver.connector import Connectors
 from agentevolver.environment import ActionTools, Environments, environment_manager
 from agentevolver.event import Log
-from agentevolver.extension import Extensions
+from agentevolver.extension import ComponentFolder, Extensions, add_kinds
 from agentevolver.memory import Memories, memory_manager
 from agentevolver.model import Models, provider_manager
 from agentevolver.plugin import Plugins, registering
@@ -92,6 +92,9 @@ class Runtime:
             Extensions(self.log, self.config, self.sandbox, self.models, self.approvals)
         )
         self.tools.add(self.extensions.tools)
+        add_kinds(
+            self.extensions, self.log, self.sandbox, self.tools, self.skills, self.agents, self.environments
+        )
         self.runner.briefings.append(self.extensions.briefing)
         self.connectors = await self._start(Connectors(self.config))
         self.tools.add(self.connectors)
@@ -109,6 +112,9 @@ class Runtime:
         self.tasks.after(lambda ctx, _: self.memories.extract(ctx))
         self.sessions.releases.append(self.environments.release)
         self.deletions = await self._start(Deletions(self.log, self.sessions, self.tasks, self.sandbox))
+        self.components = await self._start(
+            ComponentFolder(self.extensions, self.log, self.config, self.services)
+        )
 
     async def _start(self, part: P) -> P:
         await part.start()

@@ -107,3 +107,10 @@ async def stock(served, numbers):
             extensions.stacks.push(tx, key, version.digest, "operator")
 
     await extensions.ledger.change(write)
+
+
+def save(folder, source, cases=DOUBLES, entry="tool.py"):
+    """Write a component's folder, as a person would."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "cases.json").write_text(json.dumps(cases))
+    (folder / entry).write_text(source)

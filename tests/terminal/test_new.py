@@ -43,7 +43,10 @@ async def test_an_example_passes_the_gate_by_the_command_that_is_suggested(serve
     report = json.loads(output)
     own = next(check for check in report["checks"] if check["name"] == "own_cases")
     assert (report["kind"], report["verdict"]) == (kind, "passed")
-    assert {case["status"] for case in own["cases"]} == {"passed"}
+    for case in own["cases"]:
+        # Doing better than what is live is a difference too, and so is `changed`.
+        runs = case["trials"]
+        assert runs["passes"] == runs["runs"] if runs else case["status"] == "passed"
 
 
 async def test_the_recipe_takes_word_count_live_and_a_faulty_revision_leaves_it_serving(served, home, folder):

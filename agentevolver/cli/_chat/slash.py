@@ -13,6 +13,7 @@ from prompt_toolkit.document import Document
 
 from agentevolver.capability import AgentEvolverError, InvalidRequest, NotFound
 
+from .._ext.component import Component
 from .._screen import Prose, columns, plain, plural, render_review, title_of
 from .._sessions import find_session, listed, open_session
 from ..output import printable
@@ -133,16 +134,6 @@ async def _component_names(chat: Conversation) -> dict[str, str]:
         each["name"]: each["description"]
         async for each in listed(chat.client, "extension.list", "components")
     }
-
-
-async def _component(chat: Conversation, given: str) -> dict[str, Any]:
-    everything = listed(chat.client, "extension.list", "components")
-    found = [each async for each in everything if given in (each["name"], f"{each['kind']}/{each['name']}")]
-    if not found:
-        raise NotFound(f"There is no component named {given}.")
-    if len(found) > 1:
-        raise InvalidRequest(f"Say which: {' or '.join(each['kind'] + '/' + given for each in found)}.")
-    return await chat.client.call("extension.get", kind=found[0]["kind"], name=found[0]["name"])
 
 
 def _reviewed(chat: Conversation) -> tuple[str, dict[str, Any]]:
@@ -268,13 +259,9 @@ async def _review(chat: Conversation, argument: str) -> None:
         rows = ((title_of(each), f"needs {each['needs']}", each["description"]) for each in entries)
         return _show(chat, rows, "Nothing waits for review.")
     name, _, number = argument.partition(" ")
-    component = await _component(chat, name)
-    wanted = number.strip().removeprefix("v")
-    versions = [each for each in component["versions"] if wanted in ("", str(each["version"]))]
-    if not versions:
-        raise NotFound(f"{name} has no version {wanted or 'yet'}.")
-    version = {"kind": component["kind"], "name": component["name"], "digest": versions[-1]["digest"]}
-    return await _show_review(chat, version)
+    component = await Component.find(chat.client, name)
+    version = await component.version(number.strip() or None)
+    return await _show_review(chat, component.key | {"digest": version["digest"]})
 
 
 async def _show_review(chat: Conversation, version: dict[str, Any]) -> None:
@@ -313,9 +300,8 @@ async def _reject(chat: Conversation, reason: str) -> None:
 @_command("NAME", _component_names)
 async def _rollback(chat: Conversation, name: str) -> None:
     """Take a component's live version back."""
-    component = await _component(chat, name)
-    key = {"kind": component["kind"], "name": component["name"]}
-    now = await chat.client.call("extension.rollback", key, expected_live=component["live"])
+    component = await Component.find(chat.client, name)
+    now = await component.ask("rollback", expected_live=component.detail["live"])
     chat.canvas.print(
         plain(f"{name} is now {'at v' + str(now['live_version']) if now['live'] else 'withdrawn'}.")
     )

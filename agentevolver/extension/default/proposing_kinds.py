@@ -83,8 +83,8 @@ class ProposeAgentTool(_Proposing):
     description: str = Field(
         default="Add or revise a sub-agent for a job that will be delegated again. `source` is YAML with "
         "description and prompt, and optionally tools, skills and agents (lists of names), max_steps, "
-        f"max_total_tokens, max_time_s and output_schema. It gets no right that its caller lacks. {_TASK_CASES}"
-        "Each task is run with it and with the agent that it would replace."
+        "max_total_tokens, max_time_s and output_schema. It gets no right that its caller lacks. "
+        f"{_TASK_CASES}Each task is run with it and with the agent that it would replace."
     )
 
     kind = "agent"
@@ -97,9 +97,9 @@ class ProposeEnvironmentTool(_Proposing):
         "write a tool. `source` is a Python class of agentevolver.Environment with the fields name and "
         "description, typed fields for its state, methods under @action with type hints and docstrings, and "
         "get_state(). ValueError refuses. Add the field mutates: bool = True if it writes files. Actions "
-        'become tools named <name>_<action>. Give 3+ different cases, each {"steps": [{"action", "arguments", '
-        'and expect or expect_failure}]}, optionally with expect_state, files and expect_files. Ask for '
-        "packages, network and secrets as for a tool."
+        'become tools named <name>_<action>. Give 3+ different cases, each {"steps": [{"action": …, '
+        '"arguments": {…}, "expect": …}]}. A step may leave out expect, or have "expect_failure": true. A '
+        "case may add expect_state, files and expect_files."
     )
 
     kind = "environment"

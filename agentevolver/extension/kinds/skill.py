@@ -49,4 +49,6 @@ class EvolvedSkills(TriedSource[Skill], SkillSource):
             return {name: text.encode() for name, text in version.files.items()}
 
         source = "draft" if entry and entry.draft else "evolved"
-        return Skill(_manual(version.name, version.files[MANUAL]), source, files, version.version, version.digest)
+        return Skill(
+            _manual(version.name, version.files[MANUAL]), source, files, version.version, version.digest
+        )

@@ -2,7 +2,6 @@
 
 from agentevolver.agent import Agents
 from agentevolver.capability import Catalogue
-from agentevolver.config import Config
 from agentevolver.environment import Environments
 from agentevolver.event import Log
 from agentevolver.sandbox import Sandbox
@@ -14,14 +13,12 @@ from .agent import AgentFamily, EvolvedAgents
 from .environment.calling import EvolvedEnvironments
 from .environment.family import EnvironmentFamily
 from .skill import EvolvedSkills, SkillFamily
-from .tool.runner import ToolRunner
 from .trials.stage import Stage, UnrecordedTools
 
 
 def add_kinds(
     extensions: Extensions,
     log: Log,
-    config: Config,
     sandbox: Sandbox,
     tools: Catalogue[Handle],
     skills: Skills,
@@ -30,7 +27,7 @@ def add_kinds(
 ) -> None:
     """Let the other three kinds be proposed, and their catalogues find the versions that answer."""
     shelf, ledger, meter = extensions.shelf, extensions.ledger, extensions.meter
-    runner = ToolRunner(sandbox, extensions.permits, ledger, config)
+    runner = extensions.runner
     stage = Stage(log, sandbox, environments, shelf, runner)
     extensions.families |= {
         "skill": SkillFamily(skills.catalogue, stage),

@@ -44,6 +44,8 @@ export interface Commands {
   "extension.cases.settle": { params: CaseSettleParams; result: Result };
   /** Return a unified diff that leads to this version from another. */
   "extension.diff": { params: DiffParams; result: VersionDiff };
+  /** Return a version with its cases, as the files of a folder that can be proposed anywhere. */
+  "extension.export": { params: ComponentExportParams; result: VersionSource };
   /** Return a component's live digest, its versions and its history. */
   "extension.get": { params: ComponentGetParams; result: ComponentDetail };
   /** Give one digest what it asks for, and run the gate on it. */
@@ -66,6 +68,8 @@ export interface Commands {
   "extension.review": { params: VersionParams; result: VersionReview };
   /** Go back to an earlier version. Rolling back the only one withdraws the component. */
   "extension.rollback": { params: RollbackParams; result: LiveVersion };
+  /** Wait until every save in the home's `components/` has been checked, and say what came of each. */
+  "extension.scan": { params: Params; result: ComponentFolders };
   /** Return a version's files. */
   "extension.source": { params: SourceParams; result: VersionSource };
   /** List the evolved tools that `tool.call` would reach, with their schemas. */
@@ -441,6 +445,15 @@ export interface ComponentDetail {
   tries_left: number;
 }
 
+export interface ComponentExportParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  /** Default: the live version. */
+  digest?: string | null;
+  /** Include the operators' held-out cases, which stop being secret wherever an author can read them. */
+  held_out?: boolean;
+}
+
 /** A crash that did not roll the version back. */
 export interface ComponentFlag {
   version: number;
@@ -448,6 +461,11 @@ export interface ComponentFlag {
   reason: string;
   recorded_call: string | null;
   at: string;
+}
+
+export interface ComponentFolders {
+  path: string;
+  folders: FolderStatus[];
 }
 
 export interface ComponentGetParams {
@@ -813,6 +831,17 @@ export interface FileTree {
   /** Shallowest first; in each folder, folders first and then by name. */
   entries: FileEntry[];
   next_offset: number | null;
+}
+
+/** What came of the last save of one folder in `components/`. */
+export interface FolderStatus {
+  path: string;
+  state: "live" | "waiting" | "failed" | "unreadable";
+  detail: string;
+  /** The hash of what was last given a verdict. The same content is not checked twice. */
+  content: string | null;
+  /** The last digest from this folder that was live. */
+  went_live: string | null;
 }
 
 /** The last event that a fork shares with the session that it came from. */

@@ -39,7 +39,9 @@ class EnvironmentBench(Bench):
     async def contract(self) -> Contract:
         answer = await self._ask({})
         if not answer.success:
-            raise Broken(clip(f"{answer.message.removeprefix('RegistrationError: ')}\n{answer.trace}".strip()))
+            raise Broken(
+                clip(f"{answer.message.removeprefix('RegistrationError: ')}\n{answer.trace}".strip())
+            )
         try:
             loaded = Contract.model_validate(answer.data)
             actions = {name: Described.model_validate(each) for name, each in loaded.interface.items()}
@@ -72,7 +74,10 @@ class EnvironmentBench(Bench):
         if self._hangs:
             return result
         # The state is always asked for, so that the code cannot tell whether it will be compared.
-        taken = [*((step["action"], step["arguments"]) for step in body["steps"]), (STATE, {})]
+        taken: list[tuple[str, Json]] = [
+            *((step["action"], step["arguments"]) for step in body["steps"]),
+            (STATE, {}),
+        ]
         wanted = restored(body.get("expect_files", {}))
         reply = await self._ask({"steps": taken, "close": True}, restored(body.get("files", {})), wanted)
         self._hangs = reply.timed_out and case.origin != "examiner"
@@ -102,7 +107,9 @@ class EnvironmentBench(Bench):
             policy = await self._runner.permits.policy(version, offline=self._offline)
             self._worker = await self._owner.enter_async_context(self._sandbox.worker(HANDLER, policy))
         timeout_s = settings.call_timeout_s if version.grants else settings.case_timeout_s
-        call = self._worker.call(opening(version) | request, timeout_s=timeout_s, files=files, collect=collect)
+        call = self._worker.call(
+            opening(version) | request, timeout_s=timeout_s, files=files, collect=collect
+        )
         return await self._runner.read(call, version)
 
 

@@ -65,7 +65,7 @@ class EvolvedEnvironments(EnvironmentSource):
         entry = None
         with suppress(NotFound):
             entry = await self._shelf.find(version.key, ctx)
-        if entry is None or entry.digest != version.digest or ctx.optional(Trial):
+        if entry is None or entry.digest != version.digest or ctx.optional(Trial) is not None:
             return
         self._extensions.meter.note(Use(entry, answer.outcome, duration_s, ctx.session_id, now_ms()))
         self._shelf.note_use(entry.key)
@@ -103,7 +103,12 @@ class _Spec(EnvironmentSpec):
 
 class _Instance(Instance):
     def __init__(
-        self, source: EvolvedEnvironments, runner: ToolRunner, dialogue: Dialogue, version: Version, first: Json
+        self,
+        source: EvolvedEnvironments,
+        runner: ToolRunner,
+        dialogue: Dialogue,
+        version: Version,
+        first: Json,
     ) -> None:
         self._source = source
         self._runner = runner

@@ -17,7 +17,7 @@ def parse_case(given: Json, workspace: Workspace | None) -> Json:
     steps = given.get("steps")
     if not (isinstance(steps, list) and len(steps) <= MAX_STEPS):
         raise InvalidRequest(f'steps must list up to {MAX_STEPS} actions, such as {{"action": "pop"}}.')
-    case = given | {"steps": [_parse_step(step) for step in steps]}
+    case: Json = given | {"steps": [_parse_step(step) for step in steps]}
     for key in ("files", "expect_files"):
         if key in case and (files := parse_case_files(case.pop(key), workspace)):
             case[key] = files

@@ -42,7 +42,9 @@ class EnvironmentFamily(Family):
     def read(self, proposal: Proposal) -> Blueprint:
         source = unfenced(proposal.files[self.entry])
         tree = parse(source)
-        classes = [class_fields(node) for node in (tree.body if tree else ()) if isinstance(node, ast.ClassDef)]
+        classes = [
+            class_fields(node) for node in (tree.body if tree else ()) if isinstance(node, ast.ClassDef)
+        ]
         declared = next((fields for fields in classes if fields.get("name") == proposal.key.name), {})
         described = " ".join(str(declared.get("description", "")).split())
         return Blueprint(

@@ -90,4 +90,6 @@ def _find(files: dict[str, str], name: str) -> Environment:
     for each in classes:
         if each.model_fields["name"].default == name:
             return each()
-    raise RegistrationError(f'The source must define an Environment class with the field name: str = "{name}".')
+    raise RegistrationError(
+        f'The source must define an Environment class with the field name: str = "{name}".'
+    )

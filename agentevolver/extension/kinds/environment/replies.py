@@ -1,11 +1,9 @@
 """The server's side of a sandboxed environment: what is sent to it, and reading what it answers."""
 
-from pydantic import ValidationError
-
 from agentevolver.capability import OPERATOR, Context
 
 from ...types import Json, Record, Version
-from ..tool.runner import MAX_CRASH_CHARS, Answer
+from ..tool.runner import GARBLED, Answer, untrusted
 
 HANDLER = f"{__package__}.handler:handle"
 
@@ -30,13 +28,9 @@ def opening(version: Version, ctx: Context | None = None) -> Json:
 
 
 def each_answer(reply: Answer, count: int) -> list[Answer]:
-    """Return the answers to `count` steps. If the request as a whole went wrong, that is each one's answer."""
+    """Return the answers to `count` steps. If the whole request went wrong, that is each one's answer."""
     if not reply.success:
         return [reply.model_copy(update={"outcome": "crashed"})] * count
-    try:
-        answers = [Answer.model_validate(each) for each in reply.data]
-    except (ValidationError, TypeError):
-        answers = []
-    if len(answers) != count:
-        return [Answer(outcome="crashed", message="Its reply could not be read.", crash="a bad reply")] * count
-    return [each.model_copy(update={"crash": each.crash[:MAX_CRASH_CHARS]}) for each in answers]
+    if not (isinstance(reply.data, list) and len(reply.data) == count):
+        return [GARBLED] * count
+    return [untrusted(each, {}) for each in reply.data]

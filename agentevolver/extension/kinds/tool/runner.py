@@ -59,6 +59,20 @@ class Answer(Record):
         return Response(success=self.success, message=message, data=self.data, images=self.images)
 
 
+GARBLED = Answer(outcome="crashed", message="Its reply could not be read.", crash="a garbled reply")
+
+
+def untrusted(value: Any, files: dict[str, bytes]) -> Answer:
+    """Read what sandboxed code says of a run."""
+    try:
+        # The kind of crash goes in a history that everyone reads, so the code may not word it.
+        crash = value.get("crash", "")
+        crash = crash if not crash or crash in vars(builtins) else "an exception"
+        return Answer.model_validate({**value, "crash": crash, "files": files})
+    except (ValidationError, TypeError, AttributeError):
+        return GARBLED
+
+
 class ToolRunner:
     def __init__(self, sandbox: Sandbox, permits: Permits, ledger: Ledger, config: Config) -> None:
         self.permits = permits
@@ -105,13 +119,7 @@ class ToolRunner:
                 name: redactor.redact(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
                 for name, data in files.items()
             }
-        try:
-            # The kind of crash goes in a history that everyone reads, so the code may not word it.
-            crash = value.get("crash", "")
-            crash = crash if not crash or crash in vars(builtins) else "an exception"
-            return Answer.model_validate({**value, "crash": crash, "files": files})
-        except (ValidationError, TypeError, AttributeError):
-            return Answer(outcome="crashed", message="Its reply could not be read.", crash="a garbled reply")
+        return untrusted(value, files)
 
 
 class Scratch:

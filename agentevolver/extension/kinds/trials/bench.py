@@ -133,7 +133,9 @@ def compared(cases: Sequence[Trials]) -> str:
         sum(getattr(each, field) for each in cases)
         for field in ("runs", "passes", "live_passes", "tokens", "live_tokens")
     )
-    how = "Better than" if passes > live_passes else "Worse than" if passes < live_passes else "No better than"
+    how = (
+        "Better than" if passes > live_passes else "Worse than" if passes < live_passes else "No better than"
+    )
     words = (
         f"{how} what is live: it passed {passes} of {counted(runs, 'run')} against {live_passes}, "
         f"and used {tokens:,} tokens against {live_tokens:,}."

@@ -12,7 +12,6 @@ from agentevolver.workspace import Workspace
 
 from ...canonical import fingerprint
 from ...family import Bench, Blueprint, Broken, Candidate, Family
-from ...folder import is_evidence
 from ...types import MAX_DESCRIPTION_CHARS, Case, Contract, Json, Proposal, Version
 from .bench import TrialBench
 from .cases import parse_case
@@ -52,8 +51,7 @@ class TriedFamily(Family):
             raise InvalidRequest(f"The {proposal.key} can have no grants: it acts by its caller's tools.")
         if len(proposal.cases) > MAX_CASES:
             raise TooLarge(f"Give at most {MAX_CASES} cases, since a model runs each of them several times.")
-        # An agent on trial can read a skill's files, so the answers must not be among them.
-        files = {name: text for name, text in proposal.files.items() if not is_evidence(name)}
+        files = proposal.files
         with suppress(AgentEvolverError):
             outline = self.outline(proposal.key.name, files[self.entry])
             shape = fingerprint(outline.instructions.casefold().split())

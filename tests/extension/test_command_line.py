@@ -1,0 +1,136 @@
+"""`agentevolver ext`, run as a person or a script runs it."""
+
+import asyncio
+import json
+import os
+import re
+import subprocess
+
+import pytest
+from typer.main import get_command
+
+from agentevolver.cli.server import build, run
+from agentevolver.gateway import Address
+from agentevolver.model import Turn
+from tests.support.docs import ROOT
+
+from .support import DOUBLES, double, doubles, save
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def here(tmp_path):
+    (tmp_path / "project").mkdir()
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def ext(served, here, monkeypatch, capsys):
+    """Run `agentevolver ext` in a thread, check its status, and return its JSON or all that it printed."""
+    home = served.runtime.config.home
+    monkeypatch.chdir(here)
+    monkeypatch.delenv("AGENTEVOLVER_URL", raising=False)
+
+    def exit_status(arguments):
+        with pytest.raises(SystemExit) as ended:
+            run(["--home", str(home), "ext", *arguments])
+        return ended.value.code
+
+    async def ext(*arguments, status=0):
+        result = await asyncio.to_thread(exit_status, arguments)
+        output, errors = capsys.readouterr()
+        assert result == status, output + errors
+        return json.loads(output) if "--json" in arguments else output + errors
+
+    with Address(url=served.url, token=served.token, pid=os.getpid()).published(home):
+        yield ext
+
+
+async def test_a_tool_is_checked_promoted_called_revised_and_rolled_back_with_no_model(served, ext, here):
+    (here / "secret.json").write_text(json.dumps(doubles(-4)))
+    assert await ext("cases", "add", "double", "secret.json", "--json") == {"added": 1}
+    save(here / "double", double("return abs(x) * 2"))
+    assert "ext show double 1" in await ext("propose", "double", status=1)
+    assert re.search(r"expected +-8\s+actual +8", await ext("show", "double"))
+    assert (await ext("promote", "double", "--json", status=1))["error"]["code"] == "not_verified"
+
+    save(here / "double", double())
+    assert "It is live." in await ext("propose", "double", "--promote")
+    assert await ext("call", "double", '{"x": 21}') == "42\n"
+    save(here / "double", double("return x + x"))
+    assert "ext promote double 3" in await ext("propose", "double/tool.py")
+    patch = (await ext("diff", "double")).encode()
+    subprocess.run(["git", "apply", "--reverse"], input=patch, cwd=here / "double", check=True)
+    assert (here / "double/tool.py").read_text() == double()
+    assert (await ext("promote", "double", "--json"))["live_version"] == 3
+    assert "Version 2 of the tool double is live." in await ext("rollback", "double", "--reason", "Slower.")
+
+    assert re.search(r"rolled_back +3 +2 +operator +Slower\.", await ext("history", "tool/double"))
+    assert re.search(r"double +tool +2 +3 +1 ", await ext("list"))
+    assert re.search(r"^2 +1 +0 +0 ", await ext("usage", "double"), re.M)
+    assert served.model.prompts == []
+
+
+async def test_promote_does_not_guess_between_two_versions_that_wait(ext, tool):
+    seen = await tool.propose(double(), as_agent=True)
+    await tool.propose(double("return x + x"), as_agent=True)
+
+    assert "you mean: 1 or 2." in await ext("promote", "double", status=1)
+    await ext("reject", "double", "2", "--reason", "No.")
+    assert re.search(r"double +1 +promotion +operator/agent", await ext("inbox"))
+    await ext("promote", "double", seen["digest"][:8])
+    assert await tool.live() == seen["digest"]
+
+
+async def test_an_operators_other_acts_reach_the_gateway(served, ext, tool):
+    await tool.ship(double())
+    await tool.propose(double(header="# /// script\n# [tool.agentevolver]\n# network = true\n# ///"))
+    inherited = (await ext("cases", "list", "double", "--json"))["cases"]
+
+    await ext("cases", "retire", "double", inherited[0]["case_id"][:8])
+    granted = await ext("grant", "double", "--json")
+    await ext("lock", "double")
+    assert await ext("policy", "auto") == "auto\n"
+    await ext("withdraw", "double")
+
+    assert (granted["verdict"], granted["checks"][2]["total"]) == ("passed", len(DOUBLES) - 1)
+    now = await tool.ask("get")
+    assert (now["locked"], now["live"]) == (True, None)
+
+
+async def test_a_call_on_a_folder_is_recorded_and_a_failed_one_can_be_repaired(served, ext, here, tool):
+    source = 'def double(path: str):\n    """Double a file."""\n    return 2 // int(open(path).read())\n'
+    cases = [{"arguments": {"path": "n"}, "files": {"n": str(n)}, "expect": 2 // n} for n in (1, 2, 3)]
+    await tool.ship(source, cases)
+    (here / "zero").write_text("0")
+    served.model.play([Turn(text="I see why.")])
+
+    assert "add: -w ." in await ext("call", "double", '{"path": "zero"}', status=1)
+    assert "ZeroDivisionError" in await ext("call", "double", '{"path": "zero"}', "-w", ".", status=1)
+    crashed = re.search(r"^(\w{8}) .* crashed", await ext("calls", "double"), re.M)[1]
+    task = await ext("repair", "double", crashed, "--json")
+
+    workspace = (await served.client.call("session.get", session_id=task["session_id"]))["workspace"]
+    assert {"zero", "double.v1"} <= set(os.listdir(workspace))
+
+
+async def test_an_export_is_never_written_over_unasked_and_an_import_reports_each_folder(ext, here, tool):
+    digest = await tool.ship(double())
+    await ext("export", "double", "--in", "library")
+    (here / "library/broken").mkdir()
+
+    assert "left as it is" in await ext("export", "double", "--in", "library", status=1)
+    imported = await ext("import", "library", "--json", status=1)
+
+    assert [report["digest"] for report in imported["reports"]] == [digest]
+    assert "is no component" in imported["problems"][0]["reason"]
+
+
+def test_every_ext_command_that_the_manual_or_the_product_names_exists():
+    commands = get_command(build(["ext"])).commands["ext"].commands
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("*/*.md"), *(ROOT / "agentevolver").rglob("*.py")]
+    text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
+
+    named = set(re.findall(r"(?:agentevolver |`)ext ([a-z-]+)", text))
+    assert {"promote", "rollback"} <= named <= commands.keys()
