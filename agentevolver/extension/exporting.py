@@ -1,18 +1,26 @@
 """Turning a stored version back into plain files."""
 
-from agentevolver.capability import TooLarge
+import asyncio
+import re
+
+from agentevolver.capability import Conflict
 from agentevolver.store import Transaction
 
 from . import casebook
-from .canonical import PAGE_BYTES, canonical
+from .canonical import fingerprint
 from .folder import Details, laid_out
 from .ledger import version_row
 from .server import Extensions
 from .types import Grants, Json, Proposal, Submission, Version
 
+PAGE_CHARS = 150_000
+"""Fits in a frame even if every character must be escaped."""
 
-async def export(extensions: Extensions, version: Version, *, held_out: bool) -> dict[str, str]:
-    """Return a version's folder, with its own and inherited cases. Recorded calls are never in it."""
+
+async def export(
+    extensions: Extensions, version: Version, cursor: str | None, *, held_out: bool
+) -> tuple[dict[str, str], str | None]:
+    """Return a page of a version's folder, with its own and inherited cases and never a recorded call."""
     key = version.key
 
     def read(tx: Transaction) -> tuple[list[Json], list[Json]]:
@@ -33,7 +41,20 @@ async def export(extensions: Extensions, version: Version, *, held_out: bool) ->
         mutates=None if implied.mutates == version.mutates else version.mutates,
         grants=Grants() if Grants() | implied.grants == version.grants else version.grants,
     )
-    files = laid_out(version.files, details, *await extensions.ledger.store.read(read))
-    if len(canonical(files).encode()) > PAGE_BYTES:
-        raise TooLarge(f"With its cases it is over {PAGE_BYTES:,} bytes, which is more than can be sent.")
-    return files
+    cases, secrets = await extensions.ledger.store.read(read)
+    return await asyncio.to_thread(lambda: _page(laid_out(version.files, details, cases, secrets), cursor))
+
+
+def _page(files: dict[str, str], cursor: str | None) -> tuple[dict[str, str], str | None]:
+    stamp = fingerprint(files)[:16]
+    place = re.fullmatch(rf"{stamp}:(\d{{1,12}})", cursor or f"{stamp}:0")
+    if place is None:
+        raise Conflict("Its cases changed during the export. Export it again.")
+    start = int(place[1])
+    pieces, offset = {}, 0
+    for name, text in files.items():
+        piece = text[max(0, start - offset) : max(0, start + PAGE_CHARS - offset)]
+        if piece or not (text or cursor):
+            pieces[name] = piece
+        offset += len(text)
+    return pieces, f"{stamp}:{start + PAGE_CHARS}" if start + PAGE_CHARS < offset else None

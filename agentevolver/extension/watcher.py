@@ -22,7 +22,8 @@ from .types import Author, ProposalReport, Record
 
 logger = logging.getLogger(__name__)
 
-FolderState = Literal["live", "waiting", "failed", "unreadable"]
+FolderState = Literal["live", "waiting", "failed", "unchecked"]
+"""`unchecked`: it could not be read, or the gate could not be run."""
 
 
 class FolderSettings(Section):
@@ -39,8 +40,6 @@ class FolderStatus(Record):
     detail: str
     content: str | None = None
     """The hash of what was last given a verdict. The same content is not checked twice."""
-    went_live: str | None = None
-    """The last digest from this folder that was live."""
 
 
 class ComponentFolder:
@@ -75,9 +74,7 @@ class ComponentFolder:
             statuses = []
             for folder in await asyncio.to_thread(subfolders, self.path):
                 before = self._statuses.get(folder.name)
-                status = await self._check(
-                    folder, before or FolderStatus(path="", state="waiting", detail="")
-                )
+                status = await self._check(folder, before)
                 statuses.append(status)
                 if status != before:
                     level = logging.INFO if status.state in ("live", "waiting") else logging.WARNING
@@ -95,27 +92,21 @@ class ComponentFolder:
                 except Exception:
                     logger.exception("%s could not be checked", self.path)
 
-    async def _check(self, folder: Path, before: FolderStatus) -> FolderStatus:
-        status = before.model_copy(update={"path": str(folder)})
+    async def _check(self, folder: Path, before: FolderStatus | None) -> FolderStatus:
         content = None
         try:
             bundle = await asyncio.to_thread(read_bundle, folder, self._config.home)
             content = sha256(ascii(bundle))
-            if content == before.content:
-                return status
-            state, detail, digest = await self._submit(bundle, folder, before.went_live)
+            if before and content == before.content:
+                return before.model_copy(update={"path": str(folder)})
+            state, detail = await self._submit(bundle, folder)
         except AgentEvolverError as error:
             # With no model or no sandbox there was no verdict, so the next scan tries again.
             content = None if isinstance(error, Unavailable) else content
-            state, detail, digest = "unreadable", self._config.redactor.redact(error.message), None
-        went_live = digest if state == "live" else before.went_live
-        return status.model_copy(
-            update={"state": state, "detail": detail, "content": content, "went_live": went_live}
-        )
+            state, detail = "unchecked", self._config.redactor.redact(error.message)
+        return FolderStatus(path=str(folder), state=state, detail=detail, content=content)
 
-    async def _submit(
-        self, bundle: Bundle, folder: Path, went_live: str | None
-    ) -> tuple[FolderState, str, str | None]:
+    async def _submit(self, bundle: Bundle, folder: Path) -> tuple[FolderState, str]:
         ctx = Context(folder, attended=False, services=self._services)
         ctx = ctx.providing(Journal(self._log, RUNTIME_STREAM))
         proposal = replace(bundle.proposal, reason=f"Saved in components/{folder.name}.")
@@ -125,25 +116,28 @@ class ComponentFolder:
         title = f"Version {report.version} of the {report.key}"
         if report.verdict == "failed":
             failed = next(check for check in report.checks if check.status == "failed")
-            return "failed", f"{title} failed {failed.name}: {failed.detail}", None
+            return "failed", f"{title} failed {failed.name}: {failed.detail}"
         if report.live != report.digest:
-            if why := await self._objection(report, went_live):
-                return "waiting", f"{title} waits for an operator, because {why}.", None
+            if why := await self._objection(report):
+                return "waiting", f"{title} waits for an operator, because {why}."
             await self._extensions.stacks.promote(report.key, report.digest, OPERATOR.name)
-        return "live", f"{title} went live.", report.digest
+        return "live", f"{title} went live."
 
-    async def _objection(self, report: ProposalReport, went_live: str | None) -> str | None:
+    async def _objection(self, report: ProposalReport) -> str | None:
         """A save is an operator's own act, but not a decision on anything that they may not know of."""
+        reviews = self._extensions.reviews
         if report.verdict != "passed":
             return "it needs a grant" if report.verdict == "needs_grant" else "a case is disputed"
         if not self._config.section(FolderSettings).promote:
             return "components.promote is off"
         if any(check.changed for check in report.checks):
             return "some of its results differ from what is live"
-        if report.base not in (None, went_live):
-            return "the live version did not come from this folder"
-        review = await self._extensions.reviews.review(report.key, report.digest, OPERATOR)
-        if review.summary.state in ("rolled_back", "rejected"):
-            return f"it was {review.summary.state.replace('_', ' ')} before"
+        if report.base:
+            live = (await reviews.review(report.key, report.base, OPERATOR)).verification
+            if (live.author, live.reason) != (report.author, report.reason):
+                return "the live version did not come from this folder"
+        state = (await reviews.review(report.key, report.digest, OPERATOR)).summary.state
+        if state in ("rolled_back", "rejected"):
+            return f"it was {state.replace('_', ' ')} before"
         locked = await self._extensions.ledger.store.read(lambda tx: component_row(tx, report.key)["locked"])
         return "the component is locked" if locked else None

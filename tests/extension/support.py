@@ -1,10 +1,11 @@
-"""One evolved tool, handled through the gateway as a client would."""
+"""One component, handled through the gateway as a client would."""
 
 import json
 from dataclasses import dataclass
 from textwrap import dedent
 
 from agentevolver.extension.family import Blueprint
+from agentevolver.extension.folder import ENTRIES
 from agentevolver.extension.ledger import append_verification, submit
 from agentevolver.extension.types import Key, Submission, Verification
 from agentevolver.gateway import Client
@@ -69,12 +70,13 @@ async def next_event(stream, event_type):
 class Evolved:
     client: Client
     name: str = "double"
+    kind: str = "tool"
 
     async def ask(self, method, **params):
-        return await self.client.call(f"extension.{method}", kind="tool", name=self.name, **params)
+        return await self.client.call(f"extension.{method}", kind=self.kind, name=self.name, **params)
 
     async def propose(self, source, cases=DOUBLES, **params):
-        return await self.ask("propose", files={"tool.py": source}, cases=cases, **params)
+        return await self.ask("propose", files={ENTRIES[self.kind]: source}, cases=cases, **params)
 
     async def ship(self, source, cases=DOUBLES, **params):
         """Propose and promote, and return the digest."""

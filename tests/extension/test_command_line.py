@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import shlex
 import subprocess
 
 import pytest
@@ -12,7 +13,7 @@ from typer.main import get_command
 from agentevolver.cli.server import build, run
 from agentevolver.gateway import Address
 from agentevolver.model import Turn
-from tests.support.docs import ROOT
+from tests.support.docs import ROOT, code_blocks
 
 from .support import DOUBLES, double, doubles, save
 
@@ -116,7 +117,8 @@ async def test_a_call_on_a_folder_is_recorded_and_a_failed_one_can_be_repaired(s
 
 
 async def test_an_export_is_never_written_over_unasked_and_an_import_reports_each_folder(ext, here, tool):
-    digest = await tool.ship(double())
+    cases = [*DOUBLES, DOUBLES[0] | {"files": {"large.txt": "é\1" * 200_000}}]
+    digest = await tool.ship(double(), cases)
     await ext("export", "double", "--in", "library")
     (here / "library/broken").mkdir()
 
@@ -124,7 +126,23 @@ async def test_an_export_is_never_written_over_unasked_and_an_import_reports_eac
     imported = await ext("import", "library", "--json", status=1)
 
     assert [report["digest"] for report in imported["reports"]] == [digest]
+    assert json.loads((here / "library/double/cases.json").read_bytes()) == cases
     assert "is no component" in imported["problems"][0]["reason"]
+
+
+async def test_the_manuals_commands_and_cases_work_as_shown(ext, here):
+    (commands,), (steps, tasks) = (code_blocks("docs/components.md", each) for each in ("sh", "jsonl"))
+    new, *rest = (shlex.split(line)[1:] for line in commands.splitlines())
+    with pytest.raises(SystemExit):
+        run(new)
+
+    printed = [await ext(*command[1:]) for command in rest]
+
+    assert json.loads(printed[2])["lines"] == 15 and "is withdrawn" in printed[-1]
+    for name, cases in (("environment/stack", steps), ("skill/naming", tasks)):
+        lines = cases.splitlines()
+        (here / "cases.json").write_text(f"[{','.join(lines)}]")
+        assert await ext("cases", "add", name, "cases.json", "--json") == {"added": len(lines)}
 
 
 def test_every_ext_command_that_the_manual_or_the_product_names_exists():

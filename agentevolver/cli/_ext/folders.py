@@ -98,6 +98,12 @@ async def export(
 
     async with opened(name) as component:
         result = await component.ask("export", digest=await component.digest(version), held_out=held_out)
+        cursor = result.pop("next_cursor")
+        while cursor:
+            page = await component.ask("export", digest=result["digest"], held_out=held_out, cursor=cursor)
+            cursor = page["next_cursor"]
+            for path, text in page["files"].items():
+                result["files"][path] = result["files"].get(path, "") + text
     folder = parent.expanduser() / component.key["name"]
     for stray in write_folder(folder, find_home(target.home), result["files"], replace=replace):
         remark(

@@ -59,7 +59,7 @@ class _Proposing(Tool):
             retire=tuple(each.strip("[] ") for each in retire or ()),
         )
         report = await ctx.require(Extensions).propose(proposal, author_of(ctx), ctx)
-        response, own = feedback(report), report.check("own_cases")
+        response, own = feedback(report, ctx.rights), report.check("own_cases")
         if response.success and any(case.trials for case in own.cases):
             # Passing means only that it did no certain harm, so the author is told how it compared.
             return response.model_copy(update={"message": f"{response.message}\n{own.detail}"})

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
 
 from pydantic import ValidationError
@@ -67,8 +67,8 @@ class EnvironmentBench(Bench):
             case_id=case.id,
             status="skipped",
             origin=case.origin,
-            given=clip("; ".join(f"{step['action']} {show(step['arguments'])}" for step in steps)),
-            expected=clip("; ".join(expected)),
+            given=_by_step(f"{step['action']} {show(step['arguments'])}" for step in steps),
+            expected=_by_step(expected),
             detail="It was not run, since an earlier case timed out.",
         )
         if self._hangs:
@@ -88,7 +88,7 @@ class EnvironmentBench(Bench):
         return result.model_copy(
             update={
                 "status": "failed" if problem else "passed",
-                "actual": clip("; ".join(answer.summary for answer in answers[: len(steps)])),
+                "actual": _by_step(answer.summary for answer in answers[: len(steps)]),
                 "detail": clip(problem or ""),
             }
         )
@@ -122,6 +122,10 @@ def _check_action(tool: str, action: Described) -> None:
         raise Broken(f"Describe {tool} in at most {MAX_DESCRIPTION_CHARS:,} characters.")
     if problem := unusable(action.parameters):
         raise Broken(f"The arguments of {tool} have no usable schema: {problem}")
+
+
+def _by_step(texts: Iterable[str]) -> str:
+    return clip("\n".join(" ".join(text.splitlines()) for text in texts))
 
 
 def _expectation(step: Json) -> str:

@@ -1,0 +1,116 @@
+"""An evolved environment: checked by sequences of actions, and alive in the sandbox for one session."""
+
+import os
+
+import pytest
+
+from agentevolver.model import Call, Turn
+
+from .support import Evolved, check, new_session, play, statuses
+
+pytestmark = pytest.mark.slow
+
+
+def counter(step="self.total += amount"):
+    return f'''
+import os
+from agentevolver import Environment, action
+
+class Counter(Environment):
+    name: str = "counter"
+    description: str = "Keeps a running total."
+    total: int = 0
+
+    @action
+    def add(self, amount: int) -> int:
+        """Add to the total, and return it."""
+        if amount < 0:
+            raise ValueError("It only counts up.")
+        if amount == 666:
+            os._exit(1)
+        {step}
+        return self.total
+
+    @action
+    def pid(self) -> int:
+        """Say which process this is."""
+        return os.getpid()
+
+    def get_state(self):
+        return {{"total": self.total}}
+'''
+
+
+def adding(amount, **expected):
+    return {"action": "add", "arguments": {"amount": amount}, **expected}
+
+
+CASES = [
+    {"steps": [adding(1, expect=1)]},
+    {"steps": [adding(1), adding(2, expect=3)]},
+    {"steps": [adding(5), adding(-1, expect_failure=True)], "expect_state": {"total": 5}},
+]
+
+
+@pytest.fixture
+def environment(served):
+    return Evolved(served.client, "counter", "environment")
+
+
+async def add(served, session_id, amount):
+    return await served.client.call(
+        "tool.call", name="counter_add", arguments={"amount": amount}, session_id=session_id
+    )
+
+
+async def test_an_agent_writes_one_and_uses_it_and_each_session_has_its_own_state(served, environment):
+    author, other = await new_session(served.client), await new_session(served.client)
+    calls = [
+        Call("propose_environment", {"name": "counter", "source": counter(), "cases": CASES}),
+        *(Call("counter_add", {"amount": amount}) for amount in (20, 22)),
+        Call("counter_pid", {}),
+    ]
+
+    told, _, total, pid = await play(served, author, *(Turn(calls=[call]) for call in calls))
+
+    assert "propose_environment" not in served.model.prompts[0].tools
+    assert total["data"] == 42 and pid["data"] != os.getpid()
+    assert "counter_add" in served.model.prompts[1].tools
+    assert not (await play(served, other, Turn(calls=[calls[1]])))[0]["success"]
+    await environment.ask("promote", digest=told["data"]["digest"])
+    assert [(await add(served, each, 1))["data"] for each in (other, author)] == [1, 43]
+    (usage,) = (await environment.ask("usage"))["versions"]
+    assert (usage["calls"], usage["sessions"]) == (5, 1)
+
+
+async def test_a_wrong_step_is_named_and_a_held_out_sequence_is_only_counted(environment):
+    await environment.ask("cases.add", cases=[{"steps": [adding(7777, expect=7777)]}])
+
+    forgetful = await environment.propose(counter("self.total = amount"), CASES)
+    capped = await environment.propose(counter("self.total += min(amount, 9)"), CASES, as_agent=True)
+    unnamed = await environment.propose(counter().replace('"counter"', '"other"'), CASES)
+
+    wrong = check(forgetful, "own_cases")["cases"][0]
+    assert wrong["detail"] == "Step 2, add: Expected 3, got 2."
+    assert (wrong["expected"], wrong["actual"]) == ("any\n3", "1\n2")
+    assert statuses(capped)["held_out_cases"] == "failed" and "7777" not in str(capped)
+    assert 'name: str = "counter"' in check(unnamed, "contract")["detail"]
+
+
+async def test_a_death_loses_only_the_state_and_a_run_of_crashes_rolls_back(served, environment):
+    first = await environment.ship(counter(), CASES)
+    one, two = await new_session(served.client), await new_session(served.client)
+    await add(served, one, 5)
+
+    assert "Its state is lost" in (await add(served, one, 666))["message"]
+    assert (await add(served, one, 1))["data"] == 1
+    assert (await environment.ask("get"))["flag"]["version"] == 1
+
+    await environment.ship(counter("self.total += amount * amount // amount"), CASES)
+    assert not any([(await add(served, each, 0))["success"] for each in (one, two, one)])
+    assert await environment.live() == first
+    assert (await add(served, two, 0))["success"]
+
+    await environment.ask("withdraw")
+    (refused,) = await play(served, two, Turn(calls=[Call("counter_add", {"amount": 1})]))
+    assert not refused["success"]
