@@ -45,7 +45,7 @@ export interface Commands {
   /** Return a unified diff that leads to this version from another. */
   "extension.diff": { params: DiffParams; result: VersionDiff };
   /** Return a version with its cases, as the files of a folder that can be proposed anywhere. */
-  "extension.export": { params: ComponentExportParams; result: VersionSource };
+  "extension.export": { params: ComponentExportParams; result: ComponentExport };
   /** Return a component's live digest, its versions and its history. */
   "extension.get": { params: ComponentGetParams; result: ComponentDetail };
   /** Give one digest what it asks for, and run the gate on it. */
@@ -445,6 +445,14 @@ export interface ComponentDetail {
   tries_left: number;
 }
 
+export interface ComponentExport {
+  version: number;
+  digest: string;
+  files: Record<string, string>;
+  /** Unless it is null, ask again with it and this digest, and append each file's text to what came. */
+  next_cursor: string | null;
+}
+
 export interface ComponentExportParams {
   kind: "tool" | "skill" | "agent" | "environment";
   name: string;
@@ -452,6 +460,7 @@ export interface ComponentExportParams {
   digest?: string | null;
   /** Include the operators' held-out cases, which stop being secret wherever an author can read them. */
   held_out?: boolean;
+  cursor?: string | null;
 }
 
 /** A crash that did not roll the version back. */
@@ -836,12 +845,10 @@ export interface FileTree {
 /** What came of the last save of one folder in `components/`. */
 export interface FolderStatus {
   path: string;
-  state: "live" | "waiting" | "failed" | "unreadable";
+  state: "live" | "waiting" | "failed" | "unchecked";
   detail: string;
   /** The hash of what was last given a verdict. The same content is not checked twice. */
   content: string | null;
-  /** The last digest from this folder that was live. */
-  went_live: string | null;
 }
 
 /** The last event that a fork shares with the session that it came from. */
