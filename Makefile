@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 NODE_MODULES := frontend/node_modules/.package-lock.json
 DASHBOARD := agentevolver/gateway/static/index.html
 
-.PHONY: run test test-cluster lint check format generate bench bench-gate
+.PHONY: run test test-cluster lint check format generate release-records bench bench-gate
 
 run: $(INSTALLED) $(DASHBOARD)
 	$(BIN)/python -m agentevolver.cli serve --transport websocket --port $(PORT)
@@ -33,6 +33,11 @@ generate: $(INSTALLED)
 	$(BIN)/agentevolver schema --format typescript > frontend/src/protocol/generated.ts
 	$(BIN)/agentevolver schema --format markdown > docs/protocol.md
 	$(BIN)/python -m agentevolver.cli._reference > docs/cli.md
+	$(BIN)/python -m tests.project.promising
+
+# Keeps a home written by this version, for every later one to open. Never for a version that is out.
+release-records: generate
+	$(BIN)/python -m tests.project.home
 
 bench-gate: $(INSTALLED)
 	$(BIN)/python -m benchmarks.gate "$(or $(EXERCISM),$(error Give EXERCISM=FOLDER, as docs/gate-accuracy.md describes))"

@@ -1,0 +1,105 @@
+"""Recording promises, and telling an addition from a break. `make generate` runs this.
+
+A line of `promises/*.txt` is a subject, an aspect and a list. The aspect says how the list may change:
+
+    is      not at all
+    has     it may grow: names, members, flags, and the fields that are always sent
+    begins  it may grow at its end: positional arguments
+    needs   it may shrink: what a caller must give
+    takes   it may grow or widen: the types and values that are accepted
+    gives   it may shrink or narrow: the types that are sent
+    limits  each may loosen or go
+
+An empty list is not written. Once a subject is recorded, a missing aspect therefore means an empty one.
+"""
+
+import json
+from pathlib import Path
+
+from .surfaces import SURFACES
+
+FOLDER = Path(__file__).with_name("promises")
+
+
+def offered(surface):
+    return {(subject, aspect): values for subject, aspect, values in SURFACES[surface]() if values}
+
+
+def recorded(surface):
+    path, promises = FOLDER / f"{surface}.txt", {}
+    for line in path.read_text(encoding="utf-8").splitlines() if path.exists() else ():
+        head, _, values = line.partition(": ")
+        subject, _, aspect = head.rpartition(" ")
+        promises[subject, aspect] = json.loads(values)
+    return promises
+
+
+def broken(old, new):
+    """Return what a change from `old` to `new` takes away from users, by subject and aspect."""
+    known = {subject for subject, _ in old}
+    present = {subject for subject, _ in new}
+    found = {}
+    for key in sorted(old.keys() | new.keys()):
+        (subject, aspect), before, now = key, old.get(key, []), new.get(key, [])
+        if subject not in known:
+            continue
+        if subject not in present:
+            found[key] = f"{subject} is gone"
+        elif not _keeps(aspect, before, now):
+            lost, added = ([each for each in a if each not in b] for a, b in ((before, now), (now, before)))
+            change = f"lost {lost} and gained {added}" if lost or added else f"changed from {before} to {now}"
+            found[key] = f"`{subject} {aspect}` {change}"
+    return found
+
+
+def _keeps(aspect, before, now):
+    match aspect:
+        case "is":
+            return before == now
+        case "begins":
+            return now[: len(before)] == before
+        case "has":
+            return set(before) <= set(now)
+        case "needs":
+            return set(now) <= set(before)
+        case "takes":
+            return all(_covers(now, each) for each in before)
+        case "gives":
+            return all(_covers(before, each) for each in now)
+        case "limits":
+            return all(any(_allows(limit, each) for each in before) for limit in now)
+    raise ValueError(f"{aspect!r} is not an aspect.")
+
+
+def _covers(forms, form):
+    wider = "number" if form == "integer" else "string" if form.startswith("=") else form
+    return bool({form, wider, "anything"} & set(forms))
+
+
+def _allows(limit, earlier):
+    (name, _, now), (earlier_name, _, before) = limit.partition("="), earlier.partition("=")
+    if name != earlier_name or now == before:
+        return name == earlier_name
+    if "max" in name.lower():
+        return float(now) > float(before)
+    return "min" in name.lower() and float(now) < float(before)
+
+
+def with_additions(old, new):
+    """Return `new`, except that whatever it breaks stays as it was promised."""
+    breaks = broken(old, new)
+    return {key: values for key, values in new.items() if key not in breaks} | {
+        key: old[key] for key in breaks if key in old
+    }
+
+
+def record(surface):
+    promises = with_additions(recorded(surface), offered(surface))
+    lines = (f"{' '.join(key)}: {json.dumps(values)}\n" for key, values in sorted(promises.items()))
+    FOLDER.mkdir(exist_ok=True)
+    (FOLDER / f"{surface}.txt").write_text("".join(lines), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    for name in SURFACES:
+        record(name)
