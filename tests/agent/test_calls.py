@@ -1,6 +1,7 @@
 """How the calls of a reply are run, and what becomes of them when a task is stopped."""
 
 import asyncio
+import itertools
 
 import pytest
 
@@ -17,14 +18,16 @@ def write(path, content="x"):
 
 @pytest.fixture
 def hang(register):
-    """A mutating tool that never returns. The queue has an item for each time it was entered."""
-    entered = asyncio.Queue()
+    """A mutating tool whose first call never returns. The queue has an item for each time it was entered."""
+    entered, times = asyncio.Queue(), itertools.count()
 
     @function_tool(mutates=True)
     async def hang():
         """Wait for ever."""
         entered.put_nowait(None)
-        await asyncio.Event().wait()
+        if next(times) == 0:
+            await asyncio.Event().wait()
+        return "It was run a second time."
 
     register(tools=[hang])
     return entered

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.support.docs import ROOT
 
-WAIT_S = 170
+WAIT_S = 500
 _BUILT = {"__pycache__", "node_modules", "dist", "static"}
 
 

@@ -32,7 +32,11 @@ def python_surface():
             bases = [base for base, each in public.items() if any(each is up for up in offered.__mro__[1:])]
             yield f"class {name}", "has", [name, *bases]
             yield f"class {name}", "needs", sorted(getattr(offered, "__abstractmethods__", ()))
-            if not issubclass(offered, enum.Enum):
+            if issubclass(offered, BaseModel):  # Its signature depends on whether it has been used yet.
+                fields = offered.model_fields
+                yield f"{name}()", "is", ["sync"]
+                yield f"{name}()", "needs", sorted(key for key in fields if fields[key].is_required())
+            elif not issubclass(offered, enum.Enum):
                 yield from _signature(name, offered.__init__ if issubclass(offered, Exception) else offered)
             yield from _members(name, offered)
         else:

@@ -73,7 +73,7 @@ def test_every_link_leads_to_a_file_and_a_heading_that_exist():
     broken = [f"{page}: {link}: {fault}" for page, link in found if (fault := fault_of(link, page))]
 
     assert found
-    assert not broken, "\n".join(broken)
+    assert not broken, "; ".join(broken)
 
 
 @pytest.mark.parametrize("tree", SECTIONS)

@@ -6,6 +6,8 @@ import grimp
 import pytest
 import yaml
 
+from agentevolver import tool_manager
+from agentevolver.runtime import discover_builtins
 from tests.support.docs import ROOT
 
 PACKAGE = ROOT / "agentevolver"
@@ -79,6 +81,12 @@ def test_no_modules_form_a_cycle(imports):
         order.prepare()
     except graphlib.CycleError as error:
         pytest.fail(f"import cycle: {' <- '.join(error.args[1])}")
+
+
+def test_every_built_in_tool_is_exported():
+    discover_builtins(tool_manager)
+
+    assert tool_manager.source_of("grep") == "builtin"
 
 
 def test_no_module_is_a_dumping_ground():

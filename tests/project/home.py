@@ -1,0 +1,75 @@
+"""Keeping a home as text. `make release-records` runs this, to write the home of this release.
+
+A kept home is `database.sql`, `files.json`, and `answers.json`: what its own release said about it.
+"""
+
+import asyncio
+import json
+import sqlite3
+import sys
+import tempfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+from agentevolver.store import DATABASE_FILE
+from tests.support.docs import ROOT
+from tests.support.gateway import run_cli, serving
+
+from .home_life import live_in
+
+HOMES = Path(__file__).with_name("homes")
+KEPT_AT = "/var/lib/agentevolver"
+"""Stands for the folder in which a home was written."""
+
+
+def restore(kept, home):
+    """Make a home of a kept one, and return its answers."""
+    for name, text in json.loads((kept / "files.json").read_text(encoding="utf-8")).items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_bytes(text.encode())
+    (home / DATABASE_FILE).parent.mkdir(exist_ok=True)
+    with closing(sqlite3.connect(home / DATABASE_FILE)) as database:
+        database.executescript((kept / "database.sql").read_text(encoding="utf-8"))
+    return json.loads((kept / "answers.json").read_text(encoding="utf-8"))
+
+
+async def ask(served, question, home):
+    client = await served.connect(question["token"]) if question["token"] else served.client
+    answer = await client.call(question["method"], **question["params"])
+    return json.loads(json.dumps(answer).replace(str(home), KEPT_AT))
+
+
+async def keep(kept, scratch):
+    home, backup = scratch / "home", scratch / "backup"
+    async with serving(home) as served:
+        questions = await live_in(served)
+    # Asked after a restart, so that every answer comes from the disk.
+    async with serving(home) as served:
+        answers = [each | {"answer": await ask(served, each, home)} for each in questions]
+    status, _, errors = await run_cli(home, "backup", backup, "--secrets")
+    assert status == 0, errors
+
+    with closing(sqlite3.connect(backup / DATABASE_FILE)) as database:
+        dump = "\n".join(database.iterdump())
+    files = {
+        path.relative_to(backup).as_posix(): path.read_bytes().decode()
+        for path in sorted(backup.rglob("*"))
+        if path.is_file() and path.parent != (backup / DATABASE_FILE).parent
+    }
+    texts = {
+        "database.sql": dump,
+        "files.json": json.dumps(files, indent=1, ensure_ascii=False),
+        "answers.json": "[\n" + ",\n".join(json.dumps(each, ensure_ascii=False) for each in answers) + "\n]",
+    }
+    texts = {name: text.replace(str(home), KEPT_AT) for name, text in texts.items()}
+    for place in (scratch, ROOT, sys.prefix, sys.base_prefix, Path.home()):
+        assert not [name for name, text in texts.items() if f"{place}/" in text], f"It mentions {place}."
+    kept.mkdir(parents=True, exist_ok=True)
+    for name, text in texts.items():
+        (kept / name).write_text(text + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(keep(HOMES / version("agentevolver"), Path(folder).resolve()))
