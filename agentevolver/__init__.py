@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from agentevolver.agent import Agent, Middleware, Outcome, TaskError, agent_manager, middleware_manager
     from agentevolver.capability import AgentEvolverError, Context, Response, ResponseType
+    from agentevolver.channel import Channel, Incoming, IncomingFile
     from agentevolver.config import Config
     from agentevolver.environment import Environment, action, environment_manager
     from agentevolver.gateway import (
@@ -55,6 +56,7 @@ __all__ = [
     "AgentEvolverError",
     "AgentNode",
     "Call",
+    "Channel",
     "Client",
     "Commands",
     "Config",
@@ -65,6 +67,8 @@ __all__ = [
     "Gateway",
     "HttpApp",
     "Image",
+    "Incoming",
+    "IncomingFile",
     "Listener",
     "MemoryFilter",
     "MemoryScope",
@@ -106,6 +110,7 @@ __all__ = [
 _MODULES = {
     "agent": ("Agent", "Middleware", "Outcome", "TaskError", "agent_manager", "middleware_manager"),
     "capability": ("AgentEvolverError", "Context", "Response", "ResponseType"),
+    "channel": ("Channel", "Incoming", "IncomingFile"),
     "config": ("Config",),
     "environment": ("Environment", "action", "environment_manager"),
     "gateway": (

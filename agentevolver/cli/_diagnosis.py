@@ -7,9 +7,11 @@ import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from agentevolver.capability import AgentEvolverError, NotFound, Unavailable
+from agentevolver.channel import Channel, channel_manager, connected
 from agentevolver.config import Config, ConfigError
 from agentevolver.connector import Connectors
 from agentevolver.gateway import Address, GatewaySettings, missing_dashboard
@@ -26,6 +28,7 @@ MB = 1024 * 1024
 MIN_FREE_MB = 16
 LOW_FREE_MB = 512
 GATEWAY_WAIT_S = 15
+CHANNEL_WAIT_S = 60
 _INSTALL_BUBBLEWRAP = (
     "On Linux, install bubblewrap (apt install bubblewrap) and allow unprivileged user namespaces."
 )
@@ -69,6 +72,7 @@ async def diagnose(*, offline: bool) -> Findings:
         "dashboard": _dashboard,
         "model": _model_offline if offline else _model,
         "mcp": _mcp_offline if offline else _mcp,
+        "channels": partial(_channels, offline=offline),
     }
     for name, check in checks.items():
         try:
@@ -252,3 +256,30 @@ async def _mcp(config: Config) -> Findings:
 
 async def _mcp_offline(config: Config) -> Findings:
     yield Finding("mcp", "skip", "No server was started.")
+
+
+async def _channels(config: Config, *, offline: bool) -> Findings:
+    discover_builtins(channel_manager)
+    plugins = Plugins(config, {Channel: registering(channel_manager)})
+    await plugins.start()
+    try:
+        for channel in channel_manager.list():
+            if config.section(channel.Settings).enabled:
+                skipped = Finding("channels", "skip", f"{channel.name} is enabled, and was not contacted.")
+                yield skipped if offline else await _channel(channel, config)
+    finally:
+        await plugins.close()
+
+
+async def _channel(channel: Channel, config: Config) -> Finding:
+    table = channel.Settings.table
+    try:
+        async with asyncio.timeout(CHANNEL_WAIT_S), connected(channel, config):
+            pass
+    except Exception as error:
+        fix = f"Check its extra, its secrets and [{table}], as docs/channels.md describes."
+        return Finding("channels", "fail", f"{channel.name}: {str(error) or 'It did not answer.'}", fix)
+    if not config.section(channel.Settings).allow:
+        fix = f"Put ids in {table}.allow. The server's log gives that of anyone who writes."
+        return Finding("channels", "warn", f"{channel.name} signs in, but nobody is listed.", fix)
+    return Finding("channels", "ok", f"{channel.name} signs in.")

@@ -10,6 +10,7 @@ from contextlib import AsyncExitStack, suppress
 from urllib.parse import quote
 
 from agentevolver.capability import Conflict
+from agentevolver.channel import Channels
 from agentevolver.config import Config
 from agentevolver.gateway import (
     Address,
@@ -19,12 +20,13 @@ from agentevolver.gateway import (
     HttpSettings,
     Listener,
     configure_logs,
+    missing_dashboard,
     serve_stdio,
 )
 from agentevolver.runtime import Runtime
 
 from .connecting import retire_idle_gateway
-from .output import say
+from .output import remark, say
 
 HANDOVER_WAIT_S = 20
 """How long to wait for a gateway that is on its way out to release the home."""
@@ -62,6 +64,8 @@ async def _host(config: Config, stdio: bool, started_for: str | None) -> None:
             stack.enter_context(_address(listener, gateway, started_for).published(config.home))
             if not started_for:
                 say(f"AgentEvolver is serving {_invitation(listener, gateway)}")
+                if missing := missing_dashboard():
+                    remark(" ".join(missing))
             if http:
                 say(f"The HTTP API is at {listener.url.rpartition(':')[0]}:{http.port}")
             watcher = asyncio.create_task(_until_idle(gateway, stop) if started_for else stop.wait())
@@ -73,6 +77,7 @@ async def _host(config: Config, stdio: bool, started_for: str | None) -> None:
 
 
 async def _open_doors(stack: AsyncExitStack, gateway: Gateway) -> HttpListener | None:
+    await stack.enter_async_context(Channels(gateway))
     port = gateway.runtime.config.section(HttpSettings).port
     return None if port is None else await stack.enter_async_context(HttpListener(gateway, port))
 

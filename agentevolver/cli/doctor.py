@@ -15,7 +15,7 @@ app = typer.Typer()
 @asynchronous
 async def doctor(
     offline: Annotated[
-        bool, typer.Option("--offline", help="Contact neither the model nor MCP servers.")
+        bool, typer.Option("--offline", help="Contact no model, MCP server or channel.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:

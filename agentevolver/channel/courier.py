@@ -1,0 +1,174 @@
+"""Carrying what a task asks, sends and answers from the log to its chat."""
+
+import asyncio
+import base64
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import PurePosixPath
+
+from agentevolver.capability import Forbidden, InvalidRequest, NotFound
+from agentevolver.gateway import Client, Envelope, Gateway
+
+from .ledger import Ledger, Owed
+from .splitting import split
+from .types import MB, SEND_FILE, Channel, is_group
+from .waiting import Backoff, describe, stop
+from .wording import request_text
+
+logger = logging.getLogger(__name__)
+
+Part = Callable[[], Awaitable[None]]
+"""Sends one message or file."""
+
+MAX_PARTS = 10
+"""A longer text goes as a file, where the channel takes files."""
+MAX_NOTICES = 100
+SEND_TIMEOUT_S = 180
+GIVE_UP_S = 24 * 60 * 60
+_ENDINGS = {"task.completed": "{text}", "task.failed": "That failed. {error}", "task.cancelled": "Stopped."}
+
+
+class Courier:
+    """Each chat gets its replies in order, and none waits for another's."""
+
+    def __init__(self, channel: Channel, gateway: Gateway, ledger: Ledger) -> None:
+        self._channel = channel
+        self._gateway = gateway
+        self._ledger = ledger
+        self._redact = gateway.runtime.config.redactor.redact
+        self._rounds: dict[str, asyncio.Task[None]] = {}
+        self._woken: set[str] = set()
+        self._notices: set[asyncio.Task[None]] = set()
+
+    def wake(self, chat: str) -> None:
+        """Deliver all that the ledger says this chat is owed."""
+        self._woken.add(chat)
+        if chat not in self._rounds:
+            self._rounds[chat] = asyncio.create_task(self._serve(chat))
+
+    def tell(self, to: str, text: str) -> None:
+        """Send a line of our own, ahead of what is owed. A restart may lose it."""
+        if len(self._notices) < MAX_NOTICES:
+            notice = asyncio.create_task(self._insist(to, partial(self._channel.send, to, self._line(text))))
+            self._notices.add(notice)
+            notice.add_done_callback(self._notices.discard)
+
+    async def close(self) -> None:
+        await stop(*self._rounds.values(), *self._notices)
+
+    async def _serve(self, chat: str) -> None:
+        backoff = Backoff(f"A reply on {self._channel.name}", self._redact)
+        while chat in self._woken:
+            self._woken.remove(chat)
+            try:
+                for owed in await self._ledger.owed(chat):
+                    with suppress(NotFound):  # Its session was deleted.
+                        await self._follow(owed)
+                    await self._ledger.settle(owed.task_id)
+            except Exception as error:
+                self._woken.add(chat)
+                await backoff.after(error)
+        del self._rounds[chat]
+
+    async def _follow(self, owed: Owed) -> None:
+        asked: set[str] = set()
+        typing = asyncio.create_task(self._show_typing(owed.reply_to, asked))
+        try:
+            async with (
+                self._gateway.client(owed.owner) as client,
+                client.subscribe(owed.session_id, max(owed.submitted_seq, owed.seq_no - 1)) as events,
+            ):
+                async for event in events:
+                    if event.task_id != owed.task_id:
+                        continue
+                    if event.type in _ENDINGS and event.branch is None:
+                        typing.cancel()
+                        text = _ENDINGS[event.type].format_map(await client.payload(event))
+                        return await self._deliver(owed, event, self._texts(owed.reply_to, text))
+                    if event.type == "approval.requested":
+                        asked.add(event.payload["approval_id"])
+                        await self._deliver(owed, event, await self._request(client, owed, event))
+                    elif event.type == "approval.resolved":
+                        asked.discard(event.payload["approval_id"])
+                    elif _sends_a_file(event):
+                        await self._deliver(owed, event, await self._file(client, owed, event))
+        finally:
+            await stop(typing)
+
+    async def _deliver(self, owed: Owed, event: Envelope, parts: list[Part]) -> None:
+        for index in range(owed.parts if event.seq_no == owed.seq_no else 0, len(parts)):
+            if index == 0:
+                await self._ledger.advance(owed.task_id, event.seq_no, 0)
+            await self._insist(owed.reply_to, parts[index])
+            await self._ledger.advance(owed.task_id, event.seq_no, index + 1)
+
+    def _texts(self, to: str, text: str) -> list[Part]:
+        channel = self._channel
+        pieces = split(text, channel.max_length, channel.measure) or ["Done."]
+        if len(pieces) > MAX_PARTS and len(data := text.encode()) <= channel.max_file_bytes:
+            return [partial(channel.send, to, pieces[0]), partial(channel.send_file, to, "answer.md", data)]
+        return [partial(channel.send, to, piece) for piece in pieces]
+
+    async def _request(self, client: Client, owed: Owed, event: Envelope) -> list[Part]:
+        waiting = (await client.call("approval.list", session_id=owed.session_id))["approvals"]
+        if not any(each["seq_no"] == event.seq_no for each in waiting):
+            return []
+        text = request_text(await client.payload(event), self._channel.command_prefix)
+        if is_group(owed.owner) and not event.payload["operator_only"]:
+            text += "\n\nMention me when you answer."
+        pieces = split(text, self._channel.max_length, self._channel.measure)
+        return [partial(self._channel.send, owed.reply_to, piece) for piece in pieces]
+
+    async def _file(self, client: Client, owed: Owed, event: Envelope) -> list[Part]:
+        path, limit = event.payload["data"]["path"], self._channel.max_file_bytes
+        name, data, offset = PurePosixPath(path).name, bytearray(), 0
+        try:
+            while offset is not None:
+                chunk = await client.call(
+                    "workspace.download", session_id=owed.session_id, path=path, offset=offset
+                )
+                if chunk["size"] > limit:
+                    raise InvalidRequest(f"The limit here is {limit // MB} MB.")
+                data += base64.b64decode(chunk["data"])
+                offset = chunk["next_offset"]
+        except (NotFound, Forbidden, InvalidRequest) as error:
+            return self._texts(owed.reply_to, f"I could not send `{name}`. {error.message}")
+        return [partial(self._channel.send_file, owed.reply_to, name, bytes(data))]
+
+    async def _insist(self, to: str, part: Part) -> None:
+        """Send it, through outages and rate limits. If the service will not have it, say so in the chat."""
+        backoff = Backoff(f"A message on {self._channel.name}", self._redact)
+        deadline = time.monotonic() + GIVE_UP_S
+        while True:
+            try:
+                async with asyncio.timeout(SEND_TIMEOUT_S):
+                    await part()
+                return
+            except Exception as error:
+                # A certificate's error is both kinds, and passes once the certificate is renewed.
+                refused = isinstance(error, ValueError) and not isinstance(error, OSError)
+                if refused or time.monotonic() > deadline:
+                    reason = self._redact(str(error) if refused else describe(error))
+                    break
+                await backoff.after(error)
+        logger.warning("A message on %s was not delivered. %s", self._channel.name, reason)
+        with suppress(Exception):
+            async with asyncio.timeout(SEND_TIMEOUT_S):
+                await self._channel.send(to, self._line(f"Part of my reply was not delivered: {reason}"))
+
+    async def _show_typing(self, to: str, asked: set[str]) -> None:
+        while every_s := self._channel.typing_every_s:
+            if not asked:
+                with suppress(Exception):  # It is a courtesy, and the reply will report a real outage.
+                    await self._channel.typing(to)
+            await asyncio.sleep(every_s)
+
+    def _line(self, text: str) -> str:
+        return split(self._redact(text), self._channel.max_length, self._channel.measure)[0]
+
+
+def _sends_a_file(event: Envelope) -> bool:
+    return event.type == "tool.completed" and event.payload["name"] == SEND_FILE and event.payload["success"]

@@ -1,0 +1,32 @@
+"""`send_file`. It only checks the file: the courier sends it, on finding the result in the log."""
+
+import asyncio
+
+from agentevolver.capability import Context, InvalidRequest, Response
+from agentevolver.tool import Tool
+from agentevolver.workspace import Workspace
+
+from ..types import MB, SEND_FILE, channel_manager
+
+
+class SendFileTool(Tool):
+    name: str = SEND_FILE
+    description: str = "Send a finished file to the chat. The user cannot see the workspace."
+    mutates: bool = False
+
+    async def is_available(self, ctx: Context) -> bool:
+        # Only a channel's users have a colon in their names.
+        return ctx.task_id is not None and ctx.user.name.startswith(f"{ctx.source}:")
+
+    async def __call__(self, path: str, ctx: Context) -> Response:
+        workspace = ctx.require(Workspace)
+        path = workspace.relative(path)
+        size_bytes = (await asyncio.to_thread(workspace.read_range, path, 0, 1)).size
+        if size_bytes == 0:
+            raise InvalidRequest(f"{path} is empty.")
+        # A worker in a cluster knows no channels, and leaves this to the courier.
+        if ctx.source in channel_manager and size_bytes > (
+            limit := channel_manager.get(ctx.source).max_file_bytes
+        ):
+            raise InvalidRequest(f"{path} is too large: this chat takes files of up to {limit // MB} MB.")
+        return Response(message=f"{path} is on its way. Leave it as it is.", data={"path": path})

@@ -1,0 +1,173 @@
+"""Slack, in Socket Mode, on slack-sdk."""
+
+import asyncio
+import html
+import re
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
+
+from pydantic import Field
+
+from agentevolver.capability import RateLimited
+
+from ..types import MB, Channel, ChannelSettings, Incoming, IncomingFile
+from ..waiting import stop, unless_ended
+
+CONNECT_TIMEOUT_S = 30
+CHECK_EVERY_S = 0.5
+MAX_WAITING = 1000
+_MENTION = re.compile(
+    r"<(?=!(?i:here|channel|everyone|group|subteam)|@[UW])|\B@(?=(?i:here|channel|everyone)\b)"
+)
+_PASSING = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "invalid_auth"}
+
+
+class SlackSettings(ChannelSettings):
+    api_url: str = Field("https://slack.com/api", description="The Web API's address.")
+
+
+class SlackChannel(Channel):
+    name: str = "slack"
+
+    Settings = SlackSettings
+    secrets = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN")
+    max_length = 12_000
+    max_file_bytes = 100 * MB
+    typing_every_s = 3600.0
+    _sdk: ClassVar[tuple[str, ...]] = ("slack_sdk.socket_mode.aiohttp",)
+
+    @asynccontextmanager
+    async def connect(self, settings: SlackSettings, secrets: Mapping[str, str]) -> AsyncIterator[None]:
+        from aiohttp import ClientSession
+        from slack_sdk.web.async_client import AsyncWebClient
+
+        self._app_token = secrets["SLACK_APP_TOKEN"]
+        async with ClientSession() as self._http:
+            url = settings.api_url.rstrip("/") + "/"
+            self._web = AsyncWebClient(secrets["SLACK_BOT_TOKEN"], url, session=self._http, retry_handlers=[])
+            with _translated():
+                self._me = (await self._web.auth_test())["user_id"]
+            yield
+
+    async def messages(self) -> AsyncGenerator[Incoming, None]:
+        from slack_sdk.socket_mode.aiohttp import SocketModeClient
+
+        requests: asyncio.Queue[Any] = asyncio.Queue(MAX_WAITING)
+
+        async def hear(_: object, request: Any) -> None:
+            with suppress(asyncio.QueueFull):  # Slack repeats what is not acknowledged.
+                requests.put_nowait(request)
+
+        async def watch() -> None:
+            while await socket.is_connected():
+                await asyncio.sleep(CHECK_EVERY_S)
+
+        # The SDK's own reconnection retries one address for ever, although each can be used only once.
+        socket = SocketModeClient(self._app_token, web_client=self._web, auto_reconnect_enabled=False)
+        socket.socket_mode_request_listeners.append(hear)
+        watching: list[asyncio.Task[None]] = []
+        try:
+            with _translated():
+                socket.wss_uri = (await self._web.apps_connections_open(app_token=self._app_token))["url"]
+            async with asyncio.timeout(CONNECT_TIMEOUT_S):
+                await socket.connect()  # type: ignore[no-untyped-call]
+            watching.append(asyncio.create_task(watch()))
+            while True:
+                request = await unless_ended(watching[0], requests.get())
+                if request.type == "events_api" and (incoming := await self._read(request.payload["event"])):
+                    yield incoming
+                await socket.send_socket_mode_response({"envelope_id": request.envelope_id})
+        finally:
+            await stop(*watching)
+            await socket.close()  # type: ignore[no-untyped-call]
+
+    async def send(self, to: str, text: str) -> None:
+        channel, thread, _ = to.split("/")
+        with _translated():
+            await self._web.chat_postMessage(
+                channel=channel,
+                thread_ts=thread or None,
+                markdown_text=_defused(text),
+                unfurl_links=False,
+                unfurl_media=False,
+            )
+
+    async def send_file(self, to: str, name: str, data: bytes) -> None:
+        channel, thread, _ = to.split("/")
+        with _translated():
+            await self._web.files_upload_v2(
+                channel=channel, thread_ts=thread or None, filename=name, file=data
+            )
+
+    async def typing(self, to: str) -> None:
+        """A bot cannot be seen to type, so it marks the message that it is working on."""
+        channel, _, message = to.split("/")
+        await self._web.reactions_add(channel=channel, timestamp=message, name="eyes")
+
+    def measure(self, text: str) -> int:
+        return len(_defused(text))
+
+    async def _read(self, event: dict[str, Any]) -> Incoming | None:
+        direct = event["type"] == "message" and event.get("channel_type") == "im"
+        group = event["type"] == "app_mention" and not event["channel"].startswith("D")
+        spoken = event.get("subtype") in (None, "file_share", "thread_broadcast")
+        if not ((direct or group) and spoken) or event.get("bot_id") or event.get("user") in (None, self._me):
+            return None
+        thread = event.get("thread_ts") or (event["ts"] if group else "")
+        text = re.sub(rf"<@{self._me}(\|[^>]*)?>", "", event.get("text", ""))
+        return Incoming(
+            id=event["ts"],
+            chat=f"{event['channel']}/{thread}",
+            reply_to=f"{event['channel']}/{thread}/{event['ts']}",
+            sender=event["user"],
+            sender_name=await self._name(event["user"]) if group else "",
+            group=group,
+            text=re.sub("&(amp|lt|gt);", lambda entity: html.unescape(entity[0]), text),
+            files=[
+                IncomingFile(each.get("name") or "file", each.get("size", 0), partial(self._fetch, each))
+                for each in event.get("files", ())
+            ],
+        )
+
+    async def _name(self, user: str) -> str:
+        with suppress(Exception):  # The id alone will do.
+            return str((await self._web.users_info(user=user))["user"]["real_name"])
+        return ""
+
+    async def _fetch(self, file: dict[str, Any]) -> bytes:
+        # A file that is linked from another service has that service's address, which must not get our token.
+        url = file.get("url_private", "")
+        if not f".{urlsplit(url).netloc}".endswith(f".{urlsplit(self._web.base_url).netloc}"):
+            raise ValueError("it is not stored in Slack")
+        headers = {"Authorization": f"Bearer {self._web.token}"}
+        async with self._http.get(
+            url, headers=headers, proxy=self._web.proxy, allow_redirects=False
+        ) as response:
+            if response.status != 200:  # Without the scope, it is a redirect to a page for signing in.
+                raise ValueError(f"Slack answered {response.status}. The app needs the scope files:read")
+            return await response.read()
+
+
+def _defused(text: str) -> str:
+    return _MENTION.sub("\\g<0>\u200b", text)
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    from slack_sdk.errors import SlackApiError
+
+    try:
+        yield
+    except SlackApiError as error:
+        response = error.response
+        status = getattr(response, "status_code", 500)
+        if status == 429:
+            wait_s = float(
+                {name.lower(): value for name, value in response.headers.items()}.get("retry-after", 30)
+            )
+            raise RateLimited("Slack limits our rate.", retry_after_s=wait_s) from None
+        reason = response["error"] if status == 200 else f"HTTP {status}"
+        raise (ConnectionError if status >= 500 or reason in _PASSING else ValueError)(reason) from None

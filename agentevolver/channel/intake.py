@@ -1,0 +1,186 @@
+"""Turning a message into commands."""
+
+import asyncio
+import base64
+import logging
+import re
+from typing import Any
+
+from agentevolver.capability import (
+    AgentEvolverError,
+    Forbidden,
+    InvalidRequest,
+    NotFound,
+    TooLarge,
+    Unavailable,
+)
+from agentevolver.gateway import Gateway
+
+from .courier import Courier
+from .ledger import Ledger, Owed
+from .types import MAX_INCOMING_BYTES, MB, Channel, Incoming, IncomingFile
+from .waiting import describe
+from .wording import DECISIONS, Command, code_of, help_text, read_command
+
+logger = logging.getLogger(__name__)
+
+DOWNLOAD_TIMEOUT_S = 60
+MAX_FILES = 20
+MAX_TEXT_CHARS = 200_000
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
+
+
+class Intake:
+    def __init__(self, channel: Channel, gateway: Gateway, ledger: Ledger, courier: Courier) -> None:
+        self._channel = channel
+        self._gateway = gateway
+        self._config = gateway.runtime.config
+        self._ledger = ledger
+        self._courier = courier
+
+    async def take(self, message: Incoming) -> None:
+        """Return once the message needs no repeating. `Unavailable` means that it does."""
+        name, settings = self._channel.name, self._config.section(self._channel.Settings)
+        if not settings.admits(message.sender):
+            logger.info("Ignored %s, who is not in channels.%s.allow.", message.sender[:200], name)
+            return
+        if await self._ledger.seen(message):
+            return
+        # Silence past the limit is what ends a loop with an auto-responder that does not say it is one.
+        excess = await self._ledger.count_last_hour(message.sender) - settings.messages_per_hour
+        if excess > 0:
+            logger.info("Ignored %s, who is past channels.%s.messages_per_hour.", message.sender, name)
+            return
+        try:
+            if excess == 0:
+                raise Forbidden(f"I take {settings.messages_per_hour} messages an hour. Write again later.")
+            await self._handle(message, settings.agent)
+        except Unavailable:
+            raise
+        except AgentEvolverError as refusal:
+            await self._ledger.record(message)
+            self._tell(message, refusal.message)
+
+    async def _handle(self, message: Incoming, agent: str | None) -> None:
+        if command := read_command(message.text):
+            await self._ledger.record(message)  # First, since a repeated /stop could stop something else.
+            await self._obey(message, command)
+            return
+        if not (message.text.strip() or message.files):
+            raise InvalidRequest(help_text(self._channel.command_prefix))
+        if len(message.text) > MAX_TEXT_CHARS:
+            raise TooLarge(f"A message may have {MAX_TEXT_CHARS:,} characters. Send it as a file.")
+        files = await _download(message)
+        session_id = await self._session(message)
+        paths = [await self._upload(message, session_id, name, data) for name, data in files.items()]
+        content = "\n".join([message.text.strip(), *(f"[Attached: {path}]" for path in paths)]).strip()
+        for owed, request in await self._requests(message):
+            if request["kind"] == "question" and owed.sender == message.sender:
+                await self._ledger.record(message)
+                await self._respond(message, request, "allow_once", content)
+                return
+        speaker = _UNPRINTABLE.sub(" ", f"{message.sender_name[:64]} ({message.sender[:128]})").strip()
+        # If the server dies before the record, the service repeats the message and the key finds this task.
+        submitted = await self._call(
+            message,
+            "task.submit",
+            session_id=session_id,
+            content=content,
+            agent=agent,
+            sender=speaker if message.group else None,
+            idempotency_key=self._ledger.key(message),
+        )
+        await self._ledger.record(message, submitted["task_id"])
+        self._courier.wake(message.chat)
+
+    async def _obey(self, message: Incoming, command: Command) -> None:
+        if command.verb in DECISIONS:
+            await self._decide(message, command)
+        elif command.verb == "stop":
+            if not await self._stop(message):
+                self._tell(message, "Nothing is running.")
+        elif command.verb == "new":
+            await self._stop(message)
+            await self._ledger.detach(message.chat)
+            self._tell(message, "This is a fresh conversation.")
+        else:
+            self._tell(message, help_text(self._channel.command_prefix))
+
+    async def _decide(self, message: Incoming, command: Command) -> None:
+        requests = await self._requests(message)
+        for owed, request in requests:
+            if code_of(request) == command.code:
+                if owed.sender != message.sender:
+                    raise Forbidden("Only the person who asked for this task can answer.")
+                return await self._respond(message, request, DECISIONS[command.verb], command.comment)
+        if requests and not command.code:
+            example = f"{self._channel.command_prefix}{command.verb}_{code_of(requests[0][1])}"
+            raise InvalidRequest(f"Give the request's code too, as in {example}.")
+        raise NotFound("No such request is waiting.")
+
+    async def _respond(self, message: Incoming, request: dict[str, Any], decision: str, comment: str) -> None:
+        answer = {"approval_id": request["approval_id"], "decision": decision, "comment": comment}
+        await self._call(message, "approval.respond", **answer)
+
+    async def _requests(self, message: Incoming) -> list[tuple[Owed, dict[str, Any]]]:
+        """Return the unanswered requests that this chat has been shown, each with its task."""
+        return [
+            (owed, each["request"])
+            for owed in await self._ledger.owed(message.chat)
+            if owed.seq_no
+            for each in (await self._call(message, "approval.list", session_id=owed.session_id))["approvals"]
+            if each["task_id"] == owed.task_id and each["seq_no"] <= owed.seq_no
+        ]
+
+    async def _stop(self, message: Incoming) -> bool:
+        """Cancel the chat's tasks. The last go first, so that none gets to start."""
+        owed = reversed(await self._ledger.owed(message.chat))
+        outcomes = [await self._call(message, "task.cancel", task_id=each.task_id) for each in owed]
+        return any(outcome["cancelled"] for outcome in outcomes)
+
+    async def _session(self, message: Incoming) -> str:
+        if (session_id := await self._ledger.session(message.chat)) is None:
+            key = self._ledger.key(message)
+            created = await self._call(
+                message, "session.create", source=self._channel.name, idempotency_key=key
+            )
+            await self._ledger.attach(message.chat, session_id := created["session_id"])
+        return session_id
+
+    async def _upload(self, message: Incoming, session_id: str, name: str, data: bytes) -> str:
+        # A folder for each message, since every photo is called photo.jpg.
+        path = f"uploads/{self._ledger.key(message)[:6]}/{name}"
+        encoded = base64.b64encode(data).decode()
+        await self._call(message, "workspace.upload", session_id=session_id, path=path, data=encoded)
+        return path
+
+    async def _call(self, message: Incoming, method: str, **params: Any) -> dict[str, Any]:
+        return await self._gateway.call(message.owner(self._channel.name), method, params)
+
+    def _tell(self, message: Incoming, text: str) -> None:
+        self._courier.tell(message.reply_to or message.chat, text)
+
+
+async def _download(message: Incoming) -> dict[str, bytes]:
+    """Return the files by names that are safe and distinct, or refuse the whole message."""
+    too_large = TooLarge(f"A message may bring {MAX_FILES} files, of {MAX_INCOMING_BYTES // MB} MB in all.")
+    if len(message.files) > MAX_FILES or sum(file.size_bytes for file in message.files) > MAX_INCOMING_BYTES:
+        raise too_large
+    files: dict[str, bytes] = {}
+    for file in message.files:
+        name = _UNPRINTABLE.sub("", re.split(r"[/\\]", file.name)[-1])[-50:].strip(". ") or "file"
+        while name in files:
+            name = f"{len(files)}-{name}"
+        files[name] = await _read(file, name)
+        if sum(map(len, files.values())) > MAX_INCOMING_BYTES:
+            raise too_large
+    return files
+
+
+async def _read(file: IncomingFile, name: str) -> bytes:
+    try:
+        async with asyncio.timeout(DOWNLOAD_TIMEOUT_S):
+            return await file.read()
+    except Exception as error:
+        # Retrying would hold up every other chat, and the sender is there to ask.
+        raise NotFound(f"I could not fetch `{name}`, so send the message again. {describe(error)}") from None

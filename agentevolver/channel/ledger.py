@@ -1,0 +1,116 @@
+"""What one channel keeps in the database, so that a restart or another node can carry on."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+
+from agentevolver.capability import User
+from agentevolver.store import Store, Transaction, now_ms
+
+from .types import Incoming
+
+HOUR_MS = 3_600_000
+REMEMBERED_MS = 90 * 24 * HOUR_MS
+
+
+@dataclass(frozen=True, slots=True)
+class Owed:
+    """A task whose answer has not all reached its chat."""
+
+    task_id: str
+    session_id: str
+    owner: User
+    sender: str
+    reply_to: str
+    submitted_seq: int
+    seq_no: int
+    """The event that is being delivered."""
+    parts: int
+    """How many of that event's parts have gone."""
+
+
+class Ledger:
+    def __init__(self, store: Store, channel: str) -> None:
+        self._store = store
+        self._channel = channel
+
+    def key(self, message: Incoming) -> str:
+        return hashlib.sha256(json.dumps([self._channel, message.chat, message.id]).encode()).hexdigest()
+
+    async def seen(self, message: Incoming) -> bool:
+        found = await self._store.one("SELECT 1 FROM channel_messages WHERE id = ?", (self.key(message),))
+        return found is not None
+
+    async def count_last_hour(self, sender: str) -> int:
+        (row,) = await self._store.all(
+            "SELECT COUNT(*) AS n FROM channel_messages WHERE channel = ? AND sender = ? AND created_ms > ?",
+            (self._channel, sender, now_ms() - HOUR_MS),
+        )
+        return int(row["n"])
+
+    async def record(self, message: Incoming, task_id: str | None = None) -> None:
+        """Note that a message is handled and, if it started a task, that its answer is owed."""
+
+        def write(tx: Transaction) -> None:
+            tx.execute("DELETE FROM channel_messages WHERE created_ms < ?", (now_ms() - REMEMBERED_MS,))
+            tx.execute(
+                "INSERT INTO channel_messages (id, channel, sender, created_ms) VALUES (?, ?, ?, ?) "
+                "ON CONFLICT DO NOTHING",
+                (self.key(message), self._channel, message.sender, now_ms()),
+            )
+            if task_id is not None:
+                tx.execute(
+                    "INSERT INTO channel_replies (task_id, channel, chat, reply_to, sender) "
+                    "SELECT id, ?, ?, ?, ? FROM tasks WHERE id = ? ON CONFLICT DO NOTHING",
+                    (self._channel, message.chat, message.reply_to or message.chat, message.sender, task_id),
+                )
+
+        await self._store.write(write)
+
+    async def session(self, chat: str) -> str | None:
+        row = await self._store.one(
+            "SELECT session_id FROM channel_chats WHERE channel = ? AND chat = ?", (self._channel, chat)
+        )
+        return None if row is None else str(row["session_id"])
+
+    async def attach(self, chat: str, session_id: str) -> None:
+        await self._store.execute(
+            "INSERT INTO channel_chats (channel, chat, session_id) VALUES (?, ?, ?)",
+            (self._channel, chat, session_id),
+        )
+
+    async def detach(self, chat: str) -> None:
+        await self._store.execute(
+            "DELETE FROM channel_chats WHERE channel = ? AND chat = ?", (self._channel, chat)
+        )
+
+    async def chats_owed(self) -> list[str]:
+        rows = await self._store.all(
+            "SELECT DISTINCT chat FROM channel_replies WHERE channel = ?", (self._channel,)
+        )
+        return [row["chat"] for row in rows]
+
+    async def owed(self, chat: str) -> list[Owed]:
+        """Return them in the order in which their tasks run."""
+        rows = await self._store.all(
+            "SELECT reply.*, session_id, tasks.seq_no AS submitted_seq, owner "
+            "FROM channel_replies AS reply JOIN tasks ON tasks.id = reply.task_id "
+            "JOIN sessions ON sessions.id = session_id WHERE channel = ? AND chat = ? "
+            "ORDER BY sessions.created_ms, tasks.seq_no",
+            (self._channel, chat),
+        )
+        return [
+            Owed(
+                *(row["task_id"], row["session_id"], User(row["owner"]), row["sender"], row["reply_to"]),
+                *(row["submitted_seq"], row["seq_no"], row["parts"]),
+            )
+            for row in rows
+        ]
+
+    async def advance(self, task_id: str, seq_no: int, parts: int) -> None:
+        await self._store.execute(
+            "UPDATE channel_replies SET seq_no = ?, parts = ? WHERE task_id = ?", (seq_no, parts, task_id)
+        )
+
+    async def settle(self, task_id: str) -> None:
+        await self._store.execute("DELETE FROM channel_replies WHERE task_id = ?", (task_id,))

@@ -1,0 +1,152 @@
+"""Reading and writing the email channel's messages. No I/O."""
+
+import email.policy
+import hashlib
+import json
+import mimetypes
+import re
+import secrets
+from collections.abc import Iterator
+from email.message import EmailMessage, MIMEPart
+from email.utils import formatdate
+
+from agentevolver.config import decode_text
+
+from .types import MAX_INCOMING_BYTES, MB, Incoming, IncomingFile
+
+MAX_LETTER_BYTES = 30 * MB
+"""No more is fetched. It leaves room for the largest files in base64."""
+_ID = re.compile(r"<[!-;=?-~]{1,250}>")
+_OUR_ID = re.compile(r"<\w+\.([0-9a-f]{16})\.agentevolver@")
+_QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|\((?:[^()\\]|\\.)*\)')
+_AUTOMATIC = ("List-Id", "X-Autoreply", "X-Autorespond")
+
+
+def read_letter(raw: bytes, own_address: str, authserv_id: str) -> Incoming:
+    """Return what a person wrote, or raise `ValueError` with the reason to ignore it."""
+    letter = email.message_from_bytes(raw, policy=email.policy.default)
+    authors = [author for header in letter.get_all("From", []) for author in header.addresses]
+    if len(authors) != 1 or not authors[0].addr_spec.isascii():
+        raise ValueError("It does not have exactly one sender, with an address in ASCII.")
+    sender = authors[0].addr_spec.lower()
+    if sender == own_address.lower() or _is_automatic(letter):
+        raise ValueError(f"A program sent it, from {sender}.")
+    if not _is_authentic(letter, authors[0].domain.lower(), authserv_id.lower()):
+        raise ValueError(f"{authserv_id} did not confirm that it is from {sender}.")
+    own_id = _ID.findall(_raw(letter, "Message-ID"))[:1]
+    earlier = _ID.findall(_raw(letter, "References")) or _ID.findall(_raw(letter, "In-Reply-To"))
+    identity = own_id[0] if own_id else hashlib.sha256(raw).hexdigest()
+    # Some clients name only the message that they answer, so each of ours carries its thread.
+    known = _OUR_ID.search(" ".join(earlier))
+    thread = known[1] if known else hashlib.sha256([*earlier, identity][0].encode()).hexdigest()[:16]
+    subject = " ".join(str(letter.get("Subject", "")).split())[:200]
+    body = letter.get_body(("plain", "html"))
+    text = _text(body) if body else ""
+    text = _without_quote(text) if earlier else text
+    files = list(_files(letter))
+    if len(raw) >= MAX_LETTER_BYTES:
+        files = [_file("message.eml", b"", MAX_INCOMING_BYTES + 1)]  # It was cut, so have it refused.
+    return Incoming(
+        id=identity,
+        chat=f"{sender}/{thread}",
+        sender=sender,
+        text=text if earlier or not subject else f"{subject}\n\n{text}",
+        files=files,
+        # Not Reply-To or Cc: nobody vouches for those, and the session is the sender's alone.
+        reply_to=json.dumps([sender, thread, subject, [*earlier[:1], *earlier[1:][-8:], *own_id]]),
+    )
+
+
+def reply_letter(own_address: str, to: str, text: str, file: tuple[str, bytes] | None = None) -> EmailMessage:
+    recipient, thread, subject, references = json.loads(to)
+    # At the usual 78, a long message id is folded as an encoded word, which no client threads by.
+    letter = EmailMessage(email.policy.default.clone(max_line_length=998, cte_type="7bit"))
+    letter["From"], letter["To"], letter["Date"] = own_address, recipient, formatdate()
+    letter["Subject"] = subject if subject.lower().startswith("re:") else f"Re: {subject}"
+    letter["Message-ID"] = f"<{secrets.token_hex(8)}.{thread}.agentevolver@{own_address.rpartition('@')[2]}>"
+    if references:
+        letter["In-Reply-To"], letter["References"] = references[-1], " ".join(references)
+    letter["Auto-Submitted"], letter["X-Auto-Response-Suppress"] = "auto-replied", "All"
+    letter.set_content(text)
+    if file:
+        media_type, compression = mimetypes.guess_type(f"./{file[0]}")
+        plain = media_type and not compression and not media_type.startswith(("message/", "multipart/"))
+        main, _, sub = (media_type if media_type and plain else "application/octet-stream").partition("/")
+        letter.add_attachment(file[1], maintype=main, subtype=sub, filename=file[0])
+    return letter
+
+
+def _raw(letter: EmailMessage, name: str) -> str:
+    """Return the topmost such header, with no encoded word decoded."""
+    return next((str(value) for key, value in letter.raw_items() if key.lower() == name.lower()), "").strip()
+
+
+def _is_automatic(letter: EmailMessage) -> bool:
+    """By RFC 3834, and by what older programs send."""
+    return (
+        not re.match(r"no\b|$", _raw(letter, "Auto-Submitted"), re.IGNORECASE)
+        or _raw(letter, "Precedence").lower() in ("bulk", "list", "junk", "auto_reply")
+        or _raw(letter, "Return-Path") == "<>"
+        or any(name in letter for name in _AUTOMATIC)
+    )
+
+
+def _is_authentic(letter: EmailMessage, domain: str, authserv_id: str) -> bool:
+    """By RFC 8601. Only the topmost header is our own server's: the sender can write those below it."""
+    results = _raw(letter, "Authentication-Results").lower()[:10_000]
+    for _ in range(3):  # Comments nest, and quote what the sender chose.
+        results = _QUOTED_OR_COMMENT.sub(" ", results)
+    server, *verdicts = [clause.split() or [""] for clause in results.split(";")]
+    if re.search('[()"]', results) or not f".{server[0]}".endswith(f".{authserv_id}"):
+        return False
+    proofs = {
+        "dmarc=pass": {f"header.from={domain}"},
+        "dkim=pass": {f"header.d={domain}", f"header.i=@{domain}"},
+    }
+    return any(proofs.get(verdict, set()) & set(facts) for verdict, *facts in verdicts)
+
+
+def _text(part: MIMEPart) -> str:
+    data = _bytes(part)
+    try:
+        text = data.decode(part.get_content_charset() or "utf-8").removeprefix("\ufeff")
+    except (LookupError, UnicodeError):
+        text = decode_text(data)
+    if part.get_content_subtype() == "html":
+        from markdownify import markdownify
+
+        text = markdownify(text, escape_underscores=False, escape_asterisks=False)
+    return text.replace("\r\n", "\n").strip()
+
+
+def _without_quote(text: str) -> str:
+    """Drop the earlier messages at the end of a reply, which the session has already."""
+    lines = re.split(r"\n(?:-+ ?Original Message ?-+|_{20,})\n", text)[0].split("\n")
+    quoted = False
+    while lines and (lines[-1].startswith(">") or not lines[-1].strip()):
+        quoted |= lines.pop().startswith(">")
+    if quoted and len(lines) > 1 and lines[-1].rstrip().endswith(":"):
+        lines.pop()
+    return "\n".join(lines).strip()
+
+
+def _files(part: MIMEPart) -> Iterator[IncomingFile]:
+    if part.get_content_maintype() == "multipart":
+        for each in part.iter_parts():
+            yield from _files(each)
+    elif part.get_content_type() == "message/rfc822":
+        yield _file(part.get_filename() or "message.eml", bytes(part.get_content()))
+    elif part.get_filename() or part.is_attachment():
+        yield _file(part.get_filename() or "file", _bytes(part))
+
+
+def _bytes(part: MIMEPart) -> bytes:
+    data = part.get_payload(decode=True)
+    return data if isinstance(data, bytes) else b""
+
+
+def _file(name: str, data: bytes, size_bytes: int = 0) -> IncomingFile:
+    async def read() -> bytes:
+        return data
+
+    return IncomingFile(name, size_bytes or len(data), read)

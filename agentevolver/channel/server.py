@@ -1,0 +1,136 @@
+"""Keeping every enabled channel running."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
+from importlib import import_module
+from typing import TYPE_CHECKING, NoReturn, Self
+
+from agentevolver.capability import Unavailable, needing_extra
+from agentevolver.config import Config, ConfigError
+from agentevolver.plugin import registering
+
+from .courier import Courier
+from .intake import Intake
+from .ledger import Ledger
+from .types import Channel, channel_manager
+from .waiting import Backoff, describe, stop
+
+if TYPE_CHECKING:
+    from agentevolver.gateway import Gateway
+
+logger = logging.getLogger(__name__)
+
+REVIEW_EVERY_S = 2
+"""How soon a change of secrets or plugins is noticed."""
+_READ_ON_EACH_MESSAGE = {"allow", "agent", "messages_per_hour"}
+
+
+@asynccontextmanager
+async def connected(definition: Channel, config: Config) -> AsyncIterator[Channel]:
+    """Yield a copy of an adapter that is signed in. A missing extra or secret is `Unavailable`."""
+    with needing_extra(definition.name, f"The {definition.name} channel"):
+        for module in definition._sdk:
+            await asyncio.to_thread(import_module, module)
+    secrets = {name: (config.secrets.get(name) or "").strip() for name in definition.secrets}
+    for name, value in secrets.items():
+        if not value:
+            raise Unavailable(f"It needs a secret. Run: agentevolver secret set {name}")
+    channel = definition.model_copy()
+    async with channel.connect(config.section(channel.Settings), secrets):
+        yield channel
+
+
+class Channels:
+    """Runs the channels that the settings enable, and follows edits to them. Use it with `async with`."""
+
+    def __init__(self, gateway: "Gateway") -> None:
+        self._gateway = gateway
+        self._config = gateway.runtime.config
+        self._running: dict[str, tuple[object, asyncio.Task[None]]] = {}
+        self._changed = asyncio.Event()
+
+    async def __aenter__(self) -> Self:
+        channel_manager.discover(f"{__package__}.default")
+        await self._gateway.runtime.plugins.accept(Channel, registering(channel_manager))
+        self._stop_listening = self._config.on_change(self._changed.set)
+        self._reviewing = asyncio.create_task(self._review())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._stop_listening()
+        await stop(self._reviewing, *(task for _, task in self._running.values()))
+
+    async def _review(self) -> NoReturn:
+        while True:
+            self._changed.clear()
+            wanted = {
+                each.name: (each, setup) for each in channel_manager.list() if (setup := self._setup(each))
+            }
+            for name, (setup, task) in tuple(self._running.items()):
+                if wanted.get(name) != setup:
+                    await stop(task)
+                    del self._running[name]
+            for name in wanted.keys() - self._running.keys():
+                self._running[name] = wanted[name], asyncio.create_task(self._keep_up(wanted[name][0]))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(REVIEW_EVERY_S):
+                    await self._changed.wait()
+
+    def _setup(self, channel: Channel) -> object:
+        """Return what a channel must be restarted for a change of, or None if it is off."""
+        try:
+            settings = self._config.section(channel.Settings)
+        except ConfigError as error:
+            return error.message  # A plugin's table is first read here. Its run reports the mistake.
+        secrets = [self._config.secrets.get(name) for name in channel.secrets]
+        return (settings.model_dump(exclude=_READ_ON_EACH_MESSAGE), secrets) if settings.enabled else None
+
+    async def _keep_up(self, definition: Channel) -> None:
+        backoff = Backoff(f"The {definition.name} channel", self._config.redactor.redact)
+        while True:
+            try:
+                async with (
+                    self._gateway.runtime.store.exclusive(f"channel:{definition.name}"),
+                    connected(definition, self._config) as channel,
+                ):
+                    logger.info("The %s channel is connected.", channel.name)
+                    await self._serve(channel, backoff)
+            except Exception as error:
+                await backoff.after(error)
+
+    async def _serve(self, channel: Channel, backoff: Backoff) -> NoReturn:
+        ledger = Ledger(self._gateway.runtime.store, channel.name)
+        courier = Courier(channel, self._gateway, ledger)
+        intake = Intake(channel, self._gateway, ledger, courier)
+        try:
+            for chat in await ledger.chats_owed():
+                courier.wake(chat)
+            # Replies go on while listening is retried: one cut off halfway would be sent twice.
+            while True:
+                try:
+                    await self._listen(channel, intake)
+                except Exception as error:
+                    await backoff.after(error)
+        finally:
+            await courier.close()
+
+    async def _listen(self, channel: Channel, intake: Intake) -> NoReturn:
+        redact = self._config.redactor.redact
+        async with aclosing(channel.messages()) as messages:
+            async for message in messages:
+                # Not every service repeats a message, so this one is held until the database is back.
+                backoff = Backoff(f"A message from {channel.name}", redact)
+                while True:
+                    try:
+                        await intake.take(message)
+                    except Unavailable as error:
+                        await backoff.after(error)
+                        continue
+                    except Exception as error:
+                        logger.error(
+                            "A message from %s was dropped. %s", channel.name, redact(describe(error))
+                        )
+                    break
+        raise ConnectionError("it stopped listening")

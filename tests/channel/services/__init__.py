@@ -1,0 +1,1 @@
+"""Loopback stand-ins for the services, each written from its API reference."""

@@ -1,0 +1,157 @@
+"""https://discord.com/developers/docs/events/gateway and https://discord.com/developers/docs/resources/message"""
+
+import asyncio
+import json
+import re
+from contextlib import suppress
+
+from aiohttp import web
+from yarl import URL
+
+from .base import Seen, Service, cut
+
+TOKEN = "a-discord-token-for-tests"
+DISPATCH, HEARTBEAT, IDENTIFY, RESUME, HELLO, HEARTBEAT_ACK = 0, 1, 2, 6, 10, 11
+
+
+def user(user_id, bot=False):
+    return {"id": user_id, "username": f"Name of {user_id}", "discriminator": "0", "avatar": None, "bot": bot}
+
+
+def answer(body, status=200, **headers):
+    """discord.py reads JSON only if its type names no charset."""
+    return web.Response(
+        body=json.dumps(body).encode(), status=status, headers=headers, content_type="application/json"
+    )
+
+
+BOT = user("42", bot=True)
+
+
+class Discord(Service):
+    name = "discord"
+    rejection = "Improper token"
+    ana, ben, stranger = "11", "12", "13"
+
+    async def start(self, monkeypatch, folder):
+        await self.serve(
+            web.get("/api/users/@me", self._me),
+            web.get("/api/oauth2/applications/@me", self._application),
+            web.post("/api/channels/{id}/messages", self._post),
+            web.post("/api/channels/{id}/typing", self._typing),
+            web.get("/gateway", self._gateway),
+            web.get("/files/{id}", self._download),
+        )
+        self._gateway_url = f"{self.url.replace('http', 'ws')}/gateway"
+        monkeypatch.setattr("discord.http.Route.BASE", f"{self.url}/api")
+        monkeypatch.setattr("discord.gateway.DiscordWebSocket.DEFAULT_GATEWAY", URL(self._gateway_url))
+        self.secrets, self.settings = {"DISCORD_BOT_TOKEN": TOKEN}, {}
+        self._events, self._socket, self._ready = [], None, asyncio.Event()
+
+    async def say(self, text, sender, *, group=False, addressed=True, automatic=False, file=None):
+        message = self._message("500" if group else f"9{sender}", user(sender, automatic), text)
+        if group:
+            message["guild_id"] = "77"
+        if group and addressed:
+            message |= {"content": f"<@42> {text}", "mentions": [BOT]}
+        if file:
+            self.files[file_id := str(next(self.ids))] = file[1]
+            urls = dict.fromkeys(("url", "proxy_url"), f"{self.url}/files/{file_id}")
+            message["attachments"] = [{"id": file_id, "filename": file[0], "size": len(file[1])} | urls]
+        await self.repeat(message)
+        return message
+
+    async def repeat(self, message):
+        if not self._events:
+            await self._ready.wait()  # Discord keeps nothing for a bot that has no session.
+        await self._dispatch("MESSAGE_CREATE", message)
+
+    async def drop(self):
+        await self._ready.wait()
+        self._socket = None
+        self._transport.abort()
+
+    def _message(self, channel_id, author, text):
+        lists = {name: [] for name in ("mentions", "mention_roles", "attachments", "embeds")}
+        flags = dict.fromkeys(("tts", "mention_everyone", "pinned"), False)
+        times = {"timestamp": "2026-01-01T00:00:00+00:00", "edited_timestamp": None}
+        own = {
+            "id": str(next(self.ids)),
+            "type": 0,
+            "channel_id": channel_id,
+            "author": author,
+            "content": text,
+        }
+        return own | lists | flags | times
+
+    async def _dispatch(self, kind, data):
+        self._events.append(event := {"op": DISPATCH, "t": kind, "s": len(self._events) + 1, "d": data})
+        if self._socket is not None:
+            with suppress(ConnectionError):
+                await self._socket.send_json(event)
+
+    async def _gateway(self, request):
+        await (socket := web.WebSocketResponse()).prepare(request)
+        await socket.send_json({"op": HELLO, "d": {"heartbeat_interval": 41_250}})
+        async for frame in socket:
+            op, data = frame.json()["op"], frame.json()["d"]
+            if op == HEARTBEAT:
+                await socket.send_json({"op": HEARTBEAT_ACK})
+                continue
+            assert data["token"] == TOKEN
+            self._socket, self._transport = socket, request.transport
+            if op == IDENTIFY:
+                session = {"session_id": "one", "resume_gateway_url": self._gateway_url}
+                application = {"application": {"id": "42", "flags": 0}}
+                await self._dispatch("READY", {"v": 10, "user": BOT, "guilds": []} | session | application)
+                self._ready.set()
+            elif op == RESUME:
+                for event in self._events[data["seq"] :]:
+                    await socket.send_json(event)
+                await self._dispatch("RESUMED", {})
+        if self._socket is socket:  # It said goodbye, which ends its session.
+            self._socket, self._events = None, []
+            self._ready.clear()
+        return socket
+
+    async def _me(self, request):
+        if request.headers["Authorization"] != f"Bot {TOKEN}":
+            return answer({"message": "401: Unauthorized", "code": 0}, 401)
+        return answer(BOT)
+
+    async def _application(self, request):
+        texts = {"id": "42", "name": "Agent", "description": "", "verify_key": "", "icon": None}
+        return answer(texts | {"bot_public": False, "bot_require_code_grant": False, "owner": user(self.ana)})
+
+    async def _typing(self, request):
+        self.typed.set()
+        return web.Response(status=204)
+
+    async def _post(self, request):
+        match self.fault():
+            case "limit":
+                limited = {
+                    "message": "You are being rate limited.",
+                    "retry_after": self.retry_after_s,
+                    "global": False,
+                }
+                return answer(limited, 429, Via="1.1 google")
+            case "cut":
+                return cut(request)
+            case "refuse":
+                return answer({"message": "not allowed here", "code": 50013}, 403)
+        seen = Seen(request.match_info["id"])
+        if request.content_type == "application/json":
+            body = await request.json()
+            seen.text, parsed = body["content"], body.get("allowed_mentions", {"parse": True}).get("parse")
+            seen.notifies = bool(parsed and re.search("@everyone|@here|<@", seen.text))
+            if not 0 < len(seen.text) <= 2000:
+                return answer({"message": "Invalid Form Body", "code": 50035}, 400)
+        else:
+            file = (await request.post())["files[0]"]
+            seen.file = file.filename, file.file.read()
+        self.inbox.put_nowait(seen)
+        return answer(self._message(seen.to, BOT, seen.text))
+
+    async def _download(self, request):
+        return web.Response(body=self.files[request.match_info["id"]])

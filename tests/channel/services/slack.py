@@ -1,0 +1,134 @@
+"""https://docs.slack.dev/apis/events-api/using-socket-mode and https://docs.slack.dev/reference/methods"""
+
+import asyncio
+import html
+import json
+import re
+from contextlib import suppress
+
+from aiohttp import web
+
+from .base import Seen, Service, cut
+
+BOT_TOKEN, APP_TOKEN = "xoxb-a-token-for-tests", "xapp-a-token-for-tests"
+THREAD = "1.000001"
+
+
+def ok(**fields):
+    return web.json_response({"ok": True} | fields)
+
+
+def failure(error, **options):
+    return web.json_response({"ok": False, "error": error}, **options)
+
+
+class Slack(Service):
+    name = "slack"
+    rejection = "invalid_auth"
+    ana, ben, stranger = "U11", "U12", "U13"
+
+    async def start(self, monkeypatch, folder):
+        await self.serve(
+            web.route("*", "/api/{method}", self._method),
+            web.get("/link/{ticket}", self._link),
+            web.route("*", "/files/{id}", self._file),
+        )
+        self.secrets = {"SLACK_BOT_TOKEN": BOT_TOKEN, "SLACK_APP_TOKEN": APP_TOKEN}
+        self.settings = {"api_url": f"{self.url}/api"}
+        self._unacknowledged, self._tickets, self._names = {}, set(), {}
+        self._socket, self._linked = None, asyncio.Event()
+
+    async def say(self, text, sender, *, group=False, addressed=True, automatic=False, file=None):
+        event = {"type": "message", "user": sender, "ts": f"{next(self.ids)}.000100"}
+        event |= {"text": html.escape(text, quote=False), "channel": f"D{sender}", "channel_type": "im"}
+        if group:
+            event |= {"channel": "C1", "channel_type": "channel", "thread_ts": THREAD}
+        if group and addressed:
+            event |= {"type": "app_mention", "text": f"<@UBOT> {event['text']}"}
+        if automatic:
+            event["bot_id"] = "B7"
+        if file:
+            self.files[file_id := f"F{next(self.ids)}"] = file[1]
+            shared = {"name": file[0], "size": len(file[1]), "url_private": f"{self.url}/files/{file_id}"}
+            event |= {"subtype": "file_share", "files": [shared]}
+        await self.repeat(event)
+        return event
+
+    async def repeat(self, event):
+        envelope = {"type": "events_api", "envelope_id": str(next(self.ids)), "payload": {"event": event}}
+        self._unacknowledged[envelope["envelope_id"]] = envelope
+        if self._socket is not None:
+            with suppress(ConnectionError):
+                await self._socket.send_json(envelope)
+
+    async def drop(self):
+        await self._linked.wait()
+        self._linked.clear()
+        self._socket = None
+        self._transport.abort()
+
+    async def refresh(self):
+        await self._linked.wait()
+        socket, self._socket = self._socket, None
+        await socket.send_json({"type": "disconnect", "reason": "refresh_requested"})
+
+    async def _link(self, request):
+        self._tickets.remove(request.match_info["ticket"])  # An address works once.
+        await (socket := web.WebSocketResponse()).prepare(request)
+        self._socket, self._transport = socket, request.transport
+        for frame in ({"type": "hello", "num_connections": 1}, *self._unacknowledged.values()):
+            await socket.send_json(frame)
+        self._linked.set()
+        async for frame in socket:
+            self._unacknowledged.pop(frame.json()["envelope_id"], None)
+        return socket
+
+    async def _method(self, request):
+        method = request.match_info["method"]
+        body = await (request.json() if request.content_type == "application/json" else request.post())
+        args = {**request.query, **body}
+        token = APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN
+        if request.headers["Authorization"] != f"Bearer {token}":
+            return failure("invalid_auth")
+        match method:
+            case "auth.test":
+                return ok(user_id="UBOT", bot_id="B1")
+            case "apps.connections.open":
+                self._tickets.add(ticket := str(next(self.ids)))
+                return ok(url=f"{self.url.replace('http', 'ws')}/link/{ticket}")
+            case "users.info":
+                return ok(user={"id": args["user"], "real_name": f"Name of {args['user']}"})
+            case "reactions.add":
+                self.typed.set()
+                return ok()
+            case "files.getUploadURLExternal":
+                self._names[file_id := f"F{next(self.ids)}"] = args["filename"]
+                return ok(file_id=file_id, upload_url=f"{self.url}/files/{file_id}")
+            case "files.completeUploadExternal":
+                (file,) = json.loads(args["files"])
+                content = self._names[file["id"]], self.files[file["id"]]
+                self.inbox.put_nowait(Seen(args["channel_id"] + args.get("thread_ts", ""), file=content))
+                return ok(files=[file])
+            case "chat.postMessage":
+                return self._post(request, args)
+
+    def _post(self, request, args):
+        match self.fault():
+            case "limit":
+                return failure("ratelimited", status=429, headers={"Retry-After": str(self.retry_after_s)})
+            case "cut":
+                return cut(request)
+            case "refuse":
+                return failure("not allowed here")
+        if len(text := args["markdown_text"]) > 12_000:
+            return failure("msg_too_long")
+        notifies = bool(re.search(r"<!(here|channel|everyone|subteam)|<@U|@(here|channel|everyone)", text))
+        self.inbox.put_nowait(Seen(args["channel"] + args.get("thread_ts", ""), text, notifies=notifies))
+        return ok(channel=args["channel"], ts=f"{next(self.ids)}.000200")
+
+    async def _file(self, request):
+        if request.method == "POST":
+            self.files[request.match_info["id"]] = await request.read()
+            return web.Response(text="OK")
+        assert request.headers["Authorization"] == f"Bearer {BOT_TOKEN}"
+        return web.Response(body=self.files[request.match_info["id"]])
