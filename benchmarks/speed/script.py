@@ -1,0 +1,54 @@
+"""The model that every contender talks to. It runs in a process of its own, so that nobody pays for it."""
+
+import asyncio
+import json
+import re
+import sys
+from dataclasses import dataclass
+
+from agentevolver.model import Call, Prompt, ScriptedServer, Turn
+
+WORD = "lorem "
+_REQUEST = re.compile(rb"Take (\d+) steps of (\d+) deltas, ([\d.]+) s apart, calling (\w+)\.")
+_RESULT = re.compile(rb'"(?:tool_result|function_call_output)"')
+
+
+@dataclass(frozen=True)
+class Task:
+    """So many replies, each of which but the last calls a tool. The request tells the model all of this."""
+
+    steps: int
+    deltas: int = 15
+    interval_s: float = 0
+    tool: str = "think"
+
+    @property
+    def request(self) -> str:
+        return f"Take {self.steps} steps of {self.deltas} deltas, {self.interval_s} s apart, calling {self.tool}."
+
+    def check(self, contender: str, streamed_chars: int) -> None:
+        """Refuse a run that did less than was asked, since it would look fast."""
+        expected = self.steps * self.deltas * len(WORD)
+        if streamed_chars != expected:
+            raise RuntimeError(f"{contender} streamed {streamed_chars} characters, not {expected}.")
+
+
+def answer(prompt: Prompt) -> Turn:
+    """Count the results in the raw request: parsing a long history would make everyone wait."""
+    if b'"tools"' not in prompt.raw:
+        return Turn("[]")  # AgentEvolver is asking what to remember of a finished task.
+    *_, asked = _REQUEST.finditer(prompt.raw)
+    steps, deltas, interval_s, tool = int(asked[1]), int(asked[2]), float(asked[3]), asked[4].decode()
+    step = len(_RESULT.findall(prompt.raw, asked.end())) + 1
+    calls = [Call(tool, {"thought": f"This is step {step}."})] if step < steps else []
+    return Turn(WORD * deltas, calls, chunks=deltas, argument_chunks=5, interval_s=interval_s)
+
+
+async def _serve() -> None:
+    async with ScriptedServer(answer, record=False) as server:
+        print(json.dumps(server.environment), flush=True)
+        await asyncio.to_thread(sys.stdin.read)
+
+
+if __name__ == "__main__":
+    asyncio.run(_serve())
