@@ -15,7 +15,7 @@ class Modes:
     async def get(self, session_id: str | None) -> Mode:
         if session_id is None:
             return "auto"
-        row = await self._log.store.one("SELECT mode FROM modes WHERE stream = ?", (session_id,))
+        row = await self._log.store.lookup("SELECT mode FROM modes WHERE stream = ?", (session_id,))
         mode: Mode = row["mode"] if row else self._config.section(ApprovalSettings).mode
         return mode
 

@@ -107,7 +107,7 @@ class Log:
 
     async def head(self, stream: str) -> int:
         """Return the number of the stream's last event."""
-        row = await self.store.one("SELECT last_seq FROM streams WHERE id = ?", (stream,))
+        row = await self.store.lookup("SELECT last_seq FROM streams WHERE id = ?", (stream,))
         return int(_found(row)["last_seq"])
 
     async def page(

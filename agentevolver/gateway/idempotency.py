@@ -44,7 +44,7 @@ class Receipts:
         fingerprint = _digest([key, params])
         async with self._turns.setdefault(key, asyncio.Lock()):
             if command.repeatable:
-                earlier = await self._store.one(_FIND, (key,))
+                earlier = await self._store.lookup(_FIND, (key,))
             else:
                 earlier = await self._store.write(lambda tx: _claim(tx, key, fingerprint))
             if earlier is not None:

@@ -100,7 +100,7 @@ class Sessions:
 
     async def get(self, session_id: str, user: User | None = None) -> Session:
         """Return a session. Given a `user` who may not see it, it is `NotFound` like any other."""
-        row = await self._store.one("SELECT * FROM sessions WHERE id = ? AND deleting = 0", (session_id,))
+        row = await self._store.lookup("SELECT * FROM sessions WHERE id = ? AND deleting = 0", (session_id,))
         if row is None or not (user is None or user.is_operator or row["owner"] == user.name):
             raise NotFound("There is no such session.")
         return Session.from_row(row, self._home)

@@ -97,6 +97,14 @@ class SqliteStore(Store):
         self._require_open()
         return await self._loop.run_in_executor(self._readers, self._read, work)
 
+    async def lookup(self, sql: str, params: Params = ()) -> Row | None:
+        # In WAL mode a reader waits for nobody, and handing this to a thread costs many times the query.
+        self._require_open()
+        try:
+            return _Transaction(self._connection()).one(sql, params)
+        except sqlite3.Error as error:
+            raise self._explained(error) from None
+
     def listen(self, callback: Callable[[str], None]) -> None:
         """No other process writes this database, so there is nothing to hear."""
 

@@ -104,6 +104,10 @@ class Store(ABC):
     async def one(self, sql: str, params: Params = ()) -> Row | None:
         return await self.read(lambda tx: tx.one(sql, params))
 
+    async def lookup(self, sql: str, params: Params = ()) -> Row | None:
+        """As `one`, for a small row found by its key. It may run on the event loop, so it must not scan."""
+        return await self.one(sql, params)
+
     async def execute(self, sql: str, params: Params = ()) -> int:
         return await self.write(lambda tx: tx.execute(sql, params))
 
