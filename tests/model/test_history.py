@@ -64,6 +64,24 @@ def test_every_cut_of_any_history_is_valid_and_unaffected_by_what_was_sent_befor
             assert body == build_request(api, Request("", [message.model_copy() for message in cut]))
 
 
+@settings(derandomize=True, max_examples=150, deadline=None, suppress_health_check=list(HealthCheck))
+@given(HISTORIES, st.integers(1, 8), HISTORIES)
+def test_a_history_that_was_sent_and_then_rewritten_goes_out_as_it_now_is(history, kept, ending):
+    build_request("anthropic", Request("", history))
+    for rewritten in (history[:kept] + ending, history[:1] + ending + history[kept:]):
+        fresh = build_request("anthropic", Request("", [message.model_copy() for message in rewritten]))
+        assert build_request("anthropic", Request("", rewritten)) == fresh
+
+
+def test_a_result_that_comes_to_stand_where_the_last_reply_stood_still_reaches_its_call():
+    asked = Message.user("Go."), calling("a")
+    sent("anthropic", *asked, calling("b"))
+
+    prompt = sent("anthropic", *asked, answering(a="Late."), calling("b"))
+
+    assert prompt.messages[2].results[0].content == "Late."
+
+
 def test_a_call_without_a_result_is_told_that_its_outcome_is_unknown(api):
     first, second = sent(api, Message.user("Go."), calling("a", "b"), answering(b="read")).results
 

@@ -47,15 +47,56 @@ class _Encoded(NamedTuple):
     data: bytes
 
 
+class _Settled(NamedTuple):
+    """A history up to its last reply, whose encoding nothing said later can change."""
+
+    messages: list[Message]
+    """All but the first, which holds this and would otherwise hold itself."""
+    runs: list[bytes]
+    taken: set[str]
+
+    def leads(self, messages: Sequence[Message]) -> bool:
+        """Say whether this is how a history goes on after its first message, up to one of its replies."""
+        end = 1 + len(self.messages)
+        return (
+            end < len(messages) and messages[end].role == "assistant" and [*messages[1:end]] == self.messages
+        )
+
+
 def encode_history(messages: Sequence[Message], target: Target, write: Writer) -> list[bytes]:
     """Return the history's entries as runs of JSON to be joined with commas.
 
-    A round is encoded once and remembered by its message, so a step pays only for what is new. A
-    round never depends on a later one, which keeps the prefix stable for the provider's cache.
+    A round is remembered by its message, and all that is settled by the first message, so a step pays only
+    for what is new. A round never depends on a later one, which keeps the prefix stable for the provider's
+    cache.
     """
+    cut = next((at for at in reversed(range(len(messages))) if messages[at].role == "assistant"), 0)
+    memo, key = messages[0].memo() if cut else {}, (_Settled, write, target.id, target.sees_images)
+    known: _Settled | None = memo.pop(key, None)
+    if known and known.leads(messages):
+        start, runs, taken = 1 + len(known.messages), known.runs, known.taken
+    else:
+        start, runs, taken = 0, [], set()
+    _add_rounds(runs, taken, messages[start:cut], target, write)
+    memo[key] = _Settled([*messages[1:cut]], runs.copy(), taken.copy())
+    _add_rounds(runs, taken, messages[cut:], target, write)
+    return runs or [encode(entry) for entry in write(_OPENING, target)]
+
+
+def result_text(result: ToolResult) -> str:
+    """Return a result for an API that has no flag for failure."""
+    return result.content if result.success else FAILURE_PREFIX + result.content
+
+
+def data_url(image: Image) -> str:
+    """Return an image in the form that both OpenAI APIs take."""
+    return f"data:{image.media_type};base64,{image.data}"
+
+
+def _add_rounds(
+    runs: list[bytes], taken: set[str], messages: Sequence[Message], target: Target, write: Writer
+) -> None:
     key = (write, target.id, target.sees_images)
-    runs: list[bytes] = []
-    taken: set[str] = set()
     for message, answers in _pair(messages):
         memo = message.memo()
         known: _Encoded | None = memo.get(key)
@@ -73,17 +114,6 @@ def encode_history(messages: Sequence[Message], target: Target, write: Writer) -
             if not runs and message.role == "assistant":
                 runs.extend(map(encode, write(_OPENING, target)))
             runs.append(known.data)
-    return runs or [encode(entry) for entry in write(_OPENING, target)]
-
-
-def result_text(result: ToolResult) -> str:
-    """Return a result for an API that has no flag for failure."""
-    return result.content if result.success else FAILURE_PREFIX + result.content
-
-
-def data_url(image: Image) -> str:
-    """Return an image in the form that both OpenAI APIs take."""
-    return f"data:{image.media_type};base64,{image.data}"
 
 
 def _pair(messages: Sequence[Message]) -> list[tuple[Message, list[Message]]]:
