@@ -21,7 +21,7 @@ class Deltas:
         self._redactor = redactor
         self._part: DeltaPart = "text"
         self._pieces: list[str] = []
-        self._timer: asyncio.TimerHandle | None = None
+        self._timer: asyncio.Handle | None = None
 
     def add(self, part: DeltaPart, text: str) -> None:
         if part != self._part:
@@ -29,7 +29,8 @@ class Deltas:
             self._part = part
         self._pieces.append(text)
         if self._timer is None:
-            self._tick()
+            # Not this instant, so that the pieces which arrived in one packet go in one event.
+            self._timer = asyncio.get_running_loop().call_soon(self._tick)
 
     def close(self) -> None:
         if self._timer is not None:

@@ -32,7 +32,7 @@ async def get_reply(run: Run, executor: Executor) -> None:
     tools = schemas(offered, run.agent.deferred_tools, history.wanted_tools)
 
     async def attempt(message_id: str) -> None:
-        journal.post(MessageStarted(message_id=message_id, model=run.model.id, read_seq=history.read_seq))
+        journal.stage(MessageStarted(message_id=message_id, model=run.model.id, read_seq=history.read_seq))
         deltas = Deltas(journal, message_id, run.ctx.require(Config).redactor)
         try:
             request = Request(run.system, history.context(), tools, run.agent.settings)

@@ -52,6 +52,7 @@ class Runner:
 
         Raises `TaskError`. Nothing resumes such a branch, so it is closed however it ends.
         """
+        await ctx.require(Journal).flush()
         journal = ctx.require(Journal).branching(new_id("b"))
         try:
             return await self._branch(agent, request, ctx, journal, ctx.model or agent.model, None)
@@ -65,6 +66,7 @@ class Runner:
         Cancelled, it stays open: a shutdown resumes it, and whoever ends the task closes it.
         """
         parent = ctx.require(Run)
+        await parent.journal.flush()  # The call must be in the log before the branch that it begins.
         journal = parent.journal.branching(branch_of(parent, ctx.call_id))
         try:
             return await self._branch(agent, request, ctx, journal, agent.model or parent.model.id, parent)

@@ -10,6 +10,8 @@ from .entry import Entry
 from .server import Log
 from .types import Event, Payload
 
+STAGED_S = 0.01
+
 
 class Journal:
     """Appends one task's events to one branch of a stream, in the order that they were posted.
@@ -33,22 +35,30 @@ class Journal:
         self.fence = fence
         self._pending: list[Entry] = []
         self._writer: asyncio.Task[None] | None = None
+        self._timer: asyncio.TimerHandle | None = None
         self._failure: Exception | None = None
         self._written: list[Event] = []
         self._read_seq: int | None = None
 
     def branching(self, branch: str) -> "Journal":
-        """Return the journal of a sub-agent of this task."""
+        """Return the journal of a sub-agent of this task. Flush first, to keep the order."""
         return Journal(self.log, self.stream, task_id=self.task_id, branch=branch, fence=self.fence)
 
     def post(self, payload: Payload) -> None:
         """Have an event written soon. A failure is raised by the next `flush`."""
         if self._failure is None:
             self._pending.append(self.log.prepare(payload, self.task_id, self.branch))
-            self._writer = self._writer or asyncio.create_task(self._write_pending())
+            self._start_writing()
+
+    def stage(self, payload: Payload) -> None:
+        """As `post`, but wait up to `STAGED_S` for the next event, so that the two share a commit."""
+        if self._failure is None:
+            self._pending.append(self.log.prepare(payload, self.task_id, self.branch))
+            self._timer = self._timer or asyncio.get_running_loop().call_later(STAGED_S, self._start_writing)
 
     async def flush(self) -> None:
-        """Return once all that was posted is on disk."""
+        """Return once all that was posted or staged is on disk."""
+        self._start_writing()
         if self._writer is not None:
             await asyncio.shield(self._writer)
         if self._failure is not None:
@@ -81,6 +91,13 @@ class Journal:
                 self.stream, after_seq=after_seq or 0, before_seq=self._read_seq + 1, skip=skip
             )
         return [event for event in events if event.branch == self.branch and event.type not in skip]
+
+    def _start_writing(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+        if self._pending and self._writer is None:
+            self._writer = asyncio.create_task(self._write_pending())
 
     async def _write_pending(self) -> None:
         try:

@@ -83,7 +83,11 @@ class Executor:
         if not progress.started:
             progress.started = True
             started = ToolStarted(call_id=call.id, name=call.name, arguments=call.arguments)
-            await ctx.require(Journal).append(started)
+            if tool.repeatable and not tool.mutates:
+                # After a crash it is simply run again, so it need not wait for the disk.
+                ctx.require(Journal).stage(started)
+            else:
+                await ctx.require(Journal).append(started)
         began = time.monotonic()
         try:
             return await tool.invoke(arguments, ctx)

@@ -133,6 +133,21 @@ async def test_a_journal_hears_what_others_wrote_in_its_branch(log):
     assert await journal.news() == []
 
 
+async def test_a_staged_event_shares_the_next_ones_commit_or_goes_by_itself(log):
+    journal = Journal(log, "s")
+    async with aclosing(log.follow("s", 0)) as batches:
+        journal.stage(Noted(value="staged"))
+        await journal.append(Noted(value="posted"))
+        together = await anext(batches)
+        journal.stage(Noted(value="alone"))
+        (alone,) = await anext(batches)
+    journal.stage(Noted(value="flushed"))
+    await journal.flush()
+
+    assert [event.payload["value"] for event in (*together, alone)] == ["staged", "posted", "alone"]
+    assert await log.head("s") == 4
+
+
 async def test_deleting_a_stream_ends_its_followers(log):
     await log.append("s", Noted(value=0))
     async with aclosing(log.follow("s", 0)) as batches:
