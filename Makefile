@@ -39,6 +39,9 @@ generate: $(INSTALLED)
 release-records: generate
 	$(BIN)/python -m tests.project.home
 
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.speed $(BENCH)
+
 bench-gate: $(INSTALLED)
 	$(BIN)/python -m benchmarks.gate "$(or $(EXERCISM),$(error Give EXERCISM=FOLDER, as docs/gate-accuracy.md describes))"
 

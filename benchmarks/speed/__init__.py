@@ -1,1 +1,1 @@
-"""What AgentEvolver costs, measured beside its peers. `make bench` runs it; docs/performance.md explains it."""
+"""What AgentEvolver costs, beside its peers. `make bench` runs it; docs/performance.md explains it."""

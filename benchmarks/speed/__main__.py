@@ -24,6 +24,7 @@ PARTS = {
     "steps": agents.steps,
     "sessions": agents.sessions,
     "deltas": agents.deltas,
+    "disk": agents.disk,
     "hello": gateway.hello,
     "fan-out": gateway.fan_out,
     "idle": gateway.idle,

@@ -9,32 +9,24 @@ from .report import Report, Target, figure, number, ratios
 from .rig import Rig, memory_bytes
 from .script import Task
 
+STORING = (LANGGRAPH, "openai_agents", "agno")
+
 
 async def steps(rig: Rig) -> Report:
     short, long = rig.size((20, 200), (5, 20))
 
-    async def trial(contender: Contender, count: int, tasks: int) -> tuple[float, float]:
-        disk_bytes = contender.disk_bytes()
-        cpu_s = sum([await contender.cpu_s(Task(count)) for _ in range(tasks)])
-        return cpu_s / count / tasks, (contender.disk_bytes() - disk_bytes) / tasks
-
-    async def measure(count: int, tasks: int) -> list[dict[str, list[float]]]:
-        trials = {name: partial(trial, each, count, tasks) for name, each in field.items()}
-        found = await rig.interleave(trials, rounds=3)
-        return [{name: [each[column] for each in found[name]] for name in found} for column in (0, 1)]
+    async def step_s(contender: Contender, count: int, tasks: int) -> float:
+        return sum([await contender.cpu_s(Task(count)) for _ in range(tasks)]) / count / tasks
 
     async with contenders(rig) as field:
-        first_bytes = field[OURS].disk_bytes()
-        short_s, short_bytes = await measure(short, rig.size(3, 1))
-        long_s, long_bytes = await measure(long, 1)
-        memory = {name: memory_bytes(each.pid) for name, each in field.items()}
-
-    heading = ["", f"CPU ms a step, {short} steps", f"{long} steps", f"kB stored, {long} steps", "Memory, MB"]
-    report = Report([heading])
-    for name, each in field.items():
-        times = (figure(short_s[name], 1e3), figure(long_s[name], 1e3))
-        stored = number(median(long_bytes[name]) / 1e3) if any(long_bytes[name]) else ""
-        report.rows.append([each.label, *times, stored, number(memory[name] / 1e6)])
+        short_s, long_s = [
+            await rig.interleave({name: partial(step_s, each, *sizes) for name, each in field.items()}, 3)
+            for sizes in ((short, rig.size(3, 1)), (long, 1))
+        ]
+        report = Report([["", f"CPU ms a step, {short} steps", f"{long} steps", "Memory, MB"]])
+        for name, each in field.items():
+            times = figure(short_s[name], 1e3), figure(long_s[name], 1e3)
+            report.rows.append([each.label, *times, number(memory_bytes(each.pid) / 1e6)])
 
     frameworks = [name for name in field if name not in (OURS, BARE)]
     fastest = min(frameworks, key=lambda name: median(long_s[name]), default=None)
@@ -47,13 +39,38 @@ async def steps(rig: Rig) -> Report:
         if peer in field:
             what = f"CPU a step at {count} steps, over {words}"
             report.targets.append(Target(what, ratios(found[OURS], found[peer]), at_most=bound))
-    growth = [each * short / long for each in ratios(long_bytes[OURS], [max(1, b) for b in short_bytes[OURS]])]
-    report.targets += [
-        Target(f"kB that a task of {long} steps adds", [each / 1e3 for each in long_bytes[OURS]], at_most=400),
-        Target(f"Bytes a step at {long} steps, over those at {short}", growth, at_most=1.25),
-    ]
-    report.rows.append(["Our database before those tasks", "", "", number(first_bytes / 1e3), ""])
     return report
+
+
+async def disk(rig: Rig) -> Report:
+    short, long = rig.size((50, 200), (5, 20))
+    found = {}
+    async with contenders(rig, *STORING) as field:
+        for name, each in field.items():
+            sizes = [each.disk_bytes()]
+            for count in (long, short):
+                await each.run(Task(count), 1)
+                sizes.append(each.disk_bytes())
+            found[name] = [size / 1e3 for size in (sizes[0], sizes[1] - sizes[0], sizes[2] - sizes[1])]
+    heading = [
+        "Database, kB",
+        "After a first small task",
+        f"A task of {long} steps adds",
+        f"One of {short} adds",
+    ]
+    first_kb, long_kb, short_kb = found[OURS]
+    return Report(
+        [heading, *([field[name].label, *map(number, found[name])] for name in field)],
+        [
+            Target(f"kB that {long} steps add", [long_kb], at_most=400),
+            Target("kB in the whole file then, the empty tables included", [first_kb + long_kb], at_most=400),
+            Target(
+                f"Bytes a step at {long} steps, over {short}",
+                [long_kb / long / max(short_kb / short, 1e-3)],
+                at_most=1.25,
+            ),
+        ],
+    )
 
 
 async def sessions(rig: Rig) -> Report:
@@ -77,7 +94,8 @@ async def deltas(rig: Rig) -> Report:
         flood_s = await rig.interleave({name: partial(each.cpu_s, flood) for name, each in field.items()}, 3)
         # They mostly wait, so they can all do it at once.
         paced_s = [
-            await asyncio.gather(*(each.cpu_s(paced) for each in field.values())) for _ in range(rig.size(3, 1))
+            await asyncio.gather(*(each.cpu_s(paced) for each in field.values()))
+            for _ in range(rig.size(3, 1))
         ]
     report = Report([["", f"CPU µs a delta, {flood.deltas:,} at once", f"{paced.deltas:,} at 100 a second"]])
     for (name, each), slowly_s in zip(field.items(), zip(*paced_s, strict=True), strict=True):

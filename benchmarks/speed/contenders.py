@@ -62,8 +62,6 @@ class Contender:
 
     def disk_bytes(self) -> int:
         """Return the size that the database has after a checkpoint."""
-        if not self.database.exists():
-            return 0
         with closing(sqlite3.connect(self.database)) as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return self.database.stat().st_size

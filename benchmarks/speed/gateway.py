@@ -15,15 +15,14 @@ from websockets.asyncio.client import ClientConnection, connect
 from tests.support.gateway import ServerProcess
 
 from .report import Report, Target, figure, ratios
-from .rig import Rig, child, cpu_s, memory_bytes, run_program, run_task, settled_cpu_s, time_for
-from .script import Task
+from .rig import Rig, child, cpu_s, memory_bytes, run_program, settled_cpu_s, time_for
 
 OURS, BARE = "**AgentEvolver**", "bare `websockets`"
 Open = Callable[[], Awaitable[ClientConnection]]
 
 
 def dial(url: str) -> connect:
-    return connect(url, compression=None, ping_interval=None, proxy=None)
+    return connect(url, compression=None, ping_interval=None, max_queue=None, proxy=None)
 
 
 def dial_gateway(server: ServerProcess) -> connect:
@@ -31,7 +30,7 @@ def dial_gateway(server: ServerProcess) -> connect:
 
 
 async def exchange(connection: ClientConnection, method: str, **params: object) -> dict:
-    await connection.send(json.dumps({"id": 1, "method": method, "params": params, "protocol_version": 1}))
+    await connection.send(_command(method, **params))
     answer = json.loads(await connection.recv())
     if answer.get("error"):
         raise RuntimeError(f"{method} failed: {answer['error']}")
@@ -46,10 +45,14 @@ async def hello(rig: Rig) -> Report:
         times_s = [await time_for(partial(exchange, connection, "hello")) for _ in range(trips)]
         return median(times_s), (cpu_s(pid) - before_s) / trips
 
-    async with rig.warm_server() as server, child("bare_socket") as (bare, url):
-        async with dial_gateway(server) as ours, dial(f"{url}/echo") as echo:
-            trials = {OURS: partial(trial, server.pid, ours), BARE: partial(trial, bare.pid, echo)}
-            found = {name: [*zip(*each, strict=True)] for name, each in (await rig.interleave(trials, 9)).items()}
+    async with (
+        rig.warm_server() as server,
+        child("bare_socket") as (bare, url),
+        dial_gateway(server) as ours,
+        dial(f"{url}/echo") as echo,
+    ):
+        trials = {OURS: partial(trial, server.pid, ours), BARE: partial(trial, bare.pid, echo)}
+        found = await rig.columns(trials, rounds=9)
     rows = [[name, figure(trip_s, 1e6), figure(cost_s, 1e6)] for name, (trip_s, cost_s) in found.items()]
     target = Target("`hello`, over a JSON echo", ratios(found[OURS][0], found[BARE][0]), at_most=1.5)
     return Report([["", "Round trip, µs", "Server CPU, µs"], *rows], [target])
@@ -86,29 +89,31 @@ class Audience:
 
 
 async def fan_out(rig: Rig) -> Report:
-    subscribers, renames, task = rig.size((100, 200, Task(100)), (10, 10, Task(5)))
+    """Each frame that one client sends becomes one for every subscriber. Ours is on disk in between."""
+    subscribers, events = rig.size((100, 300), (10, 10))
     frames: list[str] = []
 
-    async def rename(session_id: str, audience: Audience) -> None:
-        for number in range(1, renames + 1):
-            await exchange(sender, "session.rename", session_id=session_id, name=f"Name {number}")
-            await audience.until(number)
-
-    async def work(session_id: str, _: Audience) -> None:
-        await run_task(client, task, session_id)
-
-    async def ours(produce: Callable[[str, Audience], Awaitable[None]]) -> tuple[float, float]:
-        session_id = (await client.call("session.create"))["session_id"]
-        async with _held(subscribers, partial(_subscribe, server, session_id)) as connections:
+    async def rates(
+        pid: int, source: ClientConnection, sent: list[str], listen: Open, in_turn: bool
+    ) -> tuple[float, float]:
+        async with _held(subscribers, listen) as connections:
             audience = Audience(connections)
-            before_s, began = await settled_cpu_s(server.pid), time.perf_counter()
-            await produce(session_id, audience)
-            last_seq = (await client.call("session.get", session_id=session_id))["last_seq"]
-            await audience.until(last_seq - 1)
-            spent = time.perf_counter() - began, cpu_s(server.pid) - before_s
-        page = await client.call("session.events", session_id=session_id, after_seq=1, limit=last_seq - 1)
-        frames[:] = (json.dumps(event, separators=(",", ":")) for event in page["events"])
-        return tuple(subscribers * (last_seq - 1) / each for each in spent)
+            before_s, began = await settled_cpu_s(pid), time.perf_counter()
+            for number, frame in enumerate(sent, 1):
+                await source.send(frame)
+                await audience.until(number if in_turn else 0)
+            await audience.until(events)
+            spent = time.perf_counter() - began, cpu_s(pid) - before_s
+        return tuple(subscribers * events / each for each in spent)
+
+    async def ours(in_turn: bool) -> tuple[float, float]:
+        async with dial_gateway(server) as source:
+            session_id = (await exchange(source, "session.create"))["result"]["session_id"]
+            renames = [_command("session.rename", session_id=session_id, name=str(n)) for n in range(events)]
+            found = await rates(server.pid, source, renames, partial(_subscribe, server, session_id), in_turn)
+        async with await _subscribe(server, session_id) as connection:
+            frames[:] = [await connection.recv() for _ in range(events)]
+        return found
 
     async def listen() -> ClientConnection:
         connection = await dial(f"{url}/listen")
@@ -117,23 +122,16 @@ async def fan_out(rig: Rig) -> Report:
 
     async def bare(in_turn: bool) -> tuple[float, float]:
         """Broadcast the frames that we last sent."""
-        async with _held(subscribers, listen) as connections, dial(f"{url}/broadcast") as source:
-            audience = Audience(connections)
-            before_s, began = await settled_cpu_s(process.pid), time.perf_counter()
-            for number, frame in enumerate(frames, 1):
-                await source.send(frame)
-                await audience.until(number if in_turn else 0)
-            await audience.until(len(frames))
-            spent = time.perf_counter() - began, cpu_s(process.pid) - before_s
-        return tuple(subscribers * len(frames) / each for each in spent)
+        async with dial(f"{url}/broadcast") as source:
+            return await rates(process.pid, source, frames, listen, in_turn)
 
     report = Report([[f"To {subscribers} subscribers", "", "Thousand frames a second", "A second of CPU"]])
-    async with rig.warm_server() as server, child("bare_socket") as (process, url), dial_gateway(server) as sender:
-        client = await server.connect()
-        for what, produce in (("a running task's events", work), ("one event at a time", rename)):
-            trials = {OURS: partial(ours, produce), BARE: partial(bare, produce is rename)}
-            found = {name: [*zip(*each, strict=True)] for name, each in (await rig.interleave(trials)).items()}
-            report.rows += [[what, name, *(figure(rate, 1e-3) for rate in found[name])] for name in found]
+    async with rig.warm_server() as server, child("bare_socket") as (process, url):
+        for what, in_turn in (("in a burst", False), ("one at a time", True)):
+            found = await rig.columns({OURS: partial(ours, in_turn), BARE: partial(bare, in_turn)})
+            report.rows += [
+                [f"Events {what}", name, *(figure(each, 1e-3) for each in found[name])] for name in found
+            ]
             share = ratios(found[OURS][0], found[BARE][0])
             report.targets.append(Target(f"Frames a second over `broadcast`, {what}", share, at_least=0.5))
     return report
@@ -153,29 +151,40 @@ async def idle(rig: Rig) -> Report:
                     return (memory_bytes(server.pid) - before_bytes) / count / 1e3
 
     found = await rig.interleave({OURS: trial}, rounds=3)
-    return Report([], [Target(f"kB for each of {count:,} idle, subscribed connections", found[OURS], at_most=40)])
+    return Report(
+        [], [Target(f"kB for each of {count:,} idle, subscribed connections", found[OURS], at_most=40)]
+    )
 
 
 async def start(rig: Rig) -> Report:
     async def first_session(home: Path | None) -> float:
-        server, began = rig.server(home), time.perf_counter()
-        async with server, dial_gateway(server) as connection:
+        serving, began = rig.server(home), time.perf_counter()
+        async with serving as server, dial_gateway(server) as connection:
             await exchange(connection, "session.create")
             return time.perf_counter() - began
 
-    sdk, used_home = '`python -c "import anthropic"`', rig.new_home()
+    sdk, used_home = "A new interpreter's `import anthropic`", rig.new_home()
     trials = {
         "Start to the first `session.create`, new home": partial(first_session, None),
         "Start to the first `session.create`, used home": partial(first_session, used_home),
-        sdk: partial(time_for, partial(run_program, sys.executable, "-c", "import anthropic")),
+        sdk: partial(
+            time_for, partial(run_program, sys.executable, "-c", "import anthropic, os; os._exit(0)")
+        ),
     }
     await first_session(used_home)
     await trials[sdk]()  # Each side has now compiled its bytecode.
     found = await rig.interleave(trials)
     return Report(
         [["", "ms"], *([name, figure(times_s, 1e3)] for name, times_s in found.items())],
-        [Target(f"{name}, over the import", ratios(found[name], found[sdk]), at_most=0.5) for name in [*found][:2]],
+        [
+            Target(f"{name}, over the import", ratios(found[name], found[sdk]), at_most=0.5)
+            for name in [*found][:2]
+        ],
     )
+
+
+def _command(method: str, **params: object) -> str:
+    return json.dumps({"id": 1, "method": method, "params": params, "protocol_version": 1})
 
 
 async def _subscribe(server: ServerProcess, session_id: str) -> ClientConnection:

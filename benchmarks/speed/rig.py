@@ -26,6 +26,7 @@ T = TypeVar("T")
 ROOT = Path(__file__).parents[2]
 QUIET_S = 0.05
 QUIET_CPU_S = 0.0005
+MAX_QUIET_CHECKS = 20
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,14 @@ class Rig:
             for name in reversed([*trials]) if number % 2 else trials:
                 results[name].append(await trials[name]())
         return results
+
+    async def columns(
+        self, trials: Mapping[K, Callable[[], Awaitable[Sequence[float]]]], rounds: int = 5
+    ) -> dict[K, list[Sequence[float]]]:
+        """As `interleave`, for trials that give several figures: return the rounds of each figure."""
+        return {
+            name: [*zip(*rows, strict=True)] for name, rows in (await self.interleave(trials, rounds)).items()
+        }
 
 
 @asynccontextmanager
@@ -137,12 +146,13 @@ def cpu_s(pid: int) -> float:
 
 async def settled_cpu_s(pid: int) -> float:
     """Wait until a process has nothing left to do, so that work which it put off is counted too."""
-    before = cpu_s(pid)
-    while True:
+    now = cpu_s(pid)
+    for _ in range(MAX_QUIET_CHECKS):
         await asyncio.sleep(QUIET_S)
-        if (now := cpu_s(pid)) - before < QUIET_CPU_S:
-            return now
-        before = now
+        before, now = now, cpu_s(pid)
+        if now - before < QUIET_CPU_S:
+            break
+    return now
 
 
 async def cpu_for(pid: int, work: Callable[[], Awaitable[object]]) -> float:

@@ -38,14 +38,20 @@ async def scale(rig: Rig) -> Report:
             processes = len(psutil.Process(server.pid).children(recursive=True))
             await call_tool(client, session["session_id"])
             operations[factor] = _operations(client, session["session_id"], session["last_seq"])
-            sizes.append(f"{sessions * factor:,} sessions, {session['last_seq']:,} events, {tools * factor:,} tools")
+            sizes.append(
+                f"{sessions * factor:,} sessions, {session['last_seq']:,} events, {tools * factor:,} tools"
+            )
         report = Report([["ms", *sizes]])
         for name in operations[1]:
-            found = await rig.interleave({each: partial(typical_s, operations[each][name]) for each in operations})
+            found = await rig.interleave(
+                {each: partial(typical_s, operations[each][name]) for each in operations}
+            )
             report.rows.append([name, figure(found[1], 1e3), figure(found[FACTOR], 1e3)])
             slowing = ratios(found[FACTOR], found[1])
             report.targets.append(Target(f"{name}, the larger over the smaller", slowing, at_most=2))
-    report.targets.append(Target(f"Processes with {tools * FACTOR:,} live tools, none called", [processes], at_most=0))
+    report.targets.append(
+        Target(f"Processes with {tools * FACTOR:,} live tools, none called", [processes], at_most=0)
+    )
     return report
 
 
@@ -79,7 +85,9 @@ def _operations(client: Client, session_id: str, last_seq: int) -> dict[str, Cal
     call = client.call
     return {
         "`session.subscribe`": subscribe,
-        "A page of `session.events`": partial(call, "session.events", session_id=session_id, before_seq=last_seq),
+        "A page of `session.events`": partial(
+            call, "session.events", session_id=session_id, before_seq=last_seq
+        ),
         "A page of `session.list`": partial(call, "session.list"),
         "A page of `task.list`": partial(call, "task.list"),
         "A page of `extension.list`": partial(call, "extension.list"),

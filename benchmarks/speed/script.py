@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from agentevolver.model import Call, Prompt, ScriptedServer, Turn
 
 WORD = "lorem "
-_REQUEST = re.compile(rb"Take (\d+) steps of (\d+) deltas, ([\d.]+) s apart, calling (\w+)\.")
+_REQUEST = re.compile(rb"Take (\d+) (\w+) steps of (\d+) deltas, ([\d.]+) s apart")
 _RESULT = re.compile(rb'"(?:tool_result|function_call_output)"')
 
 
@@ -24,7 +24,7 @@ class Task:
 
     @property
     def request(self) -> str:
-        return f"Take {self.steps} steps of {self.deltas} deltas, {self.interval_s} s apart, calling {self.tool}."
+        return f"Take {self.steps} {self.tool} steps of {self.deltas} deltas, {self.interval_s} s apart."
 
     def check(self, contender: str, streamed_chars: int) -> None:
         """Refuse a run that did less than was asked, since it would look fast."""
@@ -38,7 +38,7 @@ def answer(prompt: Prompt) -> Turn:
     if b'"tools"' not in prompt.raw:
         return Turn("[]")  # AgentEvolver is asking what to remember of a finished task.
     *_, asked = _REQUEST.finditer(prompt.raw)
-    steps, deltas, interval_s, tool = int(asked[1]), int(asked[2]), float(asked[3]), asked[4].decode()
+    steps, tool, deltas, interval_s = int(asked[1]), asked[2].decode(), int(asked[3]), float(asked[4])
     step = len(_RESULT.findall(prompt.raw, asked.end())) + 1
     calls = [Call(tool, {"thought": f"This is step {step}."})] if step < steps else []
     return Turn(WORD * deltas, calls, chunks=deltas, argument_chunks=5, interval_s=interval_s)

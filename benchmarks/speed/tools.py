@@ -33,9 +33,10 @@ class Measure(Tool):
         return Response(message="Counted.", data=len(thought))
 """
 FRESH = f"""
-import asyncio, json, sys
+import asyncio, json, os, sys
 {CLASS}
-print(asyncio.run(Measure()(**json.load(sys.stdin))).model_dump_json())
+print(asyncio.run(Measure()(**json.load(sys.stdin))).model_dump_json(), flush=True)
+os._exit(0)
 """
 """All that a runtime with no workers would have a new interpreter do: no sandbox, no log, no validation."""
 
@@ -55,7 +56,9 @@ async def ship(client: Client, source: str = FUNCTION) -> None:
 
 
 async def call_tool(client: Client, session_id: str, thought: str = "A thought.") -> None:
-    answer = await client.call("tool.call", name="measure", arguments={"thought": thought}, session_id=session_id)
+    answer = await client.call(
+        "tool.call", name="measure", arguments={"thought": thought}, session_id=session_id
+    )
     if answer["data"] != len(thought):
         raise RuntimeError(f"The benchmark's tool failed: {answer['message']}")
 
@@ -87,8 +90,8 @@ async def call(rig: Rig) -> Report:
         level = (await as_class[0].call("hello"))["sandbox"]
         await once()
         judged = {
-            "a `Tool` class": partial(warm, *as_class, PAUSE_S),
-            "a function": partial(warm, *as_function, PAUSE_S),
+            "A `Tool` class": partial(warm, *as_class, PAUSE_S),
+            "A function": partial(warm, *as_function, PAUSE_S),
         }
         others = {
             "A `Tool` class, calls back to back": partial(warm, *as_class, 0),
@@ -97,31 +100,32 @@ async def call(rig: Rig) -> Report:
             fresh: partial(time_for, once, rig.size(3, 1)),
         }
         found = await rig.interleave(judged | others)
-    rows = [[name[0].upper() + name[1:], figure(times_s, 1e3)] for name, times_s in found.items()]
+    rows = [[name, figure(times_s, 1e3)] for name, times_s in found.items()]
     return Report(
         [[f"`tool.call` at the `{level}` level", "ms"], *rows],
         [
-            Target(f"A fresh interpreter, over a warm call to {name}", ratios(found[fresh], found[name]), at_least=25)
+            Target(
+                f"{name}: a fresh interpreter over a warm call",
+                ratios(found[fresh], found[name]),
+                at_least=25,
+            )
             for name in judged
         ],
     )
 
 
 async def gate(rig: Rig) -> Report:
-    """Count from inside the server's process, where no start is too brief to be seen."""
-    starts: list[object] = []
-    sys.addaudithook(lambda event, arguments: starts.append(arguments) if event == "subprocess.Popen" else None)
-
     async def trial() -> tuple[float, int]:
         async with serving(rig.new_home()) as served:
             await ship(served.client)
             held_out = [{"arguments": {"thought": "b" * length}, "expect": length} for length in range(1, 11)]
             await served.client.call("extension.cases.add", kind="tool", name="measure", cases=held_out)
             await call_tool(served.client, (await served.client.call("session.create"))["session_id"])
-            starts.clear()
-            return await time_for(partial(propose, served.client, CLASS, cases=40)), len(starts)
+            before = served.runtime.sandbox.starts
+            time_s = await time_for(partial(propose, served.client, CLASS, cases=40))
+            return time_s, served.runtime.sandbox.starts - before
 
-    times_s, counts = zip(*(await rig.interleave({"gate": trial}, rounds=3))["gate"], strict=True)
+    times_s, counts = (await rig.columns({"gate": trial}, rounds=3))["gate"]
     return Report(
         [["", "ms"], ["The gate on 40 own cases, 10 held out and a replay", figure(times_s, 1e3)]],
         [Target("Interpreters that it starts", counts, at_most=3)],

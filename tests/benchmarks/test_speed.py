@@ -1,0 +1,59 @@
+"""The speed benchmarks still run, and cannot be fooled. Nothing here asserts a time."""
+
+import os
+from contextlib import asynccontextmanager
+
+import pytest
+
+from agentevolver.model import Call, ScriptedServer, Turn
+from benchmarks.speed import script
+from benchmarks.speed.__main__ import PAGE, PARTS
+from benchmarks.speed.report import Report, Target, place
+from benchmarks.speed.rig import Rig, run_task
+from tests.support.gateway import serving
+
+
+class SharedProcessRig(Rig):
+    """Serves from this process, which spares each part a start and the import of an SDK."""
+
+    @asynccontextmanager
+    async def server(self, home=None):
+        home = home or self.new_home()
+        async with serving(home, environ=dict(self.model)) as served:
+            served.pid, served.home = os.getpid(), home
+            yield served
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("part", PARTS)
+async def test_each_part_runs_and_has_a_place_on_the_page(part, tmp_path):
+    async with ScriptedServer(script.answer, record=False) as model:
+        peers = ["bare"] if part == "steps" else []
+        report = await PARTS[part](SharedProcessRig(tmp_path, model.environment, True, peers, soak_s=1))
+
+    assert len(report.rows) > 1 or report.targets
+    assert report.markdown() in place(PAGE.read_text(encoding="utf-8"), part, report.markdown())
+
+
+@pytest.mark.parametrize(
+    ("turns", "complaint"),
+    [
+        ([Turn(script.WORD, [Call("think", {"thought": "Hm."})]), ""], "streamed 6 characters, not 12"),
+        ([Turn(script.WORD, [Call("absent")]), script.WORD], "After 0 good calls"),
+    ],
+)
+async def test_a_run_that_skips_work_is_refused(served, turns, complaint):
+    served.model.play(turns)
+
+    with pytest.raises(RuntimeError, match=complaint):
+        await run_task(served.client, script.Task(steps=2, deltas=1))
+
+
+def test_a_miss_is_shown_as_one_and_replaces_the_last_figures():
+    targets = [Target("Cost", [0.9, 1.2, 1.3], at_most=1), Target("Rate", [2500], at_least=25)]
+    page = "Before.\n<!-- bench a -->\nStale.\n<!-- end -->\n<!-- bench b -->\nKept.\n<!-- end -->\n"
+
+    written = place(page, "a", Report([], targets).markdown())
+
+    assert "| Cost | ≤ 1 | 1.2 (0.9–1.3) | **missed** |\n| Rate | ≥ 25 | 2,500 | met |" in written
+    assert "Stale." not in written and "Before." in written and "Kept." in written
