@@ -9,7 +9,7 @@ from agentevolver.capability import AgentEvolverError, Catalogue, Context, Listi
 from agentevolver.config import Config
 from agentevolver.event import Journal
 from agentevolver.model import ModelError, Models
-from agentevolver.store import new_id
+from agentevolver.store import Disconnected, new_id
 from agentevolver.tool import Executor
 
 from .branches import branch_of, close_branch, open_branch
@@ -91,6 +91,8 @@ class Runner:
         try:
             run = await self._prepare(agent, ctx.providing(journal), history, model, parent)
             outcome = await run_loop(run, self._executor)
+        except Disconnected:
+            raise  # It stays open, and goes on when the task is resumed.
         except Exception as error:
             await close_branch(journal, str(error), first_seq=history.request_seq)
             raise

@@ -5,13 +5,14 @@ import errno
 import shutil
 import socket
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
 from agentevolver.capability import AgentEvolverError, NotFound, Unavailable
 from agentevolver.channel import Channel, channel_manager, connected
+from agentevolver.cluster import check_volume, count_workers
 from agentevolver.config import Config, ConfigError
 from agentevolver.connector import Connectors
 from agentevolver.gateway import Address, GatewaySettings, missing_dashboard
@@ -67,6 +68,7 @@ async def diagnose(*, offline: bool) -> Findings:
         "settings": _settings,
         "sandbox": _sandbox,
         "database": _database,
+        "cluster": _cluster,
         "disk": _disk,
         "port": _port,
         "dashboard": _dashboard,
@@ -143,6 +145,38 @@ async def _database(config: Config) -> Findings:
         yield Finding(
             "database", "ok", f"{config.home / DATABASE_FILE} is sound ({size_bytes / MB:,.1f} MB)."
         )
+
+
+async def _cluster(config: Config) -> Findings:
+    if not (address := config.settings.temporal_address):
+        return
+    if not (url := config.settings.database_url):
+        yield Finding("temporal", "fail", "Nodes need one database.", "Set AGENTEVOLVER_DATABASE_URL too.")
+        return
+    cluster_id = None
+    try:
+        async with AsyncExitStack() as stack:
+            store = await open_store(config.home, url)
+            stack.push_async_callback(store.close)
+            cluster_id = await check_volume(store, config.home)
+    except AgentEvolverError as error:
+        yield Finding("volume", "fail", error.message, "Give this node the database and home of the others.")
+    else:
+        if cluster_id:
+            yield Finding("volume", "ok", "This node sees the cluster's workspaces.")
+        else:
+            yield Finding("volume", "skip", "No node has started yet. The first one marks its volume.")
+    try:
+        workers = await count_workers(config, cluster_id)
+    except AgentEvolverError as error:
+        fix = "Check AGENTEVOLVER_TEMPORAL_ADDRESS, which is host:port, and the TEMPORAL_ variables."
+        yield Finding("temporal", "fail", error.message, fix)
+        return
+    if workers:
+        yield Finding("temporal", "ok", f"It answers at {address}. Workers seen lately: {workers}.")
+    else:
+        detail = f"It answers at {address}, but knows of no worker, so tasks would wait."
+        yield Finding("temporal", "warn", detail, "Run `agentevolver worker` on at least one machine.")
 
 
 async def _disk(config: Config) -> Findings:

@@ -40,7 +40,7 @@ def host_gateway(config: Config, *, stdio: bool, started_for: str | None) -> Non
     configure_logs(config)
     if started_for:
         os.chdir(config.home)  # It outlives its command, and must not keep that folder in use.
-    with asyncio.Runner(loop_factory=_loop_factory()) as runner:
+    with asyncio.Runner(loop_factory=loop_factory()) as runner:
         runner.run(_host(config, stdio, started_for))
 
 
@@ -50,7 +50,7 @@ async def _host(config: Config, stdio: bool, started_for: str | None) -> None:
     async with AsyncExitStack() as stack:
         patient = bool(started_for) or await retire_idle_gateway(config.home)
         runtime = await _open_runtime(stack, config, HANDOVER_WAIT_S if patient else 0)
-        _stop_on_signals(stop)
+        stop_on_signals(stop)
         gateway = await stack.enter_async_context(Gateway(runtime))
         # A gateway that a command started is that command's alone, and opens no other door.
         http = None if started_for else await _open_doors(stack, gateway)
@@ -134,7 +134,7 @@ def _invitation(listener: Listener, gateway: Gateway) -> str:
     return f"{listener.url}/?token={quote(gateway.tokens.operator, safe='')}"
 
 
-def _stop_on_signals(stop: asyncio.Event) -> None:
+def stop_on_signals(stop: asyncio.Event) -> None:
     """Drain at the first signal. Die at the second: the log makes that as safe as any crash."""
 
     def on_signal(number: int) -> None:
@@ -154,7 +154,7 @@ def _take_stdio() -> tuple[int, int]:
     return source, sink
 
 
-def _loop_factory() -> Callable[[], asyncio.AbstractEventLoop] | None:
+def loop_factory() -> Callable[[], asyncio.AbstractEventLoop] | None:
     try:
         import uvloop
     except ImportError:

@@ -19,7 +19,7 @@ async def doctor(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check the settings, sandbox, model, database, port and MCP servers, and say how to fix each.
+    """Check the settings, sandbox, model, database, cluster, port and MCP servers, and say how to fix each.
 
     It needs no gateway, and exits with status 1 if a check fails. Asking the model costs a few tokens.
     """

@@ -32,8 +32,8 @@ def run(arguments: list[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a locale that lacks a character.
     shared, rest = _split_shared(arguments)
-    # Start-up time matters most to `serve`, which needs no other area.
-    root = build(["serve"] if rest[:1] == ["serve"] else None)
+    # Start-up time matters most to the servers, which need no other area.
+    root = build(rest[:1] if rest[:1] in (["serve"], ["worker"]) else None)
     try:
         root([*shared, *rest], prog_name="agentevolver")
     except BrokenPipeError:

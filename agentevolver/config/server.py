@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
 from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -135,6 +135,10 @@ class Config:
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
+    def watch(self, *paths: Path) -> AsyncGenerator[None, None]:
+        """Watch files of the home, which in a cluster other machines also write."""
+        return watch(paths, shared=bool(self.settings.temporal_address))
+
     async def start(self) -> None:
         """Apply edits to the files from now on."""
         self._watcher = self._watcher or asyncio.create_task(self._watch())
@@ -147,7 +151,7 @@ class Config:
                 await watcher
 
     async def _watch(self) -> None:
-        async with aclosing(watch([self.path, self.env_file, self.secrets.path])) as changes:
+        async with aclosing(self.watch(self.path, self.env_file, self.secrets.path)) as changes:
             async for _ in changes:
                 self.reload()
 

@@ -11,11 +11,12 @@ DEBOUNCE_MS = 400
 """The longest that a burst of writes delays a rescan."""
 
 
-async def watch(paths: Iterable[Path]) -> AsyncGenerator[None, None]:
+async def watch(paths: Iterable[Path], *, shared: bool = False) -> AsyncGenerator[None, None]:
     """Yield once when watching has begun, then whenever something at or under `paths` changes.
 
     A path is a file or a folder, and need not exist yet. No detail is given, since editors save in
     too many ways: rescan, and compare content. Iterate inside `contextlib.aclosing`, and cancel to stop.
+    `shared` paths are polled, since the kernel does not tell of what another machine writes.
     """
     given = [path.absolute() for path in paths]
     changed = asyncio.Event()
@@ -24,7 +25,7 @@ async def watch(paths: Iterable[Path]) -> AsyncGenerator[None, None]:
         targets, flat, deep = plan
         stop = asyncio.Event()
         watchers = [
-            asyncio.create_task(_signal(folders, recursive, targets, changed, stop))
+            asyncio.create_task(_signal(folders, recursive, shared, targets, changed, stop))
             for folders, recursive in ((flat, False), (deep, True))
             if folders
         ]
@@ -50,13 +51,18 @@ def _plan(paths: list[Path]) -> tuple[set[Path], set[Path], set[Path]]:
 
 
 async def _signal(
-    folders: set[Path], recursive: bool, targets: set[Path], changed: asyncio.Event, stop: asyncio.Event
+    folders: set[Path],
+    recursive: bool,
+    shared: bool,
+    targets: set[Path],
+    changed: asyncio.Event,
+    stop: asyncio.Event,
 ) -> None:
     from watchfiles import DefaultFilter, awatch
 
     noise = DefaultFilter()
     ways_in = {str(path) for target in targets for path in (target, *target.parents)}
-    for polling in (None, True):
+    for polling in (shared or None, True):
         try:
             async for _ in awatch(
                 *folders,

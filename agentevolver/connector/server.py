@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack, aclosing, suppress
 
 from agentevolver.capability import Context, Forbidden, NotFound
-from agentevolver.config import Config, ConfigError, watch
+from agentevolver.config import Config, ConfigError
 from agentevolver.tool import Handle, ToolSource
 
 from .connection import Connection
@@ -136,7 +136,7 @@ class Connectors(ToolSource):
         )
 
     async def _watch(self) -> None:
-        async with aclosing(watch([self.path, self._config.secrets.path])) as changes:
+        async with aclosing(self._config.watch(self.path, self._config.secrets.path)) as changes:
             async for _ in changes:
                 with suppress(ConfigError):
                     self._config.secrets.reload()  # The settings' own watcher may come second.

@@ -50,6 +50,9 @@ class Environments:
         await self._drop(list(self._slots))
         await asyncio.gather(*self._closing)
 
+    def has_open(self, session_id: str) -> bool:
+        return any(owner == session_id for owner, _ in self._slots)
+
     async def release(self, session_id: str) -> None:
         """Close a session's instances."""
         await self._drop([key for key in self._slots if key[0] == session_id])

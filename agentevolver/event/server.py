@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Callable, Collection, Sequence
 from dataclasses import replace
 
 from agentevolver.capability import NotFound
-from agentevolver.store import Row, Store, Transaction, now_ms
+from agentevolver.store import Disconnected, Row, Store, Transaction, now_ms
 
 from .entry import Entry, prepare
 from .tail import ENVELOPE_BYTES, Tail
@@ -163,7 +163,7 @@ class Log:
     async def follow(self, stream: str, after_seq: int) -> AsyncGenerator[list[Event], None]:
         """Yield every event past `after_seq`, once and in order, until the stream is deleted.
 
-        Use it in `contextlib.aclosing`.
+        It outlasts an outage of the database. Use it in `contextlib.aclosing`.
         """
         tail = self._tails.setdefault(stream, Tail())
         tail.followers += 1
@@ -176,6 +176,8 @@ class Log:
                         events = (await self.page(stream, after_seq=after_seq)).events
                     except NotFound:
                         return
+                    except Disconnected:
+                        events = []
                 if events:
                     after_seq = events[-1].seq_no
                     yield events

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import Any
 
 from agentevolver.capability import NotFound, Unavailable
@@ -21,7 +22,7 @@ class History:
     def __init__(self, store: Store, config: Config) -> None:
         self._store = store
         self._config = config
-        self._writing = asyncio.Lock()
+        self._turn = asyncio.Lock()
         self._noting: set[asyncio.Task[None]] = set()
         self._stop_listening: Callable[[], None] | None = None
 
@@ -53,11 +54,17 @@ class History:
         )
 
     async def _write(self, edit: Callable[[], str], author: str, reason: str) -> int:
-        async with self._writing:
-            self._config.reload()
-            await self._append(BY_HAND, "edited")
+        async with self._editing():
             self._config.write(edit())
             return await self._append(author, reason)
+
+    @asynccontextmanager
+    async def _editing(self) -> AsyncIterator[None]:
+        """Keep every other gateway from editing, and first note what has been done to the file by hand."""
+        async with self._turn, self._store.exclusive("config.toml"):
+            self._config.reload()
+            await self._append(BY_HAND, "edited")
+            yield
 
     def _on_change(self) -> None:
         task = asyncio.create_task(self._note_edit())
@@ -66,8 +73,8 @@ class History:
 
     async def _note_edit(self) -> None:
         try:
-            async with self._writing:
-                await self._append(BY_HAND, "edited")
+            async with self._editing():
+                pass
         except Unavailable as error:
             logger.warning("An edit to config.toml is missing from its history. %s", error)
 

@@ -3,6 +3,7 @@
 from .builtins import discover_builtins
 from .calls import call_tool, direct_context
 from .embedding import run_agent
+from .lock import lock_home
 from .nodes import AgentNode, UserNode
 from .server import Runtime
 
@@ -13,5 +14,6 @@ __all__ = [
     "call_tool",
     "direct_context",
     "discover_builtins",
+    "lock_home",
     "run_agent",
 ]

@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar
 from agentevolver.agent import Agents, Runner, agent_manager, middleware_manager
 from agentevolver.approval import Approvals
 from agentevolver.capability import Catalogue, Manager
+from agentevolver.cluster import Holdings, Node
 from agentevolver.config import Config
 from agentevolver.connector import Connectors
 from agentevolver.environment import ActionTools, Environments, environment_manager
@@ -15,7 +16,7 @@ from agentevolver.memory import Memories, memory_manager
 from agentevolver.model import Models, provider_manager
 from agentevolver.plugin import Plugins, registering
 from agentevolver.sandbox import Sandbox
-from agentevolver.session import Deletions, EmbeddedQueue, Sessions, Tasks, Worker
+from agentevolver.session import Deletions, EmbeddedQueue, Sessions, TaskQueue, Tasks, Worker
 from agentevolver.skill import Skills
 from agentevolver.store import open_store
 from agentevolver.tool import Executor, Handle, TrustedTools, tool_manager
@@ -67,8 +68,7 @@ class Runtime:
     async def _open_foundations(self) -> None:
         config, settings = self.config, self.config.settings
         config.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if settings.temporal_address is None:
-            self._stack.enter_context(lock_home(config.home))
+        self._stack.enter_context(lock_home(config.home, shared=bool(settings.temporal_address)))
         await self._start(config)
         self.store = await open_store(config.home, settings.database_url)
         self._stack.push_async_callback(self.store.close)
@@ -107,14 +107,25 @@ class Runtime:
         self.worker = Worker(
             self.log, self.runner, self.approvals, self.sessions.context, self.extensions.generation
         )
-        queue = await self._start(EmbeddedQueue(self.worker, self.store, self.config))
-        self.tasks = Tasks(self.log, self.worker, queue, self.config)
+        self.queue = await self._start(self._choose_queue())
+        self.tasks = Tasks(self.log, self.worker, self.queue, self.config)
         self.tasks.after(lambda ctx, _: self.memories.extract(ctx))
-        self.sessions.releases.append(self.environments.release)
+        self.sessions.releases += [self.environments.release, self.sandbox.release]
         self.deletions = await self._start(Deletions(self.log, self.sessions, self.tasks, self.sandbox))
         self.components = await self._start(
             ComponentFolder(self.extensions, self.log, self.config, self.services)
         )
+
+    def _choose_queue(self) -> TaskQueue:
+        if not self.config.settings.temporal_address:
+            return EmbeddedQueue(self.worker, self.store, self.config)
+        holdings = Holdings(
+            lambda session_id: (
+                self.environments.has_open(session_id) or bool(self.sandbox.jobs.of(session_id))
+            ),
+            self.sessions.release,
+        )
+        return Node(self.worker, self.store, self.config, holdings)
 
     async def _start(self, part: P) -> P:
         await part.start()

@@ -3,6 +3,7 @@
 from .deletion import Deletions
 from .export import Place, export_piece
 from .folders import copy_entries
+from .overview import next_task
 from .queue import EmbeddedQueue
 from .server import Sessions
 from .tasks import Tasks
@@ -11,6 +12,7 @@ from .types import (
     WORKSPACES,
     Cursor,
     Ending,
+    Release,
     Session,
     SessionCreated,
     SessionStatus,
@@ -32,6 +34,7 @@ __all__ = [
     "EmbeddedQueue",
     "Ending",
     "Place",
+    "Release",
     "Session",
     "SessionCreated",
     "SessionStatus",
@@ -47,4 +50,5 @@ __all__ = [
     "WorkspaceSettings",
     "copy_entries",
     "export_piece",
+    "next_task",
 ]

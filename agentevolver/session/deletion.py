@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-from collections.abc import Awaitable
 from contextlib import suppress
 from pathlib import Path
 
@@ -51,14 +50,16 @@ class Deletions:
 
     async def _finish_all(self, sessions: list[Session]) -> None:
         for session in sessions:
-            await _despite_failure(self._finish(session), f"Session {session.id} could not be deleted")
+            try:
+                await self._finish(session)
+            except Exception:
+                logger.exception("Session %s could not be deleted", session.id)
 
     async def _finish(self, session: Session) -> None:
         # A task that will not stop is fenced off when its stream goes, and must not keep the data alive.
         with suppress(Unavailable, NotFound):
             await self._tasks.stop_all(session.id)
-        for release in (*self._sessions.releases, self._sandbox.release):
-            await _despite_failure(release(session.id), f"Part of session {session.id} was not released")
+        await self._sessions.release(session.id)
         if not await self._is_shared(session):
             await self._sandbox.forget(session.workspace)
             if session.owns_workspace:
@@ -84,10 +85,3 @@ async def _remove(folder: Path) -> None:
         raise Unavailable(
             f"{folder} could not be removed: {error.strerror}. The next start will try again."
         ) from None
-
-
-async def _despite_failure(work: Awaitable[object], complaint: str) -> None:
-    try:
-        await work
-    except Exception:
-        logger.exception(complaint)

@@ -39,6 +39,9 @@ class EmbeddedQueue:
     async def interrupt(self, session_id: str, task_id: str) -> None:
         self._worker.interrupt(task_id)
 
+    async def release(self, session_id: str) -> None:
+        await self._worker.follow_ups.cancel(session_id)
+
     async def close(self) -> None:
         self._closing = True
         await self._worker.drain(self._config.section(TaskSettings).drain_s)

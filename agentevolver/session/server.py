@@ -1,6 +1,7 @@
 """Creating, finding, renaming and forking sessions."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +31,8 @@ from .types import (
     WorkspaceSettings,
 )
 
+logger = logging.getLogger(__name__)
+
 _COPIED = {
     "events": ("stream", "type, task_id, branch, time_ms, size_bytes, truncated, payload"),
     "large_payloads": ("stream", "payload"),
@@ -42,7 +45,7 @@ class Sessions:
     def __init__(self, log: Log, config: Config, services: Mapping[type, object]) -> None:
         self.overview = Overview(log.store, config)
         self.releases: list[Release] = []
-        """Each is awaited when a session is deleted, after its tasks have stopped."""
+        """Each is awaited when a session is deleted or leaves this worker, after its tasks have stopped."""
         self._log = log
         self._store = log.store
         self._config = config
@@ -112,6 +115,14 @@ class Sessions:
             set_name(tx, session_id, event.payload["name"])
 
         await self._store.write(write)
+
+    async def release(self, session_id: str) -> None:
+        """Let go of all that this process holds for a session, going on past failures."""
+        for release in self.releases:
+            try:
+                await release(session_id)
+            except Exception:
+                logger.exception("Part of session %s was not released", session_id)
 
     async def context(self, session_id: str) -> Context:
         """Return the context of work in a session, which is done as its owner whoever asked for it."""

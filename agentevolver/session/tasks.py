@@ -97,7 +97,8 @@ class Tasks:
         def write(tx: Transaction) -> int | None:
             last_seq = self._log.hold(tx, task.session_id)
             row = tx.one(
-                "UPDATE tasks SET cancel_requested = 1 WHERE id = ? AND finished_ms IS NULL RETURNING status",
+                "UPDATE tasks SET cancel_requested = 1, remind_ms = 0 "
+                "WHERE id = ? AND finished_ms IS NULL RETURNING status",
                 (task.id,),
             )
             if row is not None and row["status"] == "queued":
@@ -118,7 +119,7 @@ class Tasks:
         """Cancel a session's tasks and what follows them. The last go first, so that none gets to start."""
         for row in reversed(await self._store.all(_UNFINISHED, (session_id,))):
             await self.cancel(Task.from_row(row))
-        await self._worker.follow_ups.cancel(session_id)
+        await self._queue.release(session_id)
 
     async def ending(self, task: Task, *, after_seq: int | None = None) -> Event:
         """Wait for the task's terminal event."""

@@ -213,5 +213,8 @@ class TaskQueue(Protocol):
     async def interrupt(self, session_id: str, task_id: str) -> None:
         """Have `Worker.interrupt` called wherever this task runs. Its cancellation is stored already."""
 
+    async def release(self, session_id: str) -> None:
+        """Stop what a session's ended tasks have left running, wherever that is. It is being deleted."""
+
     async def close(self) -> None:
         """Take no more tasks, await `Worker.drain`, cancel the calls that remain, and close the worker."""

@@ -22,7 +22,7 @@ from agentevolver.agent import (
 from agentevolver.approval import Approvals
 from agentevolver.capability import AgentEvolverError, Context, NotFound, Unavailable
 from agentevolver.event import Event, Fenced, Journal, Log
-from agentevolver.store import Row, Transaction, now_ms
+from agentevolver.store import Disconnected, Row, Transaction, now_ms
 from agentevolver.tool import ToolCompleted
 
 from .endings import only_waits, stop_task
@@ -41,6 +41,9 @@ _STUCK = (
     f"The task was resumed {MAX_FRUITLESS_RESUMES} times without completing a step, so it was given up. "
     "It may be what stops the server: see the server's log."
 )
+
+Admit = Callable[[Transaction, Row], bool]
+"""A queue's last word on whether a task may be taken, given its row while the stream is held."""
 
 
 @dataclass(slots=True, eq=False)
@@ -77,22 +80,23 @@ class Worker:
     def busy(self) -> bool:
         return bool(self._held or self.follow_ups.running)
 
-    async def run_next(self, session_id: str) -> bool:
-        """Run the session's oldest unfinished task to its end. Return `False` if there is none.
+    async def run_next(self, session_id: str, admit: Admit | None = None) -> bool:
+        """Run the session's oldest unfinished task to its end. Return `False` if there is none to take.
 
         If this is cancelled or raises, the task stays resumable.
         """
         generation = await self._generation()
         try:
-            claim = await self._store.write(lambda tx: self._claim(tx, session_id, generation))
+            claim = await self._store.write(lambda tx: self._claim(tx, session_id, generation, admit))
         except NotFound:
             return False
         if claim is None:
             return False
         self._held.append(claim)
         try:
-            with suppress(Fenced):
-                await self._see_through(claim)
+            await self._see_through(claim)
+        except Fenced:
+            logger.warning("Task %s is no longer this worker's.", claim.task.id)
         finally:
             self._held.remove(claim)
         return True
@@ -136,12 +140,13 @@ class Worker:
         events = await self._log.read(task.session_id, after_seq=task.seq_no - 1, skip=DELTAS)
         return [event for event in events if event.task_id == task.id]
 
-    def _claim(self, tx: Transaction, session_id: str, generation: int) -> _Claim | None:
+    def _claim(self, tx: Transaction, session_id: str, generation: int, admit: Admit | None) -> _Claim | None:
         if next_task(tx, session_id) is None:
             return None  # Having changed nothing, this commits without waiting for the disk.
-        fence = self._log.claim(tx, session_id)
-        if (row := next_task(tx, session_id)) is None:
+        self._log.hold(tx, session_id)
+        if (row := next_task(tx, session_id)) is None or (admit and not admit(tx, row)):
             return None
+        fence = self._log.claim(tx, session_id)
         resumes = _resumes_without_a_step(tx, row)
         if row["cancel_requested"] or resumes > MAX_FRUITLESS_RESUMES:
             return _Claim(Task.from_row(row), fence, stuck=not row["cancel_requested"])
@@ -169,7 +174,7 @@ class Worker:
             if (current := asyncio.current_task()) and current.cancelling():
                 raise
             error = None
-        except Fenced:
+        except (Fenced, Disconnected):
             raise
         except (TaskError, AgentEvolverError) as refusal:
             error = str(refusal)

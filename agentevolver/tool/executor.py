@@ -11,6 +11,7 @@ from agentevolver.capability import AgentEvolverError, Catalogue, Context, Inval
 from agentevolver.config import REDACTED, Config
 from agentevolver.event import Journal, encode
 from agentevolver.model import ToolCall
+from agentevolver.store import Disconnected
 from agentevolver.workspace import Workspace
 
 from .events import ToolCompleted, ToolStarted
@@ -138,6 +139,8 @@ async def _answered(work: Awaitable[Response], name: str) -> Response:
     """Turn whatever a tool raises, except cancellation, into words that a model can act on."""
     try:
         return await work
+    except Disconnected:
+        raise  # It says nothing of the call. The task is resumed once the database is back.
     except (AgentEvolverError, ValueError) as error:
         message = str(error) or f"{name} refused these arguments."
     except OSError as error:

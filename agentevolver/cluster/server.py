@@ -1,0 +1,89 @@
+"""`Node`: one process's part in the cluster. Temporal's SDK is imported only once one starts."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from agentevolver.capability import Unavailable
+from agentevolver.config import Config, ConfigError
+from agentevolver.session import Worker
+from agentevolver.store import Store
+
+from .types import Holdings
+from .volume import join
+
+if TYPE_CHECKING:
+    from temporalio.client import Client
+
+_CANCELLED = "cancelled:"
+
+
+class Node:
+    """The `TaskQueue` of a cluster. Every node hands tasks to Temporal; a worker also takes them."""
+
+    def __init__(self, worker: Worker, store: Store, config: Config, holdings: Holdings) -> None:
+        self._worker = worker
+        self._store = store
+        self._config = config
+        self._holdings = holdings
+        self._stack = AsyncExitStack()
+
+    async def start(self) -> None:
+        self._client = await _connect(self._config)
+        self._queue = _queue_of(await join(self._store, self._config.home))
+        from .outbox import Outbox
+
+        self._outbox = Outbox(self._client, self._queue, self._store, self._config)
+        self._stack.push_async_callback(self._worker.close)
+        await self._stack.enter_async_context(self._outbox)
+        self._store.listen(self._hear)
+
+    async def take_tasks(self) -> asyncio.Future[None]:
+        """Run tasks here until this closes. The future that is returned fails if Temporal turns us away."""
+        from .shift import Shift
+
+        shift = Shift(self._client, self._queue, self._worker, self._store, self._config, self._holdings)
+        return (await self._stack.enter_async_context(shift)).ended
+
+    async def wake(self, session_id: str) -> None:
+        self._outbox.send_soon(session_id)
+
+    async def interrupt(self, session_id: str, task_id: str) -> None:
+        self._outbox.send_soon(session_id)
+        # Temporal's word is sure, but reaches a worker only with a heartbeat. A notice is at once.
+        await self._store.write(lambda tx: tx.notify(_CANCELLED + task_id))
+
+    async def release(self, session_id: str) -> None:
+        await self._outbox.release(session_id)
+
+    async def close(self) -> None:
+        await self._stack.aclose()
+
+    def _hear(self, topic: str) -> None:
+        if topic.startswith(_CANCELLED):
+            self._worker.interrupt(topic.removeprefix(_CANCELLED))
+
+
+async def count_workers(config: Config, cluster_id: str | None) -> int:
+    """Return how many workers have lately asked Temporal for tasks. Raises if it cannot be used."""
+    client = await _connect(config)
+    from .connection import count_pollers
+
+    return await count_pollers(client, _queue_of(cluster_id)) if cluster_id else 0
+
+
+def _queue_of(cluster_id: str) -> str:
+    return f"agentevolver-{cluster_id}"
+
+
+async def _connect(config: Config) -> "Client":
+    if not config.settings.database_url:
+        raise ConfigError(
+            "AGENTEVOLVER_TEMPORAL_ADDRESS needs AGENTEVOLVER_DATABASE_URL: nodes share one log."
+        )
+    if not find_spec("temporalio"):
+        raise Unavailable("Temporal needs an extra: pip install 'agentevolver[cluster]'")
+    from .connection import connect
+
+    return await connect(config)
