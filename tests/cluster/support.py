@@ -56,6 +56,7 @@ class Cluster:
             "AGENTEVOLVER_CLUSTER__TAKEOVER_S": str(TAKEOVER_S),
             "AGENTEVOLVER_TASKS__DRAIN_S": "0",
             "AGENTEVOLVER_EXAMINER": "off",
+            "AGENTEVOLVER_GATEWAY__LOG_LEVEL": "warning",
         }
         self.gateways = [ServerProcess(home, **self.variables) for _ in range(2)]
         self.workers = [WorkerProcess(home, name, self.variables) for name in "ab"]
@@ -68,10 +69,11 @@ class Cluster:
         self.model.prompts.clear()
         self.model.play(lambda prompt: turns[sum(each.role == "assistant" for each in prompt.messages)])
 
+    def asker(self, prompt):
+        return next(worker for worker in self.workers if worker.key in str(prompt.headers))
+
     def last_to_ask(self):
-        """Return the worker that the model last heard from."""
-        key = self.model.prompts[-1].headers["x-api-key"]
-        return next(worker for worker in self.workers if worker.key == key)
+        return self.asker(self.model.prompts[-1])
 
     def workspace(self, session_id):
         return self.home / "workspaces" / session_id

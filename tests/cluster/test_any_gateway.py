@@ -143,7 +143,7 @@ async def test_a_session_stays_with_the_worker_that_has_its_jobs_until_deleting_
     for client in (cluster.two, cluster.one) * 2:
         await run_task(client, session_id)
 
-    assert len({prompt.headers["x-api-key"] for prompt in cluster.model.prompts}) == 1
+    assert len(set(map(cluster.asker, cluster.model.prompts))) == 1
     assert psutil.Process(cluster.last_to_ask().process.pid) in jobs[0].parents()
     await cluster.two.call("session.delete", session_id=session_id)
     assert survivors(jobs) == []

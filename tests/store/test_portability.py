@@ -32,7 +32,6 @@ def statements():
                     try:
                         sql = eval(ast.unparse(text), {**names, "__builtins__": {}})
                     except NameError:
-                        print("DYNAMIC", path.relative_to(PACKAGE), call.lineno)
                         continue
                     if isinstance(sql, str) and WHOLE_STATEMENT.match(sql):
                         yield f"{path.relative_to(PACKAGE)}:{call.lineno}", sql
