@@ -14,6 +14,10 @@ test: $(INSTALLED) $(DASHBOARD)
 	cd frontend && npm test
 	$(BIN)/pytest $(PYTEST_FLAGS)
 
+# It starts its own PostgreSQL and Temporal, and needs both installed: see docs/deployment.md.
+test-cluster: $(INSTALLED)
+	$(BIN)/pytest -m cluster $(PYTEST_FLAGS)
+
 lint: $(INSTALLED) $(NODE_MODULES)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check

@@ -159,7 +159,7 @@ class Shift:
             self._config.reload()
             async with self._slots:
                 if not self._closing:
-                    await self._worker.run_next(session_id, partial(_take_turn, order.task_id, turn))
+                    await self._worker.run_next(session_id, partial(take_turn, order.task_id, turn))
             row = await self._store.read(lambda tx: next_task(tx, session_id))
             if row is None or row["id"] != order.task_id:
                 return None if row is None else str(row["id"])
@@ -174,7 +174,7 @@ class Shift:
         return order.task_id
 
 
-def _take_turn(task_id: str, turn: int, tx: Transaction, task: Row) -> bool:
+def take_turn(task_id: str, turn: int, tx: Transaction, task: Row) -> bool:
     """Admit an attempt, unless a later one came first: a worker may freeze before it claims its task."""
     return task["id"] == task_id and bool(
         tx.execute("UPDATE tasks SET turn = ? WHERE id = ? AND turn <= ?", (turn, task_id, turn))

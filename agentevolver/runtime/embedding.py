@@ -27,7 +27,7 @@ from agentevolver.agent import (
     parse_output,
 )
 from agentevolver.capability import OPERATOR, Context, Manager, Registered
-from agentevolver.config import Config
+from agentevolver.config import Config, ConfigError
 from agentevolver.event import Event
 from agentevolver.model import Message
 from agentevolver.session import Session, Task
@@ -122,7 +122,13 @@ async def _opened(setup: Setup) -> AsyncIterator[tuple[Runtime, Session, Agent]]
         # A temporary home must not join a server's database or queue, whose workers lack these tools.
         environ = {key: value for key, value in os.environ.items() if setup.home or key not in _SHARED_STATE}
         home = setup.home or stack.enter_context(TemporaryDirectory(prefix="agentevolver-"))
-        runtime = await stack.enter_async_context(Runtime(Config.load(home, environ=environ)))
+        config = Config.load(home, environ=environ)
+        if config.settings.temporal_address and (agents.list() or tools.list()):
+            raise ConfigError(
+                "This home's tasks run on a cluster's workers, which lack the agents and tools given here. "
+                "Install those as a plugin, or leave `home` out."
+            )
+        runtime = await stack.enter_async_context(Runtime(config))
         runtime.agents.add(Registered(agents), first=True)
         runtime.tools.add(TrustedTools(tools), first=True)
         agent = await runtime.agents.get(name, Context(Path(home), services=runtime.services))

@@ -142,6 +142,7 @@ async def test_with_nobody_there_approvals_and_questions_expire_and_the_task_goe
     assert events[-1].type == "task.completed" and written(desk) == []
 
 
+@pytest.mark.usefixtures("either_database")
 async def test_cancelling_a_task_withdraws_what_it_was_waiting_for(desk):
     await begin(desk, "ask", [write()])
     await desk.until("approval.requested")

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from agentevolver import function_tool, run_agent
 from agentevolver.capability import AgentEvolverError, Conflict
 from agentevolver.config import Config
 from agentevolver.runtime import Runtime
@@ -28,6 +29,18 @@ async def test_half_a_cluster_is_refused_with_the_reason(tmp_path, settings, rea
         await Runtime(Config.load(tmp_path, environ={}, **settings)).__aenter__()
 
     assert "hunter2" not in str(refusal.value)
+
+
+async def test_tools_given_in_code_are_not_sent_to_workers_that_lack_them(tmp_path):
+    (tmp_path / "config.toml").write_text('temporal_address = "127.0.0.1:7233"')
+
+    @function_tool
+    def answer() -> int:
+        """Say what the answer is, when someone asks."""
+        return 42
+
+    with pytest.raises(AgentEvolverError, match="Install those as a plugin"):
+        await run_agent("Go.", tools=[answer], home=tmp_path)
 
 
 @pytest.mark.slow

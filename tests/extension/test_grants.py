@@ -90,6 +90,7 @@ async def test_a_tool_is_granted_an_api_and_its_token_in_mid_task_and_the_token_
     assert (await grep.communicate())[0].decode().split() == [str(served.runtime.config.secrets.path)]
 
 
+@pytest.mark.usefixtures("either_database")
 async def test_a_grant_binds_to_one_digest_and_nothing_runs_before_it(served, tool):
     await tool.ask("cases.add", cases=doubles(9))
     starts = served.runtime.sandbox.starts

@@ -74,6 +74,7 @@ async def test_an_agent_with_no_memories_is_shown_none(served):
     assert "A NOTE" not in await next_prompt(served, agent="toolsmith")
 
 
+@pytest.mark.usefixtures("either_database")
 async def test_memories_are_listed_and_cleared_by_scope_with_their_history(served):
     client = served.client
     for tenant, user in (("north", "analyst"), ("north", "reviewer"), ("south", "analyst"), ("", "operator")):

@@ -25,6 +25,7 @@ async def plugin():
     await scope.close()
 
 
+@pytest.mark.usefixtures("either_database")
 async def test_the_database_store_conforms_and_the_check_leaves_nothing(served):
     async with direct_context(served.runtime, OPERATOR, None) as ctx:
         await check_memory_store(memory_manager.get("database"), ctx)

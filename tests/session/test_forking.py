@@ -70,6 +70,7 @@ async def test_a_cut_at_any_event_leaves_nothing_open_and_a_history_that_a_provi
     assert await stored(client, origin) == original
 
 
+@pytest.mark.usefixtures("either_database")
 async def test_a_fork_keeps_large_events_and_the_mode_and_outlives_its_origin(served):
     client, text = served.client, "needle " * 30_000
     served.model.play([text])

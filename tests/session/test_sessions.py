@@ -38,6 +38,7 @@ async def test_a_session_reports_its_state_as_a_task_runs_waits_and_ends(served)
     assert idle["last_seq"] == done.seq_no
 
 
+@pytest.mark.usefixtures("either_database")
 async def test_pages_list_every_session_once_and_can_keep_to_one_source(served):
     made = [await new_session(served.client, source="slack" if index % 2 else "") for index in range(7)]
 
@@ -92,6 +93,7 @@ async def test_a_rename_is_an_event_and_replaces_the_old_name_in_searches(served
     assert await found(served.client, "draft") == []
 
 
+@pytest.mark.usefixtures("either_database")
 async def test_a_search_reads_requests_and_answers_as_text_in_any_case(served):
     client = served.client
     served.model.play(["filler " * 100 + 'The ÉCLAIR costs "100%" more.\nSee a_b.', "Nothing here: 100 axb."])
@@ -127,6 +129,7 @@ async def test_an_export_has_every_event_whole_however_large(served):
         await client.call("session.export", session_id=session_id, cursor="5:9:0")
 
 
+@pytest.mark.usefixtures("either_database")
 async def test_another_users_sessions_and_tasks_do_not_exist(served):
     analyst, reviewer = await served.connect_as("analyst"), await served.connect_as("reviewer")
     served.model.play(["Done."])

@@ -165,6 +165,7 @@ async def test_an_image_reaches_the_model_as_what_it_is_and_anything_else_is_ref
     assert Image(media_type="image/png", data=PNG) in prompt.messages[-1].parts
 
 
+@pytest.mark.usefixtures("either_database")
 async def test_spending_counts_running_tasks_and_outlasts_a_deletion(tmp_path):
     async with serving(tmp_path / "home", models=PRICES, limits={"daily_spend_usd": 2.5}) as served:
         analyst = await served.connect_as("analyst")
