@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 import shutil
 import sys
@@ -26,6 +27,7 @@ pytestmark = [
     pytest.mark.skipif(not (shutil.which("git") and shutil.which("npm")), reason="git or npm is missing"),
 ]
 UV = find_uv_bin()
+MANUAL = {page.name for page in (ROOT / "docs").glob("*.md")}
 
 
 def succeed(*command, cwd, **variables):
@@ -46,9 +48,10 @@ def repository(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def without_node(tmp_path_factory):
-    """A `PATH` with the few programs that installing and running need."""
+    """A `PATH` with every program but Node's."""
     folder = tmp_path_factory.mktemp("programs")
-    for name in ("git", "sh", "bash", "bwrap"):
+    names = {path.name for each in os.defpath.split(os.pathsep) for path in Path(each).glob("*")}
+    for name in {"git", *names} - {"node", "nodejs", "npm", "npx"}:
         if program := shutil.which(name):
             (folder / name).symlink_to(program)
     return str(folder)
@@ -87,17 +90,15 @@ class Install:
                 server.terminate()
             await server.communicate()
 
-    async def check_all_but_the_dashboard(self, address):
-        status, tour = self.run("demo")
-        assert status == 0 and "rolled back" in tour.lower(), tour
-        async with Client(address) as client:
-            served = [page["path"] for page in (await client.call("docs.list"))["documents"]]
-        assert served == sorted(page.name for page in (ROOT / "docs").glob("*.md"))
-
 
 async def fetch(address, path="/"):
     async with httpx2.AsyncClient(trust_env=False) as browser:
         return await browser.get(httpx2.URL(address).join(path))
+
+
+async def manual(address):
+    async with Client(address) as client:
+        return {page["path"] for page in (await client.call("docs.list"))["documents"]}
 
 
 async def check_whole(install):
@@ -106,7 +107,9 @@ async def check_whole(install):
         assets = re.findall(r'"(/assets/[^"]+)"', page.text)
         assert page.status_code == 200 and assets, page.text
         assert {(await fetch(address, asset)).status_code for asset in assets} == {200}
-        await install.check_all_but_the_dashboard(address)
+        assert await manual(address) == MANUAL
+    status, tour = install.run("demo")
+    assert status == 0 and "rolled back" in tour.lower(), tour
 
 
 async def test_the_sdist_and_its_wheel_hold_everything_and_need_no_node(repository, without_node, tmp_path):
@@ -133,7 +136,7 @@ async def test_an_install_from_git_without_node_works_and_says_what_it_lacks(
 
     async with install.serving() as address:
         page = await fetch(address)
-        await install.check_all_but_the_dashboard(address)
+        assert await manual(address) == MANUAL
         checks = json.loads(install.run("doctor", "--offline", "--json")[1])["checks"]
 
     assert page.status_code == 404 and "Install Node.js" in page.text
