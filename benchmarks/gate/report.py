@@ -32,10 +32,12 @@ def _against_the_aim(trials: Sequence[Trial]) -> list[str]:
     ratio = len(by_whole) / len(by_own)
     own, whole = (Counter(trial.split.seed for trial in each) for each in (by_own, by_whole))
     ratios = [whole[seed] / own[seed] for seed in own]
+    dropped = sum(len(trial.own) < len(trial.split.authors) for trial in by_whole)
     lines = [
         f"The whole gate admits {ratio:.2f} times as many faulty variants as own cases do "
         f"({min(ratios):.2f} to {max(ratios):.2f} by split). The aim is at most {AIM}: "
         f"{'met' if ratio <= AIM else 'missed'}.",
+        f"In {dropped:,} of its {len(by_whole):,} mistakes the author had dropped a case that failed.",
         "",
         "| Cases that the variant fails | Admitted by own cases | By the whole gate |",
         "| --- | ---: | ---: |",

@@ -48,6 +48,7 @@ async def test_the_figures_are_those_that_the_cases_imply(served, tmp_path, caps
     assert "| Faulty variants admitted | 9 | 9 (100.0%) | 1 (11.1%) | 1 (11.1%) |" in printed[0]
     assert "| Correct solutions refused | 2 | 0 | 0 | 0 |" in printed[0]
     assert "outside the third part, refused | 1 | 0 | 0 | 1 (100.0%) |" in printed[0]
+    assert "is at most 0.1: missed.\nIn 0 of its 1 mistakes" in printed[0]
     assert "4 of 4 trials agree with a real proposal." in printed[2]
 
 
