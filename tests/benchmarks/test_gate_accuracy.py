@@ -19,7 +19,8 @@ def case(strand1, strand2, expected, **more):
 
 
 def exercise(folder, cases):
-    (folder / "hamming.json").write_text(json.dumps({"cases": cases}))
+    (folder / "hamming").mkdir()
+    (folder / "hamming" / "canonical-data.json").write_text(json.dumps({"cases": cases}))
     return folder
 
 
