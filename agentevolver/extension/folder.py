@@ -11,7 +11,15 @@ from typing import Any
 
 from pydantic import ConfigDict, ValidationError
 
-from agentevolver.capability import Conflict, InvalidRequest, Kind, NotFound, TooLarge, describe_invalid
+from agentevolver.capability import (
+    Conflict,
+    Forbidden,
+    InvalidRequest,
+    Kind,
+    NotFound,
+    TooLarge,
+    describe_invalid,
+)
 from agentevolver.config import decode_text
 from agentevolver.workspace import Entry, Workspace
 
@@ -56,12 +64,12 @@ class Bundle:
 
 def is_evidence(name: str) -> bool:
     """Whether a path in a component's folder is about the version, and so not one of its files."""
-    return name in (CASES, HELD_OUT, DETAILS) or name.startswith(f"{SAMPLES}/")
+    return name.casefold() in (CASES, HELD_OUT, DETAILS) or name.startswith(f"{SAMPLES}/")
 
 
 def component_folders(root: Path) -> list[Path]:
     """Return `root` if it holds a component, and otherwise the folders in it."""
-    if not root.is_dir() or any((root / entry).exists() for entry in ENTRIES.values()):
+    if not os.path.isdir(root) or any(os.path.exists(root / entry) for entry in ENTRIES.values()):
         return [root]
     return subfolders(root) or [root]
 
@@ -90,20 +98,22 @@ def read_bundle(path: Path, home: Path, *, kind: Kind | None = None, name: str |
     if kind is None or ENTRIES[kind] not in names:
         wanted = ENTRIES[kind] if kind else f"one of {', '.join(ENTRIES.values())}"
         raise InvalidRequest(f"{path} is no component: it needs {wanted}.")
+    # On a volume that minds case, `Cases.JSON` would otherwise be passed over in silence.
+    beside = {each.name.casefold(): each.name for each in folder.entries()}
     try:
-        details = Details.model_validate(_json(folder, DETAILS, {}))
+        details = Details.model_validate(_json(folder, beside.get(DETAILS, DETAILS), {}))
     except ValidationError as error:
         raise InvalidRequest(f"{DETAILS}: {describe_invalid(error)}.") from None
     named = (path.parent.name if path.name == ENTRIES[kind] else path.stem) if lone else path.name
     proposal = Proposal(
         Key(kind, name or details.name or named),
         {each: decode_text(folder.read(file, max_bytes=MAX_VERSION_BYTES)) for each, file in names.items()},
-        _cases(folder, CASES),
+        _cases(folder, beside.get(CASES, CASES)),
         description=details.description,
         mutates=details.mutates,
         grants=details.grants,
     )
-    return Bundle(proposal, _cases(folder, HELD_OUT))
+    return Bundle(proposal, _cases(folder, beside.get(HELD_OUT, HELD_OUT)))
 
 
 def read_cases(path: Path, home: Path) -> list[Json]:
@@ -138,7 +148,10 @@ def _cases(folder: Workspace, name: str) -> list[Json]:
         raise InvalidRequest(f"{name} must hold a list of cases, as in [{{…}}, {{…}}].")
     room = MAX_CASES_BYTES
     for files, file, source in _borrowed(cases):
-        data = folder.read(source, max_bytes=MAX_CASE_FILE_BYTES)
+        try:
+            data = folder.read(source, max_bytes=MAX_CASE_FILE_BYTES)
+        except (NotFound, Forbidden):
+            raise NotFound(f"{name} takes {source!r}, which is not a file inside {folder.root}.") from None
         if (room := room - len(data)) < 0:
             raise TooLarge(f"The cases may hold at most {MAX_CASES_BYTES:,} bytes together.")
         files[file] = stored(data)
@@ -197,6 +210,8 @@ def _cause(error: json.JSONDecodeError) -> str:
         return "the file ends too early" if before else "the file is empty"
     if rest.startswith(("//", "/*", "#")):
         return "JSON has no comments"
+    if rest.startswith("```"):
+        return "remove the Markdown fence around it"
     if rest[0] in "'‘’“”":
         return f'write straight double quotes (") in place of {rest[0]}'
     if rest[0] in "]}" and before.endswith(","):

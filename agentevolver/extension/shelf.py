@@ -4,6 +4,7 @@ The database is the truth. The shelf keeps an index of every stack, brought up t
 moves that it has not seen, so that neither a step nor a call grows slower with the number of components.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
@@ -22,6 +23,7 @@ V = TypeVar("V")
 
 MAX_REMEMBERED = 2048
 MAX_FOUND = 12
+MAX_FOUND_ACTIONS = 48
 
 
 @dataclass(slots=True, eq=False)
@@ -181,7 +183,9 @@ class Shelf:
             ranked = sorted(
                 usable, key=lambda each: (each.draft, self._used_ms.get(each.key, 0)), reverse=True
             )
-            chosen = {*(each.key for each in ranked[:limit]), *desk.found}
+            by_key = {each.key: each for each in usable}
+            found = [by_key[key] for key in desk.found if key in by_key]
+            chosen = {*_within(ranked, limit), *_within(found, MAX_FOUND_ACTIONS)}
             listed = [each for each in usable if each.key in chosen]
             _remember(self._offers, view, (listed, len(usable) - len(listed)))
         return self._offers[view]
@@ -217,6 +221,15 @@ class Shelf:
     def _forget_desks(self) -> None:
         self._epoch += 1
         self._desks.clear()
+
+
+def _within(entries: list[Entry], room: int) -> Iterator[Key]:
+    """Yield the first entries until there is no room left. An environment takes a place for each action."""
+    for entry in entries:
+        if room <= 0:
+            return
+        room -= len(entry.interface) if entry.key.kind == "environment" else 1
+        yield entry.key
 
 
 def _remember(cache: dict[K, V], key: K, value: V) -> None:

@@ -3,12 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Mapping
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, RootModel, ValidationError
 
 from agentevolver.capability import OPERATOR, AgentEvolverError, Context, Unavailable
 from agentevolver.config import Config, Section, watch, write_private
@@ -42,6 +42,10 @@ class FolderStatus(Record):
     """The hash of what was last given a verdict. The same content is not checked twice."""
 
 
+class _Memory(RootModel[dict[str, FolderStatus]], defer_build=True):
+    """The statuses, by the names of their folders."""
+
+
 class ComponentFolder:
     def __init__(
         self, extensions: Extensions, log: Log, config: Config, services: Mapping[type, object]
@@ -53,14 +57,9 @@ class ComponentFolder:
         self._services = services
         # Kept on disk, or every start would propose old saves again and undo what has happened since.
         self._memory = config.home / ".components.json"
-        self._statuses: dict[str, FolderStatus] = {}
-        self._scanning = asyncio.Lock()
         self._watcher: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
-        with suppress(OSError, ValidationError):
-            saved = self._memory.read_bytes()
-            self._statuses = TypeAdapter(dict[str, FolderStatus]).validate_json(saved)
         self._watcher = asyncio.create_task(self._watch())
 
     async def close(self) -> None:
@@ -70,19 +69,25 @@ class ComponentFolder:
 
     async def scan(self) -> list[FolderStatus]:
         """Check every folder that has changed, and return how they all stand."""
-        async with self._scanning:
-            statuses = []
-            for folder in await asyncio.to_thread(subfolders, self.path):
-                before = self._statuses.get(folder.name)
-                status = await self._check(folder, before)
-                statuses.append(status)
-                if status != before:
+        if not (folders := await asyncio.to_thread(subfolders, self.path)):
+            return []
+        # The nodes of a cluster share the home, and only one of them is to check a save.
+        async with self._log.store.exclusive("components/"):
+            known = await asyncio.to_thread(self._recall)
+            for folder in folders:
+                status = await self._check(folder, known.get(folder.name))
+                if status != known.get(folder.name):
                     level = logging.INFO if status.state in ("live", "waiting") else logging.WARNING
                     logger.log(level, "%s: %s", folder, status.detail)
-                    self._statuses[folder.name] = status
-                    saved = TypeAdapter(dict[str, FolderStatus]).dump_json(self._statuses).decode()
-                    await asyncio.to_thread(write_private, self._memory, saved)
-            return statuses
+                    known[folder.name] = status
+                    await asyncio.to_thread(write_private, self._memory, _Memory(known).model_dump_json())
+            return [known[folder.name] for folder in folders]
+
+    def _recall(self) -> dict[str, FolderStatus]:
+        try:
+            return _Memory.model_validate_json(self._memory.read_bytes()).root
+        except (OSError, ValidationError):
+            return {}
 
     async def _watch(self) -> None:
         async with aclosing(watch([self.path])) as changes:

@@ -16,7 +16,7 @@ from agentevolver.memory import Memories, memory_manager
 from agentevolver.model import Models, provider_manager
 from agentevolver.plugin import Plugins, registering
 from agentevolver.sandbox import Sandbox
-from agentevolver.session import Deletions, EmbeddedQueue, Sessions, TaskQueue, Tasks, Worker
+from agentevolver.session import Deletions, EmbeddedQueue, Sessions, TaskQueue, Tasks, Worker, charge_user
 from agentevolver.skill import Skills
 from agentevolver.store import open_store
 from agentevolver.tool import Executor, Handle, TrustedTools, tool_manager
@@ -93,7 +93,14 @@ class Runtime:
         )
         self.tools.add(self.extensions.tools)
         add_kinds(
-            self.extensions, self.log, self.sandbox, self.tools, self.skills, self.agents, self.environments
+            self.extensions,
+            self.log,
+            self.sandbox,
+            self.tools,
+            self.skills,
+            self.agents,
+            self.environments,
+            charge_user,
         )
         self.runner.briefings.append(self.extensions.briefing)
         self.connectors = await self._start(Connectors(self.config))

@@ -6,6 +6,7 @@ from .folders import copy_entries
 from .overview import next_task
 from .queue import EmbeddedQueue
 from .server import Sessions
+from .spending import charge_user
 from .tasks import Tasks
 from .types import (
     NEWEST,
@@ -48,6 +49,7 @@ __all__ = [
     "Tasks",
     "Worker",
     "WorkspaceSettings",
+    "charge_user",
     "copy_entries",
     "export_piece",
     "next_task",

@@ -28,21 +28,31 @@ def usage_in(row: Row) -> Usage:
 
 def charge(tx: Transaction, task: Task, usage: Usage) -> None:
     """Add what a task that is ending used to its own row, its session's and its owner's."""
+    sums, used = _additions(usage)
+    tx.execute(f"UPDATE tasks SET {sums} WHERE id = ?", (*used, task.id))
+    (session,) = tx.all(
+        f"UPDATE sessions SET {sums}, updated_ms = ? WHERE id = ? RETURNING owner",
+        (*used, now_ms(), task.session_id),
+    )
+    charge_user(tx, session["owner"], usage, tasks=1)
+
+
+def charge_user(tx: Transaction, owner: str, usage: Usage, tasks: int = 0) -> None:
+    """Count tokens towards a user's daily cap, whether or not a task used them."""
+    sums, used = _additions(usage)
+    place = (now_ms() // PERIOD_MS * PERIOD_MS, owner)
+    tx.execute("INSERT INTO spending (period_ms, owner) VALUES (?, ?) ON CONFLICT DO NOTHING", place)
+    tx.execute(
+        f"UPDATE spending SET {sums}, tasks = tasks + ? WHERE period_ms = ? AND owner = ?",
+        (*used, tasks, *place),
+    )
+
+
+def _additions(usage: Usage) -> tuple[str, list[float]]:
     used = {column: getattr(usage, column) for column in _TOKENS}
     if usage.cost_usd is not None:
         used["cost_usd"] = usage.cost_usd
-    sums = ", ".join(f"{column} = COALESCE({column}, 0) + ?" for column in used)
-    tx.execute(f"UPDATE tasks SET {sums} WHERE id = ?", (*used.values(), task.id))
-    (session,) = tx.all(
-        f"UPDATE sessions SET {sums}, updated_ms = ? WHERE id = ? RETURNING owner",
-        (*used.values(), now_ms(), task.session_id),
-    )
-    place = (now_ms() // PERIOD_MS * PERIOD_MS, session["owner"])
-    tx.execute("INSERT INTO spending (period_ms, owner) VALUES (?, ?) ON CONFLICT DO NOTHING", place)
-    tx.execute(
-        f"UPDATE spending SET {sums}, tasks = tasks + 1 WHERE period_ms = ? AND owner = ?",
-        (*used.values(), *place),
-    )
+    return ", ".join(f"{column} = COALESCE({column}, 0) + ?" for column in used), [*used.values()]
 
 
 def used_so_far(tx: Transaction, task: Row) -> Usage:

@@ -1,5 +1,6 @@
 """An evolved environment: checked by sequences of actions, and alive in the sandbox for one session."""
 
+import json
 import os
 
 import pytest
@@ -102,7 +103,14 @@ async def test_a_death_loses_only_the_state_and_a_run_of_crashes_rolls_back(serv
     one, two = await new_session(served.client), await new_session(served.client)
     await add(served, one, 5)
 
-    assert "Its state is lost" in (await add(served, one, 666))["message"]
+    died = await add(served, one, 666)
+    assert "Its state is lost" in died["message"]
+    served.model.play(["I see."])
+    await served.client.call("extension.repair", session_id=one, call_id=died["call_id"])
+    await served.model.received(1)
+    request = served.model.prompts[0].text
+    assert "propose_environment" in request and "class Counter" in request
+    assert f"{json.dumps(adding(5))}\n{json.dumps(adding(666))}" in request
     assert (await add(served, one, 1))["data"] == 1
     assert (await environment.ask("get"))["flag"]["version"] == 1
 
@@ -114,3 +122,17 @@ async def test_a_death_loses_only_the_state_and_a_run_of_crashes_rolls_back(serv
     await environment.ask("withdraw")
     (refused,) = await play(served, two, Turn(calls=[Call("counter_add", {"amount": 1})]))
     assert not refused["success"]
+
+
+async def test_a_prompt_counts_an_environment_by_its_actions(served, environment):
+    await served.client.call("config.set", key="evolution.max_offered", value=3)
+    await environment.ship(counter(), CASES)
+    await Evolved(served.client, "tally", "environment").ship(
+        counter().replace('"counter"', '"tally"'), CASES
+    )
+    call = Turn(calls=[Call("counter_add", {"amount": 2})])
+
+    (answer,) = await play(served, await new_session(served.client), call)
+
+    assert served.model.prompts[0].tools.keys() & {"counter_add", "tally_add"} == {"tally_add"}
+    assert answer["data"] == 2

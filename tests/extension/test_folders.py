@@ -7,7 +7,7 @@ import re
 import pytest
 
 from agentevolver.capability import AgentEvolverError, InvalidRequest
-from agentevolver.extension import read_bundle, write_folder
+from agentevolver.extension import component_folders, read_bundle, write_folder
 from tests.support.gateway import serving
 
 from .support import DOUBLES, Evolved, double, doubles, new_session, next_event, save
@@ -28,6 +28,7 @@ def test_a_folder_reads_the_same_however_it_was_saved(tmp_path, encoding):
 
     for name in ("tool.py", "cases.json"):
         (folder / name).write_text((folder / name).read_text(), encoding, newline="\r\n")
+    (folder / "cases.json").rename(folder / "Cases.JSON")
     for debris in (".DS_Store", "tool.py~", ".tool.py.swp", "Thumbs.db", ".env"):
         (folder / debris).write_bytes(b"\0")
 
@@ -45,7 +46,8 @@ def test_a_folder_reads_the_same_however_it_was_saved(tmp_path, encoding):
         ('[{"expect": 1, "expect": 2}]', "'expect' twice"),
         ('[{"expect": NaN}]', "NaN is not"),
         ('{"expect": 1}', "must hold a list"),
-        ('[{"files": {"a": {"from": "../secret"}}}]', "outside"),
+        ('[{"files": {"a": {"from": "../secret"}}}]', "not a file inside"),
+        ("```json\n[]\n```", "Markdown fence"),
         pytest.param("[" * 100_000, "cannot be read", id="deep"),
     ],
 )
@@ -58,7 +60,7 @@ def test_a_faulty_file_of_cases_is_refused_with_the_cause(tmp_path, cases, cause
         read_bundle(tmp_path / "double", tmp_path / "home")
 
 
-async def test_a_path_that_no_file_could_have_is_a_stated_error(served, tool):
+async def test_a_path_that_no_file_could_have_is_a_stated_error(served, tool, tmp_path):
     session_id = await new_session(served.client)
 
     for path in ("a" * 300, "a/" * 2000, "a" * 100_000, "a\0"):
@@ -66,7 +68,7 @@ async def test_a_path_that_no_file_could_have_is_a_stated_error(served, tool):
             await tool.ask("propose", session_id=session_id, path=path, cases=DOUBLES)
         assert refused.value.code in ("invalid_request", "not_found"), refused.value
     with pytest.raises(AgentEvolverError, match="does not exist"):
-        read_bundle(served.runtime.config.home / ("a" * 300), served.runtime.config.home)
+        read_bundle(*component_folders(tmp_path / ("a" * 300)), served.runtime.config.home)
 
 
 @pytest.mark.slow

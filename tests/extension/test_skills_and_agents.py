@@ -87,13 +87,24 @@ async def test_an_agents_skill_is_a_draft_then_live_then_rolled_back(served, ski
 
 
 @slow
-async def test_a_revision_that_loses_what_the_live_skill_passes_fails(skill):
+async def test_a_revision_that_loses_what_the_live_skill_passes_fails_and_its_author_pays_for_the_runs(
+    served, skill
+):
     await skill.ship(manual(), CASES)
 
-    report = await skill.propose(manual("ZETA"), tickets(1, 2, 3, prefix="ZETA"))
+    user = Evolved(await served.connect_as("ada"), "tickets", "skill")
+
+    report = await user.propose(manual("ZETA"), tickets(1, 2, 3, prefix="ZETA"))
 
     assert (report["verdict"], check(report, "inherited_cases")["failures"]) == ("failed", 3)
     assert "Worse than what is live" in check(report, "inherited_cases")["detail"]
+    trials = [case["trials"] for each in report["checks"] for case in each["cases"]]
+    (spent,) = await served.runtime.sessions.overview.spent("ada", 0, 2**53)
+    assert (
+        spent.usage.input_tokens + spent.usage.output_tokens
+        == sum(each["tokens"] + each["live_tokens"] for each in trials)
+        > 0
+    )
 
 
 @slow

@@ -85,21 +85,37 @@ async def repair(
     call: Annotated[
         str | None, typer.Argument(help="As `ext calls` lists it. Default: the last that failed.")
     ] = None,
+    session: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Take CALL from this session's log, as an environment needs."),
+    ] = None,
     model: Model = None,
     as_json: AsJson = False,
 ) -> None:
-    """Start a task that is given a failed call and the tool's source, and proposes a fix."""
-    from agentevolver.capability import NotFound
+    """Start a task that is given a failed call and the source, and proposes a fix."""
+    from .._sessions import find_session
 
+    if session and not call:
+        raise typer.BadParameter("With --session, name the call by its call_id.")
     async with opened(name) as component:
-        recorded = (await component.ask("calls"))["calls"]
-        failed = [each for each in recorded if each["outcome"] != "answered" and each["call_id"]]
-        chosen = next((each for each in failed if each["recorded_call"].startswith(call or "")), None)
-        if chosen is None:
-            raise NotFound(f"No failed call of the {component} is recorded{f' as {call}' if call else ''}.")
-        where = {key: chosen[key] for key in ("session_id", "call_id")}
+        if session:
+            where = {
+                "session_id": (await find_session(component.client, session))["session_id"],
+                "call_id": call,
+            }
+        else:
+            where = await _recorded_failure(component, call or "")
         task = await component.client.call("extension.repair", where, model=model)
     tell(task, f"Started. Follow it with: agentevolver chat --resume {task['session_id']}", as_json)
+
+
+async def _recorded_failure(component: Component, start: str) -> Json:
+    from agentevolver.capability import NotFound
+
+    for each in (await component.ask("calls"))["calls"]:
+        if each["outcome"] != "answered" and each["call_id"] and each["recorded_call"].startswith(start):
+            return {key: each[key] for key in ("session_id", "call_id")}
+    raise NotFound(f"No failed call of the {component} is recorded{f' as {start}' if start else ''}.")
 
 
 def _parsed(arguments: str) -> Json:

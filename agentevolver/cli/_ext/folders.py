@@ -42,6 +42,8 @@ async def propose(
     from agentevolver.extension import read_bundle
 
     bundle = read_bundle(path.expanduser(), find_home(target.home), kind=kind, name=name)
+    if not bundle.proposal.cases:
+        remark("It has no cases. They go in cases.json, beside its source.")
     async with connect() as client:
         report = await _submit(client, bundle, promote, reason=reason, retire=retire or [], examine=examine)
     conclude(report, as_json)

@@ -13,7 +13,7 @@ from .agent import AgentFamily, EvolvedAgents
 from .environment.calling import EvolvedEnvironments
 from .environment.family import EnvironmentFamily
 from .skill import EvolvedSkills, SkillFamily
-from .trials.stage import Stage, UnrecordedTools
+from .trials.stage import Charge, Stage, UnrecordedTools
 
 
 def add_kinds(
@@ -24,11 +24,12 @@ def add_kinds(
     skills: Skills,
     agents: Agents,
     environments: Environments,
+    charge: Charge,
 ) -> None:
     """Let the other three kinds be proposed, and their catalogues find the versions that answer."""
     shelf, ledger, meter = extensions.shelf, extensions.ledger, extensions.meter
     runner = extensions.runner
-    stage = Stage(log, sandbox, environments, shelf, runner)
+    stage = Stage(log, sandbox, environments, shelf, runner, charge)
     extensions.families |= {
         "skill": SkillFamily(skills.catalogue, stage),
         "agent": AgentFamily(agents, stage),

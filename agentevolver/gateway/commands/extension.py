@@ -218,7 +218,7 @@ class ExtensionCommands(Commands):
 
     @command(role="operator", changes=True, spends=True)
     async def _command_extension_repair(self, params: RepairParams, call: Call) -> RepairTask:
-        """Start a session whose task is to fix the evolved tool behind a failed call."""
+        """Start a session whose task is to fix the tool or environment behind a failed call."""
         repair = await self.runtime.extensions.tools.repair(params.session_id, params.call_id)
         session = await self.runtime.sessions.create(call.user, name=repair.title)
         await repair.lay_out(session.workspace)

@@ -1,4 +1,4 @@
-"""Turning a failed call into a task that fixes the tool."""
+"""Turning a failed call into a task that fixes the tool or environment behind it."""
 
 import asyncio
 import json
@@ -11,16 +11,18 @@ from agentevolver.tool import ToolCompleted, ToolStarted
 
 from ...canonical import clip, show
 from ...files import restored
+from ...folder import ENTRIES
 from ...ledger import Ledger
-from ...types import Key
+from ...types import Key, Version
 
 MAX_QUOTED_CHARS = 12_000
+MAX_STEPS = 20
 _REQUEST = """\
-Version {version.version} of the tool {version.name} failed on a real call. Find the cause, and propose a \
-fix with propose_tool under the same name, with this call among its cases. If the tool was right to \
-refuse, say so instead.{given}
+Version {version.version} of the {version.kind} {version.name} failed on a real call. Find the cause, and \
+propose a fix with propose_{version.kind} under the same name, with this call among its cases. If it was \
+right to refuse, say so instead.{given}
 
-Arguments: {arguments}
+{call}
 
 Result: {result}
 
@@ -51,7 +53,7 @@ class Repair:
 
 async def plan_repair(log: Log, ledger: Ledger, session_id: str | None, call_id: str) -> Repair:
     stream = session_id or RUNTIME_STREAM
-    started, completed = await _logged_call(log, stream, call_id)
+    seq_no, started, completed = await _logged_call(log, stream, call_id)
     row = await ledger.store.one(
         "SELECT record, body FROM recorded_calls WHERE stream = ? AND call_id = ? ORDER BY time_ms DESC",
         (stream, call_id),
@@ -63,26 +65,44 @@ async def plan_repair(log: Log, ledger: Ledger, session_id: str | None, call_id:
     elif completed.digest is not None and not completed.success:
         digest, result = completed.digest, completed.message
     else:
-        raise InvalidRequest("Only a failed call of an evolved tool can be repaired.")
-    version = await ledger.version(Key("tool", started.name), digest)
+        raise InvalidRequest("Only a failed call of an evolved tool or environment can be repaired.")
+    (owner,) = await ledger.store.all("SELECT component FROM versions WHERE digest = ?", (digest,))
+    version = await ledger.version(Key.parse(owner["component"]), digest)
     body = json.loads(row["body"]) if row else {"arguments": started.arguments, "files": {}}
     folder = f"{version.name}.v{version.version}"
     source = {f"{folder}/{name}": text.encode() for name, text in version.files.items()}
     given = (
         f" The files that it named are in the workspace: {', '.join(body['files'])}." if body["files"] else ""
     )
+    call = f"Arguments: {show(body['arguments'], MAX_QUOTED_CHARS)}"
+    if version.kind == "environment":
+        steps = [*await _earlier_steps(log, stream, version, seq_no), _step(version, started)]
+        call = "\n".join(["The session's latest actions, of which the last failed:", *steps])
     request = _REQUEST.format(
         version=version,
         given=given,
-        arguments=show(body["arguments"], MAX_QUOTED_CHARS),
+        call=call,
         result=clip(result, MAX_QUOTED_CHARS),
         folder=folder,
-        source=clip(version.files["tool.py"], MAX_QUOTED_CHARS),
+        source=clip(version.files[ENTRIES[version.kind]], MAX_QUOTED_CHARS),
     )
     return Repair(f"Repair {version.name}", request, restored(body["files"]) | source)
 
 
-async def _logged_call(log: Log, stream: str, call_id: str) -> tuple[ToolStarted, ToolCompleted]:
+async def _earlier_steps(log: Log, stream: str, version: Version, seq_no: int) -> list[str]:
+    """Return the actions that made the instance's state, as far as one page of the log goes back."""
+    events = (await log.page(stream, before_seq=seq_no, skip=("message.delta",))).events
+    started = {each.payload["call_id"]: each for each in events if each.type == ToolStarted.type}
+    ended = (each.payload for each in events if each.type == ToolCompleted.type)
+    ids = [each["call_id"] for each in ended if each.get("digest") == version.digest][-MAX_STEPS:]
+    return [_step(version, started[each].parse(ToolStarted)) for each in ids if each in started]
+
+
+def _step(version: Version, call: ToolStarted) -> str:
+    return show({"action": call.name.removeprefix(f"{version.name}_"), "arguments": call.arguments})
+
+
+async def _logged_call(log: Log, stream: str, call_id: str) -> tuple[int, ToolStarted, ToolCompleted]:
     """Return the latest call with this id, reading the stream from its end."""
     before_seq, completed = await log.head(stream) + 1, None
     while events := (await log.page(stream, before_seq=before_seq, skip=("message.delta",))).events:
@@ -90,6 +110,6 @@ async def _logged_call(log: Log, stream: str, call_id: str) -> tuple[ToolStarted
             if event.type == ToolCompleted.type and event.payload["call_id"] == call_id:
                 completed = event.parse(ToolCompleted)
             elif completed and event.type == ToolStarted.type and event.payload["call_id"] == call_id:
-                return event.parse(ToolStarted), completed
+                return event.seq_no, event.parse(ToolStarted), completed
         before_seq = events[0].seq_no
     raise NotFound("That session has no finished call with this id.")

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from agentevolver.agent import DELTAS, Agent, Runner, TaskError, read_branches
+from agentevolver.agent import Agent, Runner, TaskError
 from agentevolver.capability import AgentEvolverError, Context, Unavailable
 from agentevolver.config import Config, Section
-from agentevolver.event import Journal
 from agentevolver.model import ModelError
 from agentevolver.workspace import Workspace
 
@@ -96,19 +95,22 @@ class TrialBench(Bench):
 
     async def _attempt(self, case: Json, version: Version | None) -> _Attempt:
         trial = Trial(self._candidate.version.key, version)
-        async with self._stage.open(self._cast, trial) as ctx:
-            workspace = Workspace(ctx.workspace, self._config.home)
-            await asyncio.to_thread(_lay_out, workspace, case)
-            agent = self._limited(await self._performer(ctx))
-            try:
-                outcome = await ctx.require(Runner).ask(agent, case["task"], ctx)
-            except TaskError as error:
-                # A model that cannot be reached says nothing about either side.
-                if isinstance(error.__cause__, ModelError):
-                    raise Unavailable(f"The cases need a model, so there is no verdict. {error}") from None
-                return _Attempt(f"It did not finish. {error}", await _tokens(ctx), trial.loaded)
-            problem = unmet(case, outcome, await asyncio.to_thread(_written, workspace, case))
-            return _Attempt(problem, await _tokens(ctx), trial.loaded)
+        async with self._stage.open(self._cast, trial, self._candidate.ctx.user.name) as ctx:
+            problem = await self._perform(case, ctx)
+        return _Attempt(problem, trial.tokens, trial.loaded)
+
+    async def _perform(self, case: Json, ctx: Context) -> str | None:
+        workspace = Workspace(ctx.workspace, self._config.home)
+        await asyncio.to_thread(_lay_out, workspace, case)
+        agent = self._limited(await self._performer(ctx))
+        try:
+            outcome = await ctx.require(Runner).ask(agent, case["task"], ctx)
+        except TaskError as error:
+            # A model that cannot be reached says nothing about either side.
+            if isinstance(error.__cause__, ModelError):
+                raise Unavailable(f"The cases need a model, so there is no verdict. {error}") from None
+            return f"It did not finish. {error}"
+        return unmet(case, outcome, await asyncio.to_thread(_written, workspace, case))
 
     def _limited(self, agent: Agent) -> Agent:
         most = self._settings
@@ -157,10 +159,3 @@ def _written(workspace: Workspace, case: Json) -> dict[str, bytes]:
         with suppress(AgentEvolverError):
             files[name] = workspace.read(name, max_bytes=MAX_CASE_FILE_BYTES + 1)
     return files
-
-
-async def _tokens(ctx: Context) -> int:
-    """Count from the log, which also has what a run that did not finish has spent."""
-    journal = ctx.require(Journal)
-    branches = read_branches(await journal.log.read(journal.stream, skip=DELTAS))
-    return sum(each.usage.input_tokens + each.usage.output_tokens for each in branches.values())

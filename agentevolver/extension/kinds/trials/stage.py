@@ -1,18 +1,19 @@
 """Where one run of a task takes place: a stream and a workspace that nobody follows, deleted afterwards."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from agentevolver.agent import Run
+from agentevolver.agent import DELTAS, Run, read_branches
 from agentevolver.approval import Approvals
 from agentevolver.capability import Context, Response
 from agentevolver.environment import Environments
 from agentevolver.event import Journal, Log
+from agentevolver.model import Usage
 from agentevolver.sandbox import Sandbox, ShellSettings, remove
-from agentevolver.store import new_id, now_ms
+from agentevolver.store import Transaction, new_id, now_ms
 from agentevolver.tool import Handle, ToolSource
 
 from ...shelf import Entry, Shelf
@@ -29,6 +30,9 @@ _CONTAINED = ("read_file", "write_file", "edit_file", "list_dir", "glob", "grep"
 _CONDUCTING = ("skill", "delegate", "load_tools")
 _COMMANDS = ("shell", "job", "python_run", "python_state")
 
+Charge = Callable[[Transaction, str, Usage], None]
+"""Counts tokens towards the named user's spending."""
+
 
 @dataclass(slots=True)
 class Trial:
@@ -37,13 +41,22 @@ class Trial:
     key: Key
     version: Version | None
     loaded: bool = False
+    tokens: int = 0
+    """What the run used. It is known once the run has been left."""
 
 
 class Stage:
     def __init__(
-        self, log: Log, sandbox: Sandbox, environments: Environments, shelf: Shelf, runner: ToolRunner
+        self,
+        log: Log,
+        sandbox: Sandbox,
+        environments: Environments,
+        shelf: Shelf,
+        runner: ToolRunner,
+        charge: Charge,
     ) -> None:
         self._log = log
+        self._charge = charge
         self._sandbox = sandbox
         self._environments = environments
         self._shelf = shelf
@@ -68,8 +81,8 @@ class Stage:
         return replace(ctx, rights=author.rights.narrowed(tool=tools, memory=()))
 
     @asynccontextmanager
-    async def open(self, cast: Context, trial: Trial) -> AsyncIterator[Context]:
-        """Yield the context of one run, with an empty workspace."""
+    async def open(self, cast: Context, trial: Trial, payer: str) -> AsyncIterator[Context]:
+        """Yield the context of one run, with an empty workspace. However it ends, `payer` is charged."""
         stream = new_id(f"{PREFIX}{now_ms()}")
         workspace = self._workspaces / stream
         journal = Journal(self._log, stream)
@@ -77,6 +90,7 @@ class Stage:
             stack.push_async_callback(self._clear, stream)
             workspace.mkdir(parents=True)
             await self._log.store.write(lambda tx: self._log.create(tx, stream))
+            stack.push_async_callback(self._settle, stream, trial, payer)
             await cast.require(Approvals).modes.set(stream, "auto")
             yield replace(cast, workspace=workspace, session_id=stream).providing(journal, trial)
 
@@ -93,6 +107,13 @@ class Stage:
             name = entry.key.name
             names += [name] if entry.key.kind == "tool" else [f"{name}_{each}" for each in entry.interface]
         return names
+
+    async def _settle(self, stream: str, trial: Trial, payer: str) -> None:
+        # From the log, which also has what a run that did not finish has spent.
+        branches = read_branches(await self._log.read(stream, skip=DELTAS))
+        usage = sum((each.usage for each in branches.values()), Usage())
+        trial.tokens = usage.input_tokens + usage.output_tokens
+        await self._log.store.write(lambda tx: self._charge(tx, payer, usage))
 
     async def _clear(self, stream: str) -> None:
         await self._environments.release(stream)
