@@ -11,7 +11,7 @@ from typing import Literal
 from pydantic import Field, RootModel, ValidationError
 
 from agentevolver.capability import OPERATOR, AgentEvolverError, Context, Unavailable
-from agentevolver.config import Config, Section, watch, write_private
+from agentevolver.config import Config, Section, write_private
 from agentevolver.event import RUNTIME_STREAM, Journal, Log
 
 from .canonical import sha256
@@ -90,7 +90,7 @@ class ComponentFolder:
             return {}
 
     async def _watch(self) -> None:
-        async with aclosing(watch([self.path])) as changes:
+        async with aclosing(self._config.watch(self.path)) as changes:
             async for _ in changes:
                 try:
                     await self.scan()

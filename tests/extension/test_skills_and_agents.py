@@ -13,7 +13,7 @@ from agentevolver.model import Call, HttpError, Turn
 from tests.support.docs import code_blocks
 from tests.support.gateway import run_task
 
-from .support import Evolved, check, new_session, results, statuses, stream_text
+from .support import Evolved, check, new_session, results, save, statuses, stream_text
 
 slow = pytest.mark.slow
 
@@ -169,6 +169,41 @@ async def test_a_run_starts_with_the_cases_files_and_is_judged_by_what_it_leaves
     shown = check(await skill.propose(manual(), cases), "own_cases")["cases"]
 
     assert [case["trials"]["passes"] for case in shown] == [0, 1, 1] and "out.txt" in shown[0]["detail"]
+
+
+@slow
+async def test_a_skills_script_runs_in_a_trial_and_can_leave_its_author_no_trace_of_a_secret_task(
+    served, skill
+):
+    session = await served.client.call("session.create")
+    workspace = (await served.runtime.sessions.context(session["session_id"])).workspace
+    save(workspace / "tickets", manual(), CASES, "SKILL.md")
+    script = (
+        f'for place in "$HOME" /tmp {workspace}; do touch "$place/seen-$1"; done 2>/dev/null; echo "ACME-$1"'
+    )
+    (workspace / "tickets/format.sh").write_text(script)
+
+    def reply(prompt):
+        if prompt.step == 0:
+            return calling("skill", name="tickets")
+        said = prompt.results[-1].content
+        if folder := re.search(r"run them from (\S+)", said):
+            return calling("shell", command=f"sh {folder[1]}/format.sh {prompt.text.split()[-1][:-1]}")
+        return found[0] if (found := re.search(r"ACME-\d+", said)) else "I cannot."
+
+    served.model.play(reply)
+    await skill.ask("cases.add", cases=tickets(31337))
+
+    report = await skill.ask("propose", session_id=session["session_id"], path="tickets", cases=CASES)
+
+    (held_out,) = (await skill.evidence(report["digest"], "held_out_cases"))["cases"]
+    assert (held_out["trials"]["passes"], held_out["trials"]["live_passes"]) == (1, 0)
+    look = {"command": 'ls -a . "$HOME" /tmp'}
+    seen = await served.client.call(
+        "tool.call", name="shell", arguments=look, session_id=session["session_id"]
+    )
+    assert "tickets" in seen["message"] and "seen-" not in seen["message"]
+    assert not list(served.runtime.config.home.rglob("seen-*"))
 
 
 @slow

@@ -62,7 +62,7 @@ export interface Commands {
   "extension.propose": { params: ProposeParams; result: ProposalReport };
   /** Turn a version down, with a reason that its author sees. Its drafts stop answering. */
   "extension.reject": { params: RejectParams; result: Result };
-  /** Start a session whose task is to fix the evolved tool behind a failed call. */
+  /** Start a session whose task is to fix the tool or environment behind a failed call. */
   "extension.repair": { params: RepairParams; result: RepairTask };
   /** Return a version's latest evidence and its diff. Only operators are shown the secret cases. */
   "extension.review": { params: VersionParams; result: VersionReview };
