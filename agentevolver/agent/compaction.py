@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from agentevolver.model import Image, Message, Request, Text, ToolCall, ToolResult
+from agentevolver.model import Image, Message, Request, Stop, Text, ToolCall, ToolResult
 
 from .conversation import BYTES_PER_TOKEN, tokens_in
 from .events import CompactionCompleted, CompactionStarted
@@ -88,7 +88,10 @@ async def _summarise(
     # Plain text, since the messages as they are have just proved too long, and hold calls to unnamed tools.
     transcript = _fitted([*_entries(earlier)], int(room_chars * TRANSCRIPT_SHARE))
     reply = await ask_model(run, Request(SUMMARY_PROMPT, [Message.user(transcript)]), lambda *_: None)
-    summary = _clipped(reply.message.text.strip(), max(int(room_chars * SUMMARY_SHARE), MIN_SUMMARY_CHARS))
+    max_chars = max(int(room_chars * SUMMARY_SHARE), MIN_SUMMARY_CHARS)
+    # A model may refuse, or spend its output on thinking. Excerpts are better than forgetting everything.
+    written = "" if reply.stop is Stop.REFUSAL else reply.message.text.strip()
+    summary = _clipped(written, max_chars) or _fitted([*_entries(earlier)], max_chars)
     # Written here and not by the model, which may remember a failure as a success.
     if stubs := [*_stubs(earlier)][-LISTED_CALLS:]:
         summary += "\n\nThe last calls before this summary:\n" + "\n".join(stubs)

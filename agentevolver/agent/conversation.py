@@ -8,6 +8,7 @@ from agentevolver.model import Image, Message, Part, Text, Thinking, ToolCall, T
 
 BYTES_PER_TOKEN = 4
 IMAGE_TOKENS = 1_600
+_REFUSED_IMAGE = "(An image was left out, because the provider refused one in this conversation.)"
 _SUMMARY_HEADING = "The earlier part of this conversation was replaced by this summary.\n\n"
 
 
@@ -49,6 +50,12 @@ class Conversation:
         """Drop all that a provider issued, because it no longer accepts it."""
         self.messages = [message.portable() for message in self.messages]
 
+    def drop_images(self) -> None:
+        """Drop every image, because a provider refused one and does not say which."""
+        self.messages = [without_images(message) for message in self.messages]
+        self._sizes = [tokens_in(message) for message in self.messages]
+        self._estimate = sum(self._sizes)
+
     def through(self, seq_no: int) -> list[Message]:
         return self.messages[: bisect_right(self._seqs, seq_no)]
 
@@ -71,6 +78,17 @@ class Conversation:
             self.add(message, through_seq)
         for message, seq_no in kept:
             self.add(message, seq_no)
+
+
+def without_images(message: Message) -> Message:
+    parts: list[Part] = []
+    for part in message.parts:
+        if isinstance(part, Image):
+            part = Text(text=_REFUSED_IMAGE)
+        elif isinstance(part, ToolResult) and part.images:
+            part = part.model_copy(update={"content": f"{part.content}\n{_REFUSED_IMAGE}", "images": ()})
+        parts.append(part)
+    return message.model_copy(update={"parts": tuple(parts)})
 
 
 def tokens_in(message: Message) -> int:

@@ -6,7 +6,7 @@ from agentevolver.event import Event, Payload
 from agentevolver.model import Image, Message, Stop, ToolCall, Usage
 from agentevolver.tool import ToolCompleted, ToolStarted
 
-from .conversation import Conversation
+from .conversation import Conversation, without_images
 from .events import (
     TERMINAL,
     AgentCompleted,
@@ -199,6 +199,9 @@ class History:
             self.overflowed = True
         elif attempt.kind == "replay":
             self.conversation.make_portable()
+        elif attempt.kind == "image":
+            self.conversation.drop_images()
+            self.request = without_images(self.request)  # A summary would bring it back.
 
     def _compacted(self, compaction: CompactionCompleted) -> None:
         through_seq = min(compaction.through_seq, self._round.seq_no - 1 if self._round else self.read_seq)

@@ -69,7 +69,7 @@ async def persist(run: Run, attempt: Callable[[str], Awaitable[None]]) -> bool:
 
     Return `True` once one succeeds, and `False` if the request is too long. Otherwise raise `TaskError`.
     """
-    failures, stripped = 0, False
+    failures, curable = 0, {"replay", "image"}
     while True:
         message_id = new_id("m")
         try:
@@ -79,9 +79,10 @@ async def persist(run: Run, attempt: Callable[[str], Awaitable[None]]) -> bool:
             error = caught
         failures += 1
         wait_s = _wait_s(error, failures, run.settings)
-        if error.kind == "replay" and not stripped:
+        if error.kind in curable:
             # On reading this failure, the history drops what the provider no longer accepts.
-            wait_s, stripped = 0, True
+            curable.remove(error.kind)
+            wait_s = 0
         elif wait_s is None and (fallback := await _fallback(run, error)):
             run.model, wait_s, failures = fallback, 0, 0
         run.journal.post(

@@ -103,6 +103,8 @@ class Models:
             advice = ""
             if error.kind == "auth" and lease.provider.key_variable:
                 advice = f" (check {lease.provider.key_variable})"
+            elif error.kind == "invalid" and error.message.startswith(("HTTP 404", "HTTP 405")):
+                advice = f" (check the model's name, and the address {lease.endpoint.base_url})"
             # Providers quote the key that they refuse.
             message = self._config.redactor.redact(f"{spec}: {error.message}{advice}")
             raise ModelError(message, error.kind, error.retry_after_s) from None

@@ -7,13 +7,15 @@ from typing import Annotated, Any, Literal, Protocol, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from agentevolver.capability import Unavailable
+from agentevolver.capability import Attachment, Unavailable
 
 Json: TypeAlias = dict[str, Any]
 Api: TypeAlias = Literal["anthropic", "chat", "responses"]
 DeltaPart: TypeAlias = Literal["text", "thinking"]
 OnDelta: TypeAlias = Callable[[DeltaPart, str], None]
-ErrorKind: TypeAlias = Literal["transient", "auth", "quota", "overflow", "replay", "invalid", "unconfigured"]
+ErrorKind: TypeAlias = Literal[
+    "transient", "auth", "quota", "overflow", "replay", "image", "invalid", "unconfigured"
+]
 
 
 def _absent(value: object) -> bool:
@@ -43,12 +45,10 @@ class Thinking(_Issued):
     text: str
 
 
-class Image(_Frozen):
+class Image(Attachment):
     """A picture, with `data` in base64."""
 
     type: Literal["image"] = "image"
-    media_type: str
-    data: str
 
 
 class ToolCall(_Issued):
@@ -221,7 +221,8 @@ class ModelError(Unavailable):
     """A request that gave no reply. `kind` says what might help.
 
     `transient`: try again, after `retry_after_s` if it is set. `overflow`: shorten the history.
-    `replay`: send `Message.portable()` copies. `auth`, `quota`, `invalid`, `unconfigured`: tell a person.
+    `replay`: send `Message.portable()` copies. `image`: send the history without its images.
+    `auth`, `quota`, `invalid`, `unconfigured`: tell a person.
     """
 
     def __init__(self, message: str, kind: ErrorKind, retry_after_s: float | None = None) -> None:

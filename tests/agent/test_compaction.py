@@ -105,6 +105,18 @@ async def test_a_failure_is_still_a_failure_after_a_summary_that_says_otherwise(
     assert "../SKILL.md" in stub and "FAILED" in stub
 
 
+@pytest.mark.parametrize(
+    "nothing", [Turn(thinking="Hm", stop=Stop.MAX_TOKENS), Turn("No.", stop=Stop.REFUSAL)]
+)
+async def test_when_the_model_gives_no_summary_excerpts_stand_in(desk, nothing):
+    await desk.run(["Agreed."], "Never touch the red folder.")
+
+    await desk.run([read(1), read(2), TOO_LONG, nothing, "Done."])
+
+    summary = desk.model.prompts[-1].messages[0].text
+    assert "replaced by this summary" in summary and "Never touch the red folder." in summary
+
+
 async def test_a_loaded_skill_outlasts_one_summary_after_another(desk):
     skill = desk.workspace / ".agents" / "skills" / "stamp"
     skill.mkdir(parents=True)

@@ -73,7 +73,7 @@ class Log:
 
     def fail_attempt(self):
         self._attempt()
-        kind = self.draw(st.sampled_from(["transient", "replay", "overflow"]))
+        kind = self.draw(st.sampled_from(["transient", "replay", "image", "overflow"]))
         self.add(agent.MessageDiscarded(message_id="m", reason="No.", kind=kind))
 
     def cancel(self):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentevolver import Image, Response, function_tool
 from agentevolver.model import Call, HttpError, Stop, Turn
 
 from .desk import open_desk, payloads
@@ -101,3 +102,21 @@ async def test_refused_thinking_is_dropped_for_good_with_one_recovery_only(desk)
 )
 async def test_a_reply_that_is_no_answer_fails_the_task(desk, turn, error):
     assert error in (await desk.run([turn]))[-1].payload["error"]
+
+
+async def test_a_refused_image_is_dropped_for_good_and_a_later_one_is_still_sent(desk, register):
+    @function_tool(mutates=False)
+    def draw(data: str):
+        """Make a picture."""
+        return Response(message="Drawn.", images=(Image(media_type="image/png", data=data[::-1]),))
+
+    register(tools=[draw])
+    bad, good = (Turn(calls=[Call("draw", {"data": data})]) for data in ("dabdabdb", "doogdoog"))
+
+    await desk.run([bad, HttpError(400, "Could not process image"), "Done."])
+    await desk.restart(())
+    events = await desk.run([good, "Done."])
+
+    last = desk.model.prompts[-1].raw
+    assert events[-1].type == "task.completed"
+    assert b"bdbadbad" not in last and b"An image was left out" in last and b"goodgood" in last

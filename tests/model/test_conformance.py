@@ -183,6 +183,7 @@ async def test_refused_requests_say_what_might_help_and_are_not_retried(ask, ser
     for refusal, kind, retry_after_s in refusals:
         error = await failure_of(ask())
         assert (error.kind, error.retry_after_s) == (kind, retry_after_s)
+        assert ("the address http://127.0.0.1" in error.message) == (refusal.status == 404)
         assert refusal.message in error.message
 
 

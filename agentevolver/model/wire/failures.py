@@ -35,7 +35,11 @@ _NO_IMAGES = re.compile(
     r"image inputs? (is|are) not supported|not support (image|vision|multi-?modal)|that support image input"
     r"|image_url is only supported|unknown variant .image_url|not a (multimodal|vlm)"
 )
-_INVALID = re.compile(r"invalid_(request|prompt|image)|not_found|_policy")
+_BAD_IMAGE = re.compile(
+    r"\.image\.source|image_(parse_error|too_large|format)|invalid_(image|base64)|too many images"
+    r"|(invalid|unsupported|process|decode|load) (input )?image\b|\bimage (dimensions|exceeds|does not match)"
+)
+_INVALID = re.compile(r"invalid_(request|prompt)|not_found|_policy")
 
 
 def failure(body: object, status: int | None = None, headers: Mapping[str, str] | None = None) -> ModelError:
@@ -70,6 +74,8 @@ def _kind(evidence: str, status: int | None, should_retry: str | None) -> ErrorK
         return "overflow"
     if status in (None, 400, 404, 422) and _REPLAY.search(evidence):
         return "replay"
+    if _BAD_IMAGE.search(evidence):
+        return "image"
     if should_retry is not None:
         return "transient" if should_retry == "true" else "invalid"
     if status is None:
