@@ -22,6 +22,16 @@ class Modes:
     async def set(self, session_id: str, mode: Mode) -> None:
         await self._log.store.write(lambda tx: self.record(tx, session_id, mode))
 
+    async def leave_plan(self, session_id: str) -> None:
+        """Go back to the mode from before, since accepting a plan must not also lift `ask`."""
+        rows = await self._log.store.all(
+            "SELECT payload FROM events WHERE stream = ? AND type = ? ORDER BY seq_no DESC",
+            (session_id, ModeChanged.type),
+        )
+        earlier = [ModeChanged.model_validate_json(row["payload"]).mode for row in rows]
+        earlier += [self._config.section(ApprovalSettings).mode, "auto"]
+        await self.set(session_id, next(mode for mode in earlier if mode != "plan"))
+
     def record(self, tx: Transaction, session_id: str, mode: Mode) -> None:
         self._log.record(tx, session_id, ModeChanged(mode=mode))
         tx.execute(

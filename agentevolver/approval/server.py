@@ -15,7 +15,11 @@ from .modes import Modes
 from .types import ApprovalRequested, ApprovalResolved, ApprovalSettings, Ask, Decision, Waiting
 
 MAX_WAITING = 200
-PLAN_BRIEFING = "You are in plan mode: look, but change nothing. When you know what to do, call submit_plan."
+# It stays in the prompt after the plan is accepted, so it must be true then too.
+PLAN_BRIEFING = (
+    "While you have submit_plan you are in plan mode: look, but change nothing. "
+    "Call it when you know what to do."
+)
 
 
 class Approvals:

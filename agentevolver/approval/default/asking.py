@@ -38,5 +38,5 @@ class SubmitPlanTool(Tool):
         answer = await approvals.ask(Ask(kind="plan", prompt=plan, name=self.name), ctx)
         if not answer.allowed or ctx.session_id is None:
             return Response(success=False, message=f"The plan was not accepted. {answer.refusal}")
-        await approvals.modes.set(ctx.session_id, "auto")
+        await approvals.modes.leave_plan(ctx.session_id)
         return Response(message=f"The plan is accepted and plan mode is over. {answer.comment}".strip())
