@@ -30,15 +30,19 @@ class Manager(Generic[C]):
         """Add a class or an instance under its name, and return the instance."""
         item = capability() if isinstance(capability, type) else capability
         if not isinstance(item, self.base):
+            other = ", or put @function_tool above it" if self.kind == "tool" else ""
             raise RegistrationError(
-                f"{capability!r} is not a {self.kind}. Derive it from {self.base.__name__}."
+                f"{capability!r} is not a {self.kind}. Derive it from {self.base.__name__}{other}."
             )
         if item.name in self._items:
             raise RegistrationError(
                 f"A {self.kind} named {item.name!r} is already registered, by "
                 f"{type(self._items[item.name]).__qualname__}. Rename one, or unregister that one first."
             )
-        self.check(item)
+        # The built-ins are checked by the tests, which saves building their schemas at every start.
+        if source != "builtin":
+            self.check(item)
+            _check_async(type(item), self.base)
         if self._described and _letters(item.description) in ("", _letters(item.name)):
             warnings.warn(
                 f"The {self.kind} {item.name!r} has no description beyond its name. "
@@ -98,6 +102,15 @@ class Manager(Generic[C]):
         if isinstance(candidate, type):
             return issubclass(candidate, self.base) and not inspect.isabstract(candidate)
         return isinstance(candidate, self.base)
+
+
+def _check_async(kind: type, base: type) -> None:
+    """A plain method in place of an async one would do its work, and only then fail to be awaited."""
+    for name, declared in vars(base).items():
+        if inspect.iscoroutinefunction(declared):
+            written = getattr(kind, name)
+            if not any(map(inspect.iscoroutinefunction, (written, inspect.unwrap(written)))):
+                raise RegistrationError(f"{kind.__name__}.{name} is awaited. Write `async def {name}`.")
 
 
 def _letters(text: str) -> str:

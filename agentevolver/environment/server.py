@@ -1,24 +1,14 @@
 """The process's built-in and plugin environments."""
 
 from agentevolver.capability import Manager, RegistrationError
-from agentevolver.tool import Signature, tool_manager
+from agentevolver.tool import tool_manager
 
 from .types import STATE, Environment, actions_of
 
 
 class EnvironmentManager(Manager[Environment]):
-    def register(
-        self, capability: Environment | type[Environment], *, source: str = "application"
-    ) -> Environment:
-        environment = super().register(capability, source=source)
-        # The built-ins are checked by the tests, which saves building their schemas at every start.
-        if source != "builtin":
-            try:
-                check_actions(environment)
-            except RegistrationError:
-                self.unregister(environment.name)
-                raise
-        return environment
+    def check(self, item: Environment) -> None:
+        check_actions(item)
 
 
 def check_actions(environment: Environment) -> None:
@@ -39,7 +29,6 @@ def check_actions(environment: Environment) -> None:
                 f"The action {name} would be offered as {tool.name}, which is a tool. Rename it."
             )
         tool_manager.check(tool)
-        Signature(tool.implementation).schema  # noqa: B018
 
 
 environment_manager = EnvironmentManager("environment", Environment)  # type: ignore[type-abstract]

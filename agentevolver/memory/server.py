@@ -68,7 +68,7 @@ class Memories:
             except AgentEvolverError as error:
                 logger.warning("%s", self._config.redactor.redact(error.message))
                 return ""
-            return text[:MAX_PAGE_CHARS].strip()
+            return str(text or "")[:MAX_PAGE_CHARS].strip()
 
         return "\n".join(filter(None, await asyncio.gather(*map(retrieve, self.stores(ctx)))))
 

@@ -73,7 +73,7 @@ class MemoryStore(Capability, ABC):
 
     @abstractmethod
     async def add(self, scope: MemoryScope, facts: Sequence[Fact], ctx: Context) -> None:
-        """Keep these facts, each once however often it is added. Raise `TooLarge` if there is no room."""
+        """Keep these facts, each once however often it is added. Raise if there is no room."""
 
     @abstractmethod
     async def scopes(self, among: MemoryFilter, ctx: Context) -> list[MemoryScope]:

@@ -15,17 +15,7 @@ class ToolManager(Manager[Tool]):
                 f"Providers would refuse the tool name {item.name!r}. "
                 "Use 1 to 64 letters, digits, underscores and hyphens."
             )
-
-    def register(self, capability: Tool | type[Tool], *, source: str = "application") -> Tool:
-        tool = super().register(capability, source=source)
-        # The built-ins' schemas are checked by the tests, which saves building them at every start.
-        if source != "builtin":
-            try:
-                Signature(tool.implementation).schema  # noqa: B018
-            except RegistrationError:
-                self.unregister(tool.name)
-                raise
-        return tool
+        Signature(item.implementation).schema  # noqa: B018
 
 
 tool_manager = ToolManager("tool", Tool)

@@ -48,6 +48,17 @@ def test_a_name_in_the_constructor_is_told_where_it_belongs(kind):
         kind(name="other")
 
 
+def test_a_plain_function_or_method_is_told_what_to_write(manager):
+    class Plain(EchoTool):
+        def __call__(self, text: str) -> Response:
+            return Response(message=text)
+
+    with pytest.raises(RegistrationError, match="Write `async def __call__`"):
+        manager.register(Plain)
+    with pytest.raises(RegistrationError, match="@function_tool"):
+        manager.register(len)
+
+
 def test_a_duplicate_names_the_first_holder(manager):
     first = manager.register(EchoTool)
 

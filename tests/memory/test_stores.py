@@ -71,6 +71,12 @@ async def test_a_plugins_store_is_asked_with_the_request_and_a_bad_one_fails_no_
         async def retrieve(self, scope, query, ctx):
             raise RuntimeError("down")
 
+    class Silent(example):
+        name: str = "silent"
+
+        async def retrieve(self, scope, query, ctx):
+            return None
+
     class Hanging(example):
         name: str = "hanging"
 
@@ -78,7 +84,7 @@ async def test_a_plugins_store_is_asked_with_the_request_and_a_bad_one_fails_no_
             await asyncio.Event().wait()
 
     monkeypatch.setattr("agentevolver.memory.server.STORE_TIMEOUT_S", 0.05)
-    for store in (Searching, Broken, Hanging):
+    for store in (Searching, Broken, Silent, Hanging):
         plugin.register(memory_manager, store)
     served.model.play(["Done."])
 
