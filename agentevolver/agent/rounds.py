@@ -9,8 +9,8 @@ from agentevolver.model import Image, Message, Stop, ToolCall, ToolResult
 from agentevolver.tool import ToolCompleted
 
 from .events import MessageCompleted
+from .types import SKILL_TOOL
 
-SKILL_TOOL = "skill"
 MAX_RESULT_CHARS = 120_000
 NOTICE_AT_REPEATS = 3
 _SAME_FAILURE = "[This call has now failed {} times in the same way. Try something else.]"

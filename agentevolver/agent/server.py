@@ -1,16 +1,18 @@
 """Agent definitions, and the runner that sets one to work."""
 
 import asyncio
+import fnmatch
+import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from agentevolver.capability import AgentEvolverError, Catalogue, Context, Listing, Manager
+from agentevolver.capability import AgentEvolverError, Catalogue, Context, Listing, Manager, Rights
 from agentevolver.config import Config
 from agentevolver.event import Journal
 from agentevolver.model import ModelError, Models
 from agentevolver.store import Disconnected, new_id
-from agentevolver.tool import Executor
+from agentevolver.tool import Executor, tool_manager
 
 from .branches import branch_of, close_branch, open_branch
 from .briefing import project_notes, team_notes
@@ -21,7 +23,9 @@ from .loop import run_loop
 from .output import instruction
 from .run import Run, task_events
 from .templates import render
-from .types import DELEGATE, Agent, AgentSettings, Outcome, TaskError
+from .types import DELEGATE, SKILL_TOOL, Agent, AgentSettings, Outcome, TaskError
+
+logger = logging.getLogger(__name__)
 
 agent_manager = Manager("agent", Agent)
 
@@ -76,6 +80,15 @@ class Runner:
                 await journal.flush()
             raise
 
+    async def missing_tools(self, agent: Agent, ctx: Context) -> str | None:
+        """Say which of an agent's `tools` name nothing. It still runs, since an MCP server may be down."""
+        wanted = [name for name in agent.tool_names or () if name not in tool_manager]
+        if not wanted:
+            return None
+        known = [each.name for each in await self._executor.tools.listings(replace(ctx, rights=Rights()))]
+        missing = [name for name in wanted if not fnmatch.filter(known, name)]
+        return f"{agent.name} lists tools that do not exist here: {', '.join(missing)}." if missing else None
+
     async def _branch(
         self,
         agent: Agent,
@@ -107,8 +120,10 @@ class Runner:
             model = await self._models.get(spec)
         except ModelError as error:
             raise TaskError(error.message) from error
+        if warning := await self.missing_tools(agent, ctx):
+            logger.warning("%s", warning)
         rights = ctx.rights.narrowed(
-            tool=agent.tool_names, skill=agent.skills, memory=agent.memories, agent=agent.agents
+            tool=_tool_rights(agent), skill=agent.skills, memory=agent.memories, agent=agent.agents
         )
         ctx = replace(ctx, agent=agent.name, model=model.id, rights=rights)
         settings = ctx.require(Config).section(AgentSettings)
@@ -147,6 +162,14 @@ class Runner:
             instruction(agent.output_schema) if agent.output_schema is not None else "",
         ]
         return "\n\n".join(paragraph.strip() for paragraph in paragraphs if paragraph)
+
+
+def _tool_rights(agent: Agent) -> list[str] | None:
+    """Return its tools, and those without which it could not use its other lists or leave plan mode."""
+    if agent.tool_names is None:
+        return None
+    lists = {SKILL_TOOL: agent.skills, DELEGATE: agent.agents}
+    return [*agent.tool_names, *(tool for tool, names in lists.items() if names), "submit_plan"]
 
 
 async def _settle_accounts(run: Run) -> None:

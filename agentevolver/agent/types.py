@@ -2,9 +2,10 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from inspect import isroutine
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, InstanceOf, field_validator
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf, ValidationInfo, field_validator
 
 from agentevolver.capability import Capability, Context, Response
 from agentevolver.config import Section
@@ -16,6 +17,7 @@ from .templates import check_template
 
 DEFAULT_AGENT = "default"
 DELEGATE = "delegate"
+SKILL_TOOL = "skill"
 
 
 class AgentSettings(Section):
@@ -89,6 +91,25 @@ class Agent(Capability):
             return None
         return [tool if isinstance(tool, str) else tool.name for tool in self.tools]
 
+    # A subclass that writes `tools: list` has replaced the field's type, but not its validators.
+    @field_validator("tools", "middleware", mode="before")
+    @classmethod
+    def _holds_names_and_instances(cls, given: object, field: ValidationInfo) -> object:
+        if not isinstance(given, list | tuple):
+            return given
+        base = Tool if field.field_name == "tools" else Middleware
+        items = [each() if isinstance(each, type) and issubclass(each, base) else each for each in given]
+        for item in items:
+            if not isinstance(item, str | base):
+                hint = " Put @function_tool above it." if base is Tool and isroutine(item) else ""
+                raise ValueError(f"{item!r:.100} is neither a name nor a {base.__name__}.{hint}".rstrip("."))
+        return items
+
+    @field_validator("settings")
+    @classmethod
+    def _are_settings(cls, settings: object) -> ModelSettings:
+        return ModelSettings.model_validate(settings)
+
     @field_validator("model")
     @classmethod
     def _names_a_provider(cls, model: str | None) -> str | None:
@@ -109,7 +130,11 @@ class Agent(Capability):
     @field_validator("output_schema")
     @classmethod
     def _is_a_schema(cls, schema: object) -> object:
-        return check_schema(schema) if isinstance(schema, dict) else schema
+        if isinstance(schema, dict):
+            return check_schema(schema)
+        if schema is not None and BaseModel not in getattr(schema, "__mro__", ()):
+            raise ValueError("give a pydantic model or a JSON Schema. For a list, use RootModel[list[…]]")
+        return schema
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,3 +22,5 @@ def list_(as_json: AsJson = False) -> None:
     )
     for problem in result["problems"]:
         remark(f"{problem['path']} is left out. {problem['reason']}")
+    for warning in result["warnings"]:
+        remark(warning)

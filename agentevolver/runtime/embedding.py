@@ -115,8 +115,10 @@ async def _opened(setup: Setup) -> AsyncIterator[tuple[Runtime, Session, Agent]]
     for member in setup.team:
         agents.register(member)
     listed = [tool for each in agents.list() for tool in each.tools or () if isinstance(tool, Tool)]
-    for tool in {id(each): each for each in (*setup.tools, *listed)}.values():
-        tools.register(tool)
+    for given in (*setup.tools, *listed):
+        tool = given() if isinstance(given, type) else given
+        if tool not in tools.list():
+            tools.register(tool)
     workspace = None if setup.workspace is None else Path(setup.workspace)
     async with AsyncExitStack() as stack:
         # A temporary home must not join a server's database or queue, whose workers lack these tools.

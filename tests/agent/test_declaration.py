@@ -1,7 +1,9 @@
 """Agents in YAML."""
 
 import pytest
+from pydantic import create_model
 
+from agentevolver import Agent
 from agentevolver.agent import parse_agent
 from agentevolver.capability import AgentEvolverError
 from tests.support.docs import code_blocks
@@ -122,8 +124,34 @@ async def test_the_homes_files_are_followed_live_and_a_broken_one_is_listed_with
 async def test_the_command_line_lists_agents_and_unreadable_files(tmp_path):
     (tmp_path / "agents").mkdir()
     (tmp_path / "agents" / "half.yml").write_text("prompt: Only this.")
+    (tmp_path / "agents" / "typo.yml").write_text("description: D.\nprompt: P.\ntools: Read, grep, python_*")
 
     status, output, errors = await run_cli(tmp_path, "agent", "list")
 
     assert status == 0 and "scientist" in output
     assert "half.yml" in errors and "no description" in errors
+    assert "typo lists tools that do not exist here: Read." in errors
+
+
+async def test_naming_skills_or_agents_gives_the_tool_that_reaches_them(desk):
+    desk.declare("lead", "tools: [grep]\nskills: [skill-creator]\nagents: [writer]")
+
+    await desk.run(["Done."], agent="lead")
+
+    assert set(desk.model.prompts[0].tools) == {"grep", "skill", "delegate"}
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "words"),
+    [
+        ("tools", [len], "@function_tool"),
+        ("middleware", [dict], "nor a Middleware"),
+        ("settings", {"temprature": 0}, "temprature"),
+        ("output_schema", list[str], "RootModel"),
+    ],
+)
+def test_a_class_that_loosens_a_fields_type_is_still_checked(field, value, words):
+    kind = create_model("Loose", __base__=Agent, name=(str, "loose"), **{field: (object, value)})
+
+    with pytest.raises(ValueError, match=words):
+        kind()

@@ -9,7 +9,18 @@ import tempfile
 
 import pytest
 
-from agentevolver import Agent, AgentNode, TaskError, UserNode, function_tool, run_agent, tool_manager
+from agentevolver import (
+    Agent,
+    AgentNode,
+    Middleware,
+    Response,
+    TaskError,
+    Tool,
+    UserNode,
+    function_tool,
+    run_agent,
+    tool_manager,
+)
 from agentevolver.model import Call, HttpError, ScriptedServer, Turn
 from tests.support.docs import code_blocks
 from tests.support.gateway import clean_environment, serving
@@ -77,6 +88,33 @@ async def test_a_scripts_tools_and_team_win_over_built_ins_and_belong_to_that_ru
     assert model.prompts[1].system.startswith("You are the script's writer.")
     assert model.prompts[2].results[0].content == "5"
     assert "add" not in tool_manager
+
+
+async def test_classes_and_plain_settings_serve_wherever_instances_do(model):
+    class Ping(Tool):
+        name: str = "ping"
+        description: str = "See that the line is open."
+
+        async def __call__(self):
+            return Response(message="pong")
+
+    class Loud(Middleware):
+        name: str = "loud"
+
+        async def call_tool(self, call, proceed, ctx):
+            return Response(message=(await proceed(call)).message.upper())
+
+    class Caller(Agent):
+        name: str = "caller"
+        tools: list = [Ping]  # noqa: RUF012
+        middleware: list = [Loud]  # noqa: RUF012
+        settings: dict = {"max_tokens": 77}  # noqa: RUF012
+
+    model.play([Turn(calls=[Call("ping")]), "Done."])
+
+    await run_agent("Go.", agent=Caller, tools=[Ping])
+
+    assert (model.prompts[1].results[0].content, model.prompts[1].body["max_tokens"]) == ("PONG", 77)
 
 
 async def test_nobody_is_waited_for_and_files_stay_in_the_given_workspace(model, tmp_path):

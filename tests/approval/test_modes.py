@@ -68,6 +68,19 @@ async def test_plan_mode_changes_nothing_until_a_plan_is_accepted(desk):
     assert written(desk) == ["c.txt"]
 
 
+@pytest.mark.parametrize(("default", "chosen"), [("ask", "plan"), ("auto", "ask")])
+async def test_any_agent_can_submit_a_plan_and_accepting_it_does_not_lift_ask(tmp_path, default, chosen):
+    async with open_desk(tmp_path, approval={"mode": default}) as desk:
+        await desk.client.call("session.mode.set", session_id=desk.session_id, mode=chosen)
+        await begin(desk, "plan", [PLAN, write(), "Done."], agent="writer")
+
+        await answer(desk, "allow_once")
+        request = await answer(desk, "reject", nth=2)
+        await desk.ending()
+
+    assert request["name"] == "write_file" and written(desk) == []
+
+
 async def test_plan_mode_outlasts_a_restart_and_holds_sub_agents_and_direct_calls(desk):
     await desk.client.call("session.mode.set", session_id=desk.session_id, mode="plan")
     await desk.restart(())

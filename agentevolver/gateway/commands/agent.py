@@ -17,6 +17,8 @@ class AgentList(Result):
     agents: list[Listing]
     problems: list[UnreadableAgent]
     """The files in the home's `agents/` that cannot be used. Only operators are shown them."""
+    warnings: list[str]
+    """About files that list a tool which does not exist. Only operators are shown them."""
 
 
 class AgentCommands(Commands):
@@ -26,7 +28,10 @@ class AgentCommands(Commands):
         runtime = self.runtime
         ctx = Context(runtime.config.home / "workspaces" / "none", user=call.user, services=runtime.services)
         problems = runtime.agents.folder.problems() if call.user.is_operator else {}
+        declared = await runtime.agents.folder.available(ctx) if call.user.is_operator else ()
+        warnings = [await runtime.runner.missing_tools(agent, ctx) for agent in declared]
         return AgentList(
+            warnings=[warning[:MAX_TEXT_CHARS] for warning in warnings if warning],
             agents=[
                 each.model_copy(update={"description": each.description[:MAX_TEXT_CHARS]})
                 for each in sorted(await runtime.agents.listings(ctx), key=lambda each: each.name)
