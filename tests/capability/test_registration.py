@@ -7,6 +7,8 @@ from pydantic import Field
 
 from agentevolver import Agent, Response, Tool, function_tool
 from agentevolver.capability import NotFound, RegistrationError, Rights, Scope
+from agentevolver.runtime import discover_builtins
+from agentevolver.runtime.server import MANAGERS
 from agentevolver.tool.server import ToolManager
 
 
@@ -141,3 +143,14 @@ def test_defining_a_tool_imports_no_server():
         "tool",
     }
     assert not modules & {"asyncio", "sqlite3", "anthropic", "openai", "websockets"}
+
+
+@pytest.mark.parametrize("family", MANAGERS, ids=lambda each: each.kind)
+def test_the_built_ins_pass_the_checks_that_a_start_skips(family):
+    discover_builtins(*MANAGERS)
+    fresh = type(family)(family.kind, family.base, described=False)
+
+    for item in family.list():
+        fresh.register(item)
+
+    assert fresh.list() == family.list()
