@@ -250,6 +250,8 @@ export interface AgentList {
   agents: Listing[];
   /** The files in the home's `agents/` that cannot be used. Only operators are shown them. */
   problems: UnreadableAgent[];
+  /** About files that list a tool which does not exist. Only operators are shown them. */
+  warnings: string[];
 }
 
 /** The first event of a sub-agent's branch. It ends in one `agent.completed`. */
@@ -937,16 +939,18 @@ export interface HistoryImported {
 
 /** A picture, with `data` in base64. */
 export interface ImageInput {
-  type?: "image";
   media_type: string;
+  /** The bytes, in base64. */
   data: string;
+  type?: "image";
 }
 
 /** A picture, with `data` in base64. */
 export interface ImageOutput {
-  type: "image";
   media_type: string;
+  /** The bytes, in base64. */
   data: string;
+  type: "image";
 }
 
 export interface Inbox {
@@ -1139,7 +1143,7 @@ export interface MessageDiscarded {
   reason: string;
   retry_in_s: number | null;
   /** What the provider's error was, if there was one. */
-  kind: "transient" | "auth" | "quota" | "overflow" | "replay" | "invalid" | "unconfigured" | null;
+  kind: "transient" | "auth" | "quota" | "overflow" | "replay" | "image" | "invalid" | "unconfigured" | null;
 }
 
 /** An answer did not fit the agent's `output_schema`. The model is told why, and answers again. */
@@ -1238,7 +1242,7 @@ export interface Probe {
   model: string;
   ok: boolean;
   message: string;
-  kind: "transient" | "auth" | "quota" | "overflow" | "replay" | "invalid" | "unconfigured" | null;
+  kind: "transient" | "auth" | "quota" | "overflow" | "replay" | "image" | "invalid" | "unconfigured" | null;
   latency_s: number;
   /** Whether the cost of its replies is known. */
   priced: boolean;
