@@ -40,7 +40,7 @@ class Rights:
         return Rights(self.limits + added)
 
     def allows(self, kind: str, name: str) -> bool:
-        return all(
+        return not self.limits or all(
             any(fnmatchcase(name, glob) for glob in globs)
             for limited, globs in self.limits
             if limited == kind

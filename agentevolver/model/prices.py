@@ -2,8 +2,12 @@
 
 import re
 from contextlib import suppress
+from datetime import UTC, datetime
 
+from .settings import Price
 from .types import Usage
+
+_RATES = {name: f"{name}_mtok" for name in Price.model_fields} | {"thousand_requests": "requests_kcount"}
 
 
 class Prices:
@@ -23,21 +27,25 @@ class Prices:
         if self._entry is None:
             return
         self.context_window = self._entry[1].context_window
-        self.add_cost(Usage())  # The first calculation loads more tables.
+        self.add_cost(Usage())  # The first calculation loads more.
 
     def add_cost(self, usage: Usage) -> Usage:
         """Return the usage with its cost, unless the provider stated one or the model is unknown."""
-        if self._entry is None or usage.cost_usd is not None:
+        contradictory = usage.cache_read_tokens + usage.cache_write_tokens > usage.input_tokens
+        if self._entry is None or usage.cost_usd is not None or contradictory:
             return usage
-        import genai_prices
+        from genai_prices.types import calc_unit_price
 
-        provider, model = self._entry
-        counts = genai_prices.Usage(**usage.model_dump(exclude={"cost_usd"}))
-        try:
-            cost = model.calc_price(counts, provider).total_price
-        except ValueError:  # The server's counts contradict each other.
-            return usage
-        return usage.model_copy(update={"cost_usd": float(cost)})
+        listed = vars(self._entry[1].get_prices(datetime.now(UTC)))
+        # Only the rates: the library's own sum checks its whole registry each time, a twelfth of a step.
+        rates = {
+            name: float(calc_unit_price(listed[key], 1, usage.input_tokens, per=1))
+            for name, key in _RATES.items()
+            if listed.get(key) is not None
+        }
+        fee_usd = rates.pop("thousand_requests", 0) / 1000
+        cost_usd = Price(**{"input": 0, "output": 0} | rates).cost_usd(usage) + fee_usd
+        return usage.model_copy(update={"cost_usd": cost_usd})
 
 
 def _with_predecessors(name: str) -> list[str]:

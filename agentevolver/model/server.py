@@ -109,7 +109,9 @@ class Models:
             message = self._config.redactor.redact(f"{spec}: {error.message}{advice}")
             raise ModelError(message, error.kind, error.retry_after_s) from None
         if price := self._config.section(ModelsSettings).prices.get(spec):
-            return replace(reply, usage=price.add_cost(reply.usage))
+            return replace(
+                reply, usage=reply.usage.model_copy(update={"cost_usd": price.cost_usd(reply.usage)})
+            )
         return reply
 
     async def _context_window(self, spec: str) -> int | None:

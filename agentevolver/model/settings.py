@@ -17,8 +17,7 @@ class Price(BaseModel):
     cache_read: NonNegativeFloat | None = None
     cache_write: NonNegativeFloat | None = None
 
-    def add_cost(self, usage: Usage) -> Usage:
-        """Return the usage with its cost at this price."""
+    def cost_usd(self, usage: Usage) -> float:
         fresh_tokens = max(usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens, 0)
         charges = (
             (fresh_tokens, self.input),
@@ -26,8 +25,7 @@ class Price(BaseModel):
             (usage.cache_write_tokens, self.cache_write),
             (usage.output_tokens, self.output),
         )
-        cost = sum(tokens * (self.input if rate is None else rate) for tokens, rate in charges) / 1e6
-        return usage.model_copy(update={"cost_usd": cost})
+        return sum(tokens * (self.input if rate is None else rate) for tokens, rate in charges) / 1e6
 
 
 class ModelsSettings(Section):

@@ -5,7 +5,9 @@ import subprocess
 import sys
 from contextlib import asynccontextmanager
 
+import genai_prices
 import pytest
+from genai_prices.data_snapshot import get_snapshot
 
 from agentevolver.config import Config
 from agentevolver.model import (
@@ -22,6 +24,7 @@ from agentevolver.model import (
     provider_manager,
     remote,
 )
+from agentevolver.model.prices import Prices
 from tests.support.docs import code_blocks
 
 from .conftest import SPECS, Asker
@@ -217,6 +220,22 @@ async def test_a_known_model_is_priced_and_its_cached_tokens_cost_less(server, o
     server.play([Turn(usage=fresh), Turn(usage=cached)])
 
     assert (await ask()).usage.cost_usd > (await ask()).usage.cost_usd > 0
+
+
+@pytest.mark.parametrize("input_tokens", [1_000, 900_000])
+def test_our_sum_is_the_price_tables_own_for_every_model_in_it(input_tokens):
+    counts = {
+        "input_tokens": input_tokens,
+        "output_tokens": 70,
+        "cache_read_tokens": 300,
+        "cache_write_tokens": 200,
+    }
+    prices = Prices(None, "")
+    for provider in get_snapshot().providers:
+        for model in provider.models:
+            prices._entry = provider, model
+            expected = float(model.calc_price(genai_prices.Usage(**counts), provider).total_price)
+            assert prices.add_cost(Usage(**counts)).cost_usd == pytest.approx(expected), model.id
 
 
 async def test_a_model_newer_than_the_table_is_priced_like_its_predecessor(server, open_models):
