@@ -84,11 +84,12 @@ class Executor:
         if not progress.started:
             progress.started = True
             started = ToolStarted(call_id=call.id, name=call.name, arguments=call.arguments)
-            if tool.repeatable and not tool.mutates:
-                # After a crash it is simply run again, so it need not wait for the disk.
-                ctx.require(Journal).stage(started)
+            journal = ctx.require(Journal)
+            # A read is simply run again after a crash. In a cluster the write also proves the task ours.
+            if tool.repeatable and not tool.mutates and journal.log.store.poll_s is None:
+                journal.stage(started)
             else:
-                await ctx.require(Journal).append(started)
+                await journal.append(started)
         began = time.monotonic()
         try:
             return await tool.invoke(arguments, ctx)
