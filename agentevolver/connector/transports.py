@@ -63,7 +63,7 @@ async def _child(
 ) -> AsyncIterator[Any]:
     parameters = StdioServerParameters(
         command=sys.executable,
-        args=["-I", "-S", str(_LEASH), str(os.getpid()), os.path.expanduser(spec.command), *spec.args],
+        args=["-I", "-S", str(_LEASH), str(os.getpid()), *map(_from_home, (spec.command, *spec.args))],
         env={name: os.environ[name] for name in _INHERITED if name in os.environ} | spec.env,
         cwd=_folder(spec, home),
     )
@@ -92,6 +92,11 @@ async def _child(
         drain()
         loop.remove_reader(reading)
         os.close(reading)
+
+
+def _from_home(word: str) -> str:
+    """People write `~/notes` as they would for a shell, and there is none here to expand it."""
+    return os.path.expanduser(word) if word.startswith("~/") else word
 
 
 def _folder(spec: ServerSpec, home: Path) -> Path:

@@ -2,6 +2,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -108,6 +109,14 @@ async def test_each_bad_server_is_reported_and_the_good_one_works(served):
         assert cause in statuses[name]["error"]
     seen_by_user = await (await served.connect_as("analyst")).call("mcp.list")
     assert {each["error"] for each in seen_by_user["servers"]} == {None}
+
+
+async def test_an_argument_may_begin_at_the_users_home(served, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path(__file__).parent))
+
+    statuses = await connect(served, desk=plain() | {"args": ["-S", "~/plain_server.py", "", "[]"]})
+
+    assert statuses["desk"]["state"] == "connected"
 
 
 async def test_a_stalled_call_times_out_and_holds_up_no_other(served):
