@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ._sessions import choose_folder
 from .connecting import asynchronous, connect, request
 from .output import print_json, print_table, remark, say
 from .types import AsJson
@@ -18,16 +19,17 @@ Name = Annotated[str, typer.Argument(help="The skill's name.")]
 @asynchronous
 async def list_(
     session: Annotated[
-        str | None, typer.Option(help="Include the skills of this session's workspace.")
+        str | None, typer.Option(help="Include this session's skills, instead of the current folder's.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the skills, and say why any folder cannot be used."""
     async with connect() as client:
-        page = await client.call("skill.list", session_id=session)
+        place = {"session_id": session} if session else {"workspace": choose_folder(None)}
+        page = await client.call("skill.list", place)
         skills, problems = page["skills"], page["problems"]
         while cursor := page["next_cursor"]:
-            page = await client.call("skill.list", session_id=session, cursor=cursor)
+            page = await client.call("skill.list", place | {"cursor": cursor})
             skills += page["skills"]
     if as_json:
         print_json({"skills": skills, "problems": problems})
@@ -43,7 +45,7 @@ async def list_(
 @app.command()
 def show(name: Name, as_json: AsJson = False) -> None:
     """Print a skill's instructions."""
-    skill = request("skill.get", name=name)
+    skill = request("skill.get", name=name, workspace=choose_folder(None))
     if as_json:
         print_json(skill)
     else:

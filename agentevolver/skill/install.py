@@ -42,6 +42,12 @@ def is_url(source: str) -> bool:
     return "://" in source or source.startswith("git@")
 
 
+def folder_of(path: str) -> str:
+    """Return a skill's folder, given that or its manual."""
+    name = path.rpartition("/")[2]
+    return path.removesuffix(name) if name.lower() == MANUAL.lower() else path
+
+
 @asynccontextmanager
 async def cloned(url: str, sandbox: Sandbox) -> AsyncIterator[Folder]:
     """Yield a shallow clone, or the folder of it that a web address such as `…/tree/main/pdf` names.
@@ -55,7 +61,7 @@ async def cloned(url: str, sandbox: Sandbox) -> AsyncIterator[Folder]:
     page = _WEB_PAGE.fullmatch(url)
     repository = page["repository"] if page else url
     branch = [f"--branch={unquote(page['ref'])}"] if page else []
-    inside = unquote(page["path"] or "").removesuffix(MANUAL).strip("/") if page else ""
+    inside = folder_of(unquote(page["path"] or "")).strip("/") if page else ""
     local = (Path(unquote(urlsplit(repository).path)),) if url.startswith("file:") else ()
     name = re.sub(r"\W+", "-", repository.rstrip("/").rpartition("/")[2].removesuffix(".git")) or "skill"
     scratch = tempfile.TemporaryDirectory(prefix="agentevolver-")

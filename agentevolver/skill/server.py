@@ -15,9 +15,9 @@ from agentevolver.workspace import Workspace
 
 from .folder import Folder, write_folder
 from .index import index
-from .install import Installation, cloned, install, is_url
+from .install import Installation, cloned, folder_of, install, is_url
 from .shelves import BuiltinShelf, TrustedShelf, WorkspaceShelf
-from .types import MANUAL, Files, Problem, Skill, SkillSettings, SkillSource
+from .types import Files, Problem, Skill, SkillSettings, SkillSource
 
 
 class Skills:
@@ -73,7 +73,7 @@ class Skills:
                 raise InvalidRequest("Give a folder of the workspace, or an https:// address.")
             async with cloned(source, self._sandbox) as origin:
                 return await self._install(origin, names, replace)
-        path = source.removesuffix(MANUAL) or "."
+        path = folder_of(source) or "."
         if within is not None:
             inside = Workspace(within, self._config.home).relative(path)
             return await self._install(Folder(within, self._config.home, inside), names, replace)

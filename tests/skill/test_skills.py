@@ -189,14 +189,18 @@ async def test_one_or_many_skills_are_installed_from_a_folder(served, shelf, tmp
     result = await install(pack, replace=True)
     assert (result["installed"], [each["path"] for each in result["problems"]]) == (["one", "two"], ["mute"])
     assert (await served.client.call("skill.get", name="one"))["files"] == ["SKILL.md", "scripts/a.py"]
+    assert (await install(pack / "skills/one/skill.md", replace=True))["installed"] == ["one"]
     with pytest.raises(NotFound, match="It has one, two"):
         await install(pack, names=["three"])
     with pytest.raises(InvalidRequest, match="no description"):
         await install(pack / "mute")
     with pytest.raises(NotFound):
         await served.client.call("skill.remove", name="..")
+    analyst = await served.connect_as("analyst")
     with pytest.raises(Forbidden):
-        await (await served.connect_as("analyst")).call("skill.install", source=str(pack))
+        await analyst.call("skill.install", source=str(pack))
+    with pytest.raises(Forbidden):
+        await analyst.call("skill.list", workspace=str(pack))
 
 
 async def test_skills_are_installed_from_a_git_url(served, tmp_path):
@@ -256,7 +260,9 @@ async def test_the_recipe_works_from_the_command_line(tmp_path):
     async with ServerProcess(home) as server:
         installed = await run_cli(home, "skill", "install", "column-totals", cwd=tmp_path)
         assert installed == (0, "Installed: column-totals.\n", "")
-        assert "column-totals  home" in (await run_cli(home, "skill", "list"))[1]
+        write_skill(tmp_path / "project/.agents/skills", "mute", description="")
+        _, listed, remarks = await run_cli(home, "skill", "list", cwd=tmp_path / "project")
+        assert "column-totals  home" in listed and ".agents/skills/mute" in remarks
         client = await server.connect()
         session = await client.call("session.create", workspace=str(tmp_path / "project"))
 

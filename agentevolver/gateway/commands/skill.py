@@ -1,7 +1,13 @@
 """Listing, reading, installing and removing skills."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+
 from pydantic import Field
 
+from agentevolver.capability import Context, Forbidden
 from agentevolver.runtime import direct_context
 from agentevolver.skill import Problem, Skill
 
@@ -13,9 +19,14 @@ MAX_PROBLEMS = 100
 MAX_BODY_CHARS = 100_000
 
 
-class ListSkillsParams(Params):
+class SkillPlace(Params):
     session_id: Id | None = None
     """Include this session's drafts and its workspace's skills."""
+    workspace: str | None = Field(None, max_length=4096, pattern=r"^/[^\x00-\x1f]*$")
+    """Include the skills of this folder on the gateway's machine. For operators."""
+
+
+class ListSkillsParams(SkillPlace):
     cursor: str | None = Field(None, max_length=256)
 
 
@@ -37,9 +48,8 @@ class SkillPage(Result):
     next_cursor: str | None
 
 
-class GetSkillParams(Params):
+class GetSkillParams(SkillPlace):
     name: Id
-    session_id: Id | None = None
 
 
 class SkillDetail(SkillSummary):
@@ -70,7 +80,7 @@ class SkillCommands(Commands):
     @command(role="user")
     async def _command_skill_list(self, params: ListSkillsParams, call: Call) -> SkillPage:
         """List the skills by name, and the folders that could not be read with the reasons."""
-        async with direct_context(self.runtime, call.user, params.session_id) as ctx:
+        async with self._context(params, call) as ctx:
             skills = sorted(await self.runtime.skills.catalogue.offered(ctx), key=lambda skill: skill.name)
             problems = [] if params.cursor else await self.runtime.skills.problems(ctx)
         rest = [skill for skill in skills if skill.name >= (params.cursor or "")]
@@ -83,7 +93,7 @@ class SkillCommands(Commands):
     @command(role="user")
     async def _command_skill_get(self, params: GetSkillParams, call: Call) -> SkillDetail:
         """Read a skill's instructions, and the names of its files."""
-        async with direct_context(self.runtime, call.user, params.session_id) as ctx:
+        async with self._context(params, call) as ctx:
             skill = await self.runtime.skills.catalogue.get(params.name, ctx)
         return SkillDetail(
             **dict(_summary(skill)),
@@ -101,6 +111,13 @@ class SkillCommands(Commands):
     async def _command_skill_remove(self, params: RemoveSkillParams, call: Call) -> None:
         """Delete a skill from the home."""
         await self.runtime.skills.remove(params.name)
+
+    @asynccontextmanager
+    async def _context(self, place: SkillPlace, call: Call) -> AsyncIterator[Context]:
+        if place.workspace and not call.user.is_operator:
+            raise Forbidden("Only an operator can choose a folder.")
+        async with direct_context(self.runtime, call.user, place.session_id) as ctx:
+            yield replace(ctx, workspace=Path(place.workspace).resolve()) if place.workspace else ctx
 
 
 def _summary(skill: Skill) -> SkillSummary:
