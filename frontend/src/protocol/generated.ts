@@ -880,8 +880,11 @@ export interface GetMemoryParams {
 }
 
 export interface GetSkillParams {
-  name: string;
+  /** Include this session's drafts and its workspace's skills. */
   session_id?: string | null;
+  /** Include the skills of this folder on the gateway's machine. For operators. */
+  workspace?: string | null;
+  name: string;
 }
 
 /** What a version asks for beyond the plain sandbox. */
@@ -1025,6 +1028,8 @@ export interface ListSessionsParams {
 export interface ListSkillsParams {
   /** Include this session's drafts and its workspace's skills. */
   session_id?: string | null;
+  /** Include the skills of this folder on the gateway's machine. For operators. */
+  workspace?: string | null;
   cursor?: string | null;
 }
 
