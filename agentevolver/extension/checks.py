@@ -25,7 +25,8 @@ def tally(name: CheckName, results: Sequence[CaseResult], lacks: Sequence[str] =
 def summed(
     name: CheckName, statuses: Iterable[CaseStatus], shown: Iterable[CaseResult], lacks: Sequence[str] = ()
 ) -> Check:
-    count = Counter(statuses)
+    count, shown = Counter(statuses), tuple(shown)
+    compared = any(each.trials for each in shown)
     status: CheckStatus = "passed"
     if count["failed"] or lacks:
         status = "failed"
@@ -36,11 +37,11 @@ def summed(
     return Check(
         name=name,
         status=status,
-        detail=" ".join([*_findings(name, count), *lacks]) or _all_well(name, count, status),
+        detail=" ".join([*_findings(name, count, compared), *lacks]) or _all_well(name, count, status),
         total=count.total(),
         failures=count["failed"] + count["disputed"],
         changed=count["changed"],
-        cases=tuple(shown),
+        cases=shown,
     )
 
 
@@ -64,7 +65,7 @@ def too_few(family: Family, own: Sequence[Case]) -> str | None:
     return " ".join([*repeats[:3], f"{needs}: add {more}."])
 
 
-def _findings(name: CheckName, count: Counter[CaseStatus]) -> Iterable[str]:
+def _findings(name: CheckName, count: Counter[CaseStatus], compared: bool) -> Iterable[str]:
     # An author reads these, so those of the secret checks hold nothing but counts of what went wrong.
     if count["failed"] and name == "held_out_cases":
         yield f"{counted(count['failed'], 'held-out case')} failed."
@@ -74,7 +75,10 @@ def _findings(name: CheckName, count: Counter[CaseStatus]) -> Iterable[str]:
         yield f"{count['failed']} of {counted(count.total(), 'case')} failed."
     if count["disputed"]:
         yield f"The examiner disagrees on {counted(count['disputed'], 'case')}, for a person to settle."
-    if count["changed"]:
+    if count["changed"] and compared:
+        tasks = counted(count["changed"], "task")
+        yield f"The reviewer must judge {tasks} where some run failed, with it or without it."
+    elif count["changed"]:
         yield f"{counted(count['changed'], 'result')} changed, for the reviewer to judge."
 
 

@@ -98,6 +98,14 @@ async def test_an_operators_other_acts_reach_the_gateway(served, ext, tool):
     assert (granted["verdict"], granted["checks"][2]["total"]) == ("passed", len(DOUBLES) - 1)
     now = await tool.ask("get")
     assert (now["locked"], now["live"]) == (True, None)
+    for command in ("unlock", "unflag", "reset-tries"):
+        assert await ext(command, "double", "--json") == {}
+    assert not (await tool.ask("get"))["locked"]
+    assert (await ext("verify", "double", "v1", "--json"))["verification_id"] > granted["verification_id"]
+    assert await ext("source", "double", "1") == double()
+    assert await ext("call", "double", '{"x": 4}', "--version", "1") == "8\n"
+    assert "holds no folder" in await ext("scan")
+    assert "examiner's unsettled" in await ext("cases", "settle", "double", "0" * 8, "uphold", status=1)
 
 
 async def test_a_call_on_a_folder_is_recorded_and_a_failed_one_can_be_repaired(served, ext, here, tool):
@@ -114,6 +122,8 @@ async def test_a_call_on_a_folder_is_recorded_and_a_failed_one_can_be_repaired(s
 
     workspace = (await served.client.call("session.get", session_id=task["session_id"]))["workspace"]
     assert {"zero", "double.v1"} <= set(os.listdir(workspace))
+    (call,) = [each for each in (await tool.ask("calls"))["calls"] if each["outcome"] == "crashed"]
+    assert "Started." in await ext("repair", "double", call["call_id"], "--session", call["session_id"])
 
 
 async def test_an_export_is_never_written_over_unasked_and_an_import_reports_each_folder(ext, here, tool):
