@@ -5,6 +5,7 @@ import remarkGfm from "remark-gfm";
 import remend from "remend";
 import { Link } from "wouter";
 import { Table } from "@/ui/Table";
+import { blocksOf } from "./blocks";
 import { Code, CodeBlock } from "./Code";
 import { resolvePath } from "./paths";
 
@@ -39,11 +40,12 @@ function Anchor({ href = "", children }: { href?: string; children?: ReactNode }
       </a>
     );
   }
-  const path = around && resolvePath(around.from, href);
+  const hash = /#.*/.exec(href)?.[0] ?? "";
+  const path = around && (hash && hash === href ? around.from : resolvePath(around.from, href));
   const target = path && around.href(path);
   if (!target) return children;
   return (
-    <Link href={target} className="link">
+    <Link href={target + hash} className="link">
       {children}
     </Link>
   );
@@ -84,14 +86,25 @@ const COMPONENTS: Components = {
 
 const PLUGINS = [remarkGfm];
 
+const Parsed = memo(function Parsed({ text }: { text: string }) {
+  return (
+    <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
+      {text}
+    </ReactMarkdown>
+  );
+});
+
 /** Untrusted Markdown. HTML in it stays text, and nothing in it makes the browser fetch or run anything. */
 export const Markdown = memo(function Markdown({ text, streaming }: { text: string; streaming?: boolean }) {
   if (text.length > MAX_PARSED_CHARS) return <Code text={text} wrap />;
+  // While it grows, only its last block is parsed again. In the end it is read whole, for its footnotes.
+  const blocks = streaming ? blocksOf(text) : [text];
   return (
     <div className="prose">
-      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
-        {streaming ? remend(text) : text}
-      </ReactMarkdown>
+      {blocks.map((block, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: blocks are only ever added at the end
+        <Parsed key={index} text={streaming && index === blocks.length - 1 ? remend(block) : block} />
+      ))}
     </div>
   );
 });

@@ -1,6 +1,7 @@
 // @vitest-environment happy-dom
 import { cleanup, render } from "@testing-library/react";
 import { afterEach, expect, test } from "vitest";
+import { blocksOf } from "./blocks";
 import { dollars, duration } from "./format";
 import { Markdown } from "./Markdown";
 import { parsePatches } from "./patch";
@@ -73,6 +74,20 @@ test("no changed line is taken for a file's header, and so hidden from the revie
     ["my query.sql", "select 1", "-- a comment", "++ b/other.sql", "diff --git a/x b/x"],
     ["new.py", "x = 1⟨U+000D⟩import os"],
   ]);
+});
+
+test.each([
+  ["One.\n\nTwo.\n\n# Three", 3],
+  ["```py\na\n\nb\n```\n\nAfter.", 2],
+  ["````\n```\n\ninside\n\n````\n\nAfter.", 2],
+  ["1. One\n\n   More\n\n2. Two\n\nAfter.", 2],
+  ["- One\n\n- Two\n\n| a |\n| - |\n| b |", 2],
+])("a streaming reply is parsed in blocks, and reads as it will when whole: %j", (text, blocks) => {
+  const html = (streaming: boolean) =>
+    render(<Markdown text={text} streaming={streaming} />).container.innerHTML.replaceAll(">\n<", "><");
+
+  expect(blocksOf(text)).toHaveLength(blocks);
+  expect(html(true)).toBe(html(false));
 });
 
 test("rounding never gives 1000 ms, 60 s or a cost of nothing", () => {

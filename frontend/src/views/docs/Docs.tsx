@@ -1,7 +1,8 @@
 import clsx from "clsx";
 import { BookOpen } from "lucide-react";
-import { useMemo } from "react";
+import { useEffect, useMemo, useRef } from "react";
 import { Link, useLocation } from "wouter";
+import { useLocationProperty } from "wouter/use-browser-location";
 import { useRead } from "@/gateway/queries";
 import type { DocumentEntry } from "@/protocol/generated";
 import { docsAt } from "@/shell/addresses";
@@ -11,6 +12,13 @@ import { Picker } from "@/ui/Menu";
 import { Empty, Loaded } from "@/ui/States";
 
 const FRONT_PAGES = ["README.md", "index.md", "getting-started.md", "dashboard.md"];
+
+/** As GitHub makes it, since the manual's links must work there too. */
+const anchorOf = (heading: string): string =>
+  `#${heading
+    .toLowerCase()
+    .replaceAll(/[^\w -]/g, "")
+    .replaceAll(" ", "-")}`;
 
 export default function Docs() {
   const list = useRead("docs.list", {});
@@ -89,10 +97,18 @@ function Article({ path, documents }: { path: string; documents: DocumentEntry[]
     }),
     [path, documents],
   );
+  const page = useRead("docs.get", { path });
+  const article = useRef<HTMLElement>(null);
+  const hash = useLocationProperty(() => location.hash);
+  useEffect(() => {
+    if (!page.data) return;
+    const headings = [...(article.current?.querySelectorAll("h1, h2, h3, h4") ?? [])];
+    headings.find((each) => anchorOf(each.textContent) === hash)?.scrollIntoView();
+  }, [page.data, hash]);
   return (
-    <article className="min-w-0">
+    <article ref={article} className="min-w-0">
       <SurroundingsContext value={surroundings}>
-        <Loaded query={useRead("docs.get", { path })}>
+        <Loaded query={page}>
           {({ content }) => <Markdown text={content.replace(/^---\n.*?\n---\n/s, "")} />}
         </Loaded>
       </SurroundingsContext>

@@ -1,5 +1,4 @@
 import { FileQuestionMark } from "lucide-react";
-import Papa from "papaparse";
 import { useMemo } from "react";
 import { useRead } from "@/gateway/queries";
 import { Code, extensionOf } from "@/text/Code";
@@ -7,6 +6,7 @@ import { size } from "@/text/format";
 import { Markdown, SurroundingsContext } from "@/text/Markdown";
 import { Empty, Loaded } from "@/ui/States";
 import { Table } from "@/ui/Table";
+import { rowsOf } from "./sheet";
 import { WorkspaceImage, workspaceOf } from "./WorkspaceImage";
 
 const IMAGES = ["png", "jpg", "jpeg", "gif", "webp", "avif", "bmp", "svg"];
@@ -72,10 +72,7 @@ function Text({ sessionId, path, text }: Props & { text: string }) {
 }
 
 function Sheet({ text }: { text: string }) {
-  const [head = [], ...rows] = useMemo(
-    () => Papa.parse<string[]>(text, { skipEmptyLines: true }).data,
-    [text],
-  );
+  const [head = [], ...rows] = useMemo(() => rowsOf(text), [text]);
   const cells = (row: string[], Cell: "th" | "td") =>
     row.slice(0, MAX_COLUMNS).map((cell, column) => (
       // biome-ignore lint/suspicious/noArrayIndexKey: a cell is known by its place

@@ -111,8 +111,9 @@ function Cell({ label, className, children }: { label: string; className?: strin
 }
 
 function Value({ text, highlight }: { text: string; highlight?: string }) {
+  const Tag = highlight ? "mark" : "span";
   return (
-    <span
+    <Tag
       className={clsx(
         "font-mono wrap-anywhere whitespace-pre-wrap",
         highlight && "-mx-1 rounded-sm box-decoration-clone px-1 py-0.5 font-medium",
@@ -120,6 +121,6 @@ function Value({ text, highlight }: { text: string; highlight?: string }) {
       )}
     >
       {text}
-    </span>
+    </Tag>
   );
 }

@@ -29,21 +29,24 @@ async function connect(provider: ProviderInfo, savedAddress: string, fields: For
     String(fields.get(field) ?? "").trim(),
   );
   const model = `${provider.name}:${name}`;
-  if (address !== savedAddress) {
-    await gateway.call("config.set", { key: `models.base_urls.${provider.name}`, value: address || null });
+  const variable = key ? provider.key_variable : null;
+  const setAddress = async (value: string | undefined) =>
+    address !== savedAddress &&
+    gateway.call("config.set", { key: `models.base_urls.${provider.name}`, value: value || null });
+
+  if (variable) {
+    const { overridden } = await gateway.call("secret.set", { name: variable, value: key ?? "" });
+    if (overridden) throw new Error(`The server’s environment sets ${variable}, which is used instead.`);
   }
-  if (key && provider.key_variable) {
-    const { overridden } = await gateway.call("secret.set", { name: provider.key_variable, value: key });
-    if (overridden)
-      throw new Error(`The server’s environment sets ${provider.key_variable}, which is used instead.`);
-  }
+  await setAddress(address);
   const probe = await gateway.call("model.test", { model });
   if (!probe.ok) {
+    await setAddress(savedAddress);
     // A first key that does not work would otherwise make the provider look set up.
-    if (key && provider.key_variable && !provider.configured) {
-      await gateway.call("secret.delete", { name: provider.key_variable });
-    }
-    throw new Error(probe.message);
+    if (variable && !provider.configured) await gateway.call("secret.delete", { name: variable });
+    // A saved key cannot be read, and so cannot be put back.
+    const replaced = variable && provider.configured ? " This key has replaced any that was saved." : "";
+    throw new Error(probe.message + replaced);
   }
   const { overridden } = await gateway.call("config.set", { key: "model", value: model });
   notify(
