@@ -1,9 +1,12 @@
 """What a person does in the dashboard, in the words of its labels."""
 
+import shutil
+from contextlib import asynccontextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from playwright.async_api import async_playwright, expect
 
 WAIT_MS = 60_000
 """Generous, since it is only ever waited out by a failing test."""
@@ -13,6 +16,26 @@ IN_A_BROWSER = [pytest.mark.browser, pytest.mark.slow, pytest.mark.asyncio(loop_
 
 # What Chromium itself logs while a server is down or refuses a token.
 _EXPECTED = ("WebSocket connection to", "Failed to load resource")
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+_QUIET_NETWORK = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@asynccontextmanager
+async def chromium():
+    expect.set_options(timeout=WAIT_MS)
+    async with (
+        async_playwright() as playwright,
+        await playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET_NETWORK) as browser,
+    ):
+        yield browser
 
 
 class Visitor:
@@ -78,13 +101,14 @@ async def pick(page, picker, choice):
     await page.get_by_role("menuitemradio", name=choice).click()
 
 
-async def serious_violations(page):
+async def serious_violations(page, within="html"):
     """Return what axe-core finds of serious or critical impact, with where."""
     if not await page.evaluate("'axe' in window"):
         # Evaluated through the debugger, since the page's CSP would refuse it as a script.
         await page.evaluate((FRONTEND / "node_modules/axe-core/axe.min.js").read_text(encoding="utf-8"))
     found = await page.evaluate(
-        "axe.run({resultTypes: ['violations'], preload: false}).then(r => r.violations)"
+        "within => axe.run(within, {resultTypes: ['violations'], preload: false}).then(r => r.violations)",
+        within,
     )
     return [
         f"{violation['id']}: {node['html'][:160]} {node['failureSummary']}"

@@ -1,40 +1,25 @@
 """One Chromium for all of these tests, and for each a fresh profile and a real gateway."""
 
-import shutil
 from contextlib import AsyncExitStack
 
 import pytest
 import pytest_asyncio
-from playwright.async_api import async_playwright, expect
 
 from agentevolver.gateway.dashboard import ROOT
 from tests.support.gateway import serving
 
-from .browsing import WAIT_MS, Visitor
+from .browsing import CHROMIUM, Visitor, chromium
 
-QUIET_NETWORK = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 SETTINGS = {"examiner": "off", "memory": {"extract_after": 0}}
 
 
 @pytest_asyncio.fixture(scope="package", loop_scope="session")
 async def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
+    if CHROMIUM is None:
         pytest.skip("chromium is not on PATH")
     if not (ROOT / "index.html").exists():
         pytest.skip("the dashboard is not built: run `npm run build` in frontend/")
-    expect.set_options(timeout=WAIT_MS)
-    async with (
-        async_playwright() as playwright,
-        await playwright.chromium.launch(executable_path=chromium, args=QUIET_NETWORK) as browser,
-    ):
+    async with chromium() as browser:
         yield browser
 
 

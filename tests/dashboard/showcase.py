@@ -7,8 +7,10 @@ from pathlib import Path
 from agentevolver.model import Call, Turn, Usage
 from tests.support.gateway import run_task
 
-from . import durations
+from . import durations, kinds
 from .durations import FIRST, HELD_OUT, KEY, SECOND, SECOND_OWN, proposing, review_of
+
+SETTINGS = {"examiner": None, "memory": {"extract_after": 0}, "trials": {"runs": 2}}
 
 TIMESHEET = """\
 date,project,spent
@@ -105,7 +107,7 @@ async def ask_for_grants(served):
 
 
 async def stock(served):
-    """Fill a gateway whose examiner is on, and return each view's address and something that it says."""
+    """Fill a gateway that has `SETTINGS`, and return each view's address and something that it says."""
     call = served.client.call
     disputed = await dispute(served)
     await call("config.set", key="examiner", value="off")
@@ -115,6 +117,9 @@ async def stock(served):
         "memory.set", content="- Reports go out on Mondays, in Markdown.\n- A working day is 8 hours.\n"
     )
     grants = await ask_for_grants(served)
+    skill = await kinds.propose_skill(served)
+    agent = await kinds.propose_agent(served)
+    environment = await kinds.propose_environment(served)
     await call("extension.cases.add", **KEY, cases=HELD_OUT)
     failed = await durations.propose(served.client, durations.FORGETFUL, reason="A first try.")
     await durations.propose(served.client, FIRST, live=True, reason="Timesheets give durations as text.")
@@ -136,9 +141,13 @@ async def stock(served):
         "failed": (review_of(failed), "Failed the gate"),
         "disputed": (review_of(disputed), "The examiner is right"),
         "grants": (review_of(grants), "Grant and check"),
+        "skill": (review_of(skill), "year-ends.md"),
+        "agent": (review_of(agent), "No better"),
+        "environment": (review_of(environment), "Step 3"),
         "try": (f"{review_of(proposal)}/try", "Call this version"),
         "components": ("/components", "v2 live"),
         "built-in": ("/components/tool/shell", "timeout_s"),
+        "built-in-environment": ("/components/environment/python", "python_run"),
         "versions": (component, "Promoted by operator"),
         "compare": (f"{component}/compare", "86400"),
         "usage": (f"{component}/usage", "Mean latency"),

@@ -2,7 +2,7 @@ import re
 
 from playwright.async_api import expect
 
-from . import showcase
+from . import kinds, showcase
 from .browsing import IN_A_BROWSER, button, link, pick
 from .durations import (
     BRITTLE,
@@ -95,6 +95,38 @@ async def test_a_disputed_case_is_settled_and_grants_are_given_on_the_page(serve
     await expect(asked.get_by_role("listitem")).to_have_text(["Network access", "The secret RATES_KEY"])
     await button(page, "Grant and check").click()
     await expect(button(page, "Promote")).to_be_enabled()
+
+
+def comparison(page):
+    return page.get_by_role("region", name="Compared with what was live")
+
+
+async def test_a_skill_is_shown_beside_what_was_live_with_each_of_its_files(serve, visitor):
+    served = await serve(trials={"runs": 1})
+    page = await visitor.open(served, review_of(await kinds.propose_skill(served, loads=False)))
+    await expect(comparison(page)).to_contain_text(re.compile("No better.*never loaded"))
+
+    await kinds.propose_skill(served)
+
+    await expect(comparison(page).get_by_text("Better", exact=True)).to_be_visible()
+    await expect(comparison(page).get_by_role("definition")).to_have_text(
+        ["3 of 3 passed5.5K tokens", "1 of 3 passed2.8K tokens"]
+    )
+    await expect(comparison(page)).to_contain_text("loaded in 3 of them")
+    await expect(checks(page)).to_contain_text(re.compile("2027-01-01.*2026-W53.*1 of 1, against 0"))
+    files = page.get_by_role("region", name="A new skill").get_by_role("button")
+    await expect(files).to_contain_text(["SKILL.md", "references/year-ends.md"])
+    await button(page, "Promote").click()
+    await expect(page.get_by_text("reporting-weeks v1 is live")).to_be_visible()
+
+
+async def test_an_environments_case_is_shown_step_by_step(served, visitor):
+    page = await visitor.open(served, review_of(await kinds.propose_environment(served)))
+
+    await expect(checks(page)).to_contain_text(
+        re.compile(r'"backup"}Expected: 2Actual: 2.*take {}Expected: "export"Actual: "backup"')
+    )
+    await expect(checks(page).get_by_role("mark")).to_have_text(['"backup"'])
 
 
 async def test_any_two_versions_compare_and_a_rollback_names_what_will_be_live(served, visitor):

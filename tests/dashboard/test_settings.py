@@ -43,6 +43,16 @@ async def test_the_first_run_takes_a_local_address(serve, visitor):
     assert served.model.prompts[-1].model == "small"
 
 
+async def test_an_address_that_fails_its_test_does_not_replace_one_that_works(served, visitor):
+    served.model.play([HttpError(404, "No such route.")])
+    page = await visitor.open(served, "/settings")
+    await page.get_by_label("Address").fill(f"{served.model.url}/mistyped")
+    await button(page, "Test and save").click()
+
+    await expect(page.get_by_role("alert")).to_contain_text("The model did not answer")
+    assert (await served.client.call("config.get", key="models.base_urls"))["value"] == {}
+
+
 async def test_a_setting_is_changed_refused_when_wrong_and_rolled_back(served, visitor):
     async def tries():
         return (await served.client.call("config.get", key="evolution.tries_per_day"))["value"]
@@ -104,7 +114,8 @@ async def test_memory_is_read_edited_and_undone_and_an_edit_meanwhile_is_not_los
 
 
 async def test_the_manual_has_an_address_for_each_page_and_its_links_lead_on(served, visitor):
-    page = await visitor.open(served, "/docs/dashboard")
+    page = await visitor.open(served, "/docs/dashboard#working-on-it")
+    await expect(page.get_by_role("heading", name="Working on it")).to_be_in_viewport()
     await page.get_by_role("article").get_by_role("link", name="gateway").first.click()
 
     await expect(page).to_have_url(f"{served.url}/docs/gateway")

@@ -2,10 +2,11 @@
 
 from pprint import pformat
 
+import pytest
 from playwright.async_api import expect
 
 from .browsing import IN_A_BROWSER, button, link, serious_violations
-from .showcase import stock
+from .showcase import SETTINGS, stock
 
 pytestmark = IN_A_BROWSER
 
@@ -16,8 +17,9 @@ SPILLING = """() => [...document.querySelectorAll('html, main, main > [tabindex]
     .filter(each => each.scrollWidth > each.clientWidth).map(each => each.cloneNode().outerHTML)"""
 
 
+@pytest.mark.timeout(600)
 async def test_every_view_has_an_address_fits_its_window_and_passes_axe(serve, visitor):
-    served = await serve(examiner=None)
+    served = await serve(**SETTINGS)
     views = await stock(served)
     page = await visitor.open(served)
     await expect(link(page, "Activity")).to_be_visible()
@@ -29,7 +31,9 @@ async def test_every_view_has_an_address_fits_its_window_and_passes_axe(serve, v
             await page.evaluate("path => history.pushState(null, '', path)", path)
             await expect(page.get_by_role("main")).to_contain_text(text)
             await expect(page.get_by_role("status", name="Loading")).to_have_count(0)
-            if found := await serious_violations(page) + await page.evaluate(SPILLING):
+            # What surrounds the view is the same everywhere, and most of what axe would have to read.
+            within = "html" if name in ("home", "review") else "main"
+            if found := await serious_violations(page, within) + await page.evaluate(SPILLING):
                 problems[name, scheme] = found
     assert not problems, pformat(problems)
 
