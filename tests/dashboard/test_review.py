@@ -112,7 +112,7 @@ async def test_a_skill_is_shown_beside_what_was_live_with_each_of_its_files(serv
     await expect(comparison(page).get_by_role("definition")).to_have_text(
         ["3 of 3 passed5.5K tokens", "1 of 3 passed2.8K tokens"]
     )
-    await expect(comparison(page)).to_contain_text("loaded in 3 of them")
+    await expect(comparison(page)).to_contain_text("loaded in 3 runs")
     await expect(checks(page)).to_contain_text(re.compile("2027-01-01.*2026-W53.*1 of 1, against 0"))
     files = page.get_by_role("region", name="A new skill").get_by_role("button")
     await expect(files).to_contain_text(["SKILL.md", "references/year-ends.md"])

@@ -9,7 +9,7 @@ import { Fold } from "@/ui/Fold";
 import { Section } from "@/ui/Section";
 import { Cases } from "./Cases";
 import type { ReviewProps } from "./Review";
-import { CHECK_NAMES, Mark } from "./verdicts";
+import { CHECK_NAMES, isCode, Mark } from "./verdicts";
 
 export function Checks({ id, review }: ReviewProps) {
   const { checks, verification_id } = review.verification;
@@ -40,15 +40,21 @@ interface RowProps {
 }
 
 function CheckRow({ kind, check, actions }: RowProps) {
-  const layout = "flex min-h-10 w-full items-center gap-2.5 px-3 py-2";
+  const layout = "flex w-full items-center gap-2.5 px-3 py-2.5";
   const summary = (
     <>
-      <Mark status={check.status} />
+      <Mark status={check.status} className="mt-0.5 self-start" />
       <span className="flex min-w-0 flex-1 gap-x-2 max-sm:flex-col">
         <span className="w-28 shrink-0 font-medium">{CHECK_NAMES[check.name]}</span>
         <span className="min-w-0 wrap-anywhere whitespace-pre-wrap text-muted">{check.detail}</span>
       </span>
-      {check.changed > 0 && <Badge tone="warning">{check.changed} changed</Badge>}
+      {check.changed > 0 && (
+        <span className="flex max-sm:hidden">
+          <Badge tone="warning">
+            {check.changed} {isCode(kind) ? "changed" : "to judge"}
+          </Badge>
+        </span>
+      )}
       {check.total > 0 && (
         <span className="shrink-0 text-xs text-muted tabular-nums max-sm:hidden">
           {count(check.total, check.name === "replay" ? "call" : "case")}

@@ -34,14 +34,14 @@ export function Comparison({ id, review: { verification } }: ReviewProps) {
           />
         </dl>
         <p className="border-t bg-sunken px-3 py-2 text-xs text-soft">
-          {count(cases, partial ? "listed case" : "case")}, in {count(runs, "run")} on each side. So few runs
-          are noisy.{" "}
+          {count(cases, partial ? "listed case" : "case")} and {count(runs, "run")} on each side: a small
+          difference may be chance.{" "}
           {loads === 0 ? (
             <span className="font-medium text-warning">
-              The skill was never loaded, so any difference is not owed to its instructions.
+              The skill was never loaded, so any difference is not due to its instructions.
             </span>
           ) : (
-            loads !== null && `The skill was loaded in ${loads} of them.`
+            loads !== null && `The skill was loaded in ${count(loads, "run")}.`
           )}
         </p>
       </div>
@@ -82,7 +82,12 @@ export function Runs({
 }) {
   return (
     <>
-      <p className={clsx("font-medium", passes < live_passes && "text-danger")}>
+      <p
+        className={clsx(
+          "font-medium",
+          passes < live_passes ? "text-danger" : passes < runs && "text-warning",
+        )}
+      >
         {passes} of {runs}, against {live_passes}
       </p>
       <p className="text-muted">
