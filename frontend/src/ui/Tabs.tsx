@@ -20,7 +20,7 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }) {
   return (
     <nav
       aria-label={label}
-      className="relative flex gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]"
+      className="relative flex gap-3 sm:gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]"
     >
       {tabs.map(({ href, label, current, icon: Icon, count }) => (
         <Link
