@@ -18,7 +18,16 @@ IN_A_BROWSER = [pytest.mark.browser, pytest.mark.slow, pytest.mark.asyncio(loop_
 _EXPECTED = ("WebSocket connection to", "Failed to load resource")
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-_QUIET_NETWORK = [
+_UNWANTED_FEATURES = [
+    # Each new window would spend a second on drawing an address bar that nobody sees.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "PreloadTopChromeWebUI"),
+    # This list replaces Playwright's own, so it repeats those that contact other hosts or hold back a page.
+    *("AimEnabled", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints", "PreconnectToSearch"),
+    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "LensOverlay", "PaintHolding"),
+    *("DestroyProfileOnBrowserClose", "AvoidUnnecessaryBeforeUnloadCheckSync"),
+]
+_FLAGS = [
+    f"--disable-features={','.join(_UNWANTED_FEATURES)}",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
@@ -33,7 +42,7 @@ async def chromium():
     expect.set_options(timeout=WAIT_MS)
     async with (
         async_playwright() as playwright,
-        await playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET_NETWORK) as browser,
+        await playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS) as browser,
     ):
         yield browser
 
@@ -50,7 +59,8 @@ class Visitor:
     async def open(self, server, path="/", token=None):
         """Open a view in a new tab, by a link that carries the token."""
         page = await self.context.new_page()
-        await page.goto(f"{server.url}{path}{'&' if '?' in path else '?'}token={token or server.token}")
+        address = urlsplit(server.url + path)
+        await page.goto(address._replace(query=f"token={token or server.token}&{address.query}").geturl())
         return page
 
     def _on_console(self, message):
