@@ -1,6 +1,7 @@
 """The life of a server process: start, say where, wait for a reason to stop, and drain."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -32,6 +33,8 @@ HANDOVER_WAIT_S = 20
 """How long to wait for a gateway that is on its way out to release the home."""
 FIRST_CLIENT_WAIT_S = 10
 IDLE_CHECK_S = 0.25
+LOADED_S = 10
+"""By then the model's SDK has been imported."""
 
 
 def host_gateway(config: Config, *, stdio: bool, started_for: str | None) -> None:
@@ -46,6 +49,8 @@ def host_gateway(config: Config, *, stdio: bool, started_for: str | None) -> Non
 
 async def _host(config: Config, stdio: bool, started_for: str | None) -> None:
     stop = asyncio.Event()
+    # Every full collection would walk all the modules' objects, and stall the loop for a fifth of a second.
+    asyncio.get_running_loop().call_later(LOADED_S, gc.freeze)
     pipes = _take_stdio() if stdio else None
     async with AsyncExitStack() as stack:
         patient = bool(started_for) or await retire_idle_gateway(config.home)
