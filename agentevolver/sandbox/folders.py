@@ -29,7 +29,7 @@ class Folders:
         for folder in (self.root, self.root / "running", self.root / "workspaces"):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._mine = Path(tempfile.mkdtemp(dir=self.root / "running", prefix=""))
-        self._lock = os.open(self._mine, os.O_RDONLY)
+        self._lock = _open_lock(self._mine)
         fcntl.flock(self._lock, fcntl.LOCK_EX)
 
     def passing(self) -> Path:
@@ -58,8 +58,8 @@ class Folders:
                     remove(folder)
 
     def close(self) -> None:
+        os.close(self._lock)  # First, since NFS cannot remove a file that is open.
         remove(self._mine)
-        os.close(self._lock)
 
 
 def remove(folder: Path) -> None:
@@ -94,8 +94,13 @@ def _settled(folder: Path) -> bool:
     return time.time() - folder.stat().st_mtime > _SETTLED_S
 
 
+def _open_lock(folder: Path) -> int:
+    # A file that is open for writing, since NFS shows other machines no lock on a folder.
+    return os.open(folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+
+
 def _unlocked(folder: Path) -> bool:
-    descriptor = os.open(folder, os.O_RDONLY)
+    descriptor = _open_lock(folder)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -1,5 +1,6 @@
 """Opening the database that the settings name."""
 
+import threading
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -36,10 +37,18 @@ async def copy_to_postgres(home: Path, url: str, progress: Callable[[int, int], 
     await (await open_store(home, url)).close()
     from .postgres.transfer import transfer
 
+    abandoned = threading.Event()
+
+    def step(done: int, total: int) -> None:
+        if abandoned.is_set():
+            raise Unavailable("The copy was interrupted.")
+        progress(done, total)
+
     source = await open_store(home)
     try:
-        return await source.read(lambda tx: transfer(tx, url, progress))
+        return await source.read(lambda tx: transfer(tx, url, step))
     finally:
+        abandoned.set()  # Or Ctrl-C would wait for the whole copy, which would then commit.
         await source.close()
 
 

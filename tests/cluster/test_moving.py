@@ -13,6 +13,7 @@ from agentevolver.store import copy_to_postgres
 from tests.extension.support import Evolved, double, play
 from tests.session.support import calling, new_session, stored
 from tests.support.gateway import run_cli, serving
+from tests.support.services import database_settings
 
 ON_SQLITE = {"AGENTEVOLVER_DATABASE_URL": ""}
 
@@ -64,6 +65,22 @@ async def test_one_machine_imports_neither_services_library_and_needs_no_worker(
     assert (status, "`agentevolver serve` runs the tasks itself" in errors) == (1, True)
 
 
+async def interrupted_copy(home, url):
+    """Cancel a copy at its first row, as Ctrl-C would. It must leave the database empty."""
+    loop = asyncio.get_running_loop()
+
+    async def cancel():
+        copying.cancel()
+        await asyncio.sleep(0)
+
+    def progress(*_):
+        asyncio.run_coroutine_threadsafe(cancel(), loop).result()
+
+    copying = asyncio.create_task(copy_to_postgres(home, url, progress))
+    with pytest.raises(asyncio.CancelledError):
+        await copying
+
+
 @pytest.mark.cluster
 async def test_a_migrated_home_goes_on_where_it_was_and_is_copied_only_once(tmp_path):
     async def everything(served):
@@ -87,6 +104,8 @@ async def test_a_migrated_home_goes_on_where_it_was_and_is_copied_only_once(tmp_
         status, _, errors = await run_cli(tmp_path, "migrate")
         assert (status, "Another AgentEvolver is using" in errors) == (1, True)
 
+    url = database_settings(tmp_path)["AGENTEVOLVER_DATABASE_URL"]
+    await interrupted_copy(tmp_path, url)
     status, output, errors = await run_cli(tmp_path, "migrate")
     assert (status, "Copied and verified" in output) == (0, True), errors
     (tmp_path / "data").rename(tmp_path / "set-aside")
@@ -96,7 +115,6 @@ async def test_a_migrated_home_goes_on_where_it_was_and_is_copied_only_once(tmp_
         assert await (await served.connect(token)).call("session.list")
         (result,) = await play(served, session_id, calling("double", x=21))
         assert result["data"] == 42
-        url = served.runtime.config.settings.database_url
 
     (tmp_path / "set-aside").rename(tmp_path / "data")
     with pytest.raises(Conflict, match="Nothing was copied"):

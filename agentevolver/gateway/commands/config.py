@@ -26,6 +26,10 @@ class Configuration(Result):
     """Tables of the file that nothing reads."""
 
 
+_SECRETS = "secrets.json"
+"""Held while editing it, since the file's own lock does not reach other machines."""
+
+
 class ConfigGetParams(Params):
     key: Id
     """Dotted, as in `limits.tasks_per_hour`."""
@@ -154,8 +158,9 @@ class ConfigCommands(Commands):
     @command(role="operator", changes=True, repeatable=True)
     async def _command_secret_set(self, params: SecretSetParams, call: Call) -> SecretEntry:
         """Save a secret, such as a provider's key. No command ever returns its value."""
-        with _writing_files():
-            self.runtime.config.secrets.set(params.name, params.value)
+        async with self.runtime.store.exclusive(_SECRETS):
+            with _writing_files():
+                self.runtime.config.secrets.set(params.name, params.value)
         return self._secret(params.name)
 
     @command(role="operator")
@@ -166,9 +171,10 @@ class ConfigCommands(Commands):
     @command(role="operator", changes=True)
     async def _command_secret_delete(self, params: SecretParams, call: Call) -> None:
         """Delete a saved secret."""
-        with _writing_files():
-            if not self.runtime.config.secrets.delete(params.name):
-                raise NotFound(f"There is no saved secret named {params.name!r}.")
+        async with self.runtime.store.exclusive(_SECRETS):
+            with _writing_files():
+                if not self.runtime.config.secrets.delete(params.name):
+                    raise NotFound(f"There is no saved secret named {params.name!r}.")
 
     @command(role="user")
     async def _command_model_providers(self, params: Params, call: Call) -> ProviderList:
