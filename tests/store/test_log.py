@@ -133,6 +133,16 @@ async def test_a_journal_hears_what_others_wrote_in_its_branch(log):
     assert await journal.news() == []
 
 
+async def test_followers_that_keep_up_share_one_encoding_of_an_event(log):
+    await log.append("s", Noted(value=0))
+    async with aclosing(log.follow("s", 0)) as first, aclosing(log.follow("s", 0)) as second:
+        await anext(first), await anext(second)
+        await log.append("s", Noted(value=1))
+        (mine,), (theirs,) = await anext(first), await anext(second)
+
+    assert mine.frame is theirs.frame
+
+
 async def test_a_staged_event_shares_the_next_ones_commit_or_goes_by_itself(log):
     journal = Journal(log, "s")
     async with aclosing(log.follow("s", 0)) as batches:
