@@ -35,7 +35,7 @@ export function CausingCall({ id, recordedCall }: { id: ComponentKey; recordedCa
       <p className="line-clamp-3 text-ink">
         {call.name}({JSON.stringify(call.arguments)})
       </p>
-      <p className="line-clamp-3 text-danger">{call.result}</p>
+      <p className="line-clamp-3 whitespace-pre-wrap text-danger">{call.result}</p>
     </div>
   );
 }
