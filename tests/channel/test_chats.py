@@ -126,6 +126,13 @@ async def test_telegram_gets_its_own_markup_and_plain_text_if_it_refuses_that(ch
 
 
 @on("slack")
+async def test_slack_gets_plain_text_if_it_cannot_render_the_markdown(chat, service):
+    service.faults = ["unparsable"]
+
+    assert await chat.ask("a <b> & **c**") == "Heard a <b> & **c**"
+
+
+@on("slack")
 async def test_slack_survives_a_refresh_and_keeps_its_token_from_a_file_stored_elsewhere(chat, service):
     await service.refresh()
     event = await service.say("one", service.ana)

@@ -22,6 +22,7 @@ MAX_WAITING = 1000
 _MENTION = re.compile(
     r"<(?=!(?i:here|channel|everyone|group|subteam)|@[UW])|\B@(?=(?i:here|channel|everyone)\b)"
 )
+_UNRENDERABLE = re.compile("blocks|table|markdown|too_long")
 _PASSING = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "invalid_auth"}
 
 
@@ -86,14 +87,22 @@ class SlackChannel(Channel):
 
     async def send(self, to: str, text: str) -> None:
         channel, thread, _ = to.split("/")
-        with _translated():
-            await self._web.chat_postMessage(
-                channel=channel,
-                thread_ts=thread or None,
-                markdown_text=_defused(text),
-                unfurl_links=False,
-                unfurl_media=False,
-            )
+        post = partial(
+            self._web.chat_postMessage,
+            channel=channel,
+            thread_ts=thread or None,
+            unfurl_links=False,
+            unfurl_media=False,
+        )
+        try:
+            with _translated():
+                await post(markdown_text=_defused(text))
+        except ValueError as refusal:
+            # Slack turns Markdown into blocks, whose limits a short text can pass, as with a wide table.
+            if not _UNRENDERABLE.search(str(refusal)):
+                raise
+            with _translated():
+                await post(text=html.escape(_defused(text), quote=False), mrkdwn=False)
 
     async def send_file(self, to: str, name: str, data: bytes) -> None:
         channel, thread, _ = to.split("/")

@@ -120,7 +120,12 @@ class Slack(Service):
                 return cut(request)
             case "refuse":
                 return failure("not allowed here")
-        if len(text := args["markdown_text"]) > 12_000:
+            case "unparsable":
+                return failure("invalid_blocks")
+        if "text" in args:
+            assert not args["mrkdwn"] and "markdown_text" not in args and "<" not in args["text"]
+            text = html.unescape(args["text"])
+        elif len(text := args["markdown_text"]) > 12_000:
             return failure("msg_too_long")
         notifies = bool(re.search(r"<!(here|channel|everyone|subteam)|<@U|@(here|channel|everyone)", text))
         self.inbox.put_nowait(Seen(args["channel"] + args.get("thread_ts", ""), text, notifies=notifies))
