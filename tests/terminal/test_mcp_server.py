@@ -70,6 +70,10 @@ async def test_a_host_proposes_an_operator_promotes_and_the_host_sees_it_without
         assert text_of(await host.call_tool("double", {"n": 21})) == "42"
         assert DOUBLE["source"] in text_of(await host.call_tool("read_component", {"name": "double"}))
 
+        (session,) = (await served.client.call("session.list"))["sessions"]
+        await served.client.call("session.delete", session_id=session["session_id"])
+        assert text_of(await host.call_tool("double", {"n": 5})) == "10"
+
         await served.client.call("extension.rollback", KEY)
         await changed()
         assert list(await offered(host)) == AUTHORS_TOOLS

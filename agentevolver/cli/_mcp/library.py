@@ -62,6 +62,7 @@ class Library:
         return [proposer, _READER, *(await self.evolved()).values()]
 
     async def evolved(self) -> dict[str, Json]:
+        await self._forget_a_deleted_session()
         found = listed(self._client, "extension.tools", "tools", session_id=self._session_id)
         return {tool["name"]: tool async for tool in found if tool["name"] != READ}
 
@@ -82,7 +83,7 @@ class Library:
     async def call(self, name: str, arguments: Json) -> Answer:
         if name == READ:
             return await self._read(arguments.get("kind", "tool"), arguments.get("name"))
-        if name != PROPOSE and name not in await self.evolved():
+        if name not in {PROPOSE, *await self.evolved()}:
             raise NotFound(f"There is no tool named {name!r}. It may have been rolled back: list them again.")
         result = await self._run(name, arguments)
         data = result["data"]
@@ -133,6 +134,15 @@ class Library:
         finally:
             if self._calls.get(key) is not call:
                 call.cancel()
+
+    async def _forget_a_deleted_session(self) -> None:
+        """Someone who tidies their sessions costs the host its drafts, and no more."""
+        async with self._opening:
+            try:
+                if self._session_id is not None:
+                    await self._client.call("session.get", session_id=self._session_id)
+            except NotFound:
+                self._session_id = None
 
     async def _session(self) -> str:
         # On first use, since hosts start their servers far more often than they call them.
