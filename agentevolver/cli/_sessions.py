@@ -1,5 +1,6 @@
 """Which session a command works in, and reading its events whole."""
 
+import os
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
@@ -26,10 +27,29 @@ def choose_folder(workspace: Path | None, *, fresh: bool = False) -> str | None:
     return None if fresh else str((workspace or Path()).expanduser().resolve())
 
 
+async def choose_model(client: Client, given: str | None) -> str | None:
+    """Return the model to name. This shell's variable counts even if another started the gateway."""
+    wanted = None if target.url else os.environ.get("AGENTEVOLVER_MODEL")
+    if given or not wanted:
+        return given
+    return None if wanted == (await client.call("model.providers"))["model"] else wanted
+
+
 async def open_session(
-    client: Client, folder: str | None, resume: str | None = None, latest: bool = False
+    client: Client,
+    folder: str | None,
+    resume: str | None = None,
+    latest: bool = False,
+    mode: str | None = None,
 ) -> Session:
-    """Return the session that the options name, or else a new one."""
+    """Return the session that the options name, or else a new one, in `mode` if that is given."""
+    session = await _named_session(client, folder, resume, latest)
+    if mode not in (None, session["mode"]):
+        await client.call("session.mode.set", session_id=session["session_id"], mode=mode)
+    return session | {"mode": mode or session["mode"]}
+
+
+async def _named_session(client: Client, folder: str | None, resume: str | None, latest: bool) -> Session:
     if resume:
         return await find_session(client, resume)
     if not latest:

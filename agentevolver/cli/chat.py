@@ -24,11 +24,10 @@ async def chat(
     Ctrl-C cancels the task, Ctrl-D leaves, and /help lists the commands.
     """
     from ._chat import converse
-    from ._sessions import choose_folder, open_session
+    from ._sessions import choose_folder, choose_model, open_session
 
     folder = choose_folder(workspace, fresh=fresh)
     async with connect() as client:
-        session = await open_session(client, folder, resume, latest)
-        if mode:
-            await client.call("session.mode.set", session_id=session["session_id"], mode=mode)
+        session = await open_session(client, folder, resume, latest, mode)
+        model = await choose_model(client, model)
         await converse(client, session, folder=folder, model=model, agent=agent)

@@ -44,7 +44,7 @@ def run(
         raise typer.BadParameter('Say what to do, as in: agentevolver run "Summarise README.md"')
 
     from ._one_shot import OneShot
-    from ._sessions import choose_folder, open_session
+    from ._sessions import choose_folder, choose_model, open_session
 
     if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.encoding == "ascii":
         sys.stdout.reconfigure(encoding="utf-8")  # As under cron. An answer bound for a file must be whole.
@@ -52,11 +52,9 @@ def run(
 
     async def work() -> int:
         async with connect() as client:
-            session_id = (await open_session(client, folder, resume, latest))["session_id"]
-            if mode:
-                await client.call("session.mode.set", session_id=session_id, mode=mode)
+            session_id = (await open_session(client, folder, resume, latest, mode))["session_id"]
             task = OneShot(client, session_id, auto_approve=auto_approve, as_json=as_json, quiet=quiet)
-            return await task.run(content=content, model=model, agent=agent)
+            return await task.run(content=content, model=await choose_model(client, model), agent=agent)
 
     raise typer.Exit(asynchronous(work)())
 

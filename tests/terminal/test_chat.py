@@ -260,3 +260,9 @@ async def test_through_a_pipe_each_line_waits_its_turn_and_a_mistake_ends_nothin
     assert (status, errors) == (0, "")
     assert re.search(".*".join(map(re.escape, expected.values())), output, re.S), output
     assert "\x1b" not in output and "unread" not in output
+
+
+async def test_a_new_session_asks_as_much_as_the_one_before(served, home, folder):
+    await run_cli(home, "chat", "--mode", "ask", stdin=b"/new\n", cwd=folder)
+
+    assert [each["mode"] for each in (await served.client.call("session.list"))["sessions"]] == ["ask", "ask"]

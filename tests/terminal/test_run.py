@@ -97,3 +97,12 @@ async def test_bad_input_names_its_cause_and_starts_nothing(served, home, argume
 
     assert result[:2] == (status, "") and reason in result[2]
     assert (await served.client.call("session.list"))["sessions"] == []
+
+
+@pytest.mark.slow
+async def test_this_shells_model_is_used_although_the_gateway_has_another(served, home, folder):
+    served.model.play(["Done."])
+
+    await run_cli(home, "run", "Go.", cwd=folder, AGENTEVOLVER_MODEL="openai-chat:my-own")
+
+    assert [prompt.body["model"] for prompt in served.model.prompts] == ["my-own"]

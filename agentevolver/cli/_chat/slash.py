@@ -151,8 +151,8 @@ async def _help(chat: Conversation, _: str) -> None:
 
 @_command()
 async def _new(chat: Conversation, _: str) -> None:
-    """Start another session."""
-    await chat.enter(await open_session(chat.client, chat.folder))
+    """Start another session, in the same mode."""
+    await chat.enter(await open_session(chat.client, chat.folder, mode=chat.mode))
 
 
 @_command("[WORDS]")
