@@ -116,6 +116,13 @@ class Sessions:
 
         await self._store.write(write)
 
+    async def reassign(self, owner: User) -> None:
+        """Have a user's earlier sessions work with the role and tenant that the user has now."""
+        await self._store.execute(
+            "UPDATE sessions SET owner_role = ?, tenant = ? WHERE owner = ?",
+            (owner.role, owner.tenant, owner.name),
+        )
+
     async def release(self, session_id: str) -> None:
         """Let go of all that this process holds for a session, going on past failures."""
         for release in self.releases:

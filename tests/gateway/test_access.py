@@ -104,6 +104,16 @@ async def test_a_name_has_one_token_and_the_operators_cannot_be_taken(served):
             await served.client.call("token.create", name=name)
 
 
+async def test_an_operator_who_is_made_a_user_keeps_their_sessions_but_not_the_role_in_them(served):
+    session_id = await new_session(await served.connect_as("reviewer", "operator"))
+    await served.client.call("token.revoke", name="reviewer")
+
+    demoted = await served.connect_as("reviewer")
+
+    assert (await demoted.call("session.get", session_id=session_id))["owner"] == "reviewer"
+    assert (await served.runtime.sessions.context(session_id)).user.role == "user"
+
+
 async def test_a_user_past_the_command_rate_is_told_when_to_retry_and_hinders_no_one(tmp_path):
     limits = {"commands_per_minute": 2, "users": {"reviewer": {"commands_per_minute": 100}}}
     async with serving(tmp_path, limits=limits) as served:
@@ -148,6 +158,8 @@ async def test_a_user_who_has_spent_the_days_cap_waits_until_midnight(tmp_path):
             await run_task(analyst, session_id)
 
         assert 0 < caught.value.details["retry_after_s"] <= 86_400
+        with pytest.raises(RateLimited, match="midnight UTC"):
+            await analyst.call("tool.call", name="propose_tool", arguments={}, session_id=session_id)
         assert (await run_task(reviewer, await new_session(reviewer)))[-1].type == "task.completed"
 
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from agentevolver.capability import Role
+from agentevolver.capability import Role, User
 from agentevolver.event import timestamp
 
 from ..dispatch import Call, Commands, command
@@ -46,6 +46,7 @@ class AccessCommands(Commands):
     async def _command_token_create(self, params: TokenCreateParams, call: Call) -> NewToken:
         """Create a user, or another operator, with a token of their own."""
         token = await self.gateway.tokens.create(params.name, params.role, params.tenant)
+        await self.runtime.sessions.reassign(User(params.name, params.role, params.tenant))
         return NewToken(name=params.name, role=params.role, token=token)
 
     @command(role="operator")

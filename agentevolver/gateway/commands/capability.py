@@ -96,6 +96,8 @@ class CapabilityCommands(Commands):
         With no session it runs in an empty scratch workspace, logs to the runtime's stream, and is
         refused if it needs an approval.
         """
+        if params.name.startswith("propose_"):  # Models examine and try it, as for `extension.propose`.
+            await self.gateway.limits.admit_task(call.user)
         async with direct_context(self.runtime, call.user, params.session_id) as ctx:
             result = await call_tool(self.runtime, params.name, params.arguments, ctx)
         data_fits = len(to_json(result.data)) <= MAX_DATA_BYTES
