@@ -8,9 +8,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
-from agentevolver.capability import AgentEvolverError, NotFound, Unavailable
+from agentevolver.capability import AgentEvolverError, Manager, NotFound, Unavailable
 from agentevolver.channel import Channel, channel_manager, connected
 from agentevolver.cluster import check_volume, count_workers
 from agentevolver.config import Config, ConfigError
@@ -34,7 +34,7 @@ _INSTALL_BUBBLEWRAP = (
     "On Linux, install bubblewrap (apt install bubblewrap) and allow unprivileged user namespaces."
 )
 _MODEL_FIXES: dict[ErrorKind | None, str] = {
-    "unconfigured": "Put the provider's key in the home's .env, or choose another AGENTEVOLVER_MODEL.",
+    "unconfigured": "Run `agentevolver onboard`, or choose another AGENTEVOLVER_MODEL.",
     "auth": "Replace the key with one that the provider accepts.",
     "quota": "Add credit to the account, or choose another model with AGENTEVOLVER_MODEL.",
     "transient": "Check the provider's address, this machine's network and its proxy, then try again.",
@@ -89,13 +89,29 @@ async def diagnose(*, offline: bool) -> Findings:
 
 async def _settings(config: Config) -> Findings:
     try:
-        config.check()
+        async with _plugins(config, provider_manager):  # Loading them declares their tables.
+            config.check()
     except ConfigError as error:
-        yield Finding(
-            "settings", "fail", error.message, "Correct that value, or remove it to get the default."
-        )
+        fix = "Correct that value, or remove it to get the default."
+        yield Finding("settings", "fail", error.message, fix)
+        return
+    if unknown := ", ".join(f"[{table}]" for table in config.unknown_tables()):
+        fix = "Correct the spelling, or install and enable the plugin that it is for."
+        yield Finding("settings", "warn", f"Nothing reads {unknown} in {config.path}.", fix)
     else:
         yield Finding("settings", "ok", f"The home is {config.home}.")
+
+
+@asynccontextmanager
+async def _plugins(config: Config, *managers: Manager[Any]) -> AsyncIterator[None]:
+    """Fill the managers as a server would, with the built-ins and with what plugins provide."""
+    discover_builtins(*managers)
+    plugins = Plugins(config, {each.base: registering(each) for each in managers})
+    await plugins.start()
+    try:
+        yield
+    finally:
+        await plugins.close()
 
 
 async def _sandbox(config: Config) -> Findings:
@@ -139,7 +155,7 @@ async def _database(config: Config) -> Findings:
         if error.details.get("damaged"):
             fix = "Serve from a backup, or move the home's data folder away to start afresh."
         elif error.details.get("newer"):
-            fix = "Upgrade: pip install --upgrade agentevolver."
+            fix = "Upgrade. In your clone, run: git pull && pip install ."
         yield Finding("database", "fail", error.message, fix)
     else:
         yield Finding(
@@ -223,14 +239,12 @@ async def _running_gateway(config: Config, address: Address) -> Finding:
 @asynccontextmanager
 async def _models(config: Config) -> AsyncIterator[Models]:
     """Yield the models that a server would have, those of plugins included."""
-    discover_builtins(provider_manager)
-    plugins, models = Plugins(config, {provider_manager.base: registering(provider_manager)}), Models(config)
-    await plugins.start()
-    try:
-        yield models
-    finally:
-        await models.close()
-        await plugins.close()
+    async with _plugins(config, provider_manager):
+        models = Models(config)
+        try:
+            yield models
+        finally:
+            await models.close()
 
 
 async def _dashboard(config: Config) -> Findings:
@@ -293,16 +307,11 @@ async def _mcp_offline(config: Config) -> Findings:
 
 
 async def _channels(config: Config, *, offline: bool) -> Findings:
-    discover_builtins(channel_manager)
-    plugins = Plugins(config, {Channel: registering(channel_manager)})
-    await plugins.start()
-    try:
+    async with _plugins(config, channel_manager):
         for channel in channel_manager.list():
             if config.section(channel.Settings).enabled:
                 skipped = Finding("channels", "skip", f"{channel.name} is enabled, and was not contacted.")
                 yield skipped if offline else await _channel(channel, config)
-    finally:
-        await plugins.close()
 
 
 async def _channel(channel: Channel, config: Config) -> Finding:

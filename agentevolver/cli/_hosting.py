@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import os
 import signal
 import sys
@@ -29,6 +30,8 @@ from agentevolver.runtime import Runtime
 from .connecting import retire_idle_gateway
 from .output import remark, say
 
+logger = logging.getLogger(__name__)
+
 HANDOVER_WAIT_S = 20
 """How long to wait for a gateway that is on its way out to release the home."""
 FIRST_CLIENT_WAIT_S = 10
@@ -39,7 +42,7 @@ LOADED_S = 10
 
 def host_gateway(config: Config, *, stdio: bool, started_for: str | None) -> None:
     """Serve until SIGTERM or Ctrl-C. One `started_for` a command also exits when it is idle."""
-    config.check()
+    config.check()  # Before another gateway is asked to give way.
     configure_logs(config)
     if started_for:
         os.chdir(config.home)  # It outlives its command, and must not keep that folder in use.
@@ -53,27 +56,29 @@ async def _host(config: Config, stdio: bool, started_for: str | None) -> None:
     asyncio.get_running_loop().call_later(LOADED_S, gc.freeze)
     pipes = _take_stdio() if stdio else None
     async with AsyncExitStack() as stack:
-        patient = bool(started_for) or await retire_idle_gateway(config.home)
-        runtime = await _open_runtime(stack, config, HANDOVER_WAIT_S if patient else 0)
+        runtime = await _open_runtime(stack, config, on_demand=bool(started_for))
         stop_on_signals(stop)
         gateway = await stack.enter_async_context(Gateway(runtime))
         # A gateway that a command started is that command's alone, and opens no other door.
         http = None if started_for else await _open_doors(stack, gateway)
+        _report_unknown_tables(config)
+        stack.callback(config.on_change(lambda: _report_unknown_tables(config)))
+        # Even on stdio it holds the home, so the commands on this machine need a way in.
+        private = GatewaySettings(port=0) if started_for or pipes else None
+        listener = await stack.enter_async_context(Listener(gateway, private))
+        stack.enter_context(_address(listener, gateway, started_for).published(config.home))
         watcher: asyncio.Task[object]
         if pipes:
             watcher = asyncio.create_task(serve_stdio(gateway, *pipes))
+        elif started_for:
+            watcher = asyncio.create_task(_until_idle(gateway, stop))
         else:
-            listener = await stack.enter_async_context(
-                Listener(gateway, GatewaySettings(port=0) if started_for else None)
-            )
-            stack.enter_context(_address(listener, gateway, started_for).published(config.home))
-            if not started_for:
-                say(f"AgentEvolver is serving {_invitation(listener, gateway)}")
-                if missing := missing_dashboard():
-                    remark(" ".join(missing))
+            say(f"AgentEvolver is serving {_invitation(listener, gateway)}")
             if http:
                 say(f"The HTTP API is at {listener.url.rpartition(':')[0]}:{http.port}")
-            watcher = asyncio.create_task(_until_idle(gateway, stop) if started_for else stop.wait())
+            if missing := missing_dashboard():
+                remark(" ".join(missing))
+            watcher = asyncio.create_task(stop.wait())
         watcher.add_done_callback(lambda _: stop.set())
         await stop.wait()
         watcher.cancel()
@@ -87,25 +92,39 @@ async def _open_doors(stack: AsyncExitStack, gateway: Gateway) -> HttpListener |
     return None if port is None else await stack.enter_async_context(HttpListener(gateway, port))
 
 
-async def _open_runtime(stack: AsyncExitStack, config: Config, wait_s: float) -> Runtime:
-    deadline = time.monotonic() + wait_s
+async def _open_runtime(stack: AsyncExitStack, config: Config, *, on_demand: bool) -> Runtime:
+    async def may_come_free() -> bool:
+        return on_demand or await retire_idle_gateway(config.home, handover=True)
+
+    deadline = time.monotonic() + HANDOVER_WAIT_S * await may_come_free()
     while True:
         try:
             return await stack.enter_async_context(Runtime(config))
-        except Conflict:
+        except Conflict as taken:
             if time.monotonic() >= deadline:
-                raise
-            await asyncio.sleep(IDLE_CHECK_S)
+                raise _naming_the_holder(taken, config) from None
+        await asyncio.sleep(IDLE_CHECK_S)
+        await may_come_free()  # A client of the one that left may have started the next.
+
+
+def _naming_the_holder(taken: Conflict, config: Config) -> Conflict:
+    if (holder := Address.find(config.home)) is None:
+        return taken
+    busy = ", which a command started and which has work unfinished" if holder.started_for else ""
+    return Conflict(f"{taken.message} It is process {holder.pid}, at {holder.url}{busy}.")
+
+
+def _report_unknown_tables(config: Config) -> None:
+    for table in config.unknown_tables():
+        logger.warning("Nothing reads the table [%s] in %s.", table, config.path)
 
 
 async def _until_idle(gateway: Gateway, stop: asyncio.Event) -> None:
-    async def idle(connections: int) -> bool:
-        return not await gateway.runtime.store.one(
-            "SELECT id FROM tasks WHERE finished_ms IS NULL"
-        ) and gateway.is_idle(connections)
+    tasks = gateway.runtime.tasks
 
-    async def retire() -> bool:
-        if await idle(connections=1):  # The one that is asking.
+    async def retire(handover: bool) -> bool:
+        connections = len(gateway.peers) if handover else 1  # The one that is asking.
+        if not await tasks.unfinished() and gateway.is_idle(connections):
             stop.set()
         return stop.is_set()
 
@@ -115,7 +134,7 @@ async def _until_idle(gateway: Gateway, stop: asyncio.Event) -> None:
     while config.home.exists():
         answered = gateway.metrics.commands_answered
         await asyncio.sleep(IDLE_CHECK_S)
-        if not await idle(connections=0) or answered != gateway.metrics.commands_answered:
+        if await tasks.busy() or not gateway.is_idle() or answered != gateway.metrics.commands_answered:
             last_busy = time.monotonic()
         if time.monotonic() - last_busy > config.section(GatewaySettings).idle_exit_s:
             return

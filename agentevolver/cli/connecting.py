@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from agentevolver.gateway import Client, Link
 
 START_TIMEOUT_S = 90
-RECONNECT_S = 60
+RECONNECT_S = 90
+RESTART_WAIT_S = 60
 POLL_S = 0.02
 LOG_FILE = "gateway.log"
 MAX_LOG_BYTES = 4 * 1024 * 1024
@@ -74,7 +75,9 @@ def request(method: str, /, **params: Any) -> dict[str, Any]:
     return asynchronous(send)()
 
 
-async def retire_idle_gateway(home: Path, unless_started_for: str | None = None) -> bool:
+async def retire_idle_gateway(
+    home: Path, *, unless_started_for: str | None = None, handover: bool = False
+) -> bool:
     """Ask a gateway that an earlier command started to exit, and say whether it is doing so."""
     from agentevolver.capability import Unavailable
     from agentevolver.gateway import Address
@@ -84,7 +87,7 @@ async def retire_idle_gateway(home: Path, unless_started_for: str | None = None)
         return False
     with suppress(Unavailable):
         async with Address.client(home, reconnect_s=0) as client:
-            return bool((await client.call("gateway.retire"))["retired"])
+            return bool((await client.call("gateway.retire", handover=handover))["retired"])
     return True
 
 
@@ -95,19 +98,20 @@ async def _reach_home() -> "Client":
     home, purpose = find_home(target.home), _settings_digest()
     # One that lingers from a command with other variables would answer with the wrong model or key.
     await retire_idle_gateway(home, unless_started_for=purpose)
-    may_start = True
+    wait_s, lost_at = 0, None
 
     async def dial() -> "Link":
-        nonlocal may_start
+        nonlocal wait_s, lost_at
         try:
             link = await Address.dial(home)
         except ConnectionError:
-            if not may_start:
+            lost_at = lost_at or time.monotonic()
+            if time.monotonic() - lost_at < wait_s:
                 raise
             link = await _start_and_dial(home, purpose)
-        # An operator who is restarting their own server must not find its place taken.
+        # An operator who is restarting their own server must not find its tasks taken up by another.
         address = Address.find(home)
-        may_start = address is None or address.started_for is not None
+        wait_s, lost_at = RESTART_WAIT_S if address and address.started_for is None else 0, None
         return link
 
     return await Client(dial, reconnect_s=RECONNECT_S).open()

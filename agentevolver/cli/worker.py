@@ -33,7 +33,6 @@ def worker() -> None:
             "A worker needs AGENTEVOLVER_TEMPORAL_ADDRESS and AGENTEVOLVER_DATABASE_URL. "
             "On one machine, `agentevolver serve` runs the tasks itself."
         )
-    config.check()
     configure_logs(config)
     with asyncio.Runner(loop_factory=loop_factory()) as runner:
         runner.run(_work(config))

@@ -98,8 +98,8 @@ class Config:
 
     def unknown_tables(self) -> list[str]:
         """List the tables of `config.toml` that nothing reads: a typing slip, or an absent plugin's."""
-        known = {table.partition(".")[0] for table in SECTIONS} | set(Settings.model_fields)
-        return [name for name in self._layers[-1].values if name not in known]
+        tables = {name: each for name, each in self._layers[-1].values.items() if isinstance(each, dict)}
+        return list(_unread(tables))
 
     def check(self) -> None:
         """Raise `ConfigError` unless every declared table is valid."""
@@ -196,3 +196,13 @@ class Config:
                 for secret in (value, *secrets_among({key: value})):
                     self.redactor.add(secret)
         return values
+
+
+def _unread(values: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in values.items():
+        if (name := prefix + key) in SECTIONS:
+            continue  # It refuses what it does not know.
+        if isinstance(value, dict) and any(table.startswith(f"{name}.") for table in SECTIONS):
+            yield from _unread(value, f"{name}.")
+        else:
+            yield name

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from .dispatch import command as command
     from .http.app import HttpApp as HttpApp
     from .http.listener import HttpListener as HttpListener
-    from .http.types import HttpSettings as HttpSettings
     from .link import Link as Link
     from .local import Address as Address
     from .logs import configure_logs as configure_logs
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from .subscription import Subscription as Subscription
     from .types import Envelope as Envelope
     from .types import GatewaySettings as GatewaySettings
+    from .types import HttpSettings as HttpSettings
     from .types import Params as Params
     from .types import Result as Result
     from .websocket import Listener as Listener
@@ -38,7 +38,7 @@ _HOMES = {
     "GatewaySettings": "types",
     "HttpApp": "http.app",
     "HttpListener": "http.listener",
-    "HttpSettings": "http.types",
+    "HttpSettings": "types",
     "Link": "link",
     "Listener": "websocket",
     "Params": "types",

@@ -53,8 +53,8 @@ class Gateway:
         self.history = History(runtime.store, runtime.config)
         self.metrics = Metrics()
         self.peers: set[Peer] = set()
-        self.retire: Callable[[], Awaitable[bool]] | None = None
-        """Set by a host that may be asked to exit. It does so, and returns True, if it is idle."""
+        self.retire: Callable[[bool], Awaitable[bool]] | None = None
+        """Set by a host that may be asked to exit. Given `handover`, it says whether it is doing so."""
         self.guests: dict[str, Gateway] = {}
         """Other runtimes' gateways that share this port, such as the tour's, by their token's digest."""
         self.cleanups = AsyncExitStack()

@@ -115,12 +115,23 @@ class GatewaySettings(Section):
     )
 
 
+class HttpSettings(Section):
+    table = "http"
+    restart_keys = frozenset({"port"})
+
+    port: int | None = Field(
+        None, ge=0, le=65535, description="Serve the HTTP API on this port; 0 takes any. Default: off."
+    )
+    heartbeat_s: float = Field(15, gt=0, description="The longest silence on a stream.")
+
+
 class UserLimits(Params):
     """One user's own limits, in place of everyone's."""
 
     commands_per_minute: int | None = Field(None, gt=0)
     tasks_per_hour: int | None = Field(None, gt=0)
     daily_spend_usd: float | None = Field(None, ge=0)
+    connections: int | None = Field(None, gt=0)
 
 
 class LimitSettings(Section):

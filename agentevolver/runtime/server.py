@@ -49,6 +49,7 @@ class Runtime:
 
     async def __aenter__(self) -> Self:
         discover_builtins(*MANAGERS)
+        self.config.check()  # Only now, since built-ins declare tables of their own.
         try:
             await self._open_foundations()
             await self._open_capabilities()

@@ -86,10 +86,13 @@ class Tasks:
             raise NotFound("There is no such task.")
         return Task.from_row(row)
 
+    async def unfinished(self) -> bool:
+        """Whether any task is queued or running."""
+        return await self._store.one("SELECT 1 FROM tasks WHERE finished_ms IS NULL LIMIT 1") is not None
+
     async def busy(self) -> bool:
         """Whether any task is unfinished, or the work that follows one is."""
-        unfinished = await self._store.one("SELECT 1 FROM tasks WHERE finished_ms IS NULL LIMIT 1")
-        return unfinished is not None or self._worker.busy
+        return await self.unfinished() or self._worker.busy
 
     async def cancel(self, task: Task) -> bool:
         """Stop a task and wait until it has stopped. Return `False` if it ended in another way first."""

@@ -119,7 +119,9 @@ def test_an_invalid_write_changes_nothing(tmp_path):
 
 
 def test_a_table_that_nothing_reads_is_reported(tmp_path):
-    assert load(tmp_path, toml="[kitchen.kettle]\n[kichen]\n").unknown_tables() == ["kichen"]
+    config = load(tmp_path, toml="[kitchen.kettle]\n[kitchen.ketle]\n[kichen.kettle]\n")
+
+    assert config.unknown_tables() == ["kitchen.ketle", "kichen"]
 
 
 async def test_edits_apply_live_however_often_the_file_is_replaced(tmp_path):

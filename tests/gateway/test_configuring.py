@@ -23,6 +23,7 @@ async def test_a_write_keeps_comments_applies_at_once_and_can_be_rolled_back(tmp
         await client.call("config.set", key="limits.users.analyst.tasks_per_hour", value=3)
         assert (tmp_path / "config.toml").read_text().startswith(original.replace("first", "second"))
         assert await value_of(client, "model") == "openai:second"
+        assert await value_of(client, "limits.users.analyst.tasks_per_hour") == 3
 
         change = await client.call("config.rollback", version=1)
 

@@ -102,6 +102,53 @@ async def test_local_commands_share_one_gateway_which_gives_way_and_exits_when_i
 
 
 @pytest.mark.slow
+async def test_serve_takes_over_from_a_commands_gateway_and_its_clients_move_across(tmp_path):
+    home = tmp_path / "home"
+    program = """
+import asyncio
+from agentevolver.cli.connecting import connect
+
+async def main():
+    async with connect() as client:
+        await asyncio.to_thread(input, "Connected.\\n")
+        print((await client.call("config.get", key="model"))["value"])
+
+asyncio.run(main())
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    chat = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", program, env=clean_environment(home), **pipes
+    )
+    try:
+        await asyncio.wait_for(chat.stdout.readline(), WAIT_S)
+        (home / "config.toml").write_text("[channels.telgram]\nenabled = true\n")
+        async with ServerProcess(home, "--model", "openai:the-servers") as server:
+            output, _ = await asyncio.wait_for(chat.communicate(b"\n"), WAIT_S)
+    finally:
+        if chat.returncode is None:
+            chat.kill()
+            await chat.wait()
+
+    assert output == b"openai:the-servers\n"
+    assert "Nothing reads the table [channels.telgram]" in server.log
+
+
+@pytest.mark.slow
+async def test_a_server_on_stdio_is_the_homes_gateway_too(tmp_path):
+    command = (sys.executable, "-m", "agentevolver.cli", "serve", "--transport", "stdio")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    server = await asyncio.create_subprocess_exec(*command, env=clean_environment(tmp_path), **pipes)
+    try:
+        server.stdin.write(b'{"id": 1, "method": "session.create", "params": {"name": "By pipe"}}\n')
+        await asyncio.wait_for(server.stdout.readline(), WAIT_S)
+        _, listed, _ = await run_cli(tmp_path, "session", "list")
+    finally:
+        await asyncio.wait_for(server.communicate(b"\n"), WAIT_S)
+
+    assert "By pipe" in listed
+
+
+@pytest.mark.slow
 def test_a_command_whose_own_gateway_is_killed_starts_another_and_goes_on(tmp_path):
     program = """
 import asyncio, os, signal
@@ -145,12 +192,12 @@ async def test_settings_and_secrets_are_managed_from_the_command_line(tmp_path):
 
 @pytest.mark.slow
 async def test_a_broken_file_stops_the_start_with_its_line(tmp_path):
-    (tmp_path / "config.toml").write_text("[limits]\ntasks_per_hour = 'many'\n")
+    (tmp_path / "config.toml").write_text("[channels.slack]\nenabled = 'soon'\n")
 
     status, _, errors = await run_cli(tmp_path, "config", "show")
 
     assert (status, errors.count("\n")) == (1, 1)
-    assert "config.toml, line 2: limits.tasks_per_hour" in errors
+    assert "config.toml, line 2: channels.slack.enabled" in errors
 
 
 @pytest.mark.slow

@@ -67,7 +67,9 @@ async def test_every_fault_is_named_in_one_run_although_no_gateway_could_start(t
 
 @pytest.mark.slow
 async def test_a_new_home_is_told_how_to_get_a_model_and_a_broken_file_is_told_its_line(tmp_path):
+    (tmp_path / "config.toml").write_text("[http]\n[web]\n[trials]\n[channels.slack]\n[channels.telgram]\n")
     status, output, _ = await run_cli(tmp_path, "doctor", "--offline", **ANY_PORT)
+    assert "Nothing reads [channels.telgram] in" in output
     assert status == 1 and "Set ANTHROPIC_API_KEY" in output and "Fix: " in output
 
     (tmp_path / "config.toml").write_text("# Settings\nmodel = \n")

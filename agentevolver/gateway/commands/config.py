@@ -127,6 +127,12 @@ class ConfigCommands(Commands):
         for setting in self.runtime.config.describe():
             if setting.key == params.key:
                 return setting
+            if params.key.startswith(f"{setting.key}."):  # A part of a table, as `config.set` takes.
+                value = setting.value
+                for part in params.key.removeprefix(f"{setting.key}.").split("."):
+                    value = value.get(part) if isinstance(value, dict) else None
+                if value is not None:
+                    return setting.model_copy(update={"key": params.key, "value": value, "json_schema": {}})
         raise NotFound(f"There is no setting {params.key!r}. `agentevolver config show` lists them.")
 
     @command(role="operator", changes=True, repeatable=True)

@@ -19,6 +19,11 @@ class Hello(Constant):
     role: Role
 
 
+class RetireParams(Params):
+    handover: bool = False
+    """A server is taking its place, so connected clients are no reason to stay: they will reconnect."""
+
+
 class Retired(Result):
     retired: bool
 
@@ -30,9 +35,10 @@ class SystemCommands(Commands):
         return _hello(call.user, self.runtime.sandbox.level, self.gateway.commands.methods)
 
     @command(role="operator")
-    async def _command_gateway_retire(self, params: Params, call: Call) -> Retired:
+    async def _command_gateway_retire(self, params: RetireParams, call: Call) -> Retired:
         """Ask a gateway that a local command started to exit now, if it is idle. Any other declines."""
-        return Retired(retired=self.gateway.retire is not None and await self.gateway.retire())
+        retire = self.gateway.retire
+        return Retired(retired=retire is not None and await retire(params.handover))
 
 
 @lru_cache(maxsize=256)

@@ -22,8 +22,8 @@ from agentevolver.capability import (
 
 from ..commands.task import SubmitParams
 from ..server import Gateway
-from ..types import CLOSE_REVOKED, Unauthorized
-from .types import Accepted, HttpSettings, Position, error_frame, framed, heartbeat
+from ..types import CLOSE_REVOKED, HttpSettings, Unauthorized
+from .types import Accepted, Position, error_frame, framed, heartbeat
 
 logger = logging.getLogger(__name__)
 

@@ -4,10 +4,7 @@ import re
 from http import HTTPStatus
 from typing import Literal, NamedTuple, Self
 
-from pydantic import Field
-
 from agentevolver.capability import AgentEvolverError, InvalidRequest
-from agentevolver.config import Section
 
 from ..types import PROTOCOL_VERSION, Result, Unauthorized
 
@@ -28,16 +25,6 @@ STATUSES = {
     "rate_limited": HTTPStatus.TOO_MANY_REQUESTS,
     "unavailable": HTTPStatus.SERVICE_UNAVAILABLE,
 }
-
-
-class HttpSettings(Section):
-    table = "http"
-    restart_keys = frozenset({"port"})
-
-    port: int | None = Field(
-        None, ge=0, le=65535, description="Serve the HTTP API on this port; 0 takes any. Default: off."
-    )
-    heartbeat_s: float = Field(15, gt=0, description="The longest silence on a stream.")
 
 
 class Accepted(Result):

@@ -87,7 +87,7 @@ export interface Commands {
   /** Roll back every version, so that none is live. Nothing is deleted. */
   "extension.withdraw": { params: WithdrawParams; result: LiveVersion };
   /** Ask a gateway that a local command started to exit now, if it is idle. Any other declines. */
-  "gateway.retire": { params: Params; result: Retired };
+  "gateway.retire": { params: RetireParams; result: Retired };
   /** Say what this server is, and who it takes you for. */
   "hello": { params: Params; result: Hello };
   /** List the servers of `mcp.json`. Only operators see errors, warnings and the file's path. */
@@ -1404,6 +1404,11 @@ export interface RespondParams {
 
 /** What a command answers. Later releases may add fields. */
 export type Result = Record<string, never>;
+
+export interface RetireParams {
+  /** A server is taking its place, so connected clients are no reason to stay: they will reconnect. */
+  handover?: boolean;
+}
 
 export interface Retired {
   retired: boolean;
