@@ -2,10 +2,9 @@
 
 import asyncio
 from contextlib import AsyncExitStack
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from agentevolver.capability import Unavailable
+from agentevolver.capability import needing_extra
 from agentevolver.config import Config, ConfigError
 from agentevolver.session import Worker
 from agentevolver.store import Store
@@ -82,8 +81,7 @@ async def _connect(config: Config) -> "Client":
         raise ConfigError(
             "AGENTEVOLVER_TEMPORAL_ADDRESS needs AGENTEVOLVER_DATABASE_URL: nodes share one log."
         )
-    if not find_spec("temporalio"):
-        raise Unavailable("Temporal needs an extra: pip install 'agentevolver[cluster]'")
-    from .connection import connect
+    with needing_extra("cluster", "Temporal"):
+        from .connection import connect
 
     return await connect(config)

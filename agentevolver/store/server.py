@@ -2,10 +2,9 @@
 
 import threading
 from collections.abc import Callable
-from importlib.util import find_spec
 from pathlib import Path
 
-from agentevolver.capability import NotFound, Unavailable
+from agentevolver.capability import NotFound, Unavailable, needing_extra
 
 from .schema import migrate
 from .sqlite import SqliteStore
@@ -59,8 +58,7 @@ def _sqlite(home: Path) -> Store:
 
 
 async def _postgres(url: str) -> Store:
-    if not (find_spec("psycopg") and find_spec("psycopg_pool")):
-        raise Unavailable("PostgreSQL needs an extra: pip install 'agentevolver[cluster]'")
-    from .postgres.store import PostgresStore
+    with needing_extra("cluster", "PostgreSQL"):
+        from .postgres.store import PostgresStore
 
     return await PostgresStore.open(url)
