@@ -29,7 +29,7 @@ from .output import parse_output
 from .run import Run
 from .server import Runner, agent_manager
 from .sources import Agents
-from .types import DEFAULT_AGENT, DELEGATE, Agent, AgentSettings, Middleware, Outcome, TaskError
+from .types import DEFAULT_AGENT, DELEGATE, Agent, Middleware, Outcome, TaskError
 
 __all__ = [
     "DEFAULT_AGENT",
@@ -39,7 +39,6 @@ __all__ = [
     "TERMINAL",
     "Agent",
     "AgentCompleted",
-    "AgentSettings",
     "AgentStarted",
     "Agents",
     "CompactionCompleted",

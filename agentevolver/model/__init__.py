@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from .provider import Provider
 from .server import Models, provider_manager
-from .settings import ModelsSettings
 from .types import (
     Api,
     DeltaPart,
@@ -48,7 +47,6 @@ __all__ = [
     "ModelError",
     "ModelSettings",
     "Models",
-    "ModelsSettings",
     "OnDelta",
     "Opaque",
     "Part",

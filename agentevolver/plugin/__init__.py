@@ -2,6 +2,6 @@
 
 from .server import Plugins
 from .sharing import registering
-from .types import Plugin, PluginSettings, PluginStatus
+from .types import Plugin, PluginStatus
 
-__all__ = ["Plugin", "PluginSettings", "PluginStatus", "Plugins", "registering"]
+__all__ = ["Plugin", "PluginStatus", "Plugins", "registering"]

@@ -4,25 +4,20 @@ from typing import TYPE_CHECKING
 
 from agentevolver.capability import lazy_exports
 
-from .function import FunctionTool, as_response, function_tool
+from .function import as_response, function_tool
 from .server import tool_manager
 from .signature import Signature
 from .types import NAME_PATTERN, Tool
 
 if TYPE_CHECKING:
     from .events import ToolCompleted, ToolStarted
-    from .executor import OUTCOME_UNKNOWN, Around, Executor, Proceed
-    from .handle import Approver, Handle, ToolSource, TrustedTool, TrustedTools, VersionedResponse
+    from .executor import Executor
+    from .handle import Handle, ToolSource, TrustedTool, TrustedTools, VersionedResponse
 
 __all__ = [
     "NAME_PATTERN",
-    "OUTCOME_UNKNOWN",
-    "Approver",
-    "Around",
     "Executor",
-    "FunctionTool",
     "Handle",
-    "Proceed",
     "Signature",
     "Tool",
     "ToolCompleted",
