@@ -42,7 +42,10 @@ def read_letter(raw: bytes, own_address: str, authserv_id: str) -> Incoming:
     subject = " ".join(str(letter.get("Subject", "")).split())[:200]
     body = letter.get_body(("plain", "html"))
     text = _text(body) if body else ""
-    text = _without_quote(text) if earlier else text
+    if earlier and _OUR_ID.match(
+        earlier[-1]
+    ):  # Any other quote, as in a forward, may be news to the session.
+        text = _without_quote(text)
     files = list(_files(letter))
     if len(raw) >= MAX_LETTER_BYTES:
         files = [_file("message.eml", b"", MAX_INCOMING_BYTES + 1)]  # It was cut, so have it refused.

@@ -77,6 +77,13 @@ def test_an_answer_goes_to_the_sender_alone_and_a_reply_to_it_stays_in_the_threa
     assert own_id.encode() in bytes(reply_letter(ADDRESS, long.reply_to, "Hello."))
 
 
+@pytest.mark.parametrize("quote", ["Ben wrote:\n> It is due.", f"{'_' * 32}\nFrom: Ben\n\nIt is due."])
+def test_a_quote_of_what_the_agent_has_not_seen_is_kept(quote):
+    forward = letter(f"Sum this up.\n\n{quote}\n", ANA, In_Reply_To="<b@people.test>")
+
+    assert read(forward).text == f"Sum this up.\n\n{quote}"
+
+
 @pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "iso-8859-1", "utf-16"])
 @pytest.mark.parametrize(("subtype", "body"), [("plain", "Größe a_b\r\n"), ("html", "<p>Gr&ouml;ße a_b</p>")])
 def test_a_body_reads_the_same_however_it_was_sent(charset, subtype, body):

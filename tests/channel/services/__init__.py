@@ -1,1 +1,1 @@
-"""Loopback stand-ins for the services, each written from its API reference."""
+"""Loopback stand-ins for the services, each of which names the API reference that it imitates."""
