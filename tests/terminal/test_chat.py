@@ -262,7 +262,11 @@ async def test_through_a_pipe_each_line_waits_its_turn_and_a_mistake_ends_nothin
     assert "\x1b" not in output and "unread" not in output
 
 
-async def test_a_new_session_asks_as_much_as_the_one_before(served, home, folder):
-    await run_cli(home, "chat", "--mode", "ask", stdin=b"/new\n", cwd=folder)
+async def test_a_pipe_waits_for_a_task_that_it_rejoins_and_a_new_session_keeps_the_mode(served, home, folder):
+    served.model.play([Turn(calls=[Call("shell", {"command": "sleep 1"})]), "Rested."])
+    await run_cli(home, "chat", "--mode", "ask", stdin=b"Rest.\n", cwd=folder)
 
+    _, output, _ = await run_cli(home, "chat", "--continue", stdin=b"y\n/new\n", cwd=folder)
+
+    assert output.index("Rested.") < output.index("/new")
     assert [each["mode"] for each in (await served.client.call("session.list"))["sessions"]] == ["ask", "ask"]

@@ -101,7 +101,8 @@ class Conversation:
             agent=self.agent,
             steer=True,
         )
-        self._submitted = submitted["task_id"]
+        # Its ending can overtake the response.
+        self._submitted = None if submitted["task_id"] == self._last_ended else submitted["task_id"]
 
     async def cancel(self) -> bool:
         """Stop the session's tasks, and say whether there were any."""
@@ -112,8 +113,8 @@ class Conversation:
         )
 
     async def wait_for_turn(self) -> None:
-        """Return once the last task has ended or asks something."""
-        await self._until(lambda: self.request is not None or self._submitted in (None, self._last_ended))
+        """Return once the session's tasks have ended, whoever began them, or one asks something."""
+        await self._until(lambda: self.request is not None or not (self._submitted or self.transcript.tasks))
 
     def _read(self, event: Envelope) -> None:
         self.transcript.read(event)
@@ -132,6 +133,8 @@ class Conversation:
                 self.canvas.print(plain(f"  /review {event.payload['name']} shows the evidence.", "dim"))
             case ending if ending in ENDINGS and event.branch is None:
                 self._last_ended = event.task_id
+                if self._submitted == event.task_id:
+                    self._submitted = None
         self._changed.set()
         self.on_change()
 
