@@ -133,6 +133,8 @@ def resolve(section: type[S], layers: Sequence[Layer]) -> S:
         reason = error["msg"].removeprefix("Value error, ")
         if error["type"] == "extra_forbidden" and len(error["loc"]) == 1:
             reason = f"there is no such setting. Choose from {', '.join(section.model_fields)}"
+        elif error["type"] in ("tuple_type", "list_type", "frozen_set_type"):
+            reason = 'write it as a list, such as ["a", "b"]'
         raise ConfigError(f"{_blame(key, layers)}{'.'.join(key)}: {reason.rstrip('.')}.") from None
 
 

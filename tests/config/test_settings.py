@@ -69,6 +69,7 @@ def test_a_named_env_file_must_exist(tmp_path):
         ('# note\nmodel = "sonnet"', "line 2: model: write it as provider:model"),
         ("[kitchen.kettle]\nsocket = 2\nlitres = 'lots'", "line 3: kitchen.kettle.litres"),
         ("[kitchen.kettle]\nteas = [\n1]", "line 2: kitchen.kettle.teas.0"),
+        ("[kitchen.kettle]\nteas = 'green'", "line 2: kitchen.kettle.teas: write it as a list"),
         ("model = \u201ca:b\u201d", "line 1: Invalid value. It holds a no-break space or a curly quote"),
         ("a = " + "[" * 5000, "nested too deeply"),
         ("#" * 2_000_000, "larger than the limit"),

@@ -102,16 +102,19 @@ async def test_local_commands_share_one_gateway_which_gives_way_and_exits_when_i
 
 
 @pytest.mark.slow
-async def test_serve_takes_over_from_a_commands_gateway_and_its_clients_move_across(tmp_path):
+async def test_serve_takes_over_from_a_commands_gateway_and_its_clients_move_across_and_back(tmp_path):
     home = tmp_path / "home"
     program = """
 import asyncio
-from agentevolver.cli.connecting import connect
+from agentevolver.cli import connecting
 
 async def main():
-    async with connect() as client:
-        await asyncio.to_thread(input, "Connected.\\n")
-        print((await client.call("config.get", key="model"))["value"])
+    connecting.RESTART_WAIT_S = 0.1
+    async with connecting.connect() as client:
+        for _ in range(3):
+            print((await client.call("config.get", key="model"))["value"], flush=True)
+            await asyncio.to_thread(input)
+        await client.call("gateway.retire")
 
 asyncio.run(main())
 """
@@ -120,16 +123,18 @@ asyncio.run(main())
         sys.executable, "-c", program, env=clean_environment(home), **pipes
     )
     try:
-        await asyncio.wait_for(chat.stdout.readline(), WAIT_S)
+        before = await asyncio.wait_for(chat.stdout.readline(), WAIT_S)
         (home / "config.toml").write_text("[channels.telgram]\nenabled = true\n")
         async with ServerProcess(home, "--model", "openai:the-servers") as server:
-            output, _ = await asyncio.wait_for(chat.communicate(b"\n"), WAIT_S)
+            chat.stdin.write(b"\n")
+            during = await asyncio.wait_for(chat.stdout.readline(), WAIT_S)
+        after, _ = await asyncio.wait_for(chat.communicate(b"\n\n"), WAIT_S)
     finally:
         if chat.returncode is None:
             chat.kill()
             await chat.wait()
 
-    assert output == b"openai:the-servers\n"
+    assert before == after != during == b"openai:the-servers\n"
     assert "Nothing reads the table [channels.telgram]" in server.log
 
 
