@@ -49,8 +49,16 @@ class Signature:
         try:
             return self._adapter.validate_python(arguments)
         except ValidationError as error:
+            # Models often send null for an argument that they mean to leave out.
+            refused = {str(each["loc"][0]) for each in error.errors() if each["loc"]}
+            if unset := {name for name in refused & self._optional if arguments.get(name, ...) is None}:
+                return self.bind({name: value for name, value in arguments.items() if name not in unset})
             takes = ", ".join(self.parameters) or "no arguments"
             raise InvalidRequest(f"Bad arguments: {describe_invalid(error)}. It takes {takes}.") from None
+
+    @cached_property
+    def _optional(self) -> set[str]:
+        return {name for name, each in self.parameters.items() if each.default is not each.empty}
 
     @cached_property
     def _adapter(self) -> TypeAdapter[dict[str, Any]]:

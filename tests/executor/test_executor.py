@@ -5,7 +5,7 @@ import pytest
 from pydantic import Field
 
 from agentevolver import Response, ResponseType, Tool, function_tool, tool_manager
-from agentevolver.capability import OPERATOR, NotFound, Scope
+from agentevolver.capability import OPERATOR, InvalidRequest, NotFound, Scope
 from agentevolver.runtime import call_tool, direct_context
 from agentevolver.tool import Signature
 from tests.support.gateway import serving
@@ -89,6 +89,16 @@ async def test_a_path_that_leaves_the_workspace_never_reaches_the_tool(register,
 
     for answer in (await session("line_count", path=path), await session("join", sources=[path])):
         assert not answer["success"] and "workspace" in answer["message"]
+
+
+def test_null_leaves_an_argument_at_its_default_unless_it_is_a_value_of_its_type():
+    def wrap(text: str, width: int = 80, indent: int | None = 4): ...
+
+    bind = Signature(wrap).bind
+
+    assert bind({"text": "a", "width": None, "indent": None}) == {"text": "a", "width": 80, "indent": None}
+    with pytest.raises(InvalidRequest, match="text: Input should be a valid string"):
+        bind({"text": None, "width": None})
 
 
 async def test_bad_arguments_are_a_failed_result_and_an_unknown_tool_is_an_error(register, session):
