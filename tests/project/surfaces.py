@@ -4,6 +4,7 @@ import dataclasses
 import enum
 import inspect
 import json
+import re
 from functools import cached_property
 from typing import Literal, get_args, get_origin
 
@@ -13,8 +14,10 @@ from typer.main import get_command
 import agentevolver
 from agentevolver.cli.server import build
 from agentevolver.gateway import render_schema
+from tests.support.docs import ROOT
 
 _PROTOCOLS = ("__aenter__", "__enter__", "__aiter__", "__iter__", "__await__", "__call__", "__contains__")
+_NOT_CONSTRUCTED = ("Config", "Call")
 _LIMITS = (
     *("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"),
     *("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"),
@@ -36,11 +39,18 @@ def python_surface():
                 fields = offered.model_fields
                 yield f"{name}()", "is", ["sync"]
                 yield f"{name}()", "needs", sorted(key for key in fields if fields[key].is_required())
-            elif not issubclass(offered, enum.Enum):
+            elif not issubclass(offered, enum.Enum) and name not in _NOT_CONSTRUCTED:
                 yield from _signature(name, offered.__init__ if issubclass(offered, Exception) else offered)
             yield from _members(name, offered)
         else:
             yield from _members(name, type(offered))
+
+
+def _listed_members():
+    """Return, for each object that the manual offers only in part, the members that it lists."""
+    section = (ROOT / "docs/library.md").read_text(encoding="utf-8").partition("## What is public")[2]
+    rows = [re.findall(r"`(\w+)`", line) for line in section.splitlines() if line.startswith("| `")]
+    return {name: members for name, *members in rows}
 
 
 def _members(name, kind):
@@ -53,6 +63,10 @@ def _members(name, kind):
         }
     elif dataclasses.is_dataclass(kind):
         members |= {field.name: None for field in dataclasses.fields(kind) if field.name[0] != "_"}
+    if listed := _listed_members().get("tool_manager" if name.endswith("_manager") else name):
+        assigned = re.findall(r"self\.(\w+)[^=\n(]* = ", "".join(map(inspect.getsource, ours)))
+        members = {key: members.get(key) for key in listed if key in members or key in assigned}
+        assert sorted(members) == sorted(listed), f"{name} lacks a member that docs/library.md offers"
     yield name, "has", sorted(members)
     for key, member in members.items():
         if isinstance(member, enum.Enum):
