@@ -135,7 +135,10 @@ def test_rights_only_narrow():
 
 def test_defining_a_tool_imports_no_server():
     script = "from agentevolver import Tool, Response, function_tool; import sys; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    # With no environment, since measuring coverage in the child would import sqlite3.
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], env={}, capture_output=True, text=True, check=True
+    )
 
     modules = set(loaded.stdout.split())
     assert {name.split(".")[1] for name in modules if name.startswith("agentevolver.")} == {

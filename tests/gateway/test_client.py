@@ -118,6 +118,7 @@ async def test_a_local_client_follows_its_gateway_through_a_restart_on_another_p
 
 def test_importing_the_client_loads_no_server_and_no_sdk():
     code = "import sys; from agentevolver.gateway import Client; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    # With no environment, since measuring coverage in the child would import sqlite3.
+    loaded = subprocess.run([sys.executable, "-c", code], env={}, capture_output=True, text=True, check=True)
 
-    assert not {"anthropic", "openai", "sqlite3", "agentevolver.runtime"} & set(loaded.split())
+    assert not {"anthropic", "openai", "sqlite3", "agentevolver.runtime"} & set(loaded.stdout.split())
