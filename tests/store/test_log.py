@@ -133,6 +133,8 @@ async def test_a_journal_hears_what_others_wrote_in_its_branch(log):
     assert await journal.news() == []
 
 
+# On PostgreSQL commits are reported in any order, so each follower reads the database.
+@pytest.mark.parametrize("either_database", ["sqlite"])
 async def test_followers_that_keep_up_share_one_encoding_of_an_event(log):
     await log.append("s", Noted(value=0))
     async with aclosing(log.follow("s", 0)) as first, aclosing(log.follow("s", 0)) as second:
