@@ -20,7 +20,9 @@ from agentevolver import Environment, action
 class Counter(Environment):
     name: str = "counter"
     description: str = "Keeps a running total."
-    total: int = 0
+
+    def __init__(self):
+        self.total = 0
 
     @action
     def add(self, amount: int) -> int:

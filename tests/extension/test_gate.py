@@ -103,6 +103,42 @@ def give(what: str):
     assert (shown[0]["expected"], shown[0]["actual"]) == ("true", "1")
 
 
+async def test_ordinary_python_is_a_tool_and_its_answers_are_the_same_in_every_process(served):
+    source = """
+import array, dataclasses, datetime, sys
+from random import random
+from .words import LETTERS
+
+@dataclasses.dataclass
+class Entry:
+    day: datetime.date
+    tags: set
+
+async def give(what: str):
+    if what == "exit":
+        sys.exit("No more.")
+    samples = {"set": {100, 3, 64, 8}, "views": [{"a": 1}.keys(), range(2)], "array": array.array("i", [1])}
+    yield (samples | {"entry": Entry(datetime.date(2024, 2, 29), set(LETTERS)), "bytes": bytes([255])})[what]
+"""
+    answers = {
+        "set": [3, 8, 64, 100],
+        "views": [["a"], [0, 1]],
+        "array": [1],
+        "entry": {"day": "2024-02-29", "tags": [*"abcdefgé"]},
+    }
+    cases = [{"arguments": {"what": what}, "expect": [answer]} for what, answer in answers.items()]
+    cases += [{"arguments": {"what": what}, "expect_failure": True} for what in ("exit", "bytes")]
+    files = {"tool.py": source, "words.py": "LETTERS = 'égfedcba'"}
+
+    report = await Evolved(served.client, "give").ask("propose", files=files, cases=cases)
+
+    assert [each["detail"].split("\n")[0] for each in check(report, "own_cases")["cases"]] == [
+        "It crashed. SystemExit: No more.",
+        "It crashed. TypeError: The result holds bytes that are not text. Return them as base64.",
+        *[""] * len(answers),
+    ]
+
+
 async def test_each_case_has_a_fresh_process_and_workspace_and_is_never_sent_what_it_expects(tool):
     body = """
     import builtins, os, sys

@@ -1,12 +1,13 @@
 """Inside the sandbox: running a version's files, and saying how they failed."""
 
 import asyncio
+import dataclasses
 import inspect
 import linecache
 import sys
 import tempfile
 import traceback
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping, MappingView, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -34,6 +35,8 @@ def load(files: Mapping[str, str], entry: str, **given: object) -> ModuleType:
             (folder / name).write_text(text)
         sys.path.insert(0, str(folder))
         module.__file__ = str(folder / entry)
+        # As a package, so that `from .helper import f` works as well as `from helper import f`.
+        module.__package__, module.__path__ = module.__name__, [str(folder)]
     linecache.cache[entry] = (0, None, files[entry].splitlines(keepends=True), entry)
     exec(compile(files[entry], entry, "exec", dont_inherit=True), vars(module))
     return module
@@ -41,7 +44,9 @@ def load(files: Mapping[str, str], entry: str, **given: object) -> ModuleType:
 
 def answer(returned: Any) -> dict[str, Any]:
     """Describe what a call returned, awaiting it if need be."""
-    response = as_response(asyncio.run(returned) if inspect.iscoroutine(returned) else returned)
+    if inspect.isasyncgen(returned):
+        returned = _collected(returned)
+    response = as_response(_plain(asyncio.run(returned) if inspect.iscoroutine(returned) else returned))
     return {
         "outcome": "answered" if response.success else "refused",
         "message": response.message,
@@ -50,7 +55,37 @@ def answer(returned: Any) -> dict[str, Any]:
     }
 
 
-def failure(error: Exception) -> dict[str, Any]:
+async def _collected(items: AsyncIterator[Any]) -> list[Any]:
+    return [each async for each in items]
+
+
+def _plain(value: Any) -> Any:
+    """Make lists of what pydantic cannot write as JSON, or would write in another order in each process."""
+    match value:
+        case None | str() | int() | float():
+            return value
+        case Response():
+            return value.model_copy(update={"data": _plain(value.data)})
+        case Mapping():
+            return {key: _plain(each) for key, each in value.items()}
+        case set() | frozenset():
+            items = to_jsonable_python([_plain(each) for each in value])
+            return sorted(items, key=lambda each: (0, each) if type(each) in (int, float) else (1, str(each)))
+        case bytes() | bytearray():
+            try:
+                return value.decode()
+            except UnicodeDecodeError:
+                # Left to itself this is a ValueError, which would pass for a refusal.
+                raise TypeError("The result holds bytes that are not text. Return them as base64.") from None
+        case Sequence() | Iterator() | MappingView():
+            return [_plain(each) for each in value]
+    if dataclasses.is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    # The numbers, arrays and series of numpy and pandas.
+    return _plain(value.tolist()) if hasattr(value, "tolist") else value
+
+
+def failure(error: Exception | SystemExit) -> dict[str, Any]:
     """Describe what a call raised. Only a `crashed` outcome is held against the code."""
     if isinstance(error, MemoryError):
         raise error
@@ -65,7 +100,7 @@ def failure(error: Exception) -> dict[str, Any]:
     return crash(error)
 
 
-def crash(error: Exception) -> dict[str, Any]:
+def crash(error: Exception | SystemExit) -> dict[str, Any]:
     name = type(error).__name__
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not _is_ours(frame.filename)]
     trace = "".join(traceback.format_list(frames[-MAX_FRAMES:]))

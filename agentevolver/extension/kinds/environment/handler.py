@@ -2,8 +2,11 @@
 
 import asyncio
 import inspect
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from pydantic import ValidationError
 
 from agentevolver.capability import Context, InvalidRequest, RegistrationError, User
 from agentevolver.environment import Environment, action, actions_of, check_actions
@@ -51,7 +54,7 @@ class _Instance:
             return {"outcome": "rejected", "message": error.message}
         try:
             return answer(self._awaited(function(**arguments)))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return failure(error)
 
     def _awaited(self, returned: Any) -> Any:
@@ -76,7 +79,7 @@ def handle(request: dict[str, Any]) -> dict[str, Any]:
             _instance.close()
     except MemoryError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         return crash(error)
     return {"outcome": "answered", "data": answers}
 
@@ -89,7 +92,12 @@ def _find(files: dict[str, str], name: str) -> Environment:
     ]
     for each in classes:
         if each.model_fields["name"].default == name:
-            return each()
+            # An `__init__` that sets up the state seldom calls pydantic's, without which nothing can be set.
+            environment = each.__new__(each)
+            with suppress(ValidationError):
+                Environment.__init__(environment)
+            each.__init__(environment)
+            return environment
     raise RegistrationError(
         f'The source must define an Environment class with the field name: str = "{name}".'
     )

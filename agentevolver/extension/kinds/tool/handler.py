@@ -36,7 +36,7 @@ def handle(request: dict[str, Any]) -> dict[str, Any]:
             return {"outcome": "answered", "data": contract}
     except MemoryError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         return crash(error)
     try:
         arguments = _bound(tool.signature, request["arguments"])
@@ -47,7 +47,7 @@ def handle(request: dict[str, Any]) -> dict[str, Any]:
     before = _listing() if request.get("watch_files") else None
     try:
         reply = answer(tool.function(**arguments))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         reply = failure(error)
     return reply | {"wrote": before is not None and before != _listing()}
 
@@ -56,7 +56,7 @@ def _find(module: ModuleType, name: str) -> _Loaded:
     defined = [
         each
         for each in vars(module).values()
-        if getattr(each, "__module__", "").partition(".")[0] != "agentevolver"
+        if str(getattr(each, "__module__", None)).partition(".")[0] != "agentevolver"
     ]
     tools = {each.name: each for each in defined if isinstance(each, Tool)}
     classes = {
