@@ -71,16 +71,20 @@ class Catalogue(Generic[N]):
 
     async def get(self, name: str, ctx: Context) -> N:
         """Raise `NotFound` for an unknown name, and `Forbidden` for one outside the caller's rights."""
-        for source in tuple(self._sources):
-            item = await source.find(name, ctx)
-            if item is None:
-                continue
+        if (item := await self.find(name, ctx)) is not None:
             if not ctx.rights.allows(self.kind, name):
                 raise Forbidden(f"This agent may not use the {self.kind} {name!r}.")
             return item
         close = difflib.get_close_matches(name[:128], [item.name for item in await self.offered(ctx)])
         hint = f" Did you mean {' or '.join(close)}?" if close else ""
         raise NotFound(f"There is no {self.kind} named {name[:128]!r}.{hint}")
+
+    async def find(self, name: str, ctx: Context) -> N | None:
+        """Return what bears a name, whatever the caller's rights. A source may raise to refuse it."""
+        for source in tuple(self._sources):
+            if (item := await source.find(name, ctx)) is not None:
+                return item
+        return None
 
     async def offered(self, ctx: Context) -> list[N]:
         batches = [await source.offered(ctx) for source in tuple(self._sources)]

@@ -57,6 +57,12 @@ class Environments:
         """Close a session's instances."""
         await self._drop([key for key in self._slots if key[0] == session_id])
 
+    def dismiss(self, digest: str) -> None:
+        """Begin to close every instance of an evolved version. An action that is running finishes first."""
+        for key in [key for key, slot in self._slots.items() if slot.spec.digest == digest]:
+            if not (slot := self._slots.pop(key)).callers:
+                self._vacate(slot)
+
     async def act(
         self, spec: EnvironmentSpec, action: str, arguments: dict[str, Any], ctx: Context
     ) -> Response:

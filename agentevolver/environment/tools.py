@@ -16,8 +16,6 @@ _MAX_NAME_CHARS = 64
 
 
 class ActionTools(ToolSource):
-    """Add it to the tool catalogue last, so that an action never hides a tool."""
-
     def __init__(self, environments: Environments) -> None:
         self._environments = environments
         self._handles = lru_cache(_REMEMBERED_SPECS)(self._make_handles)

@@ -1,6 +1,7 @@
 """Turning a stored version back into plain files."""
 
 import asyncio
+import json
 import re
 
 from agentevolver.capability import Conflict
@@ -24,9 +25,8 @@ async def export(
     key = version.key
 
     def read(tx: Transaction) -> tuple[list[Json], list[Json]]:
-        own = Submission.model_validate_json(version_row(tx, key, version.digest)["submission"]).cases
         gone = casebook.retired(tx, key)
-        open_ids = [each for each in dict.fromkeys((*own, *casebook.inherited(tx, key))) if each not in gone]
+        open_ids = [each for each in dict.fromkeys(_open_cases(tx, version)) if each not in gone]
         # The examiner's cases would come back as an operator's, which nobody has agreed to.
         secret = casebook.held_out(tx, key, None) if held_out else {}
         secret_ids = [each for each, origin in secret.items() if origin == "operator"]
@@ -43,6 +43,17 @@ async def export(
     )
     cases, secrets = await extensions.ledger.store.read(read)
     return await asyncio.to_thread(lambda: _page(laid_out(version.files, details, cases, secrets), cursor))
+
+
+def _open_cases(tx: Transaction, version: Version) -> list[str]:
+    """Return those that it last passed with, if it ever did: it may fail what others have brought since."""
+    inherited = casebook.inherited(tx, version.key)
+    for row in tx.all("SELECT * FROM verifications WHERE digest = ? ORDER BY id DESC", (version.digest,)):
+        if json.loads(row["record"])["verdict"] == "passed":
+            met = json.loads(row["statuses"])
+            return [*json.loads(row["own_cases"]), *(each for each in inherited if each in met)]
+    submission = Submission.model_validate_json(version_row(tx, version.key, version.digest)["submission"])
+    return [*submission.cases, *inherited]
 
 
 def _page(files: dict[str, str], cursor: str | None) -> tuple[dict[str, str], str | None]:

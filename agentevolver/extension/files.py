@@ -3,6 +3,7 @@
 import base64
 import binascii
 import os
+import re
 from collections.abc import Mapping
 from itertools import islice
 from pathlib import PurePosixPath
@@ -20,35 +21,47 @@ MAX_CASE_FILE_BYTES = 2_000_000
 MAX_NAME_BYTES = 200
 _MAX_ENTRIES = 1000
 
+CASES, HELD_OUT, DETAILS = "cases.json", "held_out.json", "component.json"
+SAMPLES = "cases"
+"""The folder for files that cases name with `from`. It is no part of the version."""
+DEBRIS = re.compile(r"\..*|__pycache__|Thumbs\.db|desktop\.ini|#.*#|.*(~|\.(sw[a-p]|tmp|bak|orig|pyc))|4913")
+
 StoredFile = str | dict[str, str]
 """Text, or `{"base64": …}`."""
 
 
+def is_evidence(name: str) -> bool:
+    """Whether a path in a component's folder is about the version, and so not one of its files."""
+    return name.casefold() in (CASES, HELD_OUT, DETAILS) or name.startswith(f"{SAMPLES}/")
+
+
+def source_files(workspace: Workspace, path: str = ".") -> dict[str, str]:
+    """Find a version's files in a folder. Return their paths in the workspace, by their names in it."""
+    root = workspace.relative(path)
+
+    def name(entry: Entry) -> str:
+        return PurePosixPath(entry.path).relative_to(root).as_posix()
+
+    def wanted(entry: Entry) -> bool:
+        return not (DEBRIS.fullmatch(entry.name) or is_evidence(name(entry)) or name(entry) == SAMPLES)
+
+    walked = list(islice(workspace.tree(path, enter=wanted), _MAX_ENTRIES))
+    found = {name(each): each.path for each in walked if each.kind != "directory" and wanted(each)}
+    if len(found) > MAX_FILES or len(walked) == _MAX_ENTRIES:
+        raise TooLarge(f"The folder holds more than {MAX_FILES} files. Give the component one of its own.")
+    return found
+
+
 def read_version_files(workspace: Workspace, path: str, entry: str) -> dict[str, str]:
     """Read a folder, or a lone file as `entry`. Each file is opened inside the workspace and read once."""
-    if not os.path.isdir(workspace.resolve(path)):
-        return {entry: decode_text(_copy(workspace, path, MAX_VERSION_BYTES))}
-    root = workspace.relative(path)
-    walked = list(islice(workspace.tree(path, enter=_is_source), _MAX_ENTRIES))
-    found = [each for each in walked if each.kind != "directory" and _is_source(each)]
-    if len(found) > MAX_FILES or len(walked) == _MAX_ENTRIES:
-        raise TooLarge(f"{path} holds more than {MAX_FILES} files. Give the component a folder of its own.")
-    return {
-        PurePosixPath(each.path).relative_to(root).as_posix(): decode_text(
-            _copy(workspace, each.path, MAX_VERSION_BYTES)
-        )
-        for each in found
-    }
+    paths = source_files(workspace, path) if os.path.isdir(workspace.resolve(path)) else {entry: path}
+    return {name: decode_text(_copy(workspace, each, MAX_VERSION_BYTES)) for name, each in paths.items()}
 
 
 def _copy(workspace: Workspace, path: str, max_bytes: int) -> bytes:
     if workspace.resolve(path).name.startswith(".env"):
         raise InvalidRequest(f"{path} holds secrets, and other people can read a component and its cases.")
     return workspace.read(path, max_bytes=max_bytes)
-
-
-def _is_source(entry: Entry) -> bool:
-    return not entry.name.startswith(".") and entry.name != "__pycache__"
 
 
 def checked_version_files(files: Mapping[str, str], entry: str) -> dict[str, str]:

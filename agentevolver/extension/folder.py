@@ -2,10 +2,8 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,15 +19,22 @@ from agentevolver.capability import (
     describe_invalid,
 )
 from agentevolver.config import decode_text
-from agentevolver.workspace import Entry, Workspace
+from agentevolver.workspace import Workspace
 
 from .casebook import MAX_CASES_BYTES
-from .files import MAX_CASE_FILE_BYTES, MAX_FILES, MAX_VERSION_BYTES, stored
+from .files import (
+    CASES,
+    DEBRIS,
+    DETAILS,
+    HELD_OUT,
+    MAX_CASE_FILE_BYTES,
+    MAX_VERSION_BYTES,
+    is_evidence,
+    source_files,
+    stored,
+)
 from .types import Grants, Json, Key, Proposal, Record
 
-CASES, HELD_OUT, DETAILS = "cases.json", "held_out.json", "component.json"
-SAMPLES = "cases"
-"""The folder for files that cases name with `from`. It is no part of the version."""
 ENTRIES: dict[Kind, str] = {
     "skill": "SKILL.md",
     "agent": "agent.yaml",
@@ -38,9 +43,7 @@ ENTRIES: dict[Kind, str] = {
 }
 """In the order in which they tell a folder's kind: a skill may well have a script named tool.py."""
 MAX_COMPONENTS = 500
-_MAX_ENTRIES = 1000
 _SUFFIXES: dict[str, Kind] = {".py": "tool", ".md": "skill", ".yaml": "agent", ".yml": "agent"}
-_DEBRIS = re.compile(r"\..*|__pycache__|Thumbs\.db|desktop\.ini|#.*#|.*(~|\.(sw[a-p]|tmp|bak|orig|pyc))|4913")
 
 
 class Details(Record):
@@ -62,11 +65,6 @@ class Bundle:
     held_out: list[Json]
 
 
-def is_evidence(name: str) -> bool:
-    """Whether a path in a component's folder is about the version, and so not one of its files."""
-    return name.casefold() in (CASES, HELD_OUT, DETAILS) or name.startswith(f"{SAMPLES}/")
-
-
 def component_folders(root: Path) -> list[Path]:
     """Return `root` if it holds a component, and otherwise the folders in it."""
     if not os.path.isdir(root) or any(os.path.exists(root / entry) for entry in ENTRIES.values()):
@@ -75,7 +73,7 @@ def component_folders(root: Path) -> list[Path]:
 
 
 def subfolders(root: Path) -> list[Path]:
-    named = (path for path in root.glob("*") if path.name.isprintable() and not _DEBRIS.fullmatch(path.name))
+    named = (path for path in root.glob("*") if path.name.isprintable() and not DEBRIS.fullmatch(path.name))
     found = sorted(filter(os.path.isdir, named))
     if len(found) > MAX_COMPONENTS:
         raise TooLarge(f"{root} holds more than {MAX_COMPONENTS} folders.")
@@ -93,7 +91,7 @@ def read_bundle(path: Path, home: Path, *, kind: Kind | None = None, name: str |
         kind = kind or _kind_of([path.name]) or _SUFFIXES.get(path.suffix.lower())
         names = {ENTRIES[kind]: path.name} if kind else {}
     else:
-        names = {each: each for each in _source_files(folder)}
+        names = source_files(folder)
         kind = kind or _kind_of([*names])
     if kind is None or ENTRIES[kind] not in names:
         wanted = ENTRIES[kind] if kind else f"one of {', '.join(ENTRIES.values())}"
@@ -138,7 +136,7 @@ def write_folder(path: Path, home: Path, files: Mapping[str, str], *, replace: b
     folder = Workspace(path, home)
     for name, text in files.items():
         folder.write(name, text.encode())
-    return [name for name in _source_files(folder) if name not in files]
+    return [name for name in source_files(folder) if name not in files]
 
 
 def _cases(folder: Workspace, name: str) -> list[Json]:
@@ -178,17 +176,6 @@ def laid_out(
 
 def _kind_of(names: Sequence[str]) -> Kind | None:
     return next((kind for kind, entry in ENTRIES.items() if entry in names), None)
-
-
-def _source_files(folder: Workspace) -> list[str]:
-    def wanted(entry: Entry) -> bool:
-        return not (_DEBRIS.fullmatch(entry.name) or is_evidence(entry.path) or entry.path == SAMPLES)
-
-    walked = list(islice(folder.tree(enter=wanted), _MAX_ENTRIES))
-    names = [each.path for each in walked if each.kind != "directory" and wanted(each)]
-    if len(names) > MAX_FILES or len(walked) == _MAX_ENTRIES:
-        raise TooLarge(f"{folder.root} holds more than {MAX_FILES} files. Give the component its own folder.")
-    return names
 
 
 def _json(folder: Workspace, name: str, missing: object) -> Any:

@@ -2,14 +2,16 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
-from agentevolver.capability import AgentEvolverError, Context, Unavailable
+from agentevolver.capability import AgentEvolverError, Context, NotFound, Rights, Unavailable
 from agentevolver.config import Config
 from agentevolver.store import Transaction
+from agentevolver.tool import Executor
 
 from . import casebook, stack
+from .canonical import clip
 from .checks import skipped, tally, too_few
 from .examiner import Examiner
 from .family import Bench, Broken, Candidate, Family
@@ -60,6 +62,7 @@ class Findings:
     contract: Contract | None = None
     checks: list[Check] = field(default_factory=list)
     statuses: dict[str, CaseStatus] = field(default_factory=dict)
+    unexamined: str = ""
 
     @property
     def failed(self) -> bool:
@@ -104,21 +107,28 @@ class Gate:
             findings = Findings(await self.footing(version.key, submission))
             candidate = Candidate(version, findings.footing.live, ctx)
             async with family.bench(candidate, secret=False) as bench:
-                await self._check_openly(family, bench, findings)
+                await self._check_openly(family, candidate, bench, findings)
         if findings.failed or findings.contract is None:
             return findings.stop("An earlier check failed.")
-        if examine:
-            await self._examiner.examine(family, version, findings.contract, submission, ctx)
+        if examine and (
+            error := await self._examiner.examine(family, version, findings.contract, submission, ctx)
+        ):
+            findings.unexamined = f"The examiner gave no opinion: {clip(error, 300)}"
         async with self._room:
             await self._check_secretly(family, candidate, findings, costs_try)
         return findings
 
-    async def _check_openly(self, family: Family, bench: Bench, findings: Findings) -> None:
+    async def _check_openly(
+        self, family: Family, candidate: Candidate, bench: Bench, findings: Findings
+    ) -> None:
         try:
-            findings.contract = await bench.contract()
+            contract = await bench.contract()
+            for name in family.tool_names(candidate.version, contract):
+                await _claim(name, candidate)
         except Broken as error:
             findings.checks.append(Check(name="contract", status="failed", detail=str(error)))
             return
+        findings.contract = contract
         findings.checks.append(Check(name="contract", status="passed", detail="It loads as what it claims."))
         own, inherited = findings.footing.own, findings.footing.inherited
         results: dict[str, CaseResult] = {}
@@ -149,7 +159,8 @@ class Gate:
             return
         try:
             async with family.bench(candidate, secret=True) as bench:
-                findings.add("held_out_cases", await _held_out_results(bench, held_out))
+                results = await _held_out_results(bench, held_out)
+                findings.add("held_out_cases", results, summary=findings.unexamined)
                 findings.add("replay", [await bench.run(case) for case in recorded])
         except (AgentEvolverError, Broken):
             # Its own message might quote a case.
@@ -157,6 +168,19 @@ class Gate:
 
     async def _spend_try(self, key: Key, per_day: int) -> bool:
         return await self._ledger.change(lambda tx: casebook.spend_try(tx, key, per_day))
+
+
+async def _claim(name: str, candidate: Candidate) -> None:
+    """Refuse a name that something else answers to. One of the two would replace the other unchecked."""
+    key, ctx = candidate.version.key, candidate.ctx
+    try:
+        holder = await ctx.require(Executor).tools.find(name, replace(ctx, rights=Rights(), generation=None))
+        ours = ("evolved", "draft") if key.kind == "tool" else (f"environment:{key.name}",)
+        taken = holder is not None and holder.source not in ours
+    except AgentEvolverError as error:
+        taken = not isinstance(error, NotFound)  # A withdrawn component has given its name up.
+    if taken:
+        raise Broken(f"It would be called as {name}, which is the name of something else. Choose another.")
 
 
 def _secrets(tx: Transaction, key: Key, contract: Contract | None) -> tuple[list[Case], list[Case]]:

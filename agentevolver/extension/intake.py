@@ -14,8 +14,7 @@ from . import casebook, stack
 from .canonical import canonical, clip
 from .events import ExtensionProposed, announce
 from .family import Blueprint, Family
-from .files import checked_version_files, read_version_files
-from .folder import is_evidence
+from .files import checked_version_files, is_evidence, read_version_files
 from .ledger import Ledger, submit
 from .permits import checked_grants
 from .types import MAX_DESCRIPTION_CHARS, MAX_REASON_CHARS, Author, Case, Json, Proposal, Submission, Version

@@ -40,6 +40,8 @@ def objection(
         return "this version was rolled back before"
     if version.grants and (live is None or live.grants | version.grants != live.grants):
         return "it asks for a new grant"
+    if key.kind in ("skill", "agent") and live is None:
+        return "only a person can judge whether a first version helps"
     if version.mutates is not False and (live is None or live.mutates is False):
         return "it can change files, which is new"
     if any(check.changed for check in verification.checks):

@@ -15,7 +15,7 @@ from agentevolver.store import Transaction
 from .canonical import clip
 from .checks import verdict_of
 from .controls import Controls
-from .examiner import Examiner
+from .examiner import Charge, Examiner
 from .family import Family
 from .gate import Findings, Gate
 from .intake import Intake
@@ -41,11 +41,12 @@ MAX_BRIEFED_CHARS = 400
 
 class Extensions:
     def __init__(
-        self, log: Log, config: Config, sandbox: Sandbox, models: Models, approvals: Approvals
+        self, log: Log, config: Config, sandbox: Sandbox, models: Models, approvals: Approvals, charge: Charge
     ) -> None:
         self._sandbox = sandbox
         self._approvals = approvals
         self._config = config
+        self.charge = charge
         self.ledger = ledger = Ledger(log.store)
         self.shelf = Shelf(ledger, log, config)
         self.stacks = Stacks(ledger, log)
@@ -55,7 +56,7 @@ class Extensions:
         self.reports = Reports(ledger, config, self.meter)
         self.reviews = Reviews(ledger)
         self._intake = Intake(ledger, log, config)
-        self._gate = Gate(ledger, config, Examiner(ledger, log, config, models), self.meter)
+        self._gate = Gate(ledger, config, Examiner(ledger, log, config, models, charge), self.meter)
         self._verdicts = Verdicts(log, config, self.stacks)
         self._requests = GrantRequests(log, approvals)
         self.controls = Controls(ledger, log, self._verdicts)

@@ -90,7 +90,7 @@ class Runtime:
         self.environments = await self._start(Environments())
         self.tools.add(ActionTools(self.environments))
         self.extensions = await self._start(
-            Extensions(self.log, self.config, self.sandbox, self.models, self.approvals)
+            Extensions(self.log, self.config, self.sandbox, self.models, self.approvals, charge_user)
         )
         self.tools.add(self.extensions.tools)
         add_kinds(
@@ -101,7 +101,6 @@ class Runtime:
             self.skills,
             self.agents,
             self.environments,
-            charge_user,
         )
         self.runner.briefings.append(self.extensions.briefing)
         self.connectors = await self._start(Connectors(self.config))

@@ -6,9 +6,9 @@ from .support import Evolved
 
 
 @pytest.fixture
-async def served(tmp_path):
-    """A gateway whose scripted model is never asked to examine."""
-    async with serving(tmp_path / "home", examiner="off") as served:
+async def served(tmp_path, request):
+    """A gateway whose scripted model is asked to examine only if a test names it as the parameter."""
+    async with serving(tmp_path / "home", examiner=getattr(request, "param", "off")) as served:
         if served.runtime.sandbox.level == "process":
             pytest.skip("No confining sandbox works here.")
         yield served

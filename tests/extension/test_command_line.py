@@ -105,7 +105,19 @@ async def test_an_operators_other_acts_reach_the_gateway(served, ext, tool):
     assert await ext("source", "double", "1") == double()
     assert await ext("call", "double", '{"x": 4}', "--version", "1") == "8\n"
     assert "holds no folder" in await ext("scan")
-    assert "examiner's unsettled" in await ext("cases", "settle", "double", "0" * 8, "uphold", status=1)
+
+
+@pytest.mark.parametrize("served", ["anthropic:examiner"], indirect=True)
+async def test_a_dispute_is_read_and_settled_and_the_version_then_goes_live(served, ext, here):
+    served.model.play([json.dumps([{"arguments": {"x": 6}, "expect": 13}])])
+    save(here / "double", double())
+
+    assert "ext cases settle double" in await ext("propose", "double", "--examine", status=1)
+    (case_id,) = re.findall(r"case +([0-9a-f]{8})", await ext("show", "double", "1"))
+    assert await ext("cases", "settle", "double", case_id, "dismiss") == "Dismissed.\n"
+
+    assert "examiner's unsettled" in await ext("cases", "settle", "double", case_id, "uphold", status=1)
+    assert "is live" in await ext("promote", "double")
 
 
 async def test_a_call_on_a_folder_is_recorded_and_a_failed_one_can_be_repaired(served, ext, here, tool):

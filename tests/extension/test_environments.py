@@ -7,7 +7,7 @@ import pytest
 
 from agentevolver.model import Call, Turn
 
-from .support import Evolved, check, new_session, play, statuses
+from .support import Evolved, check, double, new_session, play, statuses
 
 pytestmark = pytest.mark.slow
 
@@ -122,8 +122,23 @@ async def test_a_death_loses_only_the_state_and_a_run_of_crashes_rolls_back(serv
     assert (await add(served, two, 0))["success"]
 
     await environment.ask("withdraw")
+    assert not served.runtime.environments.has_open(two)
     (refused,) = await play(served, two, Turn(calls=[Call("counter_add", {"amount": 1})]))
     assert not refused["success"]
+
+
+async def test_neither_an_action_nor_a_tool_can_take_the_others_name(served, environment):
+    tool = Evolved(served.client, "counter_add")
+    await tool.ship(double(name=tool.name))
+    refused = [await environment.propose(counter(), CASES)]
+
+    await tool.ask("withdraw")
+    await environment.ship(counter(), CASES)
+    refused += [
+        await Evolved(served.client, name).propose(double(name=name)) for name in (tool.name, "python_run")
+    ]
+
+    assert all("the name of something else" in check(each, "contract")["detail"] for each in refused)
 
 
 async def test_a_prompt_counts_an_environment_by_its_actions(served, environment):

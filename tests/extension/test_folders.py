@@ -116,12 +116,15 @@ async def test_an_export_is_the_same_version_in_another_home_and_holds_no_secret
     served, tool, tmp_path
 ):
     await tool.ask("cases.add", cases=doubles(4242))
-    await tool.ship(double(), doubles(7, 8, 9))
+    first = await tool.ship(double(), doubles(7, 8, 9))
     digest = await tool.ship(double("return x + x"), description="Twice as much.")
+    mistaken = [{"arguments": {"x": 1}, "expect": 3}]
+    await tool.propose(double("return x + x"), mistaken, description="Twice as much.")
     await tool.call(await new_session(served.client), x=5151)
 
     plain, whole = [(await tool.ask("export", held_out=each))["files"] for each in (False, True)]
 
+    assert json.loads((await tool.ask("export", digest=first))["files"]["cases.json"]) == doubles(7, 8, 9)
     assert "4242" not in str(plain) and "5151" not in str(whole)
     async with serving(tmp_path / "other") as other:
         write_folder(tmp_path / "other/components/renamed", tmp_path / "other", whole, replace=False)

@@ -251,10 +251,14 @@ async def test_a_path_is_read_only_inside_the_workspace(served, tool, tmp_path):
         double("return twice(x)", header="from maths import twice"), "utf-16"
     )
     (workspace / "kit/maths.py").write_text("def twice(x): return 2 * x")
+    (workspace / "kit/cases").mkdir()
+    for passed_over in ("cases/large.xlsx", "tool.py.swp"):
+        (workspace / "kit" / passed_over).write_bytes(bytes(500_000))
 
     report = await tool.ask("propose", session_id=session_id, path="kit", cases=DOUBLES)
 
     assert (report["verdict"], report["draft"]) == ("passed", True)
+    assert (await tool.ask("source", digest=report["digest"]))["files"].keys() == {"tool.py", "maths.py"}
     (workspace / ".env").write_text("API_TOKEN=of-this-project")
     with pytest.raises(InvalidRequest, match="holds secrets"):
         copied = [DOUBLES[0] | {"files": {"a": {"from": ".env"}}}]

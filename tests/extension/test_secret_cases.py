@@ -145,4 +145,7 @@ async def test_an_examiner_that_fails_is_asked_again_and_one_that_abstains_is_no
         assert {(each["verdict"], statuses(each)["held_out_cases"]) for each in reports} == {
             ("passed", "skipped")
         }
-        assert len(served.model.prompts) == 2
+        said = ["gave no opinion" in check(each, "held_out_cases")["detail"] for each in reports]
+        assert (said, len(served.model.prompts)) == ([False, True, False, False], 2)
+        (spent,) = await served.runtime.sessions.overview.spent("operator", 0, 2**53)
+        assert spent.usage.input_tokens > 0

@@ -13,7 +13,14 @@ async def test_another_node_answers_with_the_right_version_at_its_very_next_call
     runtime = served.runtime
     store = await open_store(runtime.config.home, None)
     store.poll_s = 60
-    node = Extensions(Log(store, str), runtime.config, runtime.sandbox, runtime.models, runtime.approvals)
+    node = Extensions(
+        Log(store, str),
+        runtime.config,
+        runtime.sandbox,
+        runtime.models,
+        runtime.approvals,
+        runtime.extensions.charge,
+    )
     session_id = await new_session(served.client)
 
     async def answering(**where):

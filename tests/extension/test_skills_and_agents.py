@@ -117,6 +117,7 @@ async def test_a_skill_that_never_helps_is_called_no_better_and_never_promoted_b
     detail = check(report, "own_cases")["detail"]
     assert "No better than what is live: it passed 0 of 3" in detail and "never loaded" in detail
     assert "must judge 3 tasks" in detail and report["live"] is None
+    assert "only a person can judge" in report["notes"][0]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import linecache
 import sys
 import tempfile
 import traceback
-from collections.abc import AsyncIterator, Iterator, Mapping, MappingView, Sequence
+from collections.abc import AsyncIterator, ItemsView, Iterator, KeysView, Mapping, Sequence, ValuesView
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -77,7 +77,7 @@ def _plain(value: Any) -> Any:
             except UnicodeDecodeError:
                 # Left to itself this is a ValueError, which would pass for a refusal.
                 raise TypeError("The result holds bytes that are not text. Return them as base64.") from None
-        case Sequence() | Iterator() | MappingView():
+        case Sequence() | Iterator() | KeysView() | ValuesView() | ItemsView():
             return [_plain(each) for each in value]
     if dataclasses.is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}

@@ -3,17 +3,18 @@
 from agentevolver.agent import Agents
 from agentevolver.capability import Catalogue
 from agentevolver.environment import Environments
-from agentevolver.event import Log
+from agentevolver.event import Event, Log
 from agentevolver.sandbox import Sandbox
 from agentevolver.skill import Skills
 from agentevolver.tool import Handle
 
+from ..events import ExtensionRejected, ExtensionRolledBack
 from ..server import Extensions
 from .agent import AgentFamily, EvolvedAgents
 from .environment.calling import EvolvedEnvironments
 from .environment.family import EnvironmentFamily
 from .skill import EvolvedSkills, SkillFamily
-from .trials.stage import Charge, Stage, UnrecordedTools
+from .trials.stage import Stage, UnrecordedTools
 
 
 def add_kinds(
@@ -24,12 +25,11 @@ def add_kinds(
     skills: Skills,
     agents: Agents,
     environments: Environments,
-    charge: Charge,
 ) -> None:
     """Let the other three kinds be proposed, and their catalogues find the versions that answer."""
     shelf, ledger, meter = extensions.shelf, extensions.ledger, extensions.meter
     runner = extensions.runner
-    stage = Stage(log, sandbox, environments, shelf, runner, charge)
+    stage = Stage(log, sandbox, environments, shelf, runner, extensions.charge)
     extensions.families |= {
         "skill": SkillFamily(skills.catalogue, stage),
         "agent": AgentFamily(agents, stage),
@@ -39,3 +39,10 @@ def add_kinds(
     skills.add(EvolvedSkills(shelf, ledger, meter))
     agents.add(EvolvedAgents(shelf, ledger, meter))
     environments.catalogue.add(EvolvedEnvironments(extensions, runner, sandbox))
+
+    def end_instances(event: Event) -> None:
+        # An idle instance is a running process, with whatever its version was granted.
+        if event.type in (ExtensionRolledBack.type, ExtensionRejected.type):
+            environments.dismiss(event.payload["digest"])
+
+    log.observe(end_instances)

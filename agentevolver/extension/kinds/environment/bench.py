@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from agentevolver.environment import STATE
 from agentevolver.sandbox import Sandbox, Worker
-from agentevolver.tool import NAME_PATTERN, tool_manager
+from agentevolver.tool import NAME_PATTERN
 
 from ...canonical import clip, show
 from ...family import Bench, Broken
@@ -116,8 +116,6 @@ class EnvironmentBench(Bench):
 def _check_action(tool: str, action: Described) -> None:
     if not re.fullmatch(NAME_PATTERN, tool):
         raise Broken(f"An action would be offered as {tool[:80]!r}. Keep that to 64 ASCII characters.")
-    if tool in tool_manager:
-        raise Broken(f"An action would be offered as {tool}, which is a built-in tool. Rename it.")
     if len(action.description) > MAX_DESCRIPTION_CHARS:
         raise Broken(f"Describe {tool} in at most {MAX_DESCRIPTION_CHARS:,} characters.")
     if problem := unusable(action.parameters):

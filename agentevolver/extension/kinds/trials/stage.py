@@ -1,7 +1,7 @@
 """Where one run of a task takes place: a stream and a workspace that nobody follows, deleted afterwards."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,9 +13,10 @@ from agentevolver.environment import Environments
 from agentevolver.event import Journal, Log
 from agentevolver.model import Usage
 from agentevolver.sandbox import Sandbox, ShellSettings, remove
-from agentevolver.store import Transaction, new_id, now_ms
+from agentevolver.store import new_id, now_ms
 from agentevolver.tool import Handle, ToolSource
 
+from ...examiner import Charge
 from ...shelf import Entry, Shelf
 from ...types import Key, Version
 from ..tool.runner import ToolRunner
@@ -29,9 +30,6 @@ STAND_IN = "(trial)"
 _CONTAINED = ("read_file", "write_file", "edit_file", "list_dir", "glob", "grep", "think", "todo")
 _CONDUCTING = ("skill", "delegate", "load_tools")
 _COMMANDS = ("shell", "job", "python_run", "python_state")
-
-Charge = Callable[[Transaction, str, Usage], None]
-"""Counts tokens towards the named user's spending."""
 
 
 @dataclass(slots=True)
