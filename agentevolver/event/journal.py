@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Collection
+from contextlib import nullcontext
 from functools import partial
 
 from agentevolver.store import Transaction
@@ -104,7 +105,9 @@ class Journal:
             while self._pending:
                 entries, self._pending = self._pending, []
                 work = partial(self.log.insert, stream=self.stream, entries=entries, fence=self.fence)
-                self._written += await self.log.store.write(work)
+                # With a fence of its own, a guard would only ask the same again.
+                with nullcontext() if self.fence is None else self.log.store.guarded(None):
+                    self._written += await self.log.store.write(work)
         except Exception as error:
             self._failure, self._pending = error, []
         finally:

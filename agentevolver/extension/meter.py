@@ -57,7 +57,9 @@ class Meter:
         async with self._writing:
             uses, self._pending = self._pending, []
             if uses:
-                await self._ledger.change(lambda tx: _write(tx, uses))
+                # The batch has other tasks' calls too, so it must not depend on the one that flushes it.
+                with self._ledger.store.guarded(None):
+                    await self._ledger.change(lambda tx: _write(tx, uses))
 
     async def close(self) -> None:
         if self._timer:

@@ -55,6 +55,7 @@ class _Claim:
     stuck: bool = False
     ctx: Context | None = None
     """The agent's context, once it has one."""
+    ended: bool = False
 
 
 class Worker:
@@ -166,7 +167,8 @@ class Worker:
             await self._stop(claim, _STUCK if claim.stuck else None)
             return
         journal = Journal(self._log, task.session_id, task_id=task.id, fence=claim.fence)
-        work = self._working[task.id] = asyncio.create_task(self._work(claim, journal))
+        with self._store.guarded(partial(self._require_ours, claim)):
+            work = self._working[task.id] = asyncio.create_task(self._work(claim, journal))
         try:
             await work
             return
@@ -187,6 +189,11 @@ class Worker:
             with suppress(Exception):
                 await journal.flush()
         await self._stop(claim, error)
+
+    def _require_ours(self, claim: _Claim, tx: Transaction) -> None:
+        """Undo a write for a task that we have lost. What outlives a task that ended here may go on."""
+        if not claim.ended:
+            self._log.hold(tx, claim.task.session_id, claim.fence)
 
     async def _work(self, claim: _Claim, journal: Journal) -> None:
         task = claim.task
@@ -255,6 +262,7 @@ class Worker:
 
     def _finish(self, tx: Transaction, claim: _Claim, ending: Ending) -> None:
         self.end(tx, claim.task, ending)
+        tx.after_commit(lambda: setattr(claim, "ended", True))
         if claim.ctx is not None:
             # The task's own journal is fenced off once the session's next task is taken.
             ctx = claim.ctx.providing(Journal(self._log, claim.task.session_id))

@@ -5,7 +5,7 @@ import secrets
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from agentevolver.capability import Unavailable
@@ -59,6 +59,10 @@ class Transaction(ABC):
         self.committed.append(callback)
 
 
+Guard = Callable[[Transaction], None]
+"""The last step of a transaction, which raises to undo it."""
+
+
 class Store(ABC):
     """A database with its migrations applied."""
 
@@ -91,6 +95,13 @@ class Store(ABC):
     @abstractmethod
     async def close(self) -> None:
         """Finish the writes already handed over, and close."""
+
+    def guarded(self, guard: Guard | None) -> AbstractContextManager[None]:
+        """Where processes share the database, end with `guard` each write that a block makes.
+
+        Asyncio tasks that the block starts keep it for life. `None` lifts it, for work that is not theirs.
+        """
+        return nullcontext()
 
     async def start(self) -> None:  # noqa: B027
         """Do what needs the tables to exist."""

@@ -5,9 +5,10 @@ import itertools
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from typing import Self
 
@@ -17,7 +18,7 @@ from psycopg_pool import ConnectionPool
 
 from agentevolver.capability import TooLarge, Unavailable
 
-from ..types import Disconnected, Store, T, Transaction, new_id, now_ms, run_callbacks
+from ..types import Disconnected, Guard, Store, T, Transaction, new_id, now_ms, run_callbacks
 from .connections import Connection, configure, connect, dialect, disconnected, options_for, reason_of
 from .transaction import PostgresTransaction, Stamp
 from .watching import hear_notices, hold
@@ -56,6 +57,7 @@ class PostgresStore(Store):
         self._writers = ThreadPoolExecutor(WRITERS, thread_name_prefix="store-writer")
         self._readers = ThreadPoolExecutor(READERS, thread_name_prefix="store-reader")
         self._numbers = itertools.count(1)
+        self._guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
         self._listeners: list[Callable[[str], None]] = []
         self._listening = asyncio.Event()
         self._closed = False
@@ -74,7 +76,7 @@ class PostgresStore(Store):
 
     async def write(self, work: Callable[[Transaction], T]) -> T:
         self._require_open()
-        writing = self._loop.run_in_executor(self._writers, self._write, work, _deadline())
+        writing = self._loop.run_in_executor(self._writers, self._write, work, self._guard.get(), _deadline())
         writing.add_done_callback(asyncio.Future.exception)  # Its caller may have been cancelled.
         return await asyncio.shield(writing)
 
@@ -83,6 +85,14 @@ class PostgresStore(Store):
         return await self._loop.run_in_executor(
             self._readers, self._persist, partial(_read, work), _deadline()
         )
+
+    @contextmanager
+    def guarded(self, guard: Guard | None) -> Iterator[None]:
+        before = self._guard.set(guard)
+        try:
+            yield
+        finally:
+            self._guard.reset(before)
 
     def listen(self, callback: Callable[[str], None]) -> None:
         self._listeners.append(callback)
@@ -106,7 +116,7 @@ class PostgresStore(Store):
         self._readers.shutdown()
         self._pool.close()
 
-    def _write(self, work: Callable[[Transaction], T], deadline: float) -> T:
+    def _write(self, work: Callable[[Transaction], T], guard: Guard | None, deadline: float) -> T:
         stamp = Stamp(f"{self._node} {threading.get_ident()}", next(self._numbers))
         in_doubt: tuple[T, PostgresTransaction] | None = None
 
@@ -118,6 +128,8 @@ class PostgresStore(Store):
             tx = PostgresTransaction(connection)
             connection.execute("BEGIN")
             result = work(tx)
+            if guard:
+                guard(tx)  # Last, so that its lock is brief and leaves the order of the others alone.
             tx.seal(stamp, self._node)
             in_doubt = result, tx
             connection.commit()

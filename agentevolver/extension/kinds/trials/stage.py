@@ -111,7 +111,8 @@ class Stage:
         branches = read_branches(await self._log.read(stream, skip=DELTAS))
         usage = sum((each.usage for each in branches.values()), Usage())
         trial.tokens = usage.input_tokens + usage.output_tokens
-        await self._log.store.write(lambda tx: self._charge(tx, payer, usage))
+        with self._log.store.guarded(None):  # It was spent, even if the task is now another worker's.
+            await self._log.store.write(lambda tx: self._charge(tx, payer, usage))
 
     async def _clear(self, stream: str) -> None:
         await self._environments.release(stream)
@@ -119,7 +120,8 @@ class Stage:
         await self._sandbox.forget(self._workspaces / stream)
         with suppress(OSError):
             await asyncio.to_thread(remove, self._workspaces / stream)
-        await self._log.store.write(lambda tx: self._log.delete(tx, stream))
+        with self._log.store.guarded(None):
+            await self._log.store.write(lambda tx: self._log.delete(tx, stream))
 
     async def _sweep(self) -> None:
         """Remove what a crash left. Younger runs may be another process's, and still going."""
