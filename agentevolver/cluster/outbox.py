@@ -27,7 +27,13 @@ logger = logging.getLogger(__name__)
 SWEEP_S = 2.0
 REMIND_MS = 5 * 60 * 1000
 BATCH = 100
-_DUE = "SELECT id, session_id, cancel_requested FROM tasks WHERE finished_ms IS NULL AND remind_ms <= ?"
+# Only a session's first task is announced again, and it leads to the rest. Temporal takes 10,000 signals
+# while one task runs, and reminders of a full queue would use them up in a night.
+_DUE = (
+    "SELECT id, session_id, cancel_requested FROM tasks WHERE finished_ms IS NULL AND remind_ms <= ? "
+    "AND (remind_ms = 0 OR NOT EXISTS (SELECT 1 FROM tasks AS ahead WHERE ahead.finished_ms IS NULL "
+    "AND ahead.session_id = tasks.session_id AND ahead.seq_no < tasks.seq_no))"
+)
 
 
 class Outbox:

@@ -130,14 +130,23 @@ async def test_a_crash_of_temporal_loses_no_task_not_even_one_accepted_while_it_
         assert (cluster.workspace(session_id) / "ledger").read_text() == "paid\n"
 
 
-async def test_a_task_that_temporal_has_forgotten_is_resumed_at_its_next_reminder(cluster):
+async def test_one_reminder_brings_back_all_of_a_sessions_tasks_that_temporal_has_forgotten(cluster):
     cluster.script(stalled())
     session_id = await new_session(cluster.one)
-    task_id = await submit(cluster.one, session_id)
+    first, second = [await submit(cluster.one, session_id) for _ in range(2)]
     await until(cluster.one, session_id, "message.delta")
-    cluster.script("Done.")
+    cluster.script(reply := stalled("Done."), "Second.")
 
+    def due():
+        return cluster.sql("SELECT id FROM tasks WHERE session_id = %s AND remind_ms <= 1", session_id)
+
+    await eventually(lambda: not due())
     await cluster.workflow("terminate", session_id)
-    cluster.sql("UPDATE tasks SET remind_ms = 1 WHERE id = %s", task_id)
+    cluster.sql("UPDATE tasks SET remind_ms = 1 WHERE session_id = %s", session_id)
+    await eventually(lambda: (first,) not in due())
 
-    assert (await ending(cluster.two, session_id)).type == "task.completed"
+    assert due() == [(second,)]
+    cluster.sql("UPDATE tasks SET remind_ms = %s WHERE id = %s", 2**62, second)
+    reply.pause.set()
+    await ending(cluster.two, session_id, second)
+    assert endings(await cluster.events(session_id)) == ["task.completed"] * 2

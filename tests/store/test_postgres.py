@@ -78,6 +78,7 @@ async def test_either_a_notice_or_a_look_of_its_own_is_enough_for_a_reader_on_an
         reader.store.poll_s = 10 * WAIT_S
     else:
         reader.store._listeners.clear()
+        reader.store.poll_s /= 10
 
     async with asyncio.timeout(WAIT_S), aclosing(reader.follow("s", 0)) as batches:
         await anext(batches)
