@@ -4,6 +4,7 @@ import asyncio
 import base64
 import logging
 import re
+from dataclasses import replace
 from typing import Any
 
 from agentevolver.capability import (
@@ -62,19 +63,27 @@ class Intake:
             self._tell(message, refusal.message)
 
     async def _handle(self, message: Incoming, agent: str | None) -> None:
-        if command := read_command(message.text):
+        command = read_command(message.text)
+        if command and command.verb == "new" and (command.comment or message.files):
+            await self._pass_on(replace(message, text=command.comment), agent, afresh=True)
+        elif command:
             await self._ledger.record(message)  # First, since a repeated /stop could stop something else.
             await self._obey(message, command)
-            return
-        if not (message.text.strip() or message.files):
+        elif message.text.strip() or message.files:
+            await self._pass_on(message, agent)
+        else:
             raise InvalidRequest(help_text(self._channel.command_prefix))
+
+    async def _pass_on(self, message: Incoming, agent: str | None, *, afresh: bool = False) -> None:
         if len(message.text) > MAX_TEXT_CHARS:
             raise TooLarge(f"A message may have {MAX_TEXT_CHARS:,} characters. Send it as a file.")
         files = await _download(message)
+        if afresh:  # Only now, so that a message which is refused ends nothing.
+            await self._leave_session(message)
         session_id = await self._session(message)
         paths = [await self._upload(message, session_id, name, data) for name, data in files.items()]
         content = "\n".join([message.text.strip(), *(f"[Attached: {path}]" for path in paths)]).strip()
-        for owed, request in await self._requests(message):
+        for owed, request in [] if afresh else await self._requests(message):
             if request["kind"] == "question" and owed.sender == message.sender:
                 await self._ledger.record(message)
                 await self._respond(message, request, "allow_once", content)
@@ -100,8 +109,7 @@ class Intake:
             if not await self._stop(message):
                 self._tell(message, "Nothing is running.")
         elif command.verb == "new":
-            await self._stop(message)
-            await self._ledger.detach(message.chat)
+            await self._leave_session(message)
             self._tell(message, "This is a fresh conversation.")
         else:
             self._tell(message, help_text(self._channel.command_prefix))
@@ -137,6 +145,10 @@ class Intake:
         owed = reversed(await self._ledger.owed(message.chat))
         outcomes = [await self._call(message, "task.cancel", task_id=each.task_id) for each in owed]
         return any(outcome["cancelled"] for outcome in outcomes)
+
+    async def _leave_session(self, message: Incoming) -> None:
+        await self._stop(message)
+        await self._ledger.detach(message.chat)
 
     async def _session(self, message: Incoming) -> str:
         if (session_id := await self._ledger.session(message.chat)) is None:

@@ -98,7 +98,10 @@ def _is_authentic(letter: EmailMessage, domain: str, authserv_id: str) -> bool:
     """By RFC 8601. Only the topmost header is our own server's: the sender can write those below it."""
     results = _raw(letter, "Authentication-Results").lower()[:10_000]
     for _ in range(3):  # Comments nest, and quote what the sender chose.
-        results = _QUOTED_OR_COMMENT.sub(" ", results)
+        results = _QUOTED_OR_COMMENT.sub(_plainly, results)
+    # The grammar allows a method its version, and space around each sign.
+    results = re.sub(r"(?<=dkim|marc) ?/ ?1(?= ?=)", "", " ".join(results.split()))
+    results = re.sub(" ?= ?", "=", results)
     server, *verdicts = [clause.split() or [""] for clause in results.split(";")]
     if re.search('[()"]', results) or not f".{server[0]}".endswith(f".{authserv_id}"):
         return False
@@ -107,6 +110,13 @@ def _is_authentic(letter: EmailMessage, domain: str, authserv_id: str) -> bool:
         "dkim=pass": {f"header.d={domain}", f"header.i=@{domain}"},
     }
     return any(proofs.get(verdict, set()) & set(facts) for verdict, *facts in verdicts)
+
+
+def _plainly(found: re.Match[str]) -> str:
+    """A comment is a space. A quoted domain is that domain, and any other quoted text is no evidence."""
+    if found[0].startswith("("):
+        return " "
+    return found[0][1:-1] if re.fullmatch(r'"@?[a-z0-9.-]+"', found[0]) else "?"
 
 
 def _text(part: MIMEPart) -> str:

@@ -36,6 +36,21 @@ async def test_stop_new_and_a_deleted_session_each_leave_a_chat_that_works(chat,
 
 
 @on("telegram")
+async def test_what_follows_new_is_the_first_message_of_the_new_session(chat, service):
+    await chat.ask("one")
+    await chat.settled()
+
+    message = await service.say("/new two\nlines", service.ana)
+    assert (await service.next()).text == "Heard two\nlines"
+    await service.repeat(message)
+    assert await chat.ask("three") == "Heard three"
+    await service.say("/new four", service.ana, group=True, addressed=False)
+    assert (await service.next()).text.endswith(": four")
+
+    assert [len(prompt.messages) for prompt in chat.served.model.prompts] == [1, 1, 3, 1]
+
+
+@on("telegram")
 async def test_a_question_is_answered_by_the_next_message_and_an_approval_only_by_its_code(chat):
     chat.served.model.play(calling("ask_user", question="Which?", options=["red", "blue"]))
     assert await chat.ask("Paint it.") == "Which?\n- red\n- blue"
@@ -130,6 +145,21 @@ async def test_slack_gets_plain_text_if_it_cannot_render_the_markdown(chat, serv
     service.faults = ["unparsable"]
 
     assert await chat.ask("a <b> & **c**") == "Heard a <b> & **c**"
+
+
+@on("slack")
+async def test_slack_is_tried_again_after_a_passing_failure_that_it_reports_with_status_200(chat, service):
+    service.faults = ["rate_limited", "team_added_to_org"]
+
+    assert await chat.ask("one") == "Heard one"
+
+
+@on("discord")
+async def test_a_session_that_discord_refuses_is_not_soon_opened_again(chat, service, caplog):
+    await service.refuse_session()
+
+    await logged(caplog, "Discord refused the session")
+    assert re.search(r"\b300(\.0)? s", caplog.text)
 
 
 @on("slack")

@@ -24,6 +24,8 @@ def read(message):
         f"{AUTHSERV_ID}; spf=pass smtp.mailfrom=people.test",
         f"{AUTHSERV_ID}; dkim=pass header.d=elsewhere.test; dkim=fail header.d=people.test",
         f"{AUTHSERV_ID}; {PASS}.elsewhere.test",
+        f'{AUTHSERV_ID}; dkim=pass header.i="@people.test"@elsewhere.test',
+        f'{AUTHSERV_ID}; dkim=pass reason="header.d=people.test" header.d=elsewhere.test',
         f"{AUTHSERV_ID}; spf=fail (said (x); {PASS} )",
         f'{AUTHSERV_ID}; spf=fail smtp.mailfrom="x; {PASS} "@elsewhere.test',
     ],
@@ -31,6 +33,17 @@ def read(message):
 def test_only_our_servers_pass_for_the_senders_own_domain_counts(verdict):
     with pytest.raises(ValueError, match="did not confirm"):
         read(letter("Hi.", ANA, Authentication_Results=verdict))
+
+
+@pytest.mark.parametrize(
+    "verdict",
+    [
+        f'"{AUTHSERV_ID}"; dmarc=pass header.from="people.test"',
+        f"{AUTHSERV_ID}; dkim (why) / 1 = pass header.d = people.test",
+    ],
+)
+def test_a_pass_counts_when_quoted_spaced_or_versioned(verdict):
+    assert read(letter("Hi.", ANA, Authentication_Results=verdict)).sender == ANA
 
 
 def test_only_the_topmost_verdict_counts():

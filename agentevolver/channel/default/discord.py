@@ -7,6 +7,8 @@ from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from agentevolver.capability import RateLimited
+
 from ..types import MB, Channel, ChannelSettings, Incoming, IncomingFile
 from ..waiting import stop, unless_ended
 
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     import discord
 
 MAX_WAITING = 1000
+REFUSED_WAIT_S = 300
+"""Discord resets the token of a bot that opens 1,000 sessions in a day, as one a minute would."""
 
 
 class DiscordChannel(Channel):
@@ -32,6 +36,8 @@ class DiscordChannel(Channel):
             yield
 
     async def messages(self) -> AsyncGenerator[Incoming, None]:
+        import discord
+
         heard: asyncio.Queue[Incoming] = asyncio.Queue(MAX_WAITING)
         # A client of its own: one whose gateway fails closes itself, and could then send nothing.
         async with self._signed_in() as client:
@@ -46,6 +52,11 @@ class DiscordChannel(Channel):
             try:
                 while True:
                     yield await unless_ended(listening, heard.get())
+            except (discord.ConnectionClosed, discord.PrivilegedIntentsRequired) as error:
+                # The SDK reconnects by itself after any closing that a retry can mend.
+                raise RateLimited(
+                    f"Discord refused the session. {error}", retry_after_s=REFUSED_WAIT_S
+                ) from None
             finally:
                 await stop(listening)
 

@@ -23,6 +23,8 @@ _MENTION = re.compile(
     r"<(?=!(?i:here|channel|everyone|group|subteam)|@[UW])|\B@(?=(?i:here|channel|everyone)\b)"
 )
 _UNRENDERABLE = re.compile("blocks|table|markdown|too_long")
+_LIMITED = {"ratelimited", "rate_limited"}
+_MIGRATING = {"team_added_to_org", "org_login_required"}
 _PASSING = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "invalid_auth"}
 
 
@@ -173,10 +175,11 @@ def _translated() -> Iterator[None]:
     except SlackApiError as error:
         response = error.response
         status = getattr(response, "status_code", 500)
-        if status == 429:
+        reason = response["error"] if status == 200 else f"HTTP {status}"
+        if status == 429 or reason in _LIMITED:
             wait_s = float(
                 {name.lower(): value for name, value in response.headers.items()}.get("retry-after", 30)
             )
             raise RateLimited("Slack limits our rate.", retry_after_s=wait_s) from None
-        reason = response["error"] if status == 200 else f"HTTP {status}"
-        raise (ConnectionError if status >= 500 or reason in _PASSING else ValueError)(reason) from None
+        passes = status >= 500 or reason in _PASSING | _MIGRATING
+        raise (ConnectionError if passes else ValueError)(reason) from None

@@ -1,8 +1,14 @@
-"""https://discord.com/developers/docs/events/gateway and https://discord.com/developers/docs/resources/message"""
+"""Discord's gateway and HTTP API.
+
+Checked against `developers/events/gateway.mdx`, `topics/rate-limits.mdx`, and attachments and Create Message
+in `resources/message.mdx`, of github.com/discord/discord-api-docs. The other objects, the error codes and
+the `Via` header follow what discord.py reads. Frames are never compressed, although the SDK asks for that.
+"""
 
 import asyncio
 import json
 import re
+import time
 from contextlib import suppress
 
 from aiohttp import web
@@ -11,7 +17,9 @@ from yarl import URL
 from .base import Seen, Service, cut
 
 TOKEN = "a-discord-token-for-tests"
-DISPATCH, HEARTBEAT, IDENTIFY, RESUME, HELLO, HEARTBEAT_ACK = 0, 1, 2, 6, 10, 11
+DISPATCH, HEARTBEAT, IDENTIFY, RESUME, INVALID_SESSION, HELLO, HEARTBEAT_ACK = 0, 1, 2, 6, 9, 10, 11
+GUILD_MESSAGES, DIRECT_MESSAGES, PRIVILEGED = 1 << 9, 1 << 12, 1 << 1 | 1 << 8 | 1 << 15
+DISALLOWED_INTENTS = 4014
 
 
 def user(user_id, bot=False):
@@ -39,7 +47,7 @@ class Discord(Service):
             web.get("/api/oauth2/applications/@me", self._application),
             web.post("/api/channels/{id}/messages", self._post),
             web.post("/api/channels/{id}/typing", self._typing),
-            web.get("/gateway", self._gateway),
+            web.get("/{door:gateway|resume}", self._gateway),
             web.get("/files/{id}", self._download),
         )
         self._gateway_url = f"{self.url.replace('http', 'ws')}/gateway"
@@ -50,8 +58,8 @@ class Discord(Service):
 
     async def say(self, text, sender, *, group=False, addressed=True, automatic=False, file=None):
         message = self._message("500" if group else f"9{sender}", user(sender, automatic), text)
-        if group:
-            message["guild_id"] = "77"
+        if group:  # Without the privileged intent, only a mention brings the text.
+            message |= {"guild_id": "77", "content": ""}
         if group and addressed:
             message |= {"content": f"<@42> {text}", "mentions": [BOT]}
         if file:
@@ -64,7 +72,12 @@ class Discord(Service):
     async def repeat(self, message):
         if not self._events:
             await self._ready.wait()  # Discord keeps nothing for a bot that has no session.
-        await self._dispatch("MESSAGE_CREATE", message)
+        if self._intents & (GUILD_MESSAGES if "guild_id" in message else DIRECT_MESSAGES):
+            await self._dispatch("MESSAGE_CREATE", message)
+
+    async def refuse_session(self):
+        await self._ready.wait()
+        await self._socket.close(code=DISALLOWED_INTENTS)
 
     async def drop(self):
         await self._ready.wait()
@@ -91,6 +104,7 @@ class Discord(Service):
                 await self._socket.send_json(event)
 
     async def _gateway(self, request):
+        assert (request.query["v"], request.query["encoding"]) == ("10", "json")
         await (socket := web.WebSocketResponse()).prepare(request)
         await socket.send_json({"op": HELLO, "d": {"heartbeat_interval": 41_250}})
         async for frame in socket:
@@ -99,13 +113,22 @@ class Discord(Service):
                 await socket.send_json({"op": HEARTBEAT_ACK})
                 continue
             assert data["token"] == TOKEN
+            if op == IDENTIFY and data["intents"] & PRIVILEGED:
+                await socket.close(code=DISALLOWED_INTENTS)
+                break
+            if op == RESUME and not (self._events and data["session_id"] == self._session_id):
+                await socket.send_json({"op": INVALID_SESSION, "d": False})
+                continue
             self._socket, self._transport = socket, request.transport
             if op == IDENTIFY:
-                session = {"session_id": "one", "resume_gateway_url": self._gateway_url}
+                self._events, self._intents, self._session_id = [], data["intents"], str(next(self.ids))
+                resume_url = self._gateway_url.replace("/gateway", "/resume")
+                session = {"session_id": self._session_id, "resume_gateway_url": resume_url}
                 application = {"application": {"id": "42", "flags": 0}}
                 await self._dispatch("READY", {"v": 10, "user": BOT, "guilds": []} | session | application)
                 self._ready.set()
             elif op == RESUME:
+                assert request.match_info["door"] == "resume"
                 for event in self._events[data["seq"] :]:
                     await socket.send_json(event)
                 await self._dispatch("RESUMED", {})
@@ -135,11 +158,17 @@ class Discord(Service):
                     "retry_after": self.retry_after_s,
                     "global": False,
                 }
-                return answer(limited, 429, Via="1.1 google")
+                bucket = {"Limit": 5, "Remaining": 0, "Bucket": "messages", "Scope": "user"}
+                bucket |= {"Reset": time.time() + self.retry_after_s, "Reset-After": self.retry_after_s}
+                headers = {f"X-RateLimit-{name}": str(value) for name, value in bucket.items()}
+                headers["Retry-After"] = str(self.retry_after_s)
+                return answer(limited, 429, Via="1.1 google", **headers)
             case "cut":
                 return cut(request)
             case "refuse":
                 return answer({"message": "not allowed here", "code": 50013}, 403)
+        if (request.content_length or 0) > 25 * 2**20:
+            return answer({"message": "Too large", "code": 40005}, 413)
         seen = Seen(request.match_info["id"])
         if request.content_type == "application/json":
             body = await request.json()

@@ -1,4 +1,8 @@
-"""IMAP by RFC 3501, and SMTP by aiosmtpd. Both insist on TLS and a password."""
+"""IMAP, written here, and SMTP by aiosmtpd. Both insist on TLS and a password.
+
+`SELECT` and `FETCH` were checked against sections 6.3.1 and 6.4.5 of RFC 3501, as other projects quote them.
+The other commands follow aioimaplib's source.
+"""
 
 import asyncio
 import email.policy
@@ -94,9 +98,11 @@ class Email(Service):
             case ["LOGIN", _, _] | ["NOOP"]:
                 return b"", "OK done"
             case ["SELECT", "INBOX"]:
-                return b"* %d EXISTS\r\n* OK [UIDVALIDITY 1] valid\r\n" % len(
-                    self._unseen
-                ), "OK [READ-WRITE] done"
+                codes = [r"PERMANENTFLAGS (\Seen)", "UIDVALIDITY 1", f"UIDNEXT {next(self.ids) + 1}"]
+                codes += ["UNSEEN 1"] if self._unseen else []
+                lines = [r"FLAGS (\Seen)", f"{len(self._unseen)} EXISTS", "0 RECENT"]
+                lines += [f"OK [{code}] noted" for code in codes]
+                return "".join(f"* {line}\r\n" for line in lines).encode(), "OK [READ-WRITE] done"
             case ["UID", "SEARCH", "UNSEEN"]:
                 return b"* SEARCH%b\r\n" % b"".join(b" %d" % uid for uid in self._unseen), "OK took 1 ms"
             case ["UID", "FETCH", uid, part]:

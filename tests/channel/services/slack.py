@@ -1,4 +1,9 @@
-"""https://docs.slack.dev/apis/events-api/using-socket-mode and https://docs.slack.dev/reference/methods"""
+"""Slack's Web API and Socket Mode.
+
+`chat.postMessage`, `reactions.add` and the two upload methods were checked against the copy of Slack's method
+reference in github.com/slack-ruby/slack-api-ref. That copy predates `markdown_text`, whose rules are from the
+types of Slack's Node SDK. Socket Mode's frames, the events and the other methods follow slack-sdk's source.
+"""
 
 import asyncio
 import html
@@ -12,6 +17,12 @@ from .base import Seen, Service, cut
 
 BOT_TOKEN, APP_TOKEN = "xoxb-a-token-for-tests", "xapp-a-token-for-tests"
 THREAD = "1.000001"
+REQUIRED = {
+    "chat.postMessage": {"channel"},
+    "reactions.add": {"name", "channel", "timestamp"},
+    "files.getUploadURLExternal": {"filename", "length"},
+    "files.completeUploadExternal": {"files"},
+}
 
 
 def ok(**fields):
@@ -36,7 +47,7 @@ class Slack(Service):
         self.secrets = {"SLACK_BOT_TOKEN": BOT_TOKEN, "SLACK_APP_TOKEN": APP_TOKEN}
         self.settings = {"api_url": f"{self.url}/api"}
         self._unacknowledged, self._tickets, self._names = {}, set(), {}
-        self._socket, self._linked = None, asyncio.Event()
+        self._socket, self._linked, self._reactions = None, asyncio.Event(), set()
 
     async def say(self, text, sender, *, group=False, addressed=True, automatic=False, file=None):
         event = {"type": "message", "user": sender, "ts": f"{next(self.ids)}.000100"}
@@ -90,6 +101,8 @@ class Slack(Service):
         token = APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN
         if request.headers["Authorization"] != f"Bearer {token}":
             return failure("invalid_auth")
+        if not REQUIRED.get(method, set()) <= args.keys():
+            return failure("invalid_arguments")
         match method:
             case "auth.test":
                 return ok(user_id="UBOT", bot_id="B1")
@@ -99,13 +112,20 @@ class Slack(Service):
             case "users.info":
                 return ok(user={"id": args["user"], "real_name": f"Name of {args['user']}"})
             case "reactions.add":
+                if (reaction := (args["channel"], args["timestamp"], args["name"])) in self._reactions:
+                    return failure("already_reacted")
+                self._reactions.add(reaction)
                 self.typed.set()
                 return ok()
             case "files.getUploadURLExternal":
+                if not int(args["length"]):
+                    return failure("missing_argument")
                 self._names[file_id := f"F{next(self.ids)}"] = args["filename"]
                 return ok(file_id=file_id, upload_url=f"{self.url}/files/{file_id}")
             case "files.completeUploadExternal":
                 (file,) = json.loads(args["files"])
+                if file["id"] not in self.files:
+                    return failure("file_not_found")
                 content = self._names[file["id"]], self.files[file["id"]]
                 self.inbox.put_nowait(Seen(args["channel_id"] + args.get("thread_ts", ""), file=content))
                 return ok(files=[file])
@@ -122,6 +142,10 @@ class Slack(Service):
                 return failure("not allowed here")
             case "unparsable":
                 return failure("invalid_blocks")
+            case str(error):  # Slack names most failures in the body of a 200.
+                return failure(error, headers={"Retry-After": "0"})
+        if not (args.get("text") or args.get("markdown_text")):
+            return failure("no_text")
         if "text" in args:
             assert not args["mrkdwn"] and "markdown_text" not in args and "<" not in args["text"]
             text = html.unescape(args["text"])

@@ -1,7 +1,14 @@
-"""https://core.telegram.org/bots/api"""
+"""Telegram's Bot API.
+
+Checked against copies of core.telegram.org/bots/api: `getUpdates`, `getMe` and `sendMessage` of version 9.0
+in github.com/PaulSonOfLars/telegram-bot-api-spec, and `getFile` and `sendDocument` in `.butcher/methods` of
+github.com/aiogram/aiogram. The rest, with the objects and errors, follows python-telegram-bot's source.
+The reference gives a text's limit in characters; counting UTF-16 units is the stricter reading.
+"""
 
 import asyncio
 import re
+from contextlib import suppress
 from xml.etree import ElementTree
 
 from aiohttp import web
@@ -14,8 +21,8 @@ GROUP = "-100500"
 
 
 def failure(status, description, **parameters):
-    body = {"ok": False, "error_code": status, "description": description, "parameters": parameters}
-    return web.json_response(body, status=status)
+    body = {"ok": False, "error_code": status, "description": description}
+    return web.json_response(body | ({"parameters": parameters} if parameters else {}), status=status)
 
 
 class Telegram(Service):
@@ -25,7 +32,8 @@ class Telegram(Service):
 
     async def start(self, monkeypatch, folder):
         await self.serve(
-            web.post("/bot{token}/{method}", self._method), web.get("/file/bot{token}/{id}", self._download)
+            web.post("/bot{token}/{method}", self._method),
+            web.get("/file/bot{token}/documents/{id}", self._download),
         )
         self.secrets, self.settings = {"TELEGRAM_BOT_TOKEN": TOKEN}, {"api_url": self.url}
         self._updates, self._news, self._polling = [], asyncio.Event(), asyncio.Queue()
@@ -62,20 +70,29 @@ class Telegram(Service):
             case "getMe":
                 result = BOT
             case "getUpdates":
-                self._updates = [each for each in self._updates if each["update_id"] >= int(form["offset"])]
-                while not self._updates:
-                    self._news.clear()
-                    self._polling.put_nowait(request)
-                    await self._news.wait()
-                result = self._updates
+                result = await self._poll(request, form)
             case "getFile":
-                result = dict.fromkeys(("file_id", "file_unique_id", "file_path"), form["file_id"])
+                if len(self.files[form["file_id"]]) > 20 * 2**20:
+                    return failure(400, "Bad Request: file is too big")
+                result = dict.fromkeys(("file_id", "file_unique_id"), form["file_id"])
+                result["file_path"] = f"documents/{form['file_id']}"
             case "sendChatAction":
                 self.typed.set()
                 result = True
             case "sendMessage" | "sendDocument":
                 return self._send(request, form)
         return web.json_response({"ok": True, "result": result})
+
+    async def _poll(self, request, form):
+        """An offset confirms every update below it. The rest come again, a hundred at a time."""
+        self._updates = [each for each in self._updates if each["update_id"] >= int(form.get("offset", 0))]
+        with suppress(TimeoutError):
+            async with asyncio.timeout(float(form.get("timeout", 0))):
+                while not self._updates:
+                    self._news.clear()
+                    self._polling.put_nowait(request)
+                    await self._news.wait()
+        return self._updates[: int(form.get("limit", 100))]
 
     def _send(self, request, form):
         match self.fault():
@@ -90,7 +107,10 @@ class Telegram(Service):
         seen = Seen(form["chat_id"])
         if "document" in form:
             seen.file = form["document"].filename, form["document"].file.read()
+            if len(seen.file[1]) > 50 * 2**20:
+                return failure(413, "Request Entity Too Large")
         else:
+            assert form["parse_mode"] == "HTML"
             self.markup = form["text"]
             tree = ElementTree.fromstring(f"<b>{form['text']}</b>")
             assert {each.tag for each in tree.iter()} <= {"b", "i", "s", "a", "code", "pre"}
@@ -105,4 +125,6 @@ class Telegram(Service):
         return web.json_response({"ok": True, "result": sent})
 
     async def _download(self, request):
+        if request.match_info["token"] != TOKEN:
+            return failure(401, "Unauthorized")
         return web.Response(body=self.files[request.match_info["id"]])
