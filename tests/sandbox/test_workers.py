@@ -1,6 +1,7 @@
 """A preloaded worker: every call is alone, and no failure of one spoils the next."""
 
 import asyncio
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -174,7 +175,11 @@ async def test_granted_packages_and_secrets_reach_the_handler(sandbox, tmp_path)
     reply = await sandbox.call(RUN, "from granted import KEY as result", policy, session_id="s")
 
     assert reply.value == "granted-key"
-    assert not any("granted-key" in " ".join(each.cmdline()) for each in psutil.Process().children(True))
+    commands = []
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):  # The call's own process may be going.
+            commands += child.cmdline()
+    assert commands and "granted-key" not in " ".join(commands)
 
 
 @at("process")
