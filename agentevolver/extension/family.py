@@ -49,6 +49,10 @@ class Bench(ABC):
     async def run(self, case: Case) -> CaseResult:
         """Run one case from a clean state. The version's code is never given what is expected."""
 
+    def informed(self, contract: Contract, own: Sequence[Case]) -> Contract:
+        """Add to a contract what only the author's cases show."""
+        return contract
+
     def shortfall(self, own: Sequence[Case]) -> str | None:
         """Say what the author's cases, which have just been run, lack for this kind of component."""
         return None

@@ -128,9 +128,9 @@ class Gate:
         except Broken as error:
             findings.checks.append(Check(name="contract", status="failed", detail=str(error)))
             return
-        findings.contract = contract
-        findings.checks.append(Check(name="contract", status="passed", detail="It loads as what it claims."))
         own, inherited = findings.footing.own, findings.footing.inherited
+        findings.contract = bench.informed(contract, own)
+        findings.checks.append(Check(name="contract", status="passed", detail="It loads as what it claims."))
         results: dict[str, CaseResult] = {}
         for case in (*own, *inherited):
             if case.id not in results:

@@ -21,6 +21,18 @@ async def test_a_small_models_slips_are_forgiven_and_its_mistakes_are_named(serv
     assert not {"find_component", "read_component"} & served.model.prompts[0].tools.keys()
 
 
+async def test_an_argument_without_a_hint_is_shown_with_the_type_that_its_cases_agree_on(served, tool):
+    cases = [
+        {"arguments": {"x": x, "note": note}, "expect": 2 * x} for x, note in ((1, "a"), (2.5, 0), (3, ""))
+    ]
+    refused = {"arguments": {"x": "1", "note": ""}, "expect_failure": True}
+    await tool.ship("def double(x, note, unused=1):\n    return float(f'{x:g}') * 2", [*cases, refused])
+
+    shown = (await served.client.call("tool.get", name="double"))["parameters"]["properties"]
+
+    assert shown == {"x": {"type": "number"}, "note": {}, "unused": {"default": 1}}
+
+
 async def test_an_author_that_may_not_call_its_draft_is_not_told_to(served):
     served.model.play([proposing(double()), "Done."])
 

@@ -12,7 +12,7 @@ from ...files import restored, stored
 from ...types import MAX_DESCRIPTION_CHARS, Case, CaseResult, CaseStatus, Contract, Json, Version
 from ..comparing import difference, file_difference
 from .advice import advice
-from .cases import EXPECTATIONS, expected_value, schema_problem, unexpected
+from .cases import EXPECTATIONS, expected_value, schema_problem, typed, unexpected
 from .runner import Answer, Scratch, ToolRunner
 
 MAX_SCHEMA_CHARS = 8000
@@ -51,6 +51,10 @@ class ToolBench(Bench):
         # One time-out fails the version, and fifty more would only keep its author waiting.
         self._hangs = answer.timed_out and result.status == "failed" and case.origin != "examiner"
         return result
+
+    def informed(self, contract: Contract, own: Sequence[Case]) -> Contract:
+        interface = typed(contract.interface, [case.body for case in own])
+        return contract.model_copy(update={"interface": interface})
 
     def shortfall(self, own: Sequence[Case]) -> str | None:
         # One that declares changes and has the network may be making them somewhere else.

@@ -1,5 +1,7 @@
 """The format of a tool's cases."""
 
+from collections.abc import Sequence
+
 from agentevolver.capability import InvalidRequest
 from agentevolver.workspace import Workspace
 
@@ -9,6 +11,7 @@ from ..comparing import DEFAULT_TOLERANCE, difference
 
 EXPECTATIONS = ("expect", "expect_files", "expect_schema")
 _KEYS = ("arguments", "files", *EXPECTATIONS, "expect_failure", "tolerance")
+_TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
 
 
 def parse_case(given: Json, workspace: Workspace | None) -> Json:
@@ -47,6 +50,22 @@ def schema_problem(schema: object) -> str | None:
     except RecursionError:
         return "it is nested too deeply."
     return None if error is None else error.message[:200]
+
+
+def typed(schema: Json, cases: Sequence[Json]) -> Json:
+    """Give each argument that has no type hint the type on which the cases that expect a result agree.
+
+    Shown no type, a small model passes anything, even the schema itself.
+    """
+    examples = [case["arguments"] for case in cases if "expect_failure" not in case]
+    properties = dict(schema["properties"])
+    for name, described in properties.items():
+        seen = {_TYPES.get(type(each[name])) for each in examples if name in each}
+        is_bare = isinstance(described, dict) and described.keys() <= {"description", "default"}
+        if is_bare and len(seen) == 1 and (kind := seen.pop()):
+            # Some providers refuse an array without `items`.
+            properties[name] = described | {"type": kind} | ({"items": {}} if kind == "array" else {})
+    return schema | {"properties": properties}
 
 
 def expected_value(case: Json, data: object) -> object:
