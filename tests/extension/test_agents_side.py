@@ -33,6 +33,12 @@ async def test_an_argument_without_a_hint_is_shown_with_the_type_that_its_cases_
     assert shown == {"x": {"type": "number"}, "note": {}, "unused": {"default": 1}}
 
 
+async def test_a_file_that_was_never_written_is_met_with_a_request_for_the_code(served):
+    (told,) = await play(served, await new_session(served.client), proposing("double.py"))
+
+    assert "double.py does not exist" in told["message"] and "code itself in `source`" in told["message"]
+
+
 async def test_an_author_that_may_not_call_its_draft_is_not_told_to(served):
     served.model.play([proposing(double()), "Done."])
 

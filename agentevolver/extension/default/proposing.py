@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BeforeValidator, Field, WithJsonSchema
 from pydantic.json_schema import SkipJsonSchema
 
-from agentevolver.capability import Context, InvalidRequest, Response
+from agentevolver.capability import Context, InvalidRequest, NotFound, Response
 from agentevolver.tool import Tool
 
 from ..checks import MIN_OWN_CASES
@@ -110,4 +110,10 @@ class ProposeTool(Tool):
             reason=reason or "",
             retire=tuple(each.strip("[] ") for each in retire or ()),
         )
-        return feedback(await ctx.require(Extensions).propose(proposal, author_of(ctx), ctx), ctx.rights)
+        try:
+            report = await ctx.require(Extensions).propose(proposal, author_of(ctx), ctx)
+        except NotFound as error:
+            if path and error.message.startswith(f"{path} "):
+                raise NotFound(f"{error.message} Write the code itself in `source`: def {name}(…") from None
+            raise
+        return feedback(report, ctx.rights)
