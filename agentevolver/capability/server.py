@@ -106,7 +106,8 @@ class Manager(Generic[C]):
 
 def _check_async(kind: type, base: type) -> None:
     """A plain method in place of an async one would do its work, and only then fail to be awaited."""
-    for name, declared in vars(base).items():
+    # A copy, since on Python 3.13 looking at a member can add one to the class.
+    for name, declared in dict(vars(base)).items():
         if inspect.iscoroutinefunction(declared):
             written = getattr(kind, name)
             if not any(map(inspect.iscoroutinefunction, (written, inspect.unwrap(written)))):

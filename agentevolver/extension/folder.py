@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -201,8 +202,9 @@ def _cause(error: json.JSONDecodeError) -> str:
         return "remove the Markdown fence around it"
     if rest[0] in "'‘’“”":
         return f'write straight double quotes (") in place of {rest[0]}'
-    if rest[0] in "]}" and before.endswith(","):
-        return f"remove the comma before {rest[0]}"
+    # Python 3.13 points at a trailing comma, and earlier versions at the bracket after it.
+    if trailing := re.match(r",\s*([]}])", before[-1:] + rest) or re.match(r",\s*([]}])", rest):
+        return f"remove the comma before {trailing[1]}"
     return f"{error.msg.removesuffix(' at').lower()} at {rest[:20]!r}"
 
 

@@ -71,7 +71,8 @@ async def cloned(url: str, sandbox: Sandbox) -> AsyncIterator[Folder]:
             writable=True,
             network=not local,
             readable=local,
-            env={"GIT_TERMINAL_PROMPT": "0"},
+            # Under Landlock /etc/gitconfig is there but cannot be read, which is fatal to git.
+            env={"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_NOSYSTEM": "1"},
         )
         argv = ["git", "clone", "--quiet", "--depth=1", "--template=", *branch, "--", repository, name]
         outcome = await sandbox.run(argv, policy, timeout_s=CLONE_TIMEOUT_S)
