@@ -159,3 +159,13 @@ async def test_a_summary_is_retried_and_is_made_once_across_restarts(desk):
     assert "The summary." in desk.model.prompts[0].messages[0].text
     assert len(payloads(events, "compaction.started")) == 3
     assert len(payloads(events, "compaction.completed")) == 1
+
+
+async def test_a_strict_chat_template_takes_what_follows_a_failed_task_and_a_summary(tmp_path):
+    async with open_desk(tmp_path, models={"context_windows": {"openai-chat:m": WINDOW_TOKENS}}) as desk:
+        await desk.run([HttpError(400, "No.")], "Read the preface.", model="openai-chat:m")
+        events = await desk.run(reader(8), "Read the whole book.", model="openai-chat:m")
+
+    said = desk.model.prompts[-1].text
+    assert "So far, so good." in said and said.endswith("\n\nRead the whole book.")
+    assert payloads(events, "task.completed")

@@ -67,10 +67,11 @@ def test_every_cut_of_any_history_is_valid_and_unaffected_by_what_was_sent_befor
 @settings(derandomize=True, max_examples=150, deadline=None, suppress_health_check=list(HealthCheck))
 @given(HISTORIES, st.integers(1, 8), HISTORIES)
 def test_a_history_that_was_sent_and_then_rewritten_goes_out_as_it_now_is(history, kept, ending):
-    build_request("anthropic", Request("", history))
-    for rewritten in (history[:kept] + ending, history[:1] + ending + history[kept:]):
-        fresh = build_request("anthropic", Request("", [message.model_copy() for message in rewritten]))
-        assert build_request("anthropic", Request("", rewritten)) == fresh
+    for api in ("anthropic", "chat"):
+        build_request(api, Request("", history))
+        for rewritten in (history[:kept] + ending, history[:1] + ending + history[kept:]):
+            fresh = build_request(api, Request("", [message.model_copy() for message in rewritten]))
+            assert build_request(api, Request("", rewritten)) == fresh
 
 
 def test_a_result_that_comes_to_stand_where_the_last_reply_stood_still_reaches_its_call():
@@ -148,3 +149,11 @@ def test_the_validator_can_fail(api, damage):
 
     with pytest.raises(AssertionError):
         check_request(api, body)
+
+
+def test_two_messages_from_the_user_reach_a_chat_template_as_one_with_nothing_lost():
+    words = sent("chat", Message.user("The summary."), Message.user("Go.")).body["messages"]
+    pictured = sent("chat", Message.user("Look.", IMAGE), Message.user("Go.")).messages
+
+    assert words[1:] == [{"role": "user", "content": "The summary.\n\nGo."}]
+    assert [message.parts for message in pictured] == [(Text(text="Look."), IMAGE, Text(text="Go."))]

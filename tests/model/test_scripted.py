@@ -4,7 +4,7 @@ import urllib.request
 
 import pytest
 
-from agentevolver.model import Call, Message, ModelError, ScriptedServer, ToolResult, Turn
+from agentevolver.model import Call, Message, ModelError, ScriptedServer, Text, ToolResult, Turn
 from tests.support.docs import code_blocks
 
 TURN = Turn("Two reads.", [Call("read", {"path": "a"}), Call("read", {"path": "b"})], thinking="Both.")
@@ -15,7 +15,11 @@ async def test_a_function_can_script_a_task_without_keeping_state(ask, server):
         return f"{prompt.text} {prompt.results[0].content}" if prompt.step else Turn(calls=[Call("add")])
 
     server.play(script)
-    history = [Message.user("Earlier."), Message.user("Sum:")]
+    history = [
+        Message.user("Earlier."),
+        Message(role="assistant", parts=[Text(text="Yes.")]),
+        Message.user("Sum:"),
+    ]
 
     calls = (await ask(*history)).message
     result = ToolResult(call_id=calls.calls[0].id, name="add", content="3", success=True)

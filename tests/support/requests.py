@@ -96,6 +96,13 @@ def _check_chat(body):
     assert body.get("tools") != [], "an empty list of tools"
     _check_tools([tool["function"] for tool in body.get("tools", [])], "parameters")
     assert any(message["role"] == "user" for message in body["messages"])
+    # As a strict chat template has it, which passes over calls and their results.
+    sides = [
+        m["role"] for m in body["messages"] if m["role"] not in ("system", "tool") and "tool_calls" not in m
+    ]
+    assert all(side == ("user", "assistant")[at % 2] for at, side in enumerate(sides)), (
+        "roles do not alternate"
+    )
     ledger = _Ledger()
     for position, message in enumerate(body["messages"]):
         if message["role"] == "tool":

@@ -19,6 +19,7 @@ from ..types import (
     ToolResult,
     ToolSchema,
 )
+from ..wire.alternation import AFTER_RESULTS, BETWEEN_REPLIES
 from ..wire.history import FAILURE_PREFIX
 
 _Spoken: TypeAlias = tuple[Literal["user", "assistant", "tool"], Part]
@@ -70,6 +71,7 @@ class Prompt:
         spoken = (
             ((role, index if role == "user" else None), part)
             for index, entry in enumerate(entries)
+            if entry not in (AFTER_RESULTS, BETWEEN_REPLIES)
             for role, part in _read_entry(entry, names)
         )
         return [

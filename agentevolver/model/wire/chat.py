@@ -18,6 +18,7 @@ from ..types import (
     ToolCall,
     ToolSchema,
 )
+from .alternation import AFTER_RESULTS, alternating
 from .dialect import Target, encode_tools, splice
 from .failures import failure
 from .history import Round, data_url, encode_history, result_text
@@ -50,9 +51,10 @@ def build(request: Request, target: Target) -> bytes:
         "reasoning_effort": "none" if settings.thinking is False else settings.effort,
         "temperature": settings.temperature,
     }
-    messages = encode_history(request.messages, target, _write_round)
+    rounds = encode_history(request.messages, target, _write_round)
+    messages = alternating(rounds, request.messages[0].memo() if request.messages else {})
     if request.system.strip():
-        messages.insert(0, encode({"role": "system", "content": request.system}))
+        messages = [encode({"role": "system", "content": request.system}), *messages]
     tools = encode_tools(request.tools, _write_tool)
     return splice(fields | settings.extra, {b"tools": tools, b"messages": messages})
 
@@ -93,6 +95,7 @@ def _write_round(turn: Round, target: Target) -> Iterator[Json]:
         yield {"role": "tool", "tool_call_id": result.call_id, "content": result_text(result)}
     # A tool message holds only text, so its pictures follow as the user's.
     if images := [image for result in turn.results for image in result.images]:
+        yield AFTER_RESULTS
         yield {"role": "user", "content": _write_content([*images])}
 
 

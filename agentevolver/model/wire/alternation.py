@@ -1,0 +1,56 @@
+"""Making the two sides of a Chat Completions history speak in turn.
+
+Servers render a request with the model's chat template, and many templates refuse anything else. Some do not
+count a round of calls as the assistant's turn, so they refuse a user's message after a result as well.
+"""
+
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json
+
+from ..types import Json
+from .text import encode
+
+AFTER_RESULTS = {"role": "assistant", "content": "(I have read the results.)"}
+BETWEEN_REPLIES = {"role": "user", "content": "(Go on.)"}
+
+
+class _Known(NamedTuple):
+    given: list[bytes]
+    sent: list[bytes]
+
+
+def alternating(runs: list[bytes], memo: dict[object, Any]) -> list[bytes]:
+    """Return encoded rounds with the seams between them mended. `memo` spares those of the last request."""
+    known: _Known | None = memo.get(_Known)
+    if known is None or runs[: len(known.given)] != known.given:
+        known = _Known(runs[:1], runs[:1])
+    sent = known.sent.copy()
+    for run in runs[len(known.given) :]:
+        sent[-1:] = _joined(sent[-1], run)
+    memo[_Known] = _Known(runs, sent)
+    return sent
+
+
+def _joined(before: bytes, after: bytes) -> list[bytes]:
+    *earlier, last = from_json(b"[%b]" % before)
+    first = from_json(b"[%b]" % after)[0]
+    match last["role"], first["role"]:
+        case "user", "user":  # A user's round is that one entry.
+            return [*map(encode, earlier), encode(last | {"content": _merged(last, first)})]
+        case "tool", "user":
+            return [before, encode(AFTER_RESULTS), after]
+        case "assistant", "assistant":
+            return [before, encode(BETWEEN_REPLIES), after]
+    return [before, after]
+
+
+def _merged(*entries: Json) -> str | list[Json]:
+    contents = [entry["content"] for entry in entries]
+    if all(isinstance(content, str) for content in contents):
+        return "\n\n".join(contents)
+    return [
+        block
+        for content in contents
+        for block in ([{"type": "text", "text": content}] if isinstance(content, str) else content)
+    ]
