@@ -89,10 +89,6 @@ class Family(ABC):
     def input_of(self, case: Case) -> object | None:
         """Return the JSON that makes a case distinct, or `None` if it expects no result."""
 
-    def tool_names(self, version: Version, contract: Contract) -> list[str]:
-        """Return the names under which a model would call the version."""
-        return []
-
     @abstractmethod
     def bench(self, candidate: Candidate, *, secret: bool) -> AbstractAsyncContextManager[Bench]:
         """Open a bench. A `secret` one has no network, and nothing from it may reach any session."""

@@ -17,6 +17,7 @@ from .examiner import Examiner
 from .family import Bench, Broken, Candidate, Family
 from .ledger import Ledger, load_version
 from .meter import Meter
+from .names import clash, tool_names
 from .types import (
     CHECKS,
     Case,
@@ -123,8 +124,7 @@ class Gate:
     ) -> None:
         try:
             contract = await bench.contract()
-            for name in family.tool_names(candidate.version, contract):
-                await _claim(name, candidate)
+            await self._check_names(candidate, contract)
         except Broken as error:
             findings.checks.append(Check(name="contract", status="failed", detail=str(error)))
             return
@@ -140,6 +140,15 @@ class Gate:
         findings.add("own_cases", own_results, *lacks, summary=bench.summary(own_results))
         inherited_results = [results[case.id] for case in inherited]
         findings.add("inherited_cases", inherited_results, summary=bench.summary(inherited_results))
+
+    async def _check_names(self, candidate: Candidate, contract: Contract) -> None:
+        """Refuse a name that something else answers to. One of the two would replace the other unchecked."""
+        key = candidate.version.key
+        if taken := await self._ledger.store.read(lambda tx: clash(tx, key, contract)):
+            raise Broken(f"It {taken}. Choose another.")
+        for name in tool_names(key, contract.interface):
+            if await _is_taken(name, candidate):
+                raise Broken(f"It would be called as {name}, the name of something else. Choose another.")
 
     async def _check_secretly(
         self, family: Family, candidate: Candidate, findings: Findings, costs_try: bool
@@ -170,17 +179,15 @@ class Gate:
         return await self._ledger.change(lambda tx: casebook.spend_try(tx, key, per_day))
 
 
-async def _claim(name: str, candidate: Candidate) -> None:
-    """Refuse a name that something else answers to. One of the two would replace the other unchecked."""
+async def _is_taken(name: str, candidate: Candidate) -> bool:
+    """Whether the author has another tool of this name: built in, from a plugin or a server, or a draft."""
     key, ctx = candidate.version.key, candidate.ctx
     try:
         holder = await ctx.require(Executor).tools.find(name, replace(ctx, rights=Rights(), generation=None))
-        ours = ("evolved", "draft") if key.kind == "tool" else (f"environment:{key.name}",)
-        taken = holder is not None and holder.source not in ours
     except AgentEvolverError as error:
-        taken = not isinstance(error, NotFound)  # A withdrawn component has given its name up.
-    if taken:
-        raise Broken(f"It would be called as {name}, which is the name of something else. Choose another.")
+        return not isinstance(error, NotFound)  # A withdrawn component has given its name up.
+    ours = ("evolved", "draft") if key.kind == "tool" else (f"environment:{key.name}",)
+    return holder is not None and holder.source not in ours
 
 
 def _secrets(tx: Transaction, key: Key, contract: Contract | None) -> tuple[list[Case], list[Case]]:

@@ -12,6 +12,7 @@ from . import casebook
 from .canonical import counted
 from .events import ExtensionPromoted, ExtensionRolledBack, announce
 from .ledger import Ledger, component_row, latest_verification, version_row
+from .names import clash
 from .types import Author, HistoryEntry, Key, Verification, VersionRef
 
 _ADVICE = {
@@ -73,6 +74,8 @@ def obstacle(tx: Transaction, key: Key, digest: str) -> AgentEvolverError | None
         )
     if unmet := casebook.in_force(tx, key, verification.contract) - json.loads(row["statuses"]).keys():
         return NotVerified(f"{label} has not met {counted(len(unmet), 'newer case')}. Verify it.", stale=True)
+    if verification.contract and (taken := clash(tx, key, verification.contract)):
+        return Conflict(f"{label} {taken}. Withdraw that, or propose this under another name.")
     return None
 
 

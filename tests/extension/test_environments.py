@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from agentevolver.capability import Conflict
 from agentevolver.model import Call, Turn
 
 from .support import Evolved, check, double, new_session, play, statuses
@@ -129,16 +130,27 @@ async def test_a_death_loses_only_the_state_and_a_run_of_crashes_rolls_back(serv
 
 async def test_neither_an_action_nor_a_tool_can_take_the_others_name(served, environment):
     tool = Evolved(served.client, "counter_add")
-    await tool.ship(double(name=tool.name))
-    refused = [await environment.propose(counter(), CASES)]
+    early = (await environment.propose(counter(), CASES))["digest"]
+    first = await tool.ship(double(name=tool.name))
+    with pytest.raises(Conflict, match="the tool 'counter_add' has that name"):
+        await environment.ask("promote", digest=early)
 
     await tool.ask("withdraw")
-    await environment.ship(counter(), CASES)
-    refused += [
-        await Evolved(served.client, name).propose(double(name=name)) for name in (tool.name, "python_run")
-    ]
+    await environment.ask("promote", digest=early)
+    with pytest.raises(Conflict, match="the environment 'counter' has that name"):
+        await tool.ask("promote", digest=first)
 
-    assert all("the name of something else" in check(each, "contract")["detail"] for each in refused)
+    built_in = await Evolved(served.client, "python_run").propose(double(name="python_run"))
+    assert "the name of something else" in check(built_in, "contract")["detail"]
+
+
+async def test_an_action_that_a_rollback_would_bring_back_keeps_its_name(served, environment):
+    await environment.ship(counter(), CASES)
+    await environment.ship(counter().replace("def pid", "def process"), CASES)
+
+    report = await Evolved(served.client, "counter_pid").propose(double(name="counter_pid"))
+
+    assert "the environment 'counter' has that name" in check(report, "contract")["detail"]
 
 
 async def test_a_prompt_counts_an_environment_by_its_actions(served, environment):

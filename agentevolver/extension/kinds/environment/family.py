@@ -11,7 +11,7 @@ from agentevolver.sandbox import Sandbox
 from agentevolver.workspace import Workspace
 
 from ...family import Bench, Blueprint, Candidate, Family
-from ...types import MAX_DESCRIPTION_CHARS, Case, Contract, Json, Proposal, Version
+from ...types import MAX_DESCRIPTION_CHARS, Case, Json, Proposal
 from ..source import class_fields, declared_grants, parse, shape_of, unfenced
 from ..tool.runner import ToolRunner
 from .bench import EnvironmentBench
@@ -62,9 +62,6 @@ class EnvironmentFamily(Family):
     def input_of(self, case: Case) -> object | None:
         actions = [[step["action"], step["arguments"]] for step in case.body["steps"]]
         return [actions, case.body.get("files")] if expects_a_result(case.body) else None
-
-    def tool_names(self, version: Version, contract: Contract) -> list[str]:
-        return [f"{version.name}_{action}" for action in contract.interface]
 
     @asynccontextmanager
     async def bench(self, candidate: Candidate, *, secret: bool) -> AsyncIterator[Bench]:

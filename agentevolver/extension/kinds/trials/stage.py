@@ -17,6 +17,7 @@ from agentevolver.store import new_id, now_ms
 from agentevolver.tool import Handle, ToolSource
 
 from ...examiner import Charge
+from ...names import tool_names
 from ...shelf import Entry, Shelf
 from ...types import Key, Version
 from ..tool.runner import ToolRunner
@@ -102,8 +103,7 @@ class Stage:
                 grants = (await self._ledger.version(entry.key, entry.digest)).grants
                 if grants.network or grants.secrets:
                     continue
-            name = entry.key.name
-            names += [name] if entry.key.kind == "tool" else [f"{name}_{each}" for each in entry.interface]
+            names += tool_names(entry.key, entry.interface)
         return names
 
     async def _settle(self, stream: str, trial: Trial, payer: str) -> None:
