@@ -10,7 +10,7 @@ from agentevolver.workspace import Workspace
 from .canonical import canonical, fingerprint
 from .family import Family
 from .ledger import component_row
-from .types import Case, CaseOrigin, Contract, Json, Key
+from .types import Case, CaseOrigin, Contract, Json, Key, Verification
 
 MAX_CASES = 500
 MAX_CASES_BYTES = 16_000_000
@@ -93,13 +93,22 @@ def reinstate(tx: Transaction, key: Key, case_ids: Iterable[str]) -> int:
 
 
 def ever_inherited(tx: Transaction, key: Key) -> list[str]:
-    """Return the own cases of the versions on the stack, retired or not."""
+    """Return the cases that the versions on the stack were promoted with or have gained, retired or not."""
     rows = tx.all(
-        "SELECT own_cases FROM stack JOIN verifications ON verifications.id = verification "
-        "WHERE component = ? AND popped IS NULL ORDER BY pushed DESC",
+        "SELECT own_cases, CASE WHEN id > stack.verification THEN verifications.record END AS later "
+        "FROM stack JOIN versions USING (digest) JOIN verifications ON verifications.digest = stack.digest "
+        "AND id BETWEEN stack.verification AND versions.verification "
+        "WHERE stack.component = ? AND popped IS NULL ORDER BY pushed DESC, id",
         (key.id,),
     )
-    return list(dict.fromkeys(case_id for row in rows for case_id in json.loads(row["own_cases"])))
+    binding = (row for row in rows if row["later"] is None or _adds_cases(row["later"]))
+    return list(dict.fromkeys(case_id for row in binding for case_id in json.loads(row["own_cases"])))
+
+
+def _adds_cases(record: str) -> bool:
+    # Nobody reviews a version that is live already, so anyone else could bind all authors to its mistakes.
+    again = Verification.model_validate_json(record)
+    return again.base == again.digest and again.verdict == "passed" and again.author.kind == "operator"
 
 
 def inherited(tx: Transaction, key: Key) -> list[str]:

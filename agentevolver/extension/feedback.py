@@ -46,12 +46,12 @@ def _explained(check: Check) -> list[str]:
 
 
 def _next_step(report: ProposalReport) -> str:
-    if report.retire:
+    if report.awaits_retirement:
         return "An operator has been asked to retire the cases that you named."
+    if report.check("own_cases").status != "passed":
+        return f"Fix that and call propose_{report.kind} again."
     if report.check("inherited_cases").status == "failed":
         return 'Keep what the live version does. If a case is wrong, propose again with "retire": ["its id"].'
     if report.check("held_out_cases").failures or report.check("replay").failures:
         return "Those cases are secret. Think about edge cases, fix the code, and propose again."
-    if report.check("own_cases").status == "passed":
-        return "Tell the user."
-    return f"Fix that and call propose_{report.kind} again."
+    return "Tell the user."  # The day's tries are spent.

@@ -12,7 +12,8 @@ from agentevolver.model import Models
 from agentevolver.sandbox import Sandbox
 from agentevolver.store import Transaction
 
-from .canonical import clip
+from .canonical import clip, counted
+from .casebook import ever_inherited
 from .checks import verdict_of
 from .controls import Controls
 from .examiner import Charge, Examiner
@@ -204,7 +205,7 @@ class Extensions:
                 **dict(verification.without_secrets()),
                 live=live_digest(tx, version.key),
                 draft=draft,
-                notes=_notes(tx, verification, objection),
+                notes=_notes(tx, verification, submission, objection),
             )
 
         return await self.ledger.change(conclude)
@@ -224,8 +225,16 @@ class Extensions:
         return tuple(dict.fromkeys(names))[:MAX_SIMILAR]
 
 
-def _notes(tx: Transaction, verification: Verification, objection: str | None) -> tuple[str, ...]:
+def _notes(
+    tx: Transaction, verification: Verification, submission: Submission, objection: str | None
+) -> tuple[str, ...]:
     notes = []
+    is_live = verification.base == verification.digest and verification.verdict == "passed"
+    if is_live and (new := set(submission.cases).difference(ever_inherited(tx, verification.key))):
+        notes.append(
+            f"Later versions will not inherit {counted(len(new), 'new case')}: "
+            "only an operator adds cases to a version that is live."
+        )
     if rejection := version_row(tx, verification.key, verification.digest)["rejection"]:
         notes.append(f"An operator rejected this very version, so it cannot be used: {json.loads(rejection)}")
     if verification.similar:

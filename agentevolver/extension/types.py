@@ -242,6 +242,12 @@ class Verification(VersionRef):
     def check(self, name: CheckName) -> Check:
         return next(check for check in self.checks if check.name == name)
 
+    @property
+    def awaits_retirement(self) -> bool:
+        """Whether it failed on inherited cases alone, and its author has asked that some be retired."""
+        failed = [check.name for check in self.checks if check.status == "failed"]
+        return bool(self.retire) and failed == ["inherited_cases"]
+
     def without_secrets(self) -> Self:
         """Return what an author may know: of the secret checks, only how many cases went wrong."""
         checks = tuple(

@@ -10,7 +10,7 @@ from .events import ExtensionVerified, announce
 from .ledger import append_verification, stream_exists, version_row
 from .policy import objection
 from .stack import Stacks, live_digest
-from .types import CaseStatus, EvolutionSettings, Verification, Version
+from .types import Author, CaseStatus, EvolutionSettings, Submission, Verification, Version
 
 _WAITS_FOR = {"passed": "promotion", "disputed": "settlement", "needs_grant": "grant"}
 
@@ -81,13 +81,24 @@ def make_draft(tx: Transaction, verification: Verification, generation: int, *, 
 
 def _file_in_inbox(tx: Transaction, verification: Verification) -> None:
     key, digest = verification.key, verification.digest
-    waits_for = _WAITS_FOR.get(verification.verdict, "retirement" if verification.retire else None)
+    waits_for = _WAITS_FOR.get(verification.verdict, "retirement" if verification.awaits_retirement else None)
     if live_digest(tx, key) == digest or version_row(tx, key, digest)["rejection"] is not None:
         waits_for = None
     if waits_for:
-        # The author's earlier attempts are nobody's business once there is a later one.
-        tx.execute(
-            "UPDATE versions SET waits_for = NULL WHERE component = ? AND author_stream = ? AND number < ?",
-            (key.id, verification.author.session_id, verification.version),
-        )
+        _drop_earlier_attempts(tx, verification)
     tx.execute("UPDATE versions SET waits_for = ? WHERE digest = ?", (waits_for, digest))
+
+
+def _drop_earlier_attempts(tx: Transaction, latest: Verification) -> None:
+    """Take the same author's lower versions out of the inbox. They can still be promoted."""
+    for row in tx.all(
+        "SELECT digest, submission FROM versions WHERE component = ? AND number < ? "
+        "AND waits_for IS NOT NULL",
+        (latest.key.id, latest.version),
+    ):
+        if _writer(Submission.model_validate_json(row["submission"]).author) == _writer(latest.author):
+            tx.execute("UPDATE versions SET waits_for = NULL WHERE digest = ?", (row["digest"],))
+
+
+def _writer(author: Author) -> object:
+    return author.session_id or (author.name, author.kind)

@@ -7,7 +7,7 @@ from agentevolver.capability import Conflict, NotFound, NotVerified
 from agentevolver.model import Call, Turn
 from tests.support.gateway import run_task
 
-from .support import check, double, doubles, new_session, play, proposing, results, statuses
+from .support import Evolved, check, double, doubles, new_session, play, proposing, results, statuses
 
 V1, V2, V3 = double(), double("return x + x"), double("return x << 1")
 CALL = Turn(calls=[Call("double", {"x": 21})])
@@ -68,14 +68,47 @@ async def test_rollback_pops_the_stack_removes_nothing_and_frees_the_popped_case
 
 
 @pytest.mark.slow
+async def test_cases_that_an_operator_adds_to_the_live_version_are_inherited_until_it_is_rolled_back(tool):
+    async def inherited():
+        return sorted(each["case"]["arguments"]["x"] for each in (await tool.ask("cases.list"))["cases"])
+
+    await tool.ship(V1)
+    earlier = await tool.propose(double("return abs(x) * 2"))
+
+    await tool.propose(V1, doubles(2, 3, -4))
+    await tool.propose(V1, doubles(5))
+    by_agent = await tool.propose(V1, doubles(1, 2, 6), as_agent=True)
+
+    assert await inherited() == [-4, 1, 2, 3]
+    assert "will not inherit 1 new case" in by_agent["notes"][0]
+    with pytest.raises(NotVerified, match="1 newer case"):
+        await tool.ask("promote", digest=earlier["digest"])
+    assert statuses(await tool.ask("verify", digest=earlier["digest"]))["inherited_cases"] == "failed"
+    await tool.ask("rollback")
+    assert await inherited() == []
+
+
+@pytest.mark.slow
+async def test_without_a_session_too_the_inbox_holds_only_each_authors_latest_attempt(served, tool):
+    await Evolved(await served.connect_as("ada")).propose(V1)
+    await tool.propose(V2)
+    await tool.propose(V3)
+
+    entries = (await served.client.call("extension.inbox"))["entries"]
+
+    assert {each["author"]["name"]: each["version"] for each in entries} == {"ada": 1, "operator": 3}
+    assert len(entries) == 2
+
+
+@pytest.mark.slow
 async def test_an_author_can_only_ask_for_an_inherited_case_to_be_retired(served, tool):
     await tool.ship(double("return abs(x) * 2"), [*doubles(1, 2), {"arguments": {"x": -1}, "expect": 2}])
     case_id = check(await tool.propose(V1), "inherited_cases")["cases"][0]["case_id"]
 
-    (asked,) = await play(
-        served, await new_session(served.client), proposing(V1, retire=[f"[{case_id[:8]}]"])
-    )
+    attempts = (proposing(source, retire=[f"[{case_id[:8]}]"]) for source in (V1, double("return 0")))
+    asked, broken = await play(served, await new_session(served.client), *attempts)
 
+    assert "Fix that" in broken["message"]
     assert not asked["success"] and "operator has been asked" in asked["message"]
     (waiting,) = (await served.client.call("extension.inbox"))["entries"]
     assert waiting["needs"] == "retirement"
