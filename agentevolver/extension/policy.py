@@ -22,10 +22,18 @@ def objection(
     """Say why a version that has just passed must wait for an operator, or return `None`."""
     key = version.key
     live = load_version(tx, key, verification.base) if verification.base else None
+    # A task that went well without the skill says nothing of what the skill would have an agent do.
+    unread = {
+        case.case_id
+        for case in verification.check("held_out_cases").cases
+        if case.trials and case.trials.loads == 0
+    }
     witnesses = [
         case_id
         for case_id, origin in casebook.held_out(tx, key, verification.contract).items()
-        if statuses.get(case_id) == "passed" and (origin == "operator" or trust_examiner)
+        if statuses.get(case_id) == "passed"
+        and case_id not in unread
+        and (origin == "operator" or trust_examiner)
     ]
     if verification.sandbox == "process":
         return "the sandbox here confines nothing"

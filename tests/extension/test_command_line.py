@@ -75,13 +75,24 @@ async def test_a_tool_is_checked_promoted_called_revised_and_rolled_back_with_no
 
 async def test_promote_does_not_guess_between_two_versions_that_wait(ext, tool):
     seen = await tool.propose(double(), as_agent=True)
-    await tool.propose(double("return x + x"), as_agent=True)
+    await tool.propose(double("return x + x"))
 
     assert "you mean: 1 or 2." in await ext("promote", "double", status=1)
     await ext("reject", "double", "2", "--reason", "No.")
     assert re.search(r"double +1 +promotion +operator/agent", await ext("inbox"))
     await ext("promote", "double", seen["digest"][:8])
     assert await tool.live() == seen["digest"]
+
+
+async def test_a_skill_that_never_did_a_task_is_not_promoted_unseen(served, ext, here):
+    await served.client.call("config.set", key="trials.runs", value=1)
+    served.model.play(lambda _: "No idea.")
+    tasks = [{"task": f"Greet guest {number}.", "expect": "Hello"} for number in range(3)]
+    save(here / "greet", "---\nname: greet\ndescription: Greet.\n---\nSay hello.\n", tasks, "SKILL.md")
+
+    assert "not promoted" in await ext("propose", "greet", "--promote", status=1)
+    assert (await ext("import", "greet", "--promote", "--json", status=1))["reports"][0]["live"] is None
+    assert "is live" in await ext("promote", "greet")
 
 
 async def test_an_operators_other_acts_reach_the_gateway(served, ext, tool):

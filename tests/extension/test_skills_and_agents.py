@@ -120,6 +120,20 @@ async def test_a_skill_that_never_helps_is_called_no_better_and_never_promoted_b
     assert "only a person can judge" in report["notes"][0]
 
 
+@slow
+async def test_runs_in_which_a_skill_was_never_loaded_are_no_evidence_for_the_policy(served, skill):
+    await served.client.call("config.set", key="evolution.policy", value="auto")
+    easy = tickets(1, 2, 3, prefix="TICKET")
+    first = await skill.ship(manual(description="Bake bread."), easy, as_agent=True)
+    await skill.ask("cases.add", cases=tickets(4, 5, 6, prefix="TICKET"))
+
+    unread = await skill.propose(manual(description="Bake cake."), easy, as_agent=True)
+    read = await skill.propose(manual("TICKET"), easy, as_agent=True)
+
+    assert unread["live"] == first and "too few held-out" in unread["notes"][0]
+    assert read["live"] == read["digest"]
+
+
 @pytest.mark.parametrize(
     ("passes", "live_passes", "status"),
     [(3, 3, "passed"), (0, 3, "failed"), (1, 3, "changed"), (0, 2, "changed"), (3, 0, "changed")],

@@ -47,6 +47,8 @@ async def propose(
     async with connect() as client:
         report = await _submit(client, bundle, promote, reason=reason, retire=retire or [], examine=examine)
     conclude(report, as_json)
+    if not _succeeded(report, promote):
+        raise typer.Exit(1)
 
 
 @app.command("import")
@@ -76,7 +78,7 @@ async def import_(
                     show_report(reports[-1])
     if as_json:
         print_json({"reports": reports, "problems": problems})
-    if problems or any(report["verdict"] != "passed" for report in reports):
+    if problems or not all(_succeeded(report, promote) for report in reports):
         raise typer.Exit(1)
 
 
@@ -140,6 +142,19 @@ async def _submit(client: "Client", bundle: "Bundle", promote: bool, **params: o
         mutates=proposal.mutates,
         grants=proposal.grants.model_dump(),
     )
-    if promote and report["verdict"] == "passed":
-        report["live"] = (await client.call("extension.promote", key, digest=report["digest"]))["live"]
+    if promote and report["verdict"] == "passed" and report["live"] != report["digest"]:
+        if _never_did_a_task(report):
+            report["notes"].append("It was not promoted, because one of its own tasks failed in every run.")
+        else:
+            report["live"] = (await client.call("extension.promote", key, digest=report["digest"]))["live"]
     return report
+
+
+def _never_did_a_task(report: Json) -> bool:
+    """A skill or an agent passes if it does no worse than what is live. That is for a person to weigh."""
+    (own,) = (check for check in report["checks"] if check["name"] == "own_cases")
+    return any(case["trials"] and not case["trials"]["passes"] for case in own["cases"])
+
+
+def _succeeded(report: Json, promote: bool) -> bool:
+    return report["verdict"] == "passed" and (report["live"] == report["digest"] or not promote)
