@@ -68,6 +68,7 @@ async def test_rollback_pops_the_stack_removes_nothing_and_frees_the_popped_case
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("either_database")
 async def test_cases_that_an_operator_adds_to_the_live_version_are_inherited_until_it_is_rolled_back(tool):
     async def inherited():
         return sorted(each["case"]["arguments"]["x"] for each in (await tool.ask("cases.list"))["cases"])
