@@ -1,6 +1,8 @@
 """The gate: five checks, the secret ones last."""
 
 import asyncio
+import logging
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -31,6 +33,8 @@ from .types import (
     Submission,
     Version,
 )
+
+logger = logging.getLogger(__name__)
 
 MAX_RUNNING_GATES = 4
 
@@ -171,8 +175,10 @@ class Gate:
                 results = await _held_out_results(bench, held_out)
                 findings.add("held_out_cases", results, summary=findings.unexamined)
                 findings.add("replay", [await bench.run(case) for case in recorded])
-        except (AgentEvolverError, Broken):
-            # Its own message might quote a case.
+        except Exception as error:
+            # Its message might quote a case, so the log gets only its kind and its place.
+            place = "".join(traceback.format_tb(error.__traceback__))
+            logger.warning("The secret cases of the %s ended with %s\n%s", key, type(error).__name__, place)
             raise Unavailable("The secret cases could not be run, so there is no verdict.") from None
 
     async def _spend_try(self, key: Key, per_day: int) -> bool:

@@ -4,6 +4,7 @@ import socket
 import pytest
 
 from agentevolver.capability import Forbidden, NotFound, NotVerified
+from agentevolver.extension.kinds.tool.cases import unexpected
 from agentevolver.model import HttpError
 from tests.support.gateway import serving
 
@@ -54,6 +55,20 @@ async def test_an_author_learns_only_how_many_held_out_cases_failed(served, tool
             await theirs.ask(method, **params)
     with pytest.raises(NotFound):
         await Evolved(await served.connect_as("reviewer")).ask("source", digest=digest)
+
+
+@pytest.mark.slow
+async def test_a_fault_of_the_gates_own_quotes_no_held_out_case(served, tool, monkeypatch, caplog):
+    def faulty(case, data):
+        return unexpected(case, data) if data != ANSWER else int(f"{data}?")
+
+    monkeypatch.setattr("agentevolver.extension.kinds.tool.bench.unexpected", faulty)
+    await tool.ask("cases.add", cases=doubles(ARGUMENT))
+
+    (told,) = await play(served, await new_session(served.client), proposing(double()))
+
+    assert "no verdict" in told["message"] and "ValueError" in caplog.text
+    assert str(ANSWER) not in told["message"] + caplog.text
 
 
 @pytest.mark.slow

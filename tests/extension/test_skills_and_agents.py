@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from agentevolver.capability import InvalidRequest, Unavailable
+from agentevolver.capability import InvalidRequest, NotFound, Unavailable
 from agentevolver.extension.kinds.trials.bench import status_of
 from agentevolver.extension.kinds.trials.cases import parse_case
 from agentevolver.extension.types import Trials
@@ -13,7 +13,7 @@ from agentevolver.model import Call, HttpError, Turn
 from tests.support.docs import code_blocks
 from tests.support.gateway import run_task
 
-from .support import Evolved, check, new_session, results, save, statuses, stream_text
+from .support import Evolved, check, new_session, next_event, results, save, statuses, stream_text
 
 slow = pytest.mark.slow
 
@@ -161,6 +161,59 @@ async def test_a_held_out_task_leaves_nothing_behind_and_its_run_can_reach_nothi
     assert list((await skill.ask("source", digest=report["digest"]))["files"]) == ["SKILL.md"]
     offered = json.dumps([prompt.body["tools"] for prompt in served.model.prompts])
     assert "read_file" in offered and not re.search("propose_|fetch_page|remember|install_skill", offered)
+
+
+@slow
+async def test_no_reader_of_sessions_files_or_memory_meets_a_held_out_task(served, skill, tmp_path, caplog):
+    secret, home = "ticket 31337", served.runtime.config.home
+    caplog.set_level("DEBUG", "agentevolver")
+    await served.client.call("config.set", key="memory.extract_after", value=1)
+    await skill.ask("cases.add", cases=tickets(31337))
+    ada = await served.connect_as("ada")
+    author = await new_session(ada)
+    around_home = (await served.client.call("session.create", workspace=str(tmp_path)))["session_id"]
+    seen, spied_on = [], set()
+
+    async def look_into(run):
+        for method in ("session.events", "session.export", "session.fork", "workspace.tree"):
+            with pytest.raises(NotFound):
+                await served.client.call(method, session_id=run.name)
+        for session_id, name, arguments in (
+            (author, "read_file", {"path": f"../{run.name}/note"}),
+            (around_home, "read_file", {"path": str(run / "note")}),
+            (around_home, "grep", {"pattern": "ticket 3133."}),
+        ):
+            params = {"name": name, "arguments": arguments, "session_id": session_id}
+            seen.append(await served.client.call("tool.call", params))
+        seen.extend([await ada.call(method) for method in ("session.list", "task.list", "approval.list")])
+
+    author_and_clerk = clerk(calling("propose_skill", name="tickets", source=manual(), cases=CASES))
+
+    async def reply(prompt):
+        if secret not in prompt.text:
+            return author_and_clerk(prompt)
+        if prompt.step == 0:
+            note = Call("write_file", {"path": "note", "content": secret})
+            return Turn(
+                calls=[note, Call("remember", {"fact": secret}), Call("ask_user", {"question": secret})]
+            )
+        for run in {note.parent for note in home.glob("workspaces/*/note")} - spied_on:
+            spied_on.add(run)
+            await look_into(run)
+        return "Done."
+
+    served.model.play(reply)
+    await run_task(ada, author)
+    async with ada.subscribe(author) as events:
+        await next_event(events, "memory.extracted")
+
+    fork = (await ada.call("session.fork", session_id=author))["session_id"]
+    seen += [await ada.call("session.export", session_id=each) for each in (author, fork)]
+    seen += [prompt.body for prompt in served.model.prompts if prompt.text != f"Format {secret}."]
+    assert spied_on and "ticket 3." in json.dumps(seen)
+    assert secret not in json.dumps(seen) + caplog.text
+    assert (await served.client.call("session.search", query=secret))["matches"] == []
+    assert await served.runtime.store.all("SELECT * FROM memory_revisions") == []
 
 
 @slow
