@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 from dataclasses import replace
 
-from agentevolver.approval import ApprovalRequested, Approvals, Ask
+from agentevolver.approval import ApprovalRequested, Approvals, Ask, Decision
 from agentevolver.capability import OPERATOR, AgentEvolverError, Context, User
 from agentevolver.event import RUNTIME_STREAM, Journal, Log
 from agentevolver.store import new_id
@@ -54,11 +54,11 @@ class GrantRequests:
         if (asking := self._open.get(digest)) and not await self._waiting(digest):
             await asyncio.wait([asking])
 
-    async def allow(self, digest: str, user: User) -> None:
-        """Answer every approval that still asks for a digest which has been granted."""
+    async def respond(self, digest: str, decision: Decision, comment: str, user: User) -> None:
+        """Answer every approval that still asks for a digest, once an operator has decided elsewhere."""
         for approval_id in await self._waiting(digest):
             with suppress(AgentEvolverError):
-                await self._approvals.respond(approval_id, "allow_once", "", user)
+                await self._approvals.respond(approval_id, decision, comment, user)
 
     async def _ask(self, ask: Ask, ctx: Context, granted: Callable[[str], Awaitable[object]]) -> None:
         try:

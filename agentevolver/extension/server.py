@@ -135,7 +135,11 @@ class Extensions:
         try:
             return await self._check_again(version, ctx, examine=False)
         finally:
-            await self._requests.allow(digest, ctx.user)
+            await self._requests.respond(digest, "allow_once", "", ctx.user)
+
+    async def reject(self, key: Key, digest: str, reason: str, user: User) -> None:
+        await self.controls.reject(key, digest, reason, user.name)
+        await self._requests.respond(digest, "reject", reason, user)
 
     async def hold_out(self, key: Key, cases: Sequence[Json], ctx: Context) -> int:
         family = self._family(key.kind)

@@ -106,6 +106,8 @@ async def test_a_grant_binds_to_one_digest_and_nothing_runs_before_it(served, to
     assert verdicts == ["needs_grant", "needs_grant", "passed"]
     with pytest.raises(NotVerified, match="grant"):
         await tool.ask("promote", digest=second["digest"])
+    await tool.ask("reject", digest=second["digest"], reason="Not the network.")
+    assert (await served.client.call("approval.list"))["approvals"] == []
 
 
 def publish(index, version, factor):

@@ -183,9 +183,7 @@ class ExtensionCommands(Commands):
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_reject(self, params: RejectParams, call: Call) -> None:
         """Turn a version down, with a reason that its author sees. Its drafts stop answering."""
-        await self.runtime.extensions.controls.reject(
-            params.key, params.digest, params.reason, call.user.name
-        )
+        await self.runtime.extensions.reject(params.key, params.digest, params.reason, call.user)
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_lock(self, params: LockParams, call: Call) -> None:
