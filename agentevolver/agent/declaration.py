@@ -23,6 +23,8 @@ _LISTS = ("tools", "skills", "memories", "agents", "deferred_tools", "middleware
 _TEXTS = ("name", "description", "prompt", "input_template", "output_template")
 # Each spends the operator's money elsewhere, or is run by the server itself.
 _TRUSTED_KEYS = ("model", "settings", "middleware", "input_template", "output_template")
+# With one of these, a short schema can keep the server's process busy for years on a single answer.
+_UNBOUNDED = re.compile(r'"(pattern|\$\w*[Rr]ef)": "|"(patternProperties|unevaluated(?:Items|Properties))":')
 
 
 def parse_agent(source: str | bytes, *, name: str | None = None, trusted: bool = True) -> Agent:
@@ -152,9 +154,6 @@ def _check_untrusted(fields: dict[str, Any]) -> None:
     for key in _TRUSTED_KEYS:
         if key in fields:
             raise InvalidRequest(f"Only a person's agent may set `{key}`. Remove it.")
-    # A regular expression can take for ever, and would be matched in the server's process.
-    if re.search(
-        r'"pattern": "|"patternProperties":',
-        json.dumps(fields.get("output_schema"), default=str, skipkeys=True),
-    ):
-        raise InvalidRequest("Only a person's agent may use patterns in `output_schema`. Remove them.")
+    if found := _UNBOUNDED.search(json.dumps(fields.get("output_schema"), default=str, skipkeys=True)):
+        keyword = found[1] or found[2]
+        raise InvalidRequest(f"Only a person's agent may use `{keyword}` in `output_schema`. Do without it.")

@@ -87,6 +87,8 @@ def test_a_file_that_cannot_be_used_is_refused_with_the_cause(text, cause):
         "settings: {extra: {a: 1}}",
         "input_template: '{{ input }}'",
         "output_schema: {type: string, pattern: a+}",
+        "output_schema: {$defs: {a: {}}, allOf: [$ref: '#/$defs/a', $ref: '#/$defs/a']}",
+        "output_schema: {allOf: [{}], unevaluatedProperties: false}",
     ],
 )
 def test_an_untrusted_declaration_cannot_choose_a_model_or_have_the_server_run_anything(line):
