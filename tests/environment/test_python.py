@@ -64,3 +64,15 @@ async def test_it_is_confined_and_ends_with_its_session(session, tmp_path):
     await session.served.client.call("session.delete", session_id=session.id)
 
     assert not sleepers(mark)
+
+
+@pytest.mark.slow
+async def test_a_cell_may_await_and_one_that_timed_out_does_not_go_on_later(open_session):
+    session = await open_session(shell={"timeout_s": 1})
+    begin = "import asyncio\nqueue = asyncio.Queue()\nawait queue.put(1)\nawait queue.get()"
+
+    assert await session.ok("python_run", code=begin) == "1\n"
+    assert "variables are kept" in await session.refusal("python_run", code="print(await queue.get())")
+    assert await session.ok("python_run", code="await queue.put(2)\nawait queue.get()") == "2\n"
+    assert 'File "<cell 4>", line 1' in await session.refusal("python_run", code="await queue.get(0)")
+    assert await session.ok("python_run", code="asyncio.run(asyncio.sleep(0, 3))") == "3\n"

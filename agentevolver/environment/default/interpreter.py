@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import functools
 import importlib
 import json
 import linecache
@@ -20,6 +21,7 @@ from typing import Any, NoReturn
 
 CHANNEL_FD = 3
 MAX_VARIABLES = 100
+MAY_AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
 
 class TimedOut(BaseException):
@@ -59,9 +61,11 @@ def run(names: dict[str, Any], label: str, code: str, timeout_s: float) -> bool:
             signal.setitimer(signal.ITIMER_REAL, timeout_s)
             cell = ast.parse(code, label)
             last = cell.body.pop() if cell.body and isinstance(cell.body[-1], ast.Expr) else None
-            exec(compile(cell, label, "exec", dont_inherit=True), names)
+            execute(compile(cell, label, "exec", MAY_AWAIT, dont_inherit=True), names)
             if last:
-                exec(compile(ast.Interactive([last]), label, "single", dont_inherit=True), names)
+                execute(
+                    compile(ast.Interactive([last]), label, "single", MAY_AWAIT, dont_inherit=True), names
+                )
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
     except BaseException as error:
@@ -71,6 +75,24 @@ def run(names: dict[str, Any], label: str, code: str, timeout_s: float) -> bool:
         traceback.print_exception(type(error), error, frames, file=sys.__stderr__)
         return False
     return True
+
+
+def execute(code: types.CodeType, names: dict[str, Any]) -> None:
+    awaiting = eval(code, names)
+    if isinstance(awaiting, types.CoroutineType):
+        task = event_loop().create_task(awaiting)
+        try:
+            event_loop().run_until_complete(task)
+        finally:
+            task.cancel()  # After a time-out it would otherwise go on during the next cell that awaits.
+
+
+@functools.lru_cache(maxsize=1)
+def event_loop() -> Any:
+    """One for the session, since what a cell opens belongs to it. It runs only while a cell awaits."""
+    import asyncio
+
+    return asyncio.new_event_loop()
 
 
 def describe(names: dict[str, Any]) -> dict[str, str]:
