@@ -27,8 +27,9 @@ class ActionTools(ToolSource):
     async def find(self, name: str, ctx: Context) -> Handle | None:
         # Either half may have underscores of its own.
         for cut in (index for index, letter in enumerate(name[:_MAX_NAME_CHARS]) if letter == "_"):
-            with suppress(NotFound):
-                for handle in self._handles(await self._environments.catalogue.get(name[:cut], ctx)):
+            with suppress(NotFound):  # It was withdrawn, and has given its names up.
+                spec = await self._environments.catalogue.find(name[:cut], ctx)
+                for handle in self._handles(spec) if spec else ():
                     if handle.name == name:
                         return handle
         return None
