@@ -303,6 +303,8 @@ async def test_an_agent_is_proposed_delegated_to_at_once_and_later_runs_a_task(s
 
     assert "it passed 3 of 3 runs against 0" in told["message"] and delegated["message"] == "ACME-8"
     await agent.ask("promote", digest=told["data"]["digest"])
+    listed = (await served.client.call("capability.list", kind="agent"))["capabilities"]
+    assert [each["version"] for each in listed if each["source"] == "evolved"] == [1]
     assert await answer(served, await new_session(served.client), agent="tickets") == "ACME-9"
     assert [each["calls"] for each in (await agent.ask("usage"))["versions"]] == [2]
 

@@ -43,11 +43,20 @@ class AgentFamily(TriedFamily):
         return _declared(version.name, version.files[ENTRY]) if version else await super().performer(ctx)
 
 
+class _Evolved(Agent):
+    """An agent that knows which version it is."""
+
+    listing: Listing
+
+
 class EvolvedAgents(TriedSource[Agent]):
     kind = "agent"
 
     def build(self, version: Version, entry: Entry | None, ctx: Context) -> Agent:
-        return _declared(version.name, version.files[ENTRY])
+        agent = _declared(version.name, version.files[ENTRY])
+        source = "draft" if entry and entry.draft else "evolved"
+        listing = Listing(**version.ref, description=agent.description, source=source)
+        return _Evolved.model_construct(**dict(agent), listing=listing)
 
     def found(self, entry: Entry, ctx: Context) -> None:
         # A task looks an agent up only to set it to work, as its own or by delegation.
@@ -55,4 +64,5 @@ class EvolvedAgents(TriedSource[Agent]):
             self.count(entry, ctx)
 
     def describe(self, kind: Kind, item: Agent) -> Listing:
-        return Listing(kind=kind, name=item.name, description=item.description, source="evolved")
+        assert isinstance(item, _Evolved)
+        return item.listing
