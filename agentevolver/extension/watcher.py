@@ -14,7 +14,7 @@ from agentevolver.capability import OPERATOR, AgentEvolverError, Context, Unavai
 from agentevolver.config import Config, Section, write_private
 from agentevolver.event import RUNTIME_STREAM, Journal, Log
 
-from .canonical import sha256
+from .canonical import fingerprint
 from .folder import Bundle, read_bundle, subfolders
 from .ledger import component_row
 from .server import Extensions
@@ -101,7 +101,7 @@ class ComponentFolder:
         content = None
         try:
             bundle = await asyncio.to_thread(read_bundle, folder, self._config.home)
-            content = sha256(ascii(bundle))
+            content = _content_hash(bundle)
             if before and content == before.content:
                 return before.model_copy(update={"path": str(folder)})
             state, detail = await self._submit(bundle, folder)
@@ -146,3 +146,10 @@ class ComponentFolder:
             return f"it was {state.replace('_', ' ')} before"
         locked = await self._extensions.ledger.store.read(lambda tx: component_row(tx, report.key)["locked"])
         return "the component is locked" if locked else None
+
+
+def _content_hash(bundle: Bundle) -> str:
+    """It is kept on disk, so it covers only what a folder says, in a form that later releases can repeat."""
+    proposal = bundle.proposal
+    declared = [proposal.description, proposal.mutates, proposal.grants.model_dump(exclude_defaults=True)]
+    return fingerprint([proposal.key.id, proposal.files, declared, proposal.cases, bundle.held_out])
