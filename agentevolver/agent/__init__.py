@@ -4,16 +4,11 @@ from .declaration import parse_agent
 from .events import (
     DELTAS,
     TERMINAL,
-    AgentCompleted,
     AgentStarted,
     CompactionCompleted,
-    CompactionStarted,
     HistoryImported,
     MessageCompleted,
     MessageDelta,
-    MessageDiscarded,
-    MessageRejected,
-    MessageStarted,
     TaskCancelled,
     TaskCompleted,
     TaskFailed,
@@ -24,32 +19,24 @@ from .events import (
 )
 from .history import History, read_branches
 from .middleware import middleware_manager
-from .offering import LOAD_TOOLS
 from .output import parse_output
 from .run import Run
 from .server import Runner, agent_manager
 from .sources import Agents
-from .types import DEFAULT_AGENT, DELEGATE, Agent, Middleware, Outcome, TaskError
+from .types import DEFAULT_AGENT, Agent, Middleware, Outcome, TaskError
 
 __all__ = [
     "DEFAULT_AGENT",
-    "DELEGATE",
     "DELTAS",
-    "LOAD_TOOLS",
     "TERMINAL",
     "Agent",
-    "AgentCompleted",
     "AgentStarted",
     "Agents",
     "CompactionCompleted",
-    "CompactionStarted",
     "History",
     "HistoryImported",
     "MessageCompleted",
     "MessageDelta",
-    "MessageDiscarded",
-    "MessageRejected",
-    "MessageStarted",
     "Middleware",
     "Outcome",
     "Run",

@@ -9,7 +9,6 @@ from .types import (
     Ask,
     Decision,
     Mode,
-    ModeChanged,
     Waiting,
 )
 
@@ -21,7 +20,6 @@ __all__ = [
     "Ask",
     "Decision",
     "Mode",
-    "ModeChanged",
     "Modes",
     "Waiting",
 ]

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from agentevolver.capability import lazy_exports
 
 if TYPE_CHECKING:
-    from .events import ExtensionPromoted, ExtensionRolledBack
     from .exporting import export
     from .folder import Bundle, component_folders, read_bundle, read_cases, write_folder
     from .kinds.wiring import add_kinds
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
         Author,
         AuthorKind,
         CallOutcome,
-        EvolutionSettings,
         Grants,
         Key,
         Proposal,
@@ -44,9 +42,6 @@ __all__ = [
     "ComponentDetail",
     "ComponentFolder",
     "ComponentSummary",
-    "EvolutionSettings",
-    "ExtensionPromoted",
-    "ExtensionRolledBack",
     "Extensions",
     "FolderStatus",
     "Grants",
@@ -68,5 +63,5 @@ __all__ = [
 # Sandboxed workers import their handlers from this package, and must not pay for the rest of it.
 if not TYPE_CHECKING:
     __getattr__ = lazy_exports(
-        __name__, "types", "views", "events", "folder", "server", "exporting", "watcher", "kinds.wiring"
+        __name__, "types", "views", "folder", "server", "exporting", "watcher", "kinds.wiring"
     )

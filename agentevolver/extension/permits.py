@@ -61,7 +61,7 @@ class Permits:
         (row,) = await self._ledger.store.all(
             "SELECT granted, unconfined FROM versions WHERE digest = ?", (version.digest,)
         )
-        if row["unconfined" if self.unconfined else "granted"]:
+        if row[self._leave]:
             self._permitted.add(version.digest)
         return version.digest in self._permitted
 
@@ -82,11 +82,9 @@ class Permits:
 
     async def grant(self, version: Version, by: str) -> None:
         def write(tx: Transaction) -> None:
-            column = "unconfined" if self.unconfined else "granted"
-            also = ", granted = 1" if self.unconfined else ""
-            if tx.execute(
-                f"UPDATE versions SET {column} = 1{also} WHERE digest = ? AND {column} = 0", (version.digest,)
-            ):
+            change = "granted = 1, unconfined = 1" if self.unconfined else "granted = 1"
+            sql = f"UPDATE versions SET {change} WHERE digest = ? AND {self._leave} = 0"
+            if tx.execute(sql, (version.digest,)):
                 granted = ExtensionUpdated(kind=version.kind, name=version.name, change="granted", by=by)
                 announce(self._log, tx, granted)
 
@@ -114,6 +112,11 @@ class Permits:
     def pins(self, version: Version) -> tuple[str, ...]:
         """Return the exact packages that `policy` has given this version."""
         return self._pins.get(version.digest, ())
+
+    @property
+    def _leave(self) -> str:
+        """The column that lets a version run here. A grant made for a real sandbox does not cover none."""
+        return "unconfined" if self.unconfined else "granted"
 
     def _secret(self, name: str) -> str:
         value = self._config.secrets.get(name)

@@ -1,6 +1,5 @@
 """Lists and timelines. A `user` is shown the versions that have been live and their own."""
 
-import builtins
 import json
 from typing import Literal
 
@@ -43,10 +42,10 @@ class Reports:
         self._config = config
         self._meter = meter
 
-    async def list(
+    async def components(
         self, user: User, kind: Kind | None, cursor: str | None
-    ) -> tuple[builtins.list[ComponentSummary], str | None]:
-        def read(tx: Transaction) -> tuple[builtins.list[ComponentSummary], str | None]:
+    ) -> tuple[list[ComponentSummary], str | None]:
+        def read(tx: Transaction) -> tuple[list[ComponentSummary], str | None]:
             rows = tx.all(
                 "SELECT * FROM components WHERE id >= ? AND id LIKE ? ORDER BY id LIMIT ?",
                 (cursor or "", f"{kind or ''}%", PAGE_COMPONENTS + 1),
@@ -91,10 +90,10 @@ class Reports:
         await self._meter.flush()
         return await self._store.read(read)
 
-    async def cases(self, key: Key, cursor: str | None) -> tuple[builtins.list[CaseEntry], str | None]:
+    async def cases(self, key: Key, cursor: str | None) -> tuple[list[CaseEntry], str | None]:
         """Return a page of inherited and held-out cases. Only operators may be shown it."""
 
-        def read(tx: Transaction) -> tuple[builtins.list[CaseEntry], str | None]:
+        def read(tx: Transaction) -> tuple[list[CaseEntry], str | None]:
             component_row(tx, key)
             gone = casebook.retired(tx, key)
             known: dict[str, tuple[Literal["inherited", "held_out"], CaseOrigin]] = {
@@ -115,13 +114,13 @@ class Reports:
 
         return await self._store.read(read)
 
-    async def inherited(self, key: Key, limit: int) -> builtins.list[Case]:
+    async def inherited(self, key: Key, limit: int) -> list[Case]:
         """Return the first few cases that a revision must pass. Any author may see them."""
         return await self._store.read(
             lambda tx: [casebook.load(tx, each) for each in casebook.inherited(tx, key)[:limit]]
         )
 
-    async def calls(self, key: Key, user: User, only: str | None) -> builtins.list[RecordedCall]:
+    async def calls(self, key: Key, user: User, only: str | None) -> list[RecordedCall]:
         await self._meter.flush()
         return await visible_calls(self._store, key, user, only)
 

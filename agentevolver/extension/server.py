@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agentevolver.approval import Approvals
-from agentevolver.capability import Context, InvalidRequest, Kind, User
+from agentevolver.capability import Context, Kind, User
 from agentevolver.config import Config
 from agentevolver.event import Log
 from agentevolver.model import Models
@@ -66,6 +66,7 @@ class Extensions:
         self.tools = EvolvedTools(runner, self.shelf, self.meter, self.probation, log)
         """The source to add to the runtime's catalogue of tools."""
         self.families: dict[Kind, Family] = {"tool": ToolFamily(runner)}
+        """`add_kinds` adds the other three, given the catalogues that they join."""
 
     async def start(self) -> None:
         """Nothing is loaded, and no process started, until a component is used."""
@@ -99,7 +100,7 @@ class Extensions:
         self, proposal: Proposal, author: Author, ctx: Context, *, examine: bool = False
     ) -> ProposalReport:
         """Store a version and check it. In a task, wait for any grant; elsewhere, only ask for it."""
-        family = self._family(proposal.key.kind)
+        family = self.families[proposal.key.kind]
         if family.runs_code:
             self.permits.admit(ctx.user)
         version, submission = await self._intake.accept(family, proposal, author, ctx)
@@ -123,11 +124,9 @@ class Extensions:
             lambda tx: tx.execute("UPDATE versions SET rejection = NULL WHERE digest = ?", (digest,))
         )
         report = await self._check_again(version, ctx, examine)
-        return (
-            await self._ask_later(version, report, ctx, examine)
-            if report.verdict == "needs_grant"
-            else report
-        )
+        if report.verdict == "needs_grant":
+            return await self._ask_later(version, report, ctx, examine)
+        return report
 
     async def grant(self, key: Key, digest: str, ctx: Context) -> ProposalReport:
         version = await self.ledger.version(key, digest)
@@ -142,14 +141,9 @@ class Extensions:
         await self._requests.respond(digest, "reject", reason, user)
 
     async def hold_out(self, key: Key, cases: Sequence[Json], ctx: Context) -> int:
-        family = self._family(key.kind)
+        family = self.families[key.kind]
         family.check_name(key.name)
         return await self.controls.hold_out(key, await self._intake.cases(family, cases, ctx), ctx.user.name)
-
-    def _family(self, kind: Kind) -> Family:
-        if kind not in self.families:
-            raise InvalidRequest(f"Components of the kind {kind!r} cannot be proposed here.")
-        return self.families[kind]
 
     async def _ask_later(
         self, version: Version, report: ProposalReport, ctx: Context, examine: bool
@@ -173,7 +167,7 @@ class Extensions:
     async def _check(
         self, version: Version, submission: Submission, ctx: Context, *, examine: bool, by_author: bool
     ) -> ProposalReport:
-        family = self._family(version.kind)
+        family = self.families[version.kind]
         waits = bool(family.runs_code or version.grants) and not await self.permits.permitted(version)
         if waits:
             footing = await self._gate.footing(version.key, submission)

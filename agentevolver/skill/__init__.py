@@ -1,6 +1,5 @@
 """Skills in the Agent Skills format, loaded in stages."""
 
-from .index import entry, search
 from .manual import parse_manual
 from .server import Skills
 from .types import MANUAL, Files, Manual, Problem, Skill, SkillSource
@@ -13,7 +12,5 @@ __all__ = [
     "Skill",
     "SkillSource",
     "Skills",
-    "entry",
     "parse_manual",
-    "search",
 ]

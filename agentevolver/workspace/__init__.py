@@ -3,11 +3,10 @@
 from .search import GREP_HANDLER, Found, glob
 from .server import Workspace
 from .text import TextFile, encoding_of, is_binary
-from .types import Chunk, Entry
+from .types import Entry
 
 __all__ = [
     "GREP_HANDLER",
-    "Chunk",
     "Entry",
     "Found",
     "TextFile",

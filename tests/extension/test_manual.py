@@ -1,8 +1,8 @@
 import json
 
-from agentevolver.extension import EvolutionSettings
 from agentevolver.extension.kinds.source import declared_grants
 from agentevolver.extension.kinds.tool.cases import parse_case
+from agentevolver.extension.types import EvolutionSettings
 from agentevolver.workspace import Workspace
 from tests.support.docs import ROOT, code_blocks
 

@@ -6,7 +6,7 @@ import pytest
 
 from agentevolver.capability import Conflict, NotFound, TooLarge
 from agentevolver.cli._sessions import SOURCE
-from agentevolver.memory import today
+from agentevolver.memory.page import today
 from agentevolver.model.scripted import Call, HttpError, Turn
 from tests.support.gateway import ServerProcess, run_cli, run_task, serving
 

@@ -3,9 +3,12 @@
 from pydantic import Field
 from pydantic_core import to_jsonable_python
 
-from agentevolver.agent import DELEGATE, Run, Runner, TaskError
 from agentevolver.capability import Context, Response, ResponseType
 from agentevolver.tool import Tool
+
+from ..run import Run
+from ..server import Runner
+from ..types import DELEGATE, TaskError
 
 
 class DelegateTool(Tool):

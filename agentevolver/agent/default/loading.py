@@ -2,9 +2,11 @@
 
 from pydantic import Field
 
-from agentevolver.agent import LOAD_TOOLS, Run
 from agentevolver.capability import Context, Response
 from agentevolver.tool import Executor, Tool
+
+from ..offering import LOAD_TOOLS
+from ..run import Run
 
 
 class LoadToolsTool(Tool):

@@ -107,7 +107,8 @@ class ExtensionViewCommands(Commands):
     @command(role="user")
     async def _command_extension_list(self, params: ComponentListParams, call: Call) -> ComponentPage:
         """List components by kind and name."""
-        components, cursor = await self.runtime.extensions.reports.list(call.user, params.kind, params.cursor)
+        reports = self.runtime.extensions.reports
+        components, cursor = await reports.components(call.user, params.kind, params.cursor)
         return ComponentPage(components=components, next_cursor=cursor)
 
     @command(role="user")

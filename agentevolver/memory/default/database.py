@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from agentevolver.capability import Context
-from agentevolver.memory import Fact, Memories, MemoryFilter, MemoryScope, MemoryStore, current, today
+
+from ..page import current, today
+from ..server import Memories
+from ..types import Fact, MemoryFilter, MemoryScope, MemoryStore
 
 
 class DatabaseMemory(MemoryStore):

@@ -6,8 +6,11 @@ from typing import ClassVar
 from pydantic import Field
 
 from agentevolver.capability import Context, InvalidRequest, Response
-from agentevolver.memory import MAX_FACT_CHARS, Fact, Memories, line_of, today
 from agentevolver.tool import Tool
+
+from ..page import line_of, today
+from ..server import Memories
+from ..types import MAX_FACT_CHARS, Fact
 
 MAX_DAYS = 36_500
 

@@ -6,8 +6,11 @@ from pydantic import Field
 
 from agentevolver.capability import Context, InvalidRequest, NotFound, Response, ResponseType
 from agentevolver.config import decode_text
-from agentevolver.skill import MANUAL, Files, Skill, Skills, entry, search
 from agentevolver.tool import Tool
+
+from ..index import entry, search
+from ..server import Skills
+from ..types import MANUAL, Files, Skill
 
 MAX_LISTED_FILES = 50
 MAX_TEXT_CHARS = 100_000
