@@ -153,7 +153,7 @@ def _tidied(document: object) -> dict[str, Any]:
 def _check_untrusted(fields: dict[str, Any]) -> None:
     for key in _TRUSTED_KEYS:
         if key in fields:
-            raise InvalidRequest(f"Only a person's agent may set `{key}`. Remove it.")
+            raise InvalidRequest(f"An evolved agent cannot set `{key}`. Remove it.")
     if found := _UNBOUNDED.search(json.dumps(fields.get("output_schema"), default=str, skipkeys=True)):
         keyword = found[1] or found[2]
-        raise InvalidRequest(f"Only a person's agent may use `{keyword}` in `output_schema`. Do without it.")
+        raise InvalidRequest(f"An evolved agent cannot use `{keyword}` in `output_schema`. Do without it.")

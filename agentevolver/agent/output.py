@@ -56,6 +56,8 @@ def parse_output(schema: Schema, text: str) -> Any:
         findings = [f"{each.json_path}: {each.message}" for each in islice(errors, MAX_FINDINGS)]
     except Unresolvable as error:
         raise ValueError(f"the schema refers to {error.ref!r}, which is not part of it") from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply, or the schema refers to itself without end") from None
     if findings:
         raise ValueError("; ".join(finding[:MAX_FINDING_CHARS] for finding in findings))
     return value

@@ -53,6 +53,14 @@ async def test_a_schema_is_never_fetched_from_the_address_in_a_reference(desk):
     assert all(prompt.raw for prompt in desk.model.prompts)
 
 
+async def test_a_schema_that_only_refers_to_itself_is_named_as_the_cause(desk):
+    desk.declare("scorer", "output_schema: {$ref: '#'}")
+
+    events = await desk.run(lambda _: "{}", agent="scorer")
+
+    assert "refers to itself" in events[-1].payload["error"]
+
+
 async def test_templates_word_the_request_and_the_answer_and_treat_both_as_text(desk):
     desk.declare(
         "scorer", SCORE + "input_template: 'Rate: {{ input }}'\noutput_template: '{{ output.score }}/10'"

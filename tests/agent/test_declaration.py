@@ -94,7 +94,7 @@ def test_a_file_that_cannot_be_used_is_refused_with_the_cause(text, cause):
 def test_an_untrusted_declaration_cannot_choose_a_model_or_have_the_server_run_anything(line):
     parse_agent(MINIMAL + line, name="a")
 
-    with pytest.raises(AgentEvolverError, match="Only a person's agent"):
+    with pytest.raises(AgentEvolverError, match="An evolved agent cannot"):
         parse_agent(MINIMAL + line, name="a", trusted=False)
 
 
