@@ -74,11 +74,23 @@ def component_folders(root: Path) -> list[Path]:
 
 
 def subfolders(root: Path) -> list[Path]:
-    named = (path for path in root.glob("*") if path.name.isprintable() and not DEBRIS.fullmatch(path.name))
-    found = sorted(filter(os.path.isdir, named))
+    found = list(filter(os.path.isdir, _contents(root)))
     if len(found) > MAX_COMPONENTS:
         raise TooLarge(f"{root} holds more than {MAX_COMPONENTS} folders.")
     return found
+
+
+def loose_files(root: Path) -> list[Path]:
+    """Return the files in `root` that look like components which were given no folder."""
+    files = filter(os.path.isfile, _contents(root))
+    named = (path for path in files if path.suffix.lower() in _SUFFIXES and path.stem.lower() != "readme")
+    return list(named)[:MAX_COMPONENTS]
+
+
+def _contents(root: Path) -> list[Path]:
+    return sorted(
+        path for path in root.glob("*") if path.name.isprintable() and not DEBRIS.fullmatch(path.name)
+    )
 
 
 def read_bundle(path: Path, home: Path, *, kind: Kind | None = None, name: str | None = None) -> Bundle:
@@ -137,7 +149,8 @@ def write_folder(path: Path, home: Path, files: Mapping[str, str], *, replace: b
     folder = Workspace(path, home)
     for name, text in files.items():
         folder.write(name, text.encode())
-    return [name for name in source_files(folder) if name not in files]
+    evidence = (each.name for each in folder.entries() if is_evidence(each.name))
+    return [name for name in (*source_files(folder), *evidence) if name not in files]
 
 
 def _cases(folder: Workspace, name: str) -> list[Json]:

@@ -69,7 +69,7 @@ class Reviews:
         def read(tx: Transaction) -> Version:
             chosen = digest or stack.live_digest(tx, key)
             if chosen is None:
-                raise NotFound(f"No version of the {key} is live. Name one by its digest.")
+                raise NotFound(f"No version of the {key} is live. Say which version you mean.")
             return load_version(tx, key, _summary(tx, key, chosen, user).digest)
 
         return await self._store.read(read)

@@ -94,7 +94,7 @@ class Stacks:
             stack = _as_expected(tx, key, expected_live)
             lower = [place for place, rung in enumerate(stack[:-1], 1) if rung.digest == to]
             if to is not None and not lower:
-                raise Conflict(f"That digest is not below the live version of the {key}.")
+                raise Conflict(f"That version is not below the live one on the stack of the {key}.")
             return self.pop(tx, key, stack, lower[-1] if lower else len(stack) - 1, by, reason)
 
         return await self._ledger.change(write)

@@ -15,7 +15,7 @@ from agentevolver.config import Config, Section, write_private
 from agentevolver.event import RUNTIME_STREAM, Journal, Log
 
 from .canonical import fingerprint
-from .folder import Bundle, read_bundle, subfolders
+from .folder import Bundle, loose_files, read_bundle, subfolders
 from .ledger import component_row
 from .server import Extensions
 from .types import Author, ProposalReport, Record
@@ -69,8 +69,12 @@ class ComponentFolder:
 
     async def scan(self) -> list[FolderStatus]:
         """Check every folder that has changed, and return how they all stand."""
+        loose = [
+            FolderStatus(path=str(file), state="unchecked", detail="Give it a folder, with its cases.json.")
+            for file in await asyncio.to_thread(loose_files, self.path)
+        ]
         if not (folders := await asyncio.to_thread(subfolders, self.path)):
-            return []
+            return loose
         # The nodes of a cluster share the home, and only one of them is to check a save.
         async with self._log.store.exclusive("components/"):
             known = await asyncio.to_thread(self._recall)
@@ -81,7 +85,7 @@ class ComponentFolder:
                     logger.log(level, "%s: %s", folder, status.detail)
                     known[folder.name] = status
                     await asyncio.to_thread(write_private, self._memory, _Memory(known).model_dump_json())
-            return [known[folder.name] for folder in folders]
+            return [*(known[folder.name] for folder in folders), *loose]
 
     def _recall(self) -> dict[str, FolderStatus]:
         try:

@@ -50,7 +50,7 @@ def ext(served, here, monkeypatch, capsys):
 
 async def test_a_tool_is_checked_promoted_called_revised_and_rolled_back_with_no_model(served, ext, here):
     (here / "secret.json").write_text(json.dumps(doubles(-4)))
-    assert await ext("cases", "add", "double", "secret.json", "--json") == {"added": 1}
+    assert "has no version yet" in await ext("cases", "add", "double", "secret.json")
     save(here / "double", double("return abs(x) * 2"))
     assert "ext show double 1" in await ext("propose", "double", status=1)
     assert re.search(r"expected +-8\s+actual +8", await ext("show", "double"))
@@ -156,6 +156,8 @@ async def test_an_export_is_never_written_over_unasked_and_an_import_reports_eac
     (here / "library/broken").mkdir()
 
     assert "left as it is" in await ext("export", "double", "--in", "library", status=1)
+    (here / "library/double/held_out.json").write_text("[]")
+    assert "held_out.json is no part" in await ext("export", "double", "--in", "library", "--replace")
     imported = await ext("import", "library", "--json", status=1)
 
     assert [report["digest"] for report in imported["reports"]] == [digest]

@@ -138,3 +138,12 @@ async def test_an_export_is_the_same_version_in_another_home_and_holds_no_secret
 def test_a_folder_without_an_entry_file_says_what_it_needs(tmp_path):
     with pytest.raises(InvalidRequest, match=r"SKILL\.md, agent\.yaml"):
         read_bundle(tmp_path, tmp_path / "home")
+
+
+async def test_a_file_saved_without_a_folder_is_not_passed_over_in_silence(served):
+    components = served.runtime.components.path
+    components.mkdir(exist_ok=True)
+    (components / "double.py").write_text(double())
+    (components / "README.md").write_text("Ours.")
+
+    assert await scanned(served) == ("unchecked", "Give it a folder, with its cases.json.")

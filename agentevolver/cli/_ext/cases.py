@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from ..connecting import asynchronous, connect
-from ..output import print_json, print_table
+from ..output import print_json, print_table, remark
 from ..types import AsJson, target
 from .component import SHORT_ID_CHARS, Component, Json, Name, Reason, opened, split_name
 from .reporting import tell
@@ -62,15 +62,19 @@ async def add(
     cases = read_cases(file.expanduser(), find_home(target.home))
     kind, bare = split_name(name)
     key = {"kind": kind or "tool", "name": bare}
+    has_version = False
     async with connect() as client:
         with suppress(NotFound):
-            key = (await Component.find(client, name)).key
+            component = await Component.find(client, name)
+            key, has_version = component.key, bool(component.detail["versions"])
         result = await client.call("extension.cases.add", key, cases=cases)
     known = len(cases) - result["added"]
     words = (
         f"Held out {result['added']} for the {key['kind']} {bare}{f'; it had {known} already' * bool(known)}."
     )
     tell(result, words, as_json)
+    if not has_version:
+        remark("It has no version yet. If you expected one, check the name: agentevolver ext list")
 
 
 @app.command()
