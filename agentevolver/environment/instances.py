@@ -3,16 +3,19 @@
 import asyncio
 import logging
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from agentevolver.capability import Catalogue, Context, Response, Unavailable
+from agentevolver.capability import Catalogue, Conflict, Context, NotFound, Response, Unavailable
 
 from .server import environment_manager
 from .spec import EnvironmentSpec, Instance, TrustedEnvironments
 
 MAX_INSTANCES = 128
 IDLE_S = 3600.0
+REVIEW_S = 2.0
+"""How soon an idle instance ends once its version no longer answers, whichever node rolled that back."""
 CLOSE_TIMEOUT_S = 30.0
 
 logger = logging.getLogger(__name__)
@@ -23,6 +26,8 @@ class _Slot:
     """Where one session keeps one environment."""
 
     spec: EnvironmentSpec
+    viewpoint: Context
+    """Enough of the last caller's context to ask which version would answer them now."""
     instance: Instance | None = None
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     callers: int = 0
@@ -67,10 +72,15 @@ class Environments:
         self, spec: EnvironmentSpec, action: str, arguments: dict[str, Any], ctx: Context
     ) -> Response:
         """Take an action in the session's instance. Without a session, the instance lasts for this call."""
-        slot = self._slot(ctx.session_id, spec) if ctx.session_id else _Slot(spec)
+        slot = _Slot(spec, Context(ctx.workspace, ctx.session_id, ctx.user, generation=ctx.generation))
+        if ctx.session_id:
+            slot = self._keep((ctx.session_id, spec.name), slot)
+        queued = slot.callers > 0
         slot.callers += 1
         try:
             async with slot.turn:
+                if queued and not await self._answers(spec, ctx):
+                    raise Conflict(f"{spec.name} changed version while this action waited. Call it again.")
                 same = slot.spec is spec or (spec.digest is not None and slot.spec.digest == spec.digest)
                 if slot.instance and not (same and slot.instance.alive):
                     await self._vacate(slot)
@@ -83,14 +93,15 @@ class Environments:
             if self._slots.get((ctx.session_id or "", spec.name)) is not slot:
                 await self._vacate(slot)
 
-    def _slot(self, session_id: str, spec: EnvironmentSpec) -> _Slot:
-        key = (session_id, spec.name)
+    def _keep(self, key: tuple[str, str], fresh: _Slot) -> _Slot:
         if key not in self._slots and len(self._slots) >= self._max_instances:
             idle = [other for other, slot in self._slots.items() if not slot.callers]
             if not idle:
                 raise Unavailable(f"{self._max_instances} environments are busy. Try again later.")
             self._vacate(self._slots.pop(min(idle, key=lambda other: self._slots[other].used_at)))
-        return self._slots.setdefault(key, _Slot(spec))
+        slot = self._slots.setdefault(key, fresh)
+        slot.viewpoint = fresh.viewpoint
+        return slot
 
     async def _drop(self, keys: list[tuple[str, str]]) -> None:
         await asyncio.gather(*(self._vacate(self._slots.pop(key)) for key in keys))
@@ -105,11 +116,26 @@ class Environments:
 
     async def _reap(self) -> None:
         while True:
-            await asyncio.sleep(self._idle_s / 10)
-            stale = time.monotonic() - self._idle_s
-            await self._drop(
-                [key for key, slot in self._slots.items() if not slot.callers and slot.used_at < stale]
-            )
+            await asyncio.sleep(min(self._idle_s / 10, REVIEW_S))
+            for key, slot in tuple(self._slots.items()):
+                with suppress(Unavailable):  # The database is down, and nothing can be called meanwhile.
+                    if await self._is_spent(slot) and self._slots.get(key) is slot:
+                        self._vacate(self._slots.pop(key))
+
+    async def _is_spent(self, slot: _Slot) -> bool:
+        used_at = slot.used_at
+        if time.monotonic() - used_at < self._idle_s and await self._answers(slot.spec, slot.viewpoint):
+            return False
+        return not slot.callers and slot.used_at == used_at
+
+    async def _answers(self, spec: EnvironmentSpec, ctx: Context) -> bool:
+        """Say whether a call would still go to this version."""
+        if spec.digest is None:
+            return True
+        with suppress(NotFound):
+            current = await self.catalogue.find(spec.name, ctx)
+            return current is not None and current.digest == spec.digest
+        return False
 
 
 async def _close(name: str, instance: Instance | None) -> None:

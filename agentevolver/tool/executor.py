@@ -80,7 +80,12 @@ class Executor:
             return Response(success=False, message=OUTCOME_UNKNOWN)
         arguments = tool.bind(call.arguments, ctx)
         if not progress.interrupted:
-            await self._approver.authorize(tool, call, await tool.approval_reason(arguments, ctx), ctx)
+            reason = await tool.approval_reason(arguments, ctx)
+            await self._approver.authorize(tool, call, reason, ctx)
+            may_have_waited = tool.digest and (reason or tool.mutates)
+            if may_have_waited and (await self.tools.get(call.name, ctx)).digest != tool.digest:
+                # It was rolled back meanwhile. What answers now needs an approval of its own.
+                return await self._attempt(call, ctx, progress)
         if not progress.started:
             progress.started = True
             started = ToolStarted(call_id=call.id, name=call.name, arguments=call.arguments)

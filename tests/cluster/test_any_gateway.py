@@ -10,7 +10,8 @@ import pytest
 from websockets.asyncio.client import connect
 
 from agentevolver.capability import AgentEvolverError
-from tests.extension.support import DOUBLES, double, results
+from tests.extension.support import DOUBLES, Evolved, double, results
+from tests.extension.test_environments import CASES, counter
 from tests.session.support import (
     calling,
     ending,
@@ -23,6 +24,8 @@ from tests.session.support import (
     working_in,
 )
 from tests.support.gateway import TERMINAL, WAIT_S, run_cli, run_task
+
+from .support import eventually
 
 pytestmark = [pytest.mark.cluster, pytest.mark.asyncio(loop_scope="package")]
 
@@ -131,6 +134,26 @@ async def test_of_two_racing_promotions_one_wins_and_every_node_follows_it_and_i
     assert await answers() == [rivals[won["live"]]] * 3
     await cluster.two.call("extension.rollback", **tool)
     assert await answers() == [200] * 3
+
+
+async def test_a_rollback_ends_an_environments_instances_on_other_nodes_and_none_answers_again(cluster):
+    environment = Evolved(cluster.one, "counter", "environment")
+    await environment.ship(counter(), CASES)
+    await environment.ship(counter("self.total = self.total + amount"), CASES)
+    cluster.script(*[calling("counter_add", amount=5), "Done."] * 2)
+    busy, idle = await new_session(cluster.one), await new_session(cluster.one)
+    await run_task(cluster.one, busy)
+    await cluster.two.call("tool.call", name="counter_add", arguments={"amount": 5}, session_id=idle)
+    instances = []
+    for folder in map(cluster.workspace, (busy, idle)):
+        (folder / "begun").touch()
+        instances += await working_in(folder)
+
+    await environment.ask("rollback")
+
+    (by_worker,) = results(await run_task(cluster.one, busy))
+    assert (by_worker["version"], by_worker["data"]) == (1, 5)
+    await asyncio.wait_for(eventually(lambda: not survivors(instances)), 15)
 
 
 async def test_a_session_stays_with_the_worker_that_has_its_jobs_until_deleting_it_stops_them(cluster):

@@ -1,12 +1,15 @@
 """An evolved environment: checked by sequences of actions, and alive in the sandbox for one session."""
 
+import asyncio
 import json
 import os
+from pathlib import Path
 
 import pytest
 
 from agentevolver.capability import Conflict
 from agentevolver.model import Call, Turn
+from tests.session.support import until
 
 from .support import Evolved, check, double, new_session, play, statuses
 
@@ -165,3 +168,45 @@ async def test_a_prompt_counts_an_environment_by_its_actions(served, environment
 
     assert served.model.prompts[0].tools.keys() & {"counter_add", "tally_add"} == {"tally_add"}
     assert answer["data"] == 2
+
+
+async def test_an_action_that_waits_its_turn_is_not_answered_by_a_version_rolled_back_meanwhile(
+    served, environment
+):
+    await environment.ship(counter(), CASES)
+    hold = 'while amount == 9 and not os.path.exists("go"): pass\n        self.total += amount'
+    await environment.ship(counter(hold), CASES)
+    session = await served.client.call("session.create")
+    session_id = session["session_id"]
+    actions = []
+    for count, amount in enumerate((9, 1), 1):
+        actions.append(asyncio.create_task(add(served, session_id, amount)))
+        await until(served.client, session_id, "tool.started", count=count)
+
+    await environment.ask("rollback")
+    Path(session["workspace"], "go").touch()
+
+    running, waiting = await asyncio.gather(*actions)
+    assert running["data"] == 9
+    assert not waiting["success"] and "Call it again" in waiting["message"]
+    assert (await add(served, session_id, 1))["version"] == 1
+
+
+async def test_a_call_that_waits_for_approval_is_not_answered_by_a_version_rolled_back_meanwhile(
+    served, environment
+):
+    await environment.ship(counter(), CASES)
+    await environment.ship(counter("self.total = self.total + amount"), CASES)
+    session_id = await new_session(served.client)
+    await served.client.call("session.mode.set", session_id=session_id, mode="ask")
+    action = asyncio.create_task(add(served, session_id, 1))
+
+    for count in (1, 2):
+        asked = await until(served.client, session_id, "approval.requested", count=count)
+        if count == 1:
+            await environment.ask("rollback")
+        await served.client.call(
+            "approval.respond", approval_id=asked.payload["approval_id"], decision="allow_once"
+        )
+
+    assert (await action)["version"] == 1
