@@ -211,9 +211,8 @@ class Client:
             case "response" if (pending := self._pending.get(message["id"])) and not pending.answer.done():
                 if message["ok"]:
                     pending.answer.set_result(message["result"])
-                elif not message["error"]["details"].get(
-                    "stopping"
-                ):  # If so, it goes again after the restart.
+                # What a stopping server turned away stays pending, and goes again after the restart.
+                elif not message["error"]["details"].get("stopping"):
                     pending.answer.set_exception(_decode_error(message["error"]))
 
     def _fail(self, error: AgentEvolverError, *, streams_end_cleanly: bool = False) -> None:

@@ -95,6 +95,17 @@ test("a call whose answer was lost is sent again under the same key", async () =
   expect(second.params).toEqual(first.params);
 });
 
+test("a call that a stopping server turned away is sent again once it is back", async () => {
+  connect();
+  const submitted = client.call("task.submit", { session_id: "s", content: "Go." });
+  const first = await next();
+  answer(first, {}, { code: "unavailable", message: "Stopping.", details: { stopping: true } });
+  first.socket.close();
+  answer(await next(), { task_id: "t" });
+
+  expect(await submitted).toEqual({ task_id: "t" });
+});
+
 test("an answered call is not sent again, and each call has its own key", async () => {
   connect();
   const refused = client.call("session.create", {});

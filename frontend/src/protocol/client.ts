@@ -194,6 +194,8 @@ export class GatewayClient {
     this.#failures = 0;
     this.#expectLife();
     if (frame.kind === "response") {
+      // A server that is stopping did not run it, so it stays pending and goes again after the restart.
+      if (frame.error?.details.stopping && this.#pending.has(frame.id)) return;
       const error =
         frame.error && new GatewayError(frame.error.code, frame.error.message, frame.error.details);
       const [call, onError] = [this.#pending.get(frame.id), this.#transient.get(frame.id)];
