@@ -2,6 +2,7 @@
 
 from .editing import assign, restore, without_secrets
 from .files import decode_text, read_settings_file, write_private
+from .layers import split_key
 from .redactor import REDACTED, TOKEN_PREFIX, Redactor
 from .secrets import Secrets
 from .server import Config, find_home
@@ -24,6 +25,7 @@ __all__ = [
     "find_home",
     "read_settings_file",
     "restore",
+    "split_key",
     "watch",
     "without_secrets",
     "write_private",

@@ -15,13 +15,15 @@ from .types import SECTIONS, ConfigError, Origin, Section, Settings
 
 PREFIX = "AGENTEVOLVER_"
 _PASTED = "\u00a0\u2018\u2019\u201c\u201d"
+_KEY_PART = re.compile(r'(?:^|\.)(?:"([^"]+)"(?=\.|$)|([^.]*))')
 
 S = TypeVar("S", bound=Section)
 Key = tuple[str, ...]
 
 
 def split_key(dotted: str) -> Key:
-    return tuple(dotted.split(".")) if dotted else ()
+    """As in TOML, a part that has a dot of its own is put in double quotes."""
+    return tuple(quoted or bare for quoted, bare in _KEY_PART.findall(dotted)) if dotted else ()
 
 
 @dataclass(frozen=True, slots=True)

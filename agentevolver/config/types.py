@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationInfo, field_validator
 
 from agentevolver.capability import InvalidRequest
 
@@ -62,10 +62,14 @@ class Settings(Section):
     temporal_address: str | None = Field(None, description="Temporal, in place of the embedded queue.")
     gateway_token: str | None = Field(None, repr=False, description="The operator's token.")
 
-    @field_validator("model", "fallback_model")
+    @field_validator("model", "fallback_model", "examiner")
     @classmethod
-    def _names_a_provider(cls, value: str | None) -> str | None:
-        if value is not None and not all(value.partition(":")):
+    def _names_a_provider(cls, value: str | None, info: ValidationInfo) -> str | None:
+        if (
+            value is not None
+            and not all(value.partition(":"))
+            and (info.field_name, value) != ("examiner", "off")
+        ):
             raise ValueError("write it as provider:model, such as anthropic:claude-sonnet-5-6")
         return value
 

@@ -1,8 +1,10 @@
 """Models: one way to talk to every provider."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from agentevolver.capability import lazy_exports
+
+from .checking import check_model_setting
 from .provider import Provider
 from .server import Models, provider_manager
 from .types import (
@@ -66,12 +68,10 @@ __all__ = [
     "ToolSchema",
     "Turn",
     "Usage",
+    "check_model_setting",
     "provider_manager",
 ]
 
-
-def __getattr__(name: str) -> object:
-    # Only the scripted server's names are still missing here; a real server never loads it.
-    if name in __all__:
-        return getattr(import_module("agentevolver.model.scripted"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+if not TYPE_CHECKING:
+    # A real server never loads the scripted one.
+    __getattr__ = lazy_exports(__name__, "scripted")

@@ -4,14 +4,13 @@ import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from urllib.parse import urlsplit
 
 from agentevolver.capability import Manager
 from agentevolver.config import Config
 
 from .lease import Lease
 from .provider import Provider
-from .settings import ModelsSettings
+from .settings import ModelsSettings, is_http
 from .types import (
     Endpoint,
     Message,
@@ -55,7 +54,7 @@ class Models:
     async def get(self, spec: str | None = None) -> Model:
         """Return a model, by default the configured one. Raises `ModelError` at once if it cannot be used."""
         spec = spec or self._config.settings.model
-        self._endpoint(_provider_of(spec))
+        self._endpoint(provider_of(spec))
         return _ConfiguredModel(spec, self)
 
     def providers(self) -> list[ProviderInfo]:
@@ -68,10 +67,12 @@ class Models:
             for provider in provider_manager.list()
         ]
 
-    async def probe(self, spec: str | None = None, key: str | None = None) -> Probe:
+    async def probe(
+        self, spec: str | None = None, key: str | None = None, base_url: str | None = None
+    ) -> Probe:
         """Ask a model for a word, which costs a few tokens, and report what happened.
 
-        A `key` is tried in place of the configured one. Nothing else will use it.
+        `key` and `base_url` are tried in place of the saved ones. Nothing else will use them.
         """
         spec = spec or self._config.settings.model
         self._config.redactor.add((key or "").strip())
@@ -80,7 +81,7 @@ class Models:
         problem = reply = None
         try:
             async with asyncio.timeout(PROBE_TIMEOUT_S):
-                reply = await self._reply(spec, request, lambda *_: None, key)
+                reply = await self._reply(spec, request, lambda *_: None, key, base_url)
         except TimeoutError:
             problem = ModelError(f"{spec} did not answer within {PROBE_TIMEOUT_S} s.", "transient")
         except ModelError as error:
@@ -94,8 +95,15 @@ class Models:
             priced=reply is not None and reply.usage.cost_usd is not None,
         )
 
-    async def _reply(self, spec: str, request: Request, on_delta: OnDelta, key: str | None = None) -> Reply:
-        lease = self._lease(spec, key)
+    async def _reply(
+        self,
+        spec: str,
+        request: Request,
+        on_delta: OnDelta,
+        key: str | None = None,
+        base_url: str | None = None,
+    ) -> Reply:
+        lease = self._lease(spec, key, base_url)
         try:
             async with lease.use() as model:
                 reply = await model.reply(request, on_delta)
@@ -122,9 +130,9 @@ class Models:
                 return await model.context_window()
         return None
 
-    def _lease(self, spec: str, key: str | None = None) -> Lease:
-        provider = _provider_of(spec)
-        endpoint = self._endpoint(provider, key)
+    def _lease(self, spec: str, key: str | None = None, base_url: str | None = None) -> Lease:
+        provider = provider_of(spec)
+        endpoint = self._endpoint(provider, key, base_url)
         lease = self._leases.pop(spec, None)
         if lease is None or lease.provider is not provider or lease.endpoint != endpoint or lease.task.done():
             if lease is not None:
@@ -136,7 +144,7 @@ class Models:
             self._leases.pop(next(iter(self._leases))).retire()
         return lease
 
-    def _endpoint(self, provider: Provider, key: str | None = None) -> Endpoint:
+    def _endpoint(self, provider: Provider, key: str | None = None, url: str | None = None) -> Endpoint:
         key_name, url_name = provider.key_variable, provider.base_url_variable
         key = (key or (key_name and self._config.secrets.get(key_name)) or "").strip()
         if key_name and provider.key_required and not key:
@@ -147,10 +155,12 @@ class Models:
             )
         if not (key.isascii() and key.isprintable()):
             raise ModelError(f"{key_name} holds a character that no key has. Copy it again.", "unconfigured")
-        saved_url = self._config.section(ModelsSettings).base_urls.get(provider.name)
-        base_url = ((url_name and self._config.variable(url_name)) or saved_url or provider.base_url).strip()
-        if (base_url or url_name) and not _is_http(base_url):
-            where = url_name or f"The base_url of {provider.name}"
+        if url is None:
+            url = self._config.section(ModelsSettings).base_urls.get(provider.name)
+        variable = url_name and self._config.variable(url_name)
+        base_url = (variable or url or provider.base_url).strip()
+        if (base_url or url_name) and not is_http(base_url):
+            where = url_name if url_name and (variable or not url) else f"The base_url of {provider.name}"
             raise ModelError(f"{where} must be an address that begins http:// or https://.", "unconfigured")
         return Endpoint(base_url, key or None, self._config.section(ModelsSettings).silence_timeout_s)
 
@@ -184,7 +194,7 @@ class _ConfiguredModel:
         return await self.models._context_window(self.id)
 
 
-def _provider_of(spec: str) -> Provider:
+def provider_of(spec: str) -> Provider:
     provider, _, name = spec.partition(":")
     if not name.strip() or len(spec) > MAX_SPEC_CHARS or not spec.isprintable():
         raise ModelError(
@@ -192,15 +202,11 @@ def _provider_of(spec: str) -> Provider:
             "anthropic:claude-sonnet-5-6.",
             "invalid",
         )
-    if provider not in provider_manager:
+    return provider_named(provider)
+
+
+def provider_named(name: str) -> Provider:
+    if name not in provider_manager:
         known = ", ".join(each.name for each in provider_manager.list())
-        raise ModelError(f"There is no provider named {provider!r}. Choose from: {known}.", "invalid")
-    return provider_manager.get(provider)
-
-
-def _is_http(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
+        raise ModelError(f"There is no provider named {name!r}. Choose from: {known}.", "invalid")
+    return provider_manager.get(name)

@@ -1,5 +1,7 @@
 """What an operator can say about models in `config.toml`."""
 
+from urllib.parse import urlsplit
+
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt
 
 from agentevolver.config import Section
@@ -44,3 +46,11 @@ class ModelsSettings(Section):
         default_factory=dict,
         description="Dollars a million tokens by provider:model, in place of the table's.",
     )
+
+
+def is_http(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False

@@ -43,14 +43,18 @@ async def test_the_first_run_takes_a_local_address(serve, visitor):
     assert served.model.prompts[-1].model == "small"
 
 
-async def test_an_address_that_fails_its_test_does_not_replace_one_that_works(served, visitor):
-    served.model.play([HttpError(404, "No such route.")])
+async def test_a_key_and_an_address_that_fail_their_test_replace_nothing(serve, visitor):
+    served = await serve(environ={"ANTHROPIC_API_KEY": ""})
+    await served.client.call("secret.set", name="ANTHROPIC_API_KEY", value="the-key-that-works")
     page = await visitor.open(served, "/settings")
+    served.model.play([HttpError(401, "No such key.")])
+    await page.get_by_label("API key").fill("a-mistyped-key")
     await page.get_by_label("Address").fill(f"{served.model.url}/mistyped")
     await button(page, "Test and save").click()
 
     await expect(page.get_by_role("alert")).to_contain_text("The model did not answer")
-    assert (await served.client.call("config.get", key="models.base_urls"))["value"] == {}
+    assert served.runtime.config.secrets.get("ANTHROPIC_API_KEY") == "the-key-that-works"
+    assert len((await served.client.call("config.history"))["snapshots"]) == 1
 
 
 async def test_a_setting_is_changed_refused_when_wrong_and_rolled_back(served, visitor):

@@ -36,6 +36,14 @@ async def test_a_write_keeps_comments_applies_at_once_and_can_be_rolled_back(tmp
         ]
 
 
+async def test_a_name_with_a_dot_in_it_is_quoted_as_in_toml(served):
+    key = 'models.context_windows."ollama:qwen2.5"'
+    await served.client.call("config.set", key=key, value=32768)
+
+    assert await value_of(served.client, "models.context_windows") == {"ollama:qwen2.5": 32768}
+    assert await value_of(served.client, key) == 32768
+
+
 async def test_a_change_says_when_it_is_not_yet_in_force(tmp_path):
     async with serving(tmp_path, model="openai:flag") as served:
         hidden = await served.client.call("config.set", key="model", value="openai:file")
@@ -52,9 +60,15 @@ async def test_a_bad_write_is_refused_with_the_reason_and_leaves_no_trace(served
         ("limits.tasks_per_hour", -1, "greater than 0"),
         ("gateway.port", -1, "greater than or equal to 0"),
         ("model.name", "x", "model"),
+        ("model", "nosuch:x", "no provider named 'nosuch'. Choose from: anthropic, "),
+        ("fallback_model", "nosuch:x", "no provider named"),
+        ("examiner", "of", "provider:model"),
+        ("models.base_urls.olama", "http://127.0.0.1:1", "no provider named 'olama'"),
+        ("models.base_urls.ollama", "127.0.0.1:1", "begins http"),
+        ("models.prices", {"nosuch:x": {"input": 1, "output": 1}}, "no provider named"),
         ("gateway.allow_origins", [None], "cannot hold"),
         ("gateway_token", "0123456789abcdef", "would put a secret"),
-        ("examiner", served.token, "would put a secret"),
+        ("temporal_address", served.token, "would put a secret"),
     ]:
         with pytest.raises(InvalidRequest, match=reason):
             await served.client.call("config.set", key=key, value=value)

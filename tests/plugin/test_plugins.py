@@ -150,6 +150,7 @@ async def test_all_that_a_plugin_provides_serves_a_task_and_goes_together(tmp_pa
         assert served.model.prompts[-1].results[0].content == "Stamped."
         assert "Red is lucky." in served.model.prompts[0].system
         assert "table_deal" in served.model.prompts[0].tools
+        await served.client.call("config.set", key="fallback_model", value="casino:wheel")
 
         await served.client.call("plugin.disable", name="kit")
         assert "plugin:kit" not in await sources(served)

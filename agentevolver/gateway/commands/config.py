@@ -1,4 +1,4 @@
-"""Settings, secrets and the choice of model."""
+"""Reading, changing and rolling back settings."""
 
 import errno
 from collections.abc import Iterator
@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pydantic import Field, JsonValue
 
 from agentevolver.capability import NotFound, Unavailable
-from agentevolver.config import Setting
+from agentevolver.config import Setting, split_key
 from agentevolver.event import timestamp
-from agentevolver.model import Probe, ProviderInfo
+from agentevolver.model import check_model_setting
 
 from ..dispatch import Call, Commands, command
 from ..types import MAX_INTEGER, Id, Params, Result
@@ -26,13 +26,9 @@ class Configuration(Result):
     """Tables of the file that nothing reads."""
 
 
-_SECRETS = "secrets.json"
-"""Held while editing it, since the file's own lock does not reach other machines."""
-
-
 class ConfigGetParams(Params):
     key: Id
-    """Dotted, as in `limits.tasks_per_hour`."""
+    """Dotted, as in `limits.tasks_per_hour`. A part that has a dot of its own goes in double quotes."""
 
 
 class ConfigSetParams(ConfigGetParams):
@@ -74,39 +70,6 @@ class ConfigRollbackParams(Params):
     version: int = Field(ge=1)
 
 
-class SecretParams(Params):
-    name: Id
-
-
-class SecretSetParams(SecretParams):
-    value: str = Field(repr=False)
-
-
-class SecretEntry(Result):
-    name: str
-    overridden: bool
-    """A variable of the same name is used instead."""
-
-
-class SecretList(Result):
-    secrets: list[SecretEntry]
-
-
-class ProviderList(Result):
-    model: str
-    """The default model."""
-    configured: bool
-    """Whether its provider has what it needs."""
-    providers: list[ProviderInfo]
-
-
-class ModelTestParams(Params):
-    model: Id | None = None
-    """By default, the default model."""
-    key: str | None = Field(None, max_length=16_384, repr=False)
-    """A key to try in place of the saved one. It is not saved."""
-
-
 class ConfigCommands(Commands):
     @command(role="operator")
     async def _command_config_show(self, params: Params, call: Call) -> Configuration:
@@ -129,7 +92,7 @@ class ConfigCommands(Commands):
                 return setting
             if params.key.startswith(f"{setting.key}."):  # A part of a table, as `config.set` takes.
                 value = setting.value
-                for part in params.key.removeprefix(f"{setting.key}.").split("."):
+                for part in split_key(params.key.removeprefix(f"{setting.key}.")):
                     value = value.get(part) if isinstance(value, dict) else None
                 if value is not None:
                     return setting.model_copy(update={"key": params.key, "value": value, "json_schema": {}})
@@ -138,7 +101,8 @@ class ConfigCommands(Commands):
     @command(role="operator", changes=True, repeatable=True)
     async def _command_config_set(self, params: ConfigSetParams, call: Call) -> ConfigChange:
         """Write one key to `config.toml`, keeping its comments, and append a snapshot."""
-        with _writing_files():
+        check_model_setting(split_key(params.key), params.value)
+        with writing_files():
             version = await self.gateway.history.set(params.key, params.value, call.user.name)
         return self._change(version, params.key)
 
@@ -157,45 +121,9 @@ class ConfigCommands(Commands):
     @command(role="operator", changes=True, repeatable=True)
     async def _command_config_rollback(self, params: ConfigRollbackParams, call: Call) -> ConfigChange:
         """Restore an earlier `config.toml`, as a new snapshot. Secrets stay as they are now."""
-        with _writing_files():
+        with writing_files():
             version = await self.gateway.history.roll_back(params.version, call.user.name)
         return self._change(version, None)
-
-    @command(role="operator", changes=True, repeatable=True)
-    async def _command_secret_set(self, params: SecretSetParams, call: Call) -> SecretEntry:
-        """Save a secret, such as a provider's key. No command ever returns its value."""
-        async with self.runtime.store.exclusive(_SECRETS):
-            with _writing_files():
-                self.runtime.config.secrets.set(params.name, params.value)
-        return self._secret(params.name)
-
-    @command(role="operator")
-    async def _command_secret_list(self, params: Params, call: Call) -> SecretList:
-        """List the names of the saved secrets."""
-        return SecretList(secrets=[self._secret(name) for name in self.runtime.config.secrets.names()])
-
-    @command(role="operator", changes=True)
-    async def _command_secret_delete(self, params: SecretParams, call: Call) -> None:
-        """Delete a saved secret."""
-        async with self.runtime.store.exclusive(_SECRETS):
-            with _writing_files():
-                if not self.runtime.config.secrets.delete(params.name):
-                    raise NotFound(f"There is no saved secret named {params.name!r}.")
-
-    @command(role="user")
-    async def _command_model_providers(self, params: Params, call: Call) -> ProviderList:
-        """List the providers, and say whether the default model is set up. Nobody is contacted."""
-        model, providers = self.runtime.config.settings.model, self.runtime.models.providers()
-        configured = any(each.configured and each.name == model.partition(":")[0] for each in providers)
-        return ProviderList(model=model, configured=configured, providers=providers)
-
-    @command(role="operator")
-    async def _command_model_test(self, params: ModelTestParams, call: Call) -> Probe:
-        """Ask a model for one word, which costs a few tokens, and report what happened."""
-        return await self.runtime.models.probe(params.model, params.key)
-
-    def _secret(self, name: str) -> SecretEntry:
-        return SecretEntry(name=name, overridden=self.runtime.config.variable(name) is not None)
 
     def _change(self, version: int, key: str | None) -> ConfigChange:
         settings = self.runtime.config.describe()
@@ -211,7 +139,7 @@ class ConfigCommands(Commands):
 
 
 @contextmanager
-def _writing_files() -> Iterator[None]:
+def writing_files() -> Iterator[None]:
     try:
         yield
     except OSError as error:

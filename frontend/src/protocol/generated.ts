@@ -543,7 +543,7 @@ export interface ConfigChange {
 }
 
 export interface ConfigGetParams {
-  /** Dotted, as in `limits.tasks_per_hour`. */
+  /** Dotted, as in `limits.tasks_per_hour`. A part that has a dot of its own goes in double quotes. */
   key: string;
 }
 
@@ -563,7 +563,7 @@ export interface ConfigRollbackParams {
 }
 
 export interface ConfigSetParams {
-  /** Dotted, as in `limits.tasks_per_hour`. */
+  /** Dotted, as in `limits.tasks_per_hour`. A part that has a dot of its own goes in double quotes. */
   key: string;
   /** Null removes the key from the file. */
   value: JsonValue;
@@ -1180,6 +1180,8 @@ export interface ModelTestParams {
   model?: string | null;
   /** A key to try in place of the saved one. It is not saved. */
   key?: string | null;
+  /** An address to try in place of the one in `models.base_urls`, or empty for the provider's own. */
+  base_url?: string | null;
 }
 
 export interface NewToken {

@@ -23,44 +23,32 @@ export function ModelForm() {
   );
 }
 
-/** Save the key and address, and make the model the default only once it has answered. */
+/** Try the key, address and model, and save them only once the model has answered. */
 async function connect(provider: ProviderInfo, savedAddress: string, fields: FormData): Promise<void> {
   const [key, address, name] = ["key", "address", "model"].map((field) =>
     String(fields.get(field) ?? "").trim(),
   );
   const model = `${provider.name}:${name}`;
-  const variable = key ? provider.key_variable : null;
-  const setAddress = async (value: string | undefined) =>
-    address !== savedAddress &&
-    gateway.call("config.set", { key: `models.base_urls.${provider.name}`, value: value || null });
+  const probe = await gateway.call("model.test", { model, key: key || null, base_url: address });
+  if (!probe.ok) throw new Error(`${probe.message.replace(/\.?$/, ".")} Nothing was saved.`);
 
-  if (variable) {
-    const { overridden } = await gateway.call("secret.set", { name: variable, value: key ?? "" });
-    if (overridden) throw new Error(`The server’s environment sets ${variable}, which is used instead.`);
+  const hidden: string[] = [];
+  if (key && provider.key_variable) {
+    const secret = await gateway.call("secret.set", { name: provider.key_variable, value: key });
+    if (secret.overridden)
+      hidden.push(`The server’s environment sets ${secret.name}, which is used instead.`);
   }
-  await setAddress(address);
-  const probe = await gateway.call("model.test", { model });
-  if (!probe.ok) {
-    await setAddress(savedAddress);
-    // A first key that does not work would otherwise make the provider look set up.
-    if (variable && !provider.configured) await gateway.call("secret.delete", { name: variable });
-    // A saved key cannot be read, and so cannot be put back.
-    const replaced = variable && provider.configured ? " This key has replaced any that was saved." : "";
-    throw new Error(probe.message + replaced);
+  if (address !== savedAddress) {
+    await gateway.call("config.set", { key: `models.base_urls.${provider.name}`, value: address || null });
   }
   const { overridden } = await gateway.call("config.set", { key: "model", value: model });
-  notify(
-    overridden.length
-      ? {
-          tone: "warning",
-          title: `${model} answers`,
-          detail: "A flag or AGENTEVOLVER_MODEL still chooses the default.",
-        }
-      : {
-          title: `${model} answered in ${duration(probe.latency_s * 1000)}`,
-          detail: "It is now the default model.",
-        },
-  );
+  if (overridden.length) hidden.push("A flag or AGENTEVOLVER_MODEL still chooses the default.");
+  notify({
+    tone: hidden.length ? "warning" : "success",
+    lasting: hidden.length > 0,
+    title: `${model} answered in ${duration(probe.latency_s * 1000)}`,
+    detail: hidden.join(" ") || "It is now the default model.",
+  });
 }
 
 function Form({ list, addresses }: { list: ProviderList; addresses: Record<string, string> }) {
