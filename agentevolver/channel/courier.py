@@ -130,7 +130,7 @@ class Courier:
                 chunk = await client.call(
                     "workspace.download", session_id=owed.session_id, path=path, offset=offset
                 )
-                if chunk["size"] > limit:
+                if chunk["size_bytes"] > limit:
                     raise InvalidRequest(f"The limit here is {limit // MB} MB.")
                 data += base64.b64decode(chunk["data"])
                 offset = chunk["next_offset"]

@@ -19,7 +19,7 @@ from agentevolver.gateway import Gateway
 
 from .courier import Courier
 from .ledger import Ledger, Owed
-from .types import MAX_INCOMING_BYTES, MB, Channel, Incoming, IncomingFile
+from .types import MAX_INCOMING_BYTES, MB, Channel, Incoming, IncomingFile, owner_of
 from .waiting import describe
 from .wording import DECISIONS, Command, code_of, help_text, read_command
 
@@ -167,7 +167,7 @@ class Intake:
         return path
 
     async def _call(self, message: Incoming, method: str, **params: Any) -> dict[str, Any]:
-        return await self._gateway.call(message.owner(self._channel.name), method, params)
+        return await self._gateway.call(owner_of(message, self._channel.name), method, params)
 
     def _tell(self, message: Incoming, text: str) -> None:
         self._courier.tell(message.reply_to or message.chat, text)

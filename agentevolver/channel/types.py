@@ -56,9 +56,10 @@ class Incoming:
     reply_to: str = ""
     """What `send` is given as `to`. By default, `chat`."""
 
-    def owner(self, channel: str) -> User:
-        """A group is a user of its own, so that no member's sessions or memory are within its reach."""
-        return User(f"{channel}:group:{self.chat}" if self.group else f"{channel}:{self.sender}")
+
+def owner_of(message: Incoming, channel: str) -> User:
+    """A group is a user of its own, so that no member's sessions or memory are within its reach."""
+    return User(f"{channel}:group:{message.chat}" if message.group else f"{channel}:{message.sender}")
 
 
 def is_group(owner: User) -> bool:

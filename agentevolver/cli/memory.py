@@ -89,7 +89,7 @@ def history(
     if as_json:
         print_json(result)
     else:
-        columns = ["revision", "action", "author", "timestamp"]
+        columns = ["revision", "action", "author", "created_at"]
         print_table(columns, [[change[column] for column in columns] for change in result["revisions"]])
 
 
@@ -105,7 +105,7 @@ def clear(
     user: Only = None,
     agent: Only = None,
     source: Only = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
     """Delete memories for good. Without --user or --tenant, only your own."""
     if not yes:

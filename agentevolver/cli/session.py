@@ -90,7 +90,9 @@ def rename(session_id: SessionId, name: Annotated[str, typer.Argument(help="The 
 @app.command()
 def fork(
     session_id: SessionId,
-    at: Annotated[int | None, typer.Option(min=1, help="The last event to keep. Default: all.")] = None,
+    at: Annotated[
+        int | None, typer.Option(min=1, metavar="EVENT", help="The last event to keep. Default: all.")
+    ] = None,
     name: Annotated[str | None, typer.Option(help="Default: the original's.")] = None,
     files: Annotated[bool, typer.Option(help="Copy the session's own workspace, as it is now.")] = True,
     as_json: AsJson = False,
@@ -134,7 +136,7 @@ async def export(
 
 @app.command()
 def delete(
-    session_id: SessionId, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False
+    session_id: SessionId, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False
 ) -> None:
     """Erase a session for good, with its workspace unless that is a folder which you named."""
     if not yes:

@@ -91,7 +91,7 @@ class Client:
     ) -> dict[str, Any]:
         """Send a command and return its result, as in `call("task.submit", session_id=…, content=…)`.
 
-        A refusal raises the `AgentEvolverError` for its code, such as `NotFound`.
+        A refusal raises an `AgentEvolverError` with the protocol's `code`, such as `not_found`.
         """
         if self._failure:
             raise self._failure

@@ -18,7 +18,7 @@ def check_model_setting(key: Sequence[str], value: object) -> None:
         match key, value:
             case (_, None) | (["examiner"], "off"):
                 pass
-            case (["model" | "fallback_model" | "examiner"], str(spec)) | (
+            case (["model" | "fallback_model" | "examiner"] | ["memory", "model"], str(spec)) | (
                 ["models", "context_windows" | "prices", spec, *_],
                 _,
             ):

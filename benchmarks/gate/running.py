@@ -6,12 +6,13 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from agentevolver import Client, Config, Gateway, Listener, Runtime
+from agentevolver import Client, Config, Gateway, Runtime
 from agentevolver.extension.canonical import fingerprint
 from agentevolver.extension.family import Broken, Family
 from agentevolver.extension.kinds.tool.bench import ToolBench
 from agentevolver.extension.kinds.tool.runner import Scratch, ToolRunner
 from agentevolver.extension.types import Author, Case, CaseResult, Check, Grants, ProposalReport, Version
+from agentevolver.gateway import Listener
 
 from .exercises import CannotMeasure, Exercise
 

@@ -62,6 +62,7 @@ async def test_a_bad_write_is_refused_with_the_reason_and_leaves_no_trace(served
         ("model.name", "x", "model"),
         ("model", "nosuch:x", "no provider named 'nosuch'. Choose from: anthropic, "),
         ("fallback_model", "nosuch:x", "no provider named"),
+        ("memory.model", "nosuch:x", "no provider named"),
         ("examiner", "of", "provider:model"),
         ("models.base_urls.olama", "http://127.0.0.1:1", "no provider named 'olama'"),
         ("models.base_urls.ollama", "127.0.0.1:1", "begins http"),

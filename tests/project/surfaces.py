@@ -17,7 +17,7 @@ from agentevolver.gateway import render_schema
 from tests.support.docs import ROOT
 
 _PROTOCOLS = ("__aenter__", "__enter__", "__aiter__", "__iter__", "__await__", "__call__", "__contains__")
-_NOT_CONSTRUCTED = ("Config", "Call")
+_NOT_CONSTRUCTED = ("Config", "Context", "Call")
 _LIMITS = (
     *("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"),
     *("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"),

@@ -38,7 +38,7 @@ async def test_a_file_goes_up_and_comes_down_in_chunks_unchanged(files):
         chunk = await send("download", path="in/märz.png", offset=offset)
         received, offset = received + base64.b64decode(chunk["data"]), chunk["next_offset"]
 
-    assert sent == {"path": "in/märz.png", "size": len(data)}
+    assert sent == {"path": "in/märz.png", "size_bytes": len(data)}
     assert received == data and chunk["media_type"] == "image/png"
     assert os.listdir(folder / "in") == ["märz.png"]
 
@@ -84,7 +84,7 @@ async def test_text_reads_the_same_however_it_was_saved_and_long_text_is_cut_bet
 
     long = await send("read", path="long.txt")
 
-    assert (set(long["text"]), long["truncated"], long["size"]) == ({"报"}, True, 300_000)
+    assert (set(long["text"]), long["truncated"], long["size_bytes"]) == ({"报"}, True, 300_000)
     assert (await send("read", path="controls.txt"))["truncated"]
     assert (await send("read", path="image.png"))["text"] is None
 

@@ -65,7 +65,7 @@ class MemoryChange(Result):
     action: Action
     author: str
     """The agent, or the person who edited."""
-    timestamp: str
+    created_at: str
 
 
 class MemoryHistory(Result):
@@ -122,7 +122,7 @@ class MemoryCommands(Commands):
                 revision=each.number,
                 action=each.action,
                 author=each.author,
-                timestamp=timestamp(each.time_ms),
+                created_at=timestamp(each.time_ms),
             )
             for each in await self.runtime.memories.pages.history(_scope(params, call.user))
         ]

@@ -17,7 +17,7 @@ from ..types import Id, Params, Result
 from .session import PageParams
 
 MAX_IMAGES = 20
-_STEPS_MS = {"hour": 3_600_000, "day": 86_400_000}
+_INTERVALS_MS = {"hour": 3_600_000, "day": 86_400_000}
 _SIGNATURES = {
     "image/png": rb"\x89PNG\r\n\x1a\n",
     "image/jpeg": rb"\xff\xd8\xff",
@@ -122,7 +122,7 @@ class TaskPage(Result):
 
 
 class TaskUsageParams(Params):
-    step: Literal["hour", "day"] = "day"
+    interval: Literal["hour", "day"] = "day"
     count: int = Field(30, ge=1, le=1000)
     """How many periods, the present one included."""
     utc_offset_minutes: int = Field(0, ge=-14 * 60, le=14 * 60, multiple_of=15)
@@ -189,11 +189,11 @@ class TaskCommands(Commands):
     @command(role="user")
     async def _command_task_usage(self, params: TaskUsageParams, call: Call) -> UsageOverTime:
         """Give your tokens and cost over time, deleted sessions included. An operator gets everyone's."""
-        step_ms, offset_ms = _STEPS_MS[params.step], params.utc_offset_minutes * 60_000
-        since_ms = ((now_ms() + offset_ms) // step_ms - params.count + 1) * step_ms - offset_ms
+        interval_ms, offset_ms = _INTERVALS_MS[params.interval], params.utc_offset_minutes * 60_000
+        since_ms = ((now_ms() + offset_ms) // interval_ms - params.count + 1) * interval_ms - offset_ms
         owner = None if call.user.is_operator else call.user.name
         periods = [
             UsagePeriod(start=timestamp(each.start_ms), tasks=each.tasks, usage=each.usage)
-            for each in await self.runtime.sessions.overview.spent(owner, since_ms, step_ms)
+            for each in await self.runtime.sessions.overview.spent(owner, since_ms, interval_ms)
         ]
         return UsageOverTime(periods=periods, total=sum((each.usage for each in periods), Usage()))

@@ -49,7 +49,7 @@ class FileEntry(Result):
     path: str
     """Relative to the workspace."""
     kind: Literal["file", "directory", "symlink", "other"]
-    size: int
+    size_bytes: int
     modified_at: str
 
 
@@ -69,20 +69,20 @@ class FileText(Result):
     """Null if the file is not text. Line endings are `\\n`, whatever they are in the file."""
     truncated: bool
     """Whether `text` is only the beginning. `workspace.download` gives the whole."""
-    size: int
+    size_bytes: int
     media_type: str
     """Guessed from the name."""
 
 
 class DownloadParams(FileParams):
     offset: int = Field(0, ge=0)
-    length: int = Field(MAX_CHUNK_BYTES, ge=1, le=MAX_CHUNK_BYTES)
+    max_bytes: int = Field(MAX_CHUNK_BYTES, ge=1, le=MAX_CHUNK_BYTES)
 
 
 class FileChunk(Result):
     data: str
     """In base64."""
-    size: int
+    size_bytes: int
     """Of the whole file."""
     media_type: str
     next_offset: int | None
@@ -99,7 +99,7 @@ class UploadParams(FileParams):
 
 class Uploaded(Result):
     path: str
-    size: int
+    size_bytes: int
     """How many bytes have arrived, which is the next chunk's offset."""
 
 
@@ -133,7 +133,7 @@ class WorkspaceCommands(Commands):
         return FileText(
             text=None if "\0" in text else text,
             truncated=not chunk.eof,
-            size=chunk.size,
+            size_bytes=chunk.size,
             media_type=_media_type(params.path),
         )
 
@@ -141,10 +141,10 @@ class WorkspaceCommands(Commands):
     async def _command_workspace_download(self, params: DownloadParams, call: Call) -> FileChunk:
         """Read a file's exact bytes, a chunk at a time."""
         workspace = await self.runtime.sessions.workspace(params.session_id, call.user)
-        chunk = await asyncio.to_thread(workspace.read_range, params.path, params.offset, params.length)
+        chunk = await asyncio.to_thread(workspace.read_range, params.path, params.offset, params.max_bytes)
         return FileChunk(
             data=base64.b64encode(chunk.data).decode(),
-            size=chunk.size,
+            size_bytes=chunk.size,
             media_type=_media_type(params.path),
             next_offset=None if chunk.eof else chunk.offset + len(chunk.data),
         )
@@ -163,7 +163,7 @@ class WorkspaceCommands(Commands):
         size = await asyncio.to_thread(
             workspace.write_chunk, params.path, params.offset, data, final=params.final
         )
-        return Uploaded(path=_shown(workspace.relative(params.path)), size=size)
+        return Uploaded(path=_shown(workspace.relative(params.path)), size_bytes=size)
 
 
 def _entries(workspace: Workspace, params: TreeParams) -> list[Entry]:
@@ -174,7 +174,7 @@ def _entries(workspace: Workspace, params: TreeParams) -> list[Entry]:
 
 def _described(entry: Entry) -> FileEntry:
     modified_at = timestamp(round(min(max(entry.modified, 0), _LAST_SECOND) * 1000))
-    return FileEntry(path=_shown(entry.path), kind=entry.kind, size=entry.size, modified_at=modified_at)
+    return FileEntry(path=_shown(entry.path), kind=entry.kind, size_bytes=entry.size, modified_at=modified_at)
 
 
 def _shown(path: str) -> str:

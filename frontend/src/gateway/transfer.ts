@@ -36,7 +36,7 @@ export async function download(sessionId: string, path: string, maxBytes = Infin
   const pieces: Uint8Array<ArrayBuffer>[] = [];
   for (let offset = 0; ; ) {
     const chunk = await gateway.call("workspace.download", { session_id: sessionId, path, offset });
-    if (chunk.size > maxBytes) throw new Error("This file is too large to preview.");
+    if (chunk.size_bytes > maxBytes) throw new Error("This file is too large to preview.");
     pieces.push(Uint8Array.from(atob(chunk.data), (character) => character.charCodeAt(0)));
     if (chunk.next_offset === null) return new Blob(pieces, { type: chunk.media_type });
     offset = chunk.next_offset;

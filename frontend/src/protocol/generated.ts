@@ -639,7 +639,7 @@ export interface DownloadParams {
   session_id: string;
   path: string;
   offset?: number;
-  length?: number;
+  max_bytes?: number;
 }
 
 /** One event of a stream, as clients see it. */
@@ -809,7 +809,7 @@ export interface FileChunk {
   /** In base64. */
   data: string;
   /** Of the whole file. */
-  size: number;
+  size_bytes: number;
   media_type: string;
   /** Null after the last chunk. */
   next_offset: number | null;
@@ -819,7 +819,7 @@ export interface FileEntry {
   /** Relative to the workspace. */
   path: string;
   kind: "file" | "directory" | "symlink" | "other";
-  size: number;
+  size_bytes: number;
   modified_at: string;
 }
 
@@ -833,7 +833,7 @@ export interface FileText {
   text: string | null;
   /** Whether `text` is only the beginning. `workspace.download` gives the whole. */
   truncated: boolean;
-  size: number;
+  size_bytes: number;
   /** Guessed from the name. */
   media_type: string;
 }
@@ -1080,7 +1080,7 @@ export interface MemoryChange {
   action: "remembered" | "extracted" | "edited" | "undone";
   /** The agent, or the person who edited. */
   author: string;
-  timestamp: string;
+  created_at: string;
 }
 
 export interface MemoryHistory {
@@ -1726,7 +1726,7 @@ export interface TaskSubmitted {
 }
 
 export interface TaskUsageParams {
-  step?: "hour" | "day";
+  interval?: "hour" | "day";
   /** How many periods, the present one included. */
   count?: number;
   /** Where days begin. East of Greenwich is positive. */
@@ -1920,7 +1920,7 @@ export interface UploadParams {
 export interface Uploaded {
   path: string;
   /** How many bytes have arrived, which is the next chunk's offset. */
-  size: number;
+  size_bytes: number;
 }
 
 /** What replies consumed. `input_tokens` includes the cached ones. */

@@ -16,7 +16,8 @@ const RANGES = [
 
 export function Spending() {
   const [days, setDays] = useState(30);
-  const range = days === 1 ? ({ step: "hour", count: 24 } as const) : ({ step: "day", count: days } as const);
+  const range =
+    days === 1 ? ({ interval: "hour", count: 24 } as const) : ({ interval: "day", count: days } as const);
   const query = useRead(
     "task.usage",
     { ...range, utc_offset_minutes: -new Date().getTimezoneOffset() },

@@ -83,7 +83,9 @@ function Entries({ sessionId, path, offset }: { sessionId: string; path: string;
               >
                 <Icon className={isFolder ? "text-accent" : "text-muted"} />
                 <span className="flex-1 truncate">{baseName(entry.path)}</span>
-                {!isFolder && <span className="text-xs text-muted tabular-nums">{size(entry.size)}</span>}
+                {!isFolder && (
+                  <span className="text-xs text-muted tabular-nums">{size(entry.size_bytes)}</span>
+                )}
               </Link>
             );
           })}

@@ -31,7 +31,7 @@ export function Preview({ sessionId, path }: Props) {
   }
   return (
     <Loaded query={file}>
-      {({ text, truncated, size: bytes }) =>
+      {({ text, truncated, size_bytes: bytes }) =>
         text === null || text === "" ? (
           <Empty icon={FileQuestionMark} title={text === null ? "No preview" : "This file is empty"}>
             {text === null

@@ -102,7 +102,7 @@ function Notes({ page }: { page: MemoryPage }) {
                     {words(change.action)} by {change.author}
                   </span>
                   <span className="text-muted">
-                    <Time at={change.timestamp} />
+                    <Time at={change.created_at} />
                   </span>
                 </li>
               ))}
