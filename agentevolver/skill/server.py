@@ -29,13 +29,23 @@ class Skills:
         self._home = TrustedShelf(config.home / "skills", "home", config.home)
         self._workspace = WorkspaceShelf(config)
         self._writing = asyncio.Lock()
-        self.catalogue = Catalogue[Skill]("skill", self._home, BuiltinShelf(config.home), self._workspace)
+        self._sources: list[SkillSource] = [self._home, BuiltinShelf(config.home), self._workspace]
+        self.catalogue = Catalogue[Skill]("skill", *self._sources)
 
     def add(self, source: SkillSource) -> None:
         """Look in `source` too, before the workspace."""
         self.catalogue.remove(self._workspace)
         self.catalogue.add(source)
         self.catalogue.add(self._workspace)
+        self._sources.insert(-1, source)
+
+    async def available(self, ctx: Context) -> list[Skill]:
+        """Return every skill that the caller may load. The catalogue offers only so many evolved ones."""
+        first: dict[str, Skill] = {}
+        for source in self._sources:
+            for skill in await source.available(ctx):
+                first.setdefault(skill.name, skill)
+        return [skill for name, skill in first.items() if ctx.rights.allows("skill", name)]
 
     async def briefing(self, ctx: Context) -> str:
         if not ctx.rights.allows("tool", "skill"):

@@ -58,7 +58,7 @@ class Problem:
 
 
 class SkillSource(Source[Skill]):
-    """A place that skills come from. It offers all that it has, since the prompt's list is bounded later."""
+    """A place that skills come from. It may offer all that it has, as the prompt's list is cut later."""
 
     def describe(self, kind: Kind, item: Skill) -> Listing:
         return Listing(

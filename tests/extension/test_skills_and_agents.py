@@ -134,6 +134,17 @@ async def test_runs_in_which_a_skill_was_never_loaded_are_no_evidence_for_the_po
     assert read["live"] == read["digest"]
 
 
+@slow
+async def test_a_search_finds_the_skills_that_a_prompt_has_no_room_for(served, skill):
+    await served.client.call("config.set", key="evolution.max_offered", value=1)
+    await skill.ship(manual(), CASES)
+    await Evolved(served.client, "issues", "skill").ship(manual().replace("tickets", "issues"), CASES)
+
+    found = await served.client.call("tool.call", name="skill", arguments={"name": "ticket number"})
+
+    assert "- tickets: " in found["message"] and "- issues: " in found["message"]
+
+
 @pytest.mark.parametrize(
     ("passes", "live_passes", "status"),
     [(3, 3, "passed"), (0, 3, "failed"), (1, 3, "changed"), (0, 2, "changed"), (3, 0, "changed")],

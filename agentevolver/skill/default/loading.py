@@ -29,7 +29,7 @@ class SkillTool(Tool):
         try:
             skill = await skills.catalogue.get(name.strip(), ctx)
         except NotFound:
-            matches = search(await skills.catalogue.offered(ctx), name)
+            matches = search(await skills.available(ctx), name)
             if not matches:
                 raise
             listed = "\n".join(map(entry, matches))
