@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import os
-import signal
+import subprocess
 import sys
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine
@@ -25,6 +25,8 @@ LOG_FILE = "gateway.log"
 MAX_LOG_BYTES = 4 * 1024 * 1024
 _SETTINGS = ("AGENTEVOLVER_", "ANTHROPIC_", "OPENAI_")
 _CREDENTIALS = ("_KEY", "_TOKEN", "_BASE_URL")
+_started: list[subprocess.Popen[bytes]] = []
+"""They are meant to outlive this command, and a `Popen` that is dropped while it runs draws a warning."""
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -129,16 +131,16 @@ async def _start_and_dial(home: Path, purpose: str) -> "Link":
         await asyncio.sleep(POLL_S)
         with suppress(ConnectionError):
             link = await Address.dial(home)
-            if (address := Address.find(home)) and address.pid != child:
-                os.kill(child, signal.SIGTERM)  # Another command's gateway got there first.
+            if (address := Address.find(home)) and address.pid != child.pid:
+                child.terminate()  # Another command's gateway got there first.
             return link
-        if os.waitpid(child, os.WNOHANG)[0]:
+        if child.poll() is not None:
             lines = (home / LOG_FILE).read_text(errors="replace").splitlines() or ["it gave no reason."]
             raise Unavailable(f"The gateway did not start: {lines[-1].removeprefix('error: ')}")
     raise Unavailable(f"The gateway did not start within {START_TIMEOUT_S} s. See {home / LOG_FILE}.")
 
 
-def _start_gateway(purpose: str) -> int:
+def _start_gateway(purpose: str) -> subprocess.Popen[bytes]:
     config = load_config()
     log = config.home / LOG_FILE
     if log.exists() and log.stat().st_size > MAX_LOG_BYTES:
@@ -146,17 +148,17 @@ def _start_gateway(purpose: str) -> int:
     arguments = ["serve", "--on-demand", purpose, "--home", str(config.home)]
     if target.env_file:
         arguments += ["--env-file", str(config.env_file)]
-    return os.posix_spawn(
-        sys.executable,
-        [sys.executable, "-P", "-m", "agentevolver.cli", *arguments],
-        os.environ,
-        file_actions=[
-            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-            (os.POSIX_SPAWN_OPEN, 1, str(log), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600),
-            (os.POSIX_SPAWN_DUP2, 1, 2),
-        ],
-        setsid=True,  # So that Ctrl-C in this terminal stops the command and not its tasks.
-    )
+    # Not `os.posix_spawn`, which cannot start a session in a Python built for an old libc, as conda's is.
+    with open(log, "ab", opener=functools.partial(os.open, mode=0o600)) as output:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "agentevolver.cli", *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,  # So that Ctrl-C in this terminal stops the command and not its tasks.
+        )
+    _started.append(child)
+    return child
 
 
 def _settings_digest() -> str:
