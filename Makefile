@@ -1,7 +1,8 @@
 PYTHON ?= python3
 PORT ?= 9876
-BIN := .venv/bin
-INSTALLED := .venv/.installed
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
 NODE_MODULES := frontend/node_modules/.package-lock.json
 DASHBOARD := agentevolver/gateway/static/index.html
 
@@ -24,7 +25,7 @@ lint: $(INSTALLED) $(NODE_MODULES)
 	$(BIN)/mypy
 	cd frontend && npm run lint && npm run typecheck
 
-# What CI runs: every test, with coverage and the dark-file register, then the linters.
+# Every test, with coverage and the dark-file register, then the linters.
 check:
 	$(MAKE) test PYTEST_FLAGS=--cov
 	$(MAKE) lint
@@ -50,7 +51,7 @@ bench-gate: $(INSTALLED)
 	$(BIN)/python -m benchmarks.gate "$(or $(EXERCISM),$(error Give EXERCISM=FOLDER, as docs/gate-accuracy.md describes))"
 
 $(INSTALLED): pyproject.toml
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[dev]"
 	touch $@
