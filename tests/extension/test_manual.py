@@ -11,7 +11,7 @@ PAGE = "docs/evolution.md"
 
 async def test_the_example_ships_a_tool(served):
     example = {}
-    exec(code_blocks(PAGE)[0], example)
+    exec(code_blocks("docs/evolution.md")[0], example)
 
     assert await example["ship"](served.client) is True
 

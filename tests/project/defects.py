@@ -275,11 +275,19 @@ CONSISTENCY = [
     ),
     Defect(
         guards="the manual",
-        name="a recipe is never run",
-        path="cookbook/untried.md",
-        new="# Untried\n\n```python\nprint()\n```\n",
-        test="project/test_manual.py::test_every_recipe_and_every_page_with_python_is_read_by_a_test_that_runs_code",
-        symptom="cookbook/untried.md",
+        name="a recipe gains a block that nothing runs",
+        path="cookbook/agent.md",
+        new="\n```python\nprint()\n```\n",
+        test="project/test_manual.py::test_a_test_takes_every_block_of_the_readme_and_the_recipes_and_all_python_in_the_manual",
+        symptom="No test runs code_blocks('cookbook/agent.md', 'python')[1]",
+    ),
+    Defect(
+        guards="the manual",
+        name="a page shows a command and an option that do not exist",
+        path="docs/tools.md",
+        new="\nRun `agentevolver ext bless`, then `agentevolver serve --fast`.\n",
+        test="project/test_manual.py::test_every_command_and_option_that_a_page_shows_exists",
+        symptom="no command bless; docs/tools.md: serve --fast: no option --fast",
     ),
 ]
 

@@ -1,5 +1,6 @@
 """What DOC-STANDARD.md asks of every page: links that lead somewhere, code that runs, records in shape."""
 
+import ast
 import re
 from collections import Counter
 from functools import cache
@@ -7,7 +8,9 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 from markdown_it import MarkdownIt
+from typer.main import get_command
 
+from agentevolver.cli.server import build
 from tests.support.docs import ROOT
 
 from .checkout import own_files
@@ -87,18 +90,75 @@ def test_every_record_has_a_title_and_its_three_sections_filled_in(tree):
         assert outline[1:] == wanted, f"{path} needs text under exactly these: {SECTIONS[tree]}"
 
 
-def test_every_recipe_and_every_page_with_python_is_read_by_a_test_that_runs_code():
-    tests = [path for path in own_files() if path.match("test_*.py") and path.parts[1] != "project"]
-    sources = [(ROOT / path).read_text(encoding="utf-8") for path in tests]
-    runners = "".join(source for source in sources if "code_blocks(" in source)
-    with_code = [
-        page.as_posix()
+def blocks(page):
+    """Yield each fenced block's language, and its number among those of that language."""
+    seen = Counter()
+    for token in parse(page):
+        if token.type == "fence":
+            yield token.info, seen[token.info]
+            seen[token.info] += 1
+
+
+def blocks_taken(source):
+    """Yield the page, language and number of each block that a test file takes from `code_blocks`."""
+    for parent in ast.walk(ast.parse(source)):
+        for call in ast.iter_child_nodes(parent):
+            match call:
+                case ast.Call(ast.Name("code_blocks"), [ast.Constant(page), *rest]):
+                    language = getattr(rest[0], "value", None) if rest else "python"
+                    if isinstance(parent, ast.Subscript):
+                        yield page, language, getattr(parent.slice, "value", None)
+                    else:  # A loop takes them all, and unpacking fails on one more.
+                        yield from ((page, *block) for block in blocks(page) if block[0] == language)
+
+
+def test_a_test_takes_every_block_of_the_readme_and_the_recipes_and_all_python_in_the_manual():
+    sources = [(ROOT / path).read_text(encoding="utf-8") for path in own_files() if path.match("test_*.py")]
+    taken = {block for source in sources if "code_blocks" in source for block in blocks_taken(source)}
+    wanted = [
+        (page.as_posix(), language, number)
         for page in PAGES
-        if page.parts[0] == "cookbook"
-        or (page.parts[0] in ("docs", "README.md") and any(token.info == "python" for token in parse(page)))
+        for language, number in blocks(page)
+        if page.parts[0] in ("README.md", "cookbook") or (page.parts[0], language) == ("docs", "python")
     ]
 
-    unrun = [page for page in with_code if f'"{page}"' not in runners]
+    unrun = ["code_blocks({!r}, {!r})[{}]".format(*block) for block in wanted if block not in taken]
 
-    assert with_code
-    assert not unrun, f"No test runs the code of {unrun}. See tests/support/docs.py."
+    assert wanted
+    assert not unrun, f"No test runs {', '.join(unrun)}"
+
+
+def fault_in_command(command, words):
+    """Return why the command line would refuse these words, without running anything."""
+    shared = command.params
+    while hasattr(command, "commands") and words and not words[0].startswith("-"):
+        name, *words = words
+        if (command := command.commands.get(name)) is None:
+            return f"no command {name}"
+    options = {name for each in (*shared, *command.params) for name in (*each.opts, *each.secondary_opts)}
+    flags = (word.partition("=")[0] for word in words if re.match(r"--?[a-z]", word))
+    return next((f"no option {flag}" for flag in flags if flag not in {*options, "--help"}), None)
+
+
+def test_every_command_and_option_that_a_page_shows_exists():
+    def spans(tokens):
+        for token in tokens:
+            if token.type == "code_inline" or token.info in ("sh", "console"):
+                yield token.content
+            yield from spans(token.children or ())
+
+    cli = get_command(build())
+    shown = [
+        (page, line)
+        for page in PAGES
+        if page.as_posix() != "docs/cli.md"  # It is generated, and has placeholders.
+        for span in spans(parse(page))
+        for line in re.findall(r"(?<![\w./@-])agentevolver ((?:[a-z]|--)[^#|<>\n…]*)", span)
+    ]
+
+    wrong = [
+        f"{page}: {line}: {fault}" for page, line in shown if (fault := fault_in_command(cli, line.split()))
+    ]
+
+    assert shown
+    assert not wrong, "; ".join(wrong)

@@ -252,16 +252,17 @@ async def test_the_built_in_skills_follow_the_format(served):
 
 @pytest.mark.slow
 async def test_the_recipe_works_from_the_command_line(tmp_path):
-    recipe, home = "cookbook/skill.md", tmp_path / "home"
-    files = {"SKILL.md": code_blocks(recipe, "markdown")[0], "scripts/totals.py": code_blocks(recipe)[0]}
-    write_skill(tmp_path, "column-totals", files=files)
+    (page,), (script,) = code_blocks("cookbook/skill.md", "markdown"), code_blocks("cookbook/skill.md")
+    install, listing = (line.split()[1:] for line in code_blocks("cookbook/skill.md", "sh")[0].splitlines())
+    home = tmp_path / "home"
+    write_skill(tmp_path, "column-totals", files={"SKILL.md": page, "scripts/totals.py": script})
     (tmp_path / "project").mkdir()
     (tmp_path / "project/sales.csv").write_text("item,amount\ntea,1.10\ncake,2.20\n")
     async with ServerProcess(home) as server:
-        installed = await run_cli(home, "skill", "install", "column-totals", cwd=tmp_path)
+        installed = await run_cli(home, *install, cwd=tmp_path)
         assert installed == (0, "Installed: column-totals.\n", "")
         write_skill(tmp_path / "project/.agents/skills", "mute", description="")
-        _, listed, remarks = await run_cli(home, "skill", "list", cwd=tmp_path / "project")
+        _, listed, remarks = await run_cli(home, *listing, cwd=tmp_path / "project")
         assert "column-totals  home" in listed and ".agents/skills/mute" in remarks
         client = await server.connect()
         session = await client.call("session.create", workspace=str(tmp_path / "project"))

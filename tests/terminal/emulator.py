@@ -14,6 +14,7 @@ from tests.support.gateway import WAIT_S, clean_environment
 ENTER, TAB, UP, CTRL_C, CTRL_D, CTRL_U = "\r", "\t", "\x1b[A", "\x03", "\x04", "\x15"
 # Opening the terminal in a new session makes it the controlling one, so that Ctrl-C can be a signal.
 _ATTACH = 'exec "$@" <>"$0" >&0 2>&0'
+_CLI = (sys.executable, "-m", "agentevolver.cli")
 
 
 class _Screen(pyte.Screen):
@@ -30,15 +31,15 @@ class _Screen(pyte.Screen):
 
 
 class Terminal:
-    def __init__(self, home, *arguments, cwd=None, rows=24, columns=80, **variables):
+    def __init__(self, home, *arguments, program=_CLI, cwd=None, rows=24, columns=80, **variables):
         self.emulated = _Screen(columns, rows)
         self.emulated.write_process_input = self.type
         self._stream = pyte.ByteStream(self.emulated)
-        self._command = [sys.executable, "-m", "agentevolver.cli", *map(str, arguments)]
+        self._command = [*program, *map(str, arguments)]
         self._cwd = cwd
         size = {"COLUMNS": str(columns), "LINES": str(rows)}
-        self._environment = clean_environment(home, **size, TERM="xterm-256color", PYTHONUTF8="1") | variables
-        self._environment.pop("NO_COLOR", None)
+        self.environment = clean_environment(home, **size, TERM="xterm-256color", PYTHONUTF8="1") | variables
+        self.environment.pop("NO_COLOR", None)
         self._changed = asyncio.Event()
 
     async def __aenter__(self):
@@ -48,7 +49,7 @@ class Terminal:
         os.set_blocking(self._outer, False)
         self.process = await asyncio.create_subprocess_exec(
             *("sh", "-c", _ATTACH, os.ttyname(self._inner), *self._command),
-            env=self._environment,
+            env=self.environment,
             cwd=self._cwd,
             start_new_session=True,
         )

@@ -50,9 +50,8 @@ async def test_an_example_passes_the_gate_by_the_command_that_is_suggested(serve
 
 
 async def test_the_recipe_takes_word_count_live_and_a_faulty_revision_leaves_it_serving(served, home, folder):
-    (source,), (cases,), (commands,) = (
-        code_blocks("cookbook/tool.md", each) for each in ("python", "json", "sh")
-    )
+    (source,), (cases,) = code_blocks("cookbook/tool.md"), code_blocks("cookbook/tool.md", "json")
+    (commands,) = code_blocks("cookbook/tool.md", "sh")
     (tool := folder / "word_count").mkdir()
     (tool / "tool.py").write_text(source)
     (tool / "cases.json").write_text(cases)

@@ -1,0 +1,113 @@
+"""The README's commands, typed word for word into a shell in a new clone."""
+
+import re
+import shutil
+import sys
+
+import httpx2
+import pytest
+
+from agentevolver.model import ScriptedServer
+from tests.support.docs import code_blocks
+from tests.terminal.emulator import CTRL_C, CTRL_D, ENTER, Terminal
+
+from .checkout import apart, copy_checkout
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.timeout(600),
+    pytest.mark.skipif(not (shutil.which("make") and shutil.which("npm")), reason="make or npm is missing"),
+]
+PROMPT = re.compile(r"^\[exit (\d+)\]", re.M)
+
+
+class Shell(Terminal):
+    """An interactive bash, whose prompt gives the last exit status."""
+
+    def __init__(self, home, cwd, **variables):
+        super().__init__(home, "--norc", program=("bash",), cwd=cwd, columns=160)
+        own = {"PS1": r"[exit $?]\n", "VIRTUAL_ENV_DISABLE_PROMPT": "1", "HISTFILE": ""}
+        untied = {name: self.environment[name] for name in ("TERM", *apart()) if name in self.environment}
+        self.environment = untied | own | {"AGENTEVOLVER_HOME": str(home)} | variables
+        self._typed = 0
+
+    async def enter(self, line):
+        await self.until(lambda: len(PROMPT.findall(self.text)) > self._typed)
+        self._typed += 1
+        self.send(line)
+
+    async def waits_for(self, pattern):
+        """Return the match once the running command has printed it, and fail if that ends without."""
+        await self.until(lambda: re.search(pattern, self._printed, re.S) or self._status)
+        found = re.search(pattern, self._printed, re.S)
+        assert found, self._printed
+        return found
+
+    async def succeeds(self, pattern=""):
+        await self.until(lambda: self._status)
+        assert self._status == ["0"] and re.search(pattern, self._printed, re.S), self._printed
+
+    @property
+    def _status(self):
+        return PROMPT.findall(self.text)[self._typed :]
+
+    @property
+    def _printed(self):
+        return PROMPT.split(self.text)[2 * self._typed]
+
+
+async def test_the_readme_works_word_for_word_in_a_new_clone(tmp_path):
+    (run, test), (activate, demo, onboard, chat), (new, propose, promote, rollback) = map(
+        str.splitlines, code_blocks("README.md", "sh")
+    )
+    clone = copy_checkout(tmp_path / "clone")
+
+    async with ScriptedServer(["OK", "Hello from the model."]) as model:
+        variables = {
+            "ANTHROPIC_BASE_URL": model.environment["ANTHROPIC_BASE_URL"],
+            "AGENTEVOLVER_GATEWAY__IDLE_EXIT_S": "2",
+            "PYTHON": sys.executable,
+            "PORT": "0",
+            # One file, since the whole lane is what is running this.
+            "PYTEST_FLAGS": "tests/project/test_promises.py",
+        }
+        async with Shell(tmp_path / "home", clone, **variables) as shell:
+            await shell.enter(run)
+            for stage in ("npm ci", "npm run build"):  # Together they may take longer than one wait.
+                await shell.waits_for(stage)
+            address = (await shell.waits_for(r"(http://\S+token=\S+)\s"))[1]
+            async with httpx2.AsyncClient(trust_env=False) as browser:
+                assert '"/assets/' in (await browser.get(address)).text
+            shell.type(CTRL_C)
+            await shell.enter(test)
+            await shell.succeeds(r"Tests +\d+ passed.*= \d+ passed")
+
+            await shell.enter(activate)
+            await shell.enter(demo)
+            for step in range(1, 8):
+                await shell.waits_for(rf"{step}/8.*Enter goes on")
+                shell.type(ENTER)
+            await shell.succeeds("was rolled back")
+
+            await shell.enter(onboard)
+            for question, answer in ((r"Provider \[", ""), (r"Model \[", ""), ("_API_KEY:", "the-new-key")):
+                await shell.waits_for(question)
+                shell.send(answer)
+            await shell.succeeds()
+
+            await shell.enter(chat)
+            await shell.waits_for("/help")
+            shell.send("Hello?")
+            await shell.waits_for("Hello from the model.*tokens in")
+            shell.type(CTRL_D)
+            await shell.succeeds()
+            assert "the-new-key" in model.prompts[-1].headers["authorization"]
+
+            for line, outcome in (
+                (new, "propose"),
+                (propose, "passed"),
+                (promote, "live"),
+                (rollback, "withdrawn"),
+            ):
+                await shell.enter(line)
+                await shell.succeeds(outcome)
