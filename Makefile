@@ -57,7 +57,7 @@ $(INSTALLED): pyproject.toml
 	touch $@
 
 $(NODE_MODULES): frontend/package-lock.json
-	cd frontend && npm ci --no-audit --no-fund
+	cd frontend && npm ci --prefer-offline --no-audit --no-fund
 
 $(DASHBOARD): $(NODE_MODULES) $(shell find frontend -name node_modules -prune -o -type f -print)
 	cd frontend && npm run build
