@@ -43,10 +43,13 @@ def _choose_provider(providers: dict[str, Provider], given: str | None) -> Provi
     if given is None and sys.stdin.isatty():
         for number, provider in numbered.items():
             say(f"{number:>3}  {provider['name']:<12} {provider['description']}")
-    given = given or _ask("provider", "anthropic")
-    if chosen := (providers | numbered).get(given.lower()):
-        return chosen
-    raise typer.BadParameter(f"There is no provider {given!r}. Choose from: {', '.join(providers)}.")
+    while True:
+        name = given or _ask("provider", "anthropic")
+        if chosen := (providers | numbered).get(name.lower()):
+            return chosen
+        if given or not sys.stdin.isatty():
+            raise typer.BadParameter(f"There is no provider {name!r}. Choose from: {', '.join(providers)}.")
+        remark(f"There is no provider {name!r}. Give a name or a number from the list.")
 
 
 def _ask(what: str, default: str | None) -> str:

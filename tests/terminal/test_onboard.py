@@ -22,6 +22,8 @@ async def test_it_asks_until_a_key_works_and_never_shows_one(served, launch):
     terminal = await launch("onboard")
 
     await terminal.shows("Provider [anthropic]:")
+    terminal.send("opneai")
+    await terminal.shows("Provider [anthropic]:", times=2)
     terminal.send("openai-chat")
     await terminal.shows("Model [")
     terminal.send("small")
