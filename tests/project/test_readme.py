@@ -57,7 +57,7 @@ class Shell(Terminal):
 
 
 async def test_the_readme_works_word_for_word_in_a_new_clone(tmp_path):
-    (run, test), (activate, demo, onboard, chat), (new, propose, promote, rollback) = map(
+    (run, test), (activate, leave, demo, onboard, chat), (new, propose, promote, rollback) = map(
         str.splitlines, code_blocks("README.md", "sh")
     )
     clone = copy_checkout(tmp_path / "clone")
@@ -68,6 +68,7 @@ async def test_the_readme_works_word_for_word_in_a_new_clone(tmp_path):
             "AGENTEVOLVER_GATEWAY__IDLE_EXIT_S": "2",
             "PYTHON": sys.executable,
             "PORT": "0",
+            "TMPDIR": str(tmp_path),
             # One file, since the whole lane is what is running this.
             "PYTEST_FLAGS": "tests/project/test_promises.py",
         }
@@ -82,7 +83,9 @@ async def test_the_readme_works_word_for_word_in_a_new_clone(tmp_path):
             await shell.enter(test)
             await shell.succeeds(r"Tests +\d+ passed.*= \d+ passed")
 
-            await shell.enter(activate)
+            for line in (activate, leave):
+                await shell.enter(line)
+                await shell.succeeds()
             await shell.enter(demo)
             for step in range(1, 8):
                 await shell.waits_for(rf"{step}/8.*Enter goes on")
