@@ -13,6 +13,7 @@ from agentevolver.channel.ledger import Ledger
 from agentevolver.model import HttpError, ScriptedServer, Turn
 from tests.support.docs import code_blocks
 from tests.support.gateway import WAIT_S, ServerProcess, run_cli, run_task
+from tests.support.waiting import eventually
 
 from .conftest import calling, echo, logged, on
 
@@ -222,9 +223,7 @@ async def test_a_server_killed_in_the_middle_of_a_reply_sends_the_rest_and_no_mo
         ServerProcess(home, **model.environment, **service.secrets) as server,
     ):
         first = await service.say("one", service.ana)
-        async with asyncio.timeout(WAIT_S):
-            while service.faults:
-                await asyncio.sleep(0.01)
+        await eventually(lambda: not service.faults)
         await server.restart()
         await service.repeat(first)
         await service.say("two", service.ana)

@@ -107,10 +107,3 @@ async def running_cluster(home, postgres, temporal):
             await stack.enter_async_context(gateway)
         cluster.one, cluster.two = [await gateway.connect() for gateway in cluster.gateways]
         yield cluster
-
-
-async def eventually(condition):
-    """Wait for something that no event announces."""
-    async with asyncio.timeout(WAIT_S):
-        while not condition():
-            await asyncio.sleep(0.05)

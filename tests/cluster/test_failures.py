@@ -18,8 +18,7 @@ from tests.session.support import (
     working_in,
 )
 from tests.support.gateway import TERMINAL, WAIT_S
-
-from .support import eventually
+from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.cluster, pytest.mark.asyncio(loop_scope="package")]
 

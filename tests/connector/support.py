@@ -1,9 +1,6 @@
-import asyncio
 import json
 import sys
 from pathlib import Path
-
-from tests.support.gateway import WAIT_S
 
 
 def plain(mood="", extra=(), **settings):
@@ -27,10 +24,3 @@ async def connect(served, **servers):
 
 async def call(served, name, **arguments):
     return await served.client.call("tool.call", name=name, arguments=arguments)
-
-
-async def until(condition):
-    """Wait for something that has no event, such as the end of a process that is not our child."""
-    async with asyncio.timeout(WAIT_S):
-        while not condition():
-            await asyncio.sleep(0.02)

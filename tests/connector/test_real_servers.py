@@ -11,8 +11,9 @@ import pytest
 
 from agentevolver.model.scripted import Call, Turn
 from tests.support.gateway import run_task, serving
+from tests.support.waiting import eventually
 
-from .support import call, connect, until
+from .support import call, connect
 
 pytestmark = pytest.mark.slow
 TOKEN = "the-trackers-bearer-token"
@@ -106,7 +107,7 @@ async def test_an_http_server_gets_its_headers_announces_new_tools_and_survives_
             assert "HTTP 401" in statuses["shut"]["error"]
             assert (await call(served, "open__add", a=1, b=2))["data"] == {"result": 3}
             assert (await call(served, "open__grow"))["success"]
-            await until(lambda: "open__grown" in served.runtime.connectors.statuses()[0].tools)
+            await eventually(lambda: "open__grown" in served.runtime.connectors.statuses()[0].tools)
 
         assert not (await call(served, "open__add", a=1, b=2))["success"]
 

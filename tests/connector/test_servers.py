@@ -9,8 +9,9 @@ import pytest
 
 from agentevolver.model.scripted import Call, Turn
 from tests.support.gateway import ServerProcess, run_cli, run_task, serving
+from tests.support.waiting import eventually
 
-from .support import call, configure, connect, plain, until
+from .support import call, configure, connect, plain
 
 SECRET = "a-granted-service-secret"
 
@@ -153,10 +154,10 @@ async def test_a_connection_lasts_until_its_own_entry_changes(served):
     before = {name: await pid(name) for name in ("kept", "edited", "dropped")}
 
     configure(home, kept=plain(), edited=plain(env={"A": "1"}))
-    await until(lambda: len(connectors.statuses()) == 2)
+    await eventually(lambda: len(connectors.statuses()) == 2)
     assert await pid("edited") != before["edited"]
     assert not psutil.pid_exists(before["edited"])
-    await until(lambda: not psutil.pid_exists(before["dropped"]))
+    await eventually(lambda: not psutil.pid_exists(before["dropped"]))
 
     (home / "mcp.json").write_text('{"mcpServers": {\n  "kept" {}}}')
     assert "line 2, column 10" in (await served.client.call("mcp.list"))["problem"]
@@ -170,7 +171,7 @@ async def test_a_tool_that_a_server_adds_appears(served):
 
     await call(served, "desk__grow")
 
-    await until(lambda: "desk__grown" in served.runtime.connectors.statuses()[0].tools)
+    await eventually(lambda: "desk__grown" in served.runtime.connectors.statuses()[0].tools)
 
 
 async def test_odd_names_reach_the_right_tool_and_a_malformed_tool_disables_only_itself(served):
@@ -206,7 +207,7 @@ async def test_a_server_that_never_answers_holds_up_no_task_and_is_reaped_at_the
         assert (await call(served, "desk__echo"))["success"]
         served.model.play(["Done."])
         events = await run_task(served.client, await new_session(served))
-        await until(lambda: pids_in(home))
+        await eventually(lambda: pids_in(home))
 
         assert events[-1].type == "task.completed"
         assert [each.state for each in served.runtime.connectors.statuses()] == ["connected", "connecting"]
@@ -236,7 +237,7 @@ async def test_no_child_outlives_a_gateway_that_is_killed(tmp_path):
 
         await server.kill()
 
-        await until(lambda: not any(map(psutil.pid_exists, pids_in(home))))
+        await eventually(lambda: not any(map(psutil.pid_exists, pids_in(home))))
 
 
 @pytest.mark.slow

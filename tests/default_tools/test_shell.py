@@ -6,8 +6,9 @@ import pytest
 from agentevolver.capability import Forbidden
 from agentevolver.sandbox import ShellSettings
 from agentevolver.tool.default.web import WebSettings
-from tests.sandbox.support import marker, sleepers, until
+from tests.sandbox.support import marker, sleepers
 from tests.support.docs import code_blocks
+from tests.support.waiting import eventually
 
 
 async def test_a_command_reports_its_output_and_how_it_ended(session):
@@ -49,11 +50,22 @@ async def test_long_output_is_cut_but_kept_whole(open_session):
     assert lines == [str(number) for number in range(1, 1001)]
 
 
+async def test_a_job_whose_log_made_room_for_newer_ones_says_so(session, monkeypatch):
+    monkeypatch.setattr("agentevolver.tool.default.shell.MAX_KEPT_LOGS", 1)
+    jobs = []
+    for word in ("first", "second", "third"):
+        jobs.append((await session.call("shell", command=f"echo {word}", background=True))["data"]["job"])
+        assert word in await session.ok("job", id=jobs[-1], action="wait")
+
+    assert "Its output is gone" in await session.ok("job", id=jobs[0])
+    assert "third" in await session.ok("job", id=jobs[2])
+
+
 async def test_a_background_job_can_be_read_awaited_and_stopped_by_its_own_session_only(session, workspace):
     mark = marker()
     endless = (await session.call("shell", command=f"echo up; sleep {mark}", background=True))["data"]["job"]
     brief = (await session.call("shell", command="echo done", background=True))["data"]["job"]
-    await until(lambda: sleepers(mark))
+    await eventually(lambda: sleepers(mark))
     other = await session.served.client.call("session.create", workspace=str(workspace))
 
     assert await session.ok("job", id=brief, action="wait") == "done\n[The process exited with code 0.]"

@@ -7,9 +7,9 @@ from agentevolver import Environment, action, environment_manager
 from agentevolver.capability import Context, RegistrationError, Unavailable
 from agentevolver.environment import Environments
 from agentevolver.model import Call, Turn
-from tests.sandbox.support import until
 from tests.support.docs import code_blocks
 from tests.support.gateway import run_task
+from tests.support.waiting import eventually
 
 CLOSED = []
 
@@ -106,7 +106,7 @@ async def test_an_instance_is_closed_when_it_has_no_session_or_its_definition_ch
 @pytest.mark.parametrize("add", [{"max_instances": 2}], indirect=True)
 async def test_room_is_made_by_closing_the_longest_unused_but_never_a_busy_one(add):
     assert [await add(session_id) for session_id in "abac"] == [1, 1, 2, 1]
-    await until(lambda: CLOSED == ["b"])
+    await eventually(lambda: CLOSED == ["b"])
 
     busy = [asyncio.create_task(add(session_id, "for ever")) for session_id in "ac"]
     await asyncio.sleep(0)
@@ -121,7 +121,7 @@ async def test_room_is_made_by_closing_the_longest_unused_but_never_a_busy_one(a
 async def test_an_unused_instance_is_closed(add):
     await add("a")
 
-    await until(lambda: CLOSED)
+    await eventually(lambda: CLOSED)
 
     assert await add("a") == 1
 

@@ -16,6 +16,7 @@ from agentevolver.model import ScriptedServer, Turn
 from agentevolver.store import DATABASE_FILE, check_database, sqlite
 from tests.session.support import ending, new_session, payloads, stored, submit, until
 from tests.support.gateway import TERMINAL, ServerProcess, run_task, serving
+from tests.support.waiting import eventually
 
 LOCKER = """
 import sqlite3, sys
@@ -76,8 +77,7 @@ async def test_a_lasting_lock_is_reported_and_everything_is_stored_again_once_it
             reply.pause.set()
             with pytest.raises(Unavailable, match="another process holds its lock"):
                 await submit(client, session_id, "Refused.")
-            while "cannot be recorded yet" not in caplog.text:
-                await asyncio.sleep(0.01)
+            await eventually(lambda: "cannot be recorded yet" in caplog.text)
 
         assert "holds its lock" in (await ending(client, session_id)).payload["error"]
         assert (await run_task(client, session_id))[-1].payload["text"] == "Back."

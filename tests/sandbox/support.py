@@ -1,6 +1,5 @@
 """What the tests of confined processes share."""
 
-import asyncio
 import secrets
 import zipfile
 
@@ -28,13 +27,6 @@ def marker():
 
 def sleepers(mark):
     return [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", mark]]
-
-
-async def until(condition):
-    """Wait for what another process does, which no event announces."""
-    async with asyncio.timeout(WAIT_S):
-        while not condition():
-            await asyncio.sleep(0.03)
 
 
 def build_wheel(folder):

@@ -10,8 +10,9 @@ import pytest
 
 from agentevolver.capability import InvalidRequest, NotFound, TooLarge
 from agentevolver.sandbox import MIB, Limits, Policy, SandboxError
+from tests.support.waiting import eventually
 
-from .support import WAIT_S, at, marker, sleepers, until
+from .support import WAIT_S, at, marker, sleepers
 
 SERVER = """
 import asyncio, pathlib, sys
@@ -60,7 +61,7 @@ async def test_what_a_command_leaves_running_is_stopped_and_counted(sh):
 async def test_a_job_may_tidy_up_when_it_is_stopped(sandbox, workspace):
     script = "trap 'echo tidied; exit' TERM; touch ready; sleep 600 & wait"
     job = await sandbox.spawn(["bash", "-c", script], Policy(workspace, writable=True), timeout_s=600)
-    await until((workspace / "ready").exists)
+    await eventually((workspace / "ready").exists)
 
     assert (await job.stop()).output == "tidied\n"
     assert not job.alive
@@ -69,7 +70,7 @@ async def test_a_job_may_tidy_up_when_it_is_stopped(sandbox, workspace):
 async def test_a_cancelled_command_is_gone_by_the_time_the_cancellation_arrives(sh):
     mark = marker()
     running = asyncio.create_task(sh(f"(setsid sleep {mark} &); sleep {mark}"))
-    await until(lambda: len(sleepers(mark)) == 2)
+    await eventually(lambda: len(sleepers(mark)) == 2)
 
     running.cancel()
     with pytest.raises(asyncio.CancelledError):
@@ -82,7 +83,7 @@ async def test_releasing_a_session_stops_its_jobs_and_closing_stops_the_rest(san
     marks = {"first": marker(), "second": marker()}
     for session_id, mark in marks.items():
         await sandbox.spawn(["sleep", mark], Policy(), timeout_s=600, session_id=session_id)
-        await until(lambda mark=mark: sleepers(mark))
+        await eventually(lambda mark=mark: sleepers(mark))
 
     await sandbox.release("first")
     assert [len(sleepers(mark)) for mark in marks.values()] == [0, 1]
@@ -101,7 +102,7 @@ async def test_nothing_outlives_a_server_that_is_killed(sandbox):
         sys.executable, "-c", SERVER, sandbox.home, sandbox.level, stubborn(mark)
     )
     try:
-        await until(lambda: len(sleepers(mark)) == 4)
+        await eventually(lambda: len(sleepers(mark)) == 4)
         family = psutil.Process(server.pid).children(recursive=True)
     finally:
         server.kill()
@@ -113,7 +114,7 @@ async def test_nothing_outlives_a_server_that_is_killed(sandbox):
         except psutil.NoSuchProcess:
             return True
 
-    await until(lambda: all(map(gone, family)))
+    await eventually(lambda: all(map(gone, family)))
     assert not sleepers(mark)
 
 

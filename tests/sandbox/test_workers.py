@@ -8,8 +8,9 @@ import pytest
 
 from agentevolver.capability import InvalidRequest
 from agentevolver.sandbox import MIB, Fault, Limits, Policy, SandboxError
+from tests.support.waiting import eventually
 
-from .support import RUN, at, confining, marker, sleepers, until
+from .support import RUN, at, confining, marker, sleepers
 
 FAULTS = [
     ("1 / 0", "error", "ZeroDivisionError"),
@@ -198,7 +199,7 @@ async def test_a_cancelled_call_is_stopped(sandbox):
     mark = marker()
     source = f"import subprocess; subprocess.run(['sleep', '{mark}'])"
     calling = asyncio.create_task(sandbox.call(RUN, source, Policy(), session_id="s"))
-    await until(lambda: sleepers(mark))
+    await eventually(lambda: sleepers(mark))
 
     calling.cancel()
     with pytest.raises(asyncio.CancelledError):
@@ -278,6 +279,6 @@ async def test_an_idle_worker_is_reaped(start):
     sandbox = await start(idle_s=0.1)
     first = await parent_of(sandbox, "a")
 
-    await until(lambda: not psutil.pid_exists(first))
+    await eventually(lambda: not psutil.pid_exists(first))
 
     assert await parent_of(sandbox, "a") != first

@@ -8,6 +8,7 @@ import psutil
 
 from agentevolver.model import Call, Turn, Usage
 from tests.support.gateway import TERMINAL, WAIT_S
+from tests.support.waiting import eventually
 
 
 async def new_session(client, **params):
@@ -47,9 +48,7 @@ async def stored(client, session_id):
 
 async def working_in(folder):
     """Return the processes below this one that work in `folder`, once one has made the file `begun`."""
-    async with asyncio.timeout(WAIT_S):
-        while not (folder / "begun").exists():
-            await asyncio.sleep(0.05)
+    await eventually(lambda: (folder / "begun").exists())
     found = []
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):

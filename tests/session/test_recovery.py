@@ -10,6 +10,7 @@ import pytest
 from agentevolver.model import Call, ScriptedServer, Turn
 from tests.support.gateway import TERMINAL, WAIT_S, ServerProcess, serving
 from tests.support.requests import check_request
+from tests.support.waiting import eventually
 
 from .support import (
     calling,
@@ -185,9 +186,7 @@ async def test_sigterm_lets_a_running_task_finish_and_leaves_the_queue_for_the_n
         await until(client, session_id, "message.delta")
 
         stopping = asyncio.create_task(server.stop(signal.SIGTERM))
-        async with asyncio.timeout(WAIT_S):
-            while (server.home / "gateway.json").exists():
-                await asyncio.sleep(0.05)
+        await eventually(lambda: not (server.home / "gateway.json").exists())
         await asyncio.wait([stopping], timeout=1)
         assert not stopping.done()
         slow.pause.set()

@@ -108,6 +108,8 @@ class JobTool(Tool):
         outcome = None if job.alive else await job.wait()
         text, following, more = await asyncio.to_thread(_page, job.log, offset or 0, settings.output_bytes)
         notes = (_notes(job, outcome) or [job.explain()]) if outcome else ["It is still running."]
+        if outcome and outcome.output_bytes and not (job.log and job.log.exists()):
+            notes.append(f"Its output is gone: a workspace keeps only its {MAX_KEPT_LOGS} newest logs.")
         if more or not outcome:
             notes.append(f"Read on with offset={following}.")
         data = {"job": id, "running": not outcome, "next_offset": following} | (
