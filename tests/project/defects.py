@@ -283,6 +283,14 @@ CONSISTENCY = [
     ),
     Defect(
         guards="the manual",
+        name="a module's README names a file that has gone",
+        path="agentevolver/skill/README.md",
+        new="\nStart with `loop.py`.\n",
+        test="project/test_manual.py::test_every_source_file_and_test_that_the_pages_for_developers_name_exists",
+        symptom="skill/README.md: loop.py",
+    ),
+    Defect(
+        guards="the manual",
         name="a page shows a command and an option that do not exist",
         path="docs/tools.md",
         new="\nRun `agentevolver ext bless`, then `agentevolver serve --fast`.\n",

@@ -128,6 +128,37 @@ def test_a_test_takes_every_block_of_the_readme_and_the_recipes_and_all_python_i
     assert not unrun, f"No test runs {', '.join(unrun)}"
 
 
+def spans(tokens):
+    """Yield inline code and shell blocks."""
+    for token in tokens:
+        if token.type == "code_inline" or token.info in ("sh", "console"):
+            yield token.content
+        yield from spans(token.children or ())
+
+
+def test_every_source_file_and_test_that_the_pages_for_developers_name_exists():
+    files = [path for path in own_files() if path.suffix == ".py"]
+    tests = "".join((ROOT / path).read_text(encoding="utf-8") for path in files if path.parts[0] == "tests")
+    named = [
+        (page, span)
+        for page in PAGES
+        if page.name in ("README.md", "architecture.md") or page.parts[0] in SECTIONS
+        for span in spans(parse(page))
+        if re.fullmatch(r"[\w/]+\.py|test_\w+", span)
+    ]
+
+    def exists(page, name):
+        if not name.endswith(".py"):
+            return f"def {name}(" in tests
+        below = page.parent if page.name == "README.md" else ""
+        return any(path.match(name) and path.is_relative_to(below) for path in files)
+
+    missing = [f"{page}: {name}" for page, name in named if not exists(page, name)]
+
+    assert named
+    assert not missing, f"These do not exist: {'; '.join(missing)}"
+
+
 def fault_in_command(command, words):
     """Return why the command line would refuse these words, without running anything."""
     shared = command.params
@@ -141,12 +172,6 @@ def fault_in_command(command, words):
 
 
 def test_every_command_and_option_that_a_page_shows_exists():
-    def spans(tokens):
-        for token in tokens:
-            if token.type == "code_inline" or token.info in ("sh", "console"):
-                yield token.content
-            yield from spans(token.children or ())
-
     cli = get_command(build())
     shown = [
         (page, line)
