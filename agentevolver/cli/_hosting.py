@@ -1,13 +1,10 @@
-"""The life of a server process: start, say where, wait for a reason to stop, and drain."""
+"""The life of a gateway's process: start, say where, wait for a reason to stop, and drain."""
 
 import asyncio
-import gc
 import logging
 import os
-import signal
 import sys
 import time
-from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from urllib.parse import quote
 
@@ -21,12 +18,12 @@ from agentevolver.gateway import (
     HttpListener,
     HttpSettings,
     Listener,
-    configure_logs,
     missing_dashboard,
     serve_stdio,
 )
 from agentevolver.runtime import Runtime
 
+from ._process import run_server, stop_on_signals
 from .connecting import retire_idle_gateway
 from .output import remark, say
 
@@ -36,24 +33,18 @@ HANDOVER_WAIT_S = 20
 """How long to wait for a gateway that is on its way out to release the home."""
 FIRST_CLIENT_WAIT_S = 10
 IDLE_CHECK_S = 0.25
-LOADED_S = 10
-"""By then the model's SDK has been imported."""
 
 
 def host_gateway(config: Config, *, stdio: bool, started_for: str | None) -> None:
     """Serve until SIGTERM or Ctrl-C. One `started_for` a command also exits when it is idle."""
     config.check()  # Before another gateway is asked to give way.
-    configure_logs(config)
     if started_for:
         os.chdir(config.home)  # It outlives its command, and must not keep that folder in use.
-    with asyncio.Runner(loop_factory=loop_factory()) as runner:
-        runner.run(_host(config, stdio, started_for))
+    run_server(config, _host(config, stdio, started_for))
 
 
 async def _host(config: Config, stdio: bool, started_for: str | None) -> None:
     stop = asyncio.Event()
-    # Every full collection would walk all the modules' objects, and stall the loop for a fifth of a second.
-    asyncio.get_running_loop().call_later(LOADED_S, gc.freeze)
     pipes = _take_stdio() if stdio else None
     async with AsyncExitStack() as stack:
         runtime = await _open_runtime(stack, config, on_demand=bool(started_for))
@@ -158,29 +149,9 @@ def _invitation(listener: Listener, gateway: Gateway) -> str:
     return f"{listener.url}/?token={quote(gateway.tokens.operator, safe='')}"
 
 
-def stop_on_signals(stop: asyncio.Event) -> None:
-    """Drain at the first signal. Die at the second: the log makes that as safe as any crash."""
-
-    def on_signal(number: int) -> None:
-        if stop.is_set():
-            os._exit(128 + number)
-        stop.set()
-
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, on_signal, number)
-
-
 def _take_stdio() -> tuple[int, int]:
     """Keep the two streams for the protocol, so that a plugin's `print` or `input` cannot corrupt it."""
     source, sink = os.dup(0), os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     return source, sink
-
-
-def loop_factory() -> Callable[[], asyncio.AbstractEventLoop] | None:
-    try:
-        import uvloop
-    except ImportError:
-        return None
-    return uvloop.new_event_loop

@@ -8,9 +8,8 @@ from typing import Any
 from agentevolver.capability import InvalidRequest, NotFound
 from agentevolver.gateway import Client, Envelope, Subscription
 
-from .types import target
+from .types import SOURCE, target
 
-SOURCE = "terminal"
 MAX_PAGES = 200
 END_OF_STREAM = 2**53 - 1
 ENDINGS = ("task.completed", "task.failed", "task.cancelled")

@@ -25,7 +25,7 @@ async def doctor(
     """
     from dataclasses import asdict
 
-    from ._diagnosis import diagnose
+    from ._doctor import diagnose
 
     findings = []
     async for finding in diagnose(offline=offline):

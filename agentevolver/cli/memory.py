@@ -1,17 +1,15 @@
 """`agentevolver memory`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from .connecting import asynchronous, connect, request
 from .output import print_json, print_table, remark, say
-from .types import AsJson
+from .types import SOURCE, AsJson
 
 app = typer.Typer(name="memory", help="Read and correct what agents remember.", no_args_is_help=True)
 
-SOURCE = "terminal"
-"""That of the sessions which the terminal opens. Importing it from there would load the client."""
 
 Tenant = Annotated[str | None, typer.Option(help="The tenant. Default: yours.")]
 User = Annotated[str | None, typer.Option(help="The user. Default: you.")]
@@ -26,14 +24,11 @@ async def list_(
     tenant: Only = None, user: Only = None, agent: Only = None, source: Only = None, as_json: AsJson = False
 ) -> None:
     """List the scopes that have a memory."""
+    from ._sessions import listed
+
     among = {"tenant": tenant, "user": user, "agent": agent, "source": source}
-    scopes: list[dict[str, Any]] = []
     async with connect() as client:
-        page = await client.call("memory.list", **among)
-        while cursor := page["next_cursor"]:
-            scopes += page["scopes"]
-            page = await client.call("memory.list", **among, cursor=cursor)
-    scopes += page["scopes"]
+        scopes = [scope async for scope in listed(client, "memory.list", "scopes", **among)]
     if as_json:
         print_json({"scopes": scopes})
     else:

@@ -4,8 +4,6 @@ from typing import Annotated
 
 import typer
 
-from agentevolver.capability import Unavailable
-
 from .connecting import request
 from .output import print_json, print_table, remark, say
 from .types import AsJson
@@ -32,6 +30,8 @@ def list_(as_json: AsJson = False) -> None:
 @app.command()
 def enable(name: Name) -> None:
     """Switch a plugin on, without a restart."""
+    from agentevolver.capability import Unavailable
+
     status = request("plugin.enable", name=name)
     if status["state"] == "failed":
         raise Unavailable(f"{name} did not load. {status['error']}")

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-from ._sessions import choose_folder
 from .connecting import asynchronous, connect, request
 from .output import print_json, print_table, remark, say
 from .types import AsJson
@@ -24,6 +23,8 @@ async def list_(
     as_json: AsJson = False,
 ) -> None:
     """List the skills, and say why any folder cannot be used."""
+    from ._sessions import choose_folder
+
     async with connect() as client:
         place = {"session_id": session} if session else {"workspace": choose_folder(None)}
         page = await client.call("skill.list", place)
@@ -45,6 +46,8 @@ async def list_(
 @app.command()
 def show(name: Name, as_json: AsJson = False) -> None:
     """Print a skill's instructions."""
+    from ._sessions import choose_folder
+
     skill = request("skill.get", name=name, workspace=choose_folder(None))
     if as_json:
         print_json(skill)

@@ -6,6 +6,9 @@ from typing import Annotated
 
 import typer
 
+SOURCE = "terminal"
+"""That of the sessions which the terminal opens."""
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 

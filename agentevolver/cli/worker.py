@@ -20,12 +20,9 @@ RETIRE_WAIT_S = 20
 @app.command()
 def worker() -> None:
     """Run a cluster's tasks until interrupted. It needs PostgreSQL, Temporal and the shared volume."""
-    import asyncio
-
     from agentevolver.config import ConfigError
-    from agentevolver.gateway import configure_logs
 
-    from ._hosting import loop_factory
+    from ._process import run_server
 
     config = load_config()
     if not config.settings.temporal_address:
@@ -33,9 +30,7 @@ def worker() -> None:
             "A worker needs AGENTEVOLVER_TEMPORAL_ADDRESS and AGENTEVOLVER_DATABASE_URL. "
             "On one machine, `agentevolver serve` runs the tasks itself."
         )
-    configure_logs(config)
-    with asyncio.Runner(loop_factory=loop_factory()) as runner:
-        runner.run(_work(config))
+    run_server(config, _work(config))
 
 
 async def _work(config: "Config") -> None:
@@ -44,7 +39,7 @@ async def _work(config: "Config") -> None:
     from agentevolver.cluster import Node
     from agentevolver.runtime import Runtime
 
-    from ._hosting import stop_on_signals
+    from ._process import stop_on_signals
 
     async with Runtime(config) as runtime:
         assert isinstance(runtime.queue, Node)

@@ -72,6 +72,9 @@ async def test_a_new_home_is_told_how_to_get_a_model_and_a_broken_file_is_told_i
     assert "Nothing reads [channels.telgram] in" in output
     assert status == 1 and "Set ANTHROPIC_API_KEY" in output and "Fix: " in output
 
+    (tmp_path / "config.toml").write_text('fallback_model = "olama:qwen3"\n')
+    assert "no provider named 'olama'" in (await doctor(tmp_path, "--offline"))[1]["settings"]["detail"]
+
     (tmp_path / "config.toml").write_text("# Settings\nmodel = \n")
     status, output, _ = await run_cli(tmp_path, "doctor", **ANY_PORT)
     assert status == 1 and "line 2" in output

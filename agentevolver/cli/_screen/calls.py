@@ -15,7 +15,7 @@ DIFF_LINES = 20
 SLOW_MS = 1000
 
 _SUBJECTS = ("command", "pattern", "path", "url", "question", "agent", "name")
-_READERS = ("read_file", "list_dir", "glob", "grep", "web_fetch")
+_READERS = ("read_file", "list_dir", "glob", "grep", "fetch_page")
 _TODO_MARKS = {"completed": ("✓", "dim"), "in_progress": ("▸", "bold"), "pending": ("·", "")}
 
 

@@ -1,0 +1,5 @@
+"""The checks of `doctor`."""
+
+from .diagnosis import diagnose
+
+__all__ = ["diagnose"]
