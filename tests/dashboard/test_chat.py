@@ -224,3 +224,24 @@ async def test_a_session_can_be_found_renamed_exported_forked_and_deleted_by_key
     await expect(sessions).to_have_count(0)
     await page.get_by_label("Search sessions").fill("quince")
     await expect(sessions).to_contain_text(["Quinces ripen"])
+
+
+async def test_a_folder_chosen_after_a_failed_upload_is_where_the_session_works(serve, visitor, tmp_path):
+    served = await serve(workspaces={"max_upload_mb": 1})
+    served.model.play(["Here."])
+    (folder := tmp_path / "project").mkdir()
+    page = await visitor.open(served)
+    large = {"name": "large.bin", "mimeType": "application/octet-stream", "buffer": bytes(1_100_000)}
+    await page.locator("input[type=file]").set_input_files(large)
+    await say(page, "Look.")
+    await expect(page.get_by_text("Your message was not sent")).to_be_visible()
+
+    await button(page, "Remove large.bin").click()
+    await page.get_by_role("button", name="Workspace:").click()
+    await page.get_by_role("menuitem", name="A folder on the server").click()
+    await page.get_by_label("Folder", exact=True).fill(str(folder))
+    await button(page, "Use it").click()
+    await button(page, "Send").click()
+
+    await expect(replies(page)).to_have_text(["Here."])
+    assert (await served.client.call("session.get", session_id=session_of(page)))["workspace"] == str(folder)

@@ -35,14 +35,17 @@ export function Composer({ session, place = {}, runningTask, lastChoice }: Props
   const { agent, model } = { ...lastChoice, ...picked };
   const chooser = useRef<HTMLInputElement>(null);
   // Kept across a failed upload, so that trying again leaves no empty session behind.
-  const created = useRef<string>(undefined);
+  const created = useRef<{ id: string; place: Place }>(undefined);
   const stop = useAction("task.cancel");
   const setMode = useAction("session.mode.set");
 
   async function begin(): Promise<string> {
-    created.current ??= (await gateway.call("session.create", place)).session_id;
-    if (firstMode) await gateway.call("session.mode.set", { session_id: created.current, mode: firstMode });
-    return created.current;
+    if (created.current?.place !== place) {
+      created.current = { id: (await gateway.call("session.create", place)).session_id, place };
+    }
+    const { id } = created.current;
+    if (firstMode) await gateway.call("session.mode.set", { session_id: id, mode: firstMode });
+    return id;
   }
 
   function post(sessionId: string, steer: boolean, { line, images }: Awaited<ReturnType<typeof attach>>) {

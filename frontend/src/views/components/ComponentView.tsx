@@ -20,8 +20,9 @@ import { Timeline } from "./Timeline";
 
 const Usage = lazy(() => import("./Usage"));
 
-export default function ComponentView({ id, tab }: { id: ComponentKey; tab?: string }) {
+export default function ComponentView({ id, tab: asked }: { id: ComponentKey; tab?: string }) {
   const isOperator = useIsOperator();
+  const tab = (isOperator ? ["compare", "usage", "cases"] : ["compare"]).find((each) => each === asked);
   const query = useRead("extension.get", id, { poll: true });
   const here = componentAt(id);
   const tabs = [

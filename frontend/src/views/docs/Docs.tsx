@@ -11,7 +11,7 @@ import { Markdown, SurroundingsContext } from "@/text/Markdown";
 import { Picker } from "@/ui/Menu";
 import { Empty, Loaded } from "@/ui/States";
 
-const FRONT_PAGES = ["README.md", "index.md", "getting-started.md", "dashboard.md"];
+const FRONT_PAGE = "dashboard.md";
 
 /** As GitHub makes it, since the manual's links must work there too. */
 const anchorOf = (heading: string): string =>
@@ -25,8 +25,7 @@ export default function Docs() {
   const [address, navigate] = useLocation();
   const documents = list.data?.documents ?? [];
   const asked = address.replace(/^\/docs\/?/, "");
-  const front =
-    FRONT_PAGES.find((path) => documents.some((each) => each.path === path)) ?? documents[0]?.path;
+  const front = (documents.find((each) => each.path === FRONT_PAGE) ?? documents[0])?.path;
   const path = asked ? `${asked}.md` : front;
   const title = documents.find((each) => each.path === path)?.title;
   return (
@@ -108,9 +107,7 @@ function Article({ path, documents }: { path: string; documents: DocumentEntry[]
   return (
     <article ref={article} className="min-w-0">
       <SurroundingsContext value={surroundings}>
-        <Loaded query={page}>
-          {({ content }) => <Markdown text={content.replace(/^---\n.*?\n---\n/s, "")} />}
-        </Loaded>
+        <Loaded query={page}>{({ content }) => <Markdown text={content} />}</Loaded>
       </SurroundingsContext>
     </article>
   );

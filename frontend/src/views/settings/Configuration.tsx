@@ -99,8 +99,8 @@ function Control({ setting, onChange }: { setting: Setting; onChange(value: unkn
   const schema = setting.json_schema as Schema;
   const initial = value === null ? "" : typeof value === "string" ? value : JSON.stringify(value);
   const [text, setText] = useState(initial);
-  // A flag or a variable would hide whatever was written to the file.
-  const disabled = source !== "default" && source !== "config.toml";
+  // A secret is never written to the file, and a flag or a variable would hide whatever was.
+  const disabled = setting.secret || (source !== "default" && source !== "config.toml");
   const options = (schema.anyOf ?? [schema]).flatMap((each) => each.enum ?? []);
 
   if (typeOf(schema) === "boolean")

@@ -16,7 +16,8 @@ const TABS = [
   ["access", "Access"],
 ] as const;
 
-export default function Settings({ tab = "" }: { tab?: string }) {
+export default function Settings({ tab: asked }: { tab?: string }) {
+  const tab = TABS.find(([name]) => name === asked)?.[0] ?? "";
   const tabs = TABS.map(([name, label]) => ({
     href: name ? `/settings/${name}` : "/settings",
     label,
