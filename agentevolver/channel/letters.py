@@ -42,9 +42,8 @@ def read_letter(raw: bytes, own_address: str, authserv_id: str) -> Incoming:
     subject = " ".join(str(letter.get("Subject", "")).split())[:200]
     body = letter.get_body(("plain", "html"))
     text = _text(body) if body else ""
-    if earlier and _OUR_ID.match(
-        earlier[-1]
-    ):  # Any other quote, as in a forward, may be news to the session.
+    # Any other quote, as in a forward, may be news to the session.
+    if earlier and _OUR_ID.match(earlier[-1]):
         text = _without_quote(text)
     files = list(_files(letter))
     if len(raw) >= MAX_LETTER_BYTES:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from agentevolver.capability import Conflict
 from agentevolver.channel import Channels
-from agentevolver.config import Config
+from agentevolver.config import Config, ConfigError
 from agentevolver.gateway import (
     Address,
     Gateway,
@@ -21,6 +21,7 @@ from agentevolver.gateway import (
     missing_dashboard,
     serve_stdio,
 )
+from agentevolver.model import check_model_setting
 from agentevolver.runtime import Runtime
 
 from ._process import run_server, stop_on_signals
@@ -52,8 +53,8 @@ async def _host(config: Config, stdio: bool, started_for: str | None) -> None:
         gateway = await stack.enter_async_context(Gateway(runtime))
         # A gateway that a command started is that command's alone, and opens no other door.
         http = None if started_for else await _open_doors(stack, gateway)
-        _report_unknown_tables(config)
-        stack.callback(config.on_change(lambda: _report_unknown_tables(config)))
+        _report_slips(config)
+        stack.callback(config.on_change(lambda: _report_slips(config)))
         # Even on stdio it holds the home, so the commands on this machine need a way in.
         private = GatewaySettings(port=0) if started_for or pipes else None
         listener = await stack.enter_async_context(Listener(gateway, private))
@@ -105,9 +106,13 @@ def _naming_the_holder(taken: Conflict, config: Config) -> Conflict:
     return Conflict(f"{taken.message} It is process {holder.pid}, at {holder.url}{busy}.")
 
 
-def _report_unknown_tables(config: Config) -> None:
+def _report_slips(config: Config) -> None:
     for table in config.unknown_tables():
         logger.warning("Nothing reads the table [%s] in %s.", table, config.path)
+    try:
+        check_model_setting(["model"], config.settings.model)
+    except ConfigError as error:
+        logger.warning("Tasks that name no model will fail. %s", error)
 
 
 async def _until_idle(gateway: Gateway, stop: asyncio.Event) -> None:

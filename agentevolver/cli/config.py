@@ -93,7 +93,7 @@ def _report(change: dict[str, Any], as_json: bool) -> None:
         return
     say(f"Saved as version {change['version']}.")
     if change["restart_required"]:
-        remark(f"restart_required: {', '.join(change['restart_required'])}")
+        remark(f"Restart the server to apply {', '.join(change['restart_required'])}.")
     for key in change["overridden"]:
         remark(f"A flag or variable overrides {key}, so the file's value is not in force.")
 

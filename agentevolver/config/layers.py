@@ -34,6 +34,8 @@ class Layer:
     values: dict[str, Any]
     path: Path | None = None
     text: str = ""
+    saved: bool = True
+    """False for an edit that is only being tried, whose lines nobody could look up."""
 
     def find(self, key: Key) -> Any:
         """Return the value at `key`, or None if this source does not give one."""
@@ -65,8 +67,11 @@ def parse_toml(text: str, path: Path) -> Layer:
         reason, _, place = str(error).partition(" (at ")
         lines = text.rstrip("\n").split("\n")
         line = int(found[1]) if (found := re.match(r"line (\d+)", place)) else len(lines)
-        if any(mark in "".join(lines[line - 1 : line]) for mark in _PASTED):
+        written = "".join(lines[line - 1 : line])
+        if any(mark in written for mark in _PASTED):
             reason += ". It holds a no-break space or a curly quote; type it again with plain ones"
+        elif written.startswith("```"):
+            reason += ". Remove the Markdown fence"
         raise ConfigError(f"{path}, line {line}: {reason}.") from None
 
 
@@ -135,6 +140,8 @@ def resolve(section: type[S], layers: Sequence[Layer]) -> S:
         reason = error["msg"].removeprefix("Value error, ")
         if error["type"] == "extra_forbidden" and len(error["loc"]) == 1:
             reason = f"there is no such setting. Choose from {', '.join(section.model_fields)}"
+        elif error["type"] == "extra_forbidden":
+            reason = "there is no such setting"
         elif error["type"] in ("tuple_type", "list_type", "frozen_set_type"):
             reason = 'write it as a list, such as ["a", "b"]'
         raise ConfigError(f"{_blame(key, layers)}{'.'.join(key)}: {reason.rstrip('.')}.") from None
@@ -151,7 +158,7 @@ def _blame(key: Key, layers: Sequence[Layer]) -> str:
     for length in range(len(key), 0, -1):
         for layer in layers:
             if layer.find(key[:length]) is not None:
-                return f"{layer.locate(key[:length])}: "
+                return f"{layer.locate(key[:length])}: " if layer.saved else ""
     return ""
 
 

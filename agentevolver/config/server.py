@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
 from contextlib import aclosing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -107,7 +108,7 @@ class Config:
 
     def write(self, text: str) -> None:
         """Replace `config.toml` and apply it. Invalid text raises `ConfigError` and changes nothing."""
-        edited = parse_toml(text, self.path)
+        edited = replace(parse_toml(text, self.path), saved=False)
         self._check((*self._layers[:-1], edited))
         self._check((edited, *self._layers[:-1]))  # A flag may hide a mistake today, but not for ever.
         write_private(self.path, text)

@@ -30,9 +30,8 @@ async def watch(paths: Iterable[Path], *, shared: bool = False) -> AsyncGenerato
             if folders
         ]
         try:
-            await asyncio.sleep(
-                0
-            )  # Each watcher is in place by its first pause, so the rescan misses nothing.
+            # Each watcher is in place by its first pause, so the rescan misses nothing.
+            await asyncio.sleep(0)
             while plan == _plan(given):
                 changed.clear()
                 yield

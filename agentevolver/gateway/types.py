@@ -4,7 +4,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from agentevolver.capability import AgentEvolverError, Forbidden
 from agentevolver.config import Section
@@ -22,6 +29,25 @@ CLOSE_REVOKED = 4401
 
 Id = Annotated[str, Field(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f]*$")]
 """An id or name given by a client: bounded, and safe for any database."""
+
+
+def explained(advice: str) -> WrapValidator:
+    """Put words in place of the error for a field's pattern, which would only quote it."""
+
+    def validate(value: object, handler: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return handler(value)
+        except ValidationError:
+            raise ValueError(advice) from None
+
+    return WrapValidator(validate)
+
+
+_Origin = Annotated[
+    str,
+    Field(pattern=r"^\w[\w+.-]*://[^/\s]+/?$"),
+    explained("write a scheme and a host with no path, such as https://agents.example.com"),
+]
 
 
 class Params(BaseModel):
@@ -103,7 +129,7 @@ class GatewaySettings(Section):
 
     host: str = Field("127.0.0.1", min_length=1, description="The address to listen on.")
     port: int = Field(9876, ge=0, le=65535, description="The port to listen on; 0 takes any free one.")
-    allow_origins: tuple[Annotated[str, Field(pattern=r"^\w[\w+.-]*://[^/\s]+/?$")], ...] = Field(
+    allow_origins: tuple[_Origin, ...] = Field(
         (), description="Web origins to admit besides the server's own, such as https://agents.example.com."
     )
     tls_cert: Path | None = Field(None, description="A PEM certificate chain. Turns TLS on.")
@@ -142,6 +168,6 @@ class LimitSettings(Section):
     daily_spend_usd: float | None = Field(
         None, ge=0, description="What each user may spend on models in a UTC day. Default: no cap."
     )
-    connections: int = Field(64, gt=0, description="WebSocket connections that each user may hold open.")
+    connections: int = Field(64, gt=0, description="Connections and HTTP streams that each user may hold.")
     include_operators: bool = Field(False, description="Apply these limits to operators too.")
     users: dict[str, UserLimits] = Field({}, description="Limits for named users, operators included.")

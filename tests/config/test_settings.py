@@ -71,6 +71,7 @@ def test_a_named_env_file_must_exist(tmp_path):
         ("[kitchen.kettle]\nteas = [\n1]", "line 2: kitchen.kettle.teas.0"),
         ("[kitchen.kettle]\nteas = 'green'", "line 2: kitchen.kettle.teas: write it as a list"),
         ("model = \u201ca:b\u201d", "line 1: Invalid value. It holds a no-break space or a curly quote"),
+        ('```toml\nmodel = "a:b"\n```', "line 1: Invalid statement. Remove the Markdown fence"),
         ("a = " + "[" * 5000, "nested too deeply"),
         ("#" * 2_000_000, "larger than the limit"),
     ],

@@ -57,7 +57,9 @@ async def test_a_change_says_when_it_is_not_yet_in_force(tmp_path):
 async def test_a_bad_write_is_refused_with_the_reason_and_leaves_no_trace(served):
     for key, value, reason in [
         ("modle", "a:b", "Did you mean model"),
-        ("limits.tasks_per_hour", -1, "greater than 0"),
+        ("limits.tasks_per_hour", -1, "^limits.tasks_per_hour: .*greater than 0"),
+        ("limits.users.analyst.nope", 1, "no such setting"),
+        ("gateway.allow_origins", ["example.com"], "a scheme and a host"),
         ("gateway.port", -1, "greater than or equal to 0"),
         ("model.name", "x", "model"),
         ("model", "nosuch:x", "no provider named 'nosuch'. Choose from: anthropic, "),

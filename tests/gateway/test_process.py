@@ -125,7 +125,7 @@ asyncio.run(main())
     try:
         before = await asyncio.wait_for(chat.stdout.readline(), WAIT_S)
         (home / "config.toml").write_text("[channels.telgram]\nenabled = true\n")
-        async with ServerProcess(home, "--model", "openai:the-servers") as server:
+        async with ServerProcess(home, "--model", "opnai:the-servers") as server:
             chat.stdin.write(b"\n")
             during = await asyncio.wait_for(chat.stdout.readline(), WAIT_S)
         after, _ = await asyncio.wait_for(chat.communicate(b"\n\n"), WAIT_S)
@@ -134,7 +134,8 @@ asyncio.run(main())
             chat.kill()
             await chat.wait()
 
-    assert before == after != during == b"openai:the-servers\n"
+    assert before == after != during == b"opnai:the-servers\n"
+    assert "no provider named 'opnai'" in server.log
     assert "Nothing reads the table [channels.telgram]" in server.log
 
 
@@ -189,7 +190,7 @@ async def test_settings_and_secrets_are_managed_from_the_command_line(tmp_path):
         shown = await cli("config", "show", "--url", server.url)
         await cli("secret", "set", "CRM_KEY", stdin=f"{SAVED}\r\n".encode("utf-16"))
 
-    assert changed == (0, "Saved as version 2.\n", "restart_required: gateway.log_format\n")
+    assert changed == (0, "Saved as version 2.\n", "Restart the server to apply gateway.log_format.\n")
     assert (refused[0], json.loads(refused[1])["error"]["code"]) == (1, "invalid_request")
     assert ["gateway_token", "environment", "[redacted]"] in [line.split() for line in shown[1].splitlines()]
     assert json.loads((server.home / "secrets.json").read_text()) == {"CRM_KEY": SAVED}

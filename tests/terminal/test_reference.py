@@ -18,7 +18,7 @@ async def test_help_imports_no_sdk_and_touches_no_home(tmp_path):
 
     imported = set(re.findall(r"\| +(\w+)$", timings, re.M))
     assert status == 0 and "onboard" in output and "typer" in imported
-    assert not imported & {"anthropic", "openai", "mcp", "prompt_toolkit"}
+    assert not imported & {"anthropic", "openai", "mcp", "prompt_toolkit", "pydantic"}
     assert not (tmp_path / "home").exists()
 
 

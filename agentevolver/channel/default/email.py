@@ -88,9 +88,8 @@ class EmailChannel(Channel):
     def _read(self, raw: bytes) -> Incoming | None:
         try:
             return read_letter(raw, self._settings.address, self._settings.authserv_id)
-        except (
-            Exception
-        ) as error:  # Anyone can send one that cannot be parsed, and it must not block the rest.
+        except Exception as error:
+            # Anyone can send one that cannot be parsed, and it must not block the rest.
             logger.info("Ignored an email. %s", str(error) if type(error) is ValueError else describe(error))
             return None
 

@@ -1,20 +1,31 @@
 """Named tokens."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from agentevolver.capability import Role, User
 from agentevolver.event import timestamp
 
 from ..dispatch import Call, Commands, command
-from ..types import Id, Params, Result
+from ..types import Id, Params, Result, explained
+
+# No colon, so that a name can never be that of a chat user, such as `telegram:42`.
+_Name = Annotated[
+    str,
+    Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$"),
+    explained("use 1 to 64 letters, digits and . _ @ -, beginning with a letter or a digit"),
+]
+_Tenant = Annotated[
+    str, Field(pattern=r"^[A-Za-z0-9._-]{0,64}$"), explained("use at most 64 letters, digits and . _ -")
+]
 
 
 class TokenCreateParams(Params):
-    # No colon, so that a name can never be that of a chat user, such as `telegram:42`.
-    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$")
+    name: _Name
     """The user whom it identifies. A new token under an old name gets that user's sessions."""
     role: Role = "user"
-    tenant: str = Field("", pattern=r"^[A-Za-z0-9._-]{0,64}$")
+    tenant: _Tenant = ""
 
 
 class NewToken(Result):
