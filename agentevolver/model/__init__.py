@@ -34,7 +34,7 @@ from .types import (
 )
 
 if TYPE_CHECKING:
-    from .scripted import Call, HttpError, Prompt, Script, ScriptedServer, Turn
+    from .scripted import Call, HttpError, Prompt, ScriptedServer, Turn
 
 __all__ = [
     "Api",
@@ -58,7 +58,6 @@ __all__ = [
     "ProviderInfo",
     "Reply",
     "Request",
-    "Script",
     "ScriptedServer",
     "Stop",
     "Text",

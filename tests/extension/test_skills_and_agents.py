@@ -143,6 +143,9 @@ async def test_a_search_finds_the_skills_that_a_prompt_has_no_room_for(served, s
     found = await served.client.call("tool.call", name="skill", arguments={"name": "ticket number"})
 
     assert "- tickets: " in found["message"] and "- issues: " in found["message"]
+    assert {"tickets", "issues"} <= {
+        each["name"] for each in (await served.client.call("skill.list"))["skills"]
+    }
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ class SkillCommands(Commands):
     async def _command_skill_list(self, params: ListSkillsParams, call: Call) -> SkillPage:
         """List the skills by name, and the folders that could not be read with the reasons."""
         async with self._context(params, call) as ctx:
-            skills = sorted(await self.runtime.skills.catalogue.offered(ctx), key=lambda skill: skill.name)
+            skills = sorted(await self.runtime.skills.available(ctx), key=lambda skill: skill.name)
             problems = [] if params.cursor else await self.runtime.skills.problems(ctx)
         rest = [skill for skill in skills if skill.name >= (params.cursor or "")]
         return SkillPage(

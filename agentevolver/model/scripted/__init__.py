@@ -1,7 +1,7 @@
 """A model server that says what a script tells it to, for tests, benchmarks and the tour."""
 
 from .prompt import Prompt
-from .server import Script, ScriptedServer
+from .server import ScriptedServer
 from .turn import Call, HttpError, Turn
 
-__all__ = ["Call", "HttpError", "Prompt", "Script", "ScriptedServer", "Turn"]
+__all__ = ["Call", "HttpError", "Prompt", "ScriptedServer", "Turn"]

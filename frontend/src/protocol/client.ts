@@ -7,7 +7,7 @@ export type Result<M extends Method> = Commands[M]["result"];
 export type Status = "connecting" | "open" | "reconnecting" | "unauthorized" | "forbidden" | "closed";
 
 /** A session's id, or null for the runtime's stream. */
-export type Stream = string | null;
+type Stream = string | null;
 
 export interface Subscriber {
   /** Every event past the cursor, once and in order, across reconnections. */
@@ -26,7 +26,7 @@ export class GatewayError extends Error {
   }
 }
 
-export const TIMING = {
+const TIMING = {
   firstRetryMs: 250,
   maxRetryMs: 5_000,
   /** After this much silence the server is asked for a sign of life, and after as much again, given up. */

@@ -7,7 +7,7 @@ const MIN_ITEMS = 30;
 /** Events that arrive within this time are drawn together. */
 const BATCH_MS = 30;
 
-export interface FeedState {
+interface FeedState {
   transcript: Transcript | null;
   error: GatewayError | null;
   hasOlder: boolean;

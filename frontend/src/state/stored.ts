@@ -1,7 +1,7 @@
 import { useSyncExternalStore } from "react";
 
 /** A value that outlives the page, and that every tab shares. */
-export interface Stored<T> {
+interface Stored<T> {
   get(): T;
   set(value: T): void;
   watch(watcher: () => void): () => void;

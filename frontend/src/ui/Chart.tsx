@@ -1,6 +1,6 @@
 import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
 
-export interface Series {
+interface Series {
   key: string;
   label: string;
   colour: string;

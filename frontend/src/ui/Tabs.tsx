@@ -2,7 +2,7 @@ import clsx from "clsx";
 import type { LucideIcon } from "lucide-react";
 import { Link } from "wouter";
 
-export interface Tab {
+interface Tab {
   href: string;
   label: string;
   current: boolean;
