@@ -25,6 +25,8 @@ def from_chat(entry: object) -> Message:
         case "assistant" | "ai":
             return Message(role="assistant", parts=(*parts, *map(_call, fields.get("tool_calls") or ())))
         case "tool":
+            if "tool_call_id" not in fields:
+                raise ValueError(f"{entry!r:.200} is a tool's message, so it needs a tool_call_id.")
             text = "".join(part.text for part in parts if isinstance(part, Text))
             result = ToolResult(
                 call_id=fields["tool_call_id"],

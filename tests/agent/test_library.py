@@ -178,7 +178,9 @@ async def test_a_node_reads_the_whole_state_and_returns_only_what_is_new(model):
     assert [part.type for part in model.prompts[2].messages[0].parts] == ["text", "image"]
 
 
-@pytest.mark.parametrize("state", [{}, {"messages": [{"content": "Who says?"}]}])
+@pytest.mark.parametrize(
+    "state", [{}, {"messages": [{"content": "Who says?"}]}, {"messages": [("tool", "Of which call?")]}]
+)
 async def test_a_state_that_holds_no_messages_is_refused_with_the_reason(state):
     with pytest.raises(ValueError, match="needs"):
         await AgentNode()(state)
