@@ -1,22 +1,20 @@
 """A model behind one of the three APIs.
 
-The official SDK owns the connection: authentication, version headers, proxies and pooling. Bodies
-go through it as bytes in both directions, because building its objects costs more than all the
+Bodies travel as bytes in both directions, because building an SDK's objects costs more than all the
 rest of a step.
 """
 
 import asyncio
-import importlib
-import os
+import json
 import threading
 import time
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from dataclasses import replace
-from types import ModuleType
 from typing import Any
 from urllib.parse import quote
 
+from .line import Line
 from .prices import Prices
 from .types import Endpoint, Json, ModelError, OnDelta, Reply, Request
 from .wire import Dialect, Target
@@ -24,7 +22,6 @@ from .wire.failures import MAX_MESSAGE_CHARS, failure, refuses_images
 from .wire.reading import StreamReader, count
 from .wire.sse import EventDecoder
 
-CONNECT_TIMEOUT_S = 10
 REPLY_TIMEOUT_S = 3600
 LINGER_S = 3
 """How long a complete stream may stay open. Reading to its end lets the connection be used again."""
@@ -50,25 +47,8 @@ class RemoteModel:
         self._window: asyncio.Task[int | None] | None = None
         self._next_lookup = 0.0
         with _importing:
-            import aiohttp
-            import httpx2
-
-            self._sdk = importlib.import_module(dialect.sdk)
+            self._line = Line(dialect.sdk, endpoint, own_sdk=own_sdk)
             self._prices = Prices(priced_as, target.name)
-        self._response_type = httpx2.Response
-        self._network_errors = (self._sdk.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, OSError)
-        client_type = self._sdk.AsyncAnthropic if dialect.sdk == "anthropic" else self._sdk.AsyncOpenAI
-        # Given no key, the SDK would take one from the environment and send it to this provider.
-        key = endpoint.key or "none"
-        self._client = client_type(
-            api_key=key,
-            default_headers=None if own_sdk else _withhold_ambient_headers(self._sdk, key),
-            base_url=endpoint.base_url,
-            max_retries=0,
-            timeout=httpx2.Timeout(endpoint.silence_timeout_s, connect=CONNECT_TIMEOUT_S),
-            # A redirect would carry the key to wherever it points.
-            http_client=self._sdk.DefaultAioHttpClient(follow_redirects=False),
-        )
 
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
         target = self._target
@@ -104,9 +84,7 @@ class RemoteModel:
     async def _stream(self, body: bytes, reader: StreamReader) -> AsyncGenerator[None]:
         """Send a request and feed the reader, yielding whenever it has had events."""
         try:
-            response = await self._client.post(
-                self._dialect.path, cast_to=self._response_type, content=body, stream=True
-            )
+            response = await self._line.send(self._dialect.path, body)
             async with (
                 aclosing(response),
                 aclosing(response.aiter_bytes()) as chunks,
@@ -117,12 +95,9 @@ class RemoteModel:
                         for event in events:
                             reader.feed(event)
                     yield
-        except self._sdk.APIStatusError as error:
-            raise failure(error.body, error.status_code, error.response.headers) from None
-        except self._network_errors as error:
+        except self._line.errors as error:
             if not reader.complete:
-                cause = error.__cause__ or error
-                problem = f"The connection to {self._base_url} failed: {str(cause) or type(cause).__name__}"
+                problem = f"The connection to {self._base_url} failed: {str(error) or type(error).__name__}"
                 raise ModelError(problem, "transient") from None
 
     async def context_window(self) -> int | None:
@@ -136,8 +111,8 @@ class RemoteModel:
         path = self._dialect.models_path.format(name=quote(self._target.name, safe=""))
         # A server need only stream, so whatever it does with this question is no failure.
         with suppress(Exception):
-            async with asyncio.timeout(LOOKUP_TIMEOUT_S):
-                listing = (await self._client.get(path, cast_to=self._response_type)).json()
+            async with asyncio.timeout(LOOKUP_TIMEOUT_S), aclosing(await self._line.send(path)) as response:
+                listing = json.loads(await response.aread())
             if window := _window_in(listing, self._target.name):
                 return window
         return self._prices.context_window
@@ -146,15 +121,7 @@ class RemoteModel:
         if self._window is not None:
             self._window.cancel()
             await asyncio.wait([self._window])
-        await self._client.close()
-
-
-def _withhold_ambient_headers(sdk: ModuleType, key: str) -> dict[str, object]:
-    """Return headers that cancel those which an SDK takes from the environment for its own vendor."""
-    lines = os.environ.get(f"{sdk.__name__.upper()}_CUSTOM_HEADERS", "").splitlines()
-    names = ["OpenAI-Organization", "OpenAI-Project", *(line.partition(":")[0].strip() for line in lines)]
-    withheld = {name: sdk.Omit() for name in names if name.lower() != "authorization"}
-    return withheld | {"Authorization": f"Bearer {key}"}
+        await self._line.close()
 
 
 async def _read_events(chunks: AsyncGenerator[bytes]) -> AsyncGenerator[list[Json]]:
