@@ -2,7 +2,7 @@
 
 from .entry import encode
 from .journal import Journal
-from .server import Log
+from .server import Log, read_whole
 from .types import PROTOCOL_VERSION, RUNTIME_STREAM, Event, Fenced, Page, Payload, payload_types, timestamp
 
 __all__ = [
@@ -16,5 +16,6 @@ __all__ = [
     "Payload",
     "encode",
     "payload_types",
+    "read_whole",
     "timestamp",
 ]

@@ -25,11 +25,8 @@ class Entry:
     branch: str | None
     whole: str
     preview: str | None
-
-
-def prepare(payload: Payload, redact: Callable[[str], str], task_id: str | None, branch: str | None) -> Entry:
-    whole = encode(payload, redact)
-    return Entry(payload.type, task_id, branch, whole, _preview(whole))
+    packed: str | bytes
+    """The preview, or else the whole, as the database keeps it."""
 
 
 def encode(payload: Payload, redact: Callable[[str], str]) -> str:
@@ -59,7 +56,8 @@ def _scrubbed(value: Any, redact: Callable[[str], str]) -> Any:
     return value
 
 
-def _preview(whole: str) -> str | None:
+def preview_of(whole: str) -> str | None:
+    """Return what is sent in place of a payload that is too large, or `None` if it fits."""
     if _fits(whole):
         return None
     fields = json.loads(whole)

@@ -7,8 +7,8 @@ from dataclasses import replace
 from agentevolver.capability import NotFound
 from agentevolver.store import Disconnected, Row, Store, Transaction, now_ms
 
-from .entry import Entry, prepare
-from .tail import ENVELOPE_BYTES, Tail
+from .entry import Entry, encode, preview_of
+from .tail import ENVELOPE_BYTES, Follower, Offer, Tail
 from .types import RUNTIME_STREAM, Event, Fenced, Page, Payload
 
 MAX_PAGE_EVENTS = 1000
@@ -69,7 +69,9 @@ class Log:
         return self.insert(tx, stream, [self.prepare(each, task_id, branch) for each in payloads], fence)
 
     def prepare(self, payload: Payload, task_id: str | None, branch: str | None) -> Entry:
-        return prepare(payload, self._redact, task_id, branch)
+        whole = encode(payload, self._redact)
+        preview = preview_of(whole)
+        return Entry(payload.type, task_id, branch, whole, preview, self.store.packed(preview or whole))
 
     def insert(
         self, tx: Transaction, stream: str, entries: Sequence[Entry], fence: int | None
@@ -85,7 +87,7 @@ class Log:
             if entry.preview is not None:
                 tx.execute("INSERT INTO large_payloads VALUES (?, ?, ?)", (stream, seq_no, entry.whole))
                 event = replace(event, truncated=True, payload_json=entry.preview)
-            _store(tx, event)
+            _store(tx, event, entry.packed)
             sent.append(event)
         tx.notify(_TOPIC + stream)
         tx.after_commit(lambda: self._publish(stream, sent))
@@ -151,50 +153,47 @@ class Log:
         self, stream: str, *, after_seq: int = 0, before_seq: int = _END, skip: Collection[str] = ()
     ) -> list[Event]:
         """Read every event in the range, with whole payloads, leaving out the types in `skip`."""
-        rows = await self.store.all(
-            "SELECT seq_no, type, task_id, branch, time_ms, 0 AS truncated, "
-            "COALESCE(large_payloads.payload, events.payload) AS payload "
-            "FROM events LEFT JOIN large_payloads USING (stream, seq_no) "
-            f"WHERE stream = ? AND seq_no > ? AND seq_no < ?{_without(skip)} ORDER BY seq_no",
-            (stream, min(after_seq, _END), min(before_seq, _END), *skip),
-        )
-        return [_event(stream, row) for row in rows]
+        return await self.store.read(lambda tx: read_whole(tx, stream, after_seq, before_seq, skip))
 
-    async def follow(self, stream: str, after_seq: int) -> AsyncGenerator[list[Event], None]:
+    async def follow(
+        self, stream: str, after_seq: int, offer: Offer | None = None
+    ) -> AsyncGenerator[list[Event], None]:
         """Yield every event past `after_seq`, once and in order, until the stream is deleted.
 
+        While it waits, new events go to `offer` first, and those that it takes are not yielded.
         It outlasts an outage of the database. Use it in `contextlib.aclosing`.
         """
-        tail = self._tails.setdefault(stream, Tail())
+        tail = self._tails.get(stream) or self._tails.setdefault(stream, Tail())
+        follower = Follower(after_seq, offer)
         tail.followers += 1
         try:
             while True:
-                changed = tail.changed
-                events = tail.after(after_seq)
+                changes = tail.changes
+                events = tail.after(follower.seq_no)
                 if events is None:
                     try:
-                        events = (await self.page(stream, after_seq=after_seq)).events
+                        events = (await self.page(stream, after_seq=follower.seq_no)).events
                     except NotFound:
                         return
                     except Disconnected:
                         events = []
                 if events:
-                    after_seq = events[-1].seq_no
+                    follower.seq_no = events[-1].seq_no
                     yield events
-                else:
-                    await self._wait(changed, tail)
+                elif changes == tail.changes:
+                    await self._wait(tail, follower)
         finally:
             tail.followers -= 1
             if not tail.followers:
                 del self._tails[stream]
 
-    async def _wait(self, changed: asyncio.Event, tail: Tail) -> None:
+    async def _wait(self, tail: Tail, follower: Follower) -> None:
         if self.store.poll_s is None:
-            await changed.wait()
+            await tail.wait(follower)
             return
         try:
             async with asyncio.timeout(self.store.poll_s):
-                await changed.wait()
+                await tail.wait(follower)
         except TimeoutError:
             tail.invalidate()
 
@@ -208,6 +207,19 @@ class Log:
     def _invalidate(self, stream: str) -> None:
         if tail := self._tails.get(stream):
             tail.invalidate()
+
+
+def read_whole(
+    tx: Transaction, stream: str, after_seq: int, before_seq: int, skip: Collection[str] = ()
+) -> list[Event]:
+    """As `Log.read`, inside a caller's transaction."""
+    rows = tx.all(
+        f"SELECT {_COLUMNS}, events.payload, large_payloads.payload AS whole "
+        "FROM events LEFT JOIN large_payloads USING (stream, seq_no) "
+        f"WHERE stream = ? AND seq_no > ? AND seq_no < ?{_without(skip)} ORDER BY seq_no",
+        (stream, min(after_seq, _END), min(before_seq, _END), *skip),
+    )
+    return [_event(stream, row, row["whole"]) for row in rows]
 
 
 def _found(row: Row | None) -> Row:
@@ -231,16 +243,16 @@ def _fitting(sizes: Sequence[Row]) -> list[int]:
     return chosen
 
 
-def _store(tx: Transaction, event: Event) -> None:
+def _store(tx: Transaction, event: Event, packed: str | bytes) -> None:
     tx.execute(
         f"INSERT INTO events (stream, {_COLUMNS}, size_bytes, payload) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             *(event.stream, event.seq_no, event.type, event.task_id, event.branch, event.time_ms),
-            *(int(event.truncated), len(event.payload_json.encode()), event.payload_json),
+            *(int(event.truncated), len(event.payload_json.encode()), packed),
         ),
     )
 
 
-def _event(stream: str, row: Row) -> Event:
+def _event(stream: str, row: Row, whole: str | None = None) -> Event:
     place = (row["seq_no"], row["type"], row["task_id"], row["branch"], row["time_ms"])
-    return Event(stream, *place, bool(row["truncated"]), row["payload"])
+    return Event(stream, *place, bool(row["truncated"]) and not whole, whole or row["payload"])

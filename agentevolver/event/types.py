@@ -4,6 +4,7 @@ import builtins
 import json
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict
@@ -67,20 +68,15 @@ class Event:
     def frame(self) -> bytes:
         """The protocol's envelope in UTF-8, encoded once however many clients receive it."""
         if self._frame is None:
-            envelope: dict[str, object] = {
-                "kind": "event",
-                "type": self.type,
-                "session_id": None if self.stream == RUNTIME_STREAM else self.stream,
-                "task_id": self.task_id,
-                "seq_no": self.seq_no,
-                "timestamp": timestamp(self.time_ms),
-                "protocol_version": PROTOCOL_VERSION,
-            }
-            if self.branch is not None:
-                envelope["branch"] = self.branch
-            if self.truncated:
-                envelope["truncated"] = True
-            self._frame = f'{_compact(envelope)[:-1]},"payload":{self.payload_json}}}'.encode()
+            session_id = None if self.stream == RUNTIME_STREAM else self.stream
+            self._frame = (
+                f'{{"kind":"event","type":{_quoted(self.type)},"session_id":{_quoted(session_id)},'
+                f'"task_id":{_quoted(self.task_id)},"seq_no":{self.seq_no},'
+                f'"timestamp":"{timestamp(self.time_ms)}","protocol_version":{PROTOCOL_VERSION},'
+                + ("" if self.branch is None else f'"branch":{_quoted(self.branch)},')
+                + ('"truncated":true,' if self.truncated else "")
+                + f'"payload":{self.payload_json}}}'
+            ).encode()
         return self._frame
 
 
@@ -92,9 +88,10 @@ class Page:
     has_more: bool
 
 
-_compact = json.JSONEncoder(separators=(",", ":")).encode
+_quoted = lru_cache(maxsize=1024)(json.dumps)
 
 
+@lru_cache(maxsize=16)  # The events of one commit share a time.
 def timestamp(time_ms: int) -> str:
     """Write a stored time as the protocol does: ISO 8601 in UTC, to the millisecond."""
     moment = datetime.fromtimestamp(time_ms / 1000, UTC)

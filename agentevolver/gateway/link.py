@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from agentevolver.capability import Forbidden, InvalidRequest, Unavailable, User
 
 from .guard import find_token, is_loopback
+from .peer import Transport
 from .types import CLOSE_REVOKED, MAX_OUTGOING_BYTES, Unauthorized
 
 if TYPE_CHECKING:
@@ -114,8 +115,8 @@ class MemoryLink:
         await self._peer.close()
 
 
-class _Inbox:
-    """Frames on their way to a `MemoryLink`, as a peer's `Transport`."""
+class _Inbox(Transport):
+    """Frames on their way to a `MemoryLink`."""
 
     def __init__(self) -> None:
         self._frames: deque[bytes] = deque()

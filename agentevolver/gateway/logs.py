@@ -3,13 +3,14 @@
 import json
 import logging
 import sys
-from datetime import UTC, datetime
 
 from agentevolver.config import Config, Redactor
+from agentevolver.event import timestamp
 
 from .types import GatewaySettings
 
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
+_NUMBERS = (int, float, type(None))
 
 
 class Formatter(logging.Formatter):
@@ -19,18 +20,20 @@ class Formatter(logging.Formatter):
         self._as_json = as_json
 
     def format(self, record: logging.LogRecord) -> str:
-        moment = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         fields: dict[str, object] = {
-            "time": moment.replace("+00:00", "Z"),
+            "time": timestamp(int(record.created * 1000)),
             "level": record.levelname.lower(),
             "logger": record.name,
             "message": record.getMessage(),
         }
         for name, value in vars(record).items():
             if name not in _STANDARD:
-                fields.setdefault(name, value if isinstance(value, int | float | None) else str(value))
+                fields.setdefault(name, value if isinstance(value, _NUMBERS) else str(value))
         if record.exc_info:
             fields["traceback"] = self.formatException(record.exc_info)
+        # The redactor knows a secret's JSON form too, so one look clears most records.
+        if self._as_json and self._redactor.redact(text := json.dumps(fields)) == text:
+            return text
         clean = self._redactor.redact_data(fields)
         if self._as_json:
             return json.dumps(clean)

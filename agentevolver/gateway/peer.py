@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+from abc import ABC, abstractmethod
 from collections.abc import Coroutine, Sequence
 from contextlib import aclosing, suppress
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from agentevolver.capability import AgentEvolverError, TooLarge, User
 
@@ -21,15 +22,21 @@ MAX_IN_FLIGHT = 32
 MAX_SUBSCRIPTIONS = 1024
 
 
-class Transport(Protocol):
+class Transport(ABC):
     """The way back to a client."""
 
+    @abstractmethod
     async def send(self, frames: Sequence[bytes]) -> None:
         """Send JSON texts in order, waiting while the client is behind.
 
         Several tasks may call it at once. Raises `ConnectionError` once the client has gone.
         """
 
+    def offer(self, frames: tuple[bytes, ...]) -> bool:
+        """Send the texts if that needs no waiting, and say whether it did. A transport need not ever."""
+        return False
+
+    @abstractmethod
     def disconnect(self, code: int, reason: str) -> None:
         """Begin to end the connection. Its owner then calls `Peer.close`."""
 
@@ -134,7 +141,8 @@ class Peer:
     async def _pump(self, stream: str, after_seq: int) -> None:
         # There is no queue to overflow: a slow client holds one batch, and the rest waits in the log.
         try:
-            async with aclosing(self._gateway.runtime.log.follow(stream, after_seq)) as batches:
+            following = self._gateway.runtime.log.follow(stream, after_seq, self._transport.offer)
+            async with aclosing(following) as batches:
                 async for events in batches:
                     await self._transport.send([event.frame for event in events])
             await self._transport.send((wire.stream_ended(stream),))

@@ -12,6 +12,7 @@ from queue import SimpleQueue
 
 from agentevolver.capability import OPERATOR
 
+from .peer import Transport
 from .server import Gateway
 from .types import MAX_INCOMING_BYTES
 
@@ -71,9 +72,7 @@ def _frame(line: bytearray) -> Iterator[bytes]:
         yield frame
 
 
-class _Output:
-    """A descriptor, as a peer's `Transport`."""
-
+class _Output(Transport):
     def __init__(self, sink: int) -> None:
         self.ended = asyncio.Event()
         self._sink = sink

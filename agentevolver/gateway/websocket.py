@@ -7,6 +7,7 @@ import logging
 import math
 import ssl
 from collections.abc import Sequence
+from functools import lru_cache
 from http import HTTPStatus
 from pathlib import Path
 from typing import Self
@@ -14,6 +15,7 @@ from typing import Self
 from websockets.asyncio.server import Server, ServerConnection, serve
 from websockets.datastructures import Headers
 from websockets.exceptions import ConnectionClosed
+from websockets.frames import Frame, Opcode
 from websockets.http11 import Request, Response
 from websockets.protocol import State
 
@@ -22,6 +24,7 @@ from agentevolver.capability import AgentEvolverError, Forbidden, RateLimited, U
 from . import metrics
 from .dashboard import ROOT, SECURITY_HEADERS, Reply, dashboard_file
 from .guard import check_source, find_token
+from .peer import Transport
 from .server import Gateway
 from .types import (
     CLOSE_GOING_AWAY,
@@ -172,24 +175,26 @@ class Listener:
             await socket.closed()
 
 
-class _Socket:
-    """A connection, as a peer's `Transport`."""
-
+class _Socket(Transport):
     def __init__(self, connection: ServerConnection) -> None:
         self._connection = connection
         self._closing: asyncio.Task[None] | None = None
 
     async def send(self, frames: Sequence[bytes]) -> None:
-        connection, protocol = self._connection, self._connection.protocol
         # Wait first, so that however many tasks are sending, the buffer takes one batch past its limit.
-        while connection.paused:
-            await connection.drain()
-        if protocol.state is not State.OPEN or connection.transport.is_closing():
+        while self._connection.paused:
+            await self._connection.drain()
+        if not self.offer(tuple(frames)):
             raise ConnectionResetError
-        # One system call for the batch, where `connection.send` would make one for each frame.
-        for frame in frames:
-            protocol.send_text(frame)
-        connection.transport.write(b"".join(protocol.data_to_send()))
+
+    def offer(self, frames: tuple[bytes, ...]) -> bool:
+        connection = self._connection
+        if connection.paused or connection.protocol.state is not State.OPEN:
+            return False
+        if connection.transport.is_closing():
+            return False
+        connection.transport.write(_framed(frames))
+        return True
 
     def disconnect(self, code: int, reason: str) -> None:
         self._closing = self._closing or asyncio.create_task(self._close(code, reason))
@@ -203,6 +208,12 @@ class _Socket:
             await asyncio.wait_for(self._connection.close(code, reason), CLOSE_TIMEOUT_S)
         except TimeoutError:
             self._connection.transport.abort()  # A client that does not read never sees the close frame.
+
+
+@lru_cache(maxsize=1)
+def _framed(frames: tuple[bytes, ...]) -> bytes:
+    """Return a batch as it goes on the wire, in one system call. With no extensions it suits every client."""
+    return b"".join(Frame(Opcode.TEXT, frame).serialize(mask=False) for frame in frames)
 
 
 def tls_context(settings: GatewaySettings) -> ssl.SSLContext | None:

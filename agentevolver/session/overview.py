@@ -1,10 +1,9 @@
 """Sessions and tasks as lists show them. Each answer is read from one snapshot."""
 
-import json
-
 from agentevolver.approval import ApprovalSettings
 from agentevolver.capability import InvalidRequest, NotFound, User
 from agentevolver.config import Config
+from agentevolver.event import read_whole
 from agentevolver.store import Row, Store, Transaction
 
 from . import passages, spending
@@ -36,9 +35,12 @@ class Overview:
         self._config = config
 
     async def session(self, user: User, session_id: str) -> SessionSummary:
+        return await self._store.read(lambda tx: self.read_session(tx, user, session_id))
+
+    def read_session(self, tx: Transaction, user: User, session_id: str) -> SessionSummary:
         where, values = _visible(user, {"sessions.id": session_id})
-        if found := await self._sessions(where, values):
-            return found[0]
+        if row := tx.one(f"{_SESSIONS} {_JOINED} WHERE {where}", values):
+            return self._summary(tx, row)
         raise NotFound("There is no such session.")
 
     async def sessions(
@@ -46,7 +48,8 @@ class Overview:
     ) -> list[SessionSummary]:
         """List sessions, last used first."""
         where, values = _visible(user, {"source": source})
-        return await self._sessions(f"{where} AND {_BY_RECENCY}", (*values, *before, limit))
+        sql, values = f"{_SESSIONS} {_JOINED} WHERE {where} AND {_BY_RECENCY}", (*values, *before, limit)
+        return await self._store.read(lambda tx: [self._summary(tx, row) for row in tx.all(sql, values)])
 
     async def search(
         self, user: User, query: str, *, before: Cursor = NEWEST, limit: int = 50
@@ -103,10 +106,6 @@ class Overview:
         """Return what one owner, or everyone, used in each period from `since_ms` to now."""
         return await self._store.read(lambda tx: spending.spent(tx, owner, since_ms, step_ms))
 
-    async def _sessions(self, where: str, values: tuple[object, ...]) -> list[SessionSummary]:
-        sql = f"{_SESSIONS} {_JOINED} WHERE {where}"
-        return await self._store.read(lambda tx: [self._summary(tx, row) for row in tx.all(sql, values)])
-
     async def _tasks(self, where: str, values: tuple[object, ...]) -> list[TaskSummary]:
         sql = f"{_TASKS} WHERE {where}"
         return await self._store.read(lambda tx: [_task_summary(tx, row) for row in tx.all(sql, values)])
@@ -155,9 +154,5 @@ def _visible(user: User, wanted: dict[str, str | None]) -> tuple[str, tuple[obje
 def _hit_text(tx: Transaction, row: Row) -> str:
     if row["hit"] == passages.NAME_SEQ:
         return str(row["name"])
-    (event,) = tx.all(
-        "SELECT COALESCE(large_payloads.payload, events.payload) AS payload "
-        "FROM events LEFT JOIN large_payloads USING (stream, seq_no) WHERE stream = ? AND seq_no = ?",
-        (row["id"], row["hit"]),
-    )
-    return passages.words_of(json.loads(event["payload"]))
+    (event,) = read_whole(tx, row["id"], row["hit"] - 1, row["hit"] + 1)
+    return passages.words_of(event.payload)

@@ -28,6 +28,7 @@ from .types import (
     Session,
     SessionCreated,
     SessionRenamed,
+    SessionSummary,
     WorkspaceSettings,
 )
 
@@ -108,13 +109,17 @@ class Sessions:
             raise NotFound("There is no such session.")
         return Session.from_row(row, self._home)
 
-    async def rename(self, session_id: str, name: str) -> None:
-        def write(tx: Transaction) -> None:
-            hold_session(self._log, tx, session_id)
-            (event,) = self._log.record(tx, session_id, SessionRenamed(name=name))
-            set_name(tx, session_id, event.payload["name"])
+    async def rename(self, user: User, session_id: str, name: str) -> SessionSummary:
+        """Rename a session that the user may see, and return it as this leaves it."""
 
-        await self._store.write(write)
+        def write(tx: Transaction) -> SessionSummary:
+            summary = self.overview.read_session(tx, user, session_id)
+            (event,) = self._log.record(tx, session_id, SessionRenamed(name=name))
+            session = replace(summary.session, name=event.payload["name"])  # As the log has it: redacted.
+            set_name(tx, session_id, session.name)
+            return replace(summary, session=session, last_seq=event.seq_no)
+
+        return await self._store.write(write)
 
     async def reassign(self, owner: User) -> None:
         """Have a user's earlier sessions work with the role and tenant that the user has now."""

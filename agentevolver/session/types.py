@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, Protocol, Self
 
@@ -116,11 +117,16 @@ class Session:
             name=row["name"],
             owner=User(row["owner"], row["owner_role"], row["tenant"]),
             source=row["source"],
-            workspace=Path(row["workspace"] or home / WORKSPACES / row["id"]),
+            workspace=_folder(home, row["id"], row["workspace"]),
             owns_workspace=row["workspace"] is None,
             created_ms=row["created_ms"],
             updated_ms=row["updated_ms"],
         )
+
+
+@lru_cache(maxsize=1024)  # Making a path costs more than finding the row, which every command does.
+def _folder(home: Path, session_id: str, given: str | None) -> Path:
+    return Path(given) if given else home / WORKSPACES / session_id
 
 
 @dataclass(frozen=True, slots=True)

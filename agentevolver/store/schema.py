@@ -8,6 +8,7 @@ from agentevolver.capability import Unavailable
 from .types import Transaction, now_ms
 
 MIGRATIONS = Path(__file__).parent / "migrations"
+_TEXT = re.compile(r"\b(PACKED )?TEXT\b")
 
 
 def migrate(tx: Transaction) -> None:
@@ -25,7 +26,7 @@ def migrate(tx: Transaction) -> None:
         )
     for number in sorted(known.keys() - applied):
         for statement in _statements(known[number].read_text(encoding="utf-8")):
-            tx.execute(re.sub(r"\bTEXT\b", tx.text_type, statement))
+            tx.execute(_TEXT.sub(tx.text_type, statement) if tx.text_type else statement)
         tx.execute("INSERT INTO migrations (number, applied_ms) VALUES (?, ?)", (number, now_ms()))
 
 

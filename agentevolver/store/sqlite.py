@@ -5,6 +5,7 @@ import logging
 import queue
 import sqlite3
 import threading
+import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
@@ -15,6 +16,7 @@ from weakref import WeakValueDictionary
 
 from agentevolver.capability import Unavailable
 
+from .packing import pack, unpack
 from .reserve import Reserve
 from .scrubbing import empty_wal, scrub, scrub_if_owed
 from .types import Params, Row, Store, T, Transaction, run_callbacks
@@ -27,7 +29,11 @@ READERS = 2
 QUIET_S = 60
 """How long without a write counts as a good moment for upkeep."""
 MAX_IDLE_WAL_BYTES = 16 * 1024 * 1024
+PAGE_BYTES = 1024
+"""A table or index takes a page even when empty, and a commit writes each page that it touches whole."""
 _PRAGMAS = (
+    f"page_size={PAGE_BYTES}",
+    f"wal_autocheckpoint={4 * 1024 * 1024 // PAGE_BYTES}",
     "journal_mode=WAL",
     "synchronous=FULL",
     "foreign_keys=ON",
@@ -77,6 +83,7 @@ class _Job:
 class SqliteStore(Store):
     def __init__(self, path: Path) -> None:
         self.path = path
+        sqlite3.register_converter("PACKED", _unpacked)
         self._loop = asyncio.get_running_loop()
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._connections: dict[int, sqlite3.Connection] = {}
@@ -104,6 +111,9 @@ class SqliteStore(Store):
             return _Transaction(self._connection()).one(sql, params)
         except sqlite3.Error as error:
             raise self._explained(error) from None
+
+    def packed(self, text: str) -> bytes:
+        return pack(text)
 
     def listen(self, callback: Callable[[str], None]) -> None:
         """No other process writes this database, so there is nothing to hear."""
@@ -137,7 +147,11 @@ class SqliteStore(Store):
         thread = threading.get_ident()
         if thread not in self._connections:
             connection = sqlite3.connect(
-                self.path, timeout=LOCK_WAIT_S, isolation_level=None, check_same_thread=False
+                self.path,
+                timeout=LOCK_WAIT_S,
+                detect_types=sqlite3.PARSE_DECLTYPES,
+                isolation_level=None,
+                check_same_thread=False,
             )
             try:
                 for pragma in _PRAGMAS:
@@ -237,6 +251,13 @@ def outage(error: Exception) -> str | None:
 
 def _code(error: Exception) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def _unpacked(data: bytes) -> str:
+    try:
+        return unpack(data)
+    except zlib.error:
+        raise Unavailable("The database cannot be used: one of its rows is damaged.") from None
 
 
 def _run(job: _Job, connection: sqlite3.Connection) -> None:

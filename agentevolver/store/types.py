@@ -29,8 +29,8 @@ class Row(Protocol):
 class Transaction(ABC):
     """One transaction. It lives on a database thread: touch nothing of the event loop's from it."""
 
-    text_type: ClassVar[str] = "TEXT"
-    """What a migration's `TEXT` stands for: a column that sorts by code point."""
+    text_type: ClassVar[str | None] = None
+    """What a migration's `TEXT` and `PACKED TEXT` become, if they cannot stay as they are."""
 
     def __init__(self) -> None:
         self.committed: list[Callable[[], None]] = []
@@ -102,6 +102,10 @@ class Store(ABC):
         Asyncio tasks that the block starts keep it for life. `None` lifts it, for work that is not theirs.
         """
         return nullcontext()
+
+    def packed(self, text: str) -> str | bytes:
+        """Return what to write in a `PACKED TEXT` column. Selecting the column gives the text back."""
+        return text
 
     async def start(self) -> None:  # noqa: B027
         """Do what needs the tables to exist."""

@@ -1,5 +1,4 @@
 import asyncio
-import json
 import os
 import random
 import signal
@@ -14,7 +13,7 @@ import pytest
 
 from agentevolver.model import Call, Turn
 from agentevolver.store import DATABASE_FILE
-from tests.support.gateway import run_task, serving
+from tests.support.gateway import run_task, serving, stored_payloads
 
 from .support import Evolved, double, new_session, results
 
@@ -28,11 +27,8 @@ def on_disk(home):
         history = database.execute(
             "SELECT record ->> 'live' FROM component_history ORDER BY generation"
         ).fetchall()
-        events = database.execute(
-            "SELECT payload FROM events WHERE type IN ('extension.promoted', 'extension.rolled_back') "
-            "ORDER BY seq_no"
-        ).fetchall()
-    logged = [each.get("live", each["digest"]) for each in (json.loads(row[0]) for row in events)]
+    moves = stored_payloads(home, "type IN ('extension.promoted', 'extension.rolled_back')")
+    logged = [each.get("live", each["digest"]) for each in moves]
     return [row[0] for row in stack], [row[0] for row in history], logged
 
 

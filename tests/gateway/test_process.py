@@ -18,7 +18,15 @@ from agentevolver.config import Redactor
 from agentevolver.gateway import Address, Client, serve_stdio
 from agentevolver.gateway.logs import Formatter
 from agentevolver.model import Call, HttpError, ScriptedServer, Turn
-from tests.support.gateway import TOKEN, WAIT_S, ServerProcess, clean_environment, run_cli, run_task
+from tests.support.gateway import (
+    TOKEN,
+    WAIT_S,
+    ServerProcess,
+    clean_environment,
+    run_cli,
+    run_task,
+    stored_payloads,
+)
 
 from .wire import http, new_session
 
@@ -258,7 +266,9 @@ async def test_a_planted_key_reaches_no_event_log_row_error_or_child(tmp_path):
     for file in server.home.rglob("*"):
         if file.is_file() and file.name != "secrets.json":
             places[file.name] = file.read_bytes().decode("latin-1")
+    places["events"] = str(stored_payloads(server.home))  # In the file they are packed.
     assert "PATH=" in environment and "state.db" in places and "task.failed" in places["wire"]
+    assert "I read [redacted]" in places["events"]
     assert [(name, key) for name, text in places.items() for key in (KEY, SAVED, TOKEN) if key in text] == []
 
 

@@ -75,10 +75,13 @@ INVARIANTS = [
     ),
     Defect(
         guards="invariant 6",
-        name="the SDK retries as well, unseen",
-        path="agentevolver/model/remote.py",
-        old="max_retries=0",
-        new="max_retries=1",
+        name="the connection retries as well, unseen",
+        path="agentevolver/model/line.py",
+        old="        if not response.is_success:\n",
+        new="        if not response.is_success:\n"
+        "            await response.aclose()\n"
+        "            response = await self._http.send(request, stream=True)\n"
+        "        if not response.is_success:\n",
         test="agent/test_replies.py::test_passing_faults_are_retried_and_each_attempt_is_in_the_log",
         symptom="== 4",
     ),
@@ -103,8 +106,8 @@ INVARIANTS = [
     Defect(
         guards="invariant 8",
         name="a secret reaches the log",
-        path="agentevolver/event/entry.py",
-        old="encode(payload, redact)\n",
+        path="agentevolver/event/server.py",
+        old="encode(payload, self._redact)\n",
         new="encode(payload, str)\n",
         test="store/test_log.py::test_secrets_and_unencodable_text_never_reach_the_log[sqlite]",
         symptom="'planted' not in",

@@ -13,6 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from agentevolver.store import DATABASE_FILE
+from agentevolver.store.packing import pack, unpack
 from tests.support.docs import ROOT
 from tests.support.gateway import run_cli, serving
 
@@ -51,6 +52,9 @@ async def keep(kept, scratch):
     assert status == 0, errors
 
     with closing(sqlite3.connect(backup / DATABASE_FILE)) as database:
+        database.create_function("moved", 1, lambda data: pack(unpack(data).replace(str(home), KEPT_AT)))
+        database.execute("UPDATE events SET payload = moved(payload)")
+        events = "\n".join(unpack(data) for (data,) in database.execute("SELECT payload FROM events"))
         dump = "\n".join(database.iterdump())
     files = {
         path.relative_to(backup).as_posix(): path.read_bytes().decode()
@@ -64,7 +68,7 @@ async def keep(kept, scratch):
     }
     texts = {name: text.replace(str(home), KEPT_AT) for name, text in texts.items()}
     for place in (scratch, ROOT, sys.prefix, sys.base_prefix, Path.home()):
-        assert not [name for name, text in texts.items() if f"{place}/" in text], f"It mentions {place}."
+        assert not any(f"{place}/" in text for text in (events, *texts.values())), f"It mentions {place}."
     kept.mkdir(parents=True, exist_ok=True)
     for name, text in texts.items():
         (kept / name).write_text(text + "\n", encoding="utf-8")

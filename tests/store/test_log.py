@@ -1,11 +1,12 @@
 import asyncio
 import json
+import random
 from contextlib import aclosing
 from typing import Any
 
 import pytest
 
-from agentevolver.capability import NotFound
+from agentevolver.capability import NotFound, Unavailable
 from agentevolver.config import Redactor
 from agentevolver.event import Fenced, Journal, Log, Payload
 
@@ -143,6 +144,48 @@ async def test_followers_that_keep_up_share_one_encoding_of_an_event(log):
         (mine,), (theirs,) = await anext(first), await anext(second)
 
     assert mine.frame is theirs.frame
+
+
+@pytest.mark.parametrize("either_database", ["sqlite"])
+async def test_a_follower_that_takes_some_offers_still_gets_every_event_once_and_in_order(log):
+    chance, offered, seen, done = random.Random(3), [], [], asyncio.Event()
+
+    def note(numbers):
+        seen.extend(numbers)
+        if seen[-1] == 200:
+            done.set()
+
+    def offer(frames):
+        offered.append(taken := chance.random() < 0.7)
+        if taken:
+            note(json.loads(frame)["seq_no"] for frame in frames)
+        return taken
+
+    async def read():
+        async with aclosing(log.follow("s", 0, offer)) as batches:
+            async for batch in batches:
+                note(event.seq_no for event in batch)
+
+    reader = asyncio.create_task(read())
+    for _ in range(100):
+        size = chance.choice([1, 1, 120_000])
+        await asyncio.gather(*(log.append("s", Noted(value="x" * size)) for _ in range(2)))
+    await done.wait()
+    await log.store.write(lambda tx: log.delete(tx, "s"))
+    await reader
+
+    assert seen == list(range(1, 201))
+    assert set(offered) == {True, False}
+
+
+@pytest.mark.parametrize("either_database", ["sqlite"])
+@pytest.mark.parametrize("damage", ["SUBSTR(payload, 1, 20)", "X'00ff'"])
+async def test_a_damaged_payload_is_reported_and_never_read_as_something_else(log, damage):
+    await log.append("s", Noted(value="Worth keeping, and long enough to be cut."))
+    await log.store.execute(f"UPDATE events SET payload = {damage}")
+
+    with pytest.raises(Unavailable, match="damaged"):
+        await log.read("s")
 
 
 async def test_a_staged_event_shares_the_next_ones_commit_or_goes_by_itself(log):

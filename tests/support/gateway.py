@@ -1,10 +1,12 @@
 """Real gateways for tests: one in this process on a real socket, and one in a process of its own."""
 
 import asyncio
+import json
 import os
 import signal
+import sqlite3
 import sys
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +16,8 @@ from agentevolver.config import Config
 from agentevolver.gateway import Address, Client, Gateway, Listener
 from agentevolver.model import ScriptedServer
 from agentevolver.runtime import Runtime
+from agentevolver.store import DATABASE_FILE
+from agentevolver.store.packing import unpack
 
 from .services import database_settings
 
@@ -23,6 +27,13 @@ TOKEN = "the-operators-test-token"
 WAIT_S = 120
 """Generous, since it is only ever waited out by a failing test."""
 TERMINAL = ("task.completed", "task.failed", "task.cancelled")
+
+
+def stored_payloads(home, where="true"):
+    """Read events' payloads straight from the database of a home whose server has stopped."""
+    with closing(sqlite3.connect(home / DATABASE_FILE)) as database:
+        rows = database.execute(f"SELECT payload FROM events WHERE {where} ORDER BY stream, seq_no")
+        return [json.loads(unpack(packed)) for (packed,) in rows]
 
 
 def clean_environment(home, **variables):

@@ -178,9 +178,7 @@ class SessionCommands(Commands):
     @command(role="user", changes=True, repeatable=True)
     async def _command_session_rename(self, params: RenameSessionParams, call: Call) -> SessionInfo:
         """Give a session a new name."""
-        await self.runtime.sessions.get(params.session_id, call.user)
-        await self.runtime.sessions.rename(params.session_id, params.name)
-        return await self._describe(params.session_id, call)
+        return SessionInfo.of(await self.runtime.sessions.rename(call.user, params.session_id, params.name))
 
     @command(role="user", changes=True, repeatable=True)
     async def _command_session_fork(self, params: ForkSessionParams, call: Call) -> SessionInfo:

@@ -21,6 +21,7 @@ from agentevolver.capability import (
 )
 
 from ..commands.task import SubmitParams
+from ..peer import Transport
 from ..server import Gateway
 from ..types import CLOSE_REVOKED, HttpSettings, Unauthorized
 from .types import Accepted, Position, error_frame, framed, heartbeat
@@ -31,7 +32,7 @@ FAREWELL_TIMEOUT_S = 2
 _ENDINGS = ("task.completed", "task.failed", "task.cancelled")
 
 
-class TaskStream(Response):
+class TaskStream(Response, Transport):
     """Call `submit` or `resume`, and serve what it returns. A client that leaves does not stop the task.
 
     While it is served it is one of the gateway's peers, so it counts as a connection, and ends when

@@ -14,7 +14,7 @@ CREATE TABLE events (
     time_ms BIGINT NOT NULL,
     size_bytes BIGINT NOT NULL,
     truncated BIGINT NOT NULL,
-    payload TEXT NOT NULL,
+    payload PACKED TEXT NOT NULL,
     PRIMARY KEY (stream, seq_no)
 );
 

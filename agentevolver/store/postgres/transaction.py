@@ -34,7 +34,7 @@ class Stamp:
 
 
 class PostgresTransaction(Transaction):
-    text_type = 'TEXT COLLATE "C"'
+    text_type = 'TEXT COLLATE "C"'  # It sorts by code point, as SQLite does.
 
     def __init__(self, connection: Connection) -> None:
         super().__init__()
