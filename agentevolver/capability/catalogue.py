@@ -2,7 +2,8 @@
 
 import difflib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Generic, Protocol, TypeVar
 
 from .context import Context
@@ -20,7 +21,6 @@ class Named(Protocol):
 
 
 N = TypeVar("N", bound=Named)
-M = TypeVar("M", bound=Named)
 
 
 class Source(ABC, Generic[N]):
@@ -87,17 +87,20 @@ class Catalogue(Generic[N]):
         return None
 
     async def offered(self, ctx: Context) -> list[N]:
-        batches = [await source.offered(ctx) for source in tuple(self._sources)]
-        return self._visible((item for batch in batches for item in batch), ctx)
+        first: dict[str, N] = {}
+        for source in tuple(self._sources):
+            for item in await source.offered(ctx):
+                first.setdefault(item.name, item)
+        return [item for name, item in first.items() if ctx.rights.allows(self.kind, name)]
 
     async def listings(self, ctx: Context) -> list[Listing]:
-        found: list[Listing] = []
-        for source in tuple(self._sources):
-            found += [source.describe(self.kind, item) for item in await source.available(ctx)]
-        return self._visible(found, ctx)
+        return [describe() for describe in (await self.index(ctx)).values()]
 
-    def _visible(self, items: Iterable[M], ctx: Context) -> list[M]:
-        first: dict[str, M] = {}
-        for item in items:
-            first.setdefault(item.name, item)
-        return [item for name, item in first.items() if ctx.rights.allows(self.kind, name)]
+    async def index(self, ctx: Context) -> dict[str, Callable[[], Listing]]:
+        """Return the way to each listing, by name, so that a page need not describe them all."""
+        found: dict[str, Callable[[], Listing]] = {}
+        for source in tuple(self._sources):
+            for item in await source.available(ctx):
+                if item.name not in found and ctx.rights.allows(self.kind, item.name):
+                    found[item.name] = partial(source.describe, self.kind, item)
+        return found

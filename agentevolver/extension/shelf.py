@@ -77,6 +77,7 @@ class Shelf:
         self._used_ms: dict[Key, int] = {}
         self._epoch = 0
         self._desks: dict[str | None, _Desk] = {}
+        self._views: dict[object, list[Entry]] = {}
         self._offers: dict[object, tuple[list[Entry], int]] = {}
         log.observe(self._notice)
 
@@ -163,9 +164,12 @@ class Shelf:
         return any(move is not None and since < move <= until for move in moves)
 
     def _all(self, kind: Kind | None, desk: _Desk, generation: int | None) -> list[Entry]:
-        keys = [key for key in self._stacks.keys() | desk.drafts.keys() if kind in (None, key.kind)]
-        entries = (self._answering(key, desk, generation) for key in keys)
-        return sorted((entry for entry in entries if entry), key=lambda entry: entry.key.id)
+        view = (kind, generation, self._generation, desk.stamp)
+        if view not in self._views:
+            keys = [key for key in self._stacks.keys() | desk.drafts.keys() if kind in (None, key.kind)]
+            entries = filter(None, (self._answering(key, desk, generation) for key in keys))
+            _remember(self._views, view, sorted(entries, key=lambda entry: entry.key.id))
+        return [*self._views[view]]
 
     async def _offer(self, kind: Kind, ctx: Context) -> tuple[list[Entry], int]:
         desk = await self._desk(ctx.session_id)

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from agentevolver.capability import AgentEvolverError, Conflict, InvalidRequest, Unavailable, User
 from agentevolver.store import Row, Store, Transaction, now_ms
 
-from .dispatch import Command
+from .dispatch import Claim, Command
 from .wire import AnswerTooLarge
 
 MAX_KEY_CHARS = 256
@@ -30,6 +30,13 @@ def scoped_key(user: User, method: str, key: object) -> str:
     return _digest([user.tenant, user.name, method, key])
 
 
+class _Taken(Exception):
+    """The key has a receipt already."""
+
+    def __init__(self, receipt: Row) -> None:
+        self.receipt = receipt
+
+
 class Receipts:
     """The answer to each keyed command of the last day. A refusal is not kept, so it can be retried."""
 
@@ -38,22 +45,30 @@ class Receipts:
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def once(
-        self, key: str, command: Command, params: dict[str, Any], run: Callable[[], Awaitable[bytes]]
+        self, key: str, command: Command, params: dict[str, Any], run: Callable[[Claim], Awaitable[bytes]]
     ) -> bytes:
         """Return the first answer given under `key`, calling `run` for it if there is none."""
         fingerprint = _digest([key, params])
+        claimed = False
+
+        async def claim() -> None:
+            nonlocal claimed
+            if not claimed and (earlier := await self._store.write(lambda tx: _claim(tx, key, fingerprint))):
+                raise _Taken(earlier)
+            claimed = True
+
         async with self._turns.setdefault(key, asyncio.Lock()):
-            if command.repeatable:
-                earlier = await self._store.lookup(_FIND, (key,))
-            else:
-                earlier = await self._store.write(lambda tx: _claim(tx, key, fingerprint))
-            if earlier is not None:
-                return await self._replay(key, fingerprint, earlier)
             try:
-                result = await run()
+                if not command.repeatable:
+                    await claim()
+                elif earlier := await self._store.lookup(_FIND, (key,)):
+                    raise _Taken(earlier)
+                result = await run(claim)
+            except _Taken as taken:
+                return await self._replay(key, fingerprint, taken.receipt)
             except AgentEvolverError as error:
                 # Any other failure may have come halfway, so its claim stands.
-                if not command.repeatable and not isinstance(error, AnswerTooLarge):
+                if claimed and not isinstance(error, AnswerTooLarge):
                     with suppress(Unavailable):
                         await self._store.execute("DELETE FROM receipts WHERE id = ?", (key,))
                 raise

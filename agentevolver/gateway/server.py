@@ -6,7 +6,6 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
 from contextlib import AsyncExitStack, suppress
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ValidationError
@@ -22,7 +21,7 @@ from agentevolver.capability import (
 )
 
 from . import wire
-from .dispatch import Call, Command, Commands, Router, builtin_areas
+from .dispatch import Call, Claim, Command, Commands, Router, builtin_areas, unkeyed
 from .history import History
 from .idempotency import Receipts, scoped_key
 from .limits import Limits
@@ -160,8 +159,12 @@ class Gateway:
                 raise Forbidden(f"Only an operator may call {method}.")
             given = params.pop("idempotency_key", None)
             key = scoped_key(user, method, given) if command.changes and given is not None else None
-            run = partial(self._run, area, command, _validate(command, params), Call(user, peer, key))
-            result = await (run() if key is None else self._receipts.once(key, command, params, run))
+            parsed = _validate(command, params)
+
+            def run(claim: Claim) -> Awaitable[bytes]:
+                return self._run(area, command, parsed, Call(user, peer, key, claim))
+
+            result = await (run(unkeyed) if key is None else self._receipts.once(key, command, params, run))
             outcome = "ok"
             return result
         except AgentEvolverError as error:

@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -15,12 +15,18 @@ from agentevolver.tool import ToolCompleted
 from .server import Runtime
 
 
-async def call_tool(runtime: Runtime, name: str, arguments: dict[str, Any], ctx: Context) -> ToolCompleted:
+async def call_tool(
+    runtime: Runtime,
+    name: str,
+    arguments: dict[str, Any],
+    ctx: Context,
+    before_effect: Callable[[], Awaitable[None]] | None = None,
+) -> ToolCompleted:
     """Run one call under the same rules as a model's. An unknown tool raises `NotFound`."""
     await runtime.tools.get(name, ctx)
     call, journal = ToolCall(id=new_id("c"), name=name, arguments=arguments), ctx.require(Journal)
     try:
-        result = await runtime.executor.run(call, ctx)
+        result = await runtime.executor.run(call, ctx, before_effect=before_effect)
     except asyncio.CancelledError:
         # A task's calls are answered when it ends or resumes, but this one has no task.
         message = "This call was stopped, and may have had part of its effect."

@@ -193,6 +193,10 @@ class Child:
     def watch(self) -> None:
         self._supervisor.order(orders.WATCH)
 
+    async def tell(self, message: bytes) -> None:
+        """Send a short line that gets no answer."""
+        await asyncio.get_running_loop().sock_sendall(self._channel, message)
+
     async def round_trip(self, message: bytes, max_bytes: int) -> bytes | None:
         """Send a line and return the answer, cut off once past `max_bytes`, or None if it ends."""
         loop = asyncio.get_running_loop()

@@ -108,10 +108,11 @@ class Sandbox:
         *,
         session_id: str,
         timeout_s: float = DEFAULT_TIMEOUT_S,
+        rehearsal: Any = None,
     ) -> Reply:
         """Make one call, as `Worker.call` does, on a warm worker that only this session has used."""
         async with self._pool.lend(Purpose.of(session_id, handler, policy)) as worker:
-            return await worker.call(request, timeout_s=timeout_s)
+            return await worker.call(request, timeout_s=timeout_s, rehearsal=rehearsal)
 
     @asynccontextmanager
     async def worker(self, handler: str, policy: Policy) -> AsyncIterator[Worker]:

@@ -28,6 +28,7 @@ class Worker:
         self._supervisor = supervisor
         self._eager = eager
         self._renewal: asyncio.Task[None] | None = None
+        self._wanted = False
         self._turn = asyncio.Lock()
         # Whatever is there already is a mount point.
         self._folders = {folder: set(os.listdir(folder)) for folder in supervisor.launch.private_folders}
@@ -39,6 +40,7 @@ class Worker:
 
     async def ready(self) -> bool:
         """Wait until the last call is cleared away, and return whether another can be made."""
+        self._wanted = True
         if self._renewal:
             await asyncio.shield(self._renewal)
         return self.alive and not self._next.ended.is_set()
@@ -51,11 +53,14 @@ class Worker:
         files: Mapping[str, bytes] | None = None,
         writable: bool | None = None,
         collect: Collection[str] = (),
+        rehearsal: Any = None,
     ) -> Reply:
         """Return the handler's answer to a JSON request. Calls take turns.
 
         With no workspace in the policy, the call runs in an empty one that holds `files`, is `writable` or
         not (by default, as the policy says), and from which the files named in `collect` are brought back.
+        A `rehearsal` is a request of our own, with no effect, that the next child answers unheard while it
+        waits. That copies the pages which a call like it will write, and copying is most of a small call.
         Raises `Fault` if the code fails, after which the worker is as good as new, and `SandboxError`.
         """
         policy = self._supervisor.policy
@@ -79,14 +84,15 @@ class Worker:
             except BaseException:
                 await self.close()
                 raise
-            self._renewal = asyncio.create_task(self._renew())
+            self._wanted = False
+            self._renewal = asyncio.create_task(self._renew(rehearsal))
             return reply
 
     async def close(self) -> None:
         await self._supervisor.close()
         await self.ready()
 
-    async def _renew(self) -> None:
+    async def _renew(self, rehearsal: Any = None) -> None:
         """Clear up, and fork the next child now, while the caller is busy with the answer."""
         try:
             with suppress(TimeoutError):
@@ -97,6 +103,8 @@ class Worker:
             if any(_was_used(folder, kept) for folder, kept in self._folders.items()):
                 await asyncio.to_thread(self._wipe)
             self._next = self._supervisor.fork()
+            if rehearsal is not None and not self._wanted:
+                await self._next.tell(encode(rehearsal, rehearsal=True))
         except (OSError, SandboxError):
             await self._supervisor.close()  # The answer in hand is still good; the next call learns of this.
         except BaseException:

@@ -36,6 +36,7 @@ class _Progress:
 
     interrupted: bool
     started: bool
+    before_effect: Callable[[], Awaitable[None]] | None
     tool: Handle | None = None
     duration_ms: int = 0
 
@@ -47,16 +48,23 @@ class Executor:
         self._config = config
 
     async def run(
-        self, call: ToolCall, ctx: Context, *, around: Around | None = None, interrupted: bool = False
+        self,
+        call: ToolCall,
+        ctx: Context,
+        *,
+        around: Around | None = None,
+        interrupted: bool = False,
+        before_effect: Callable[[], Awaitable[None]] | None = None,
     ) -> ToolCompleted:
         """Run a call and post its result to the context's journal, which the caller flushes.
 
         `interrupted` says that the log already has the call's `tool.started`, from before a crash.
+        `before_effect` is awaited before a call starts that must not be run twice.
         """
         journal = ctx.require(Journal)
         workspace = Workspace(ctx.workspace, self._config.home)
         ctx = replace(ctx, call_id=call.id).providing(workspace)
-        progress = _Progress(interrupted, started=interrupted)
+        progress = _Progress(interrupted, started=interrupted, before_effect=before_effect)
 
         async def proceed(call: ToolCall) -> Response:
             return await _answered(self._attempt(call, ctx, progress), call.name)
@@ -86,12 +94,15 @@ class Executor:
             if may_have_waited and (await self.tools.get(call.name, ctx)).digest != tool.digest:
                 # It was rolled back meanwhile. What answers now needs an approval of its own.
                 return await self._attempt(call, ctx, progress)
+        reads = tool.repeatable and not tool.mutates
+        if progress.before_effect and not reads:
+            await progress.before_effect()
         if not progress.started:
             progress.started = True
             started = ToolStarted(call_id=call.id, name=call.name, arguments=call.arguments)
             journal = ctx.require(Journal)
             # A read is simply run again after a crash. In a cluster the write also proves the task ours.
-            if tool.repeatable and not tool.mutates and journal.log.store.poll_s is None:
+            if reads and journal.log.store.poll_s is None:
                 journal.stage(started)
             else:
                 await journal.append(started)

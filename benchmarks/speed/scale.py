@@ -20,6 +20,8 @@ from .tools import call_tool, ship
 
 FACTOR = 10
 AT_ONCE = 20
+WHOLE_LIST = "`capability.list` with no limit"
+"""Its answer grows with the home, so it is shown and has no bound."""
 
 
 async def scale(rig: Rig) -> Report:
@@ -47,6 +49,8 @@ async def scale(rig: Rig) -> Report:
                 {each: partial(typical_s, operations[each][name]) for each in operations}
             )
             report.rows.append([name, figure(found[1], 1e3), figure(found[FACTOR], 1e3)])
+            if name == WHOLE_LIST:
+                continue
             slowing = ratios(found[FACTOR], found[1])
             report.targets.append(Target(f"{name}, the larger over the smaller", slowing, at_most=2))
     report.targets.append(
@@ -91,7 +95,8 @@ def _operations(client: Client, session_id: str, last_seq: int) -> dict[str, Cal
         "A page of `session.list`": partial(call, "session.list"),
         "A page of `task.list`": partial(call, "task.list"),
         "A page of `extension.list`": partial(call, "extension.list"),
-        "A page of `capability.list`": partial(call, "capability.list"),
+        "A page of `capability.list`": partial(call, "capability.list", limit=100),
+        WHOLE_LIST: partial(call, "capability.list"),
         "`session.search` with no match": partial(call, "session.search", query="absent"),
         "`tool.call`": partial(call_tool, client, session_id),
         "A new session's task of 5 steps": partial(run_task, client, Task(5)),

@@ -44,3 +44,19 @@ async def test_another_node_answers_with_the_right_version_at_its_very_next_call
     finally:
         await node.close()
         await store.close()
+
+
+async def test_pages_of_the_catalogue_join_up_and_follow_a_promotion(served, tool):
+    async def names(**params):
+        page = await served.client.call("capability.list", **params)
+        found = [each["name"] for each in page["capabilities"]]
+        assert 0 < len(found) <= params.get("limit", len(found))
+        return found + (
+            await names(**params | {"cursor": page["next_cursor"]}) if page["next_cursor"] else []
+        )
+
+    before = await names()
+    await tool.ship(double())
+
+    assert await names(limit=7) == await names() != before
+    assert "double" in await names(kind="tool", limit=7)

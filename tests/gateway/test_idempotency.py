@@ -1,9 +1,11 @@
 import asyncio
+from contextlib import nullcontext
 
 import pytest
 
 from agentevolver.capability import AgentEvolverError, Conflict
 from agentevolver.gateway import Gateway
+from agentevolver.tool import function_tool, tool_manager
 from tests.support.gateway import serving
 
 from .conftest import Counter
@@ -54,6 +56,34 @@ async def test_a_command_that_stopped_halfway_is_not_run_again(served, counter):
             await bump(client, fail="crash")
 
     assert (caught.value.details, counter.count) == ({"outcome": "unknown"}, 1)
+
+
+@pytest.mark.parametrize(("mutates", "runs"), [(True, 1), (False, 2)])
+async def test_a_tool_call_that_never_ended_is_run_again_only_if_it_only_reads(served, mutates, runs):
+    entered, gate, calls = asyncio.Event(), asyncio.Event(), []
+
+    @function_tool(mutates=mutates)
+    async def stall():
+        """Wait at a gate, the first time."""
+        calls.append(True)
+        if not entered.is_set():
+            entered.set()
+            await gate.wait()
+
+    tool_manager.register(stall)
+    try:
+        first = asyncio.create_task(served.client.call("tool.call", name="stall", idempotency_key="k"))
+        await entered.wait()
+        async with Gateway(served.runtime) as restarted, restarted.client() as client:
+            with pytest.raises(Conflict, match="outcome is unknown") if mutates else nullcontext():
+                await client.call("tool.call", name="stall", idempotency_key="k")
+        gate.set()
+        answer = await first
+        assert await served.client.call("tool.call", name="stall", idempotency_key="k") == answer
+    finally:
+        tool_manager.unregister("stall")
+
+    assert len(calls) == runs
 
 
 async def test_a_command_runs_to_its_end_after_its_client_has_left(served, counter):

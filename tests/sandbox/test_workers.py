@@ -248,6 +248,16 @@ subprocess.Popen(["sleep", "{mark}"], start_new_session=True)
     assert not sleepers(mark) and sandbox.starts == 1
 
 
+async def test_the_next_child_rehearses_unheard_while_it_waits(sandbox, workspace):
+    def call(source, **more):
+        return sandbox.call(RUN, source, Policy(workspace, writable=True), session_id="s", **more)
+
+    await call("", rehearsal="state['warm'] = True; open('rehearsed', 'w').close(); result = 'unheard'")
+    await until((workspace / "rehearsed").exists)
+
+    assert [(await call("result = state")).value for _ in range(2)] == [{"warm": True}, {}]
+
+
 async def parent_of(sandbox, session_id):
     return (
         await sandbox.call(RUN, "import os; result = os.getppid()", Policy(), session_id=session_id)

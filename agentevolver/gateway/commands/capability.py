@@ -1,5 +1,6 @@
 """Listing capabilities, and calling a tool without a model."""
 
+from bisect import bisect_left
 from typing import Any
 
 from pydantic import Field
@@ -22,6 +23,8 @@ class ListCapabilitiesParams(Params):
     session_id: Id | None = None
     """Include this session's drafts and its workspace's skills."""
     cursor: str | None = Field(None, max_length=512)
+    limit: int | None = Field(None, ge=1)
+    """Without one, a page is all that fits in a frame."""
 
 
 class CapabilityPage(Result):
@@ -66,21 +69,24 @@ class CapabilityCommands(Commands):
         """List the tools, skills, agents and environments that are live, MCP tools included."""
         ctx = await self._viewpoint(params.session_id, call)
         found = {
-            f"{each.kind}:{each.name}": each
+            f"{catalogue.kind}:{name}": describe
             for catalogue in self.runtime.catalogues
             if params.kind in (None, catalogue.kind)
-            for each in await catalogue.listings(ctx)
+            for name, describe in (await catalogue.index(ctx)).items()
         }
+        keys = sorted(found)
         page: list[Listing] = []
         size_bytes = 0
-        for key in sorted(key for key in found if key >= (params.cursor or "")):
-            brief = found[key].model_copy(
-                update={"description": found[key].description[:MAX_DESCRIPTION_CHARS]}
-            )
-            size_bytes += len(to_json(brief))
-            if size_bytes > MAX_PAGE_BYTES:
+        for key in keys[bisect_left(keys, params.cursor or "") :]:
+            listing = found[key]()
+            if len(listing.description) > MAX_DESCRIPTION_CHARS:
+                listing = listing.model_copy(
+                    update={"description": listing.description[:MAX_DESCRIPTION_CHARS]}
+                )
+            size_bytes += len(to_json(listing))
+            if size_bytes > MAX_PAGE_BYTES or len(page) == params.limit:
                 return CapabilityPage(capabilities=page, next_cursor=key)
-            page.append(brief)
+            page.append(listing)
         return CapabilityPage(capabilities=page, next_cursor=None)
 
     @command(role="user")
@@ -89,7 +95,7 @@ class CapabilityCommands(Commands):
         tool = await self.runtime.tools.get(params.name, await self._viewpoint(params.session_id, call))
         return ToolInfo.model_validate(tool, from_attributes=True)
 
-    @command(role="user", changes=True)
+    @command(role="user", changes=True, repeatable=True)
     async def _command_tool_call(self, params: CallToolParams, call: Call) -> ToolAnswer:
         """Call a tool as a model would. A failing tool, or bad arguments, give `success: false`.
 
@@ -98,8 +104,10 @@ class CapabilityCommands(Commands):
         """
         if params.name.startswith("propose_"):  # Models examine and try it, as for `extension.propose`.
             await self.gateway.limits.admit_task(call.user)
+        if self.runtime.store.poll_s is not None:  # Another gateway may have been sent the same call.
+            await call.claim()
         async with direct_context(self.runtime, call.user, params.session_id) as ctx:
-            result = await call_tool(self.runtime, params.name, params.arguments, ctx)
+            result = await call_tool(self.runtime, params.name, params.arguments, ctx, call.claim)
         data_fits = len(to_json(result.data)) <= MAX_DATA_BYTES
         return ToolAnswer(
             success=result.success,

@@ -72,6 +72,8 @@ def _serve(handler: Handler, packages: list[str]) -> int:
             if "cwd" in envelope:
                 os.chdir(envelope["cwd"])
             reply = _answer(handler, envelope["request"])
+            if envelope.get("rehearsal"):
+                continue
             if os.getpid() != myself:
                 break  # The handler forked, and this is the copy.
             for stream in (sys.stdout, sys.stderr):

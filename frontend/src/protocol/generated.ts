@@ -1001,6 +1001,8 @@ export interface ListCapabilitiesParams {
   /** Include this session's drafts and its workspace's skills. */
   session_id?: string | null;
   cursor?: string | null;
+  /** Without one, a page is all that fits in a frame. */
+  limit?: number | null;
 }
 
 export interface ListMcpServersParams {

@@ -10,7 +10,7 @@ from agentevolver.tool import NAME_PATTERN, tool_manager
 from agentevolver.workspace import Workspace
 
 from ...family import Bench, Blueprint, Candidate, Family
-from ...types import MAX_DESCRIPTION_CHARS, Case, Contract, Json, Proposal, Version
+from ...types import MAX_DESCRIPTION_CHARS, Case, Json, Proposal
 from ..source import class_fields, declared_grants, parse, shape_of, unfenced
 from .bench import ToolBench
 from .cases import parse_case
@@ -60,9 +60,6 @@ class ToolFamily(Family):
 
     def input_of(self, case: Case) -> object | None:
         return None if "expect_failure" in case.body else [case.body["arguments"], case.body.get("files")]
-
-    def tool_names(self, version: Version, contract: Contract) -> list[str]:
-        return [version.name]
 
     @asynccontextmanager
     async def bench(self, candidate: Candidate, *, secret: bool) -> AsyncIterator[Bench]:

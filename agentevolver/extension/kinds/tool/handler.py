@@ -15,8 +15,8 @@ from agentevolver.capability import Context, InvalidRequest, RegistrationError, 
 from agentevolver.tool import Signature, Tool, function_tool
 
 from ..loading import answer, crash, failure, load
+from .samples import CLASS_CALL, ENTRY
 
-ENTRY = "tool.py"
 _SCALARS = (str, int, float, bool)
 
 
@@ -104,14 +104,8 @@ def _listing() -> set[tuple[str, int, int]]:
 
 def _warm_up() -> None:
     """Do once, before any fork, what pydantic and asyncio put off until their first use."""
-    source = (
-        "class Sample(Tool):\n"
-        "    name: str = Field(default='sample')\n"
-        "    async def __call__(self, text: str, sizes: list[int] | None = None): return [text]\n"
-    )
-    request = {"files": {ENTRY: source}, "name": "sample"}
-    handle(request)
-    handle(request | {"arguments": {"text": "", "sizes": []}})
+    handle({name: value for name, value in CLASS_CALL.items() if name != "arguments"})
+    handle(CLASS_CALL | {"arguments": {"text": "", "sizes": []}})
     # A collection in a child would touch, and so copy, every page that it shares with the worker.
     gc.freeze()
 

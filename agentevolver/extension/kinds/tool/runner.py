@@ -16,6 +16,7 @@ from ...family import Broken
 from ...ledger import Ledger
 from ...permits import Permits
 from ...types import CallOutcome, EvolutionSettings, Json, Record, Version
+from .samples import call_like
 
 HANDLER = f"{__package__}.handler:handle"
 JUDGE = f"{__package__}.judge:handle"
@@ -96,6 +97,7 @@ class ToolRunner:
             policy,
             session_id=ctx.session_id or f"user:{ctx.user.name}",
             timeout_s=self.settings.call_timeout_s,
+            rehearsal=call_like(version.files),
         )
         return await self.read(call, version)
 
