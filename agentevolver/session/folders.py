@@ -24,7 +24,8 @@ def usable_folder(given: Path, home: Path) -> Path:
     if not os.path.isdir(folder):
         raise InvalidRequest(f"The workspace {given} is not an existing folder.")
     # Merely opening and closing the database as a plain file would drop the server's locks on it.
-    private = ((home / DATABASE_FILE).parent, home / "sandbox")
+    # What is saved in `components` goes live as the operator's own work, and `packages` were granted as is.
+    private = ((home / DATABASE_FILE).parent, home / "sandbox", home / "components", home / "packages")
     if folder in (home, home / WORKSPACES) or any(folder.is_relative_to(each) for each in private):
         raise InvalidRequest(f"{given} holds AgentEvolver's own state, so it cannot be a workspace.")
     return folder

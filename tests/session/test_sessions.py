@@ -89,6 +89,9 @@ async def test_a_rename_is_an_event_and_replaces_the_old_name_in_searches(served
 
     assert renamed["name"] == "Budget"
     assert payloads(await stored(served.client, session_id), "session.renamed") == [{"name": "Budget"}]
+    assert renamed == await served.client.call("session.get", session_id=session_id)
+    with pytest.raises(NotFound):
+        await served.client.call("session.rename", session_id="runtime", name="Not a session")
     assert [each["excerpt"] for each in await found(served.client, "budget")] == ["Budget"]
     assert await found(served.client, "draft") == []
 
@@ -186,6 +189,8 @@ async def test_a_missing_folder_or_the_runtimes_own_state_cannot_be_a_workspace(
     for folder in (tmp_path / "missing", "~nobody-at-all/x", "x" * 4000):
         with pytest.raises(InvalidRequest, match="not an existing folder"):
             await new_session(served.client, workspace=str(folder))
-    for folder in (home, home / "data", tmp_path / "link"):
+    for name in ("components/double", "packages"):
+        (home / name).mkdir(parents=True, exist_ok=True)
+    for folder in (home, home / "data", tmp_path / "link", home / "components/double", home / "packages"):
         with pytest.raises(InvalidRequest, match="own state"):
             await new_session(served.client, workspace=str(folder))
