@@ -107,6 +107,7 @@ async def test_ordinary_python_is_a_tool_and_its_answers_are_the_same_in_every_p
     source = """
 import array, dataclasses, datetime, sys
 from random import random
+from pydantic import BaseModel
 from .words import LETTERS
 
 @dataclasses.dataclass
@@ -114,16 +115,21 @@ class Entry:
     day: datetime.date
     tags: set
 
+class Tagged(BaseModel):
+    tags: set[str]
+
 async def give(what: str):
     if what == "exit":
         sys.exit("No more.")
     samples = {"set": {100, 3, 64, 8}, "views": [{"a": 1}.keys(), range(2)], "array": array.array("i", [1])}
+    samples["model"] = Tagged(tags=set(LETTERS))
     yield (samples | {"entry": Entry(datetime.date(2024, 2, 29), set(LETTERS)), "bytes": bytes([255])})[what]
 """
     answers = {
         "set": [3, 8, 64, 100],
         "views": [["a"], [0, 1]],
         "array": [1],
+        "model": {"tags": [*"abcdefgé"]},
         "entry": {"day": "2024-02-29", "tags": [*"abcdefgé"]},
     }
     cases = [{"arguments": {"what": what}, "expect": [answer]} for what, answer in answers.items()]

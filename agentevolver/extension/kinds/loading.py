@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 from pydantic_core import to_jsonable_python
 
 from agentevolver.capability import AgentEvolverError, Response, ResponseType
@@ -66,6 +66,11 @@ def _plain(value: Any) -> Any:
             return value
         case Response():
             return value.model_copy(update={"data": _plain(value.data)})
+        case BaseModel():
+            try:
+                return _plain(value.model_dump(by_alias=True))
+            except TypeError:  # Pydantic cannot dump a set of models.
+                return _plain(dict(value))
         case Mapping():
             return {key: _plain(each) for key, each in value.items()}
         case set() | frozenset():
