@@ -1,5 +1,6 @@
 """What an operator can say about models in `config.toml`."""
 
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt
@@ -48,6 +49,7 @@ class ModelsSettings(Section):
     )
 
 
+@lru_cache(maxsize=64)  # Asked at every step.
 def is_http(url: str) -> bool:
     try:
         parts = urlsplit(url)

@@ -6,6 +6,7 @@ import os
 import shutil
 from codecs import BOM_UTF8
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from agentevolver.capability import Catalogue, Context, InvalidRequest, NotFound
@@ -99,7 +100,10 @@ class Skills:
 
     @property
     def any_installed(self) -> bool:
-        return any(self._home.path.glob("[!._]*"))
+        # Asked at every step, and a glob would cost several times as much.
+        with suppress(OSError):
+            return any(name[0] not in "._" for name in os.listdir(self._home.path))
+        return False
 
     async def _install(self, origin: Folder, names: Collection[str], replace: bool) -> Installation:
         async with self._writing:

@@ -7,7 +7,7 @@ import stat
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -37,9 +37,22 @@ class Workspace:
     """
 
     def __init__(self, root: Path, home: Path) -> None:
-        self.root = Path(os.path.realpath(root))
-        self.home = Path(os.path.realpath(home))
-        self._holds_home = self.home.is_relative_to(self.root)
+        self._given_root = root
+        self._given_home = home
+
+    # Every call of a tool gets a workspace, and most never ask it for a path.
+
+    @cached_property
+    def root(self) -> Path:
+        return Path(os.path.realpath(self._given_root))
+
+    @cached_property
+    def home(self) -> Path:
+        return Path(os.path.realpath(self._given_home))
+
+    @cached_property
+    def _holds_home(self) -> bool:
+        return self.home.is_relative_to(self.root)
 
     def resolve(self, path: str | Path) -> Path:
         """Return the real, absolute path inside the workspace that `path` names. It need not exist."""
@@ -64,7 +77,7 @@ class Workspace:
         stamps = []
         for name in dotenv.NAMES:
             with suppress(OSError):
-                status = os.stat(f"{self.root}/{name}")
+                status = os.stat(f"{self._given_root}/{name}")
                 stamps.append((name, status.st_ino, status.st_size, status.st_mtime_ns))
         return list(_secret_values(self.root, self.home, tuple(stamps))) if stamps else []
 

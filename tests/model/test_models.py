@@ -1,11 +1,13 @@
 """Choosing, configuring and pricing models."""
 
 import asyncio
+import importlib
 import subprocess
 import sys
 from contextlib import asynccontextmanager
 
 import genai_prices
+import httpx2
 import pytest
 from genai_prices.data_snapshot import get_snapshot
 
@@ -62,6 +64,29 @@ async def test_a_model_that_cannot_be_used_says_at_once_what_to_do(open_models, 
         await open_models(environ).get(spec)
 
     assert raised.value.kind == kind
+
+
+@pytest.mark.parametrize(
+    ("spec", "sdk", "client"),
+    [("anthropic:m", "anthropic", "AsyncAnthropic"), ("openai:m", "openai", "AsyncOpenAI")],
+)
+async def test_every_request_has_the_headers_that_the_sdk_itself_sends(
+    server, open_models, spec, sdk, client
+):
+    server.play(["One.", "Two.", "Three."])
+    model = await open_models(server.environment).get(spec)
+    for text in ("Hello", "Hello again, at another length"):
+        await model.reply(Request("", [Message.user(text)]), ignore)
+    key, url = (server.environment[f"{sdk.upper()}_{name}"] for name in ("API_KEY", "BASE_URL"))
+    async with getattr(importlib.import_module(sdk), client)(api_key=key, base_url=url) as own:
+        path = "/v1/messages" if sdk == "anthropic" else "/responses"
+        await own.post(path, cast_to=httpx2.Response, content=server.prompts[1].raw)
+
+    first, second, theirs = (
+        {name: value for name, value in prompt.headers.items() if "timeout" not in name}
+        for prompt in server.prompts
+    )
+    assert second == theirs == first | {"content-length": str(len(server.prompts[1].raw))}
 
 
 async def test_the_list_says_which_providers_have_what_they_need(open_models):
