@@ -275,6 +275,30 @@ async def test_a_path_is_read_only_inside_the_workspace(served, tool, tmp_path):
             await tool.ask("propose", session_id=session_id, path=path, cases=DOUBLES)
 
 
+async def test_a_tool_class_is_set_up_as_pydantic_would_however_it_asks(served):
+    setups = [
+        "factor: int = Field(default_factory=lambda: 2)",
+        "factor: int = Field('2', validate_default=True)",
+        "factor: int = 0\n    def __init__(self): super().__init__(factor='2')",
+        "factor: int = 0\n    def model_post_init(self, _): self.factor = 2",
+        "factor: int = 0\n    @model_validator(mode='before')\n    def fill(cls, _): return {'factor': 2}",
+    ]
+    for setup in setups:
+        source = f"""
+from pydantic import model_validator
+
+class Double(Tool):
+    name: str = "double"
+    description: str = "Multiply a whole number by two."
+    mutates: bool = False
+    {setup}
+    async def __call__(self, x: int): return x * self.factor
+"""
+        report = await Evolved(served.client).propose(source)
+
+        assert report["verdict"] == "passed", (setup, report["checks"])
+
+
 async def test_arguments_are_checked_and_converted_as_for_a_built_in(served):
     source = """
 def show(n: int, ratio: float = 1.5, names: list[str] | None = None, size: int = Field(2, ge=1)):

@@ -65,7 +65,7 @@ def _find(module: ModuleType, name: str) -> _Loaded:
         if isinstance(each, type) and issubclass(each, Tool) and not inspect.isabstract(each)
     }
     if name in tools or name in classes:
-        tool = tools[name] if name in tools else classes[name]()
+        tool = tools[name] if name in tools else _instance(classes[name])
         return _Loaded(tool.implementation, Signature(tool.implementation), tool.description)
     function = vars(module).get(name.replace("-", "_"))
     if callable(function) and not isinstance(function, type | Tool):
@@ -77,6 +77,18 @@ def _find(module: ModuleType, name: str) -> _Loaded:
     raise RegistrationError(
         f"The source must define a function, or a Tool class with __call__, named {name}. It defines {found}."
     )
+
+
+def _instance(kind: type[Tool]) -> Tool:
+    """Spare the building of a validator, a quarter of the cost of a call, where it has nothing to check."""
+    hooks = kind.__pydantic_decorators__
+    is_plain = (
+        kind.__init__ is Tool.__init__
+        and not (hooks.model_validators or hooks.root_validators or hooks.validators)
+        and not kind.model_config.get("validate_default")
+        and not any(each.is_required() or each.validate_default for each in kind.model_fields.values())
+    )
+    return kind.model_construct() if is_plain else kind()
 
 
 def _bound(signature: Signature, arguments: dict[str, Any]) -> dict[str, Any]:
