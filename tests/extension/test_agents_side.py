@@ -33,6 +33,17 @@ async def test_an_argument_without_a_hint_is_shown_with_the_type_that_its_cases_
     assert shown == {"x": {"type": "number"}, "note": {}, "unused": {"default": 1}}
 
 
+async def test_a_draft_that_is_proposed_again_is_shown_with_the_types_of_its_new_cases(served, tool):
+    session_id, shown = await new_session(served.client), []
+    for values in ((1, 2, 3), ("a", "b", "c")):
+        cases = [{"arguments": {"x": x}, "expect": 2 * x} for x in values]
+        await tool.propose("def double(x):\n    return x * 2", cases, session_id=session_id)
+        described = await served.client.call("tool.get", name="double", session_id=session_id)
+        shown.append(described["parameters"]["properties"]["x"]["type"])
+
+    assert shown == ["number", "string"]
+
+
 async def test_a_file_that_was_never_written_is_met_with_a_request_for_the_code(served):
     (told,) = await play(served, await new_session(served.client), proposing("double.py"))
 

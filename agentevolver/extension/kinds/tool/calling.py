@@ -36,7 +36,7 @@ class EvolvedTools(ToolSource):
         self._meter = meter
         self._probation = probation
         self._log = log
-        self._handles: dict[tuple[str, int | None], EvolvedTool] = {}
+        self._handles: dict[Entry, EvolvedTool] = {}
 
     async def available(self, ctx: Context) -> Sequence[Handle]:
         return [self._handle(entry) for entry in await self._shelf.available("tool", ctx)]
@@ -72,10 +72,8 @@ class EvolvedTools(ToolSource):
             "message": clip(f"{answer.message}\n{answer.trace}".strip(), 16_000),
             "data": answer.data if fits else None,
         }
-        return answer.model_copy(update=shown), case if fits and answer.outcome not in (
-            "crashed",
-            "blocked",
-        ) else None
+        is_worth_keeping = fits and answer.outcome not in ("crashed", "blocked")
+        return answer.model_copy(update=shown), case if is_worth_keeping else None
 
     async def repair(self, session_id: str | None, call_id: str) -> Repair:
         """Return what a task needs in order to fix the tool behind a failed call."""
@@ -144,10 +142,11 @@ class EvolvedTools(ToolSource):
         )
 
     def _handle(self, entry: Entry) -> Handle:
-        place = (entry.digest, entry.pushed)
-        if place not in self._handles:
-            self._handles[place] = EvolvedTool(entry, self)
-        return self._handles[place]
+        if entry.draft:  # Drafts are without number, and one digest can be proposed with other cases.
+            return EvolvedTool(entry, self)
+        if entry not in self._handles:
+            self._handles[entry] = EvolvedTool(entry, self)
+        return self._handles[entry]
 
 
 class EvolvedTool(Handle):
