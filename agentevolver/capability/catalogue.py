@@ -81,9 +81,15 @@ class Catalogue(Generic[N]):
 
     async def find(self, name: str, ctx: Context) -> N | None:
         """Return what bears a name, whatever the caller's rights. A source may raise to refuse it."""
+        gone: NotFound | None = None
         for source in tuple(self._sources):
-            if (item := await source.find(name, ctx)) is not None:
-                return item
+            try:
+                if (item := await source.find(name, ctx)) is not None:
+                    return item
+            except NotFound as error:
+                gone = gone or error  # What was withdrawn no longer hides another of its name.
+        if gone:
+            raise gone
         return None
 
     async def offered(self, ctx: Context) -> list[N]:

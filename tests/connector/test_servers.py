@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from agentevolver.model.scripted import Call, Turn
+from tests.extension.support import Evolved, double
 from tests.support.gateway import ServerProcess, run_cli, run_task, serving
 from tests.support.waiting import eventually
 
@@ -36,6 +37,15 @@ async def test_the_first_task_after_start_up_can_use_a_servers_tools(tmp_path):
     assert json.loads(echo.content) == {"tool": "echo", "arguments": {"word": "hi"}}
     assert [image.data for image in picture.images] == ["aGk="]
     assert sum(each["source"] == "mcp:desk" for each in listed) == 8
+
+
+async def test_a_withdrawn_tool_does_not_hide_a_servers_tool_of_the_same_name(served):
+    evolved = Evolved(served.client, "desk__echo")
+    await evolved.ship(double(name=evolved.name))
+    await evolved.ask("rollback")
+    await connect(served, desk=plain())
+
+    assert (await evolved.call(word="hi"))["success"]
 
 
 async def test_a_tool_that_may_mutate_asks_first_unless_the_file_approves_it(served):
