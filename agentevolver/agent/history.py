@@ -217,7 +217,7 @@ class History:
         round_, self._round = self._round, None
         if round_ is not None and round_.results:
             self.conversation.add(self.repeats.results_of(round_), round_.seq_no)
-            self.skills |= {name: (round_.seq_no, text) for name, text in round_.skills()}
+            self.skills |= {name: (round_.seq_no, text) for name, text in round_.skills.items()}
 
 
 def read_branches(events: Iterable[Event]) -> dict[str | None, History]:

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from agentevolver.model import Image, Message, Stop, ToolCall, ToolResult
@@ -26,6 +25,8 @@ class Round:
     calls: dict[str, ToolCall]
     started: set[str] = field(default_factory=set)
     results: dict[str, ToolResult] = field(default_factory=dict)
+    skills: dict[str, str] = field(default_factory=dict)
+    """The text of each skill that was loaded, by name."""
 
     @classmethod
     def of(cls, reply: MessageCompleted, seq_no: int) -> "Round":
@@ -39,13 +40,6 @@ class Round:
     def owed(self) -> list[ToolCall]:
         return [call for call in self.calls.values() if call.id not in self.results]
 
-    def skills(self) -> Iterator[tuple[str, str]]:
-        """Yield the name and text of each skill that was loaded, as opposed to one of its files."""
-        for result in self.results.values():
-            arguments = self.calls[result.call_id].arguments
-            if result.name == SKILL_TOOL and result.success and sum(map(bool, arguments.values())) == 1:
-                yield str(arguments.get("name")), result.content
-
     def answer(self, result: ToolCompleted) -> None:
         if result.call_id in self.calls:
             self.results[result.call_id] = ToolResult(
@@ -55,6 +49,11 @@ class Round:
                 success=result.success,
                 images=tuple(Image(media_type=each.media_type, data=each.data) for each in result.images),
             )
+            arguments = self.calls[result.call_id].arguments
+            # A search answers with data, and the request for a skill's file has a second argument.
+            is_whole = result.data is None and sum(map(bool, arguments.values())) == 1
+            if result.name == SKILL_TOOL and result.success and is_whole:
+                self.skills[str(arguments.get("name"))] = self.results[result.call_id].content
 
 
 class Repeats:

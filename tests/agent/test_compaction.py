@@ -122,10 +122,13 @@ async def test_a_loaded_skill_outlasts_one_summary_after_another(desk):
     skill.mkdir(parents=True)
     (skill / "SKILL.md").write_text("---\nname: stamp\ndescription: Stamp a page.\n---\nAlways in red ink.")
     chapter = [read(1), read(2), TOO_LONG, "Summary."]
+    calls = [Call("skill", {"name": "stamp"}), Call("skill", {"name": "stamp page"})]
 
-    await desk.run([Turn(calls=[Call("skill", {"name": "stamp"})]), *chapter, *chapter, "Done."])
+    await desk.run([Turn(calls=calls), *chapter, *chapter, "Done."])
 
     assert desk.model.prompts[-1].raw.count(b"Always in red ink.") == 1
+    assert b"Load one of these" in desk.model.prompts[1].raw
+    assert desk.model.prompts[-1].raw.count(b"which you loaded") == 1
 
 
 async def test_a_request_that_can_never_fit_fails_plainly_and_does_not_wedge_the_session(desk):

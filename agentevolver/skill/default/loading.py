@@ -33,7 +33,9 @@ class SkillTool(Tool):
             if not matches:
                 raise
             listed = "\n".join(map(entry, matches))
-            return Response(message=f"Load one of these by its name:\n{listed}")
+            return Response(
+                message=f"Load one of these by its name:\n{listed}", data=[each.name for each in matches]
+            )
         files = await skill.files()
         text = _file(files, file) if file else await _instructions(skill, files, ctx)
         if len(text) > MAX_TEXT_CHARS:
