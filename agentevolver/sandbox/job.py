@@ -75,6 +75,10 @@ class Jobs:
     def of(self, session_id: str | None) -> dict[str, Job]:
         return {job_id: job for (owner, job_id), job in self._jobs.items() if owner == session_id}
 
+    def growing_logs(self) -> set[Path | None]:
+        """Return the logs of every session's running jobs, since sessions may share a workspace."""
+        return {job.log for job in self._jobs.values() if job.alive}
+
     def forget(self, session_id: str) -> None:
         for job_id in self.of(session_id):
             del self._jobs[session_id, job_id]

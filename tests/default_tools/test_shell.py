@@ -10,6 +10,8 @@ from tests.sandbox.support import marker, sleepers
 from tests.support.docs import code_blocks
 from tests.support.waiting import eventually
 
+from .conftest import Session
+
 
 async def test_a_command_reports_its_output_and_how_it_ended(session):
     assert await session.ok("shell", command="echo 'é $x'") == "é $x\n"
@@ -48,6 +50,20 @@ async def test_long_output_is_cut_but_kept_whole(open_session):
         lines += page["message"].splitlines()[:-1]
         offset = page["data"]["next_offset"]
     assert lines == [str(number) for number in range(1, 1001)]
+
+
+async def test_another_session_in_the_workspace_spares_a_running_jobs_log(session, workspace, monkeypatch):
+    monkeypatch.setattr("agentevolver.tool.default.shell.MAX_KEPT_LOGS", 1)
+    started = await session.call("shell", command="echo early; touch said; sleep 600", background=True)
+    await eventually((workspace / "said").exists)
+    other = Session(
+        session.served, await session.served.client.call("session.create", workspace=str(workspace))
+    )
+    for _ in range(3):
+        job = (await other.call("shell", command="echo late", background=True))["data"]["job"]
+        await other.ok("job", id=job, action="wait")
+
+    assert "early" in await session.ok("job", id=started["data"]["job"], action="stop")
 
 
 async def test_a_job_whose_log_made_room_for_newer_ones_says_so(session, monkeypatch):

@@ -131,7 +131,7 @@ def _keep(job_id: str, job: Job, log: Path, ctx: Context) -> None:
     jobs = ctx.require(Sandbox).jobs
     if ctx.session_id:
         jobs.add(ctx.session_id, job_id, job)
-    growing = {each.log for each in jobs.of(ctx.session_id).values() if each.alive}
+    growing = jobs.growing_logs()
     with suppress(OSError):
         for old in sorted(set(log.parent.glob("*.log")) - growing, key=os.path.getmtime)[:-MAX_KEPT_LOGS]:
             old.unlink()
