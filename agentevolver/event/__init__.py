@@ -3,7 +3,7 @@
 from .entry import encode
 from .journal import Journal
 from .server import Log, read_whole
-from .types import PROTOCOL_VERSION, RUNTIME_STREAM, Event, Fenced, Page, Payload, payload_types, timestamp
+from .types import PROTOCOL_VERSION, RUNTIME_STREAM, Event, Fenced, Payload, payload_types, timestamp
 
 __all__ = [
     "PROTOCOL_VERSION",
@@ -12,7 +12,6 @@ __all__ = [
     "Fenced",
     "Journal",
     "Log",
-    "Page",
     "Payload",
     "encode",
     "payload_types",

@@ -150,7 +150,7 @@ class Models:
         if key_name and provider.key_required and not key:
             raise ModelError(
                 f"No model is configured: {provider.name} needs a key. Set {key_name} in the environment or "
-                f"in {self._config.env_file}, or choose another with AGENTEVOLVER_MODEL=provider:model.",
+                f"in {self._config.env_file}, or choose another with `agentevolver onboard`.",
                 "unconfigured",
             )
         if not (key.isascii() and key.isprintable()):

@@ -4,18 +4,14 @@ from .folders import remove
 from .job import Job
 from .server import Sandbox
 from .settings import ShellSettings
-from .types import KIB, LEVELS, MIB, Fault, FaultKind, Level, Limits, Outcome, Policy, Reply, SandboxError
+from .types import MIB, Fault, Limits, Outcome, Policy, Reply, SandboxError
 from .worker import Dialogue, Worker
 
 __all__ = [
-    "KIB",
-    "LEVELS",
     "MIB",
     "Dialogue",
     "Fault",
-    "FaultKind",
     "Job",
-    "Level",
     "Limits",
     "Outcome",
     "Policy",

@@ -6,7 +6,7 @@ import zipfile
 import psutil
 import pytest
 
-from agentevolver.sandbox import LEVELS
+from agentevolver.sandbox.types import LEVELS
 
 RUN = "tests.sandbox.handlers:run"
 WAIT_S = 60

@@ -253,7 +253,7 @@ async def test_the_next_child_rehearses_unheard_while_it_waits(sandbox, workspac
         return sandbox.call(RUN, source, Policy(workspace, writable=True), session_id="s", **more)
 
     await call("", rehearsal="state['warm'] = True; open('rehearsed', 'w').close(); result = 'unheard'")
-    await until((workspace / "rehearsed").exists)
+    await eventually((workspace / "rehearsed").exists)
 
     assert [(await call("result = state")).value for _ in range(2)] == [{"warm": True}, {}]
 
