@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentevolver import agent
 from agentevolver.agent import History
+from agentevolver.agent import events as logged
 from agentevolver.event import Event
 from agentevolver.model import Image, Message, Request, Stop, Text, Thinking, ToolCall, Usage
 from agentevolver.tool import ToolCompleted, ToolStarted
@@ -38,10 +38,10 @@ class Log:
     def queue(self):
         self._queued.append(f"t{next(self._numbers)}")
         images = self.draw(st.sampled_from([(), (IMAGE,)]))
-        self.add(agent.TaskSubmitted(content=self.draw(WORDS), images=images, agent="a"), self._queued[-1])
+        self.add(logged.TaskSubmitted(content=self.draw(WORDS), images=images, agent="a"), self._queued[-1])
 
     def steer(self):
-        self.add(agent.TaskSteered(content=self.draw(WORDS)))
+        self.add(logged.TaskSteered(content=self.draw(WORDS)))
 
     def reply(self):
         self._attempt()
@@ -53,11 +53,11 @@ class Log:
             role="assistant", parts=(*thinking, Text(text=self.draw(WORDS)), *calls), issuer=issuer
         )
         stop = self.draw(st.sampled_from([Stop.TOOL_USE if calls else Stop.END] * 6 + [*Stop]))
-        self.add(agent.MessageCompleted(message_id="m", message=message, stop=stop, usage=Usage()))
+        self.add(logged.MessageCompleted(message_id="m", message=message, stop=stop, usage=Usage()))
         if self.history.answer and self.draw(st.booleans()):
-            self.add(agent.MessageRejected(message_id="m", reason="Not JSON."))
+            self.add(logged.MessageRejected(message_id="m", reason="Not JSON."))
         elif self.history.answer:
-            self.add(agent.TaskCompleted(text="", usage=Usage()))
+            self.add(logged.TaskCompleted(text="", usage=Usage()))
             self._next_task()
 
     def result(self):
@@ -74,10 +74,10 @@ class Log:
     def fail_attempt(self):
         self._attempt()
         kind = self.draw(st.sampled_from(["transient", "replay", "image", "overflow"]))
-        self.add(agent.MessageDiscarded(message_id="m", reason="No.", kind=kind))
+        self.add(logged.MessageDiscarded(message_id="m", reason="No.", kind=kind))
 
     def cancel(self):
-        for payload in (*self.history.loose_ends("Cancelled."), agent.TaskCancelled()):
+        for payload in (*self.history.loose_ends("Cancelled."), logged.TaskCancelled()):
             self.add(payload)
         self._next_task()
 
@@ -87,7 +87,7 @@ class Log:
     def _attempt(self):
         while self.history.owed:
             self.result()
-        self.add(agent.MessageStarted(message_id="m", model="m", read_seq=self.history.read_seq))
+        self.add(logged.MessageStarted(message_id="m", model="m", read_seq=self.history.read_seq))
         if self.draw(st.integers(0, 4)) == 4:
             self.steer()
 
@@ -95,11 +95,11 @@ class Log:
         if not self._queued:
             self.queue()
         self._task_id = self._queued.pop(0)
-        self.add(agent.TaskStarted())
+        self.add(logged.TaskStarted())
 
 
 def summary_through(seq_no):
-    return agent.CompactionCompleted(message_id="c", summary="Earlier.", through_seq=seq_no, usage=Usage())
+    return logged.CompactionCompleted(message_id="c", summary="Earlier.", through_seq=seq_no, usage=Usage())
 
 
 @st.composite
