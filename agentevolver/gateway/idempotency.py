@@ -9,7 +9,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from agentevolver.capability import AgentEvolverError, Conflict, InvalidRequest, Unavailable, User
-from agentevolver.store import Row, Store, Transaction, now_ms
+from agentevolver.store import Outage, Row, Store, Transaction, now_ms
 
 from .dispatch import Claim, Command
 from .wire import AnswerTooLarge
@@ -67,8 +67,8 @@ class Receipts:
             except _Taken as taken:
                 return await self._replay(key, fingerprint, taken.receipt)
             except AgentEvolverError as error:
-                # Any other failure may have come halfway, so its claim stands.
-                if claimed and not isinstance(error, AnswerTooLarge):
+                # Only a refusal gives the key back. Any other failure may have come halfway.
+                if claimed and not isinstance(error, AnswerTooLarge | Outage):
                     with suppress(Unavailable):
                         await self._store.execute("DELETE FROM receipts WHERE id = ?", (key,))
                 raise

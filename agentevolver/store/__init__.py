@@ -2,11 +2,12 @@
 
 from .backup import back_up, check_database
 from .server import DATABASE_FILE, copy_to_postgres, open_store
-from .types import Disconnected, Row, Store, Transaction, new_id, now_ms
+from .types import Disconnected, Outage, Row, Store, Transaction, new_id, now_ms
 
 __all__ = [
     "DATABASE_FILE",
     "Disconnected",
+    "Outage",
     "Row",
     "Store",
     "Transaction",

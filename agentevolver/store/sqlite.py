@@ -14,12 +14,10 @@ from pathlib import Path
 from typing import Any, cast
 from weakref import WeakValueDictionary
 
-from agentevolver.capability import Unavailable
-
 from .packing import pack, unpack
 from .reserve import Reserve
 from .scrubbing import empty_wal, scrub, scrub_if_owed
-from .types import Params, Row, Store, T, Transaction, run_callbacks
+from .types import Outage, Params, Row, Store, T, Transaction, run_callbacks
 
 logger = logging.getLogger(__name__)
 
@@ -134,7 +132,7 @@ class SqliteStore(Store):
 
     def _require_open(self) -> None:
         if self._closed:
-            raise Unavailable("The database is closed.")
+            raise Outage("The database is closed.")
 
     def _disconnect(self) -> None:
         self._writer.join()
@@ -241,7 +239,7 @@ class SqliteStore(Store):
 
     def _explained(self, error: Exception) -> Exception:
         reason = outage(error)
-        return Unavailable(f"The database {self.path.name} cannot be used: {reason}.") if reason else error
+        return Outage(f"The database {self.path.name} cannot be used: {reason}.") if reason else error
 
 
 def outage(error: Exception) -> str | None:
@@ -257,7 +255,7 @@ def _unpacked(data: bytes) -> str:
     try:
         return unpack(data)
     except zlib.error:
-        raise Unavailable("The database cannot be used: one of its rows is damaged.") from None
+        raise Outage("The database cannot be used: one of its rows is damaged.") from None
 
 
 def _run(job: _Job, connection: sqlite3.Connection) -> None:

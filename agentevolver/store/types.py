@@ -16,7 +16,11 @@ T = TypeVar("T")
 Params = Sequence[object]
 
 
-class Disconnected(Unavailable):
+class Outage(Unavailable):
+    """The database failed, through no fault of the work. That may have been between two of its writes."""
+
+
+class Disconnected(Outage):
     """The database's server is out of reach for now. Work that meets this should be resumed, not failed."""
 
 

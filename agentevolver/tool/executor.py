@@ -39,6 +39,7 @@ class _Progress:
     before_effect: Callable[[], Awaitable[None]] | None
     tool: Handle | None = None
     duration_ms: int = 0
+    hindrance: Exception | None = None
 
 
 class Executor:
@@ -59,7 +60,7 @@ class Executor:
         """Run a call and post its result to the context's journal, which the caller flushes.
 
         `interrupted` says that the log already has the call's `tool.started`, from before a crash.
-        `before_effect` is awaited before a call starts that must not be run twice.
+        `before_effect` is awaited before a call that must not be run twice. Its error is raised here.
         """
         journal = ctx.require(Journal)
         workspace = Workspace(ctx.workspace, self._config.home)
@@ -70,6 +71,8 @@ class Executor:
             return await _answered(self._attempt(call, ctx, progress), call.name)
 
         response = await (_answered(around(call, proceed), call.name) if around else proceed(call))
+        if progress.hindrance:
+            raise progress.hindrance
         if not progress.started:
             journal.post(ToolStarted(call_id=call.id, name=call.name, arguments=call.arguments))
         result = self._result(call, response, progress, workspace)
@@ -96,7 +99,11 @@ class Executor:
                 return await self._attempt(call, ctx, progress)
         reads = tool.repeatable and not tool.mutates
         if progress.before_effect and not reads:
-            await progress.before_effect()
+            try:
+                await progress.before_effect()
+            except Exception as error:
+                progress.hindrance = error  # It is the caller's own, and no answer of the tool's.
+                return Response(success=False)
         if not progress.started:
             progress.started = True
             started = ToolStarted(call_id=call.id, name=call.name, arguments=call.arguments)

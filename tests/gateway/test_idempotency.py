@@ -1,9 +1,10 @@
 import asyncio
+import random
 from contextlib import nullcontext
 
 import pytest
 
-from agentevolver.capability import AgentEvolverError, Conflict
+from agentevolver.capability import AgentEvolverError, Conflict, Unavailable
 from agentevolver.gateway import Gateway
 from agentevolver.tool import function_tool, tool_manager
 from tests.support.gateway import serving
@@ -84,6 +85,53 @@ async def test_a_tool_call_that_never_ended_is_run_again_only_if_it_only_reads(s
         tool_manager.unregister("stall")
 
     assert len(calls) == runs
+
+
+@pytest.fixture
+def payments(served):
+    """The calls of a mutating tool, whose receipt is too large for a database that cannot grow."""
+    calls = []
+
+    @function_tool(mutates=True)
+    async def pay():
+        """Pay an invoice."""
+        calls.append(True)
+        return random.Random(0).randbytes(50_000).hex()
+
+    tool_manager.register(pay)
+    yield calls
+    tool_manager.unregister("pay")
+
+
+def pay(served):
+    return served.client.call("tool.call", name="pay", idempotency_key="k")
+
+
+async def test_an_effect_whose_result_met_a_full_disk_is_not_had_again(served, payments):
+    store = served.runtime.store
+    (pages,) = await store.one("PRAGMA page_count")
+    await store.execute(f"PRAGMA max_page_count = {pages + 10}")
+    with pytest.raises(Unavailable, match="disk is full"):
+        await pay(served)
+    await store.execute("PRAGMA max_page_count = 1000000")
+
+    with pytest.raises(Conflict, match="outcome is unknown"):
+        await pay(served)
+    assert len(payments) == 1
+
+
+async def test_a_call_whose_key_could_not_be_claimed_is_not_run_and_can_be_resent(served, payments):
+    store = served.runtime.store
+    await store.execute(
+        "CREATE TRIGGER failing BEFORE INSERT ON receipts WHEN new.result IS NULL "
+        "BEGIN SELECT RAISE(ABORT, ''); END"
+    )
+    with pytest.raises(AgentEvolverError):
+        await pay(served)
+    await store.execute("DROP TRIGGER failing")
+
+    assert not payments
+    assert ((await pay(served))["success"], len(payments)) == (True, 1)
 
 
 async def test_a_command_runs_to_its_end_after_its_client_has_left(served, counter):

@@ -16,9 +16,9 @@ import psycopg
 from psycopg import errors
 from psycopg_pool import ConnectionPool
 
-from agentevolver.capability import TooLarge, Unavailable
+from agentevolver.capability import TooLarge
 
-from ..types import Disconnected, Guard, Store, T, Transaction, new_id, now_ms, run_callbacks
+from ..types import Disconnected, Guard, Outage, Store, T, Transaction, new_id, now_ms, run_callbacks
 from .connections import Connection, configure, connect, dialect, disconnected, options_for, reason_of
 from .transaction import PostgresTransaction, Stamp
 from .watching import hear_notices, hold
@@ -109,7 +109,7 @@ class PostgresStore(Store):
 
     def _require_open(self) -> None:
         if self._closed:
-            raise Unavailable("The database is closed.")
+            raise Outage("The database is closed.")
 
     def _disconnect(self) -> None:
         self._writers.shutdown()
@@ -165,7 +165,7 @@ class PostgresStore(Store):
             except errors.ProgramLimitExceeded as error:
                 raise TooLarge(f"A value is too large for PostgreSQL: {reason_of(error)}.") from None
             except _REFUSALS as error:
-                raise Unavailable(f"PostgreSQL cannot be used: {reason_of(error)}.") from None
+                raise Outage(f"PostgreSQL cannot be used: {reason_of(error)}.") from None
             time.sleep(random.uniform(0, pause_s))
             pause_s = min(2 * pause_s, MAX_PAUSE_S)
 
