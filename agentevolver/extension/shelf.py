@@ -50,6 +50,8 @@ class _Draft(NamedTuple):
     entry: Entry
     generation: int
     void: bool
+    verification: int
+    """Its cases give the types of unannotated arguments, so the digest alone does not settle the entry."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +64,7 @@ class _Desk:
     @property
     def stamp(self) -> object:
         return tuple(
-            (each.entry.digest, each.generation, each.void) for each in self.drafts.values()
+            (each.verification, each.generation, each.void) for each in self.drafts.values()
         ), self.found
 
 
@@ -257,7 +259,7 @@ def _read_desk(tx: Transaction, session_id: str | None) -> _Desk:
     if session_id is None:
         return _Desk()
     rows = tx.all(
-        "SELECT versions.record, contract, generation, void FROM drafts "
+        "SELECT versions.record, contract, generation, void, drafts.verification FROM drafts "
         "JOIN verifications ON verifications.id = drafts.verification JOIN versions USING (digest) "
         "WHERE stream = ? ORDER BY drafts.component",
         (session_id,),
@@ -266,7 +268,7 @@ def _read_desk(tx: Transaction, session_id: str | None) -> _Desk:
         "SELECT component FROM found_components WHERE stream = ? ORDER BY found_ms DESC, component LIMIT ?",
         (session_id, MAX_FOUND),
     )
-    drafts = [_Draft(_entry(row), row["generation"], bool(row["void"])) for row in rows]
+    drafts = [_Draft(_entry(row), row["generation"], bool(row["void"]), row["verification"]) for row in rows]
     return _Desk(
         {each.entry.key: each for each in drafts}, tuple(Key.parse(row["component"]) for row in found)
     )

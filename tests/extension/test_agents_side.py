@@ -38,8 +38,9 @@ async def test_a_draft_that_is_proposed_again_is_shown_with_the_types_of_its_new
     for values in ((1, 2, 3), ("a", "b", "c")):
         cases = [{"arguments": {"x": x}, "expect": 2 * x} for x in values]
         await tool.propose("def double(x):\n    return x * 2", cases, session_id=session_id)
-        described = await served.client.call("tool.get", name="double", session_id=session_id)
-        shown.append(described["parameters"]["properties"]["x"]["type"])
+        await play(served, session_id)
+        (offered,) = (each for each in served.model.prompts[-1].body["tools"] if each["name"] == "double")
+        shown.append(offered["input_schema"]["properties"]["x"]["type"])
 
     assert shown == ["number", "string"]
 
