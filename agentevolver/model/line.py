@@ -53,7 +53,10 @@ class Line:
         request = self._httpx.Request(
             draft.method, draft.url, headers=draft.headers, content=body, extensions=draft.extensions
         )
-        response = await self._http.send(request, stream=True)
+        try:
+            response = await self._http.send(request, stream=True)
+        except ValueError as error:  # The transport met a header or status line that it cannot encode.
+            raise self._httpx.ProtocolError(f"{type(error).__name__} in the headers") from None
         if not response.is_success:
             raise failure(await _complaint(response), response.status_code, response.headers)
         return response

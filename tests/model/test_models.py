@@ -239,6 +239,22 @@ async def test_a_server_that_never_lists_its_models_fails_nothing(open_models, m
             writer.close()
 
 
+async def test_a_status_line_that_is_not_utf8_is_a_passing_fault(open_models):
+    async def refuse(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 503 R\xe9essayez\r\nContent-Length: 0\r\n\r\n")
+        await reader.read()
+        writer.close()
+
+    async with await asyncio.start_server(refuse, "127.0.0.1", 0) as proxy:
+        url = f"http://127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
+        models = open_models({"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "any"})
+        found = await models.probe("anthropic:m")
+        await models.close()
+
+    assert found.kind == "transient"
+
+
 async def test_a_known_model_is_priced_and_its_cached_tokens_cost_less(server, open_models):
     ask = Asker(open_models(server.environment), "anthropic:claude-sonnet-4-6")
     fresh, cached = Usage(input_tokens=1000), Usage(input_tokens=1000, cache_read_tokens=900)
