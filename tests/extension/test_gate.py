@@ -118,17 +118,21 @@ class Entry:
 class Tagged(BaseModel):
     tags: set[str]
 
+class Blob(BaseModel, ser_json_bytes="hex"):
+    data: bytes
+
 async def give(what: str):
     if what == "exit":
         sys.exit("No more.")
     samples = {"set": {100, 3, 64, 8}, "views": [{"a": 1}.keys(), range(2)], "array": array.array("i", [1])}
-    samples["model"] = Tagged(tags=set(LETTERS))
+    samples |= {"model": Tagged(tags=set(LETTERS)), "blob": Blob(data=bytes([255]))}
     yield (samples | {"entry": Entry(datetime.date(2024, 2, 29), set(LETTERS)), "bytes": bytes([255])})[what]
 """
     answers = {
         "set": [3, 8, 64, 100],
         "views": [["a"], [0, 1]],
         "array": [1],
+        "blob": {"data": "ff"},
         "model": {"tags": [*"abcdefgé"]},
         "entry": {"day": "2024-02-29", "tags": [*"abcdefgé"]},
     }

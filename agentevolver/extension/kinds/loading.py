@@ -66,7 +66,7 @@ def _plain(value: Any) -> Any:
             return value
         case Response():
             return value.model_copy(update={"data": _plain(value.data)})
-        case BaseModel():
+        case BaseModel() if _holds_a_set(value):  # Any other is best written by its own rules for JSON.
             try:
                 return _plain(value.model_dump(by_alias=True))
             except TypeError:  # Pydantic cannot dump a set of models.
@@ -88,6 +88,19 @@ def _plain(value: Any) -> Any:
         return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
     # The numbers, arrays and series of numpy and pandas.
     return _plain(value.tolist()) if hasattr(value, "tolist") else value
+
+
+def _holds_a_set(value: Any) -> bool:
+    match value:
+        case BaseModel():
+            return _holds_a_set(dict(value))
+        case dict():
+            return any(map(_holds_a_set, value.values()))
+        case list() | tuple():
+            return any(map(_holds_a_set, value))
+    if dataclasses.is_dataclass(value):
+        return any(_holds_a_set(getattr(value, field.name)) for field in dataclasses.fields(value))
+    return isinstance(value, set | frozenset)
 
 
 def failure(error: Exception | SystemExit) -> dict[str, Any]:
