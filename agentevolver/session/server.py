@@ -113,6 +113,7 @@ class Sessions:
         """Rename a session that the user may see, and return it as this leaves it."""
 
         def write(tx: Transaction) -> SessionSummary:
+            self._log.hold(tx, session_id)
             summary = self.overview.read_session(tx, user, session_id)
             (event,) = self._log.record(tx, session_id, SessionRenamed(name=name))
             session = replace(summary.session, name=event.payload["name"])  # As the log has it: redacted.
