@@ -81,6 +81,7 @@ async def test_a_tool_is_granted_an_api_and_its_token_in_mid_task_and_the_token_
     assert "Careless code" in careless["message"]
     shown = [
         await stream_text(analyst, session_id),
+        [row["payload"] for row in await served.runtime.store.all("SELECT payload FROM events")],
         await tool.ask("review", digest=proposed["data"]["digest"]),
         await tool.ask("calls"),
         [prompt.body for prompt in served.model.prompts],

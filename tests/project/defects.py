@@ -339,6 +339,15 @@ PROMISES = [
         test="project/test_homes.py::test_a_kept_home_gives_the_answers_that_its_own_release_gave[0.1.0]",
         symptom="secret.list {} has changed",
     ),
+    Defect(
+        guards="deletion",
+        name="a deleted session's rows linger in the file",
+        path="agentevolver/store/scrubbing.py",
+        old='connection.execute("VACUUM")',
+        new="pass",
+        test="session/test_deleting.py::test_rows_that_earlier_deletions_moved_between_pages_leave_no_copy_behind",
+        symptom="state.db",
+    ),
 ]
 
 DEFECTS = [*INVARIANTS, *DEFENCES, *CONSISTENCY, *PROMISES]

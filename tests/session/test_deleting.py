@@ -65,14 +65,14 @@ async def test_deleting_stops_a_job_that_the_session_left_running(served):
 
 
 async def test_rows_that_earlier_deletions_moved_between_pages_leave_no_copy_behind(served):
-    # With this seed and these sizes, secure_delete alone leaves text from five of the sessions.
-    log, chance = served.runtime.log, random.Random(1)
+    # With this seed and these sizes, secure_delete alone leaves rows of several sessions. Each holds its id.
+    log, chance = served.runtime.log, random.Random(3)
     sessions = [await new_session(served.client) for _ in range(20)]
 
     def interleave(tx):
         for _ in range(1500):
             session_id = chance.choice(sessions)
-            text = f"<{session_id}>" * chance.randrange(1, 60)
+            text = chance.randbytes(chance.randrange(1, 200)).hex()
             log.record(tx, session_id, MessageDelta(message_id="m", part="text", text=text))
 
     await log.store.write(interleave)
