@@ -1,7 +1,7 @@
 """A task's writer."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from functools import partial
 
@@ -12,6 +12,7 @@ from .server import Log
 from .types import Event, Payload
 
 STAGED_S = 0.01
+Work = Callable[[Transaction], None]
 
 
 class Journal:
@@ -35,6 +36,7 @@ class Journal:
         self.branch = branch
         self.fence = fence
         self._pending: list[Entry] = []
+        self._along: list[Work] = []
         self._writer: asyncio.Task[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._failure: Exception | None = None
@@ -57,8 +59,10 @@ class Journal:
             self._pending.append(self.log.prepare(payload, self.task_id, self.branch))
             self._timer = self._timer or asyncio.get_running_loop().call_later(STAGED_S, self._start_writing)
 
-    async def flush(self) -> None:
-        """Return once all that was posted or staged is on disk."""
+    async def flush(self, along: Work | None = None) -> None:
+        """Return once all that was posted or staged is on disk. `along` is written with the last of it."""
+        if along is not None and self._failure is None:
+            self._along.append(along)
         self._start_writing()
         if self._writer is not None:
             await asyncio.shield(self._writer)
@@ -97,21 +101,27 @@ class Journal:
         if self._timer is not None:
             self._timer.cancel()
             self._timer = None
-        if self._pending and self._writer is None:
+        if (self._pending or self._along) and self._writer is None:
             self._writer = asyncio.create_task(self._write_pending())
 
     async def _write_pending(self) -> None:
         try:
-            while self._pending:
-                entries, self._pending = self._pending, []
-                work = partial(self.log.insert, stream=self.stream, entries=entries, fence=self.fence)
+            while self._pending or self._along:
+                work = partial(self._insert, self._pending, self._along)
+                self._pending, self._along = [], []
                 # With a fence of its own, a guard would only ask the same again.
                 with nullcontext() if self.fence is None else self.log.store.guarded(None):
                     self._written += await self.log.store.write(work)
         except Exception as error:
-            self._failure, self._pending = error, []
+            self._failure, self._pending, self._along = error, [], []
         finally:
             self._writer = None
+
+    def _insert(self, entries: list[Entry], along: list[Work], tx: Transaction) -> list[Event]:
+        events = self.log.insert(tx, self.stream, entries, self.fence)
+        for work in along:
+            work(tx)
+        return events
 
 
 def _follow_on(events: list[Event], seq_no: int) -> bool:

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from agentevolver.capability import InvalidRequest, RegistrationError, Role, Scope, User
 
+from .idempotency import Receipt
 from .types import Result, UnknownMethod
 
 if TYPE_CHECKING:
@@ -24,11 +25,6 @@ PREFIX = "_command_"
 
 Handler = Callable[[Any, Any, "Call"], Awaitable[BaseModel | None]]
 H = TypeVar("H", bound=Handler)
-Claim = Callable[[], Awaitable[None]]
-
-
-async def unkeyed() -> None:
-    """The claim of a command that came without a key."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +35,7 @@ class Call:
     peer: "Peer | None" = None
     key: str | None = None
     """64 hex digits, the same for each resend by this user to this method. None without a key."""
-    claim: Claim = unkeyed
-    """A `repeatable` command awaits it on finding that, this time, it must not be run twice."""
+    receipt: Receipt | None = None
 
     @property
     def connection(self) -> "Peer":

@@ -5,14 +5,16 @@ import hashlib
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from agentevolver.capability import AgentEvolverError, Conflict, InvalidRequest, Unavailable, User
 from agentevolver.store import Outage, Row, Store, Transaction, now_ms
 
-from .dispatch import Claim, Command
 from .wire import AnswerTooLarge
+
+if TYPE_CHECKING:
+    from .dispatch import Command
 
 MAX_KEY_CHARS = 256
 KEPT_FOR_MS = 24 * 60 * 60 * 1000
@@ -33,8 +35,50 @@ def scoped_key(user: User, method: str, key: object) -> str:
 class _Taken(Exception):
     """The key has a receipt already."""
 
-    def __init__(self, receipt: Row) -> None:
-        self.receipt = receipt
+    def __init__(self, row: Row) -> None:
+        self.row = row
+
+
+class Receipt:
+    """One attempt's hold on its key. Few commands need to touch it."""
+
+    def __init__(self, store: Store, key: str, params: dict[str, Any]) -> None:
+        self.fingerprint = _digest([key, params])
+        self.claimed = False
+        self.settled = False
+        self._store = store
+        self._key = key
+        self._session_id = params.get("session_id")
+
+    async def claim(self) -> None:
+        """Record that the command has begun, so that a resend after a crash will not run it again."""
+        if not self.claimed and (earlier := await self._store.write(self._claim)):
+            raise _Taken(earlier)
+        self.claimed = True
+
+    def settling(self, result: bytes, *, withheld: bool = False) -> Callable[[Transaction], None]:
+        """Return the write that keeps the answer. A command may add it to its own last transaction."""
+        kept = _WITHHELD if withheld else result.decode()
+        session_id = str(json.loads(result).get("session_id") or self._session_id)
+
+        def settle(tx: Transaction) -> None:
+            tx.execute(
+                "INSERT INTO receipts (id, fingerprint, created_ms, result, stream) "
+                "VALUES (?, ?, ?, ?, (SELECT id FROM streams WHERE id = ?)) "
+                "ON CONFLICT (id) DO UPDATE SET result = excluded.result, stream = excluded.stream",
+                (self._key, self.fingerprint, now_ms(), kept, session_id),
+            )
+            tx.execute("DELETE FROM receipts WHERE created_ms < ?", (now_ms() - KEPT_FOR_MS,))
+            tx.after_commit(lambda: setattr(self, "settled", True))
+
+        return settle
+
+    def _claim(self, tx: Transaction) -> Row | None:
+        claimed = tx.execute(
+            "INSERT INTO receipts (id, fingerprint, created_ms) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+            (self._key, self.fingerprint, now_ms()),
+        )
+        return None if claimed else tx.one(_FIND, (self._key,))
 
 
 class Receipts:
@@ -45,44 +89,35 @@ class Receipts:
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def once(
-        self, key: str, command: Command, params: dict[str, Any], run: Callable[[Claim], Awaitable[bytes]]
+        self, key: str, command: "Command", params: dict[str, Any], run: Callable[[Receipt], Awaitable[bytes]]
     ) -> bytes:
         """Return the first answer given under `key`, calling `run` for it if there is none."""
-        fingerprint = _digest([key, params])
-        claimed = False
-
-        async def claim() -> None:
-            nonlocal claimed
-            if not claimed and (earlier := await self._store.write(lambda tx: _claim(tx, key, fingerprint))):
-                raise _Taken(earlier)
-            claimed = True
-
+        receipt = Receipt(self._store, key, params)
         async with self._turns.setdefault(key, asyncio.Lock()):
             try:
                 if not command.repeatable:
-                    await claim()
+                    await receipt.claim()
                 elif earlier := await self._store.lookup(_FIND, (key,)):
                     raise _Taken(earlier)
-                result = await run(claim)
+                result = await run(receipt)
             except _Taken as taken:
-                return await self._replay(key, fingerprint, taken.receipt)
+                return await self._replay(key, receipt.fingerprint, taken.row)
             except AgentEvolverError as error:
                 # Only a refusal gives the key back. Any other failure may have come halfway.
-                if claimed and not isinstance(error, AnswerTooLarge | Outage):
+                if receipt.claimed and not isinstance(error, AnswerTooLarge | Outage):
                     with suppress(Unavailable):
                         await self._store.execute("DELETE FROM receipts WHERE id = ?", (key,))
                 raise
-            kept = _WITHHELD if command.reveals else result.decode()
-            session_id = json.loads(result).get("session_id") or params.get("session_id")
-            # The work is done, so a full disk must not turn its answer into an error.
-            with suppress(Unavailable):
-                await self._store.write(lambda tx: _settle(tx, key, fingerprint, kept, session_id))
+            if not receipt.settled:
+                # The work is done, so a full disk must not turn its answer into an error.
+                with suppress(Unavailable):
+                    await self._store.write(receipt.settling(result, withheld=command.reveals))
             return result
 
-    async def _replay(self, key: str, fingerprint: str, receipt: Row) -> bytes:
-        if receipt["fingerprint"] != fingerprint:
+    async def _replay(self, key: str, fingerprint: str, row: Row) -> bytes:
+        if row["fingerprint"] != fingerprint:
             raise Conflict("This idempotency_key was used with other parameters. Give each command its own.")
-        result: str | None = receipt["result"]
+        result: str | None = row["result"]
         if poll_s := self._store.poll_s:
             with suppress(TimeoutError):
                 async with asyncio.timeout(OTHER_GATEWAY_WAIT_S):
@@ -100,25 +135,6 @@ class Receipts:
         if result == _WITHHELD:
             raise Conflict("This command has already run, and its answer is given only once.", outcome="done")
         return result.encode()
-
-
-def _claim(tx: Transaction, key: str, fingerprint: str) -> Row | None:
-    """Record that the command is starting, or return the receipt that is already there."""
-    claimed = tx.execute(
-        "INSERT INTO receipts (id, fingerprint, created_ms) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-        (key, fingerprint, now_ms()),
-    )
-    return None if claimed else tx.one(_FIND, (key,))
-
-
-def _settle(tx: Transaction, key: str, fingerprint: str, result: str, session_id: object) -> None:
-    tx.execute(
-        "INSERT INTO receipts (id, fingerprint, created_ms, result, stream) "
-        "VALUES (?, ?, ?, ?, (SELECT id FROM streams WHERE id = ?)) "
-        "ON CONFLICT (id) DO UPDATE SET result = excluded.result, stream = excluded.stream",
-        (key, fingerprint, now_ms(), result, str(session_id)),
-    )
-    tx.execute("DELETE FROM receipts WHERE created_ms < ?", (now_ms() - KEPT_FOR_MS,))
 
 
 def _digest(value: object) -> str:

@@ -21,9 +21,9 @@ from agentevolver.capability import (
 )
 
 from . import wire
-from .dispatch import Call, Claim, Command, Commands, Router, builtin_areas, unkeyed
+from .dispatch import Call, Command, Commands, Router, builtin_areas
 from .history import History
-from .idempotency import Receipts, scoped_key
+from .idempotency import Receipt, Receipts, scoped_key
 from .limits import Limits
 from .metrics import Metrics
 from .peer import Peer, Transport
@@ -161,10 +161,10 @@ class Gateway:
             key = scoped_key(user, method, given) if command.changes and given is not None else None
             parsed = _validate(command, params)
 
-            def run(claim: Claim) -> Awaitable[bytes]:
-                return self._run(area, command, parsed, Call(user, peer, key, claim))
+            def run(receipt: Receipt | None) -> Awaitable[bytes]:
+                return self._run(area, command, parsed, Call(user, peer, key, receipt))
 
-            result = await (run(unkeyed) if key is None else self._receipts.once(key, command, params, run))
+            result = await (run(None) if key is None else self._receipts.once(key, command, params, run))
             outcome = "ok"
             return result
         except AgentEvolverError as error:

@@ -22,26 +22,26 @@ async def call_tool(
     ctx: Context,
     before_effect: Callable[[], Awaitable[None]] | None = None,
 ) -> ToolCompleted:
-    """Run one call under the same rules as a model's. An unknown tool raises `NotFound`."""
+    """Run one call under the same rules as a model's. An unknown tool raises `NotFound`.
+
+    The result is posted to the context's journal, which the caller flushes.
+    """
     await runtime.tools.get(name, ctx)
     call, journal = ToolCall(id=new_id("c"), name=name, arguments=arguments), ctx.require(Journal)
     try:
-        result = await runtime.executor.run(call, ctx, before_effect=before_effect)
+        return await runtime.executor.run(call, ctx, before_effect=before_effect)
     except asyncio.CancelledError:
         # A task's calls are answered when it ends or resumes, but this one has no task.
         message = "This call was stopped, and may have had part of its effect."
         await journal.append(ToolCompleted(call_id=call.id, name=name, success=False, message=message))
         raise
-    await journal.flush()
-    return result
 
 
 @asynccontextmanager
 async def direct_context(runtime: Runtime, user: User, session_id: str | None) -> AsyncIterator[Context]:
     """Yield the context of one of the user's sessions, or of an empty scratch workspace."""
     if session_id is not None:
-        await runtime.sessions.get(session_id, user)
-        yield (await runtime.sessions.context(session_id)).providing(Journal(runtime.log, session_id))
+        yield (await runtime.sessions.context(session_id, user)).providing(Journal(runtime.log, session_id))
         return
     scratch = runtime.config.home / "workspaces" / new_id("scratch")
     scratch.mkdir(parents=True)

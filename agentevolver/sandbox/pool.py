@@ -1,11 +1,11 @@
 """Warm workers, kept for the session that used them."""
 
 import asyncio
+import os
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from .types import Policy, SandboxError
 from .worker import Worker
@@ -28,7 +28,7 @@ class Purpose:
     @classmethod
     def of(cls, session_id: str, handler: str, policy: Policy) -> "Purpose":
         # A worker's mounts are fixed: it would go on seeing a replaced workspace, or not guard a new `.git`.
-        mounted = (policy.workspace, policy.workspace / ".git") if policy.workspace else ()
+        mounted = (str(policy.workspace), f"{policy.workspace}/.git") if policy.workspace else ()
         return cls(session_id, handler, policy, tuple(map(_inode, mounted)))
 
 
@@ -94,8 +94,8 @@ class Pool:
         return await self._start(purpose)
 
 
-def _inode(path: Path) -> int | None:
+def _inode(path: str) -> int | None:
     try:
-        return path.stat().st_ino
+        return os.stat(path).st_ino
     except OSError:
         return None

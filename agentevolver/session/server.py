@@ -137,9 +137,9 @@ class Sessions:
             except Exception:
                 logger.exception("Part of session %s was not released", session_id)
 
-    async def context(self, session_id: str) -> Context:
+    async def context(self, session_id: str, user: User | None = None) -> Context:
         """Return the context of work in a session, which is done as its owner whoever asked for it."""
-        session = await self.get(session_id)
+        session = await self.get(session_id, user)
         return Context(
             self._folder(session), session.id, session.owner, source=session.source, services=self._services
         )

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from agentevolver.capability import Conflict, Forbidden, InvalidRequest, NotFound, Unavailable
+from agentevolver.event import Journal
 from agentevolver.model.scripted import Call, Turn
 from agentevolver.runtime import call_tool, direct_context
 from agentevolver.skill import Skill, SkillSource, parse_manual
@@ -154,6 +155,7 @@ async def test_an_agent_has_only_the_skills_that_it_was_given(served, shelf, ses
         ctx = replace(ctx, rights=ctx.rights.narrowed(skill=["giv*"]))
         briefing = await served.runtime.skills.briefing(ctx)
         refusal = await call_tool(served.runtime, "skill", {"name": "withheld"}, ctx)
+        await ctx.require(Journal).flush()
 
     assert briefing.splitlines()[1:] == ["- given: Does a thing."]
     assert "may not use" in refusal.message

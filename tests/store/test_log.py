@@ -203,6 +203,22 @@ async def test_a_staged_event_shares_the_next_ones_commit_or_goes_by_itself(log)
     assert await log.head("s") == 4
 
 
+async def test_work_that_goes_along_with_a_flush_stands_or_falls_with_its_events(log):
+    def fail(tx):
+        raise KeyError("no")
+
+    journal, heads = Journal(log, "s"), []
+    journal.post(Noted(value="kept"))
+    for _ in range(2):  # The second time there is no event left to go with.
+        await journal.flush(along=lambda tx: heads.append(log.hold(tx, "s")))
+    journal.post(Noted(value="undone"))
+    with pytest.raises(KeyError):
+        await journal.flush(along=fail)
+
+    assert heads == [1, 1]
+    assert await log.head("s") == 1
+
+
 async def test_deleting_a_stream_ends_its_followers(log):
     await log.append("s", Noted(value=0))
     async with aclosing(log.follow("s", 0)) as batches:

@@ -7,10 +7,13 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from agentevolver.capability import Context, Kind, Listing
+from agentevolver.event import Journal
 from agentevolver.runtime import call_tool, direct_context
+from agentevolver.tool import ToolCompleted
 
 from ..dispatch import Call, Commands, command
 from ..types import Id, Params, Result
+from ..wire import encode_result
 
 MAX_PAGE_BYTES = 800_000
 MAX_DESCRIPTION_CHARS = 2_000
@@ -104,25 +107,34 @@ class CapabilityCommands(Commands):
         """
         if params.name.startswith("propose_"):  # Models examine and try it, as for `extension.propose`.
             await self.gateway.limits.admit_task(call.user)
-        if self.runtime.store.poll_s is not None:  # Another gateway may have been sent the same call.
-            await call.claim()
+        receipt = call.receipt
+        if receipt and self.runtime.store.poll_s is not None:  # Another gateway may have the same call.
+            await receipt.claim()
         async with direct_context(self.runtime, call.user, params.session_id) as ctx:
-            result = await call_tool(self.runtime, params.name, params.arguments, ctx, call.claim)
-        data_fits = len(to_json(result.data)) <= MAX_DATA_BYTES
-        return ToolAnswer(
-            success=result.success,
-            message=result.message[:MAX_MESSAGE_CHARS],
-            data=result.data if data_fits else None,
-            version=result.version,
-            digest=result.digest,
-            call_id=result.call_id,
-            truncated=not data_fits or len(result.message) > MAX_MESSAGE_CHARS,
-        )
+            # Only a call with an effect claims its key, and its result and its receipt share a commit.
+            claim = receipt.claim if receipt else None
+            answer = _answer(await call_tool(self.runtime, params.name, params.arguments, ctx, claim))
+            redactor = self.runtime.config.redactor
+            settle = receipt.settling(encode_result(answer, redactor)) if receipt else None
+            await ctx.require(Journal).flush(along=settle)
+        return answer
 
     async def _viewpoint(self, session_id: str | None, call: Call) -> Context:
         """Return a context to look from. Nothing runs in it, so its workspace need not exist."""
         if session_id is None:
             nowhere = self.runtime.config.home / "workspaces" / "none"
             return Context(nowhere, user=call.user, services=self.runtime.services)
-        await self.runtime.sessions.get(session_id, call.user)
-        return await self.runtime.sessions.context(session_id)
+        return await self.runtime.sessions.context(session_id, call.user)
+
+
+def _answer(result: ToolCompleted) -> ToolAnswer:
+    data_fits = len(to_json(result.data)) <= MAX_DATA_BYTES
+    return ToolAnswer(
+        success=result.success,
+        message=result.message[:MAX_MESSAGE_CHARS],
+        data=result.data if data_fits else None,
+        version=result.version,
+        digest=result.digest,
+        call_id=result.call_id,
+        truncated=not data_fits or len(result.message) > MAX_MESSAGE_CHARS,
+    )

@@ -41,10 +41,12 @@ async def record(
         return None
     if len(text) > MAX_ARGUMENT_CHARS:
         return None
-    arguments = json.loads(
-        text.replace(f'"{json.dumps(str(workspace.root), ensure_ascii=False)[1:-1]}/', '"')
-    )
-    names = [name for name in islice(_names(arguments), MAX_NAMES) if os.path.isfile(workspace.root / name)]
+    if '"/' in text:
+        text = text.replace(f'"{json.dumps(str(workspace.root), ensure_ascii=False)[1:-1]}/', '"')
+    arguments = json.loads(text)
+    names = [
+        name for name in islice(_names(arguments), MAX_NAMES) if os.path.isfile(f"{ctx.workspace}/{name}")
+    ]
     files = await asyncio.to_thread(_copies, workspace, names) if names else {}
     result = clip(f"{answer.summary}\n{answer.trace}".strip(), 3000)
     whole = canonical([arguments, files, result])
