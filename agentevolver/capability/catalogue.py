@@ -2,8 +2,8 @@
 
 import difflib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from functools import partial
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Generic, Protocol, TypeVar
 
 from .context import Context
@@ -100,13 +100,22 @@ class Catalogue(Generic[N]):
         return [item for name, item in first.items() if ctx.rights.allows(self.kind, name)]
 
     async def listings(self, ctx: Context) -> list[Listing]:
-        return [describe() for describe in (await self.index(ctx)).values()]
+        return [*self._described((await self._found(ctx)).values(), ctx)]
 
-    async def index(self, ctx: Context) -> dict[str, Callable[[], Listing]]:
-        """Return the way to each listing, by name, so that a page need not describe them all."""
-        found: dict[str, Callable[[], Listing]] = {}
+    async def listings_from(self, first: str, ctx: Context) -> Iterator[Listing]:
+        """Return the listings from this name on, in order. Each is made only when it is taken."""
+        found = await self._found(ctx)
+        names = sorted(found)
+        return self._described((found[name] for name in names[bisect_left(names, first) :]), ctx)
+
+    async def _found(self, ctx: Context) -> dict[str, tuple[Source[N], N]]:
+        found: dict[str, tuple[Source[N], N]] = {}
         for source in tuple(self._sources):
             for item in await source.available(ctx):
-                if item.name not in found and ctx.rights.allows(self.kind, item.name):
-                    found[item.name] = partial(source.describe, self.kind, item)
+                found.setdefault(item.name, (source, item))
         return found
+
+    def _described(self, found: Iterable[tuple[Source[N], N]], ctx: Context) -> Iterator[Listing]:
+        for source, item in found:
+            if ctx.rights.allows(self.kind, item.name):
+                yield source.describe(self.kind, item)

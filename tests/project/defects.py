@@ -214,6 +214,15 @@ DEFENCES = [
         test="extension/test_gate.py::test_values_are_compared_as_json_and_each_failure_shows_expected_beside_actual",
         symptom="'failed'",
     ),
+    Defect(
+        guards="deletion",
+        name="a deleted session's rows linger in the file",
+        path="agentevolver/store/scrubbing.py",
+        old='connection.execute("VACUUM")',
+        new="pass",
+        test="session/test_deleting.py::test_rows_that_earlier_deletions_moved_between_pages_leave_no_copy_behind",
+        symptom="state.db",
+    ),
 ]
 
 CONSISTENCY = [
@@ -338,15 +347,6 @@ PROMISES = [
         new='"keys.json"',
         test="project/test_homes.py::test_a_kept_home_gives_the_answers_that_its_own_release_gave[0.1.0]",
         symptom="secret.list {} has changed",
-    ),
-    Defect(
-        guards="deletion",
-        name="a deleted session's rows linger in the file",
-        path="agentevolver/store/scrubbing.py",
-        old='connection.execute("VACUUM")',
-        new="pass",
-        test="session/test_deleting.py::test_rows_that_earlier_deletions_moved_between_pages_leave_no_copy_behind",
-        symptom="state.db",
     ),
 ]
 

@@ -1,6 +1,5 @@
 """Listing capabilities, and calling a tool without a model."""
 
-from bisect import bisect_left
 from typing import Any
 
 from pydantic import Field
@@ -71,25 +70,19 @@ class CapabilityCommands(Commands):
     async def _command_capability_list(self, params: ListCapabilitiesParams, call: Call) -> CapabilityPage:
         """List the tools, skills, agents and environments that are live, MCP tools included."""
         ctx = await self._viewpoint(params.session_id, call)
-        found = {
-            f"{catalogue.kind}:{name}": describe
-            for catalogue in self.runtime.catalogues
-            if params.kind in (None, catalogue.kind)
-            for name, describe in (await catalogue.index(ctx)).items()
-        }
-        keys = sorted(found)
+        first_kind, _, first_name = (params.cursor or "").partition(":")
         page: list[Listing] = []
         size_bytes = 0
-        for key in keys[bisect_left(keys, params.cursor or "") :]:
-            listing = found[key]()
-            if len(listing.description) > MAX_DESCRIPTION_CHARS:
-                listing = listing.model_copy(
-                    update={"description": listing.description[:MAX_DESCRIPTION_CHARS]}
-                )
-            size_bytes += len(to_json(listing))
-            if size_bytes > MAX_PAGE_BYTES or len(page) == params.limit:
-                return CapabilityPage(capabilities=page, next_cursor=key)
-            page.append(listing)
+        for catalogue in sorted(self.runtime.catalogues, key=lambda each: each.kind):
+            kind = catalogue.kind
+            if kind < first_kind or params.kind not in (None, kind):
+                continue
+            listings = await catalogue.listings_from(first_name if kind == first_kind else "", ctx)
+            for listing in map(_brief, listings):
+                size_bytes += len(to_json(listing))
+                if size_bytes > MAX_PAGE_BYTES or len(page) == params.limit:
+                    return CapabilityPage(capabilities=page, next_cursor=f"{kind}:{listing.name}")
+                page.append(listing)
         return CapabilityPage(capabilities=page, next_cursor=None)
 
     @command(role="user")
@@ -125,6 +118,12 @@ class CapabilityCommands(Commands):
             nowhere = self.runtime.config.home / "workspaces" / "none"
             return Context(nowhere, user=call.user, services=self.runtime.services)
         return await self.runtime.sessions.context(session_id, call.user)
+
+
+def _brief(listing: Listing) -> Listing:
+    if len(listing.description) <= MAX_DESCRIPTION_CHARS:
+        return listing
+    return listing.model_copy(update={"description": listing.description[:MAX_DESCRIPTION_CHARS]})
 
 
 def _answer(result: ToolCompleted) -> ToolAnswer:

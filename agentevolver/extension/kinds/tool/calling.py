@@ -39,7 +39,8 @@ class EvolvedTools(ToolSource):
         self._handles: dict[Entry, EvolvedTool] = {}
 
     async def available(self, ctx: Context) -> Sequence[Handle]:
-        return [self._handle(entry) for entry in await self._shelf.available("tool", ctx)]
+        entries = await self._shelf.available("tool", ctx)
+        return [self._handles.get(entry) or self._handle(entry) for entry in entries]
 
     async def offered(self, ctx: Context) -> Sequence[Handle]:
         if self._permits.unconfined and not ctx.user.is_operator:
