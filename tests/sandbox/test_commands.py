@@ -58,6 +58,21 @@ async def test_what_a_command_leaves_running_is_stopped_and_counted(sh):
     assert not sleepers(mark)
 
 
+async def test_a_stopped_job_is_asked_only_once_inside_its_group_and_outside(sandbox, workspace):
+    counter = """
+import os, signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+name = "inside" if os.fork() else os.setsid() or "outside"
+open(name, "w").close()
+signal.sigwait([signal.SIGTERM])
+os.write(1, f"{name} {1 + bool(signal.sigtimedwait([signal.SIGTERM], 0.3))}\\n".encode())
+"""
+    job = await sandbox.spawn([sys.executable, "-c", counter], Policy(workspace, writable=True), timeout_s=60)
+    await eventually(lambda: {"inside", "outside"} <= {each.name for each in workspace.iterdir()})
+
+    assert sorted((await job.stop()).output.splitlines()) == ["inside 1", "outside 1"]
+
+
 async def test_a_job_may_tidy_up_when_it_is_stopped(sandbox, workspace):
     script = "trap 'echo tidied; exit' TERM; touch ready; sleep 600 & wait"
     job = await sandbox.spawn(["bash", "-c", script], Policy(workspace, writable=True), timeout_s=600)

@@ -64,10 +64,13 @@ class Family:
         return []
 
     def _signal(self, number: int) -> None:
-        if self.exit_code is None or not LINUX:
-            _send(-self._child, number)  # One atomic blow first, which a fork bomb cannot outrun.
+        # One atomic blow first, which a fork bomb cannot outrun.
+        struck = (self.exit_code is None or not LINUX) and _send(-self._child, number)
         for pid in self.members():
-            _send(pid, number)
+            with suppress(OSError):
+                # Many programs take a second SIGTERM to mean that they must not tidy up.
+                if number == signal.SIGKILL or not (struck and os.getpgid(pid) == self._child):
+                    _send(pid, number)
 
 
 def _send(pid: int, number: int) -> bool:
