@@ -15,7 +15,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from tests.support.gateway import ServerProcess
 
 from .report import Report, Target, figure, ratios
-from .rig import Rig, child, cpu_s, memory_bytes, run_program, settled_cpu_s, time_for
+from .rig import Rig, child, memory_bytes, run_program, settled_cpu_s, time_for
 
 OURS, BARE = "**AgentEvolver**", "bare `websockets`"
 Open = Callable[[], Awaitable[ClientConnection]]
@@ -43,7 +43,7 @@ async def hello(rig: Rig) -> Report:
     async def trial(pid: int, connection: ClientConnection) -> tuple[float, float]:
         before_s = await settled_cpu_s(pid)
         times_s = [await time_for(partial(exchange, connection, "hello")) for _ in range(trips)]
-        return median(times_s), (cpu_s(pid) - before_s) / trips
+        return median(times_s), (await settled_cpu_s(pid) - before_s) / trips
 
     async with (
         rig.warm_server() as server,
@@ -103,7 +103,7 @@ async def fan_out(rig: Rig) -> Report:
                 await source.send(frame)
                 await audience.until(number if in_turn else 0)
             await audience.until(events)
-            spent = time.perf_counter() - began, cpu_s(pid) - before_s
+            spent = time.perf_counter() - began, await settled_cpu_s(pid) - before_s
         return tuple(subscribers * events / each for each in spent)
 
     async def ours(in_turn: bool) -> tuple[float, float]:
