@@ -1,22 +1,10 @@
 import { Compass } from "lucide-react";
-import { Component, lazy, type ReactNode, Suspense } from "react";
+import { Component, type ReactNode, Suspense } from "react";
 import { Route, Switch, useLocation } from "wouter";
 import { ButtonLink } from "@/ui/Button";
 import { Empty, Failure, Loading } from "@/ui/States";
-import { Home } from "@/views/chat/Home";
-import type { Kind } from "./addresses";
+import { routes } from "./discovery";
 import { Page } from "./Page";
-
-const SessionView = lazy(() => import("@/views/chat/SessionView"));
-const Inbox = lazy(() => import("@/views/review/Inbox"));
-const Review = lazy(() => import("@/views/review/Review"));
-const Catalogue = lazy(() => import("@/views/components/Catalogue"));
-const ComponentView = lazy(() => import("@/views/components/ComponentView"));
-const Activity = lazy(() => import("@/views/activity/Activity"));
-const TaskView = lazy(() => import("@/views/activity/TaskView"));
-const Memory = lazy(() => import("@/views/memory/Memory"));
-const Settings = lazy(() => import("@/views/settings/Settings"));
-const Docs = lazy(() => import("@/views/docs/Docs"));
 
 export function Routes() {
   const [path] = useLocation();
@@ -24,29 +12,11 @@ export function Routes() {
     <Boundary path={path}>
       <Suspense fallback={<Loading />}>
         <Switch>
-          <Route path="/" component={Home} />
-          <Route path="/chat/:id">{({ id }) => <SessionView key={id} sessionId={id} />}</Route>
-          <Route path="/review" component={Inbox} />
-          <Route path="/review/:kind/:name/:digest/:tab?">
-            {({ kind, name, digest, tab }) => (
-              <Review key={digest} id={{ kind: kind as Kind, name, digest }} tab={tab} />
-            )}
-          </Route>
-          <Route path="/components/:kind?">{({ kind }) => <Catalogue kind={kind} />}</Route>
-          <Route path="/components/:kind/:name/:tab?">
-            {({ kind, name, tab }) => (
-              <ComponentView
-                key={`${kind}/${name}`}
-                id={{ kind: kind as Kind, name: decodeURIComponent(name) }}
-                tab={tab}
-              />
-            )}
-          </Route>
-          <Route path="/activity" component={Activity} />
-          <Route path="/activity/:id">{({ id }) => <TaskView key={id} taskId={id} />}</Route>
-          <Route path="/memory" component={Memory} />
-          <Route path="/settings/:tab?">{({ tab }) => <Settings tab={tab} />}</Route>
-          <Route path="/docs/*?" component={Docs} />
+          {routes.map(({ path, render }) => (
+            <Route key={path} path={path}>
+              {render}
+            </Route>
+          ))}
           <Route>
             <Page title="Not found">
               <Empty

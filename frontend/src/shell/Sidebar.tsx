@@ -1,29 +1,16 @@
 import clsx from "clsx";
-import {
-  Activity,
-  Blocks,
-  BookOpen,
-  Brain,
-  ChevronsUpDown,
-  GitPullRequestArrow,
-  LogOut,
-  type LucideIcon,
-  Settings,
-  ShieldAlert,
-  ShieldCheck,
-  SquarePen,
-} from "lucide-react";
+import { ChevronsUpDown, LogOut, ShieldAlert, ShieldCheck } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import { signOut } from "@/gateway/connection";
-import { useHello, useIsOperator, useRead } from "@/gateway/queries";
+import { useHello, useIsOperator } from "@/gateway/queries";
 import { useStored } from "@/state/stored";
 import { Menu, MenuChoices, MenuItem, MenuRule } from "@/ui/Menu";
+import { sidebarLinks } from "./discovery";
 import { SessionList } from "./SessionList";
 import { theme } from "./theme";
+import type { SidebarLink } from "./view";
 
 export function Sidebar() {
-  const isOperator = useIsOperator();
-  const inbox = useRead("extension.inbox", {}, { enabled: isOperator });
   return (
     <nav aria-label="Main" className="flex h-full flex-col gap-2 py-2">
       <div className="flex h-12 shrink-0 items-center gap-2 px-4">
@@ -31,37 +18,26 @@ export function Sidebar() {
         <span className="text-base font-semibold tracking-tight">AgentEvolver</span>
       </div>
       <div className="space-y-px px-2">
-        <Destination href="/" icon={SquarePen} label="New session" />
-        {isOperator && (
-          <Destination
-            href="/review"
-            icon={GitPullRequestArrow}
-            label="Review"
-            waiting={inbox.data?.entries.length}
-          />
-        )}
-        <Destination href="/components" icon={Blocks} label="Components" />
-        <Destination href="/activity" icon={Activity} label="Activity" />
-        <Destination href="/memory" icon={Brain} label="Memory" />
+        <Destinations section="top" />
       </div>
       <SessionList />
       <div className="space-y-px px-2">
-        <Destination href="/docs" icon={BookOpen} label="Docs" />
-        {isOperator && <Destination href="/settings" icon={Settings} label="Settings" />}
+        <Destinations section="bottom" />
         <Account />
       </div>
     </nav>
   );
 }
 
-interface DestinationProps {
-  href: string;
-  icon: LucideIcon;
-  label: string;
-  waiting?: number;
+function Destinations({ section }: Pick<SidebarLink, "section">) {
+  const isOperator = useIsOperator();
+  return sidebarLinks
+    .filter((link) => link.section === section && (isOperator || link.role === "user"))
+    .map((link) => <Destination key={link.href} {...link} />);
 }
 
-function Destination({ href, icon: Icon, label, waiting }: DestinationProps) {
+function Destination({ href, icon: Icon, label, useWaiting = () => 0 }: SidebarLink) {
+  const waiting = useWaiting();
   const [path] = useLocation();
   const current = path === href || path.startsWith(`${href}/`);
   return (

@@ -4,7 +4,7 @@ import { useAction, useIsOperator } from "@/gateway/queries";
 import { type ComponentKey, chatAt } from "@/shell/addresses";
 import { Button } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
-import type { ComponentProps } from "./ComponentView";
+import type { ComponentProps } from "./props";
 import { CausingCall, RollbackNotice, useRecordedCall } from "./RollbackNotice";
 
 /** What went wrong with a component in use, for as long as nobody has moved on from it. */

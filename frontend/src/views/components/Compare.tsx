@@ -5,7 +5,7 @@ import { Diff } from "@/text/Diff";
 import { Picker } from "@/ui/Menu";
 import { Empty, Loaded } from "@/ui/States";
 import { standingOf } from "../review/verdicts";
-import type { ComponentProps } from "./ComponentView";
+import type { ComponentProps } from "./props";
 
 export function Compare({ id, component: { versions } }: ComponentProps) {
   const [query, setQuery] = useSearchParams();

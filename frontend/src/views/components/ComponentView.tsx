@@ -1,7 +1,6 @@
 import { ChartColumn, FlaskConical, GitCompareArrows, History } from "lucide-react";
 import { lazy, Suspense } from "react";
 import { useIsOperator, useRead } from "@/gateway/queries";
-import type { ComponentDetail } from "@/protocol/generated";
 import { type ComponentKey, componentAt } from "@/shell/addresses";
 import { Intro, Page } from "@/shell/Page";
 import { count } from "@/text/format";
@@ -70,9 +69,4 @@ export default function ComponentView({ id, tab: asked }: { id: ComponentKey; ta
       )}
     </Page>
   );
-}
-
-export interface ComponentProps {
-  id: ComponentKey;
-  component: ComponentDetail;
 }

@@ -6,7 +6,7 @@ import { Dialog } from "@/ui/Dialog";
 import { Field } from "@/ui/Field";
 import { Menu, MenuItem } from "@/ui/Menu";
 import { notify } from "@/ui/Toasts";
-import type { ComponentProps } from "./ComponentView";
+import type { ComponentProps } from "./props";
 
 export function Controls({ id, component }: ComponentProps) {
   const [rollingBack, setRollingBack] = useState(false);

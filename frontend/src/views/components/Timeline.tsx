@@ -11,8 +11,8 @@ import { Empty } from "@/ui/States";
 import { Time } from "@/ui/Time";
 import { TINT } from "@/ui/tone";
 import { authorOf, Standing, standingOf } from "../review/verdicts";
-import type { ComponentProps } from "./ComponentView";
 import { RollbackDialog } from "./Controls";
+import type { ComponentProps } from "./props";
 
 export function Timeline({ id, component }: ComponentProps) {
   const [target, setTarget] = useState<number | null>(null);

@@ -8,7 +8,7 @@ import { Button } from "@/ui/Button";
 import { Fold } from "@/ui/Fold";
 import { Section } from "@/ui/Section";
 import { Cases } from "./Cases";
-import type { ReviewProps } from "./Review";
+import type { ReviewProps } from "./props";
 import { CHECK_NAMES, isCode, Mark } from "./verdicts";
 
 export function Checks({ id, review }: ReviewProps) {

@@ -6,7 +6,7 @@ import { Button, ButtonLink } from "@/ui/Button";
 import { Dialog } from "@/ui/Dialog";
 import { Field } from "@/ui/Field";
 import { notify } from "@/ui/Toasts";
-import type { ReviewProps } from "./Review";
+import type { ReviewProps } from "./props";
 
 export function Decision({ id, review: { summary, obstacle } }: ReviewProps) {
   const label = `${id.name} v${summary.version}`;

@@ -5,7 +5,7 @@ import { CopyButton } from "@/ui/CopyButton";
 import { Fact } from "@/ui/Section";
 import { Time } from "@/ui/Time";
 import { grantsIn } from "./Notices";
-import type { ReviewProps } from "./Review";
+import type { ReviewProps } from "./props";
 import { isCode } from "./verdicts";
 
 const allowed = (names: unknown): string =>

@@ -5,7 +5,7 @@ import type { GrantsOutput } from "@/protocol/generated";
 import { reviewAt } from "@/shell/addresses";
 import { Button, ButtonLink } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
-import type { ReviewProps } from "./Review";
+import type { ReviewProps } from "./props";
 
 /** What a reviewer must know before deciding: what has moved, and what stands in the way. */
 export function Notices({ id, review }: ReviewProps) {

@@ -1,7 +1,6 @@
 import { Columns2, FileCode, ListChecks, MessageSquare, Play, Rows2 } from "lucide-react";
 import { Link } from "wouter";
 import { useIsOperator, useRead } from "@/gateway/queries";
-import type { VersionReview } from "@/protocol/generated";
 import { chatAt, reviewAt, type VersionKey } from "@/shell/addresses";
 import { Intro, Page } from "@/shell/Page";
 import { stored, useStored } from "@/state/stored";
@@ -18,6 +17,7 @@ import { Checks } from "./Checks";
 import { Decision } from "./Decision";
 import { Facts } from "./Facts";
 import { Notices } from "./Notices";
+import type { ReviewProps } from "./props";
 import { Comparison } from "./Trials";
 import { TryIt } from "./TryIt";
 import { authorOf, Standing } from "./verdicts";
@@ -76,11 +76,6 @@ export default function Review({ id, tab }: { id: VersionKey; tab?: string }) {
       </Loaded>
     </Page>
   );
-}
-
-export interface ReviewProps {
-  id: VersionKey;
-  review: VersionReview;
 }
 
 function Evidence({ id, review }: ReviewProps) {

@@ -5,7 +5,7 @@ import { compact, count } from "@/text/format";
 import { Badge } from "@/ui/Badge";
 import { Section } from "@/ui/Section";
 import { totalOf } from "./evidence";
-import type { ReviewProps } from "./Review";
+import type { ReviewProps } from "./props";
 
 export function Comparison({ id, review: { verification } }: ReviewProps) {
   const total = totalOf(verification.checks);

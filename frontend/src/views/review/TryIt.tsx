@@ -14,7 +14,7 @@ import { Section } from "@/ui/Section";
 import { notify } from "@/ui/Toasts";
 import { AddCases } from "../components/AddCases";
 import { readArguments, readJson, type Schema, typeOf } from "./arguments";
-import type { ReviewProps } from "./Review";
+import type { ReviewProps } from "./props";
 
 export function TryIt({ id, review }: ReviewProps) {
   const schema = review.verification.contract?.interface as Schema | undefined;

@@ -1,0 +1,26 @@
+import { GitPullRequestArrow } from "lucide-react";
+import { createElement, lazy } from "react";
+import { useRead } from "@/gateway/queries";
+import type { Kind } from "@/shell/addresses";
+import { route, type View } from "@/shell/view";
+
+const Inbox = lazy(() => import("./Inbox"));
+const Review = lazy(() => import("./Review"));
+
+export default {
+  routes: [
+    route("/review", () => createElement(Inbox)),
+    route("/review/:kind/:name/:digest/:tab?", ({ kind, name, digest, tab }) =>
+      createElement(Review, { key: digest, id: { kind: kind as Kind, name, digest }, tab }),
+    ),
+  ],
+  sidebar: {
+    href: "/review",
+    icon: GitPullRequestArrow,
+    label: "Review",
+    section: "top",
+    order: 20,
+    role: "operator",
+    useWaiting: () => useRead("extension.inbox", {}).data?.entries.length,
+  },
+} satisfies View;
