@@ -1,10 +1,11 @@
 """Settings, secrets and their redaction."""
 
+from .addresses import hide_passwords
 from .editing import assign, restore, without_secrets
 from .files import decode_text, read_settings_file, write_private
 from .layers import split_key
 from .redactor import REDACTED, TOKEN_PREFIX, Redactor
-from .secrets import Secrets
+from .secrets import Destination, Secrets
 from .server import Config, find_home
 from .types import ConfigError, Origin, Section, Setting, Settings
 from .watching import watch
@@ -14,6 +15,7 @@ __all__ = [
     "TOKEN_PREFIX",
     "Config",
     "ConfigError",
+    "Destination",
     "Origin",
     "Redactor",
     "Secrets",
@@ -23,6 +25,7 @@ __all__ = [
     "assign",
     "decode_text",
     "find_home",
+    "hide_passwords",
     "read_settings_file",
     "restore",
     "split_key",

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterator, MutableMapping
 from typing import Any
 
+from .addresses import hide_passwords
 from .layers import Key, Layer, parse_toml, split_key
 from .redactor import REDACTED
 from .secrets import secrets_among
@@ -33,7 +34,7 @@ def assign(config: Config, dotted: str, value: Any) -> str:
 
 def without_secrets(config: Config) -> str:
     """Return the file in force, less any secret that was written into it by hand."""
-    return config.redactor.redact(_edited(config.text, dict.fromkeys(_secrets(config))))
+    return config.redactor.redact(hide_passwords(_edited(config.text, dict.fromkeys(_secrets(config)))))
 
 
 def restore(config: Config, snapshot: str) -> str:
@@ -64,6 +65,8 @@ def _leaves(value: Any, key: Key) -> Iterator[tuple[Key, Any]]:
 def _is_secret(config: Config, key: Key, value: Any) -> bool:
     section = SECTIONS.get(".".join(key[:-1]))
     if section is not None and key[-1] in section.secret_keys:
+        return True
+    if hide_passwords(str(value)) != str(value):
         return True
     # A declared key is secret only if it says so. Any other is judged by its name.
     name = key[-1] if isinstance(value, str) and key not in _declared() else ""

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+from .addresses import hide_passwords
 from .files import read_settings_file, write_private
 from .layers import Layer, S, from_variables, nest, parse_dotenv, parse_toml, resolve, split_key
 from .redactor import REDACTED, Redactor
@@ -124,7 +125,7 @@ class Config:
             self.secrets.reload()
             self.problem = None
         except ConfigError as error:
-            self.problem = self.redactor.redact(str(error))
+            self.problem = self.redactor.redact(hide_passwords(str(error)))
         if before != (self._dotenv, self._layers, self.problem):
             if self.problem:
                 logger.warning("Keeping the last good settings. %s", self.problem)
@@ -167,7 +168,7 @@ class Config:
             schema = section.key_schemas().get(name, {})
             yield Setting(
                 key=".".join(key),
-                value=REDACTED if secret and value else self.redactor.redact_data(value),
+                value=REDACTED if secret and value else self.redactor.redact_data(hide_passwords(value)),
                 source=origins[0] if origins else "default",
                 description=schema.get("description", ""),
                 json_schema=schema,
