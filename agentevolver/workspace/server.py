@@ -107,10 +107,17 @@ class Workspace:
             file.seek(min(offset, size))
             return Chunk(file.read(min(length, size)), offset, size)
 
-    def write(self, path: str | Path, data: bytes) -> None:
-        """Create or replace a file in one step, making its folders."""
+    def write(self, path: str | Path, data: bytes) -> int:
+        """Create or replace a file in one step, making its folders.
+
+        Return how many other names (hard links) the file had. They keep the old content.
+        """
         with self._parent(path, writing=True) as (parent, name):
+            names = 1
+            with suppress(FileNotFoundError):
+                names = os.stat(name, dir_fd=parent, follow_symlinks=False).st_nlink
             beneath.replace(parent, name, data)
+            return names - 1
 
     def write_chunk(self, path: str | Path, offset: int, data: bytes, *, final: bool) -> int:
         """Add to an upload and return its size so far. The file appears, whole, with the `final` chunk.

@@ -203,3 +203,10 @@ def test_an_edit_changes_no_byte_outside_it(lines, place, saved_as):
     start = file.text.index("OLD")
 
     assert file.spliced(start, start + 3, "new!").encode() == f"{mark}{before}new!{after}".encode(encoding)
+
+
+def test_a_write_counts_the_other_names_that_keep_the_old_content(workspace, tmp_path):
+    os.link(workspace.root / "src/a.py", tmp_path / "outside/twin.py")
+
+    assert [workspace.write(path, b"new") for path in ("src/a.py", "src/a.py", "b.py")] == [1, 0, 0]
+    assert (tmp_path / "outside/twin.py").read_text() == "inside"
