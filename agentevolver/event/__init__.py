@@ -1,6 +1,6 @@
 """The ordered log, its writers and its followers."""
 
-from .entry import encode
+from .encoding import encode
 from .journal import Journal
 from .server import Log, read_whole
 from .types import PROTOCOL_VERSION, RUNTIME_STREAM, Event, Fenced, Payload, payload_types, timestamp

@@ -1,4 +1,4 @@
-"""A task's writer."""
+"""Writing one task's events to the log, in order and in batches."""
 
 import asyncio
 from collections.abc import Callable, Collection
@@ -7,7 +7,7 @@ from functools import partial
 
 from agentevolver.store import Transaction
 
-from .entry import Entry
+from .encoding import PreparedEvent
 from .server import Log
 from .types import Event, Payload
 
@@ -35,8 +35,8 @@ class Journal:
         self.task_id = task_id
         self.branch = branch
         self.fence = fence
-        self._pending: list[Entry] = []
-        self._along: list[Work] = []
+        self._pending: list[PreparedEvent] = []
+        self._extra_work: list[Work] = []
         self._writer: asyncio.Task[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._failure: Exception | None = None
@@ -62,7 +62,7 @@ class Journal:
     async def flush(self, along: Work | None = None) -> None:
         """Return once all that was posted or staged is on disk. `along` is written with the last of it."""
         if along is not None and self._failure is None:
-            self._along.append(along)
+            self._extra_work.append(along)
         self._start_writing()
         if self._writer is not None:
             await asyncio.shield(self._writer)
@@ -88,7 +88,7 @@ class Journal:
         await self.flush()
         written, self._written = self._written, []
         after_seq = self._read_seq
-        if after_seq is not None and written and _follow_on(written, after_seq):
+        if after_seq is not None and written and _continue_from(written, after_seq):
             events, self._read_seq = written, written[-1].seq_no
         else:
             self._read_seq = await self.log.head(self.stream)
@@ -101,28 +101,28 @@ class Journal:
         if self._timer is not None:
             self._timer.cancel()
             self._timer = None
-        if (self._pending or self._along) and self._writer is None:
+        if (self._pending or self._extra_work) and self._writer is None:
             self._writer = asyncio.create_task(self._write_pending())
 
     async def _write_pending(self) -> None:
         try:
-            while self._pending or self._along:
-                work = partial(self._insert, self._pending, self._along)
-                self._pending, self._along = [], []
+            while self._pending or self._extra_work:
+                work = partial(self._insert, self._pending, self._extra_work)
+                self._pending, self._extra_work = [], []
                 # With a fence of its own, a guard would only ask the same again.
                 with nullcontext() if self.fence is None else self.log.store.guarded(None):
                     self._written += await self.log.store.write(work)
         except Exception as error:
-            self._failure, self._pending, self._along = error, [], []
+            self._failure, self._pending, self._extra_work = error, [], []
         finally:
             self._writer = None
 
-    def _insert(self, entries: list[Entry], along: list[Work], tx: Transaction) -> list[Event]:
-        events = self.log.insert(tx, self.stream, entries, self.fence)
+    def _insert(self, prepared: list[PreparedEvent], along: list[Work], tx: Transaction) -> list[Event]:
+        events = self.log.insert(tx, self.stream, prepared, self.fence)
         for work in along:
             work(tx)
         return events
 
 
-def _follow_on(events: list[Event], seq_no: int) -> bool:
+def _continue_from(events: list[Event], seq_no: int) -> bool:
     return events[0].seq_no == seq_no + 1 and events[-1].seq_no == seq_no + len(events)

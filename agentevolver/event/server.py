@@ -7,8 +7,8 @@ from dataclasses import replace
 from agentevolver.capability import NotFound
 from agentevolver.store import Disconnected, Row, Store, Transaction, now_ms
 
-from .entry import Entry, encode, preview_of
-from .tail import ENVELOPE_BYTES, Follower, Offer, Tail
+from .encoding import PreparedEvent, encode, preview_of
+from .tail import ENVELOPE_BYTES, Tail
 from .types import RUNTIME_STREAM, Event, Fenced, Page, Payload
 
 MAX_PAGE_EVENTS = 1000
@@ -68,26 +68,26 @@ class Log:
         """Append as part of `tx`, and return the events with their whole payloads."""
         return self.insert(tx, stream, [self.prepare(each, task_id, branch) for each in payloads], fence)
 
-    def prepare(self, payload: Payload, task_id: str | None, branch: str | None) -> Entry:
+    def prepare(self, payload: Payload, task_id: str | None, branch: str | None) -> PreparedEvent:
         whole = encode(payload, self._redact)
         preview = preview_of(whole)
-        return Entry(payload.type, task_id, branch, whole, preview, self.store.packed(preview or whole))
+        return PreparedEvent(
+            payload.type, task_id, branch, whole, preview, self.store.packed(preview or whole)
+        )
 
     def insert(
-        self, tx: Transaction, stream: str, entries: Sequence[Entry], fence: int | None
+        self, tx: Transaction, stream: str, prepared: Sequence[PreparedEvent], fence: int | None
     ) -> list[Event]:
-        last_seq = self._advance(tx, stream, len(entries), fence)
+        last_seq = self._advance(tx, stream, len(prepared), fence)
         time_ms = now_ms()
         whole, sent = [], []
-        for seq_no, entry in enumerate(entries, last_seq - len(entries) + 1):
-            event = Event(
-                stream, seq_no, entry.type, entry.task_id, entry.branch, time_ms, False, entry.whole
-            )
+        for seq_no, each in enumerate(prepared, last_seq - len(prepared) + 1):
+            event = Event(stream, seq_no, each.type, each.task_id, each.branch, time_ms, False, each.whole)
             whole.append(event)
-            if entry.preview is not None:
-                tx.execute("INSERT INTO large_payloads VALUES (?, ?, ?)", (stream, seq_no, entry.whole))
-                event = replace(event, truncated=True, payload_json=entry.preview)
-            _store(tx, event, entry.packed)
+            if each.preview is not None:
+                tx.execute("INSERT INTO large_payloads VALUES (?, ?, ?)", (stream, seq_no, each.whole))
+                event = replace(event, truncated=True, payload_json=each.preview)
+            _store(tx, event, each.packed)
             sent.append(event)
         tx.notify(_TOPIC + stream)
         tx.after_commit(lambda: self._publish(stream, sent))
@@ -126,7 +126,7 @@ class Log:
         Given only `before_seq` it is the page that ends there; otherwise the one past `after_seq`.
         """
         backwards = after_seq is None and before_seq is not None
-        where = f"stream = ? AND seq_no > ? AND seq_no < ?{_without(skip)}"
+        where = f"stream = ? AND seq_no > ? AND seq_no < ?{_type_filter(skip)}"
         low, high = min(after_seq or 0, _END), _END if before_seq is None else min(before_seq, _END)
         limit = min(limit, MAX_PAGE_EVENTS)
 
@@ -137,7 +137,7 @@ class Log:
                 f"ORDER BY seq_no {'DESC' if backwards else 'ASC'} LIMIT ?",
                 (stream, low, high, *skip, limit + 1),
             )
-            chosen = _fitting(sizes[:limit])
+            chosen = _numbers_that_fit(sizes[:limit])
             if not chosen:
                 _found(tx.one("SELECT id FROM streams WHERE id = ?", (stream,)))
                 return Page([], False)
@@ -155,45 +155,38 @@ class Log:
         """Read every event in the range, with whole payloads, leaving out the types in `skip`."""
         return await self.store.read(lambda tx: read_whole(tx, stream, after_seq, before_seq, skip))
 
-    async def follow(
-        self, stream: str, after_seq: int, offer: Offer | None = None
-    ) -> AsyncGenerator[list[Event], None]:
+    async def follow(self, stream: str, after_seq: int) -> AsyncGenerator[list[Event], None]:
         """Yield every event past `after_seq`, once and in order, until the stream is deleted.
 
-        While it waits, new events go to `offer` first, and those that it takes are not yielded.
         It outlasts an outage of the database. Use it in `contextlib.aclosing`.
         """
         tail = self._tails.get(stream) or self._tails.setdefault(stream, Tail())
-        follower = Follower(after_seq, offer)
         tail.followers += 1
         try:
             while True:
-                changes = tail.changes
-                events = tail.after(follower.seq_no)
+                change = tail.next_change
+                events = tail.after(after_seq)
                 if events is None:
                     try:
-                        events = (await self.page(stream, after_seq=follower.seq_no)).events
+                        events = (await self.page(stream, after_seq=after_seq)).events
                     except NotFound:
                         return
                     except Disconnected:
                         events = []
                 if events:
-                    follower.seq_no = events[-1].seq_no
+                    after_seq = events[-1].seq_no
                     yield events
-                elif changes == tail.changes:
-                    await self._wait(tail, follower)
+                else:
+                    await self._wait(tail, change)
         finally:
             tail.followers -= 1
             if not tail.followers:
                 del self._tails[stream]
 
-    async def _wait(self, tail: Tail, follower: Follower) -> None:
-        if self.store.poll_s is None:
-            await tail.wait(follower)
-            return
+    async def _wait(self, tail: Tail, change: asyncio.Event) -> None:
         try:
             async with asyncio.timeout(self.store.poll_s):
-                await tail.wait(follower)
+                await change.wait()
         except TimeoutError:
             tail.invalidate()
 
@@ -216,7 +209,7 @@ def read_whole(
     rows = tx.all(
         f"SELECT {_COLUMNS}, events.payload, large_payloads.payload AS whole "
         "FROM events LEFT JOIN large_payloads USING (stream, seq_no) "
-        f"WHERE stream = ? AND seq_no > ? AND seq_no < ?{_without(skip)} ORDER BY seq_no",
+        f"WHERE stream = ? AND seq_no > ? AND seq_no < ?{_type_filter(skip)} ORDER BY seq_no",
         (stream, min(after_seq, _END), min(before_seq, _END), *skip),
     )
     return [_event(stream, row, row["whole"]) for row in rows]
@@ -228,11 +221,11 @@ def _found(row: Row | None) -> Row:
     return row
 
 
-def _without(types: Collection[str]) -> str:
+def _type_filter(types: Collection[str]) -> str:
     return f" AND type NOT IN ({', '.join('?' * len(types))})" if types else ""
 
 
-def _fitting(sizes: Sequence[Row]) -> list[int]:
+def _numbers_that_fit(sizes: Sequence[Row]) -> list[int]:
     chosen: list[int] = []
     total_bytes = 0
     for row in sizes:

@@ -32,10 +32,6 @@ class Transport(ABC):
         Several tasks may call it at once. Raises `ConnectionError` once the client has gone.
         """
 
-    def offer(self, frames: tuple[bytes, ...]) -> bool:
-        """Send the texts if that needs no waiting, and say whether it did. A transport need not ever."""
-        return False
-
     @abstractmethod
     def disconnect(self, code: int, reason: str) -> None:
         """Begin to end the connection. Its owner then calls `Peer.close`."""
@@ -141,8 +137,7 @@ class Peer:
     async def _pump(self, stream: str, after_seq: int) -> None:
         # There is no queue to overflow: a slow client holds one batch, and the rest waits in the log.
         try:
-            following = self._gateway.runtime.log.follow(stream, after_seq, self._transport.offer)
-            async with aclosing(following) as batches:
+            async with aclosing(self._gateway.runtime.log.follow(stream, after_seq)) as batches:
                 async for events in batches:
                     await self._transport.send([event.frame for event in events])
             await self._transport.send((wire.stream_ended(stream),))

@@ -7,7 +7,6 @@ import logging
 import math
 import ssl
 from collections.abc import Sequence
-from functools import lru_cache
 from http import HTTPStatus
 from pathlib import Path
 from typing import Self
@@ -15,9 +14,7 @@ from typing import Self
 from websockets.asyncio.server import Server, ServerConnection, serve
 from websockets.datastructures import Headers
 from websockets.exceptions import ConnectionClosed
-from websockets.frames import Frame, Opcode
 from websockets.http11 import Request, Response
-from websockets.protocol import State
 
 from agentevolver.capability import AgentEvolverError, Forbidden, RateLimited, Unavailable
 
@@ -178,23 +175,17 @@ class Listener:
 class _Socket(Transport):
     def __init__(self, connection: ServerConnection) -> None:
         self._connection = connection
+        self._sending = asyncio.Lock()
         self._closing: asyncio.Task[None] | None = None
 
     async def send(self, frames: Sequence[bytes]) -> None:
-        # Wait first, so that however many tasks are sending, the buffer takes one batch past its limit.
-        while self._connection.paused:
-            await self._connection.drain()
-        if not self.offer(tuple(frames)):
-            raise ConnectionResetError
-
-    def offer(self, frames: tuple[bytes, ...]) -> bool:
-        connection = self._connection
-        if connection.paused or connection.protocol.state is not State.OPEN:
-            return False
-        if connection.transport.is_closing():
-            return False
-        connection.transport.write(_framed(frames))
-        return True
+        # One sender at a time, so that a full buffer takes one frame past its limit, and not one from each.
+        async with self._sending:
+            try:
+                for frame in frames:
+                    await self._connection.send(frame, text=True)
+            except ConnectionClosed:
+                raise ConnectionResetError from None
 
     def disconnect(self, code: int, reason: str) -> None:
         self._closing = self._closing or asyncio.create_task(self._close(code, reason))
@@ -208,12 +199,6 @@ class _Socket(Transport):
             await asyncio.wait_for(self._connection.close(code, reason), CLOSE_TIMEOUT_S)
         except TimeoutError:
             self._connection.transport.abort()  # A client that does not read never sees the close frame.
-
-
-@lru_cache(maxsize=1)
-def _framed(frames: tuple[bytes, ...]) -> bytes:
-    """Return a batch as it goes on the wire, in one system call. With no extensions it suits every client."""
-    return b"".join(Frame(Opcode.TEXT, frame).serialize(mask=False) for frame in frames)
 
 
 def tls_context(settings: GatewaySettings) -> ssl.SSLContext | None:

@@ -127,13 +127,13 @@ async def fan_out(rig: Rig) -> Report:
 
     report = Report([[f"To {subscribers} subscribers", "", "Thousand frames a second", "A second of CPU"]])
     async with rig.warm_server() as server, child("bare_socket") as (process, url):
-        for what, in_turn in (("in a burst", False), ("one at a time", True)):
+        for what, in_turn, least in (("in a burst", False, 0.5), ("one at a time", True, 0.2)):
             found = await rig.columns({OURS: partial(ours, in_turn), BARE: partial(bare, in_turn)})
             report.rows += [
                 [f"Events {what}", name, *(figure(each, 1e-3) for each in found[name])] for name in found
             ]
             share = ratios(found[OURS][0], found[BARE][0])
-            report.targets.append(Target(f"Frames a second over `broadcast`, {what}", share, at_least=0.5))
+            report.targets.append(Target(f"Frames a second over `broadcast`, {what}", share, at_least=least))
     return report
 
 

@@ -147,24 +147,17 @@ async def test_followers_that_keep_up_share_one_encoding_of_an_event(log):
 
 
 @pytest.mark.parametrize("either_database", ["sqlite"])
-async def test_a_follower_that_takes_some_offers_still_gets_every_event_once_and_in_order(log):
-    chance, offered, seen, done = random.Random(3), [], [], asyncio.Event()
-
-    def note(numbers):
-        seen.extend(numbers)
-        if seen[-1] == 200:
-            done.set()
-
-    def offer(frames):
-        offered.append(taken := chance.random() < 0.7)
-        if taken:
-            note(json.loads(frame)["seq_no"] for frame in frames)
-        return taken
+async def test_a_follower_that_sometimes_falls_behind_still_gets_every_event_once_and_in_order(log):
+    chance, seen, done = random.Random(3), [], asyncio.Event()
 
     async def read():
-        async with aclosing(log.follow("s", 0, offer)) as batches:
+        async with aclosing(log.follow("s", 0)) as batches:
             async for batch in batches:
-                note(event.seq_no for event in batch)
+                seen.extend(event.seq_no for event in batch)
+                if seen[-1] == 200:
+                    done.set()
+                while chance.random() < 0.7:
+                    await log.store.write(lambda _: None)  # It takes about as long as an append.
 
     reader = asyncio.create_task(read())
     for _ in range(100):
@@ -175,7 +168,6 @@ async def test_a_follower_that_takes_some_offers_still_gets_every_event_once_and
     await reader
 
     assert seen == list(range(1, 201))
-    assert set(offered) == {True, False}
 
 
 @pytest.mark.parametrize("either_database", ["sqlite"])

@@ -17,7 +17,7 @@ _FIELDS_ONLY = (200, 0)
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class PreparedEvent:
     """An event that has no number yet."""
 
     type: str
@@ -39,10 +39,10 @@ def encode(payload: Payload, redact: Callable[[str], str]) -> str:
         if redact(text) == text:
             return text
     # Replacing inside the encoded text could break its syntax, so go string by string.
-    return to_json(_scrubbed(payload.model_dump(), redact), inf_nan_mode="null", fallback=repr).decode()
+    return to_json(_redacted(payload.model_dump(), redact), inf_nan_mode="null", fallback=repr).decode()
 
 
-def _scrubbed(value: Any, redact: Callable[[str], str]) -> Any:
+def _redacted(value: Any, redact: Callable[[str], str]) -> Any:
     match value:
         case str():
             # Lone surrogates come from undecodable file names and from JSON escapes.
@@ -50,9 +50,9 @@ def _scrubbed(value: Any, redact: Callable[[str], str]) -> Any:
         case bytes():
             return redact(value.decode("utf-8", "replace"))
         case dict():
-            return {_scrubbed(key, redact): _scrubbed(item, redact) for key, item in value.items()}
+            return {_redacted(key, redact): _redacted(item, redact) for key, item in value.items()}
         case list() | tuple() | set() | frozenset():
-            return [_scrubbed(item, redact) for item in value]
+            return [_redacted(item, redact) for item in value]
     return value
 
 
