@@ -1,6 +1,6 @@
 """What tasks and replies write in the log."""
 
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from agentevolver.event import Payload
 from agentevolver.model import DeltaPart, ErrorKind, Image, Message, Stop, Usage
@@ -130,13 +130,18 @@ class MessageDiscarded(Payload):
     """What the provider's error was, if there was one."""
 
 
+RejectionKind: TypeAlias = Literal["schema", "empty", "call"]
+
+
 class MessageRejected(Payload):
-    """An answer did not fit the agent's `output_schema`. The model is told why, and answers again."""
+    """A reply cannot stand as the answer. The model is told why, and replies again."""
 
     type = "message.rejected"
 
     message_id: str
     reason: str
+    kind: RejectionKind = "schema"
+    """It misses the agent's `output_schema`, is empty, or holds a tool call as text."""
 
 
 class AgentStarted(Payload):

@@ -60,6 +60,9 @@ class History:
         self.steps = 0
         self.usage = Usage()
         self.rejections = 0
+        """How many replies have been sent back since the last one that made a call."""
+        self.asked_about_call = False
+        """Whether one was sent back for holding a call as text."""
         self.repeats = Repeats()
         self.overflowed = False
         """Whether the provider has said that the window is full, and no summary has come since."""
@@ -132,8 +135,10 @@ class History:
             case MessageDiscarded.type:
                 self._discarded(event.parse(MessageDiscarded))
             case MessageRejected.type:
+                rejection = event.parse(MessageRejected)
                 self.rejections += 1
-                self._say(Message.user(event.parse(MessageRejected).reason))
+                self.asked_about_call |= rejection.kind == "call"
+                self._say(Message.user(rejection.reason))
             case CompactionStarted.type:
                 self.open_message = event.parse(CompactionStarted)
             case CompactionCompleted.type:
@@ -190,7 +195,7 @@ class History:
         self.conversation.calibrate(reply.usage)
         self.last_reply, self.open_message = reply, None
         if reply.message.calls:
-            self._round = Round.of(reply, self.read_seq)
+            self._round, self.rejections = Round.of(reply, self.read_seq), 0
             self.wanted_tools.update(wanted_by(reply.message.calls))
 
     def _discarded(self, attempt: MessageDiscarded) -> None:

@@ -7,15 +7,21 @@ from agentevolver.tool import Executor
 
 from .calls import run_calls
 from .compaction import compact, needs_compaction
-from .events import MessageCompleted, MessageDiscarded, MessageRejected
+from .events import MessageCompleted, MessageDiscarded, MessageRejected, RejectionKind
 from .output import parse_output
-from .replies import get_reply
+from .replies import callable_in, get_reply
 from .run import Run
 from .templates import render
+from .text_calls import objection
 from .types import Outcome, TaskError
 
 MAX_REPAIRS = 2
 MAX_IDLE_ROUNDS = 10
+_EMPTY = "Your reply was empty. Go on with the task, or give your answer."
+_ONLY_TEXT = (
+    "The model kept writing a tool call as text that could not be run. "
+    "Check that its server has tool calling switched on, or choose another model."
+)
 
 
 async def run_loop(run: Run, executor: Executor) -> Outcome:
@@ -39,7 +45,7 @@ async def _step(run: Run, executor: Executor) -> Outcome | None:
     elif calls := history.owed:
         await run_calls(run, executor, calls)
     elif answer := history.answer:
-        return _conclude(run, answer)
+        return await _conclude(run, executor, answer)
     elif limit := run.ledger.take_step(run.journal.branch, history, run.budget):
         raise _stopped(run, limit)
     elif (
@@ -59,21 +65,27 @@ async def _step(run: Run, executor: Executor) -> Outcome | None:
     return None
 
 
-def _conclude(run: Run, answer: MessageCompleted) -> Outcome | None:
+async def _conclude(run: Run, executor: Executor, answer: MessageCompleted) -> Outcome | None:
     """Make an outcome of the answer, or send it back for repair."""
     agent, text, output = run.agent, answer.message.text, None
     if answer.stop is Stop.REFUSAL:
         raise TaskError(f"The model refused. {answer.detail or ''}".strip())
     if answer.stop is Stop.MAX_TOKENS and not text.strip():
         raise TaskError("The model used up its output before it answered. Raise settings.max_tokens.")
+    if not text.strip():
+        _send_back(run, answer, "empty", _EMPTY, "The model gave no answer: its replies were empty.")
+        return None
+    tools = callable_in(text, run, await executor.tools.offered(run.ctx.providing(run)))
+    if reason := objection(text, tools, asked=run.history.asked_about_call):
+        _send_back(run, answer, "call", reason, _ONLY_TEXT)
+        return None
     if agent.output_schema is not None:
         try:
             output = parse_output(agent.output_schema, text)
         except ValueError as error:
-            if run.history.rejections >= MAX_REPAIRS:
-                raise TaskError(f"The answer still does not fit the output schema: {error}") from None
             reason = f"That answer does not fit the schema: {error}. Answer again, with the JSON alone."
-            run.journal.post(MessageRejected(message_id=answer.message_id, reason=reason))
+            failure = f"The answer still does not fit the output schema: {error}"
+            _send_back(run, answer, "schema", reason, failure)
             return None
     if agent.output_template:
         try:
@@ -81,6 +93,13 @@ def _conclude(run: Run, answer: MessageCompleted) -> Outcome | None:
         except ValueError as error:
             raise TaskError(f"The output template of {agent.name} failed: {error}") from None
     return Outcome(text, run.history.usage if run.depth else run.ledger.usage, output)
+
+
+def _send_back(run: Run, answer: MessageCompleted, kind: RejectionKind, reason: str, failure: str) -> None:
+    """Give the model the reason and another turn, or fail the task if it has had its turns."""
+    if run.history.rejections >= MAX_REPAIRS:
+        raise TaskError(failure)
+    run.journal.post(MessageRejected(message_id=answer.message_id, reason=reason, kind=kind))
 
 
 def _stopped(run: Run, limit: str) -> TaskError:

@@ -63,14 +63,23 @@ def parse_output(schema: Schema, text: str) -> Any:
     return value
 
 
+def fits(schema: Schema | None, text: str) -> bool:
+    """Whether there is a schema, and the text is an answer of that shape."""
+    with suppress(ValueError):
+        if schema is not None:
+            parse_output(schema, text)
+            return True
+    return False
+
+
 def _json_in(text: str) -> tuple[str, Any]:
     """Find JSON as models write it: bare, in a fence, or between sentences."""
     between = [text[text.find(first) : text.rfind(last) + 1] for first, last in ("{}", "[]")]
     for candidate in (text, *reversed(_FENCED.findall(text)), *sorted(between, key=len, reverse=True)):
         with suppress(ValueError, RecursionError):
-            return candidate, json.loads(candidate, parse_constant=_refuse)
+            return candidate, json.loads(candidate, parse_constant=refuse_constant)
     raise ValueError("it is not valid JSON")
 
 
-def _refuse(constant: str) -> NoReturn:
+def refuse_constant(constant: str) -> NoReturn:
     raise ValueError(f"JSON has no {constant}")

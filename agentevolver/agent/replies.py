@@ -3,20 +3,22 @@
 import asyncio
 import logging
 import random
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
 from agentevolver.config import Config
 from agentevolver.model import Model, ModelError, OnDelta, Reply, Request
 from agentevolver.store import new_id
-from agentevolver.tool import Executor
+from agentevolver.tool import Executor, Handle
 
 from .deltas import Deltas
 from .events import MessageCompleted, MessageDiscarded, MessageStarted
 from .middleware import layers, through
 from .offering import schemas
+from .output import fits
 from .run import Run
+from .text_calls import with_text_calls
 from .types import AgentSettings, TaskError
 
 logger = logging.getLogger(__name__)
@@ -39,6 +41,8 @@ async def get_reply(run: Run, executor: Executor) -> None:
             reply = await ask_model(run, request, deltas.add)
         finally:
             deltas.close()
+        names = callable_in(reply.message.text, run, offered)
+        reply = with_text_calls(reply, names, request.messages, asked=history.asked_about_call)
         journal.post(
             MessageCompleted(
                 message_id=message_id,
@@ -50,6 +54,11 @@ async def get_reply(run: Run, executor: Executor) -> None:
         )
 
     await persist(run, attempt)
+
+
+def callable_in(text: str, run: Run, offered: Sequence[Handle]) -> set[str]:
+    """Return the tools that JSON in this text might be calling. An answer of the shape asked for is data."""
+    return set() if fits(run.agent.output_schema, text) else {tool.name for tool in offered}
 
 
 async def ask_model(run: Run, request: Request, on_delta: OnDelta) -> Reply:

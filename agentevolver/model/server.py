@@ -23,6 +23,7 @@ from .types import (
     Reply,
     Request,
 )
+from .wire.reasoning import ReasoningStream, without_markup
 
 MAX_OPEN_MODELS = 64
 MAX_SPEC_CHARS = 256
@@ -104,9 +105,11 @@ class Models:
         base_url: str | None = None,
     ) -> Reply:
         lease = self._lease(spec, key, base_url)
+        stream = ReasoningStream(on_delta)
         try:
             async with lease.use() as model:
-                reply = await model.reply(request, on_delta)
+                reply = without_markup(await model.reply(request, stream.add))
+            stream.flush()
         except ModelError as error:
             advice = ""
             if error.kind == "auth" and lease.provider.key_variable:

@@ -167,7 +167,7 @@ class Transcript:
             )
 
     def _on_message_rejected(self, rejection: Payload) -> None:
-        self._notice(f"That answer does not fit the agent's schema: {rejection['reason']}", "yellow")
+        self._notice(f"Asked again. {rejection['reason']}", "yellow")
 
     def _on_tool_started(self, call: Payload) -> None:
         self._calls[call["call_id"]] = describe_call(call["name"], call["arguments"])

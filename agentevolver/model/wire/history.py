@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from ..types import Image, Json, Message, Part, Text, Thinking, ToolCall, ToolResult
 from .dialect import Target
+from .reasoning import is_from_text
 from .text import encode
 
 FAILURE_PREFIX = "Error: "
@@ -161,7 +162,7 @@ def _repair(message: Message, answers: Sequence[Message], ids: Sequence[str], ta
             call_id = next(sent_ids)
             parts.append(part.model_copy(update={"id": call_id, "name": name}))
             results.append(_take_result(part, unclaimed, call_id, target))
-        elif not isinstance(part, Image | ToolResult) and not _is_blank(part):
+        elif not (isinstance(part, Image | ToolResult) or _is_blank(part) or is_from_text(part)):
             parts.append(part)
     # Reasoning that led to nothing is left by a cut reply, and is refused when sent back.
     while parts and _is_reasoning(parts[-1]):

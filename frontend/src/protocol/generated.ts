@@ -1153,10 +1153,12 @@ export interface MessageDiscarded {
   kind: "transient" | "auth" | "quota" | "overflow" | "replay" | "image" | "invalid" | "unconfigured" | null;
 }
 
-/** An answer did not fit the agent's `output_schema`. The model is told why, and answers again. */
+/** A reply cannot stand as the answer. The model is told why, and replies again. */
 export interface MessageRejected {
   message_id: string;
   reason: string;
+  /** It misses the agent's `output_schema`, is empty, or holds a tool call as text. */
+  kind: "schema" | "empty" | "call";
 }
 
 /** One attempt at a reply. It ends in `message.completed` or `message.discarded`. */

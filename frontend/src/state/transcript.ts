@@ -142,6 +142,7 @@ function applyWork(
       const cutAt = event.truncated ? event.seq_no : undefined;
       if (text || thinking || note)
         put(items, { kind: "reply", id, text, thinking, streaming: false, note, cutAt });
+      else take(items, id); // What streamed as text turned out to be a call.
       return;
     }
     case "message.discarded": {

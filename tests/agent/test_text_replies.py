@@ -1,0 +1,174 @@
+"""Replies that look like an answer and are none: a call written as text, nothing at all, or reasoning."""
+
+import json
+
+import pytest
+
+from agentevolver.model import Call, Stop, Turn
+
+from .desk import payloads
+
+ARGUMENTS = {"path": "a.txt", "content": "<b>\n```\n</tool_call>"}
+CALL = json.dumps({"name": "write_file", "arguments": ARGUMENTS})
+TAGGED = f"<tool_call>\n{CALL}\n</tool_call>"
+FENCED = f"```json\n{CALL}\n```"
+LOOK = Turn(calls=[Call("list_dir", {"path": "."})])
+
+every_api = pytest.mark.parametrize("model", ["anthropic:m", "openai:m", "openai-chat:m"])
+
+
+def rejections(events):
+    return [each["kind"] for each in payloads(events, "message.rejected")]
+
+
+def ran(events):
+    return [each["arguments"] for each in payloads(events, "tool.started")]
+
+
+def streamed(events, part):
+    return "".join(each["text"] for each in payloads(events, "message.delta") if each["part"] == part)
+
+
+@every_api
+async def test_a_call_alone_between_tags_is_run_and_goes_back_as_a_real_call(desk, model):
+    events = await desk.run([TAGGED, "Written."], model=model)
+
+    _, call, result = desk.model.prompts[-1].messages
+    assert (desk.workspace / "a.txt").read_text() == ARGUMENTS["content"]
+    assert (call.text, call.calls[0].id) == ("", result.results[0].call_id)
+    assert events[-1].payload["text"] == "Written." and not rejections(events)
+
+
+@every_api
+@pytest.mark.parametrize(
+    "text", [CALL, FENCED, f"I will write it. {TAGGED}"], ids=["bare", "fenced", "words"]
+)
+async def test_what_might_be_an_example_is_run_only_when_the_model_sends_it_again(desk, model, text):
+    events = await desk.run([text, text, "Written."], model=model)
+
+    assert rejections(events) == ["call"] and ran(events) == [ARGUMENTS]
+    assert "was not run" in desk.model.prompts[1].text
+    assert events[-1].payload["text"] == "Written."
+
+
+async def test_each_spelling_of_a_call_is_read(desk):
+    look = '{"name": "list_dir", "arguments": {"path": "."}}'
+    nested = {"type": "function", "function": {"name": "list_dir", "arguments": '{"path": "."}'}}
+    once = [
+        f"<tool_call>{look}",
+        f"<tool_call>\n```json\n{look}\n```\n</tool_call>",
+        f"```\n<tool_call>{look}</tool_call>\n```",
+        f"[TOOL_CALLS][{look}]",
+        f"<|python_tag|>{look.replace('arguments', 'parameters')}",
+        json.dumps({"tool_calls": [nested]}, indent=2),
+        f"<think>Look first.</think>\n{look}",
+    ]
+    twice = [f"[{look}, {look}]", f"{look}\n{look}", f"<tool_call>{look}</tool_call>\n" * 2]
+
+    for texts, count in ((once, 1), (twice, 2)):
+        for text in texts:
+            events = await desk.run([look, text, "Seen."])
+            assert ran(events) == [{"path": "."}] * count, text
+
+
+@every_api
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Turn(f"Here is the call:\n{FENCED}"),
+        Turn(CALL[:-1]),
+        Turn(f"```json\n{CALL}\n{CALL}\n```"),
+        Turn("<tool_call>\n<function=write_file>\n</function>\n</tool_call>"),
+        Turn(f"{TAGGED}\nThe file is written."),
+        Turn(TAGGED, stop=Stop.MAX_TOKENS),
+    ],
+    ids=["introduced", "broken", "crowded", "xml", "imagined", "cut"],
+)
+async def test_a_call_that_stays_text_fails_the_task(desk, model, reply):
+    events = await desk.run(lambda _: reply, model=model)
+
+    assert rejections(events) == ["call", "call"] and not ran(events)
+    assert "tool call as text" in events[-1].payload["error"]
+
+
+@every_api
+async def test_an_example_of_a_real_tools_call_is_never_run(desk, model):
+    shown = f"{FENCED}\nThat is how it looks. It was not run."
+
+    for first in (CALL, FENCED, shown, f"Like this: {TAGGED}"):
+        events = await desk.run([first, shown], model=model)
+
+        assert events[-1].payload["text"] == shown and not ran(events)
+
+
+async def test_tags_that_the_model_may_be_quoting_are_not_run_unasked(desk):
+    (desk.workspace / "log.txt").write_text(TAGGED)
+    read = Turn(calls=[Call("read_file", {"path": "log.txt"})])
+
+    await desk.run([read, TAGGED, "It holds a call."], "Print log.txt.")
+
+    assert not (desk.workspace / "a.txt").exists()
+
+
+@every_api
+async def test_an_answer_that_only_resembles_markup_stands_as_it_is(desk, model):
+    answers = [
+        '{"name": "get_weather", "arguments": {"city": "Oslo"}}',
+        '{"name": "write_file", "description": "Writes.", "parameters": {"type": "object"}}',
+        '["<tool_call>{", "a</think>b"]',
+        'Send `{"name": "list_dir", "arguments": {}}` between <tool_call> and </tool_call>.',
+        "Reasoning goes between <think> and </think>\nin some models.",
+        "So:\n```\n<think>\nHm.\n</think>\n```\n",
+        "<thin ice>",
+        "<th",
+    ]
+
+    for answer in answers:
+        events = await desk.run([Turn(answer, chunks=9)], model=model)
+
+        assert events[-1].payload["text"] == streamed(events, "text") == answer
+        assert not rejections(events)
+
+
+@every_api
+async def test_a_structured_answer_in_the_shape_of_a_call_is_data(desk, model):
+    desk.declare("router", "output_schema: {type: object, required: [name, arguments]}")
+
+    events = await desk.run([f"Like this: {TAGGED}", CALL], agent="router", model=model)
+
+    assert events[-1].payload["output"] == json.loads(CALL) and not ran(events)
+
+
+@every_api
+async def test_an_empty_reply_is_asked_for_again_and_then_fails_the_task(desk, model):
+    mended = await desk.run([LOOK, Turn(), LOOK, Turn(" \n"), Turn(thinking="Hm."), "Empty."], model=model)
+    silent = await desk.run([LOOK, Turn(), Turn("<think>Hm."), Turn()], model=model)
+
+    assert rejections(mended) == ["empty"] * 3 and mended[-1].payload["text"] == "Empty."
+    assert "gave no answer" in silent[-1].payload["error"]
+
+
+@every_api
+async def test_reasoning_between_tags_is_thinking_as_it_streams_and_is_never_sent_back(desk, model):
+    events = await desk.run([Turn(f"\n<think>Maybe {CALL}</think>\n\nFour.", chunks=40)], model=model)
+    await desk.run(["Yes."], model=model)
+
+    assert events[-1].payload["text"] == streamed(events, "text").strip() == "Four."
+    assert streamed(events, "thinking") == f"Maybe {CALL}"
+    assert b"Maybe" not in desk.model.prompts[-1].raw and b"Four." in desk.model.prompts[-1].raw
+
+
+@every_api
+async def test_no_form_of_reasoning_reaches_the_answer(desk, model):
+    for text in (
+        "<think>\n\n</think>\nFour.",
+        "Two and two.\n</think>\n\nFour.",
+        "Two and two.</think>\nFour.",
+        "<thinking>A.</thinking><thinking>B.</thinking>Four.",
+        "[THINK]Hm.[/THINK]Four.",
+        "Four.\n<think>Was that right?</think>",
+        "Four.\n<think>Was that",
+    ):
+        events = await desk.run([text], model=model)
+
+        assert events[-1].payload["text"] == "Four.", text
