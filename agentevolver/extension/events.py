@@ -3,11 +3,10 @@
 from typing import Literal
 
 from agentevolver.capability import Kind
-from agentevolver.event import RUNTIME_STREAM, Log, Payload
+from agentevolver.event import RUNTIME_STREAM, Log, Payload, stream_exists
 from agentevolver.model import Usage
 from agentevolver.store import Transaction
 
-from .ledger import stream_exists
 from .types import Author, Check, Verdict
 
 Change = Literal[

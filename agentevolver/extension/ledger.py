@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from agentevolver.agent import TaskSubmitted
 from agentevolver.capability import NotFound
-from agentevolver.event import timestamp
+from agentevolver.event import find_events, timestamp
+from agentevolver.event import stream_exists as stream_exists
 from agentevolver.store import Row, Store, Transaction, now_ms
 
 from .canonical import canonical, fingerprint, sha256
@@ -181,12 +182,7 @@ def with_replay_results(tx: Transaction, verification: Verification) -> Verifica
 
 def request_behind(tx: Transaction, author: Author) -> str:
     """Return what the author's task was asked. It is never copied, so that it goes with its session."""
-    row = author.task_id and tx.one(
-        "SELECT payload FROM events WHERE stream = ? AND task_id = ? AND type = ? LIMIT 1",
-        (author.session_id, author.task_id, TaskSubmitted.type),
-    )
-    return str(json.loads(row["payload"])["content"]) if row else ""
-
-
-def stream_exists(tx: Transaction, stream: str | None) -> bool:
-    return tx.one("SELECT id FROM streams WHERE id = ?", (stream,)) is not None
+    if not (author.session_id and author.task_id):
+        return ""
+    found = find_events(tx, author.session_id, [TaskSubmitted.type], task_id=author.task_id, limit=1)
+    return str(found[0].payload["content"]) if found else ""

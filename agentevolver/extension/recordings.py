@@ -4,11 +4,10 @@ import json
 from dataclasses import dataclass
 
 from agentevolver.capability import NotFound, User
-from agentevolver.event import RUNTIME_STREAM
+from agentevolver.event import RUNTIME_STREAM, stream_exists
 from agentevolver.store import Store, Transaction
 
 from .canonical import fitting, show
-from .ledger import stream_exists
 from .types import Json, Key
 from .views import RecordedCall
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from agentevolver.capability import AgentEvolverError, Conflict, InvalidRequest, Unavailable, User
+from agentevolver.event import stream_exists
 from agentevolver.store import Outage, Row, Store, Transaction, now_ms
 
 from .wire import AnswerTooLarge
@@ -59,14 +60,21 @@ class Receipt:
     def settling(self, result: bytes, *, withheld: bool = False) -> Callable[[Transaction], None]:
         """Return the write that keeps the answer. A command may add it to its own last transaction."""
         kept = _WITHHELD if withheld else result.decode()
-        session_id = str(json.loads(result).get("session_id") or self._session_id)
+        named = json.loads(result).get("session_id") or self._session_id
+        session_id = None if named is None else str(named)
 
         def settle(tx: Transaction) -> None:
             tx.execute(
                 "INSERT INTO receipts (id, fingerprint, created_ms, result, stream) "
-                "VALUES (?, ?, ?, ?, (SELECT id FROM streams WHERE id = ?)) "
+                "VALUES (?, ?, ?, ?, ?) "
                 "ON CONFLICT (id) DO UPDATE SET result = excluded.result, stream = excluded.stream",
-                (self._key, self.fingerprint, now_ms(), kept, session_id),
+                (
+                    self._key,
+                    self.fingerprint,
+                    now_ms(),
+                    kept,
+                    session_id if stream_exists(tx, session_id) else None,
+                ),
             )
             tx.execute("DELETE FROM receipts WHERE created_ms < ?", (now_ms() - KEPT_FOR_MS,))
             tx.after_commit(lambda: setattr(self, "settled", True))

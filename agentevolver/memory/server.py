@@ -1,7 +1,6 @@
 """The registry of memory stores, and one runtime's use of them."""
 
 import asyncio
-import json
 import logging
 import re
 from collections.abc import Awaitable, Sequence
@@ -11,7 +10,7 @@ from typing import TypeVar
 
 from agentevolver.capability import AgentEvolverError, Context, Manager, Unavailable
 from agentevolver.config import Config
-from agentevolver.event import Log, payload_types
+from agentevolver.event import Log, find_events, payload_types
 from agentevolver.model import ModelError, Models
 from agentevolver.store import Transaction
 
@@ -141,12 +140,15 @@ class Memories:
         await self._log.store.write(finish)
 
     async def _request(self, ctx: Context) -> str:
-        row = await self._log.store.one(
-            "SELECT payload FROM events WHERE stream = ? AND task_id = ? AND type = 'task.submitted' "
-            "ORDER BY seq_no DESC LIMIT 1",
-            (ctx.session_id, ctx.task_id),
+        stream, task_id = ctx.session_id, ctx.task_id
+        if not (stream and task_id):
+            return ""
+        found = await self._log.store.read(
+            lambda tx: find_events(
+                tx, stream, ["task.submitted"], task_id=task_id, newest_first=True, limit=1
+            )
         )
-        return str(json.loads(row["payload"]).get("content", "")) if row else ""
+        return str(found[0].payload.get("content", "")) if found else ""
 
     def _storable(self, text: str) -> str:
         return _UNSTORABLE.sub("\ufffd", self._config.redactor.redact(text))

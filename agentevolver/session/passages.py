@@ -25,6 +25,15 @@ def file_passage(tx: Transaction, session_id: str, seq_no: int, text: str) -> No
     )
 
 
+def copy_passages(tx: Transaction, origin_id: str, session_id: str, last_seq: int) -> None:
+    """Give a fork its origin's passages up to `last_seq`, except the name."""
+    tx.execute(
+        "INSERT INTO passages (session_id, seq_no, folded) SELECT CAST(? AS TEXT), seq_no, folded "
+        "FROM passages WHERE session_id = ? AND seq_no > ? AND seq_no <= ?",
+        (session_id, origin_id, NAME_SEQ, last_seq),
+    )
+
+
 def file_event(tx: Transaction, event: Event) -> None:
     """Make a request or an answer searchable, as the log has it: redacted."""
     file_passage(tx, event.stream, event.seq_no, words_of(event.payload))

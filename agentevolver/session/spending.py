@@ -5,6 +5,7 @@ from collections import defaultdict
 from pydantic import BaseModel
 
 from agentevolver.agent import CompactionCompleted, MessageCompleted
+from agentevolver.event import find_events
 from agentevolver.model import Usage
 from agentevolver.store import Row, Transaction, now_ms
 
@@ -59,11 +60,9 @@ def used_so_far(tx: Transaction, task: Row) -> Usage:
     """Return what a task has used, given its row."""
     if task["status"] != "running":
         return usage_in(task)
-    replies = tx.all(
-        "SELECT payload FROM events WHERE stream = ? AND seq_no > ? AND task_id = ? AND type IN (?, ?)",
-        (task["session_id"], task["seq_no"], task["id"], MessageCompleted.type, CompactionCompleted.type),
-    )
-    return sum((_Metered.model_validate_json(reply["payload"]).usage for reply in replies), Usage())
+    metered = [MessageCompleted.type, CompactionCompleted.type]
+    replies = find_events(tx, task["session_id"], metered, after_seq=task["seq_no"], task_id=task["id"])
+    return sum((_Metered.model_validate_json(reply.payload_json).usage for reply in replies), Usage())
 
 
 def spent(tx: Transaction, owner: str | None, since_ms: int, step_ms: int) -> list[Spent]:

@@ -2,7 +2,7 @@
 
 from .backup import back_up, check_database
 from .server import DATABASE_FILE, copy_to_postgres, open_store
-from .types import Disconnected, Outage, Row, Store, Transaction, new_id, now_ms
+from .types import Disconnected, Outage, Row, Store, Transaction, new_id, now_ms, placeholders
 
 __all__ = [
     "DATABASE_FILE",
@@ -17,4 +17,5 @@ __all__ = [
     "new_id",
     "now_ms",
     "open_store",
+    "placeholders",
 ]

@@ -4,7 +4,7 @@ import logging
 import secrets
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
 from typing import Any, ClassVar, Protocol, TypeVar
 
@@ -137,6 +137,11 @@ def run_callbacks(callbacks: Iterable[Callable[[], None]]) -> None:
             callback()
         except Exception:
             logger.exception("A callback failed after its transaction had committed")
+
+
+def placeholders(values: Sized) -> str:
+    """Return what goes inside `IN (...)` for these values. With none, it matches nothing."""
+    return ", ".join("?" * len(values)) or "NULL"
 
 
 def new_id(prefix: str) -> str:

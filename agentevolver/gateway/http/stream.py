@@ -19,6 +19,8 @@ from agentevolver.capability import (
     User,
     describe_invalid,
 )
+from agentevolver.event import has_event
+from agentevolver.store import Transaction
 
 from ..commands.task import SubmitParams
 from ..peer import Transport
@@ -76,11 +78,7 @@ class TaskStream(Response, Transport):
         self._after_seq = max(position.seq_no, task["seq_no"] - 1)
         if self._after_seq > await self._gateway.runtime.log.head(task["session_id"]):
             raise InvalidRequest(f"Last-Event-ID: the session has no event {position.seq_no}.")
-        if task["finished_at"] and not await self._gateway.runtime.store.one(
-            "SELECT 1 FROM events WHERE stream = ? AND seq_no > ? AND task_id = ? AND branch IS NULL "
-            "AND type IN (?, ?, ?) LIMIT 1",
-            (task["session_id"], self._after_seq, position.task_id, *_ENDINGS),
-        ):
+        if task["finished_at"] and not await self._gateway.runtime.store.read(self._ending_lies_ahead):
             return Response(status_code=HTTPStatus.NO_CONTENT)  # It tells an EventSource to stop.
         return self
 
@@ -101,6 +99,12 @@ class TaskStream(Response, Transport):
 
     def disconnect(self, code: int, reason: str) -> None:
         self._end(Unauthorized(reason) if code == CLOSE_REVOKED else Unavailable(reason, stopping=True))
+
+    def _ending_lies_ahead(self, tx: Transaction) -> bool:
+        session_id, task_id = self._accepted.session_id, self._accepted.task_id
+        return has_event(
+            tx, session_id, _ENDINGS, after_seq=self._after_seq, task_id=task_id, main_branch=True
+        )
 
     async def _serve(self, receive: Receive) -> AgentEvolverError | None:
         peer = self._gateway.connect(self._user, self, self._token)

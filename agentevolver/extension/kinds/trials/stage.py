@@ -10,7 +10,7 @@ from agentevolver.agent import DELTAS, Run, read_branches
 from agentevolver.approval import Approvals
 from agentevolver.capability import Context, Response
 from agentevolver.environment import Environments
-from agentevolver.event import Journal, Log
+from agentevolver.event import Journal, Log, streams_before
 from agentevolver.model import Usage
 from agentevolver.sandbox import Sandbox, ShellSettings, remove
 from agentevolver.store import new_id, now_ms
@@ -125,12 +125,9 @@ class Stage:
 
     async def _sweep(self) -> None:
         """Remove what a crash left. Younger runs may be another process's, and still going."""
-        rows = await self._log.store.all(
-            "SELECT id FROM streams WHERE id LIKE ? AND id < ?",
-            (f"{PREFIX}%", f"{PREFIX}{now_ms() - ABANDONED_MS}"),
-        )
-        for row in rows:
-            await self._clear(row["id"])
+        before = f"{PREFIX}{now_ms() - ABANDONED_MS}"
+        for stream in await self._log.store.read(lambda tx: streams_before(tx, PREFIX, before)):
+            await self._clear(stream)
 
 
 class UnrecordedTools(ToolSource):
