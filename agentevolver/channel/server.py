@@ -11,9 +11,9 @@ from agentevolver.capability import Unavailable, needing_extra
 from agentevolver.config import Config, ConfigError
 from agentevolver.plugin import registering
 
-from .courier import Courier
-from .intake import Intake
-from .ledger import Ledger
+from .inbound import Inbound
+from .outbound import Outbound
+from .tables import ChannelTables
 from .types import Channel, channel_manager
 from .waiting import Backoff, describe, stop
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-REVIEW_EVERY_S = 2
+CHECK_EVERY_S = 2
 """How soon a change of secrets or plugins is noticed."""
 _READ_ON_EACH_MESSAGE = {"allow", "agent", "messages_per_hour"}
 
@@ -55,14 +55,14 @@ class Channels:
         channel_manager.discover(f"{__package__}.default")
         await self._gateway.runtime.plugins.accept(Channel, registering(channel_manager))
         self._stop_listening = self._config.on_change(self._changed.set)
-        self._reviewing = asyncio.create_task(self._review())
+        self._following = asyncio.create_task(self._follow_settings())
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self._stop_listening()
-        await stop(self._reviewing, *(task for _, task in self._running.values()))
+        await stop(self._following, *(task for _, task in self._running.values()))
 
-    async def _review(self) -> NoReturn:
+    async def _follow_settings(self) -> NoReturn:
         while True:
             self._changed.clear()
             wanted = {
@@ -73,9 +73,9 @@ class Channels:
                     await stop(task)
                     del self._running[name]
             for name in wanted.keys() - self._running.keys():
-                self._running[name] = wanted[name], asyncio.create_task(self._keep_up(wanted[name][0]))
+                self._running[name] = wanted[name], asyncio.create_task(self._keep_connected(wanted[name][0]))
             with suppress(TimeoutError):
-                async with asyncio.timeout(REVIEW_EVERY_S):
+                async with asyncio.timeout(CHECK_EVERY_S):
                     await self._changed.wait()
 
     def _setup(self, channel: Channel) -> object:
@@ -87,7 +87,7 @@ class Channels:
         secrets = [self._config.secrets.get(name) for name in channel.secrets]
         return (settings.model_dump(exclude=_READ_ON_EACH_MESSAGE), secrets) if settings.enabled else None
 
-    async def _keep_up(self, definition: Channel) -> None:
+    async def _keep_connected(self, definition: Channel) -> None:
         backoff = Backoff(f"The {definition.name} channel", self._config.redactor.redact)
         while True:
             try:
@@ -101,22 +101,22 @@ class Channels:
                 await backoff.after(error)
 
     async def _serve(self, channel: Channel, backoff: Backoff) -> NoReturn:
-        ledger = Ledger(self._gateway.runtime.store, channel.name)
-        courier = Courier(channel, self._gateway, ledger)
-        intake = Intake(channel, self._gateway, ledger, courier)
+        tables = ChannelTables(self._gateway.runtime.store, channel.name)
+        outbound = Outbound(channel, self._gateway, tables)
+        inbound = Inbound(channel, self._gateway, tables, outbound)
         try:
-            for chat in await ledger.chats_owed():
-                courier.wake(chat)
+            for chat in await tables.chats_with_pending_replies():
+                outbound.wake(chat)
             # Replies go on while listening is retried: one cut off halfway would be sent twice.
             while True:
                 try:
-                    await self._listen(channel, intake)
+                    await self._listen(channel, inbound)
                 except Exception as error:
                     await backoff.after(error)
         finally:
-            await courier.close()
+            await outbound.close()
 
-    async def _listen(self, channel: Channel, intake: Intake) -> NoReturn:
+    async def _listen(self, channel: Channel, inbound: Inbound) -> NoReturn:
         redact = self._config.redactor.redact
         async with aclosing(channel.messages()) as messages:
             async for message in messages:
@@ -124,7 +124,7 @@ class Channels:
                 backoff = Backoff(f"A message from {channel.name}", redact)
                 while True:
                     try:
-                        await intake.take(message)
+                        await inbound.receive(message)
                     except Unavailable as error:
                         await backoff.after(error)
                         continue

@@ -19,7 +19,7 @@ from agentevolver.config import Config
 from agentevolver.store import Row, Store, Transaction, now_ms
 
 from .connection import REQUEST_TIMEOUT, reason_of
-from .types import ClusterSettings, Line
+from .types import ClusterSettings, WorkflowState
 from .workflow import RELEASE_TIMEOUT, SessionWorkflow
 
 logger = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ class Outbox:
         self._takeover_s = config.section(ClusterSettings).takeover_s
         self._sessions: set[str] = set()
         self._woken = asyncio.Event()
-        self._complaint: str | None = None
+        self._last_warning: str | None = None
 
     async def __aenter__(self) -> Self:
         self._loops = [asyncio.create_task(self._send_when_woken()), asyncio.create_task(self._sweep())]
@@ -92,9 +92,9 @@ class Outbox:
             due = await self._store.all(f"{_DUE} {which}", (now_ms(), *params))
             taken = await asyncio.gather(*map(self._announce, due))
             if sent := [task for task, ok in zip(due, taken, strict=True) if ok]:
-                await self._store.write(lambda tx: _put_off(tx, sent))
+                await self._store.write(lambda tx: _postpone(tx, sent))
         except Unavailable as outage:
-            self._complain(outage.message)
+            self._warn_once(outage.message)
         except Exception:
             logger.exception("Tasks could not be announced; trying again")
         else:
@@ -105,7 +105,7 @@ class Outbox:
         try:
             await self._client.start_workflow(
                 SessionWorkflow.run,
-                Line(task["session_id"], self._takeover_s),
+                WorkflowState(task["session_id"], self._takeover_s),
                 id=self._workflow_id(task["session_id"]),
                 task_queue=self._queue,
                 task_timeout=timedelta(seconds=self._takeover_s),
@@ -114,21 +114,21 @@ class Outbox:
                 rpc_timeout=REQUEST_TIMEOUT,
             )
         except RPCError as error:
-            self._complain(f"Temporal cannot be reached: {reason_of(error)}.")
+            self._warn_once(f"Temporal cannot be reached: {reason_of(error)}.")
             return False
-        self._complaint = None
+        self._last_warning = None
         return True
 
     def _workflow_id(self, session_id: str) -> str:
         return f"{self._queue}/{session_id}"
 
-    def _complain(self, complaint: str) -> None:
-        if complaint != self._complaint:
-            logger.warning("New tasks have to wait. %s", complaint)
-        self._complaint = complaint
+    def _warn_once(self, warning: str) -> None:
+        if warning != self._last_warning:
+            logger.warning("New tasks have to wait. %s", warning)
+        self._last_warning = warning
 
 
-def _put_off(tx: Transaction, sent: list[Row]) -> None:
+def _postpone(tx: Transaction, sent: list[Row]) -> None:
     # One that has been cancelled meanwhile stays due. Sorted, so that two nodes cannot deadlock.
     for task in sorted(sent, key=lambda task: str(task["id"])):
         tx.execute(

@@ -36,14 +36,16 @@ class Node:
         self._outbox = Outbox(self._client, self._queue, self._store, self._config)
         self._stack.push_async_callback(self._worker.close)
         await self._stack.enter_async_context(self._outbox)
-        self._store.listen(self._hear)
+        self._store.listen(self._on_notice)
 
     async def take_tasks(self) -> asyncio.Future[None]:
-        """Run tasks here until this closes. The future that is returned fails if Temporal turns us away."""
-        from .shift import Shift
+        """Run tasks here until this closes. The returned future fails if Temporal refuses this worker."""
+        from .activities import ActivityRunner
 
-        shift = Shift(self._client, self._queue, self._worker, self._store, self._config, self._holdings)
-        return (await self._stack.enter_async_context(shift)).ended
+        runner = ActivityRunner(
+            self._client, self._queue, self._worker, self._store, self._config, self._holdings
+        )
+        return (await self._stack.enter_async_context(runner)).ended
 
     async def wake(self, session_id: str) -> None:
         self._outbox.send_soon(session_id)
@@ -59,7 +61,7 @@ class Node:
     async def close(self) -> None:
         await self._stack.aclose()
 
-    def _hear(self, topic: str) -> None:
+    def _on_notice(self, topic: str) -> None:
         if topic.startswith(_CANCELLED):
             self._worker.interrupt(topic.removeprefix(_CANCELLED))
 

@@ -27,8 +27,8 @@ class Holdings:
 
 
 @dataclass(slots=True)
-class Line:
-    """One session's place in Temporal. Later releases may only add fields with defaults, here and below."""
+class WorkflowState:
+    """One session's workflow. Later releases may only add fields with defaults, here and below."""
 
     session_id: str
     takeover_s: float
@@ -39,14 +39,14 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
+class RunRequest:
     session_id: str
     task_id: str
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
-    """A worker's answer to an `Order`. It names the same task again if that is still unfinished."""
+class RunResult:
+    """A worker's answer to a `RunRequest`. It names the same task again if that is still unfinished."""
 
     next_task_id: str | None
     holder: str | None

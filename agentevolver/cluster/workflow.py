@@ -11,7 +11,7 @@ from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, CancelledError
 
-from .types import RELEASE, RUN_TASK, Line, Order, Report
+from .types import RELEASE, RUN_TASK, RunRequest, RunResult, WorkflowState
 
 HOLDER_WAIT = timedelta(seconds=5)
 """How long a task waits for the worker that has its session's holdings, before any other may take it."""
@@ -27,8 +27,8 @@ _UNTIL_DONE = RetryPolicy(initial_interval=timedelta(milliseconds=100), maximum_
 @workflow.defn(name="session")
 class SessionWorkflow:
     @workflow.init
-    def __init__(self, line: Line) -> None:
-        self._line = line
+    def __init__(self, state: WorkflowState) -> None:
+        self._state = state
         self._announced: str | None = None
         self._cancelled: set[str] = set()
         self._deleted = False
@@ -45,54 +45,54 @@ class SessionWorkflow:
         self._deleted = True
 
     @workflow.run
-    async def run(self, line: Line) -> None:
+    async def run(self, state: WorkflowState) -> None:
         while task_id := await self._next():
             if workflow.info().get_current_history_length() > MAX_HISTORY_EVENTS:
-                line.task_id = task_id
-                workflow.continue_as_new(line)
+                state.task_id = task_id
+                workflow.continue_as_new(state)
             await self._run(task_id)
-        if self._deleted and line.holder:
+        if self._deleted and state.holder:
             with suppress(ActivityError):  # A worker that has died holds nothing.
                 await workflow.execute_activity(
                     RELEASE,
-                    line.session_id,
-                    task_queue=line.holder,
+                    state.session_id,
+                    task_queue=state.holder,
                     schedule_to_start_timeout=HOLDER_WAIT,
                     start_to_close_timeout=RELEASE_TIMEOUT,
                     retry_policy=_ONCE,
                 )
 
     async def _next(self) -> str | None:
-        line = self._line
-        if line.holder and not line.task_id:
+        state = self._state
+        if state.holder and not state.task_id:
             with suppress(TimeoutError):
                 await workflow.wait_condition(
                     lambda: bool(self._announced or self._deleted), timeout=HOLDER_REMEMBERED
                 )
-        # Each report looks at the database afresh, so it will cover whatever has been announced so far.
-        task_id = line.task_id or self._announced
+        # Each result looks at the database afresh, so it will cover whatever has been announced so far.
+        task_id = state.task_id or self._announced
         self._announced = None
         self._cancelled.clear()
         return None if self._deleted else task_id
 
     async def _run(self, task_id: str) -> None:
-        line = self._line
+        state = self._state
         running = workflow.start_activity(
             RUN_TASK,
-            Order(line.session_id, task_id),
-            result_type=Report,
-            task_queue=line.holder,
-            schedule_to_start_timeout=HOLDER_WAIT if line.holder else None,
+            RunRequest(state.session_id, task_id),
+            result_type=RunResult,
+            task_queue=state.holder,
+            schedule_to_start_timeout=HOLDER_WAIT if state.holder else None,
             start_to_close_timeout=_NO_LIMIT,
-            heartbeat_timeout=timedelta(seconds=line.takeover_s),
-            retry_policy=_ONCE if line.holder else _UNTIL_DONE,
+            heartbeat_timeout=timedelta(seconds=state.takeover_s),
+            retry_policy=_ONCE if state.holder else _UNTIL_DONE,
             cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
         )
         await workflow.wait_condition(lambda: running.done() or task_id in self._cancelled)
         running.cancel()
         try:
-            report: Report = await running
+            result: RunResult = await running
         except ActivityError as error:
             # It is still unfinished. If it was cancelled, the worker that takes it next will record that.
-            report = Report(task_id, line.holder if isinstance(error.cause, CancelledError) else None)
-        line.task_id, line.holder = report.next_task_id, report.holder
+            result = RunResult(task_id, state.holder if isinstance(error.cause, CancelledError) else None)
+        state.task_id, state.holder = result.next_task_id, result.holder

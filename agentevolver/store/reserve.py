@@ -18,7 +18,7 @@ class Reserve:
         self._path = path
         self._refill_at = 0.0
 
-    def give_slice(self) -> None:
+    def release_some(self) -> None:
         self._refill_at = time.monotonic() + REFILL_INTERVAL_S
         with suppress(OSError):
             os.truncate(self._path, max(self._path.stat().st_size - SLICE_BYTES, 0))

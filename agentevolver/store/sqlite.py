@@ -93,10 +93,10 @@ class SqliteStore(Store):
         self._writer.start()
 
     async def write(self, work: Callable[[Transaction], T]) -> T:
-        return cast(T, await self._hand_over(_Job(work, self._loop.create_future())))
+        return cast(T, await self._enqueue(_Job(work, self._loop.create_future())))
 
     async def scrub(self) -> None:
-        await self._hand_over(_Job(lambda _: None, self._loop.create_future(), scrubs=True))
+        await self._enqueue(_Job(lambda _: None, self._loop.create_future(), scrubs=True))
 
     async def read(self, work: Callable[[Transaction], T]) -> T:
         self._require_open()
@@ -125,7 +125,7 @@ class SqliteStore(Store):
             self._jobs.put(None)
             await asyncio.to_thread(self._disconnect)
 
-    def _hand_over(self, job: _Job) -> asyncio.Future[Any]:
+    def _enqueue(self, job: _Job) -> asyncio.Future[Any]:
         self._require_open()
         self._jobs.put(job)
         return job.done
@@ -188,19 +188,19 @@ class SqliteStore(Store):
                 if _code(error) in _NO_ROOM:
                     self._make_room()
             if any(job.scrubs for job in batch):
-                self._keep_up(scrub)
+                self._run_upkeep(scrub)
             self._loop.call_soon_threadsafe(_report, batch)
             self._reserve.refill()
 
     def _next_job(self) -> _Job | None:
         with suppress(queue.Empty):
             return self._jobs.get(timeout=QUIET_S)
-        self._keep_up(scrub_if_owed)
+        self._run_upkeep(scrub_if_owed)
         return self._jobs.get()
 
-    def _keep_up(self, chore: Callable[[sqlite3.Connection], None]) -> None:
+    def _run_upkeep(self, upkeep: Callable[[sqlite3.Connection], None]) -> None:
         try:
-            chore(self._connection())
+            upkeep(self._connection())
         except sqlite3.Error as error:
             logger.warning("Deleted rows may linger in the files until later: %s.", outage(error) or error)
 
@@ -208,7 +208,7 @@ class SqliteStore(Store):
         """Let the next small write through, so that whoever has just failed can record it."""
         with suppress(sqlite3.Error):
             empty_wal(self._connection())
-        self._reserve.give_slice()
+        self._reserve.release_some()
 
     def _commit(self, batch: list[_Job]) -> None:
         connection = self._connection()
@@ -218,13 +218,13 @@ class SqliteStore(Store):
                 _run(batch[0], connection)
             else:
                 for job in batch:
-                    self._run_apart(job, connection)
+                    self._run_in_savepoint(job, connection)
             connection.commit()
         except Exception:
             connection.rollback()
             raise
 
-    def _run_apart(self, job: _Job, connection: sqlite3.Connection) -> None:
+    def _run_in_savepoint(self, job: _Job, connection: sqlite3.Connection) -> None:
         """Run one job of several so that its failure undoes only itself."""
         connection.execute("SAVEPOINT job")
         try:

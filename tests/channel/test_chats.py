@@ -9,7 +9,7 @@ import pytest
 
 from agentevolver.capability import Unavailable
 from agentevolver.channel import Channels, channel_manager
-from agentevolver.channel.ledger import Ledger
+from agentevolver.channel.tables import ChannelTables
 from agentevolver.model import HttpError, ScriptedServer, Turn
 from tests.support.docs import code_blocks
 from tests.support.gateway import WAIT_S, ServerProcess, run_cli, run_task
@@ -95,13 +95,13 @@ async def test_an_endless_answer_becomes_a_file_and_only_chats_can_send_one(chat
 
 @on("telegram")
 async def test_a_failure_between_starting_a_task_and_noting_it_starts_no_second(chat, monkeypatch):
-    record = Ledger.record
+    record = ChannelTables.record
 
     async def fail_once(*_):
-        monkeypatch.setattr(Ledger, "record", record)
+        monkeypatch.setattr(ChannelTables, "record", record)
         raise Unavailable("The database is away.")
 
-    monkeypatch.setattr(Ledger, "record", fail_once)
+    monkeypatch.setattr(ChannelTables, "record", fail_once)
 
     assert [await chat.ask("one"), await chat.ask("two")] == ["Heard one", "Heard two"]
     assert len(chat.served.model.prompts) == 2

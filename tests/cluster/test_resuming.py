@@ -11,7 +11,7 @@ from tests.session.support import calling, ending, new_session, payloads, stalle
 
 @pytest.mark.cluster
 async def test_an_attempt_that_was_overtaken_before_its_claim_cannot_take_the_task_back(served):
-    from agentevolver.cluster.shift import take_turn
+    from agentevolver.cluster.activities import take_turn
 
     served.model.play([first := stalled(), reply := stalled("By the later attempt.")])
     session_id = await new_session(served.client)

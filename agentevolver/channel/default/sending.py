@@ -1,4 +1,4 @@
-"""`send_file`. It only checks the file: the courier sends it, on finding the result in the log."""
+"""`send_file`. It only checks the file: `Outbound` sends it, on finding the result in the log."""
 
 import asyncio
 
@@ -24,7 +24,7 @@ class SendFileTool(Tool):
         size_bytes = (await asyncio.to_thread(workspace.read_range, path, 0, 1)).size
         if size_bytes == 0:
             raise InvalidRequest(f"{path} is empty.")
-        # A worker in a cluster knows no channels, and leaves this to the courier.
+        # A worker in a cluster knows no channels, and leaves this to `Outbound`.
         if ctx.source in channel_manager and size_bytes > (
             limit := channel_manager.get(ctx.source).max_file_bytes
         ):

@@ -15,20 +15,20 @@ AFTER_RESULTS = {"role": "assistant", "content": "(I have read the results.)"}
 BETWEEN_REPLIES = {"role": "user", "content": "(Go on.)"}
 
 
-class _Known(NamedTuple):
+class _Cached(NamedTuple):
     given: list[bytes]
     sent: list[bytes]
 
 
 def alternating(runs: list[bytes], memo: dict[object, Any]) -> list[bytes]:
     """Return encoded rounds with the seams between them mended. `memo` spares those of the last request."""
-    known: _Known | None = memo.get(_Known)
-    if known is None or runs[: len(known.given)] != known.given:
-        known = _Known(runs[:1], runs[:1])
-    sent = known.sent.copy()
-    for run in runs[len(known.given) :]:
+    cached: _Cached | None = memo.get(_Cached)
+    if cached is None or runs[: len(cached.given)] != cached.given:
+        cached = _Cached(runs[:1], runs[:1])
+    sent = cached.sent.copy()
+    for run in runs[len(cached.given) :]:
         sent[-1:] = _joined(sent[-1], run)
-    memo[_Known] = _Known(runs, sent)
+    memo[_Cached] = _Cached(runs, sent)
     return sent
 
 

@@ -20,11 +20,11 @@ from ..types import (
     ToolSchema,
     Usage,
 )
-from .dialect import Target, encode_tools, splice
+from .dialect import Target, encode_body, encode_tools
 from .failures import failure
 from .history import Round, encode_history
-from .reading import StreamReader, count, make_reply, read_call, rest
-from .text import mend
+from .reading import StreamReader, count, make_reply, other_fields, read_call
+from .text import fix_surrogates
 
 DEFAULT_MAX_TOKENS = 16_384
 
@@ -63,7 +63,7 @@ def build(request: Request, target: Target) -> bytes:
     }
     messages = encode_history(request.messages, target, _write_round)
     tools = encode_tools(request.tools, _write_tool)
-    return splice(fields | settings.extra, {b"tools": tools, b"messages": messages})
+    return encode_body(fields | settings.extra, {b"tools": tools, b"messages": messages})
 
 
 def _thinking(settings: ModelSettings) -> Json | None:
@@ -125,13 +125,13 @@ class _Block:
         fields, streamed = self.fields, "".join(self.pieces)
         match fields["type"]:
             case "text":
-                text = mend((fields.get("text") or "") + streamed)
-                return Text(text=text, issued=rest(fields, "type", "text") or None)
+                text = fix_surrogates((fields.get("text") or "") + streamed)
+                return Text(text=text, issued=other_fields(fields, "type", "text") or None)
             case "thinking":
-                text = mend((fields.get("thinking") or "") + streamed)
-                return Thinking(text=text, issued=rest(fields, "type", "thinking") or None)
+                text = fix_surrogates((fields.get("thinking") or "") + streamed)
+                return Thinking(text=text, issued=other_fields(fields, "type", "thinking") or None)
             case "tool_use":
-                issued = rest(fields, "type", "id", "name", "input")
+                issued = other_fields(fields, "type", "id", "name", "input")
                 return read_call(
                     fields.get("id"), fields.get("name"), streamed or fields.get("input"), issued
                 )
@@ -158,10 +158,10 @@ class Reader(StreamReader):
                 if fields["type"] in ("text", "thinking"):
                     self.show(fields["type"], fields.get(fields["type"]) or "")
             case "message_start":
-                self.usage |= rest(event["message"].get("usage") or {})
+                self.usage |= other_fields(event["message"].get("usage") or {})
             case "message_delta":
-                self.usage |= rest(event.get("usage") or {})
-                self._ending |= rest(event.get("delta") or {})
+                self.usage |= other_fields(event.get("usage") or {})
+                self._ending |= other_fields(event.get("delta") or {})
                 self.complete = bool(self._ending.get("stop_reason"))
             case kind if kind == "error" or event.get("error"):
                 raise failure(event)

@@ -19,11 +19,19 @@ from ..types import (
     ToolSchema,
 )
 from .alternation import AFTER_RESULTS, alternating
-from .dialect import Target, encode_tools, splice
+from .dialect import Target, encode_body, encode_tools
 from .failures import failure
 from .history import Round, data_url, encode_history, result_text
-from .reading import StreamReader, hollow, make_reply, openai_usage, read_call, refill, rest
-from .text import encode, mend
+from .reading import (
+    StreamReader,
+    make_reply,
+    openai_usage,
+    other_fields,
+    read_call,
+    spans_to_text,
+    text_to_spans,
+)
+from .text import encode, fix_surrogates
 
 _THINKING_FIELDS = ("reasoning_content", "reasoning")
 _FAILED = ("error", "network_error", "insufficient_system_resource", "abort")
@@ -56,7 +64,7 @@ def build(request: Request, target: Target) -> bytes:
     if request.system.strip():
         messages = [encode({"role": "system", "content": request.system}), *messages]
     tools = encode_tools(request.tools, _write_tool)
-    return splice(fields | settings.extra, {b"tools": tools, b"messages": messages})
+    return encode_body(fields | settings.extra, {b"tools": tools, b"messages": messages})
 
 
 def _write_tool(tool: ToolSchema, parameters: Json) -> Json:
@@ -112,7 +120,7 @@ def _write_thinking(part: Thinking) -> Json:
     issued = part.issued or {}
     fields: Json = dict.fromkeys(issued.get("fields", ()), part.text)
     if "details" in issued:
-        fields["reasoning_details"] = refill(issued["details"], part.text)
+        fields["reasoning_details"] = spans_to_text(issued["details"], part.text)
     return fields
 
 
@@ -210,7 +218,7 @@ class Reader(StreamReader):
             call.name += name
         if arguments:
             call.pieces.append(arguments if isinstance(arguments, str) else encode(arguments).decode())
-        call.issued |= rest(fragment, "index", "id", "type", "function")
+        call.issued |= other_fields(fragment, "index", "id", "type", "function")
 
     def _find_call(
         self, index: int | None, call_id: str | None, name: str | None, arguments: Any
@@ -227,20 +235,22 @@ class Reader(StreamReader):
 
     def finish(self, issuer: str) -> Reply:
         parts: list[Part] = []
-        thinking = mend("".join(self._thinking))
+        thinking = fix_surrogates("".join(self._thinking))
         # DeepSeek wants the field back beside calls even when it was empty.
         if thinking or self._details or (self._thinking_fields and self._calls):
             issued: Json = {"fields": sorted(self._thinking_fields)}
             if self._details:
-                issued["details"] = hollow(self._details, thinking)
+                issued["details"] = text_to_spans(self._details, thinking)
             parts.append(Thinking(text=thinking, issued=issued))
         if self._text:
-            parts.append(Text(text=mend("".join(self._text))))
+            parts.append(Text(text=fix_surrogates("".join(self._text))))
         parts += [call.to_part() for call in self._calls]
         if self._issued:
             parts.append(Opaque(block=self._issued))
         stop = Stop.REFUSAL if self._refusal else _STOPS.get(self._reason)
-        detail = mend("".join(self._refusal)) or (self._reason if stop in (None, Stop.REFUSAL) else None)
+        detail = fix_surrogates("".join(self._refusal)) or (
+            self._reason if stop in (None, Stop.REFUSAL) else None
+        )
         usage = openai_usage(self.usage, "prompt_tokens", "completion_tokens")
         return make_reply(issuer, parts, stop, usage, detail)
 

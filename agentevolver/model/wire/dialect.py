@@ -46,7 +46,7 @@ def encode_tools(tools: Sequence[ToolSchema], write: Callable[[ToolSchema, Json]
     return encoded
 
 
-def splice(fields: Json, arrays: Mapping[bytes, Sequence[bytes]]) -> bytes:
+def encode_body(fields: Json, arrays: Mapping[bytes, Sequence[bytes]]) -> bytes:
     """Return one JSON object of the fields that are not None and the arrays that are not empty."""
     pieces = [encode({name: value for name, value in fields.items() if value is not None})[:-1]]
     for name, runs in arrays.items():

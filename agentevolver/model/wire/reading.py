@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from ..types import DeltaPart, Json, Message, Part, Reply, Stop, ToolCall, Usage
-from .text import mend
+from .text import fix_surrogates
 
 MAX_RAW_ARGUMENT_CHARS = 16_000
 
@@ -35,18 +35,21 @@ class StreamReader(ABC):
 
     def show(self, part: DeltaPart, text: str) -> None:
         if text:
-            self.deltas.append((part, mend(text)))
+            self.deltas.append((part, fix_surrogates(text)))
 
 
 def read_call(call_id: object, name: object, arguments: object, issued: Json) -> ToolCall:
     """Return a call, marked with an error if its arguments are not a JSON object."""
     call = ToolCall(
-        id=mend(str(call_id or "")), name=mend(str(name or "")), arguments={}, issued=issued or None
+        id=fix_surrogates(str(call_id or "")),
+        name=fix_surrogates(str(name or "")),
+        arguments={},
+        issued=issued or None,
     )
     value = arguments
     try:
         if isinstance(value, str):
-            value = from_json(mend(value).strip() or "{}", allow_inf_nan=False)
+            value = from_json(fix_surrogates(value).strip() or "{}", allow_inf_nan=False)
         if isinstance(value, str):  # Some servers encode the arguments twice.
             value = from_json(value, allow_inf_nan=False)
     except ValueError as error:
@@ -55,7 +58,9 @@ def read_call(call_id: object, name: object, arguments: object, issued: Json) ->
         if value is None or isinstance(value, dict):
             return call.model_copy(update={"arguments": value or {}})
         problem = "The arguments must be a JSON object."
-    return call.model_copy(update={"error": problem, "raw": mend(str(arguments))[:MAX_RAW_ARGUMENT_CHARS]})
+    return call.model_copy(
+        update={"error": problem, "raw": fix_surrogates(str(arguments))[:MAX_RAW_ARGUMENT_CHARS]}
+    )
 
 
 def make_reply(
@@ -98,23 +103,23 @@ def openai_usage(usage: Json, given: str, produced: str) -> Usage:
     )
 
 
-def rest(fields: Json, *known: str) -> Json:
+def other_fields(fields: Json, *known: str) -> Json:
     """Return the fields that we have no word for, and so keep as they were issued."""
     return {name: value for name, value in fields.items() if name not in known and value is not None}
 
 
-def hollow(entries: Sequence[Json], text: str) -> list[Json]:
+def text_to_spans(entries: Sequence[Json], text: str) -> list[Json]:
     """Replace the entries' prose by its place in `text`, so that it is stored once."""
-    hollowed = [dict(entry) for entry in entries]
-    for entry in hollowed:
+    copies = [dict(entry) for entry in entries]
+    for entry in copies:
         for key in _PROSE_KEYS:
             if isinstance(prose := entry.get(key), str) and (start := text.find(prose)) >= 0:
                 entry[key] = {"span": [start, start + len(prose)]}
-    return hollowed
+    return copies
 
 
-def refill(entries: Sequence[Json], text: str) -> list[Json]:
-    """Undo `hollow`."""
+def spans_to_text(entries: Sequence[Json], text: str) -> list[Json]:
+    """Undo `text_to_spans`."""
     filled = [dict(entry) for entry in entries]
     for entry in filled:
         for key in _PROSE_KEYS:

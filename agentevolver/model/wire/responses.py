@@ -18,11 +18,19 @@ from ..types import (
     ToolResult,
     ToolSchema,
 )
-from .dialect import Target, encode_tools, splice
+from .dialect import Target, encode_body, encode_tools
 from .failures import failure
 from .history import Round, data_url, encode_history, result_text
-from .reading import StreamReader, hollow, make_reply, openai_usage, read_call, refill, rest
-from .text import encode, mend
+from .reading import (
+    StreamReader,
+    make_reply,
+    openai_usage,
+    other_fields,
+    read_call,
+    spans_to_text,
+    text_to_spans,
+)
+from .text import encode, fix_surrogates
 
 _REASONING_LISTS = ("summary", "content")
 
@@ -40,11 +48,12 @@ def build(request: Request, target: Target) -> bytes:
         # Requests that begin alike are routed to the machine that has their prefix cached.
         "prompt_cache_key": hashlib.sha256(history[0][:1024]).hexdigest()[:32],
         "max_output_tokens": settings.max_tokens,
-        "reasoning": rest({"effort": effort, "summary": "auto" if settings.thinking else None}) or None,
+        "reasoning": other_fields({"effort": effort, "summary": "auto" if settings.thinking else None})
+        or None,
         "temperature": settings.temperature,
         "instructions": request.system if request.system.strip() else None,
     }
-    return splice(
+    return encode_body(
         fields | settings.extra, {b"tools": encode_tools(request.tools, _write_tool), b"input": history}
     )
 
@@ -82,7 +91,9 @@ def _write_item(part: Text | Thinking | ToolCall | ToolResult | Opaque) -> Json:
             return {"type": "message", "role": "assistant", "content": content, **(part.issued or {})}
         case Thinking():
             item: Json = {"type": "reasoning", "summary": [], **(part.issued or {})}
-            return item | {key: refill(item[key], part.text) for key in _REASONING_LISTS if key in item}
+            return item | {
+                key: spans_to_text(item[key], part.text) for key in _REASONING_LISTS if key in item
+            }
         case ToolCall():
             call = {"call_id": part.id, "name": part.name, "arguments": encode(part.arguments).decode()}
             return {"type": "function_call", **call, **(part.issued or {})}
@@ -126,7 +137,7 @@ class Reader(StreamReader):
                 | "response.failed"
                 | "response.cancelled" as kind
             ):
-                self._response = {"status": kind.removeprefix("response.")} | rest(event["response"])
+                self._response = {"status": kind.removeprefix("response.")} | other_fields(event["response"])
                 if self._response["status"] in ("failed", "cancelled"):
                     raise failure(self._response.get("error") or f"The response {self._response['status']}.")
                 self.usage = self._response.get("usage") or {}
@@ -174,19 +185,20 @@ def _identity(item: Json) -> object:
 def _read_item(item: Json) -> Part:
     match item["type"]:
         case "message":
-            text = mend("".join(block.get("text") or "" for block in item.get("content") or ()))
-            return Text(text=text, issued=rest(item, "type", "role", "content") or None)
+            text = fix_surrogates("".join(block.get("text") or "" for block in item.get("content") or ()))
+            return Text(text=text, issued=other_fields(item, "type", "role", "content") or None)
         case "function_call":
-            issued = rest(item, "type", "call_id", "name", "arguments", "status")
+            issued = other_fields(item, "type", "call_id", "name", "arguments", "status")
             return read_call(
                 item.get("call_id") or item.get("id"), item.get("name"), item.get("arguments"), issued
             )
         case "reasoning":
             lists = {key: item[key] for key in _REASONING_LISTS if item.get(key)}
-            text = mend(
+            text = fix_surrogates(
                 "\n\n".join(entry.get("text") or "" for entries in lists.values() for entry in entries)
             )
             return Thinking(
-                text=text, issued=rest(item, "type") | {key: hollow(lists[key], text) for key in lists}
+                text=text,
+                issued=other_fields(item, "type") | {key: text_to_spans(lists[key], text) for key in lists},
             )
     return Opaque(block=item)

@@ -13,10 +13,10 @@ def encode(value: object) -> bytes:
     try:
         return to_json(value, inf_nan_mode="null")
     except (PydanticSerializationError, UnicodeEncodeError):
-        return mend(json.dumps(value, ensure_ascii=False)).encode()
+        return fix_surrogates(json.dumps(value, ensure_ascii=False)).encode()
 
 
-def mend(text: str) -> str:
+def fix_surrogates(text: str) -> str:
     """Join surrogate pairs that arrived apart, and replace the halves that are left."""
     if text.isascii() or not _SURROGATE.search(text):
         return text

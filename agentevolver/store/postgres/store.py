@@ -21,7 +21,7 @@ from agentevolver.capability import TooLarge
 from ..types import Disconnected, Guard, Outage, Store, T, Transaction, new_id, now_ms, run_callbacks
 from .connections import Connection, configure, connect, dialect, disconnected, options_for, reason_of
 from .transaction import PostgresTransaction, Stamp
-from .watching import hear_notices, hold
+from .watching import hold, listen_for_notices
 
 WRITERS = 8
 READERS = 4
@@ -62,7 +62,7 @@ class PostgresStore(Store):
         self._listening = asyncio.Event()
         self._closed = False
         self._pool.open()
-        self._hearing = asyncio.create_task(hear_notices(url, self._hear, self._listening))
+        self._listener = asyncio.create_task(listen_for_notices(url, self._on_notice, self._listening))
 
     @classmethod
     async def open(cls, url: str) -> Self:
@@ -82,9 +82,7 @@ class PostgresStore(Store):
 
     async def read(self, work: Callable[[Transaction], T]) -> T:
         self._require_open()
-        return await self._loop.run_in_executor(
-            self._readers, self._persist, partial(_read, work), _deadline()
-        )
+        return await self._loop.run_in_executor(self._readers, self._retry, partial(_read, work), _deadline())
 
     @contextmanager
     def guarded(self, guard: Guard | None) -> Iterator[None]:
@@ -103,8 +101,8 @@ class PostgresStore(Store):
     async def close(self) -> None:
         if not self._closed:
             self._closed = True
-            self._hearing.cancel()
-            await asyncio.wait([self._hearing])
+            self._listener.cancel()
+            await asyncio.wait([self._listener])
             await asyncio.to_thread(self._disconnect)
 
     def _require_open(self) -> None:
@@ -122,7 +120,7 @@ class PostgresStore(Store):
 
         def attempt(connection: Connection) -> tuple[T, PostgresTransaction]:
             nonlocal in_doubt
-            if in_doubt and stamp.landed(connection):
+            if in_doubt and stamp.committed(connection):
                 return in_doubt
             in_doubt = None
             tx = PostgresTransaction(connection)
@@ -130,13 +128,13 @@ class PostgresStore(Store):
             result = work(tx)
             if guard:
                 guard(tx)  # Last, so that its lock is brief and leaves the order of the others alone.
-            tx.seal(stamp, self._node)
+            tx.write_stamp_and_notices(stamp, self._node)
             in_doubt = result, tx
             connection.commit()
             return in_doubt
 
         try:
-            result, tx = self._persist(attempt, deadline)
+            result, tx = self._retry(attempt, deadline)
         except Disconnected as outage:
             if in_doubt:
                 raise Disconnected(
@@ -148,7 +146,7 @@ class PostgresStore(Store):
         self._loop.call_soon_threadsafe(run_callbacks, tx.committed)
         return result
 
-    def _persist(self, attempt: Callable[[Connection], T], deadline: float) -> T:
+    def _retry(self, attempt: Callable[[Connection], T], deadline: float) -> T:
         """Call `attempt` until it succeeds, fails in a way that would recur, or time is up."""
         races, pause_s = 0, 0.01
         while True:
@@ -187,7 +185,7 @@ class PostgresStore(Store):
         finally:
             self._pool.putconn(connection)
 
-    def _hear(self, notice: str) -> None:
+    def _on_notice(self, notice: str) -> None:
         sender, _, topic = notice.partition(" ")
         if sender != self._node:
             run_callbacks([partial(listener, topic) for listener in self._listeners])

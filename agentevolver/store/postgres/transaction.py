@@ -20,7 +20,7 @@ class Stamp:
     writer: str
     number: int
 
-    def landed(self, connection: Connection) -> bool:
+    def committed(self, connection: Connection) -> bool:
         """Whether the transaction committed. If the server is still deciding, this waits for it.
 
         `pg_xact_status` cannot tell, since after a crash a lost transaction's id is given to another.
@@ -53,7 +53,7 @@ class PostgresTransaction(Transaction):
     def notify(self, topic: str) -> None:
         self.topics.add(topic)
 
-    def seal(self, stamp: Stamp, sender: str) -> None:
+    def write_stamp_and_notices(self, stamp: Stamp, sender: str) -> None:
         """Write the stamp and queue the notices, in one round trip."""
         self.execute(
             "WITH stamped AS (INSERT INTO commits (writer, number, time_ms) VALUES (?, ?, ?) "

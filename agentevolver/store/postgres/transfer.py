@@ -21,7 +21,7 @@ Values = tuple[object, ...]
 
 
 @dataclass(slots=True)
-class _Tally:
+class _Checksum:
     """Equal for the same rows, in whatever order they are seen."""
 
     rows: int = 0
@@ -38,22 +38,22 @@ def transfer(source: Transaction, url: str, progress: Callable[[int, int], None]
     counts = {table: source.all(f"SELECT COUNT(*) AS count FROM {table}")[0]["count"] for table in tables}
     done, total = 0, 2 * sum(counts.values())
 
-    def tallied(rows: Iterable[Values], keep: Callable[[Values], None] = lambda _: None) -> _Tally:
+    def checksum_of(rows: Iterable[Values], keep: Callable[[Values], None] = lambda _: None) -> _Checksum:
         nonlocal done
-        tally = _Tally()
+        checksum = _Checksum()
         for values in rows:
             keep(values)
-            tally.add(values)
+            checksum.add(values)
             progress(done := done + 1, total)
-        return tally
+        return checksum
 
     try:
         with connect(url) as target, target.transaction():
             _require_empty(target, tables)
             for table, columns in tables.items():
                 with target.cursor().copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN") as copy:
-                    sent = tallied(_source_rows(source, table, columns), copy.write_row)
-                if sent != tallied(_target_rows(target, table, columns)) or sent.rows != counts[table]:
+                    sent = checksum_of(_source_rows(source, table, columns), copy.write_row)
+                if sent != checksum_of(_target_rows(target, table, columns)) or sent.rows != counts[table]:
                     raise Unavailable(f"The copy of the table {table} differs from it, so nothing was kept.")
             target.execute(f"ANALYZE {', '.join(tables)}")
     except psycopg.Error as error:

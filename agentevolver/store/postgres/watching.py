@@ -21,7 +21,7 @@ FORFEIT_S = 12
 """How long the server keeps a silent holder's name. It is longer, so that the holder stops first."""
 
 
-async def hear_notices(url: str, hear: Callable[[str], None], tried: asyncio.Event) -> None:
+async def listen_for_notices(url: str, hear: Callable[[str], None], tried: asyncio.Event) -> None:
     """Pass on each notice until cancelled. Those sent while the connection is down are lost."""
     while True:
         with suppress(psycopg.Error, Disconnected):

@@ -1,4 +1,4 @@
-"""A worker's time on duty: polling Temporal, and running each task as an activity with a heartbeat."""
+"""Polling Temporal on a worker, and running each task as an activity with a heartbeat."""
 
 import asyncio
 import logging
@@ -19,16 +19,17 @@ from agentevolver.session import TaskSettings, Worker, next_task
 from agentevolver.store import Row, Store, Transaction, new_id
 
 from .connection import reason_of
-from .types import RELEASE, RUN_TASK, ClusterSettings, Holdings, Order, Report
+from .types import RELEASE, RUN_TASK, ClusterSettings, Holdings, RunRequest, RunResult
 from .workflow import SessionWorkflow
 
 logger = logging.getLogger(__name__)
 
-BEATS_PER_TAKEOVER = 4
+HEARTBEATS_PER_TAKEOVER = 4
 RETRY_S = 1.0
 HANDOVER_S = 10
 """How long closing waits for Temporal to hear that our tasks are free. Otherwise it finds out by itself."""
-_WE_END_THEM = timedelta(days=1)
+_NO_SHUTDOWN_LIMIT = timedelta(days=1)
+"""Temporal would cancel activities after this long. Closing ends them itself."""
 
 
 class _Attempt(NamedTuple):
@@ -36,14 +37,14 @@ class _Attempt(NamedTuple):
     """When Temporal gave it out, by Temporal's clock, in microseconds."""
     work: asyncio.Task[str | None]
 
-    def give_up(self) -> asyncio.Task[str | None]:
+    def cancel(self) -> asyncio.Task[str | None]:
         """Stop it, leaving its task resumable. A second cancellation would break into its clean-up."""
         if not self.work.cancelling():
             self.work.cancel()
         return self.work
 
 
-class Shift:
+class ActivityRunner:
     """Use it with `async with`. It polls the cluster's queue, and one that only this process has."""
 
     def __init__(
@@ -54,7 +55,7 @@ class Shift:
         self._config = config
         self._holdings = holdings
         self._private = f"{queue}-{new_id('w')}"
-        self._beat_s = config.section(ClusterSettings).takeover_s / BEATS_PER_TAKEOVER
+        self._heartbeat_s = config.section(ClusterSettings).takeover_s / HEARTBEATS_PER_TAKEOVER
         max_running = config.section(TaskSettings).max_running
         self._slots = asyncio.Semaphore(max_running)
         self._attempts: dict[str, _Attempt] = {}
@@ -64,8 +65,8 @@ class Shift:
             client,
             identity=f"{os.getpid()}@{socket.gethostname()}",
             max_concurrent_activities=max_running,
-            max_heartbeat_throttle_interval=timedelta(seconds=self._beat_s),
-            graceful_shutdown_timeout=_WE_END_THEM,
+            max_heartbeat_throttle_interval=timedelta(seconds=self._heartbeat_s),
+            graceful_shutdown_timeout=_NO_SHUTDOWN_LIMIT,
             # Each open poll of a frozen worker swallows one attempt, for the length of a takeover.
             activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
             workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
@@ -85,7 +86,7 @@ class Shift:
 
     async def __aenter__(self) -> Self:
         self._polling = [asyncio.create_task(each.run()) for each in self._pollers]
-        self.ended = asyncio.create_task(self._until_turned_away())
+        self.ended = asyncio.create_task(self._raise_when_refused())
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -93,50 +94,50 @@ class Shift:
         self.ended.cancel()
         stopping = [asyncio.create_task(each.shutdown()) for each in self._pollers]
         await self._worker.drain(self._config.section(TaskSettings).drain_s)
-        if attempts := [each.give_up() for each in self._attempts.values()]:
+        if attempts := [each.cancel() for each in self._attempts.values()]:
             await asyncio.wait(attempts)
         await asyncio.wait([*stopping, *self._polling], timeout=HANDOVER_S)
 
-    async def _until_turned_away(self) -> None:
+    async def _raise_when_refused(self) -> None:
         done, _ = await asyncio.wait(self._polling, return_when=asyncio.FIRST_COMPLETED)
         if error := done.pop().exception():
             raise Unavailable(f"Temporal gives this worker no more tasks: {reason_of(error)}.")
 
     @activity.defn(name=RUN_TASK)
-    async def _run_task(self, order: Order) -> Report:
+    async def _run_task(self, request: RunRequest) -> RunResult:
         if self._closing:
-            return Report(order.task_id, None)
+            return RunResult(request.task_id, None)
         info = activity.info()
         turn = round(info.current_attempt_scheduled_time.timestamp() * 1e6)
-        earlier = self._attempts.get(order.session_id)
+        earlier = self._attempts.get(request.session_id)
         if earlier and earlier.turn > turn:
-            return Report(order.task_id, None)
-        attempt = asyncio.create_task(self._attempt(order, turn, info.task_queue == self._private, earlier))
-        self._attempts[order.session_id] = mine = _Attempt(turn, attempt)
+            return RunResult(request.task_id, None)
+        attempt = asyncio.create_task(self._attempt(request, turn, info.task_queue == self._private, earlier))
+        self._attempts[request.session_id] = mine = _Attempt(turn, attempt)
         try:
-            await self._keep_beating(order, mine)
+            await self._send_heartbeats(request, mine)
         finally:
-            if self._attempts.get(order.session_id) is mine:
-                del self._attempts[order.session_id]
+            if self._attempts.get(request.session_id) is mine:
+                del self._attempts[request.session_id]
         if attempt.cancelled():
-            return Report(order.task_id, None)
-        return Report(attempt.result(), self._private if self._holds(order.session_id) else None)
+            return RunResult(request.task_id, None)
+        return RunResult(attempt.result(), self._private if self._holds(request.session_id) else None)
 
-    async def _keep_beating(self, order: Order, attempt: _Attempt) -> None:
+    async def _send_heartbeats(self, request: RunRequest, attempt: _Attempt) -> None:
         """Send heartbeats until the attempt has ended, and act on what Temporal answers."""
         cancelled = False
         while not attempt.work.done():
             activity.heartbeat()
             if cancelled:
-                self._worker.interrupt(order.task_id)  # At each beat, since it may not have begun yet.
+                self._worker.interrupt(request.task_id)  # At each heartbeat, since it may not have begun yet.
             try:
-                await asyncio.wait([attempt.work], timeout=self._beat_s)
+                await asyncio.wait([attempt.work], timeout=self._heartbeat_s)
             except asyncio.CancelledError:
                 why = activity.cancellation_details()
                 cancelled = bool(why and why.cancel_requested and not (why.not_found or why.timed_out))
                 if not cancelled:
-                    logger.warning("Task %s is no longer this worker's.", order.task_id)
-                    attempt.give_up()
+                    logger.warning("Task %s is no longer this worker's.", request.task_id)
+                    attempt.cancel()
 
     @activity.defn(name=RELEASE)
     async def _release(self, session_id: str) -> None:
@@ -147,31 +148,33 @@ class Shift:
         following = session_id in self._worker.follow_ups.running.values()
         return not self._closing and (following or self._holdings.exist(session_id))
 
-    async def _attempt(self, order: Order, turn: int, stayed: bool, earlier: _Attempt | None) -> str | None:
+    async def _attempt(
+        self, request: RunRequest, turn: int, stayed: bool, earlier: _Attempt | None
+    ) -> str | None:
         """Run the task if it is next, and return the one that is next then. No error reaches Temporal."""
-        session_id = order.session_id
+        session_id = request.session_id
         try:
             if earlier:  # Temporal has given up on it, though it may not have said so yet.
-                await asyncio.wait([earlier.give_up()])
+                await asyncio.wait([earlier.cancel()])
             if not stayed and self._holdings.exist(session_id):
                 await self._holdings.release(session_id)  # They may be stale: the session has been away.
             # A key or a setting may have been saved on a gateway a moment ago.
             self._config.reload()
             async with self._slots:
                 if not self._closing:
-                    await self._worker.run_next(session_id, partial(take_turn, order.task_id, turn))
+                    await self._worker.run_next(session_id, partial(take_turn, request.task_id, turn))
             row = await self._store.read(lambda tx: next_task(tx, session_id))
-            if row is None or row["id"] != order.task_id:
+            if row is None or row["id"] != request.task_id:
                 return None if row is None else str(row["id"])
         except asyncio.CancelledError:
             await self._holdings.release(session_id)
             raise
         except Unavailable as outage:
-            logger.warning("Task %s has to wait. %s", order.task_id, outage)
+            logger.warning("Task %s has to wait. %s", request.task_id, outage)
         except Exception:
-            logger.exception("Task %s cannot be run now; trying again", order.task_id)
+            logger.exception("Task %s cannot be run now; trying again", request.task_id)
         await asyncio.sleep(RETRY_S)
-        return order.task_id
+        return request.task_id
 
 
 def take_turn(task_id: str, turn: int, tx: Transaction, task: Row) -> bool:

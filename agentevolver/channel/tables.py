@@ -14,7 +14,7 @@ REMEMBERED_MS = 90 * 24 * HOUR_MS
 
 
 @dataclass(frozen=True, slots=True)
-class Owed:
+class PendingReply:
     """A task whose answer has not all reached its chat."""
 
     task_id: str
@@ -29,7 +29,7 @@ class Owed:
     """How many of that event's parts have gone."""
 
 
-class Ledger:
+class ChannelTables:
     def __init__(self, store: Store, channel: str) -> None:
         self._store = store
         self._channel = channel
@@ -49,7 +49,7 @@ class Ledger:
         return int(row["n"])
 
     async def record(self, message: Incoming, task_id: str | None = None) -> None:
-        """Note that a message is handled and, if it started a task, that its answer is owed."""
+        """Note that a message is handled and, if it started a task, that its reply is pending."""
 
         def write(tx: Transaction) -> None:
             tx.execute("DELETE FROM channel_messages WHERE created_ms < ?", (now_ms() - REMEMBERED_MS,))
@@ -84,13 +84,13 @@ class Ledger:
             "DELETE FROM channel_chats WHERE channel = ? AND chat = ?", (self._channel, chat)
         )
 
-    async def chats_owed(self) -> list[str]:
+    async def chats_with_pending_replies(self) -> list[str]:
         rows = await self._store.all(
             "SELECT DISTINCT chat FROM channel_replies WHERE channel = ?", (self._channel,)
         )
         return [row["chat"] for row in rows]
 
-    async def owed(self, chat: str) -> list[Owed]:
+    async def pending_replies(self, chat: str) -> list[PendingReply]:
         """Return them in the order in which their tasks run."""
         rows = await self._store.all(
             "SELECT reply.*, session_id, tasks.seq_no AS submitted_seq, owner "
@@ -100,17 +100,17 @@ class Ledger:
             (self._channel, chat),
         )
         return [
-            Owed(
+            PendingReply(
                 *(row["task_id"], row["session_id"], User(row["owner"]), row["sender"], row["reply_to"]),
                 *(row["submitted_seq"], row["seq_no"], row["parts"]),
             )
             for row in rows
         ]
 
-    async def advance(self, task_id: str, seq_no: int, parts: int) -> None:
+    async def record_progress(self, task_id: str, seq_no: int, parts: int) -> None:
         await self._store.execute(
             "UPDATE channel_replies SET seq_no = ?, parts = ? WHERE task_id = ?", (seq_no, parts, task_id)
         )
 
-    async def settle(self, task_id: str) -> None:
+    async def remove_reply(self, task_id: str) -> None:
         await self._store.execute("DELETE FROM channel_replies WHERE task_id = ?", (task_id,))

@@ -17,8 +17,8 @@ from agentevolver.capability import (
 )
 from agentevolver.gateway import Gateway
 
-from .courier import Courier
-from .ledger import Ledger, Owed
+from .outbound import Outbound
+from .tables import ChannelTables, PendingReply
 from .types import MAX_INCOMING_BYTES, MB, Channel, Incoming, IncomingFile, owner_of
 from .waiting import describe
 from .wording import DECISIONS, Command, code_of, help_text, read_command
@@ -31,24 +31,24 @@ MAX_TEXT_CHARS = 200_000
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
-class Intake:
-    def __init__(self, channel: Channel, gateway: Gateway, ledger: Ledger, courier: Courier) -> None:
+class Inbound:
+    def __init__(self, channel: Channel, gateway: Gateway, tables: ChannelTables, outbound: Outbound) -> None:
         self._channel = channel
         self._gateway = gateway
         self._config = gateway.runtime.config
-        self._ledger = ledger
-        self._courier = courier
+        self._tables = tables
+        self._outbound = outbound
 
-    async def take(self, message: Incoming) -> None:
+    async def receive(self, message: Incoming) -> None:
         """Return once the message needs no repeating. `Unavailable` means that it does."""
         name, settings = self._channel.name, self._config.section(self._channel.Settings)
         if not settings.admits(message.sender):
             logger.info("Ignored %s, who is not in channels.%s.allow.", message.sender[:200], name)
             return
-        if await self._ledger.seen(message):
+        if await self._tables.seen(message):
             return
         # Silence past the limit is what ends a loop with an auto-responder that does not say it is one.
-        excess = await self._ledger.count_last_hour(message.sender) - settings.messages_per_hour
+        excess = await self._tables.count_last_hour(message.sender) - settings.messages_per_hour
         if excess > 0:
             logger.info("Ignored %s, who is past channels.%s.messages_per_hour.", message.sender, name)
             return
@@ -59,22 +59,22 @@ class Intake:
         except Unavailable:
             raise
         except AgentEvolverError as refusal:
-            await self._ledger.record(message)
-            self._tell(message, refusal.message)
+            await self._tables.record(message)
+            self._send_notice(message, refusal.message)
 
     async def _handle(self, message: Incoming, agent: str | None) -> None:
         command = read_command(message.text)
         if command and command.verb == "new" and (command.comment or message.files):
-            await self._pass_on(replace(message, text=command.comment), agent, afresh=True)
+            await self._submit(replace(message, text=command.comment), agent, afresh=True)
         elif command:
-            await self._ledger.record(message)  # First, since a repeated /stop could stop something else.
-            await self._obey(message, command)
+            await self._tables.record(message)  # First, since a repeated /stop could stop something else.
+            await self._run_command(message, command)
         elif message.text.strip() or message.files:
-            await self._pass_on(message, agent)
+            await self._submit(message, agent)
         else:
             raise InvalidRequest(help_text(self._channel.command_prefix))
 
-    async def _pass_on(self, message: Incoming, agent: str | None, *, afresh: bool = False) -> None:
+    async def _submit(self, message: Incoming, agent: str | None, *, afresh: bool = False) -> None:
         if len(message.text) > MAX_TEXT_CHARS:
             raise TooLarge(f"A message may have {MAX_TEXT_CHARS:,} characters. Send it as a file.")
         files = await _download(message)
@@ -83,9 +83,9 @@ class Intake:
         session_id = await self._session(message)
         paths = [await self._upload(message, session_id, name, data) for name, data in files.items()]
         content = "\n".join([message.text.strip(), *(f"[Attached: {path}]" for path in paths)]).strip()
-        for owed, request in [] if afresh else await self._requests(message):
-            if request["kind"] == "question" and owed.sender == message.sender:
-                await self._ledger.record(message)
+        for reply, request in [] if afresh else await self._requests(message):
+            if request["kind"] == "question" and reply.sender == message.sender:
+                await self._tables.record(message)
                 await self._respond(message, request, "allow_once", content)
                 return
         speaker = _UNPRINTABLE.sub(" ", f"{message.sender_name[:64]} ({message.sender[:128]})").strip()
@@ -97,28 +97,28 @@ class Intake:
             content=content,
             agent=agent,
             sender=speaker if message.group else None,
-            idempotency_key=self._ledger.key(message),
+            idempotency_key=self._tables.key(message),
         )
-        await self._ledger.record(message, submitted["task_id"])
-        self._courier.wake(message.chat)
+        await self._tables.record(message, submitted["task_id"])
+        self._outbound.wake(message.chat)
 
-    async def _obey(self, message: Incoming, command: Command) -> None:
+    async def _run_command(self, message: Incoming, command: Command) -> None:
         if command.verb in DECISIONS:
             await self._decide(message, command)
         elif command.verb == "stop":
             if not await self._stop(message):
-                self._tell(message, "Nothing is running.")
+                self._send_notice(message, "Nothing is running.")
         elif command.verb == "new":
             await self._leave_session(message)
-            self._tell(message, "This is a fresh conversation.")
+            self._send_notice(message, "This is a fresh conversation.")
         else:
-            self._tell(message, help_text(self._channel.command_prefix))
+            self._send_notice(message, help_text(self._channel.command_prefix))
 
     async def _decide(self, message: Incoming, command: Command) -> None:
         requests = await self._requests(message)
-        for owed, request in requests:
+        for reply, request in requests:
             if code_of(request) == command.code:
-                if owed.sender != message.sender:
+                if reply.sender != message.sender:
                     raise Forbidden("Only the person who asked for this task can answer.")
                 return await self._respond(message, request, DECISIONS[command.verb], command.comment)
         if requests and not command.code:
@@ -130,38 +130,38 @@ class Intake:
         answer = {"approval_id": request["approval_id"], "decision": decision, "comment": comment}
         await self._call(message, "approval.respond", **answer)
 
-    async def _requests(self, message: Incoming) -> list[tuple[Owed, dict[str, Any]]]:
+    async def _requests(self, message: Incoming) -> list[tuple[PendingReply, dict[str, Any]]]:
         """Return the unanswered requests that this chat has been shown, each with its task."""
         return [
-            (owed, each["request"])
-            for owed in await self._ledger.owed(message.chat)
-            if owed.seq_no
-            for each in (await self._call(message, "approval.list", session_id=owed.session_id))["approvals"]
-            if each["task_id"] == owed.task_id and each["seq_no"] <= owed.seq_no
+            (reply, each["request"])
+            for reply in await self._tables.pending_replies(message.chat)
+            if reply.seq_no
+            for each in (await self._call(message, "approval.list", session_id=reply.session_id))["approvals"]
+            if each["task_id"] == reply.task_id and each["seq_no"] <= reply.seq_no
         ]
 
     async def _stop(self, message: Incoming) -> bool:
         """Cancel the chat's tasks. The last go first, so that none gets to start."""
-        owed = reversed(await self._ledger.owed(message.chat))
-        outcomes = [await self._call(message, "task.cancel", task_id=each.task_id) for each in owed]
+        replies = reversed(await self._tables.pending_replies(message.chat))
+        outcomes = [await self._call(message, "task.cancel", task_id=each.task_id) for each in replies]
         return any(outcome["cancelled"] for outcome in outcomes)
 
     async def _leave_session(self, message: Incoming) -> None:
         await self._stop(message)
-        await self._ledger.detach(message.chat)
+        await self._tables.detach(message.chat)
 
     async def _session(self, message: Incoming) -> str:
-        if (session_id := await self._ledger.session(message.chat)) is None:
-            key = self._ledger.key(message)
+        if (session_id := await self._tables.session(message.chat)) is None:
+            key = self._tables.key(message)
             created = await self._call(
                 message, "session.create", source=self._channel.name, idempotency_key=key
             )
-            await self._ledger.attach(message.chat, session_id := created["session_id"])
+            await self._tables.attach(message.chat, session_id := created["session_id"])
         return session_id
 
     async def _upload(self, message: Incoming, session_id: str, name: str, data: bytes) -> str:
         # A folder for each message, since every photo is called photo.jpg.
-        path = f"uploads/{self._ledger.key(message)[:6]}/{name}"
+        path = f"uploads/{self._tables.key(message)[:6]}/{name}"
         encoded = base64.b64encode(data).decode()
         await self._call(message, "workspace.upload", session_id=session_id, path=path, data=encoded)
         return path
@@ -169,8 +169,8 @@ class Intake:
     async def _call(self, message: Incoming, method: str, **params: Any) -> dict[str, Any]:
         return await self._gateway.call(owner_of(message, self._channel.name), method, params)
 
-    def _tell(self, message: Incoming, text: str) -> None:
-        self._courier.tell(message.reply_to or message.chat, text)
+    def _send_notice(self, message: Incoming, text: str) -> None:
+        self._outbound.send_notice(message.reply_to or message.chat, text)
 
 
 async def _download(message: Incoming) -> dict[str, bytes]:
