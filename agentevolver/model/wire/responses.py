@@ -127,7 +127,7 @@ class Reader(StreamReader):
             case "response.reasoning_summary_part.added" if event.get("summary_index"):
                 self.show("thinking", "\n\n")
             case "response.output_item.added":
-                self._items += self._salvage()
+                self._items += self._unfinished_items()
                 self._unfinished, self._pieces = event["item"], []
             case "response.output_item.done":
                 self._finish_item(event["item"])
@@ -154,7 +154,7 @@ class Reader(StreamReader):
         self._items.append(item)
         self._unfinished, self._pieces = None, []
 
-    def _salvage(self) -> list[Json]:
+    def _unfinished_items(self) -> list[Json]:
         """Return what the deltas said of an item that has not been finished."""
         item, streamed = self._unfinished or {"type": "message"}, "".join(self._pieces)
         if item["type"] == "function_call":
@@ -165,7 +165,7 @@ class Reader(StreamReader):
         return [item]
 
     def finish(self, issuer: str) -> Reply:
-        items = self._response.get("output") or self._items + self._salvage()
+        items = self._response.get("output") or self._items + self._unfinished_items()
         blocks = [block for item in items if item["type"] == "message" for block in item.get("content") or ()]
         detail = "".join(block.get("refusal") or "" for block in blocks) or None
         stop = Stop.REFUSAL if detail else Stop.END

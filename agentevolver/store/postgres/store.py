@@ -62,7 +62,7 @@ class PostgresStore(Store):
         self._listening = asyncio.Event()
         self._closed = False
         self._pool.open()
-        self._listener = asyncio.create_task(listen_for_notices(url, self._on_notice, self._listening))
+        self._notice_task = asyncio.create_task(listen_for_notices(url, self._on_notice, self._listening))
 
     @classmethod
     async def open(cls, url: str) -> Self:
@@ -101,8 +101,8 @@ class PostgresStore(Store):
     async def close(self) -> None:
         if not self._closed:
             self._closed = True
-            self._listener.cancel()
-            await asyncio.wait([self._listener])
+            self._notice_task.cancel()
+            await asyncio.wait([self._notice_task])
             await asyncio.to_thread(self._disconnect)
 
     def _require_open(self) -> None:
