@@ -3,6 +3,7 @@ import json
 import pytest
 
 from agentevolver.extension.kinds.source import declared_grants
+from agentevolver.extension.types import Grants
 from agentevolver.model import Call, Turn
 from tests.support.gateway import run_task
 
@@ -48,7 +49,47 @@ async def test_a_draft_that_is_proposed_again_is_shown_with_the_types_of_its_new
 async def test_a_file_that_was_never_written_is_met_with_a_request_for_the_code(served):
     (told,) = await play(served, await new_session(served.client), proposing("double.py"))
 
-    assert "double.py does not exist" in told["message"] and "code itself in `source`" in told["message"]
+    assert "double.py does not exist" in told["message"] and "complete code in `source`" in told["message"]
+    assert "def " not in told["message"]
+    assert "path" not in json.dumps(served.model.prompts[0].tools["propose_tool"].parameters)
+
+
+def labelled(label, factor=2):
+    return [{"arguments": {"x": x}, "expect": {label: factor * x}} for x in (1, 2, 3)]
+
+
+@pytest.mark.parametrize("model", ["anthropic:m", "openai:m", "openai-chat:m"])
+async def test_a_label_around_an_expected_value_is_dropped_if_the_hint_rules_out_an_object(served, model):
+    source = "def double(x: int) -> int:\n    return x * 2"
+    tries = [labelled("doubled", 3), labelled("error"), labelled("doubled")]
+    served.model.play([*(proposing(source, cases) for cases in tries), "Done."])
+
+    wrong, error, right = results(
+        await run_task(served.client, await new_session(served.client), model=model)
+    )
+
+    assert "Expected 3, got 2." in wrong["message"] and 'Expected {"error": 2}' in error["message"]
+    assert right["success"]
+
+
+async def test_without_such_a_hint_the_author_is_told_what_to_send_only_if_the_value_is_right(served):
+    source = "def double(x: int):\n    return x * 2"
+    turns = (proposing(source, labelled("doubled", factor)) for factor in (2, 3))
+
+    right, wrong = await play(served, await new_session(served.client), *turns)
+
+    assert not right["success"] and 'send "expect": 2.' in right["message"]
+    assert not wrong["success"] and "send" not in wrong["message"]
+
+
+@pytest.mark.slow
+async def test_a_revision_that_drops_an_object_fails_the_cases_that_it_inherits(served, tool):
+    await tool.ship("def double(x: int) -> dict:\n    return {'doubled': x * 2}", labelled("doubled"))
+    bare = proposing("def double(x: int) -> int:\n    return x * 2", labelled("doubled"))
+
+    (told,) = await play(served, await new_session(served.client), bare)
+
+    assert "inherited_cases: 3 of 3 cases failed" in told["message"] and "own_cases" not in told["message"]
 
 
 async def test_an_author_that_may_not_call_its_draft_is_not_told_to(served):
@@ -137,7 +178,11 @@ async def test_a_failure_teaches_what_the_short_description_leaves_out(served):
     report = await Evolved(served.client).propose(source, doubles(1, 2, 3, 4, 5))
 
     *ungranted, missing, refused = (case["detail"] for case in check(report, "own_cases")["cases"])
-    assert all(declared_grants(detail).network for detail in ungranted)
+    assert [declared_grants(detail) for detail in ungranted] == [
+        Grants(packages=("a_package_nobody_has",)),
+        Grants(secrets=("DESK_TOKEN",)),
+        Grants(network=True),
+    ]
     assert '"files"' in missing and "expect_failure" in refused
 
 

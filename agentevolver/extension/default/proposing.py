@@ -13,6 +13,7 @@ from agentevolver.tool import Tool
 
 from ..checks import MIN_OWN_CASES
 from ..feedback import feedback
+from ..kinds.tool.cases import without_labels
 from ..server import Extensions
 from ..types import Author, Json, Key, Proposal
 
@@ -93,7 +94,7 @@ class ProposeTool(Tool):
         """Check a tool, and make it a draft if it passes.
 
         Args:
-            source: Python function of that name with type hints and docstring, or a .py path
+            source: The complete Python code of a function of that name, with type hints and a docstring
             mutates: true only if it writes files
         """
         if not (source or path):
@@ -103,7 +104,7 @@ class ProposeTool(Tool):
         proposal = Proposal(
             Key("tool", name),
             {"tool.py": source or ""},
-            cases,
+            cases if path else without_labels(cases, source or "", name),
             path=path,
             description=description,
             mutates=mutates,
@@ -114,6 +115,6 @@ class ProposeTool(Tool):
             report = await ctx.require(Extensions).propose(proposal, author_of(ctx), ctx)
         except NotFound as error:
             if path and error.message.startswith(f"{path} "):
-                raise NotFound(f"{error.message} Write the code itself in `source`: def {name}(…") from None
+                raise NotFound(f"{error.message} Send the function's complete code in `source`.") from None
             raise
         return feedback(report, ctx.rights)

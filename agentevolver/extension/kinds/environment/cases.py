@@ -16,7 +16,9 @@ def parse_case(given: Json, workspace: Workspace | None) -> Json:
     _check_keys(given, _KEYS, "case")
     steps = given.get("steps")
     if not (isinstance(steps, list) and len(steps) <= MAX_STEPS):
-        raise InvalidRequest(f'steps must list up to {MAX_STEPS} actions, such as {{"action": "pop"}}.')
+        raise InvalidRequest(
+            f"steps must list up to {MAX_STEPS} objects, each with an action's name as action."
+        )
     case: Json = given | {"steps": [_parse_step(step) for step in steps]}
     for key in ("files", "expect_files"):
         if key in case and (files := parse_case_files(case.pop(key), workspace)):

@@ -61,7 +61,7 @@ class ToolBench(Bench):
         writes = self._wrote or (self._version.mutates is True and not self._version.grants.network)
         if writes and not any("expect_files" in case.body for case in own):
             return (
-                'A tool that writes needs a case with "expect_files": {"out.txt": "its text"}. '
+                "A tool that writes needs a case with expect_files, which maps each path to its text. "
                 "If it writes nothing, set mutates to false."
             )
         return None

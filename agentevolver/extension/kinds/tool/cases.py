@@ -1,17 +1,21 @@
 """The format of a tool's cases."""
 
+import ast
 from collections.abc import Sequence
 
 from agentevolver.capability import InvalidRequest
 from agentevolver.workspace import Workspace
 
+from ...canonical import show
 from ...files import parse_case_files
 from ...types import Json
 from ..comparing import DEFAULT_TOLERANCE, difference
+from ..source import parse, unfenced
 
 EXPECTATIONS = ("expect", "expect_files", "expect_schema")
 _KEYS = ("arguments", "files", *EXPECTATIONS, "expect_failure", "tolerance")
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
+_NEVER_OBJECTS = frozenset({"bool", "int", "float", "str", "list", "tuple", "set", "List", "Tuple", "Set"})
 
 
 def parse_case(given: Json, workspace: Workspace | None) -> Json:
@@ -20,7 +24,7 @@ def parse_case(given: Json, workspace: Workspace | None) -> Json:
         raise InvalidRequest(f"{unknown[0][:40]!r} is not part of a case. Use {', '.join(_KEYS)}.")
     case = {"arguments": {}, **given}
     if not isinstance(case["arguments"], dict):
-        raise InvalidRequest('arguments must be an object, such as {"year": 2000}.')
+        raise InvalidRequest("arguments must be an object that gives each parameter's value by its name.")
     for key in ("files", "expect_files"):
         if key in case and (files := parse_case_files(case.pop(key), workspace)):
             case[key] = files
@@ -68,6 +72,33 @@ def typed(schema: Json, cases: Sequence[Json]) -> Json:
     return schema | {"properties": properties}
 
 
+def without_labels(cases: Sequence[Json], source: str, name: str) -> list[Json]:
+    """Read `{"is_leap": true}` as `true` in an author's new cases, if the tool's hint rules out an object.
+
+    It is done before a case is stored. When comparing, it would let a revision drop an object unnoticed.
+    """
+    tree = parse(unfenced(source))
+    functions = (
+        each
+        for each in (tree.body if tree else ())
+        if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)
+    )
+    match {each.name: each.returns for each in functions}.get(name.replace("-", "_")):
+        case ast.Name(id=hint) | ast.Subscript(value=ast.Name(id=hint)) if hint in _NEVER_OBJECTS:
+            return [
+                case | {"expect": case["expect"][label]} if (label := _label(case)) else case
+                for case in cases
+            ]
+    return [*cases]
+
+
+def _label(case: Json) -> str | None:
+    """Return the key of an `expect` that is one value under a name. An `error` stands for no value."""
+    expected = case.get("expect")
+    label = next(iter(expected)) if isinstance(expected, dict) and len(expected) == 1 else None
+    return None if label == "error" else label
+
+
 def expected_value(case: Json, data: object) -> object:
     """Return the case's `expect`, in which `{"result": value}` also stands for a value that is no object."""
     expected = case["expect"]
@@ -77,4 +108,8 @@ def expected_value(case: Json, data: object) -> object:
 
 
 def unexpected(case: Json, data: object) -> str | None:
-    return difference(expected_value(case, data), data, case.get("tolerance", DEFAULT_TOLERANCE))
+    tolerance = case.get("tolerance", DEFAULT_TOLERANCE)
+    problem = difference(expected_value(case, data), data, tolerance)
+    if problem and (label := _label(case)) and not difference(case["expect"][label], data, tolerance):
+        return f'{problem} Unless the tool must return an object, send "expect": {show(data)}.'
+    return problem
