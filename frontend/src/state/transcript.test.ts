@@ -13,6 +13,10 @@ test("deltas add up, and the completed message stands in for them", () => {
   ]);
 });
 
+test("streamed text that turns out to be a call is taken away", () => {
+  expect(after(delta("m", "<tool_call>"), completed("m", "")).items).toEqual([]);
+});
+
 test("a discarded attempt leaves a note in place of its text", () => {
   const { items } = after(delta("m", "Wro"), [
     "message.discarded",
