@@ -1,6 +1,5 @@
 """The paragraphs of the system prompt that this module writes."""
 
-import re
 from collections.abc import Sequence
 
 from agentevolver.capability import AgentEvolverError, Context, Listing
@@ -11,7 +10,6 @@ PROJECT_FILE = "AGENTS.md"
 MAX_PROJECT_BYTES = 32_000
 MAX_LISTED_AGENTS = 30
 MAX_DESCRIPTION_CHARS = 200
-_LAST_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,3}\Z")
 
 
 def project_notes(ctx: Context) -> str:
@@ -21,9 +19,8 @@ def project_notes(ctx: Context) -> str:
         chunk = workspace.read_range(PROJECT_FILE, 0, MAX_PROJECT_BYTES)
     except AgentEvolverError:
         return ""
-    # A cut inside a character would have the whole file taken for another encoding.
-    data = chunk.data if chunk.eof else _LAST_CHARACTER.sub(b"", chunk.data)
-    text = ctx.require(Config).redactor.redact(decode_text(data).strip())
+    text = decode_text(chunk.data).removesuffix("\ufffd")  # The cut may fall inside a character.
+    text = ctx.require(Config).redactor.redact(text.strip())
     rest = "" if chunk.eof else f"\n[Read {PROJECT_FILE} for the rest.]"
     return text and f"The project's {PROJECT_FILE}:\n{text}{rest}"
 

@@ -2,7 +2,7 @@
 
 from .addresses import hide_passwords
 from .editing import assign, restore, without_secrets
-from .files import decode_text, read_settings_file, write_private
+from .files import decode_text, detect_encoding, read_settings_file, write_private
 from .layers import split_key
 from .redactor import REDACTED, TOKEN_PREFIX, Redactor
 from .secrets import Destination, Secrets
@@ -24,6 +24,7 @@ __all__ = [
     "Settings",
     "assign",
     "decode_text",
+    "detect_encoding",
     "find_home",
     "hide_passwords",
     "read_settings_file",

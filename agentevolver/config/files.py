@@ -1,6 +1,5 @@
 """Reading a file however a person saved it, and writing one that only they can read."""
 
-import codecs
 import os
 import tempfile
 from pathlib import Path
@@ -9,42 +8,27 @@ from .types import ConfigError
 
 MAX_SETTINGS_FILE_BYTES = 1024 * 1024
 
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1252", "cp1251", "cp932", "gb18030", "big5hkscs", "cp949"),
 )
+"""Offered every encoding that it knows, chardet takes short files for rare ones."""
 
 
-def decode_text(data: bytes) -> str:
-    """Return the text in `data`, with `\\n` line endings and no byte-order mark. It never raises.
+def detect_encoding(data: bytes) -> str | None:
+    """Return the codec that `data` was most likely saved with, or `None` if it is not text."""
+    if data.isascii() and b"\0" not in data:
+        return "utf-8"  # There is nothing to tell apart, and loading chardet takes a sixth of a second.
+    import chardet
 
-    UTF-8, UTF-16 and UTF-32 are recognised. Anything else is read as Windows-1252.
-    """
-    if encoding := _wide_or_marked(data):
-        text = data.decode(encoding, errors="replace")
-    else:
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data), compat_names=False)
+    return found["encoding"]
+
+
+def decode_text(data: bytes, encoding: str | None = None) -> str:
+    """Return the text in `data`, with `\\n` line endings and no byte-order mark. Any bytes will do."""
+    text = data.decode(encoding or detect_encoding(data) or "utf-8", errors="replace")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _wide_or_marked(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # Unmarked UTF-16 gives itself away: the high byte of every ASCII character is zero.
-    even, odd = data[0:512:2], data[1:512:2]
-    if odd.count(0) * 2 > len(odd) and even.count(0) * 10 < len(even):
-        return "utf-16-le"
-    if even.count(0) * 2 > len(even) and odd.count(0) * 10 < len(odd):
-        return "utf-16-be"
-    return None
 
 
 def read_settings_file(path: Path) -> str:

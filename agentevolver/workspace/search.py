@@ -12,10 +12,10 @@ from agentevolver.capability import AgentEvolverError, Forbidden, InvalidRequest
 from agentevolver.config import decode_text
 
 from .server import Workspace
-from .text import is_binary
+from .text import encoding_of
 from .types import Entry
 
-GREP_HANDLER = f"{__name__}:grep"
+GREP_HANDLER = f"{__package__}.worker:grep"
 """For a sandbox worker: one regular expression can run for years, and nothing interrupts a thread."""
 
 MAX_ENTRIES = 200_000
@@ -46,6 +46,8 @@ class Found:
 
     items: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    encodings: dict[str, str] = field(default_factory=dict)
+    """How each file that is not UTF-8 was read, where that may have decided what was found."""
 
 
 def glob(workspace: Workspace, pattern: str, limit: int) -> Found:
@@ -61,14 +63,14 @@ def glob(workspace: Workspace, pattern: str, limit: int) -> Found:
 
 
 def grep(request: dict[str, Any]) -> dict[str, Any]:
-    """Answer with `items` (`path:line:text`) and `notes`, or with a `refusal`."""
+    """Answer with `items` (`path:line:text`), `notes` and `encodings`, or with a `refusal`."""
     workspace = Workspace(Path(request["root"]), Path(request["home"]))
     found = Found()
     try:
         expression = re.compile(request["pattern"])
-        for line in _lines(
-            workspace, expression, _files(workspace, request["path"], request["glob"], found), found
-        ):
+        encoding = encoding_of(b"", request["encoding"]) if request["encoding"] else None
+        paths = _files(workspace, request["path"], request["glob"], found)
+        for line in _lines(workspace, expression, paths, encoding, found):
             if len(found.items) == request["limit"]:
                 found.notes.append(f"Only the first {request['limit']} are shown. Narrow the search.")
                 break
@@ -77,7 +79,7 @@ def grep(request: dict[str, Any]) -> dict[str, Any]:
         return {"refusal": f"The pattern is not a valid regular expression: {error}."}
     except AgentEvolverError as error:
         return {"refusal": error.message}
-    return {"items": found.items, "notes": found.notes}
+    return {"items": found.items, "notes": found.notes, "encodings": found.encodings}
 
 
 def _files(workspace: Workspace, path: str, pattern: str | None, found: Found) -> Iterator[str]:
@@ -90,17 +92,22 @@ def _files(workspace: Workspace, path: str, pattern: str | None, found: Found) -
 
 
 def _lines(
-    workspace: Workspace, expression: re.Pattern[str], paths: Iterator[str], found: Found
+    workspace: Workspace, expression: re.Pattern[str], paths: Iterator[str], chosen: str | None, found: Found
 ) -> Iterator[str]:
     for path in paths:
         with suppress(AgentEvolverError):
             chunk = workspace.read_range(path, 0, MAX_SEARCHED_BYTES)
-            if is_binary(chunk.data):
+            if (encoding := encoding_of(chunk.data, chosen)) is None:
                 continue
+            named = {} if encoding.startswith("utf-8") else {path: encoding}
+            if not expression.pattern.isascii():
+                found.encodings |= named
             if not chunk.eof:
                 found.notes.append(f"Only the first {MAX_SEARCHED_BYTES:,} bytes of {path} were searched.")
-            for number, line in enumerate(decode_text(chunk.data).removesuffix("\n").split("\n"), 1):
+            text = decode_text(chunk.data, encoding)
+            for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
                 if match := expression.search(line):
+                    found.encodings |= named
                     start = max(0, match.start() - MAX_LINE_CHARS // 2) if len(line) > MAX_LINE_CHARS else 0
                     yield f"{path}:{number}:{line[start : start + MAX_LINE_CHARS]}"
 

@@ -2,6 +2,7 @@ import asyncio
 import base64
 import os
 import subprocess
+import zipfile
 
 import pytest
 from hypothesis import given, settings
@@ -19,6 +20,7 @@ SAVED = [
     ("cp1252", "\r\n"),
     ("utf-8", "\r"),
 ]
+OVERRULE = "If that is wrong, give `encoding`.]"
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0\0\0\0" + b"\0\0\0\0IEND\xaeB`\x82"
 
 
@@ -27,8 +29,13 @@ async def test_a_file_reads_the_same_and_stays_as_it_was_saved(session, workspac
     for encoding, end in SAVED:
         path.write_bytes(f"café{end}tea{end}milk{end}".encode(encoding))
 
-        assert await session.ok("read_file", path="menu.txt") == "café\ntea\nmilk\n"
-        assert await session.ok("grep", pattern="^café$") == "menu.txt:1:café"
+        read = await session.ok("read_file", path="menu.txt")
+        found = await session.ok("grep", pattern="^café$")
+        if not encoding.startswith("utf-8"):
+            read = read.replace(f"[Read as {encoding}. {OVERRULE}", "[named]")
+            found = found.replace(f"\n[Read menu.txt as {encoding}. {OVERRULE}", "[named]")
+        named = "" if encoding.startswith("utf-8") else "[named]"
+        assert (read, found) == (f"café\ntea\nmilk\n{named}", f"menu.txt:1:café{named}")
         edited = await session.call("edit_file", path="menu.txt", old="café\ntea", new="café\nthé\nsoda")
         assert path.read_bytes() == f"café{end}thé{end}soda{end}milk{end}".encode(encoding)
         assert edited["data"]["diff"] == (
@@ -51,6 +58,106 @@ async def test_an_edit_that_cannot_be_made_says_what_to_do_and_changes_nothing(s
         assert words in await session.refusal("edit_file", path="a", old=old, new=new)
 
     assert (workspace / "a").read_bytes() == saved
+
+
+@pytest.mark.parametrize(
+    ("encoding", "line", "old", "new"),
+    [
+        ("cp932", "賃貸借契約書。家賃は毎月末日までに支払うものとする。", "末日", "十日"),
+        ("cp1251", "Договор аренды. Плата вносится каждый месяц.", "месяц", "год"),
+        ("gb18030", "这是一份房屋租赁合同，租金应当在每个月底之前支付。", "月底", "年底"),
+        ("big5hkscs", "這是一份房屋租賃合約，租金應當在每個月底之前支付。", "月底", "年底"),
+        ("cp949", "임대차 계약서입니다. 월세는 매월 말일까지 지급합니다.", "말일", "초일"),
+    ],
+    ids=["japanese", "russian", "simplified", "traditional", "korean"],
+)
+async def test_a_legacy_file_is_read_searched_and_edited_in_its_own_encoding_which_is_named(
+    session, workspace, encoding, line, old, new
+):
+    (workspace / "lease").write_bytes(f"{line}\n".encode(encoding))
+
+    read = await session.ok("read_file", path="lease")
+    found = await session.ok("grep", pattern=old)
+    edited = await session.ok("edit_file", path="lease", old=old, new=new)
+
+    assert read == f"{line}\n[Read as {encoding}. {OVERRULE}"
+    assert found == f"lease:1:{line}\n[Read lease as {encoding}. {OVERRULE}"
+    assert edited.endswith(f"as {encoding}).")
+    assert (workspace / "lease").read_bytes() == f"{line.replace(old, new)}\n".encode(encoding)
+
+
+async def test_the_whole_file_decides_its_encoding(session, workspace):
+    (workspace / "a").write_bytes(("plain text\n" * 120_000 + "crème brûlée\n").encode("cp1252"))
+
+    assert (
+        await session.ok("read_file", path="a", offset=120_001)
+        == f"crème brûlée\n[Read as cp1252. {OVERRULE}"
+    )
+
+
+async def test_a_wrong_guess_is_named_and_can_be_overruled(session, workspace):
+    saved = "naïve café\n".encode() + b"\xff\n"
+    (workspace / "a").write_bytes(saved)
+
+    assert (await session.ok("read_file", path="a")).endswith(f"[Read as cp1252. {OVERRULE}")
+    assert await session.ok("grep", pattern="café") == f"No line matches.\n[Read a as cp1252. {OVERRULE}"
+    assert "read as cp1252" in await session.refusal("edit_file", path="a", old="café", new="thé")
+    assert await session.ok("read_file", path="a", encoding="UTF8") == "naïve café\n\ufffd\n"
+    assert await session.ok("grep", pattern="café", encoding="utf-8") == "a:1:naïve café"
+    await session.ok("edit_file", path="a", old="café", new="thé", encoding="utf-8")
+    assert (workspace / "a").read_bytes() == "naïve thé\n".encode() + b"\xff\n"
+    for encoding in ("utf-16", "cp1252", "utf-8-sig"):
+        await session.ok("write_file", path="a", content="crêpe\n", encoding=encoding)
+        assert (workspace / "a").read_bytes() == "crêpe\n".encode(encoding)
+    for name, more in (("read_file", {}), ("grep", {"pattern": "."}), ("write_file", {"content": ""})):
+        for encoding in ("klingon", "hex"):
+            assert "not an encoding" in await session.refusal(name, path="a", encoding=encoding, **more)
+
+
+async def test_an_edit_keeps_bytes_that_would_be_spelled_otherwise_or_is_refused(session, workspace):
+    name = b"\xfb\xfc"  # Python reads this as a kanji that it writes as EE E0.
+    (workspace / "names").write_bytes(name + b" one " + name)
+    (workspace / "order").write_bytes("\ufeffone".encode("utf-16-be"))
+    (workspace / "cut").write_bytes(b"\x81 one")
+
+    await session.ok("edit_file", path="names", old="one", new="two", encoding="cp932")
+    await session.ok("edit_file", path="order", old="one", new="two")
+    joined = await session.refusal("edit_file", path="cut", old=" one", new="A", encoding="cp932")
+
+    assert (workspace / "names").read_bytes() == name + b" two " + name
+    assert (workspace / "order").read_bytes() == "\ufefftwo".encode("utf-16-be")
+    assert "left as it is" in joined and (workspace / "cut").read_bytes() == b"\x81 one"
+
+
+async def test_a_log_with_colours_is_text(session, workspace):
+    (workspace / "log").write_text("\x1b[31mfailed\x1b[0m\n")
+
+    assert await session.ok("read_file", path="log") == "\x1b[31mfailed\x1b[0m\n"
+
+
+async def test_text_is_never_put_over_a_binary_file(session, workspace):
+    with zipfile.ZipFile(workspace / "lease.docx", "w") as document:
+        document.writestr("word/document.xml", "<w:t>rent</w:t>")
+    (workspace / "lease.pdf").write_bytes(b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n(rent) Tj\n%%EOF\n")
+    (workspace / "film").write_bytes(PNG + bytes(17 * 1024 * 1024))
+    for path in workspace.iterdir():
+        saved = path.read_bytes()
+        for more in ({}, {"encoding": "utf-8"}):
+            assert "binary" in await session.refusal("write_file", path=path.name, content="Rent", **more)
+            await session.refusal("edit_file", path=path.name, old="rent", new="", **more)
+        assert path.read_bytes() == saved
+
+
+async def test_a_result_says_when_a_file_was_parted_from_its_hard_links(session, workspace):
+    (workspace / "a").write_text("one")
+    os.link(workspace / "a", workspace / "twin")
+
+    parted = await session.ok("edit_file", path="a", old="one", new="two")
+
+    assert "hard-linked" in parted and (workspace / "twin").read_text() == "one"
+    assert await session.ok("write_file", path="a", content="three") == "Wrote a (5 bytes)."
+    os.link(workspace / "a", workspace / "other")
+    assert "hard-linked" in await session.ok("write_file", path="a", content="four")
 
 
 async def test_edits_made_at_once_are_all_kept(session, workspace):

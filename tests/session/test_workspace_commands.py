@@ -76,8 +76,9 @@ async def test_no_command_leaves_the_workspace(files, tmp_path):
 async def test_text_reads_the_same_however_it_was_saved_and_long_text_is_cut_between_characters(files):
     folder, send = files
     for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
-        (folder / "a.csv").write_bytes("café\r\n".encode(encoding))
-        assert (await send("read", path="a.csv"))["text"] == "café\n"
+        (folder / "a.csv").write_bytes("café,crème brûlée\r\n".encode(encoding))
+        read = await send("read", path="a.csv")
+        assert (read["text"], read["encoding"]) == ("café,crème brûlée\n", encoding)
     (folder / "long.txt").write_text("报" * 100_000, encoding="utf-8")
     (folder / "controls.txt").write_bytes(b"\x01" * 400_000)
     (folder / "image.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)))

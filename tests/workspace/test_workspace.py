@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentevolver.capability import AgentEvolverError, Conflict, Forbidden, InvalidRequest, NotFound, TooLarge
-from agentevolver.workspace import TextFile, Workspace, glob
+from agentevolver.workspace import TextFile, Workspace, encoding_of, glob
 
 
 @pytest.fixture
@@ -198,11 +198,12 @@ def test_glob_follows_no_link_and_enters_generated_folders_only_when_named(works
 def test_an_edit_changes_no_byte_outside_it(lines, place, saved_as):
     encoding, mark = saved_as
     before, after = ("".join(map("".join, part)) for part in (lines[:place], lines[place:]))
-    file = TextFile.parse(f"{mark}{before}OLD{after}".encode(encoding))
+    data = f"{mark}{before}OLD{after}".encode(encoding)
+    file = TextFile.parse(data, encoding_of(data))
 
     start = file.text.index("OLD")
 
-    assert file.spliced(start, start + 3, "new!").encode() == f"{mark}{before}new!{after}".encode(encoding)
+    assert file.spliced(start, start + 3, "new!").data == f"{mark}{before}new!{after}".encode(encoding)
 
 
 def test_a_write_counts_the_other_names_that_keep_the_old_content(workspace, tmp_path):

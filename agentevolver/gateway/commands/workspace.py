@@ -14,7 +14,7 @@ from agentevolver.capability import InvalidRequest, TooLarge
 from agentevolver.config import decode_text
 from agentevolver.event import timestamp
 from agentevolver.session import WorkspaceSettings
-from agentevolver.workspace import Entry, Workspace
+from agentevolver.workspace import Entry, Workspace, encoding_of
 
 from ..dispatch import Call, Commands, command
 from ..types import Id, Params, Result
@@ -67,6 +67,8 @@ class FileParams(Params):
 class FileText(Result):
     text: str | None
     """Null if the file is not text. Line endings are `\\n`, whatever they are in the file."""
+    encoding: str | None
+    """What it was read as, such as `utf-8` or `cp932`. Null if the file is not text."""
     truncated: bool
     """Whether `text` is only the beginning. `workspace.download` gives the whole."""
     size_bytes: int
@@ -129,9 +131,11 @@ class WorkspaceCommands(Commands):
         """Read the first 160 kB of a text file, in whatever encoding it was saved."""
         workspace = await self.runtime.sessions.workspace(params.session_id, call.user)
         chunk = await asyncio.to_thread(workspace.read_range, params.path, 0, MAX_TEXT_BYTES)
-        text = decode_text(chunk.data if chunk.eof else _whole_characters(chunk.data))
+        encoding = await asyncio.to_thread(encoding_of, chunk.data)
+        text = decode_text(chunk.data, encoding) if encoding else None
         return FileText(
-            text=None if "\0" in text else text,
+            text=text if chunk.eof or not text else text.removesuffix("\ufffd"),  # A character cut in two.
+            encoding=encoding,
             truncated=not chunk.eof,
             size_bytes=chunk.size,
             media_type=_media_type(params.path),
@@ -184,13 +188,3 @@ def _shown(path: str) -> str:
 def _media_type(path: str) -> str:
     media_type, compression = mimetypes.guess_type(f"./{path}")
     return media_type if media_type and not compression else "application/octet-stream"
-
-
-def _whole_characters(data: bytes) -> bytes:
-    """Drop a last UTF-8 character that was cut in two, which would make the rest look like Windows-1252."""
-    try:
-        data.decode()
-    except UnicodeDecodeError as error:
-        if error.reason == "unexpected end of data":
-            return data[: error.start]
-    return data

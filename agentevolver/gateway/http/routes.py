@@ -1,7 +1,7 @@
 """What each path answers."""
 
 import asyncio
-import codecs
+import json
 import math
 from contextlib import suppress
 from http import HTTPStatus
@@ -12,7 +12,6 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from agentevolver.capability import AgentEvolverError, InvalidRequest, NotFound, TooLarge
-from agentevolver.config import decode_text
 
 from .. import wire
 from ..dashboard import SECURITY_HEADERS
@@ -126,9 +125,10 @@ async def _params(request: Request) -> dict[str, Any]:
 
 def _as_utf8(body: bytes) -> bytes:
     """`curl -d @file` sends a file as it was saved, and Windows saves with a byte order mark."""
-    if body.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return decode_text(body).encode(errors="replace")
-    return body
+    try:
+        return body.decode(json.detect_encoding(body)).encode()
+    except UnicodeError:
+        raise InvalidCommand("The body must be JSON in UTF-8, UTF-16 or UTF-32.") from None
 
 
 def _header(request: Request, name: str) -> str | None:

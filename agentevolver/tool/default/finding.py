@@ -10,6 +10,7 @@ from ..types import Tool
 
 MAX_LISTED = 500
 MAX_MATCHES = 200
+MAX_NAMED_ENCODINGS = 20
 GREP_TIMEOUT_S = 15.0
 _SUFFIXES = {"directory": "/", "symlink": "@"}
 
@@ -47,7 +48,12 @@ class GrepTool(Tool):
     timeout_s: float = GREP_TIMEOUT_S
 
     async def __call__(
-        self, pattern: str, ctx: Context, path: str | None = None, glob: str | None = None
+        self,
+        pattern: str,
+        ctx: Context,
+        path: str | None = None,
+        glob: str | None = None,
+        encoding: str | None = None,
     ) -> Response:
         workspace = ctx.require(Workspace)
         request = {
@@ -56,6 +62,7 @@ class GrepTool(Tool):
             "pattern": pattern,
             "path": workspace.relative(path or "."),
             "glob": glob,
+            "encoding": encoding,
             "limit": MAX_MATCHES,
         }
         try:
@@ -78,5 +85,13 @@ class GrepTool(Tool):
 def _listed(found: Found, key: str, nothing: str) -> Response:
     # A name on disk need not be valid Unicode, and one such name must not spoil the whole list.
     items = [item.encode(errors="replace").decode() for item in found.items]
-    lines = [*(items or [nothing]), *(f"[{note}]" for note in found.notes)]
+    lines = [*(items or [nothing]), *(f"[{note}]" for note in (*found.notes, *_encodings(found)))]
     return Response(message="\n".join(lines), data={key: items, "complete": not found.notes})
+
+
+def _encodings(found: Found) -> list[str]:
+    named = [f"{path} as {encoding}" for path, encoding in found.encodings.items()]
+    more = f" and {len(named) - MAX_NAMED_ENCODINGS} more" * (len(named) > MAX_NAMED_ENCODINGS)
+    return named and [
+        f"Read {', '.join(named[:MAX_NAMED_ENCODINGS])}{more}. If that is wrong, give `encoding`."
+    ]

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from agentevolver.capability import Attachment, Context, InvalidRequest, Response, TooLarge
-from agentevolver.workspace import Workspace, encoding_of, is_binary
+from agentevolver.workspace import Workspace, encoding_of
 
+from ..seen import digest_of
 from ..types import Tool
 
 PAGE_LINES = 2000
@@ -18,7 +19,8 @@ MAX_SKIPPED_CHARS = 500_000_000
 MAX_IMAGE_BYTES = 3_750_000
 """Five million once in base64, which is the most that every provider takes."""
 MAX_IMAGE_SIDE = 8000
-_SAMPLE_BYTES = 1024 * 1024
+MAX_WHOLE_BYTES = 16 * 1024 * 1024
+"""A larger file is judged by this much of it, and can be read but not edited."""
 
 # How each kind of image begins, and what it holds when it is complete.
 _IMAGES = {
@@ -35,31 +37,41 @@ class ReadFileTool(Tool):
     mutates: bool = False
 
     async def __call__(
-        self, path: str, ctx: Context, offset: int | None = None, limit: int | None = None
+        self,
+        path: str,
+        ctx: Context,
+        offset: int | None = None,
+        limit: int | None = None,
+        encoding: str | None = None,
     ) -> Response:
         if (offset or 0) < 0 or (limit or 0) < 0:
             raise InvalidRequest("offset and limit count lines, and cannot be negative.")
         lines = min(limit or PAGE_LINES, PAGE_LINES)
-        return await asyncio.to_thread(_read, ctx.require(Workspace), path, offset or 1, lines)
+        return await asyncio.to_thread(_read, ctx.require(Workspace), path, offset or 1, lines, encoding)
 
 
-def _read(workspace: Workspace, path: str, first: int, limit: int) -> Response:
+def _read(workspace: Workspace, path: str, first: int, limit: int, chosen: str | None) -> Response:
     path = workspace.relative(path)
     with workspace.open(path) as file:
-        sample = file.read(_SAMPLE_BYTES)
+        sample = file.read(MAX_WHOLE_BYTES + 1)
         for media_type, (start, _) in _IMAGES.items():
             if start.match(sample):
-                return _image(path, media_type, sample + file.read(MAX_IMAGE_BYTES))
-        if is_binary(sample):
+                return _image(path, media_type, sample)
+        if (encoding := encoding_of(sample, chosen)) is None:
             raise InvalidRequest(f"{path} is a binary file. Inspect it with the shell.")
-        if len(sample) == _SAMPLE_BYTES and b"\0" not in sample:
-            # The sample may end inside a character, which would make UTF-8 look invalid.
-            sample = sample[:-4] + re.sub(rb"[\xc0-\xff][\x80-\xbf]*\Z", b"", sample[-4:])
+        whole = len(sample) <= MAX_WHOLE_BYTES
         file.seek(0)
-        return _page(path, _lines(file, encoding_of(sample)), first, limit)
+        # The page comes from the very bytes whose digest is given, whatever happens to the file meanwhile.
+        text, data = _page(path, _lines(io.BytesIO(sample) if whole else file, encoding), first, limit)
+    if not encoding.startswith("utf-8"):
+        text += "\n" * (not text.endswith("\n")) + f"[Read as {encoding}. If that is wrong, give `encoding`.]"
+    return Response(
+        message=text, data={**data, "encoding": encoding, "sha256": digest_of(sample) if whole else None}
+    )
 
 
-def _lines(file: BinaryIO, encoding: str) -> Iterator[str]:
+def _lines(file: BinaryIO, encoding: str) -> Iterator[tuple[str, int]]:
+    """Yield each line, and how many characters were left off its end."""
     with io.TextIOWrapper(file, encoding, errors="replace") as text:
         total = 0
         while line := text.readline(PAGE_CHARS):
@@ -71,29 +83,38 @@ def _lines(file: BinaryIO, encoding: str) -> Iterator[str]:
             total += len(line) + left_out
             if total > MAX_SKIPPED_CHARS:
                 raise TooLarge("That is too far into the file. Use sed or tail in the shell.")
-            yield f"{shown}[{left_out:,} more characters on this line]\n" if left_out else shown
+            yield shown, left_out
 
 
-def _page(path: str, lines: Iterator[str], first: int, limit: int) -> Response:
+def _page(
+    path: str, lines: Iterator[tuple[str, int]], first: int, limit: int
+) -> tuple[str, dict[str, object]]:
     page: list[str] = []
     chars = number = 0
-    following = None
-    for number, line in enumerate(lines, 1):
+    following, clipped = None, False
+    for number, (line, left_out) in enumerate(lines, 1):
         if number < first:
             continue
+        if left_out:
+            line += f"[{left_out:,} more characters on this line]\n"
         chars += len(line)
         if len(page) == limit or (page and chars > PAGE_CHARS):
             following = number
             break
         page.append(line)
+        clipped = clipped or left_out > 0
     if not page and first > 1:
         raise InvalidRequest(f"{path} has only {number} lines.")
     text = "".join(page) or f"[{path} is empty]"
     if following:
         text += f"[Lines {first} to {following - 1}. Continue with offset={following}.]"
-    return Response(
-        message=text, data={"path": path, "offset": first, "lines": len(page), "next_offset": following}
-    )
+    return text, {
+        "path": path,
+        "offset": first,
+        "lines": len(page),
+        "next_offset": following,
+        "clipped": clipped,
+    }
 
 
 def _image(path: str, media_type: str, data: bytes) -> Response:

@@ -2,15 +2,16 @@
 
 import asyncio
 import threading
+from contextlib import suppress
 
-from agentevolver.capability import Context, InvalidRequest, NotFound, Response, TooLarge
+from agentevolver.capability import Context, InvalidRequest, NotFound, Response
 from agentevolver.config import REDACTED
-from agentevolver.workspace import TextFile, Workspace
+from agentevolver.workspace import TextFile, Workspace, encoding_of
 
+from ..seen import SeenFiles, digest_of
 from ..types import Tool
 from .diff import unified_diff
-
-MAX_EDITED_BYTES = 16 * 1024 * 1024
+from .reading import MAX_WHOLE_BYTES
 
 # Sub-agents share a workspace, and two edits of one file must not each start from the same old text.
 _TURNS = tuple(threading.Lock() for _ in range(16))
@@ -18,11 +19,11 @@ _TURNS = tuple(threading.Lock() for _ in range(16))
 
 class WriteFileTool(Tool):
     name: str = "write_file"
-    description: str = "Create or replace a whole file."
+    description: str = "Create a file, or replace one that you have read."
     mutates: bool = True
 
-    async def __call__(self, path: str, content: str, ctx: Context) -> Response:
-        return await asyncio.to_thread(_write, ctx.require(Workspace), path, content)
+    async def __call__(self, path: str, content: str, ctx: Context, encoding: str | None = None) -> Response:
+        return await asyncio.to_thread(_write, ctx, path, content, encoding)
 
 
 class EditFileTool(Tool):
@@ -30,49 +31,92 @@ class EditFileTool(Tool):
     description: str = "Change part of a file: replace `old`, which must occur exactly once, with `new`."
     mutates: bool = True
 
-    async def __call__(self, path: str, old: str, new: str, ctx: Context) -> Response:
+    async def __call__(
+        self, path: str, old: str, new: str, ctx: Context, encoding: str | None = None
+    ) -> Response:
         if not old:
             raise InvalidRequest("`old` is empty. Give the text to replace, or use write_file.")
-        return await asyncio.to_thread(_edit, ctx.require(Workspace), path, old, new)
+        return await asyncio.to_thread(_edit, ctx, path, old, new, encoding)
 
 
-def _write(workspace: Workspace, path: str, content: str) -> Response:
+def _write(ctx: Context, path: str, content: str, encoding: str | None) -> Response:
+    workspace, seen = ctx.require(Workspace), ctx.optional(SeenFiles)
     path = workspace.relative(path)
     with _TURNS[hash(path) % len(_TURNS)]:
-        try:
-            before = TextFile.parse(workspace.read(path, max_bytes=MAX_EDITED_BYTES))
-        except (NotFound, TooLarge, InvalidRequest):
-            before = None
+        before, whole = None, True
+        with suppress(NotFound):
+            chunk = workspace.read_range(path, 0, MAX_WHOLE_BYTES)
+            # Here `encoding` says how to save the new text, and nothing about the old.
+            before, whole = _parse(path, chunk.data, None, seen), chunk.eof
+        if before and before.text and seen:
+            _require_seen(path, before, seen, whole=whole)
         if before and REDACTED in content and REDACTED not in before.saved:
             raise InvalidRequest(
                 f"{REDACTED} stands for a secret that you were not shown, and writing it would destroy "
                 "the real value. Use edit_file on the other lines."
             )
-        return _save(workspace, path, before, (before or TextFile("")).rewritten(content), "Wrote")
+        after = (before or TextFile()).rewritten(content, encoding)
+        return _save(workspace, path, before, after, "Wrote")
 
 
-def _edit(workspace: Workspace, path: str, old: str, new: str) -> Response:
+def _edit(ctx: Context, path: str, old: str, new: str, encoding: str | None) -> Response:
+    workspace = ctx.require(Workspace)
     path = workspace.relative(path)
     with _TURNS[hash(path) % len(_TURNS)]:
-        before = TextFile.parse(workspace.read(path, max_bytes=MAX_EDITED_BYTES))
-        text, old = before.text, TextFile(old).text
-        start = text.find(old)
-        if start == -1:
-            spaced = " ".join(old.split()) in " ".join(text.split())
+        data = workspace.read(path, max_bytes=MAX_WHOLE_BYTES)
+        before = _parse(path, data, encoding, ctx.optional(SeenFiles))
+        if (place := before.find(old)) is None:
+            spaced = " ".join(old.split()) in " ".join(before.text.split())
             hint = "It differs only in spaces or indentation. " * spaced
+            read_as = f", read as {before.encoding}" * (before.encoding != "utf-8")
             raise InvalidRequest(
-                f"That text is not in {path}. {hint}Read the file again and copy it exactly."
+                f"That text is not in {path}{read_as}. {hint}Read the file again and copy it exactly."
             )
-        if text.find(old, start + 1) != -1:
-            count = max(2, text.count(old))
+        if before.find(old, place.start + 1) is not None:
+            count = max(2, before.text.count(old))
             raise InvalidRequest(f"That text appears {count} times in {path}. Include a neighbouring line.")
-        return _save(workspace, path, before, before.spliced(start, start + len(old), new), "Edited")
+        return _save(workspace, path, before, before.spliced(place.start, place.stop, new), "Edited")
+
+
+def _parse(path: str, data: bytes, chosen: str | None, seen: SeenFiles | None) -> TextFile:
+    """Take a file as the caller says, or else as the model last saw it, or else as it is detected."""
+    encoding = encoding_of(data, chosen or (seen.encoding(path, digest_of(data)) if seen else None))
+    if encoding is None:
+        raise InvalidRequest(
+            f"{path} is a binary file, and text would destroy it. "
+            "Write to another name, or change it with a program that knows its format."
+        )
+    return TextFile.parse(data, encoding)
+
+
+def _require_seen(path: str, before: TextFile, seen: SeenFiles, *, whole: bool) -> None:
+    if not whole:
+        raise InvalidRequest(f"{path} is too large to be read and replaced. Change it with the shell.")
+    digest = digest_of(before.data)
+    if (line := seen.unread_line(path, digest)) is None:
+        return
+    if seen.has_changed(path, digest):
+        advice = "It has changed since you last saw it. Read it again with read_file first"
+    elif line > 1:
+        advice = f"You have not seen all of it. Read on from offset={line} with read_file first"
+    else:
+        advice = "You do not have its whole text before you. Read it with read_file first"
+    raise InvalidRequest(f"{path} exists, and was not replaced. {advice}, or change a part with edit_file.")
 
 
 def _save(workspace: Workspace, path: str, before: TextFile | None, after: TextFile, verb: str) -> Response:
-    data = after.encode()
-    workspace.write(path, data)
-    diff = unified_diff(path, before.text if before else None, after.text)
-    return Response(
-        message=f"{verb} {path} ({len(data):,} bytes).", data={"path": path, "bytes": len(data), "diff": diff}
-    )
+    other_names = workspace.write(path, after.data)
+    saved_as = f", as {after.encoding}" * (after.encoding != "utf-8")
+    message = f"{verb} {path} ({len(after.data):,} bytes{saved_as})."
+    if other_names:
+        others = "Its other name keeps" if other_names == 1 else f"Its {other_names} other names keep"
+        message += f" It was hard-linked, and is now a separate file. {others} the old content."
+    data = {
+        "path": path,
+        "bytes": len(after.data),
+        "encoding": after.encoding,
+        "sha256": digest_of(after.data),
+        "previous_sha256": digest_of(before.data) if before else None,
+        "diff": unified_diff(path, before.text if before else None, after.text),
+    }
+    return Response(message=message, data=data)

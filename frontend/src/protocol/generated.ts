@@ -831,6 +831,8 @@ export interface FileParams {
 export interface FileText {
   /** Null if the file is not text. Line endings are `\n`, whatever they are in the file. */
   text: string | null;
+  /** What it was read as, such as `utf-8` or `cp932`. Null if the file is not text. */
+  encoding: string | null;
   /** Whether `text` is only the beginning. `workspace.download` gives the whole. */
   truncated: boolean;
   size_bytes: number;

@@ -31,7 +31,7 @@ export function Preview({ sessionId, path }: Props) {
   }
   return (
     <Loaded query={file}>
-      {({ text, truncated, size_bytes: bytes }) =>
+      {({ text, encoding, truncated, size_bytes: bytes }) =>
         text === null || text === "" ? (
           <Empty icon={FileQuestionMark} title={text === null ? "No preview" : "This file is empty"}>
             {text === null
@@ -45,6 +45,7 @@ export function Preview({ sessionId, path }: Props) {
                 This is the beginning of {size(bytes)}. Download it for the rest.
               </p>
             )}
+            {!encoding?.startsWith("utf-8") && <p className="text-xs text-muted">Read as {encoding}.</p>}
             <Text sessionId={sessionId} path={path} text={text} />
           </div>
         )

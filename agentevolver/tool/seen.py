@@ -1,0 +1,82 @@
+"""Which files one conversation has seen, as the results in its log tell. No I/O."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+from .events import ToolCompleted
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class _Page:
+    first: int
+    following: int | None
+    """The first line that it leaves out, or `None` if it reaches the end."""
+    round_seq: int
+    written: bool = False
+
+
+@dataclass(slots=True)
+class _Content:
+    encoding: str = "utf-8"
+    pages: set[_Page] = field(default_factory=set)
+
+
+class SeenFiles:
+    """What a model has read or written. It is in the context of a model's call, and of no person's.
+
+    A file is known by its path and the digest of its bytes, so any change makes it unknown again.
+    """
+
+    def __init__(self) -> None:
+        self.round_seq = 0
+        """The number of the reply whose calls are being run."""
+        self._contents: dict[tuple[str, str], _Content] = {}
+
+    def note(self, result: ToolCompleted) -> None:
+        """Learn from the result of one of the model's calls. Noting one twice changes nothing."""
+        data = result.data
+        is_ours = result.name in ("read_file", "write_file", "edit_file") and result.success
+        if not (is_ours and isinstance(data, dict) and data.get("sha256")):
+            return
+        content = self._contents.setdefault((data["path"], data["sha256"]), _Content())
+        content.encoding = data["encoding"]
+        if result.name == "write_file":
+            content.pages.add(_Page(1, None, self.round_seq, written=True))
+        elif result.name == "read_file" and not data["clipped"]:
+            content.pages.add(_Page(data["offset"], data["next_offset"], self.round_seq))
+        elif result.name == "edit_file" and self.unread_line(data["path"], data["previous_sha256"]) is None:
+            content.pages |= set(self._shown(data["path"], data["previous_sha256"]))
+
+    def forget_through(self, seq_no: int) -> None:
+        """Forget the text that a summary has replaced."""
+        for content in self._contents.values():
+            content.pages = {page for page in content.pages if page.round_seq > seq_no}
+
+    def unread_line(self, path: str, digest: str) -> int | None:
+        """Return the first line of this content that the model has not seen, or `None` if it has seen all."""
+        line = 1
+        for page in sorted(self._shown(path, digest), key=lambda page: page.first):
+            if page.first > line:
+                break
+            if page.following is None:
+                return None
+            line = max(line, page.following)
+        return line
+
+    def has_changed(self, path: str, digest: str) -> bool:
+        """Whether the model knows this path only with other content."""
+        return (path, digest) not in self._contents and any(path == each for each, _ in self._contents)
+
+    def encoding(self, path: str, digest: str) -> str | None:
+        """Return the encoding in which this content was last read or written."""
+        content = self._contents.get((path, digest))
+        return content.encoding if content else None
+
+    def _shown(self, path: str, digest: str) -> list[_Page]:
+        # The calls of one reply were all written before the model saw the result of any.
+        pages = self._contents.get((path, digest), _Content()).pages
+        return [page for page in pages if page.written or page.round_seq < self.round_seq]
