@@ -18,7 +18,36 @@ def main() -> None:
         for entry in sys.path
         if os.path.isabs(entry) and (os.path.realpath(entry) != here or entry.endswith("site-packages"))
     ]
+    # So may the source of an editable install. What the server needs from those, `SourceFinder` finds.
+    projects, given = _editable_projects(), os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    sys.path[:] = [
+        entry
+        for entry in sys.path
+        if not os.path.join(entry, "").startswith(projects)
+        or entry in given
+        or entry.endswith("site-packages")
+        or entry.startswith(os.path.dirname(os.__file__))
+    ]
 
     from .server import run
 
     run(sys.argv[1:])
+
+
+def _editable_projects() -> tuple[str, ...]:
+    """Return their folders. This imports nothing that tries an optional import, as `pathlib` does."""
+    import json
+    from glob import escape, glob
+    from urllib.parse import unquote, urlsplit
+
+    found = []
+    for folder in (each for each in sys.path if each.endswith("-packages")):
+        for path in glob(f"{escape(folder)}/*.dist-info/direct_url.json"):
+            try:
+                with open(path, "rb") as file:
+                    origin = json.load(file)
+                if origin["dir_info"]["editable"]:
+                    found.append(os.path.join(unquote(urlsplit(origin["url"]).path), ""))
+            except (OSError, ValueError, LookupError, TypeError):
+                continue
+    return tuple(found)

@@ -7,7 +7,9 @@ from typing import Any
 
 from agentevolver.capability import InvalidRequest, NotFound
 from agentevolver.gateway import Client, Envelope, Subscription
+from agentevolver.workspace import holds_user_home
 
+from .output import remark
 from .types import SOURCE, target
 
 MAX_PAGES = 200
@@ -23,7 +25,14 @@ def choose_folder(workspace: Path | None, *, fresh: bool = False) -> str | None:
         raise InvalidRequest("Give --fresh or --workspace, not both.")
     if target.url:  # This machine's folders mean nothing there.
         return str(workspace) if workspace else None
-    return None if fresh else str((workspace or Path()).expanduser().resolve())
+    if fresh:
+        return None
+    folder = (workspace or Path()).expanduser().resolve()
+    if workspace is None and holds_user_home(folder):
+        remark("A new session gets a fresh workspace, since this folder is or holds your home folder.")
+        remark("To work here all the same, add: -w .")
+        return None
+    return str(folder)
 
 
 async def choose_model(client: Client, given: str | None) -> str | None:
@@ -55,7 +64,8 @@ async def _named_session(client: Client, folder: str | None, resume: str | None,
         return await client.call("session.create", workspace=folder, source=SOURCE)
     async for session in listed(client, "session.list", "sessions", source=SOURCE):
         # One with no name has had no request: a chat that was opened and left.
-        if session["name"] and folder in (None, session["workspace"]):
+        here = session["workspace"] == folder if folder else target.url or session["owns_workspace"]
+        if session["name"] and here:
             return session
     raise NotFound(f"There is no session to continue{f' in {folder}' if folder else ''}.")
 

@@ -11,6 +11,7 @@ from agentevolver.capability import Response, Unavailable
 from agentevolver.config import Config
 from agentevolver.tool import Handle
 
+from .command import command_for
 from .types import McpSettings, ServerSpec, State
 
 if TYPE_CHECKING:
@@ -68,6 +69,12 @@ class Connection:
         await self._settled.wait()
 
     async def _call(self, tool: str, arguments: dict[str, Any]) -> Response:
+        if self.spec.transport == "stdio" and self._link is not None:
+            try:
+                command_for(self.spec, self._config.home)
+            except Unavailable:
+                self._break()  # Its folder has become a workspace since it started.
+                raise
         if self._link is None and not self._closing:
             self._become("connecting")
             self._retry.set()

@@ -13,14 +13,11 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from agentevolver.capability import Unavailable
-
+from .command import command_for
 from .types import ServerSpec
 
 MAX_EVENT_BYTES = 16 * 1024 * 1024
 _LEASH = Path(__file__).with_name("leash.py")
-_INHERITED = ("LANG", "LC_ALL", "TZ", "TMPDIR")
-"""Beside HOME, LOGNAME, PATH, SHELL, TERM and USER, which the SDK passes on."""
 
 
 @asynccontextmanager
@@ -61,11 +58,12 @@ async def open_transport(
 async def _child(
     spec: ServerSpec, home: Path, on_output: Callable[[bytes], None], on_exit: Callable[[], None]
 ) -> AsyncIterator[Any]:
+    command = command_for(spec, home)
     parameters = StdioServerParameters(
         command=sys.executable,
-        args=["-I", "-S", str(_LEASH), str(os.getpid()), *map(_from_home, (spec.command, *spec.args))],
-        env={name: os.environ[name] for name in _INHERITED if name in os.environ} | spec.env,
-        cwd=_folder(spec, home),
+        args=["-I", "-S", str(_LEASH), str(os.getpid()), *command.argv],
+        env=command.env,
+        cwd=command.cwd,
     )
     loop = asyncio.get_running_loop()
     reading, writing = os.pipe()
@@ -92,18 +90,3 @@ async def _child(
         drain()
         loop.remove_reader(reading)
         os.close(reading)
-
-
-def _from_home(word: str) -> str:
-    """People write `~/notes` as they would for a shell, and there is none here to expand it."""
-    return os.path.expanduser(word) if word.startswith("~/") else word
-
-
-def _folder(spec: ServerSpec, home: Path) -> Path:
-    """Never the current folder, which may be a workspace: `python -m` and `npx` run what they find there."""
-    if not spec.cwd:
-        (home / "mcp").mkdir(exist_ok=True)
-    folder = home / os.path.expanduser(spec.cwd or "mcp")
-    if not folder.is_dir():
-        raise Unavailable(f"Its cwd, {folder}, is not a folder.")
-    return folder

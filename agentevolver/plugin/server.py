@@ -4,6 +4,7 @@ import asyncio
 import importlib
 import inspect
 import logging
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint, entry_points
@@ -11,6 +12,7 @@ from importlib.metadata import EntryPoint, entry_points
 from agentevolver.capability import NotFound, RegistrationError, Scope
 from agentevolver.config import Config
 
+from .sources import SourceFinder
 from .types import (
     ENTRY_POINTS,
     EVERY_PLUGIN,
@@ -50,10 +52,12 @@ class Plugins:
         self._config = config
         self._installers = dict(installers)
         self._installed: dict[str, _Installed] = {}
+        self._sources = SourceFinder(config.home)
         self._changing = asyncio.Lock()
         self._following: set[asyncio.Task[None]] = set()
 
     async def start(self) -> None:
+        sys.meta_path.append(self._sources)
         await self.refresh()
         self._stop_listening = self._config.on_change(self._on_change)
 
@@ -63,6 +67,7 @@ class Plugins:
         async with self._changing:
             for each in reversed(self._installed.values()):
                 await self._unload(each)
+        sys.meta_path.remove(self._sources)
 
     async def accept(self, base: type, installer: Installer) -> None:
         """Take what derives from `base`, from the plugins that are on now and from later ones."""
@@ -75,6 +80,7 @@ class Plugins:
         """Look for packages again and apply the settings. One that failed is tried again only if named."""
         async with self._changing:
             found = await asyncio.to_thread(_scan)
+            await asyncio.to_thread(self._sources.refresh, [each.entry.value for each in found.values()])
             for name in self._installed.keys() - found.keys():
                 await self._unload(self._installed.pop(name))
             if retry in self._installed and self._installed[retry].failed:

@@ -1,9 +1,7 @@
 """Running an agent from a program, with no gateway."""
 
 import json
-import logging
 import os
-import sys
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
@@ -32,10 +30,9 @@ from agentevolver.event import Event
 from agentevolver.model import Message
 from agentevolver.session import Session, Task
 from agentevolver.tool import Tool, TrustedTools, tool_manager
+from agentevolver.workspace import WritableFolders
 
 from .server import Runtime
-
-logger = logging.getLogger(__name__)
 
 _SHARED_STATE = ("AGENTEVOLVER_DATABASE_URL", "AGENTEVOLVER_TEMPORAL_ADDRESS")
 
@@ -130,13 +127,14 @@ async def _opened(setup: Setup) -> AsyncIterator[tuple[Runtime, Session, Agent]]
                 "This home's tasks run on a cluster's workers, which lack the agents and tools given here. "
                 "Install those as a plugin, or leave `home` out."
             )
+        if workspace and workspace.expanduser().is_dir():
+            # Before the runtime looks for its programs, since a temporary home knows no earlier workspace.
+            WritableFolders(config.home).add(workspace.expanduser())
         runtime = await stack.enter_async_context(Runtime(config))
         runtime.agents.add(Registered(agents), first=True)
         runtime.tools.add(TrustedTools(tools), first=True)
         agent = await runtime.agents.get(name, Context(Path(home), services=runtime.services))
         session = await runtime.sessions.create(OPERATOR, workspace=workspace)
-        if any(Path(entry).resolve() == session.workspace for entry in sys.path):
-            logger.warning("The workspace is on sys.path, so this program may import what the agent writes.")
         yield runtime, session, agent
 
 

@@ -1,11 +1,12 @@
 """The `bwrap` command line for a view."""
 
 import os
-import shutil
 import subprocess
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
+
+from agentevolver.workspace import WritableFolders
 
 from .folders import Temporary
 from .types import SandboxError
@@ -21,7 +22,7 @@ def command(
     view: View, home: Path, workspace: Path | None, temporary: Temporary, held: ExitStack, *, network: bool
 ) -> tuple[list[str], list[int]]:
     """Return the arguments up to the program to run, and the descriptors they name, which `held` closes."""
-    program = shutil.which("bwrap")
+    program = WritableFolders(home).which("bwrap")
     if program is None:
         raise SandboxError("bwrap is not installed")
     mounts = {path: ["--ro-bind", str(path), str(path)] for path in view.readable}
@@ -30,16 +31,17 @@ def command(
 
     # The agent can swap anything in its workspace for a link, so what lies there is bound by descriptor.
     descriptors = []
-    if workspace in view.writable:
-        for path, writable in _pinned(workspace, home).items():
-            if (descriptor := _open_exactly(path, held)) is None:
-                continue
-            flag = "--bind" if writable else "--ro-bind"
-            if "--bind-fd" in _options(program):
-                descriptors.append(descriptor)
-                mounts[path] = [f"{flag}-fd", str(descriptor), str(path)]
-            else:
-                mounts[path] = [flag, str(path), str(path)]
+    for path, writable in _pinned(view, workspace, home).items():
+        if (descriptor := _open_exactly(path, held)) is None:
+            continue
+        flag = "--bind" if writable else "--ro-bind"
+        if "--bind-fd" in _options(program):
+            descriptors.append(descriptor)
+            mounts[path] = [f"{flag}-fd", str(descriptor), str(path)]
+        else:
+            mounts[path] = [flag, str(path), str(path)]
+    if workspace and not view.covers(workspace):
+        mounts[workspace] = ["--dir", str(workspace)]  # It is shown entry by entry, and may have none.
 
     # Empty, read-only folders: one hides the home, the others keep mount points out of the private /tmp.
     below_tmp = {_TMP / path.parts[2] for path in mounts if _TMP in path.parents and _TMP not in mounts}
@@ -68,13 +70,20 @@ def command(
     return [*arguments, "--"], descriptors
 
 
-def _pinned(workspace: Path, home: Path) -> dict[Path, bool]:
+def _pinned(view: View, workspace: Path | None, home: Path) -> dict[Path, bool]:
     """Return what is mounted on itself, and whether it stays writable.
 
-    A mount point cannot be renamed, so neither git's settings nor the home can be moved out from under cover.
+    A mount point cannot be renamed, so nothing that is guarded can be moved out from under cover.
     """
+
+    def movable(path: Path) -> bool:
+        return not view.writable.isdisjoint(path.parents)
+
+    pinned = {folder: True for path in (home, *view.protected) for folder in path.parents if movable(folder)}
+    pinned |= {path: False for path in view.protected if movable(path)}
+    if workspace is None or workspace not in view.writable:
+        return pinned
     git = workspace / ".git"
-    pinned = {folder: True for folder in home.parents if workspace in folder.parents}
     if git.is_dir() and not git.is_symlink():
         with suppress(OSError):
             (git / "hooks").mkdir()

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from agentevolver.config import write_private
+from agentevolver.workspace import WritableFolders, hidden_in
 
 from .view import View
 
@@ -36,21 +37,31 @@ def equip(view: View, workspace: Path, lasting: Path, home: Path) -> dict[str, s
     """
     for name in ("home", "logs", "bin"):
         (lasting / name).mkdir(exist_ok=True)
-    venv = workspace / ".venv"
-    if not os.path.lexists(venv / "bin" / "python"):
+    writable = WritableFolders(home)
+    project = venv = workspace / ".venv"
+    path = [project / "bin", lasting / "bin"]
+    usable = os.path.lexists(project / "bin" / "python") and project not in hidden_in(workspace)
+    if usable and project.resolve() == Path(sys.prefix).resolve():
+        # The server's own is read-only, so installs go to a private one that also sees its packages.
+        venv = _private_venv(lasting / "overlay", Path(sysconfig.get_path("purelib")))
+        path = [venv / "bin", lasting / "bin", project / "bin"]
+    elif not usable:
         venv = _private_venv(lasting / "venv")
+        path.insert(1, venv / "bin")
+    if venv != project:
         view.writable.add(venv)
     view.show_python(venv / "bin" / "python", hidden=home)
     view.writable.add(lasting / "home")
-    _keep(lasting / "gitconfig", _git_settings())
+    _keep(lasting / "gitconfig", _git_settings(writable))
     view.show(lasting / "logs", lasting / "bin", lasting / "gitconfig")
-    if uv := _uv():
+    if uv := _uv(writable):
         # Environments made by uv have no pip, and the system's pip would install somewhere else.
         for name, script in (("uv", _UV), ("pip", _PIP), ("pip3", _PIP)):
             _keep(lasting / "bin" / name, script.replace("PROGRAM", shlex.quote(uv)))
         view.show(uv)
     return {
-        "PATH": f"{workspace}/.venv/bin:{venv}/bin:{lasting}/bin",
+        "PATH": ":".join(map(str, path)),
+        **({"UV_PROJECT_ENVIRONMENT": str(venv)} if usable and venv != project else {}),
         "HOME": str(lasting / "home"),
         # As the system's file it is read first, so a repository's own identity still wins.
         "GIT_CONFIG_SYSTEM": str(lasting / "gitconfig"),
@@ -64,7 +75,7 @@ def equip(view: View, workspace: Path, lasting: Path, home: Path) -> dict[str, s
     }
 
 
-def _private_venv(folder: Path) -> Path:
+def _private_venv(folder: Path, inherited: Path | None = None) -> Path:
     """Make a virtual environment in a few milliseconds, where `python -m venv` takes seconds."""
     if folder.exists():
         return folder
@@ -82,6 +93,8 @@ def _private_venv(folder: Path) -> Path:
     # pip runs straight from the wheel that Python ships, which is enough for `python -m pip`.
     for wheel in Path(sysconfig.get_path("stdlib")).glob("ensurepip/_bundled/pip-*.whl"):
         (packages / "pip.pth").write_text(f"{wheel}\n")
+    if inherited:
+        (packages / "project.pth").write_text(f"import site; site.addsitedir({str(inherited)!a})\n")
     try:
         draft.rename(folder)
     except OSError:
@@ -97,22 +110,25 @@ def _keep(path: Path, text: str) -> None:
     path.chmod(0o700)
 
 
-def _uv() -> str | None:
+def _uv(writable: WritableFolders) -> str | None:
     beside = Path(sysconfig.get_path("scripts"), "uv")
-    return str(beside) if beside.exists() else shutil.which("uv")
+    return str(beside) if beside.exists() else writable.which("uv")
 
 
-def _git_settings() -> str:
-    identity = _NOBODY | _git_identity(os.environ.get("HOME"))
+def _git_settings(writable: WritableFolders) -> str:
+    git = writable.which("git")
+    identity = _NOBODY | (_git_identity(git, os.environ.get("HOME")) if git else {})
     quoted = {key: value.replace("\\", "\\\\").replace('"', '\\"') for key, value in identity.items()}
     return f'[user]\nname = "{quoted["name"]}"\nemail = "{quoted["email"]}"\n[safe]\ndirectory = *\n'
 
 
 @cache
-def _git_identity(user_home: str | None) -> dict[str, str]:
+def _git_identity(git: str, user_home: str | None) -> dict[str, str]:
     """Only these two values: the rest of the user's settings may hold tokens and credential helpers."""
-    ask = ["git", "config", "--global", "--includes", "--get-regexp", r"^user\.(name|email)$"]
-    env = {name: os.environ[name] for name in ("PATH", "XDG_CONFIG_HOME") if name in os.environ}
+    ask = [git, "config", "--global", "--includes", "--get-regexp", r"^user\.(name|email)$"]
+    env = {"PATH": os.defpath} | {
+        name: os.environ[name] for name in ("XDG_CONFIG_HOME",) if name in os.environ
+    }
     try:
         said = subprocess.run(
             ask, capture_output=True, cwd="/", timeout=_GIT_TIMEOUT_S, env=env | {"HOME": user_home or "/"}

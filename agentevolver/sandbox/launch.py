@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agentevolver.capability import Forbidden, InvalidRequest, NotFound, TooLarge
+from agentevolver.workspace import WritableFolders, holds_user_home
 
 from . import bubblewrap
 from .development import equip
@@ -69,21 +70,23 @@ def prepare(
     for each in launch.private_folders:
         each.mkdir(mode=0o700, exist_ok=True)
     cwd = workspace or launch.scratch(writable=policy.writable)
-    code, import_path = code_for(handler) if handler else ([], [])
+    import_path, code = code_for(handler) if handler else ([], {})
 
     view = system_view(network=policy.network)
     env, certificates = network_settings() if policy.network else ({}, [])
-    view.show(*code, *certificates, *policy.readable, *policy.packages)
+    view.show(*import_path, *code.values(), *certificates, *policy.readable, *policy.packages)
     for path in filter(os.path.exists, policy.shared):
         if site.home.is_relative_to(real := view.trace(path)):
             raise Forbidden(f"{path} cannot be made writable: it contains AgentEvolver's home.")
-        view.writable.add(real)
+        WritableFolders(site.home).add(real)
+        view.admit(real, writable=True)
     if workspace:
-        (view.writable if policy.writable else view.readable).add(view.trace(policy.workspace or workspace))
+        view.admit(view.trace(policy.workspace or workspace), writable=policy.writable)
     else:
         view.writable.add(launch.scratch(writable=True))
         view.readable.add(launch.scratch(writable=False))
     if policy.development:
+        WritableFolders(site.home).add(cwd)
         env |= equip(view, cwd, kept, site.home)
     view.simplify(hidden=site.home)
 
@@ -92,6 +95,7 @@ def prepare(
         "level": site.level,
         "handler": handler,
         "import_path": [str(each) for each in import_path],
+        "found_in": {name: str(path.parent) for name, path in code.items()},
         "packages": [str(each) for each in policy.packages],
         "argv": argv,
         "converses": converses,
@@ -124,6 +128,11 @@ def _checked_workspace(site: Site, given: Path | None) -> Path | None:
         raise Forbidden(
             f"The workspace {given} contains AgentEvolver's home, which this sandbox cannot hide. "
             "Choose a folder further down, or move AGENTEVOLVER_HOME."
+        )
+    if site.level == "landlock" and holds_user_home(workspace):
+        raise Forbidden(
+            f"The workspace {given} contains your home folder, whose dot entries this sandbox cannot hide. "
+            "Choose a folder further down."
         )
     return workspace
 

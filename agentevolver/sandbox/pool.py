@@ -7,6 +7,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from agentevolver.workspace import holds_user_home, user_home
+
 from .types import Policy, SandboxError
 from .worker import Worker
 
@@ -29,7 +31,10 @@ class Purpose:
     def of(cls, session_id: str, handler: str, policy: Policy) -> "Purpose":
         # A worker's mounts are fixed: it would go on seeing a replaced workspace, or not guard a new `.git`.
         mounted = (str(policy.workspace), f"{policy.workspace}/.git") if policy.workspace else ()
-        return cls(session_id, handler, policy, tuple(map(_inode, mounted)))
+        layout = tuple(map(_inode, mounted))
+        if policy.workspace and holds_user_home(policy.workspace):
+            layout += (os.stat(user_home()).st_mtime_ns,)  # Its entries are mounted one by one.
+        return cls(session_id, handler, policy, layout)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from agentevolver.capability import InvalidRequest, User
+from agentevolver.workspace import protection
 
 from .folders import Folders, remove
 from .job import Job, Jobs
@@ -145,13 +146,13 @@ class Sandbox:
         """Whether this user may run code at all. Unconfined, any code could take the operator's token."""
         return self.level != "process" or user.is_operator
 
-    def approval_reason(self) -> str | None:
-        """Why a person must allow any code that a model wants to run, or None if it is confined."""
-        return (
-            "This machine has no sandbox, so it runs with all your rights."
-            if self.level == "process"
-            else None
-        )
+    def approval_reason(self, policy: Policy) -> str | None:
+        """Why a person must allow code to run under this policy, or None if it is confined well enough."""
+        if self.level == "process":
+            return "This machine has no sandbox, so it runs with all your rights."
+        folders = (*([policy.workspace] if policy.workspace and policy.writable else []), *policy.shared)
+        reasons = (protection(each).approval_reason(enforced=self.level == "bubblewrap") for each in folders)
+        return next(filter(None, reasons), None)
 
     def logs(self, workspace: Path) -> Path:
         """Return a folder for a workspace's logs, which commands with a `development` policy can read."""

@@ -8,6 +8,8 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agentevolver.workspace import hidden_in, holds_user_home, protection, route, user_home
+
 from .types import SandboxError
 
 PYTHON = os.path.normpath(sys.executable)
@@ -28,7 +30,6 @@ _ETC_FOR_NETWORK = (
 )
 # Not the whole prefix, which may be ~/.local, or a project that was made its own virtual environment.
 _OF_A_PYTHON = ("bin", "lib", "lib64", "include", "pyvenv.cfg", "ssl", "share/zoneinfo", "share/terminfo")
-_MAX_LINKS = 40
 
 
 @dataclass(slots=True)
@@ -38,12 +39,28 @@ class View:
     readable: set[Path] = field(default_factory=set)
     writable: set[Path] = field(default_factory=set)
     links: dict[Path, str] = field(default_factory=dict)
+    protected: set[Path] = field(default_factory=set)
+    """The server's own files inside what is writable. Only bubblewrap can keep them read-only."""
 
     def show(self, *paths: Path | str) -> None:
         """Make the paths readable, passing over those that do not exist."""
         for path in paths:
             if os.path.exists(path):
                 self.readable.add(self.trace(Path(path)))
+
+    def admit(self, folder: Path, *, writable: bool) -> None:
+        """Add a real path for an agent to work in, without the dot entries of the user's home folder."""
+        parts = [folder]
+        if holds_user_home(folder):
+            # Entry by entry, so that the home folder itself is not writable and gains no `.zshenv`.
+            parts = around(folder, *hidden_in(folder), user_home() / ".profile")
+            self.links |= {part: os.readlink(part) for part in parts if part.is_symlink()}
+            parts = [part for part in parts if part not in self.links]
+        own = protection(folder)
+        for part in parts:
+            (self.writable if writable and not own.covers(part) else self.readable).add(part)
+        if writable:
+            self.protected.update(own.read_only)
 
     def show_python(self, executable: Path, hidden: Path) -> None:
         """Show the installation behind a virtual environment's `python`.
@@ -66,19 +83,9 @@ class View:
 
     def trace(self, path: Path) -> Path:
         """Return the real path, noting each link on the way."""
-        real, remaining, hops = "/", str(path.absolute()).split("/"), 0
-        while remaining and hops <= _MAX_LINKS:
-            step = os.path.normpath(os.path.join(real, remaining.pop(0)))
-            try:
-                target = os.readlink(step)
-            except OSError:
-                real = step
-            else:
-                self.links[Path(step)] = target
-                real = "/" if target.startswith("/") else real
-                remaining[:0] = target.split("/")
-                hops += 1
-        return Path(real)
+        *links, real = route(path)
+        self.links |= {link: os.readlink(link) for link in links}
+        return real
 
     def covers(self, path: Path) -> bool:
         return f"{path}/".startswith(self._prefixes())
@@ -109,29 +116,30 @@ def system_view(*, network: bool) -> View:
     return view
 
 
-def code_for(handler: str) -> tuple[list[Path], list[Path]]:
-    """Return what must be readable to import `handler`, and the import path that finds it.
+def code_for(handler: str) -> tuple[list[Path], dict[str, Path]]:
+    """Return the folders of installed packages, and where `handler`'s package and our own are.
 
     Of an editable install this shows the package's folder, never the checkout, which may hold a `.env`.
     """
     name = handler.partition(":")[0].partition(".")[0]
     if name == SUPERVISOR.name:
-        return [], []
+        return [], {}
     installed = [*site.getsitepackages(), *([site.USER_SITE] if site.USER_SITE in sys.path else [])]
     folders = [Path(each) for each in installed if each]
-    packages = []
+    packages = {}
     for package in dict.fromkeys((name, __name__.partition(".")[0])):
         spec = importlib.util.find_spec(package)
         if spec is None or spec.origin is None:
             raise SandboxError(f"The handler {handler!r} cannot be found.")
-        packages.append(Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin))
-    return [*folders, *packages], list(dict.fromkeys([*folders, *(each.parent for each in packages)]))
+        packages[package] = Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
+    return folders, packages
 
 
-def around(folder: Path, hole: Path) -> list[Path]:
-    """Return paths that together cover `folder` except for `hole`, since Landlock can only grant."""
-    if not hole.is_relative_to(folder):
+def around(folder: Path, *holes: Path) -> list[Path]:
+    """Return paths that together cover `folder` except for the holes, which need not exist."""
+    inside = [hole for hole in holes if hole.is_relative_to(folder)]
+    if not inside:
         return [folder]
-    if folder == hole:
+    if folder in inside or not folder.is_dir():
         return []
-    return [path for child in folder.iterdir() for path in around(child, hole)]
+    return [path for child in folder.iterdir() for path in around(child, *inside)]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agentevolver.capability import Forbidden, InvalidRequest, NotFound, TooLarge, Unavailable
 from agentevolver.store import DATABASE_FILE
-from agentevolver.workspace import Entry, Workspace
+from agentevolver.workspace import WRITABLE, Entry, Workspace, WritableFolders
 
 from .types import WORKSPACES
 
@@ -19,15 +19,17 @@ _LEAVE_OUT = "Fork with copy_files set to false to start from an empty workspace
 
 
 def usable_folder(given: Path, home: Path) -> Path:
-    """Return the real path of a folder that an operator chose, or say why it cannot be a workspace."""
+    """Record a folder that an operator chose and return its real path, or say why it is no workspace."""
     folder = Path(os.path.realpath(os.path.expanduser(given)))
     if not os.path.isdir(folder):
         raise InvalidRequest(f"The workspace {given} is not an existing folder.")
     # Merely opening and closing the database as a plain file would drop the server's locks on it.
     # What is saved in `components` goes live as the operator's own work, and `packages` were granted as is.
-    private = ((home / DATABASE_FILE).parent, home / "sandbox", home / "components", home / "packages")
+    names = ("sandbox", "components", "packages", WRITABLE)
+    private = ((home / DATABASE_FILE).parent, *(home / name for name in names))
     if folder in (home, home / WORKSPACES) or any(folder.is_relative_to(each) for each in private):
         raise InvalidRequest(f"{given} holds AgentEvolver's own state, so it cannot be a workspace.")
+    WritableFolders(home).add(folder)
     return folder
 
 

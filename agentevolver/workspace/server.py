@@ -22,6 +22,8 @@ from agentevolver.capability import (
 )
 
 from . import beneath, dotenv
+from .dotfiles import hidden_in, user_home
+from .installation import protection
 from .invented import intended
 from .types import MAX_PATH_CHARS, Chunk, Entry, Kind, arms_git
 
@@ -36,7 +38,9 @@ class Workspace:
     `InvalidRequest` for one of the wrong kind, in words that a model can act on.
     """
 
-    def __init__(self, root: Path, home: Path) -> None:
+    def __init__(self, root: Path, home: Path, users_home: Path | None = None) -> None:
+        """`users_home` is for a process whose `HOME` is not the user's."""
+        self._given_users_home = users_home
         self._given_root = root
         self._given_home = home
 
@@ -54,6 +58,18 @@ class Workspace:
     def _holds_home(self) -> bool:
         return self.home.is_relative_to(self.root)
 
+    @cached_property
+    def users_home(self) -> Path:
+        return self._given_users_home or user_home()
+
+    @cached_property
+    def _hidden(self) -> tuple[str, ...]:
+        """How the paths begin that are hidden because the workspace holds the user's home folder."""
+        if not self.users_home.is_relative_to(self.root):
+            return ()
+        existing = (f"{each}/" for each in hidden_in(self.root, self.users_home))
+        return tuple(each.casefold() for each in (os.path.join(self.users_home, "."), *existing))
+
     def resolve(self, path: str | Path) -> Path:
         """Return the real, absolute path inside the workspace that `path` names. It need not exist."""
         given = Path(_well_formed(str(path)))
@@ -66,6 +82,10 @@ class Workspace:
             raise Forbidden(f"{path} is outside the workspace. Use a path relative to the workspace.")
         if self._holds_home and self._in_home(real):
             raise Forbidden(f"{path} is in AgentEvolver's own home, which is not part of the workspace.")
+        if self._is_hidden(real):
+            raise Forbidden(
+                f"{path} is among the dot entries of the user's home folder, which are out of reach."
+            )
         return real
 
     def relative(self, path: str | Path) -> str:
@@ -158,6 +178,8 @@ class Workspace:
             for item in listing:
                 if self._holds_home and real / item.name == self.home:
                     continue
+                if self._hidden and self._is_hidden(real / item.name):
+                    continue
                 with suppress(FileNotFoundError):
                     status = item.stat(follow_symlinks=False)
                     kind = _KINDS.get(stat.S_IFMT(status.st_mode), "other")
@@ -183,10 +205,15 @@ class Workspace:
         parts = self.resolve(path).relative_to(self.root).parts
         if writing and arms_git(parts):
             raise Forbidden(f"{path} cannot be written: git would run what it says outside the sandbox.")
+        if writing and protection(self.root).covers(self.root.joinpath(*parts)):
+            raise Forbidden(f"{path} cannot be written: the server itself runs from it.")
         if not parts:
             raise InvalidRequest(f"{str(path)!r} is the workspace folder itself, not a file.")
         with _explained(path), beneath.folder(self.root, parts[:-1], create=writing) as parent:
             yield parent, parts[-1]
+
+    def _is_hidden(self, real: Path) -> bool:
+        return f"{real}/".casefold().startswith(self._hidden)
 
     def _in_home(self, real: Path) -> bool:
         # Folded, since on a volume that ignores case another spelling reaches the same folder.

@@ -138,7 +138,7 @@ async def test_a_home_inside_the_workspace_is_masked_and_cannot_be_moved(start, 
 
     assert outcome.output.endswith("7\n")
     assert "planted" not in outcome.output
-    assert sorted(path.name for path in sandbox.home.iterdir()) == ["sandbox", "secrets.json"]
+    assert sorted(path.name for path in sandbox.home.iterdir()) == ["sandbox", "secrets.json", "writable"]
 
 
 @at("landlock")

@@ -66,4 +66,5 @@ class PythonEnvironment(Environment):
         return ctx.require(Sandbox).serves(ctx.user)
 
     def approval_reason(self, action: str, arguments: dict[str, Any], ctx: Context) -> str | None:
-        return ctx.require(Sandbox).approval_reason()
+        policy = ctx.require(Config).section(ShellSettings).policy(ctx.workspace)
+        return ctx.require(Sandbox).approval_reason(policy)

@@ -27,7 +27,7 @@ def main() -> None:
     control = _socket.socket(fileno=0)
     length = int.from_bytes(control.recv(orders.PLAN_LENGTH_BYTES, _socket.MSG_WAITALL))
     plan = json.loads(control.recv(length, _socket.MSG_WAITALL))
-    handler = _load(plan["handler"], plan["import_path"]) if plan["handler"] else None
+    handler = _load(plan) if plan["handler"] else None
     confinement = Confinement(plan)
     wakeup = _catch_signals()
     gc.freeze()  # A collection in the child would otherwise copy every page it shares with us.
@@ -83,11 +83,21 @@ def _wait(family: Family, control: _socket.socket, wakeup: int, plan: dict[str, 
     return None
 
 
-def _load(name: str, import_path: list[str]) -> child.Handler:
+def _load(plan: dict[str, Any]) -> child.Handler:
     import importlib
+    from importlib.machinery import ModuleSpec, PathFinder
 
-    sys.path += import_path
-    module, _, function = name.partition(":")
+    class Checkouts:
+        """Finds only our packages. The folder around one may be a workspace, and Landlock comes later."""
+
+        @staticmethod
+        def find_spec(name: str, *_: object) -> ModuleSpec | None:
+            folder = plan["found_in"].get(name)
+            return PathFinder.find_spec(name, [folder]) if folder else None
+
+    sys.path += plan["import_path"]
+    sys.meta_path.insert(0, Checkouts)  # type: ignore[arg-type]
+    module, _, function = plan["handler"].partition(":")
     handler: child.Handler = getattr(importlib.import_module(module), function)
     sys.stdout.flush()
     return handler

@@ -30,7 +30,8 @@ class ShellTool(Tool):
 
     def approval_reason(self, arguments: dict[str, Any], ctx: Context) -> str | None:
         network = "The command asks for the network." if arguments.get("network") else None
-        return ctx.require(Sandbox).approval_reason() or network
+        policy = ctx.require(Config).section(ShellSettings).policy(ctx.workspace)
+        return " ".join(filter(None, (ctx.require(Sandbox).approval_reason(policy), network))) or None
 
     async def __call__(
         self,
