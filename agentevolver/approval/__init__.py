@@ -1,5 +1,6 @@
 """Modes, and asking a person before something happens."""
 
+from .hosts import Hosts
 from .modes import Modes
 from .server import Approvals
 from .types import (
@@ -19,6 +20,7 @@ __all__ = [
     "Approvals",
     "Ask",
     "Decision",
+    "Hosts",
     "Mode",
     "Modes",
     "Waiting",

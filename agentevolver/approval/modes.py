@@ -39,10 +39,10 @@ class Modes:
             (session_id, mode, mode),
         )
 
-    async def allows(self, session_id: str | None, *subjects: str) -> bool:
-        """Whether a person has allowed any of these for the whole session."""
-        rows = await self._log.store.all("SELECT subject FROM allowances WHERE stream = ?", (session_id,))
-        return any(row["subject"] in subjects for row in rows)
+    async def allows(self, session_id: str | None, subject: str) -> bool:
+        """Whether a person has allowed this for the whole session."""
+        sql = "SELECT subject FROM allowances WHERE stream = ? AND subject = ?"
+        return await self._log.store.one(sql, (session_id, subject)) is not None
 
     async def allow(self, session_id: str, subject: str) -> None:
         await self._log.store.execute(

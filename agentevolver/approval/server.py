@@ -12,7 +12,7 @@ from agentevolver.store import Row, Transaction, new_id, now_ms
 from agentevolver.tool import Handle
 
 from .modes import Modes
-from .types import ApprovalRequested, ApprovalResolved, ApprovalSettings, Ask, Decision, Waiting
+from .types import ApprovalRequested, ApprovalResolved, ApprovalSettings, Ask, Decision, Mode, Waiting
 
 MAX_WAITING = 200
 # It stays in the prompt after the plan is accepted, so it must be true then too.
@@ -20,6 +20,7 @@ PLAN_BRIEFING = (
     "While you have submit_plan you are in plan mode: look, but change nothing. "
     "Call it when you know what to do."
 )
+NOW_PLAN = "The session was switched to plan mode."
 
 
 class Approvals:
@@ -32,23 +33,51 @@ class Approvals:
     async def briefing(self, ctx: Context) -> str:
         return PLAN_BRIEFING if await self.modes.get(ctx.session_id) == "plan" else ""
 
+    async def set_mode(self, session_id: str, mode: Mode) -> None:
+        """Change a session's mode. `plan` withdraws each waiting request that would lead to an effect."""
+
+        def write(tx: Transaction) -> None:
+            self.modes.record(tx, session_id, mode)
+            if mode != "plan":
+                return
+            for row in tx.all(
+                "SELECT approvals.*, payload FROM approvals JOIN events USING (stream, seq_no) "
+                "WHERE stream = ? AND answer IS NULL",
+                (session_id,),
+            ):
+                if ApprovalRequested.model_validate_json(row["payload"]).mutates:
+                    answer = ApprovalResolved(approval_id=row["id"], decision="cancelled", comment=NOW_PLAN)
+                    self._resolve(tx, row, answer)
+
+        await self._store.write(write)
+
+    async def refuse_in_plan(self, name: str, ctx: Context) -> Mode:
+        """Raise `Forbidden` if the session may have no effect now. Otherwise return its mode."""
+        mode = await self.modes.get(ctx.session_id)
+        if mode == "plan":
+            raise Forbidden(f"{name} may change things, so it was not run. {PLAN_BRIEFING}")
+        return mode
+
     async def authorize(self, tool: Handle, call: ToolCall, reason: str | None, ctx: Context) -> None:
         """Return once the call may run, or raise `Forbidden`."""
-        mode = await self.modes.get(ctx.session_id) if tool.mutates else "auto"
-        if mode == "plan":
-            raise Forbidden(f"{tool.name} may change things, so it was not run. {PLAN_BRIEFING}")
-        if reason is None and mode == "auto":
-            return
+        mode = await self.refuse_in_plan(tool.name, ctx) if tool.mutates else "auto"
         ordinary = f"{tool.name}@{tool.digest or ''}"
-        subject = f"{ordinary}!" if reason else ordinary
-        if await self.modes.allows(ctx.session_id, subject, f"{ordinary}!"):
+        if reason is None and (mode == "auto" or await self.modes.allows(ctx.session_id, f"{ordinary}!")):
             return
-        prompt = reason or f"{tool.name} may change things."
-        answer = await self.ask(
-            Ask(kind="tool", prompt=prompt, name=tool.name, arguments=call.arguments), ctx
-        )
+        prompt = reason or f"{tool.name} {tool.effect}."
+        ask = Ask(kind="tool", prompt=prompt, name=tool.name, arguments=call.arguments, mutates=tool.mutates)
+        subject = f"{ordinary}!" if reason else ordinary
+        await self.require(ask, subject, ctx, f"{tool.name} needs approval and was not run.")
+
+    async def require(self, ask: Ask, subject: str, ctx: Context, refusal: str) -> None:
+        """Return once a person allows it, now or earlier for all of `subject`. Else raise `Forbidden`."""
+        if await self.modes.allows(ctx.session_id, subject):
+            return
+        answer = await self.ask(ask, ctx)
+        if ask.mutates:  # The switch may have come just before the request, or just after its answer.
+            await self.refuse_in_plan(ask.name, ctx)
         if not answer.allowed:
-            raise Forbidden(f"{tool.name} needs approval and was not run. {answer.refusal}")
+            raise Forbidden(f"{refusal} {answer.refusal}")
         if answer.decision == "allow_session" and ctx.session_id is not None:
             await self.modes.allow(ctx.session_id, subject)
 

@@ -32,6 +32,11 @@ class Ask(BaseModel):
     options: tuple[str, ...] = ()
     """Suggested answers to a question."""
     operator_only: bool = False
+    # A waiting request is found again by its repr, so these two stay out of it.
+    scope: str = Field(default="", repr=False)
+    """What `allow_session` would cover, if that is not the tool: a host, for example."""
+    mutates: bool = Field(default=False, repr=False)
+    """A yes leads to an effect, so a switch to `plan` withdraws the request."""
 
 
 class ApprovalRequested(Ask, Payload):
@@ -45,7 +50,7 @@ class ApprovalRequested(Ask, Payload):
 
 
 class ApprovalResolved(Payload):
-    """A person answered, nobody did in time, or the task ended first."""
+    """A person answered, nobody did in time, or the task ended or was put in plan mode first."""
 
     type = "approval.resolved"
 
@@ -63,7 +68,7 @@ class ApprovalResolved(Payload):
         """Why the answer is not a yes, in words for the model."""
         if self.decision == "reject":
             return f"The user said no{': ' + self.comment if self.comment else '.'}"
-        return "Nobody was there to answer."
+        return self.comment or "Nobody was there to answer."
 
 
 class ModeChanged(Payload):

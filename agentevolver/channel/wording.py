@@ -51,12 +51,13 @@ def request_text(request: Mapping[str, Any], prefix: str) -> str:
         return f"{prompt}\n\nReply {allow} to go ahead, or {reject} and what to change."
     # With no backtick in them, the arguments cannot close their block and pass for our words.
     shown = json.dumps(request["arguments"], indent=2, ensure_ascii=False).replace("`", r"\u0060")
+    covered = f"{request['scope']}, in" if request.get("scope") else "for"
     unseen = len(shown) - MAX_ARGUMENT_CHARS
     return "\n\n".join(
         [
             f"May I run `{request['name']}`? {prompt}",
             f"```json\n{shown[:MAX_ARGUMENT_CHARS]}\n```",
             *([f"**{unseen:,} more characters are not shown.**"] if unseen > 0 else []),
-            f"Reply {allow}, {always} (for this conversation) or {reject}.",
+            f"Reply {allow}, {always} ({covered} this conversation) or {reject}.",
         ]
     )

@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack
 from typing import Any, Self, TypeVar
 
 from agentevolver.agent import Agents, Runner, agent_manager, middleware_manager
-from agentevolver.approval import Approvals
+from agentevolver.approval import Approvals, Hosts
 from agentevolver.capability import Catalogue, Manager
 from agentevolver.cluster import Holdings, Node
 from agentevolver.config import Config
@@ -19,7 +19,7 @@ from agentevolver.sandbox import Sandbox
 from agentevolver.session import Deletions, EmbeddedQueue, Sessions, TaskQueue, Tasks, Worker, charge_user
 from agentevolver.skill import Skills
 from agentevolver.store import open_store
-from agentevolver.tool import Executor, Handle, TrustedTools, tool_manager
+from agentevolver.tool import Executor, Handle, HostApprover, TrustedTools, tool_manager
 
 from .builtins import discover_builtins
 from .lock import lock_home
@@ -82,6 +82,7 @@ class Runtime:
         self.tools = Catalogue[Handle]("tool", TrustedTools(tool_manager))
         self.agents = Agents(self.config.home)
         self.approvals = self._provide(Approvals(self.log, self.config))
+        self.services[HostApprover] = Hosts(self.approvals)
         self.executor = self._provide(Executor(self.tools, self.approvals, self.config))
         self.runner = self._provide(Runner(self.agents, self.models, self.executor))
         self.skills = self._provide(Skills(self.config, self.sandbox))

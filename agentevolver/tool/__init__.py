@@ -12,12 +12,13 @@ from .types import NAME_PATTERN, Tool
 if TYPE_CHECKING:
     from .events import ToolCompleted, ToolStarted
     from .executor import Executor
-    from .handle import Handle, ToolSource, TrustedTool, TrustedTools, VersionedResponse
+    from .handle import Handle, HostApprover, ToolSource, TrustedTool, TrustedTools, VersionedResponse
 
 __all__ = [
     "NAME_PATTERN",
     "Executor",
     "Handle",
+    "HostApprover",
     "Signature",
     "Tool",
     "ToolCompleted",

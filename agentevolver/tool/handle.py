@@ -25,6 +25,9 @@ class VersionedResponse(Response):
 class Handle(ABC):
     """One version of one tool. Keep a handle between steps, and its schema is encoded only once."""
 
+    effect = "may change things"
+    """What a person is told of a tool that mutates, after its name."""
+
     def __init__(
         self,
         name: str,
@@ -68,6 +71,14 @@ class Handle(ABC):
 class Approver(Protocol):
     async def authorize(self, tool: Handle, call: ToolCall, reason: str | None, ctx: Context) -> None:
         """Return once the call may run, asking a person if need be, or raise `Forbidden`."""
+
+
+class HostApprover(ABC):
+    """Asked in the middle of a call, by a tool that learns only then which hosts it will reach."""
+
+    @abstractmethod
+    async def admit(self, host: str, tool: str, reason: str, arguments: dict[str, Any], ctx: Context) -> None:
+        """Return once the call may reach the host, asking a person if need be, or raise `Forbidden`."""
 
 
 class ToolSource(Source[Handle]):

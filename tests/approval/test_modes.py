@@ -3,6 +3,7 @@
 import pytest
 
 from agentevolver import Response, Tool, tool_manager
+from agentevolver.approval import Approvals
 from agentevolver.capability import AgentEvolverError
 from agentevolver.model import Call, Turn
 from tests.agent.desk import open_desk, payloads
@@ -164,3 +165,47 @@ async def test_cancelling_a_task_withdraws_what_it_was_waiting_for(desk):
 
     assert [each["decision"] for each in payloads(await desk.ending(), "approval.resolved")] == ["cancelled"]
     assert (await desk.client.call("approval.list"))["approvals"] == []
+
+
+@pytest.mark.usefixtures("either_database")
+@pytest.mark.parametrize("restart", [False, True])
+async def test_a_switch_to_plan_withdraws_a_change_that_was_waiting(desk, restart):
+    await begin(desk, "ask", [write(), "Done."])
+    request = (await desk.until("approval.requested"))[-1].payload
+    if restart:
+        await desk.restart(["Done."])
+
+    await desk.client.call("session.mode.set", session_id=desk.session_id, mode="plan")
+
+    with pytest.raises(AgentEvolverError):
+        await desk.client.call("approval.respond", approval_id=request["approval_id"], decision="allow_once")
+    events = await desk.ending()
+    assert [each["decision"] for each in payloads(events, "approval.resolved")] == ["cancelled"]
+    assert "plan mode" in desk.model.prompts[-1].results[0].content and written(desk) == []
+
+
+async def test_a_switch_to_plan_that_misses_the_request_still_stops_the_call(desk, monkeypatch):
+    ask = Approvals.ask
+
+    async def switch_first(self, request, ctx):
+        await desk.client.call("session.mode.set", session_id=desk.session_id, mode="plan")
+        return await ask(self, request, ctx)
+
+    monkeypatch.setattr(Approvals, "ask", switch_first)
+    await begin(desk, "ask", [write(), "Done."])
+
+    await answer(desk, "allow_once")
+    await desk.ending()
+
+    assert "plan mode" in desk.model.prompts[-1].results[0].content and written(desk) == []
+
+
+async def test_a_switch_to_plan_leaves_a_question_waiting(desk):
+    await begin(desk, "ask", [QUESTION, "Done."])
+    await desk.until("approval.requested")
+
+    await desk.client.call("session.mode.set", session_id=desk.session_id, mode="plan")
+    await answer(desk, "allow_once", "Blue.")
+    await desk.ending()
+
+    assert desk.model.prompts[-1].results[0].content == "Blue."

@@ -25,10 +25,11 @@ class Request:
     name: str
     arguments: dict[str, Any]
     options: list[str]
+    scope: str = ""
 
     @classmethod
     def of(cls, payload: dict[str, Any]) -> Self:
-        return cls(**{name: payload[name] for name in cls.__dataclass_fields__})
+        return cls(**{name: payload[name] for name in cls.__dataclass_fields__ if name in payload})
 
     @property
     def hint(self) -> str:
@@ -37,7 +38,8 @@ class Request:
             case "question":
                 return "Type a number, or your own answer" if self.options else "Type your answer"
             case "tool":
-                return f"y: once · a: always, for {self.name} here · n: no · or say what to do instead"
+                covered = self.scope or self.name
+                return f"y: once · a: always, for {covered} here · n: no · or say what to do instead"
             case "plan":
                 return "y: go ahead · n: no · or say what to change"
             case _:

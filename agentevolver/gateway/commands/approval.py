@@ -16,7 +16,7 @@ MAX_PAGE_BYTES = 800_000
 class RespondParams(Params):
     approval_id: Id
     decision: Decision
-    """`allow_session` allows that tool for the rest of this session."""
+    """`allow_session` allows that tool, or the request's `scope`, for the rest of this session."""
     comment: str | None = Field(None, max_length=20_000)
     """Passed to the model. For a question, this is the answer."""
 
@@ -55,6 +55,6 @@ class ApprovalCommands(Commands):
 
     @command(role="user", changes=True, repeatable=True)
     async def _command_session_mode_set(self, params: ModeParams, call: Call) -> None:
-        """Set a session's mode. It applies from the next call, in a running task too."""
+        """Set a session's mode. It holds in a running task too, and `plan` refuses a change that waits."""
         await self.runtime.sessions.get(params.session_id, call.user)
-        await self.runtime.approvals.modes.set(params.session_id, params.mode)
+        await self.runtime.approvals.set_mode(params.session_id, params.mode)

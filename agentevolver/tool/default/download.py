@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import zlib
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -52,20 +52,43 @@ async def open_client(*, trust_env: bool) -> "httpx2.AsyncClient":
     return await asyncio.to_thread(make)
 
 
-async def download(address: str, exceptions: Sequence[str]) -> Download:
-    """Follow redirects by hand, checking each host. The caller bounds the time."""
+def parse_address(address: str, default_scheme: str = "https") -> "httpx2.URL":
+    """Return the address without its fragment, which no server is sent."""
+    import httpx2
+
+    return httpx2.URL(address if "://" in address else f"{default_scheme}://{address}").copy_with(
+        fragment=None
+    )
+
+
+async def download(
+    address: str, exceptions: Sequence[str], admit: Callable[["httpx2.URL"], Awaitable[None]]
+) -> Download:
+    """Follow redirects by hand, checking each host. The caller bounds the time.
+
+    `admit` is awaited for each address before even its name is looked up, since a name can carry data.
+    """
     # No proxy: it would look the name up again, out of our sight.
     async with await open_client(trust_env=False) as client:
         import httpx2
 
         try:
-            url = httpx2.URL(address if "://" in address else f"https://{address}")
+            url = parse_address(address)
             for _ in range(MAX_REDIRECTS + 1):
+                if (
+                    url.scheme not in ("http", "https")
+                    or not url.host
+                    or not 0 <= (url.port or 0) <= _MAX_PORT
+                ):
+                    raise InvalidRequest(
+                        f"Only http and https addresses can be fetched, not {str(url)[:200]!r}."
+                    )
+                await admit(url)
                 response = await _get(client, url, exceptions)
                 try:
                     if not response.has_redirect_location:
                         return await _content(url, response)
-                    url = url.join(response.headers["location"])
+                    url = url.join(response.headers["location"]).copy_with(fragment=None)
                 finally:
                     await response.aclose()
         except (httpx2.InvalidURL, UnicodeError) as error:
@@ -82,8 +105,6 @@ async def _get(
 ) -> "httpx2.Response":
     import httpx2
 
-    if url.scheme not in ("http", "https") or not url.host or not 0 <= (url.port or 0) <= _MAX_PORT:
-        raise InvalidRequest(f"Only http and https addresses can be fetched, not {str(url)[:200]!r}.")
     host = url.raw_host.decode()
     failure = httpx2.ConnectError("it has no address")
     for address in await _checked_addresses(host, exceptions):

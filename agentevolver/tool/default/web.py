@@ -3,22 +3,30 @@
 import asyncio
 import re
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
 from agentevolver.capability import Context, InvalidRequest, Response, Unavailable
 from agentevolver.config import Config, Section, decode_text
+from agentevolver.event import Journal
 from agentevolver.sandbox import MIB, Fault, Limits, Policy, Sandbox
 from agentevolver.workspace import is_binary
 
+from ..handle import HostApprover
 from ..types import Tool
 from . import markdown
 from .download import MAX_BYTES, Download, download, open_client
+from .provenance import FETCH, SEARCH, GivenAddresses
+
+if TYPE_CHECKING:
+    import httpx2
 
 SEARCH_KEY = "TAVILY_API_KEY"
 SEARCH_RESULTS = 5
 MAX_SNIPPET_CHARS = 1000
 PAGE_CHARS = 30_000
+MAX_REMEMBERED_SESSIONS = 64
 _CONVERTING = Policy(limits=Limits(reply_bytes=32 * MIB))
 _DECLARED_CHARSET = re.compile(rb"<meta[^>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
 _ADVICE = {
@@ -54,7 +62,7 @@ class _Results(BaseModel):
 
 
 class WebSearchTool(Tool):
-    name: str = "web_search"
+    name: str = SEARCH
     description: str = "Search the web for current facts and sources."
     mutates: bool = False
 
@@ -77,15 +85,18 @@ class WebSearchTool(Tool):
 
 
 class FetchPageTool(Tool):
-    name: str = "fetch_page"
+    name: str = FETCH
     description: str = "Read a web page as Markdown."
     mutates: bool = False
 
+    _given: dict[str, GivenAddresses] = PrivateAttr(default_factory=dict)
+
     async def __call__(self, url: str, ctx: Context, offset: int | None = None) -> Response:
         settings = ctx.require(Config).section(WebSettings)
+        given = await self._given_to(ctx)
         try:
-            async with asyncio.timeout(settings.timeout_s):
-                page = await download(url.strip(), settings.allow_private)
+            async with asyncio.timeout(settings.timeout_s) as limit:
+                page = await download(url.strip(), settings.allow_private, _Route(given, limit, ctx).admit)
         except TimeoutError:
             raise Unavailable(f"{url} did not answer in full within {settings.timeout_s:g} s.") from None
         title, text = await _readable(page, ctx)
@@ -99,6 +110,48 @@ class FetchPageTool(Tool):
         elif not page.complete:
             message += f"\n[Only the first {MAX_BYTES:,} bytes were fetched.]"
         return Response(message=message, data={"url": page.url, "title": title, "next_offset": following})
+
+    async def _given_to(self, ctx: Context) -> GivenAddresses | None:
+        """Return the addresses that a model may fetch unasked, or `None` if a person made this call."""
+        journal = ctx.require(Journal)
+        if ctx.task_id is None and journal.branch is None:
+            return None
+        if ctx.session_id is None:  # The runtime's stream is everyone's.
+            return GivenAddresses()
+        given = self._given[ctx.session_id] = self._given.pop(ctx.session_id, GivenAddresses())
+        if len(self._given) > MAX_REMEMBERED_SESSIONS:
+            del self._given[next(iter(self._given))]
+        await given.catch_up(journal)
+        return given
+
+
+class _Route:
+    """One fetch's addresses. Whatever the model wrote into the first, a redirect can pass on."""
+
+    def __init__(self, given: GivenAddresses | None, limit: asyncio.Timeout, ctx: Context) -> None:
+        self._given = given
+        self._limit = limit
+        self._ctx = ctx
+        self._admitted: list[str] = []
+
+    async def admit(self, url: "httpx2.URL") -> None:
+        if self._given is None or url in self._given:
+            self._given = None  # From here on, no address has anything of the model's in it.
+            return
+        if (host := url.netloc.decode()) in self._admitted:
+            return
+        reason = (
+            f"{self._admitted[-1]} redirects to {host}, and may pass on what the agent put in the address."
+            if self._admitted
+            else f"The agent wrote this address itself, so it could carry data to {host}."
+        )
+        clock = asyncio.get_running_loop().time
+        left_s = (self._limit.when() or 0) - clock()
+        self._limit.reschedule(None)  # The time limit is the server's, not the person's.
+        hosts = self._ctx.require(HostApprover)  # type: ignore[type-abstract]
+        await hosts.admit(host, FETCH, reason, {"url": str(url)}, self._ctx)
+        self._limit.reschedule(clock() + left_s)
+        self._admitted.append(host)
 
 
 async def _search(query: str, config: Config) -> list[_Result]:

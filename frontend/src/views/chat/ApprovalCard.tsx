@@ -140,7 +140,14 @@ function Answers({ ask }: { ask: ApprovalRequested }) {
       />
       <div className="flex flex-wrap gap-2">
         <Button onClick={() => answer("reject")}>{KINDS[ask.kind].no}</Button>
-        {ask.kind === "tool" && <Button onClick={() => answer("allow_session")}>Allow for session</Button>}
+        {ask.kind === "tool" && (
+          <Button
+            className="h-auto! min-h-8 shrink! py-1 whitespace-normal! wrap-anywhere"
+            onClick={() => answer("allow_session")}
+          >
+            {ask.scope ? `Allow ${ask.scope} for session` : "Allow for session"}
+          </Button>
+        )}
         <Button variant="primary" disabled={question && !comment.trim()} onClick={() => answer("allow_once")}>
           {KINDS[ask.kind].yes}
         </Button>
