@@ -1,22 +1,27 @@
-"""Which cases are in force for a component, and how often authors may try the secret ones."""
+"""Which cases are in force for a component."""
 
 import json
 from collections.abc import Iterable, Sequence
 
 from agentevolver.capability import InvalidRequest, NotFound, TooLarge
-from agentevolver.store import Transaction, now_ms
+from agentevolver.store import Transaction
 from agentevolver.workspace import Workspace
 
 from .canonical import canonical, fingerprint
 from .family import Family
-from .ledger import component_row
-from .types import Case, CaseOrigin, Contract, Json, Key, Verification
+from .types import (
+    Case,
+    CaseOrigin,
+    Contract,
+    Json,
+    Key,
+    Verification,
+)
 
 MAX_CASES = 500
 MAX_CASES_BYTES = 16_000_000
 MAX_HELD_OUT = 2000
 MIN_ID_CHARS = 8
-DAY_MS = 86_400_000
 OPERATORS = ""
 """Stands where an examiner's case has the hash of an interface."""
 
@@ -157,16 +162,3 @@ def complete_id(start: str, among: Iterable[str], what: str) -> str:
     if len(start) < MIN_ID_CHARS or len(found) != 1:
         raise NotFound(f"{start[:64]!r} is not the id of {what}, or its first {MIN_ID_CHARS} characters.")
     return found.pop()
-
-
-def recent_tries(tx: Transaction, key: Key) -> list[int]:
-    return [each for each in json.loads(component_row(tx, key)["tries"]) if each > now_ms() - DAY_MS]
-
-
-def spend_try(tx: Transaction, key: Key, per_day: int) -> bool:
-    """Take one of the component's tries, if any is left."""
-    tries = recent_tries(tx, key)
-    if len(tries) >= per_day:
-        return False
-    tx.execute("UPDATE components SET tries = ? WHERE id = ?", (json.dumps([*tries, now_ms()]), key.id))
-    return True

@@ -50,7 +50,7 @@ def _next_step(report: ProposalReport) -> str:
         return "An operator has been asked to retire the cases that you named."
     if report.check("own_cases").status != "passed":
         return f"Fix that and call propose_{report.kind} again."
-    if report.check("inherited_cases").status == "failed":
+    if report.check("inherited_cases").failures:
         return 'Keep what the live version does. If a case is wrong, propose again with "retire": ["its id"].'
     if report.check("held_out_cases").failures or report.check("replay").failures:
         return "Those cases are secret. Think about edge cases, fix the code, and propose again."

@@ -3,11 +3,12 @@
 import asyncio
 import logging
 import traceback
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from agentevolver.capability import AgentEvolverError, Context, NotFound, Rights, Unavailable
+from agentevolver.capability import AgentEvolverError, Context, NotFound, Rights, Unavailable, User
 from agentevolver.config import Config
 from agentevolver.store import Transaction
 from agentevolver.tool import Executor
@@ -20,6 +21,8 @@ from .family import Bench, Broken, Candidate, Family
 from .ledger import Ledger, load_version
 from .meter import Meter
 from .names import clash, tool_names
+from .privacy import hidden_from
+from .tries import spend_try
 from .types import (
     CHECKS,
     Case,
@@ -47,15 +50,20 @@ class Footing:
     live: Version | None
     own: list[Case]
     inherited: list[Case]
+    private: list[Case]
+    """The inherited cases that the author may not see."""
 
     @classmethod
-    def read(cls, tx: Transaction, key: Key, submission: Submission) -> Self:
+    def read(cls, tx: Transaction, key: Key, submission: Submission, user: User) -> Self:
         live = stack.live_digest(tx, key)
+        inherited = casebook.inherited(tx, key)
+        hidden = hidden_from(tx, key, inherited, user).difference(submission.cases)
         return cls(
             stack.generation(tx),
             load_version(tx, key, live) if live else None,
             [casebook.load(tx, case_id) for case_id in submission.cases],
-            [casebook.load(tx, case_id) for case_id in casebook.inherited(tx, key)],
+            [casebook.load(tx, case_id) for case_id in inherited if case_id not in hidden],
+            [casebook.load(tx, case_id) for case_id in inherited if case_id in hidden],
         )
 
 
@@ -68,6 +76,7 @@ class Findings:
     checks: list[Check] = field(default_factory=list)
     statuses: dict[str, CaseStatus] = field(default_factory=dict)
     unexamined: str = ""
+    owes_try: bool = False
 
     @property
     def failed(self) -> bool:
@@ -94,8 +103,8 @@ class Gate:
         self._meter = meter
         self._room = asyncio.Semaphore(MAX_RUNNING_GATES)
 
-    async def footing(self, key: Key, submission: Submission) -> Footing:
-        return await self._ledger.store.read(lambda tx: Footing.read(tx, key, submission))
+    async def footing(self, key: Key, submission: Submission, user: User) -> Footing:
+        return await self._ledger.store.read(lambda tx: Footing.read(tx, key, submission, user))
 
     async def run(
         self,
@@ -109,7 +118,7 @@ class Gate:
     ) -> Findings:
         """Check a version. If the sandbox itself fails there is no verdict, and `Unavailable` is raised."""
         async with self._room:
-            findings = Findings(await self.footing(version.key, submission))
+            findings = Findings(await self.footing(version.key, submission, ctx.user), owes_try=costs_try)
             candidate = Candidate(version, findings.footing.live, ctx)
             async with family.bench(candidate, secret=False) as bench:
                 await self._check_openly(family, candidate, bench, findings)
@@ -120,7 +129,7 @@ class Gate:
         ):
             findings.unexamined = f"The examiner gave no opinion: {clip(error, 300)}"
         async with self._room:
-            await self._check_secretly(family, candidate, findings, costs_try)
+            await self._check_secretly(family, candidate, findings)
         return findings
 
     async def _check_openly(
@@ -143,7 +152,17 @@ class Gate:
         lacks = (too_few(family, own), bench.shortfall(own))
         findings.add("own_cases", own_results, *lacks, summary=bench.summary(own_results))
         inherited_results = [results[case.id] for case in inherited]
-        findings.add("inherited_cases", inherited_results, summary=bench.summary(inherited_results))
+        summary, lack = bench.summary(inherited_results), None
+        # Whether a private case passed says something of its data, so it is run as sparingly as a secret one.
+        if private := findings.footing.private:
+            if findings.failed or any(result.status == "failed" for result in inherited_results):
+                inherited_results += [CaseResult(case_id=case.id, status="skipped") for case in private]
+            elif not (lack := await self._spend_try(candidate, findings)):
+                async with _discreetly(
+                    family, candidate, offline=not candidate.version.grants.network
+                ) as apart:
+                    inherited_results += [await apart.run(case) for case in private]
+        findings.add("inherited_cases", inherited_results, lack, summary=summary)
 
     async def _check_names(self, candidate: Candidate, contract: Contract) -> None:
         """Refuse a name that something else answers to. One of the two would replace the other unchecked."""
@@ -154,35 +173,41 @@ class Gate:
             if await _is_taken(name, candidate):
                 raise Broken(f"It would be called as {name}, the name of something else. Choose another.")
 
-    async def _check_secretly(
-        self, family: Family, candidate: Candidate, findings: Findings, costs_try: bool
-    ) -> None:
+    async def _check_secretly(self, family: Family, candidate: Candidate, findings: Findings) -> None:
         key = candidate.version.key
         await self._meter.flush()
         held_out, recorded = await self._ledger.store.read(lambda tx: _secrets(tx, key, findings.contract))
-        per_day = self._config.section(EvolutionSettings).tries_per_day
-        # The try is never given back: code that could end a run at will would get its answers for nothing.
-        if costs_try and (held_out or recorded) and not await self._spend_try(key, per_day):
-            spent = (
-                f"The limit of {per_day} tries a day at this component's secret cases has been reached. "
-                "Wait, or ask an operator to reset it."
-            )
+        if (held_out or recorded) and (spent := await self._spend_try(candidate, findings)):
             findings.add("held_out_cases", [], spent if held_out else None)
             findings.add("replay", [], None if held_out else spent)
             return
-        try:
-            async with family.bench(candidate, secret=True) as bench:
-                results = await _held_out_results(bench, held_out)
-                findings.add("held_out_cases", results, summary=findings.unexamined)
-                findings.add("replay", [await bench.run(case) for case in recorded])
-        except Exception as error:
-            # Its message might quote a case, so the log gets only its kind and its place.
-            place = "".join(traceback.format_tb(error.__traceback__))
-            logger.warning("The secret cases of the %s ended with %s\n%s", key, type(error).__name__, place)
-            raise Unavailable("The secret cases could not be run, so there is no verdict.") from None
+        async with _discreetly(family, candidate, offline=True) as bench:
+            results = await _held_out_results(bench, held_out)
+            findings.add("held_out_cases", results, summary=findings.unexamined)
+            findings.add("replay", [await bench.run(case) for case in recorded])
 
-    async def _spend_try(self, key: Key, per_day: int) -> bool:
-        return await self._ledger.change(lambda tx: casebook.spend_try(tx, key, per_day))
+    async def _spend_try(self, candidate: Candidate, findings: Findings) -> str | None:
+        """Take the one try that a run may cost, or say why there is none."""
+        if not findings.owes_try:
+            return None
+        # It is never given back: code that could end a run at will would get its answers for nothing.
+        findings.owes_try = False
+        key, author = candidate.version.key, candidate.ctx.user.name
+        settings = self._config.section(EvolutionSettings)
+        return await self._ledger.change(lambda tx: spend_try(tx, key, author, settings))
+
+
+@asynccontextmanager
+async def _discreetly(family: Family, candidate: Candidate, *, offline: bool) -> AsyncIterator[Bench]:
+    """Open a bench for cases that the author may not see."""
+    try:
+        async with family.bench(candidate, secret=offline) as bench:
+            yield bench
+    except Exception as error:
+        # Its message might quote a case, so the log gets only its kind and its place.
+        key, place = candidate.version.key, "".join(traceback.format_tb(error.__traceback__))
+        logger.warning("The secret cases of the %s ended with %s\n%s", key, type(error).__name__, place)
+        raise Unavailable("The secret cases could not be run, so there is no verdict.") from None
 
 
 async def _is_taken(name: str, candidate: Candidate) -> bool:

@@ -17,6 +17,7 @@ from .family import Blueprint, Family
 from .files import checked_version_files, is_evidence, read_version_files
 from .ledger import Ledger, submit
 from .permits import checked_grants
+from .privacy import mark_quoted_calls
 from .types import MAX_DESCRIPTION_CHARS, MAX_REASON_CHARS, Author, Case, Json, Proposal, Submission, Version
 
 
@@ -51,6 +52,7 @@ class Intake:
                 retire=tuple(sorted(retire)),
             )
             casebook.save(tx, cases)
+            mark_quoted_calls(tx, key, cases, author.name)
             version = submit(tx, key, blueprint, submission)
             announce(self._log, tx, ExtensionProposed(**version.ref, author=author, reason=reason), author)
             return version, submission

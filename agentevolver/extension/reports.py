@@ -12,9 +12,11 @@ from . import casebook
 from .canonical import canonical, fitting
 from .ledger import Ledger, component_row, version_outline
 from .meter import Meter
+from .privacy import hidden_from
 from .probation import PROBATION_CALLS
 from .recordings import visible_calls
 from .stack import rungs
+from .tries import tries_left
 from .types import Author, Case, CaseOrigin, EvolutionSettings, HistoryEntry, Key, Submission
 from .views import (
     CaseEntry,
@@ -57,7 +59,7 @@ class Reports:
         return await self._store.read(read)
 
     async def get(self, key: Key, user: User, before_version: int, before_generation: int) -> ComponentDetail:
-        tries_per_day = self._config.section(EvolutionSettings).tries_per_day
+        settings = self._config.section(EvolutionSettings)
 
         def read(tx: Transaction) -> ComponentDetail:
             summary = _summary(tx, component_row(tx, key), user)
@@ -77,6 +79,7 @@ class Reports:
             versions = fitting(seen[:MAX_TIMELINE], MAX_TIMELINE_BYTES)
             entries = (HistoryEntry.model_validate_json(row["record"]) for row in moves[:MAX_TIMELINE])
             history = fitting(entries, MAX_TIMELINE_BYTES)
+            tries = tries_left(tx, key, user.name, settings)
             return ComponentDetail(
                 **dict(summary),
                 versions=versions[::-1],
@@ -84,7 +87,8 @@ class Reports:
                 has_more=len(versions) < len(seen) or len(history) < len(moves),
                 stack=[rung.version for rung in rungs(tx, key)],
                 held_out_cases=len(casebook.held_out(tx, key, None)) if user.is_operator else None,
-                tries_left=max(0, tries_per_day - len(casebook.recent_tries(tx, key))),
+                tries_left=tries.own,
+                total_tries_left=tries.total,
             )
 
         await self._meter.flush()
@@ -114,11 +118,16 @@ class Reports:
 
         return await self._store.read(read)
 
-    async def inherited(self, key: Key, limit: int) -> list[Case]:
-        """Return the first few cases that a revision must pass. Any author may see them."""
-        return await self._store.read(
-            lambda tx: [casebook.load(tx, each) for each in casebook.inherited(tx, key)[:limit]]
-        )
+    async def inherited(self, key: Key, user: User, limit: int) -> tuple[list[Case], int]:
+        """Return the first few cases that a revision must pass, and how many this user may not see."""
+
+        def read(tx: Transaction) -> tuple[list[Case], int]:
+            case_ids = casebook.inherited(tx, key)
+            hidden = hidden_from(tx, key, case_ids, user)
+            shown = [each for each in case_ids if each not in hidden][:limit]
+            return [casebook.load(tx, each) for each in shown], len(hidden)
+
+        return await self._store.read(read)
 
     async def calls(self, key: Key, user: User, only: str | None) -> list[RecordedCall]:
         await self._meter.flush()

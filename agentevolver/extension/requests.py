@@ -1,4 +1,4 @@
-"""Asking an operator for a grant when there is no task to wait for the answer."""
+"""Asking for a grant, or about a draft, when there is no call to wait for the answer."""
 
 import asyncio
 import logging
@@ -16,8 +16,8 @@ logger = logging.getLogger(__name__)
 MAX_OPEN_REQUESTS = 100
 
 
-class GrantRequests:
-    """Open approvals, by digest. One that expires or is lost to a restart still waits in the inbox."""
+class OpenRequests:
+    """Open approvals. A grant whose approval expires, or is lost to a restart, still waits in the inbox."""
 
     def __init__(self, log: Log, approvals: Approvals) -> None:
         self._log = log
@@ -32,17 +32,28 @@ class GrantRequests:
     async def raise_for(
         self, digest: str, ask: Ask, ctx: Context, granted: Callable[[str], Awaitable[object]]
     ) -> str | None:
-        """Raise an approval and return its id. `granted` is called with the name of whoever allows it."""
-        stream = ctx.session_id or RUNTIME_STREAM
+        """Ask for a grant, and return the approval's id. `granted` is given the name of whoever allows it."""
+
+        async def ask_for_grant(ctx: Context) -> None:
+            answer = await self._approvals.ask(ask, ctx)
+            if answer.allowed:
+                await granted(answer.by or OPERATOR.name)
+
+        raised = await self.begin(digest, ask_for_grant, ctx)
+        return raised or next(iter(await self._waiting(digest)), None)
+
+    async def begin(
+        self, subject: str, work: Callable[[Context], Awaitable[object]], ctx: Context
+    ) -> str | None:
+        """Start work that may ask, unless the same is open. Return when it asks, with the id, or ends."""
+        stream, call_id = ctx.session_id or RUNTIME_STREAM, new_id("c")
         head = await self._log.head(stream)
-        if digest in self._open or len(self._open) >= MAX_OPEN_REQUESTS:
-            return next(iter(await self._waiting(digest)), None)
-        ctx = replace(ctx, attended=True, task_id=None, call_id=new_id("c")).providing(
-            Journal(self._log, stream)
-        )
-        asking = self._open[digest] = asyncio.create_task(self._ask(ask, ctx, granted))
-        asking.add_done_callback(lambda _: self._open.pop(digest, None))
-        raised = asyncio.create_task(self._raised(stream, head, digest))
+        if subject in self._open or len(self._open) >= MAX_OPEN_REQUESTS:
+            return None
+        ctx = replace(ctx, attended=True, task_id=None, call_id=call_id).providing(Journal(self._log, stream))
+        asking = self._open[subject] = asyncio.create_task(_logged(subject, work, ctx))
+        asking.add_done_callback(lambda _: self._open.pop(subject, None))
+        raised = asyncio.create_task(self._raised(stream, head, call_id))
         try:
             await asyncio.wait([asking, raised], return_when=asyncio.FIRST_COMPLETED)
             return raised.result() if raised.done() else None
@@ -60,27 +71,24 @@ class GrantRequests:
             with suppress(AgentEvolverError):
                 await self._approvals.respond(approval_id, decision, comment, user)
 
-    async def _ask(self, ask: Ask, ctx: Context, granted: Callable[[str], Awaitable[object]]) -> None:
-        try:
-            answer = await self._approvals.ask(ask, ctx)
-            if answer.allowed:
-                await granted(answer.by or OPERATOR.name)
-        except AgentEvolverError as error:
-            logger.warning("The grant for %s led to no verdict: %s", ask.name, error.message)
-
-    async def _raised(self, stream: str, after_seq: int, digest: str) -> str | None:
+    async def _raised(self, stream: str, after_seq: int, call_id: str) -> str | None:
         async with aclosing(self._log.follow(stream, after_seq)) as batches:
             async for batch in batches:
                 for event in batch:
-                    if event.type == ApprovalRequested.type and _is_for(
-                        event.parse(ApprovalRequested), digest
-                    ):
+                    if event.type == ApprovalRequested.type and event.payload["call_id"] == call_id:
                         return str(event.payload["approval_id"])
         return None
 
     async def _waiting(self, digest: str) -> list[str]:
         requests = [each.request for each in await self._approvals.waiting(OPERATOR)]
         return [request.approval_id for request in requests if _is_for(request, digest)]
+
+
+async def _logged(subject: str, work: Callable[[Context], Awaitable[object]], ctx: Context) -> None:
+    try:
+        await work(ctx)
+    except AgentEvolverError as error:
+        logger.warning("The request for %s led to nothing: %s", subject, error.message)
 
 
 def _is_for(ask: Ask, digest: str) -> bool:

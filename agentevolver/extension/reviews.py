@@ -17,6 +17,7 @@ from .ledger import (
     request_behind,
     with_replay_results,
 )
+from .privacy import without_private
 from .reports import VERSION_FACTS, as_seen_by, may_follow, summarize, version_states
 from .types import MAX_REASON_CHARS, Author, Key, Submission, Verification, Version
 from .views import ComponentFlag, InboxEntry, VersionReview, VersionSummary
@@ -127,6 +128,7 @@ def _why(tx: Transaction, reason: str, author: Author, user: User) -> str:
 
 def _as_shown(tx: Transaction, verification: Verification, user: User) -> Verification:
     shown = with_replay_results(tx, verification) if user.is_operator else verification.without_secrets()
+    shown = without_private(tx, shown, user)
     reason = _why(tx, verification.reason, verification.author, user)
     author = as_seen_by(user, verification.author)
     return shown.model_copy(update={"author": author, "reason": reason})

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agentevolver.approval import Approvals
+from agentevolver.approval import Approvals, Ask
 from agentevolver.capability import Context, Kind, User
 from agentevolver.config import Config
 from agentevolver.event import Log
@@ -16,6 +16,7 @@ from .canonical import clip, counted
 from .casebook import ever_inherited
 from .checks import verdict_of
 from .controls import Controls
+from .drafts import DraftConsent
 from .examiner import Charge, Examiner
 from .family import Family
 from .gate import Findings, Gate
@@ -23,18 +24,19 @@ from .intake import Intake
 from .kinds.tool.calling import EvolvedTools
 from .kinds.tool.family import ToolFamily
 from .kinds.tool.runner import ToolRunner
-from .ledger import Ledger, version_row
+from .ledger import Ledger, component_row, version_row
 from .meter import Meter
 from .permits import Permits
+from .privacy import without_private
 from .probation import Probation
 from .reports import Reports
-from .requests import GrantRequests
+from .requests import OpenRequests
 from .reviews import Reviews
 from .search import MAX_SIMILAR, described_alike
 from .shelf import Shelf
 from .stack import Stacks, live_digest
 from .types import Author, Json, Key, Proposal, ProposalReport, Submission, Verification, Version
-from .verdicts import Verdicts, make_draft
+from .verdicts import Verdicts, displaces_an_operators, is_fit_for_draft, make_draft
 
 MAX_BRIEFED_REJECTIONS = 3
 MAX_BRIEFED_CHARS = 400
@@ -59,7 +61,8 @@ class Extensions:
         self._intake = Intake(ledger, log, config)
         self._gate = Gate(ledger, config, Examiner(ledger, log, config, models, charge), self.meter)
         self._verdicts = Verdicts(log, config, self.stacks)
-        self._requests = GrantRequests(log, approvals)
+        self._requests = OpenRequests(log, approvals)
+        self._consent = DraftConsent(ledger, self.shelf, approvals, self._requests)
         self.controls = Controls(ledger, log, self._verdicts)
 
         self.runner = runner = ToolRunner(sandbox, self.permits, ledger, config)
@@ -103,17 +106,23 @@ class Extensions:
         family = self.families[proposal.key.kind]
         if family.runs_code:
             self.permits.admit(ctx.user)
+        if ctx.call_id is not None:  # The executor does not look at the mode again when it resumes a call.
+            await self._approvals.refuse_in_plan(f"propose_{family.kind}", ctx)
         version, submission = await self._intake.accept(family, proposal, author, ctx)
         examine = examine or author.kind == "agent"
+        if version.grants.network and await self.permits.permitted(version):
+            await self._authorize_network(version, proposal.cases, ctx)
         report = await self._check(version, submission, ctx, examine=examine, by_author=True)
         if report.verdict != "needs_grant":
             return report
         if ctx.task_id is None:
             return await self._ask_later(version, report, ctx, examine)
-        answer = await self._approvals.ask(self.permits.request(version), ctx)
+        request = self.permits.request(version).model_copy(update={"mutates": True})
+        answer = await self._approvals.ask(request, ctx)
         if not answer.allowed:
             return report.model_copy(update={"notes": (*report.notes, f"Not granted. {answer.refusal}")})
         await self.permits.grant(version, answer.by or ctx.user.name)
+        await self._approvals.refuse_in_plan(f"propose_{family.kind}", ctx)
         return await self._check(version, submission, ctx, examine=examine, by_author=True)
 
     async def verify(self, key: Key, digest: str, ctx: Context, *, examine: bool = False) -> ProposalReport:
@@ -145,6 +154,21 @@ class Extensions:
         family.check_name(key.name)
         return await self.controls.hold_out(key, await self._intake.cases(family, cases, ctx), ctx.user.name)
 
+    async def _authorize_network(self, version: Version, cases: list[Json], ctx: Context) -> None:
+        """Hold the gate to the session's mode. With an earlier grant, a proposal's cases are real calls."""
+        if await self._approvals.refuse_in_plan(version.name, ctx) == "ask":
+            ask = Ask(
+                kind="tool",
+                prompt=f"The {version.key} has the whole network, and its own and inherited cases will use "
+                "it for real.",
+                name=f"propose_{version.kind}",
+                arguments=version.ref | {"cases": cases},
+                scope=f"checks of {version.name} v{version.version}",
+                mutates=True,
+            )
+            refusal = f"Checking {version.name} needs approval, and was not done."
+            await self._approvals.require(ask, f"gate:{version.digest}", ctx, refusal)
+
     async def _ask_later(
         self, version: Version, report: ProposalReport, ctx: Context, examine: bool
     ) -> ProposalReport:
@@ -170,7 +194,7 @@ class Extensions:
         family = self.families[version.kind]
         waits = bool(family.runs_code or version.grants) and not await self.permits.permitted(version)
         if waits:
-            footing = await self._gate.footing(version.key, submission)
+            footing = await self._gate.footing(version.key, submission, ctx.user)
             findings = Findings(footing).stop("Nothing runs until an operator grants what it asks for.")
         else:
             # An operator can read the held-out cases, so counting their tries would protect nothing.
@@ -195,18 +219,23 @@ class Extensions:
             created_at="",
         )
 
-        def conclude(tx: Transaction) -> ProposalReport:
+        def conclude(tx: Transaction) -> tuple[ProposalReport, bool]:
             verification = self._verdicts.record(tx, unnumbered, submission.cases, findings.statuses)
-            draft = make_draft(tx, verification, findings.footing.generation, by_author=by_author)
+            asks = is_fit_for_draft(tx, verification) and displaces_an_operators(tx, verification)
+            draft = not asks and make_draft(
+                tx, verification, findings.footing.generation, by_author=by_author
+            )
             objection = self._verdicts.apply_policy(tx, version, verification, findings.statuses)
-            return ProposalReport(
-                **dict(verification.without_secrets()),
+            report = ProposalReport(
+                **dict(without_private(tx, verification.without_secrets(), ctx.user)),
                 live=live_digest(tx, version.key),
                 draft=draft,
                 notes=_notes(tx, verification, submission, objection),
             )
+            return report, asks
 
-        return await self.ledger.change(conclude)
+        report, asks = await self.ledger.change(conclude)
+        return await self._consent.obtain(report, ctx) if asks and by_author else report
 
     async def _similar(self, version: Version, findings: Findings, ctx: Context) -> tuple[str, ...]:
         others = [each for each in await self.shelf.available(version.kind, ctx) if each.key != version.key]
@@ -235,6 +264,11 @@ def _notes(
         )
     if rejection := version_row(tx, verification.key, verification.digest)["rejection"]:
         notes.append(f"An operator rejected this very version, so it cannot be used: {json.loads(rejection)}")
+    is_fit = verification.verdict in ("passed", "disputed") and not is_live
+    if is_fit and submission.author.session_id and component_row(tx, verification.key)["locked"]:
+        notes.append(
+            f"The {verification.key} is locked, so this version cannot be used until it is promoted."
+        )
     if verification.similar:
         names = ", ".join(verification.similar)
         notes.append(f"It seems to repeat {names}. Use that, or revise it by proposing under its name.")

@@ -35,7 +35,9 @@ class Entry:
     digest: str
     description: str
     interface: Json
-    mutates: bool | None
+    mutates: bool
+    """Whether it may change anything, in the workspace or over the network."""
+    network: bool
     effect_free: bool
     pushed: int | None = None
     """The generation at which it went live. A draft has none."""
@@ -50,6 +52,7 @@ class _Draft(NamedTuple):
     entry: Entry
     generation: int
     void: bool
+    """Its version was rolled back or rejected, or the component is locked."""
     verification: int
     """Its cases give the types of unannotated arguments, so the digest alone does not settle the entry."""
 
@@ -128,7 +131,7 @@ class Shelf:
                     "ON CONFLICT (stream, component) DO UPDATE SET found_ms = excluded.found_ms",
                     (session_id, key.id, now_ms()),
                 )
-            tx.after_commit(self._forget_desks)
+            tx.after_commit(self.forget_desks)
 
         await self._ledger.change(write)
 
@@ -222,9 +225,10 @@ class Shelf:
 
     def _notice(self, event: Event) -> None:
         if event.type.startswith("extension."):
-            self._forget_desks()
+            self.forget_desks()
 
-    def _forget_desks(self) -> None:
+    def forget_desks(self) -> None:
+        """Call this after a change to a session's drafts or finds that no event announces."""
         self._epoch += 1
         self._desks.clear()
 
@@ -259,7 +263,8 @@ def _read_desk(tx: Transaction, session_id: str | None) -> _Desk:
     if session_id is None:
         return _Desk()
     rows = tx.all(
-        "SELECT versions.record, contract, generation, void, drafts.verification FROM drafts "
+        "SELECT versions.record, contract, generation, void, locked, drafts.verification FROM drafts "
+        "JOIN components ON components.id = drafts.component "
         "JOIN verifications ON verifications.id = drafts.verification JOIN versions USING (digest) "
         "WHERE stream = ? ORDER BY drafts.component",
         (session_id,),
@@ -268,7 +273,10 @@ def _read_desk(tx: Transaction, session_id: str | None) -> _Desk:
         "SELECT component FROM found_components WHERE stream = ? ORDER BY found_ms DESC, component LIMIT ?",
         (session_id, MAX_FOUND),
     )
-    drafts = [_Draft(_entry(row), row["generation"], bool(row["void"]), row["verification"]) for row in rows]
+    drafts = [
+        _Draft(_entry(row), row["generation"], bool(row["void"] or row["locked"]), row["verification"])
+        for row in rows
+    ]
     return _Desk(
         {each.entry.key: each for each in drafts}, tuple(Key.parse(row["component"]) for row in found)
     )
@@ -277,6 +285,6 @@ def _read_desk(tx: Transaction, session_id: str | None) -> _Desk:
 def _entry(row: Row, pushed: int | None = None, popped: int | None = None) -> Entry:
     version, contract = version_outline(row), Contract.model_validate_json(row["contract"])
     named = (version.key, version.version, version.digest)
-    return Entry(
-        *named, contract.description, contract.interface, version.mutates, version.effect_free, pushed, popped
-    )
+    network = version.grants.network
+    effects = (version.mutates is not False or network, network, version.effect_free)
+    return Entry(*named, contract.description, contract.interface, *effects, pushed, popped)

@@ -31,7 +31,12 @@ class EvolutionSettings(Section):
         "manual", description="manual waits for an operator; auto promotes on independent evidence."
     )
     trust_examiner: bool = Field(False, description="Count the examiner's cases towards automatic promotion.")
-    tries_per_day: int = Field(5, ge=1, description="Runs of a component's secret cases that authors get.")
+    tries_per_day: int = Field(
+        5, ge=1, description="Runs of a component's secret cases that each author gets."
+    )
+    total_tries_per_day: int = Field(
+        20, ge=1, description="Such runs for all its authors together, or tries_per_day if that is more."
+    )
     case_timeout_s: float = Field(10, gt=0, description="How long one case may take, without grants.")
     call_timeout_s: float = Field(30, gt=0, description="How long a call, or a case with grants, may take.")
     memory_mb: int = Field(1024, ge=128, description="How much memory a component's process may use.")
@@ -265,7 +270,7 @@ class ProposalReport(Verification):
     draft: bool
     """Whether the author's session can use it now."""
     approval_id: str | None = None
-    """The approval that was raised for its grants."""
+    """The approval that was raised for its grants, or for a draft over an operator's own version."""
     notes: tuple[str, ...] = ()
     """Advice, such as which component to revise instead, or why this version was rejected before."""
 

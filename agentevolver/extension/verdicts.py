@@ -7,7 +7,7 @@ from agentevolver.event import Log
 from agentevolver.store import Transaction
 
 from .events import ExtensionVerified, announce
-from .ledger import append_verification, stream_exists, version_row
+from .ledger import append_verification, component_row, stream_exists, version_outline, version_row
 from .policy import objection
 from .stack import Stacks, live_digest
 from .types import Author, CaseStatus, EvolutionSettings, Submission, Verification, Version
@@ -61,11 +61,28 @@ class Verdicts:
         return None
 
 
+def is_fit_for_draft(tx: Transaction, verification: Verification) -> bool:
+    key = verification.key
+    return (
+        verification.verdict in ("passed", "disputed")
+        and version_row(tx, key, verification.digest)["rejection"] is None
+        and stream_exists(tx, verification.author.session_id)
+        and not component_row(tx, key)["locked"]
+    )
+
+
+def displaces_an_operators(tx: Transaction, verification: Verification) -> bool:
+    """Whether, as a draft, anyone else's version would answer in place of one that an operator wrote."""
+    live = live_digest(tx, verification.key)
+    if live is None or live == verification.digest or verification.author.kind == "operator":
+        return False
+    return version_outline(version_row(tx, verification.key, live)).author.kind == "operator"
+
+
 def make_draft(tx: Transaction, verification: Verification, generation: int, *, by_author: bool) -> bool:
     """Let the author's session use a version that is fit for it. Return whether it can."""
     session_id, key = verification.author.session_id, verification.key
-    rejected = version_row(tx, key, verification.digest)["rejection"] is not None
-    if verification.verdict not in ("passed", "disputed") or rejected or not stream_exists(tx, session_id):
+    if not is_fit_for_draft(tx, verification):
         return False
     # An operator's check of an old version must not displace what the author has written since.
     unless_older = "" if by_author else " WHERE drafts.number < excluded.number"

@@ -80,6 +80,9 @@ class ComponentDetail(ComponentSummary):
     held_out_cases: int | None
     """Only operators are told."""
     tries_left: int
+    """Today's runs of its secret cases that are left to the caller and their agents."""
+    total_tries_left: int
+    """Those left to all authors together."""
 
 
 class VersionReview(Record):

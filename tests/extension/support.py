@@ -1,16 +1,19 @@
 """One component, handled through the gateway as a client would."""
 
+import asyncio
 import json
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from textwrap import dedent
 
+from agentevolver.capability import Conflict, NotFound
 from agentevolver.extension.family import Blueprint
 from agentevolver.extension.folder import ENTRIES
 from agentevolver.extension.ledger import append_verification, submit
 from agentevolver.extension.types import Key, Submission, Verification
 from agentevolver.gateway import Client
 from agentevolver.model import Call, Turn
-from tests.support.gateway import run_task
+from tests.support.gateway import TOKEN, run_task
 
 
 def double(body="return x * 2", *, header="", name="double"):
@@ -46,10 +49,31 @@ async def new_session(client):
     return (await client.call("session.create"))["session_id"]
 
 
+@asynccontextmanager
+async def allowing_drafts(served, session_id):
+    """Say yes whenever a draft would stand in for an operator's own version."""
+
+    async def allow():
+        async for event in events:
+            if event.type == "approval.requested" and event.payload["scope"].startswith("drafts of"):
+                approval_id = event.payload["approval_id"]
+                with suppress(NotFound, Conflict):  # An earlier task's.
+                    await watcher.call("approval.respond", approval_id=approval_id, decision="allow_once")
+
+    async with Client(served.url, TOKEN) as watcher, watcher.subscribe(session_id) as events:
+        allowing = asyncio.create_task(allow())
+        try:
+            yield
+        finally:
+            allowing.cancel()
+            await asyncio.wait([allowing])
+
+
 async def play(served, session_id, *turns, content="Go."):
     """Run a task in which the model says these turns, and return the results of its calls."""
     served.model.play([*turns, "Done."])
-    events = await run_task(served.client, session_id, content)
+    async with allowing_drafts(served, session_id):
+        events = await run_task(served.client, session_id, content)
     assert events[-1].type == "task.completed", events[-1]
     return results(events)
 

@@ -32,7 +32,11 @@ async def call(
         Path | None, typer.Option("--workspace", "-w", help="The folder to work on. Default: an empty one.")
     ] = None,
     version: Annotated[
-        str | None, typer.Option(help="Try this version, live or not, in an empty folder. It is not counted.")
+        str | None,
+        typer.Option(
+            help="Try this version, live or not, in an empty folder. It is not counted. "
+            "If it has the network, it uses it for real."
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

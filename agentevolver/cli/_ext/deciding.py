@@ -100,7 +100,7 @@ def policy(
 @app.command()
 @asynchronous
 async def lock(name: Name, as_json: AsJson = False) -> None:
-    """Let no version of a component go live but by `ext promote` or the dashboard."""
+    """Let no version of a component go live but by `ext promote` or the dashboard, and no draft stand in."""
     async with opened(name) as component:
         tell(await component.ask("lock"), f"Locked the {component}.", as_json)
 

@@ -103,5 +103,8 @@ def _described(tool: Json) -> types.Tool:
         name=tool["name"],
         description=tool["description"] + " (Your draft: it is not live yet.)" * tool.get("draft", False),
         input_schema=tool["parameters"],
-        annotations=types.ToolAnnotations(read_only_hint=not tool["mutates"] and tool["name"] != PROPOSE),
+        annotations=types.ToolAnnotations(
+            read_only_hint=not tool["mutates"] and tool["name"] != PROPOSE,
+            open_world_hint=tool.get("network"),
+        ),
     )

@@ -76,7 +76,9 @@ def _review_facts(review: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     yield "does", summary["description"]
     yield "author", f"an agent of {author['name']}" if author["kind"] == "agent" else author["name"]
     yield "reason", summary["reason"]
-    yield "effects", "may write to the workspace" if summary["mutates"] is not False else "reads only"
+    writes = ["may write to the workspace"] * (summary["mutates"] is not False)
+    sends = ["may change things anywhere on the network"] * grants["network"]
+    yield "effects", ", and ".join([*writes, *sends]) or "reads only"
     yield "asks for", ", ".join([*asks, *grants["packages"]])
     yield "retires", ", ".join(case_id[:8] for case_id in verification["retire"])
     yield "sandbox", verification["sandbox"]

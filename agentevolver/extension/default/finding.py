@@ -5,7 +5,7 @@ from pydantic import Field
 from agentevolver.capability import Context, Kind, NotFound, Response
 from agentevolver.tool import Tool
 
-from ..canonical import clip, show
+from ..canonical import clip, counted, show
 from ..search import search
 from ..server import Extensions
 from ..types import Key
@@ -59,11 +59,14 @@ class ReadComponentTool(Tool):
         if entry is None:
             raise NotFound(f"There is no evolved {kind} named {name[:128]!r}. Try find_component.")
         version = await extensions.ledger.version(key, entry.digest)
-        cases = await extensions.reports.inherited(key, MAX_CASES_SHOWN)
+        cases, hidden = await extensions.reports.inherited(key, ctx.user, MAX_CASES_SHOWN)
+        effects = f"mutates={show(version.mutates)}" + ", with the whole network" * entry.network
+        unseen = f"--- It must also pass {counted(hidden, 'private case')} with another user's files or data."
         parts = [
-            f"{name} version {version.version}, mutates={show(version.mutates)}: {entry.description}",
+            f"{name} version {version.version}, {effects}: {entry.description}",
             *(f"--- {path}\n{text}" for path, text in version.files.items()),
             *(["--- Some cases that a revision must pass"] if cases else []),
             *(show(case.body, _SHOWN_CHARS) for case in cases),
+            *([unseen] if hidden else []),
         ]
         return Response(message="\n".join(parts), data=version.ref)

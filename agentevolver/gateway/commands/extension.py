@@ -187,7 +187,7 @@ class ExtensionCommands(Commands):
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_lock(self, params: LockParams, call: Call) -> None:
-        """Keep the `auto` policy away from a component, or allow it again."""
+        """Keep drafts and the `auto` policy away from a component, or allow them again."""
         await self.runtime.extensions.controls.lock(params.key, params.locked, call.user.name)
 
     @command(role="operator", changes=True, repeatable=True)
@@ -202,7 +202,10 @@ class ExtensionCommands(Commands):
 
     @command(role="operator", changes=True)
     async def _command_extension_try(self, params: TryParams, call: Call) -> TryResult:
-        """Call any version of a tool in a scratch workspace. It counts for nothing and is not recorded."""
+        """Call any version of a tool in a scratch workspace. It counts for nothing and is not recorded.
+
+        A version that was granted the network uses it for real.
+        """
         answer, case = await self.runtime.extensions.tools.attempt(
             params.key, params.digest, params.arguments, params.files
         )

@@ -89,6 +89,8 @@ class EvolvedToolEntry(Result):
     description: str
     parameters: dict[str, Any]
     mutates: bool
+    """Whether it may change anything, in the workspace or over the network."""
+    network: bool
     version: int
     digest: str
     draft: bool
@@ -102,7 +104,7 @@ class EvolvedToolPage(Result):
 
 
 class ExtensionViewCommands(Commands):
-    """A `user` sees the versions that have been live and their own, and never a secret case."""
+    """A `user` sees the versions that have been live and their own, and no secret or private case."""
 
     @command(role="user")
     async def _command_extension_list(self, params: ComponentListParams, call: Call) -> ComponentPage:
@@ -165,7 +167,8 @@ class ExtensionViewCommands(Commands):
                 name=entry.key.name,
                 description=entry.description,
                 parameters=entry.interface,
-                mutates=entry.mutates is not False,
+                mutates=entry.mutates,
+                network=entry.network,
                 version=entry.version,
                 digest=entry.digest,
                 draft=entry.draft,

@@ -54,7 +54,7 @@ export interface Commands {
   "extension.inbox": { params: Params; result: Inbox };
   /** List components by kind and name. */
   "extension.list": { params: ComponentListParams; result: ComponentPage };
-  /** Keep the `auto` policy away from a component, or allow it again. */
+  /** Keep drafts and the `auto` policy away from a component, or allow them again. */
   "extension.lock": { params: LockParams; result: Result };
   /** Make a version live. `not_verified` unless it passed every case now in force; `conflict` if its base is no longer live. */
   "extension.promote": { params: VersionParams; result: LiveVersion };
@@ -76,7 +76,7 @@ export interface Commands {
   "extension.tools": { params: EvolvedToolsParams; result: EvolvedToolPage };
   /** Give a component's authors their day's tries at the held-out cases again. */
   "extension.tries.reset": { params: ComponentParams; result: Result };
-  /** Call any version of a tool in a scratch workspace. It counts for nothing and is not recorded. */
+  /** Call any version of a tool in a scratch workspace. It counts for nothing and is not recorded. A version that was granted the network uses it for real. */
   "extension.try": { params: TryParams; result: TryResult };
   /** Clear the flag that a crash left on a component. */
   "extension.unflag": { params: ComponentParams; result: Result };
@@ -136,7 +136,7 @@ export interface Commands {
   "session.get": { params: SessionParams; result: SessionInfo };
   /** List your sessions, last used first. An operator sees everyone's. */
   "session.list": { params: ListSessionsParams; result: SessionPage };
-  /** Set a session's mode. It applies from the next call, in a running task too. */
+  /** Set a session's mode. It holds in a running task too, and `plan` refuses a change that waits. */
   "session.mode.set": { params: ModeParams; result: Result };
   /** Read the whole payload of an event that is marked `truncated`, a piece at a time. */
   "session.payload": { params: PayloadParams; result: PayloadChunk };
@@ -275,12 +275,16 @@ export interface ApprovalRequested {
   /** Suggested answers to a question. */
   options: string[];
   operator_only: boolean;
+  /** What `allow_session` would cover, if that is not the tool: a host, for example. */
+  scope: string;
+  /** A yes leads to an effect, so a switch to `plan` withdraws the request. */
+  mutates: boolean;
   approval_id: string;
   call_id: string | null;
   expires_at: string;
 }
 
-/** A person answered, nobody did in time, or the task ended first. */
+/** A person answered, nobody did in time, or the task ended or was put in plan mode first. */
 export interface ApprovalResolved {
   approval_id: string;
   decision: "allow_once" | "allow_session" | "reject" | "expired" | "cancelled";
@@ -444,7 +448,10 @@ export interface ComponentDetail {
   stack: number[];
   /** Only operators are told. */
   held_out_cases: number | null;
+  /** Today's runs of its secret cases that are left to the caller and their agents. */
   tries_left: number;
+  /** Those left to all authors together. */
+  total_tries_left: number;
 }
 
 export interface ComponentExport {
@@ -682,7 +689,9 @@ export interface EvolvedToolEntry {
   name: string;
   description: string;
   parameters: Record<string, unknown>;
+  /** Whether it may change anything, in the workspace or over the network. */
   mutates: boolean;
+  network: boolean;
   version: number;
   digest: string;
   draft: boolean;
@@ -1293,7 +1302,7 @@ export interface ProposalReport {
   live: string | null;
   /** Whether the author's session can use it now. */
   draft: boolean;
-  /** The approval that was raised for its grants. */
+  /** The approval that was raised for its grants, or for a draft over an operator's own version. */
   approval_id: string | null;
   /** Advice, such as which component to revise instead, or why this version was rejected before. */
   notes: string[];
@@ -1404,7 +1413,7 @@ export interface RepairTask {
 
 export interface RespondParams {
   approval_id: string;
-  /** `allow_session` allows that tool for the rest of this session. */
+  /** `allow_session` allows that tool, or the request's `scope`, for the rest of this session. */
   decision: "allow_once" | "allow_session" | "reject";
   /** Passed to the model. For a question, this is the answer. */
   comment?: string | null;

@@ -162,8 +162,9 @@ class EvolvedTool(Handle):
             version=entry.version,
             digest=entry.digest,
         )
-        # One that has the network may have done something already, whatever it says about files.
         self.repeatable = entry.effect_free
+        if entry.network:
+            self.effect = "has the whole network, so it may change things elsewhere"
         self._entry = entry
         self._tools = tools
 

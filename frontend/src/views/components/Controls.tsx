@@ -26,10 +26,10 @@ export function Controls({ id, component }: ComponentProps) {
           icon={component.locked ? LockOpen : Lock}
           onClick={() => lock.mutate({ ...id, locked: !component.locked })}
         >
-          {component.locked ? "Allow automatic promotion" : "Never promote automatically"}
+          {component.locked ? "Unlock" : "Lock: no drafts, no automatic promotion"}
         </MenuItem>
         <MenuItem icon={TimerReset} onClick={() => reset.mutate(id)}>
-          Reset today’s tries ({component.tries_left} left)
+          Reset today’s tries ({component.total_tries_left} left in all)
         </MenuItem>
       </Menu>
       {rollingBack && <RollbackDialog id={id} component={component} onClose={() => setRollingBack(false)} />}

@@ -1,4 +1,5 @@
 import { Link } from "wouter";
+import type { VersionSummary } from "@/protocol/generated";
 import { componentAt } from "@/shell/addresses";
 import { shortDigest, words } from "@/text/format";
 import { CopyButton } from "@/ui/CopyButton";
@@ -10,6 +11,11 @@ import { isCode } from "./verdicts";
 
 const allowed = (names: unknown): string =>
   Array.isArray(names) ? names.join(", ") || "None" : "All that its caller has";
+
+function effectsOf({ mutates, grants }: VersionSummary): string {
+  if (!grants.network) return mutates === false ? "Only reads" : "May change things";
+  return `May change things anywhere on the network${mutates === false ? "" : ", and in the workspace"}`;
+}
 
 export function Facts({ id, review: { summary, verification, live_version } }: ReviewProps) {
   const grants = grantsIn(summary.grants);
@@ -32,7 +38,7 @@ export function Facts({ id, review: { summary, verification, live_version } }: R
       )}
       {isCode(id.kind) && (
         <>
-          <Fact label="Effects">{summary.mutates === false ? "Only reads" : "May change things"}</Fact>
+          <Fact label="Effects">{effectsOf(summary)}</Fact>
           <Fact label={grants.length && !summary.granted ? "Grants asked for" : "Grants"}>
             {grants.length ? grants.map((each) => <p key={each}>{each}</p>) : "None"}
           </Fact>

@@ -89,6 +89,9 @@ export function TryIt({ id, review }: ReviewProps) {
               />
             </div>
           </Fold>
+          {review.summary.grants.network && (
+            <Callout tone="warning" title="It uses the network for real, so what it sends takes effect" />
+          )}
           {problem && <Callout tone="danger" title={problem.message} />}
           <Button type="submit" variant="primary" icon={Play} busy={attempt.isPending}>
             Run
