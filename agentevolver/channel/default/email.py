@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from ..letters import MAX_LETTER_BYTES, read_letter, reply_letter
+from ..email_format import MAX_EMAIL_BYTES, compose_reply, parse_email
 from ..types import MB, Channel, ChannelSettings, Incoming
 from ..waiting import describe, unless_ended
 
@@ -69,7 +69,7 @@ class EmailChannel(Channel):
                 await ask(imap.noop())
                 found = await ask(imap.uid_search("UNSEEN", charset=None))
                 for uid in (each.decode() for each in b" ".join(found[:-1]).split() if each.isdigit()):
-                    fetched = await ask(imap.uid("fetch", uid, f"(BODY.PEEK[]<0.{MAX_LETTER_BYTES}>)"))
+                    fetched = await ask(imap.uid("fetch", uid, f"(BODY.PEEK[]<0.{MAX_EMAIL_BYTES}>)"))
                     raw = next((bytes(line) for line in fetched if isinstance(line, bytearray)), None)
                     if raw and (incoming := await asyncio.to_thread(self._read, raw)):
                         yield incoming
@@ -77,29 +77,29 @@ class EmailChannel(Channel):
                 await asyncio.sleep(self._settings.poll_s)
 
     async def send(self, to: str, text: str) -> None:
-        await self._post(reply_letter(self._settings.address, to, text))
+        await self._post(compose_reply(self._settings.address, to, text))
 
     async def send_file(self, to: str, name: str, data: bytes) -> None:
-        await self._post(reply_letter(self._settings.address, to, f"{name} is attached.", (name, data)))
+        await self._post(compose_reply(self._settings.address, to, f"{name} is attached.", (name, data)))
 
     def measure(self, text: str) -> int:
         return len(text.encode(errors="replace"))
 
     def _read(self, raw: bytes) -> Incoming | None:
         try:
-            return read_letter(raw, self._settings.address, self._settings.authserv_id)
+            return parse_email(raw, self._settings.address, self._settings.authserv_id)
         except Exception as error:
             # Anyone can send one that cannot be parsed, and it must not block the rest.
             logger.info("Ignored an email. %s", str(error) if type(error) is ValueError else describe(error))
             return None
 
-    async def _post(self, letter: EmailMessage) -> None:
+    async def _post(self, mail: EmailMessage) -> None:
         import aiosmtplib
 
         implicit = self._settings.smtp_port == IMPLICIT_TLS_PORT
         try:
             await aiosmtplib.send(
-                letter,
+                mail,
                 hostname=self._settings.smtp_host,
                 port=self._settings.smtp_port,
                 username=self._username,

@@ -20,7 +20,7 @@ from .base import Seen, Service
 ADDRESS, PASSWORD, AUTHSERV_ID = "agent@agents.test", 'a "password" for tests', "mx.agents.test"
 
 
-def letter(text, sender, file=None, **headers):
+def make_email(text, sender, file=None, **headers):
     """Return a message as the receiving server stores it. A header given as None is left out."""
     message = EmailMessage(email.policy.SMTP)
     verdict = f"{AUTHSERV_ID}; spf=pass; dmarc=pass (p=REJECT) header.from={sender.rpartition('@')[2]}"
@@ -65,7 +65,9 @@ class Email(Service):
 
     async def say(self, text, sender, *, automatic=False, file=None):
         thread = {"Message_ID": f"<{next(self.ids)}@people.test>", "References": "<first@people.test>"}
-        message = letter(text, sender, file, Auto_Submitted="auto-replied" if automatic else None, **thread)
+        message = make_email(
+            text, sender, file, Auto_Submitted="auto-replied" if automatic else None, **thread
+        )
         await self.repeat(message)
         return message
 

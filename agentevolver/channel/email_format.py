@@ -14,7 +14,7 @@ from agentevolver.config import decode_text
 
 from .types import MAX_INCOMING_BYTES, MB, Incoming, IncomingFile
 
-MAX_LETTER_BYTES = 30 * MB
+MAX_EMAIL_BYTES = 30 * MB
 """No more is fetched. It leaves room for the largest files in base64."""
 _ID = re.compile(r"<[!-;=?-~]{1,250}>")
 _OUR_ID = re.compile(r"<\w+\.([0-9a-f]{16})\.agentevolver@")
@@ -22,31 +22,31 @@ _QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|\((?:[^()\\]|\\.)*\)')
 _AUTOMATIC = ("List-Id", "X-Autoreply", "X-Autorespond")
 
 
-def read_letter(raw: bytes, own_address: str, authserv_id: str) -> Incoming:
+def parse_email(raw: bytes, own_address: str, authserv_id: str) -> Incoming:
     """Return what a person wrote, or raise `ValueError` with the reason to ignore it."""
-    letter = email.message_from_bytes(raw, policy=email.policy.default)
-    authors = [author for header in letter.get_all("From", []) for author in header.addresses]
+    mail = email.message_from_bytes(raw, policy=email.policy.default)
+    authors = [author for header in mail.get_all("From", []) for author in header.addresses]
     if len(authors) != 1 or not authors[0].addr_spec.isascii():
         raise ValueError("It does not have exactly one sender, with an address in ASCII.")
     sender = authors[0].addr_spec.lower()
-    if sender == own_address.lower() or _is_automatic(letter):
+    if sender == own_address.lower() or _is_automatic(mail):
         raise ValueError(f"A program sent it, from {sender}.")
-    if not _is_authentic(letter, authors[0].domain.lower(), authserv_id.lower()):
+    if not _is_authentic(mail, authors[0].domain.lower(), authserv_id.lower()):
         raise ValueError(f"{authserv_id} did not confirm that it is from {sender}.")
-    own_id = _ID.findall(_raw(letter, "Message-ID"))[:1]
-    earlier = _ID.findall(_raw(letter, "References")) or _ID.findall(_raw(letter, "In-Reply-To"))
+    own_id = _ID.findall(_raw(mail, "Message-ID"))[:1]
+    earlier = _ID.findall(_raw(mail, "References")) or _ID.findall(_raw(mail, "In-Reply-To"))
     identity = own_id[0] if own_id else hashlib.sha256(raw).hexdigest()
     # Some clients name only the message that they answer, so each of ours carries its thread.
     known = _OUR_ID.search(" ".join(earlier))
     thread = known[1] if known else hashlib.sha256([*earlier, identity][0].encode()).hexdigest()[:16]
-    subject = " ".join(str(letter.get("Subject", "")).split())[:200]
-    body = letter.get_body(("plain", "html"))
+    subject = " ".join(str(mail.get("Subject", "")).split())[:200]
+    body = mail.get_body(("plain", "html"))
     text = _text(body) if body else ""
     # Any other quote, as in a forward, may be news to the session.
     if earlier and _OUR_ID.match(earlier[-1]):
         text = _without_quote(text)
-    files = list(_files(letter))
-    if len(raw) >= MAX_LETTER_BYTES:
+    files = list(_files(mail))
+    if len(raw) >= MAX_EMAIL_BYTES:
         files = [_file("message.eml", b"", MAX_INCOMING_BYTES + 1)]  # It was cut, so have it refused.
     return Incoming(
         id=identity,
@@ -59,45 +59,47 @@ def read_letter(raw: bytes, own_address: str, authserv_id: str) -> Incoming:
     )
 
 
-def reply_letter(own_address: str, to: str, text: str, file: tuple[str, bytes] | None = None) -> EmailMessage:
+def compose_reply(
+    own_address: str, to: str, text: str, file: tuple[str, bytes] | None = None
+) -> EmailMessage:
     recipient, thread, subject, references = json.loads(to)
     # At the usual 78, a long message id is folded as an encoded word, which no client threads by.
-    letter = EmailMessage(email.policy.default.clone(max_line_length=998, cte_type="7bit"))
-    letter["From"], letter["To"], letter["Date"] = own_address, recipient, formatdate()
-    letter["Subject"] = subject if subject.lower().startswith("re:") else f"Re: {subject}"
-    letter["Message-ID"] = f"<{secrets.token_hex(8)}.{thread}.agentevolver@{own_address.rpartition('@')[2]}>"
+    mail = EmailMessage(email.policy.default.clone(max_line_length=998, cte_type="7bit"))
+    mail["From"], mail["To"], mail["Date"] = own_address, recipient, formatdate()
+    mail["Subject"] = subject if subject.lower().startswith("re:") else f"Re: {subject}"
+    mail["Message-ID"] = f"<{secrets.token_hex(8)}.{thread}.agentevolver@{own_address.rpartition('@')[2]}>"
     if references:
-        letter["In-Reply-To"], letter["References"] = references[-1], " ".join(references)
-    letter["Auto-Submitted"], letter["X-Auto-Response-Suppress"] = "auto-replied", "All"
-    letter.set_content(text)
+        mail["In-Reply-To"], mail["References"] = references[-1], " ".join(references)
+    mail["Auto-Submitted"], mail["X-Auto-Response-Suppress"] = "auto-replied", "All"
+    mail.set_content(text)
     if file:
         media_type, compression = mimetypes.guess_type(f"./{file[0]}")
         plain = media_type and not compression and not media_type.startswith(("message/", "multipart/"))
         main, _, sub = (media_type if media_type and plain else "application/octet-stream").partition("/")
-        letter.add_attachment(file[1], maintype=main, subtype=sub, filename=file[0])
-    return letter
+        mail.add_attachment(file[1], maintype=main, subtype=sub, filename=file[0])
+    return mail
 
 
-def _raw(letter: EmailMessage, name: str) -> str:
+def _raw(mail: EmailMessage, name: str) -> str:
     """Return the topmost such header, with no encoded word decoded."""
-    return next((str(value) for key, value in letter.raw_items() if key.lower() == name.lower()), "").strip()
+    return next((str(value) for key, value in mail.raw_items() if key.lower() == name.lower()), "").strip()
 
 
-def _is_automatic(letter: EmailMessage) -> bool:
+def _is_automatic(mail: EmailMessage) -> bool:
     """By RFC 3834, and by what older programs send."""
     return (
-        not re.match(r"no\b|$", _raw(letter, "Auto-Submitted"), re.IGNORECASE)
-        or _raw(letter, "Precedence").lower() in ("bulk", "list", "junk", "auto_reply")
-        or _raw(letter, "Return-Path") == "<>"
-        or any(name in letter for name in _AUTOMATIC)
+        not re.match(r"no\b|$", _raw(mail, "Auto-Submitted"), re.IGNORECASE)
+        or _raw(mail, "Precedence").lower() in ("bulk", "list", "junk", "auto_reply")
+        or _raw(mail, "Return-Path") == "<>"
+        or any(name in mail for name in _AUTOMATIC)
     )
 
 
-def _is_authentic(letter: EmailMessage, domain: str, authserv_id: str) -> bool:
+def _is_authentic(mail: EmailMessage, domain: str, authserv_id: str) -> bool:
     """By RFC 8601. Only the topmost header is our own server's: the sender can write those below it."""
-    results = _raw(letter, "Authentication-Results").lower()[:10_000]
+    results = _raw(mail, "Authentication-Results").lower()[:10_000]
     for _ in range(3):  # Comments nest, and quote what the sender chose.
-        results = _QUOTED_OR_COMMENT.sub(_plainly, results)
+        results = _QUOTED_OR_COMMENT.sub(_simplified, results)
     # The grammar allows a method its version, and space around each sign.
     results = re.sub(r"(?<=dkim|marc) ?/ ?1(?= ?=)", "", " ".join(results.split()))
     results = re.sub(" ?= ?", "=", results)
@@ -111,7 +113,7 @@ def _is_authentic(letter: EmailMessage, domain: str, authserv_id: str) -> bool:
     return any(proofs.get(verdict, set()) & set(facts) for verdict, *facts in verdicts)
 
 
-def _plainly(found: re.Match[str]) -> str:
+def _simplified(found: re.Match[str]) -> str:
     """A comment is a space. A quoted domain is that domain, and any other quoted text is no evidence."""
     if found[0].startswith("("):
         return " "

@@ -2,16 +2,16 @@
 
 import pytest
 
-from agentevolver.channel.letters import read_letter, reply_letter
+from agentevolver.channel.email_format import compose_reply, parse_email
 
-from .services.email import ADDRESS, AUTHSERV_ID, letter
+from .services.email import ADDRESS, AUTHSERV_ID, make_email
 
 ANA = "ana@people.test"
 PASS = "dmarc=pass header.from=people.test"
 
 
 def read(message):
-    return read_letter(bytes(message), ADDRESS, AUTHSERV_ID)
+    return parse_email(bytes(message), ADDRESS, AUTHSERV_ID)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def read(message):
 )
 def test_only_our_servers_pass_for_the_senders_own_domain_counts(verdict):
     with pytest.raises(ValueError, match="did not confirm"):
-        read(letter("Hi.", ANA, Authentication_Results=verdict))
+        read(make_email("Hi.", ANA, Authentication_Results=verdict))
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_only_our_servers_pass_for_the_senders_own_domain_counts(verdict):
     ],
 )
 def test_a_pass_counts_when_quoted_spaced_or_versioned(verdict):
-    assert read(letter("Hi.", ANA, Authentication_Results=verdict)).sender == ANA
+    assert read(make_email("Hi.", ANA, Authentication_Results=verdict)).sender == ANA
 
 
 def test_only_the_topmost_verdict_counts():
@@ -53,8 +53,8 @@ def test_only_the_topmost_verdict_counts():
     )
 
     with pytest.raises(ValueError, match="did not confirm"):
-        read(failed + bytes(letter("Hi.", ANA)))
-    assert read(signed.encode() + failed + bytes(letter("Hi.", ANA))).sender == ANA
+        read(failed + bytes(make_email("Hi.", ANA)))
+    assert read(signed.encode() + failed + bytes(make_email("Hi.", ANA))).sender == ANA
 
 
 @pytest.mark.parametrize(
@@ -70,29 +70,29 @@ def test_only_the_topmost_verdict_counts():
 )
 def test_programs_and_joint_authors_get_no_answer(headers):
     with pytest.raises(ValueError, match=r"A program sent it|exactly one sender"):
-        read(letter("Hi.", ANA, **headers))
+        read(make_email("Hi.", ANA, **headers))
 
 
 def test_an_answer_goes_to_the_sender_alone_and_a_reply_to_it_stays_in_the_thread():
     own_id = f"<{'x' * 90}@people.test>"
     others = {"Reply_To": "other@people.test", "Cc": "ben@people.test"}
-    first = read(letter("Hi.", ANA, Subject="Größe", Message_ID="<a@people.test>", **others))
-    answer = reply_letter(ADDRESS, first.reply_to, "Hello.")
+    first = read(make_email("Hi.", ANA, Subject="Größe", Message_ID="<a@people.test>", **others))
+    answer = compose_reply(ADDRESS, first.reply_to, "Hello.")
     quoting = "Thanks.\n\nOn Monday, the agent wrote:\n> Hello.\n"
 
-    second = read(letter(quoting, ANA, In_Reply_To=answer["Message-ID"]))
+    second = read(make_email(quoting, ANA, In_Reply_To=answer["Message-ID"]))
 
     assert (answer["To"], answer["Cc"], answer["Subject"]) == (ANA, None, "Re: Größe")
     assert (answer["In-Reply-To"], answer["Auto-Submitted"]) == ("<a@people.test>", "auto-replied")
     assert (first.text, second.text, second.chat) == ("Größe\n\nHi.", "Thanks.", first.chat)
-    assert read(letter("Hi.", "ben@people.test", In_Reply_To=answer["Message-ID"])).chat != first.chat
-    long = read(f"Message-ID: {own_id}\r\n".encode() + bytes(letter("Hi.", ANA)))
-    assert own_id.encode() in bytes(reply_letter(ADDRESS, long.reply_to, "Hello."))
+    assert read(make_email("Hi.", "ben@people.test", In_Reply_To=answer["Message-ID"])).chat != first.chat
+    long = read(f"Message-ID: {own_id}\r\n".encode() + bytes(make_email("Hi.", ANA)))
+    assert own_id.encode() in bytes(compose_reply(ADDRESS, long.reply_to, "Hello."))
 
 
 @pytest.mark.parametrize("quote", ["Ben wrote:\n> It is due.", f"{'_' * 32}\nFrom: Ben\n\nIt is due."])
 def test_a_quote_of_what_the_agent_has_not_seen_is_kept(quote):
-    forward = letter(f"Sum this up.\n\n{quote}\n", ANA, In_Reply_To="<b@people.test>")
+    forward = make_email(f"Sum this up.\n\n{quote}\n", ANA, In_Reply_To="<b@people.test>")
 
     assert read(forward).text == f"Sum this up.\n\n{quote}"
 
@@ -100,7 +100,7 @@ def test_a_quote_of_what_the_agent_has_not_seen_is_kept(quote):
 @pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "iso-8859-1", "utf-16"])
 @pytest.mark.parametrize(("subtype", "body"), [("plain", "Größe a_b\r\n"), ("html", "<p>Gr&ouml;ße a_b</p>")])
 def test_a_body_reads_the_same_however_it_was_sent(charset, subtype, body):
-    message = letter("", ANA, Subject=None)
+    message = make_email("", ANA, Subject=None)
     label = {"charset": charset.removesuffix("-sig")}
     message.set_content(body.encode(charset), "text", subtype, params=label)
 
@@ -108,11 +108,11 @@ def test_a_body_reads_the_same_however_it_was_sent(charset, subtype, body):
 
 
 async def test_a_forwarded_message_is_a_file_and_one_that_was_cut_short_is_too_large(monkeypatch):
-    message = letter("See this.", ANA)
-    message.add_attachment(letter("The original.", "ben@people.test"))
+    message = make_email("See this.", ANA)
+    message.add_attachment(make_email("The original.", "ben@people.test"))
 
     (file,) = read(message).files
 
     assert file.name == "message.eml" and b"The original." in await file.read()
-    monkeypatch.setattr("agentevolver.channel.letters.MAX_LETTER_BYTES", len(bytes(message)))
+    monkeypatch.setattr("agentevolver.channel.email_format.MAX_EMAIL_BYTES", len(bytes(message)))
     assert read(message).files[0].size_bytes > 20_000_000
