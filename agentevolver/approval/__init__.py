@@ -2,6 +2,7 @@
 
 from .hosts import Hosts
 from .modes import Modes
+from .queries import chosen_modes, has_open_request, waits_for_a_person
 from .server import Approvals
 from .types import (
     ApprovalRequested,
@@ -24,4 +25,7 @@ __all__ = [
     "Mode",
     "Modes",
     "Waiting",
+    "chosen_modes",
+    "has_open_request",
+    "waits_for_a_person",
 ]

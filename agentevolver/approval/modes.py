@@ -1,9 +1,10 @@
 """What each session may do without asking."""
 
 from agentevolver.config import Config
-from agentevolver.event import Log
+from agentevolver.event import Log, find_events
 from agentevolver.store import Transaction
 
+from .queries import chosen_modes
 from .types import ApprovalSettings, Mode, ModeChanged
 
 
@@ -24,11 +25,10 @@ class Modes:
 
     async def leave_plan(self, session_id: str) -> None:
         """Go back to the mode from before, since accepting a plan must not also lift `ask`."""
-        rows = await self._log.store.all(
-            "SELECT payload FROM events WHERE stream = ? AND type = ? ORDER BY seq_no DESC",
-            (session_id, ModeChanged.type),
+        changes = await self._log.store.read(
+            lambda tx: find_events(tx, session_id, [ModeChanged.type], newest_first=True)
         )
-        earlier = [ModeChanged.model_validate_json(row["payload"]).mode for row in rows]
+        earlier = [change.parse(ModeChanged).mode for change in changes]
         earlier += [self._config.section(ApprovalSettings).mode, "auto"]
         await self.set(session_id, next(mode for mode in earlier if mode != "plan"))
 
@@ -38,6 +38,11 @@ class Modes:
             "INSERT INTO modes (stream, mode) VALUES (?, ?) ON CONFLICT (stream) DO UPDATE SET mode = ?",
             (session_id, mode, mode),
         )
+
+    def copy(self, tx: Transaction, origin_id: str, session_id: str) -> None:
+        """Give a fork its origin's mode, if one was chosen there."""
+        if mode := chosen_modes(tx, [origin_id]).get(origin_id):
+            self.record(tx, session_id, mode)
 
     async def allows(self, session_id: str | None, subject: str) -> bool:
         """Whether a person has allowed this for the whole session."""

@@ -6,7 +6,7 @@ from contextlib import aclosing, suppress
 
 from agentevolver.capability import Conflict, Context, Forbidden, NotFound, User
 from agentevolver.config import Config
-from agentevolver.event import RUNTIME_STREAM, Journal, Log, encode, timestamp
+from agentevolver.event import RUNTIME_STREAM, Event, Journal, Log, encode, oldest_events, timestamp
 from agentevolver.model import ToolCall
 from agentevolver.store import Row, Transaction, new_id, now_ms
 from agentevolver.tool import Handle
@@ -40,12 +40,11 @@ class Approvals:
             self.modes.record(tx, session_id, mode)
             if mode != "plan":
                 return
-            for row in tx.all(
-                "SELECT approvals.*, payload FROM approvals JOIN events USING (stream, seq_no) "
-                "WHERE stream = ? AND answer IS NULL",
-                (session_id,),
-            ):
-                if ApprovalRequested.model_validate_json(row["payload"]).mutates:
+            rows = tx.all("SELECT * FROM approvals WHERE stream = ? AND answer IS NULL", (session_id,))
+            unanswered = {row["seq_no"]: row for row in rows}
+            for event in oldest_events(tx, [(session_id, seq_no) for seq_no in unanswered], len(rows)):
+                if event.parse(ApprovalRequested).mutates:
+                    row = unanswered[event.seq_no]
                     answer = ApprovalResolved(approval_id=row["id"], decision="cancelled", comment=NOW_PLAN)
                     self._resolve(tx, row, answer)
 
@@ -118,20 +117,23 @@ class Approvals:
         """Return the unanswered requests that this user can see, oldest first. Large ones are previews."""
         filters = {"owner": None if user.is_operator else user.name, "stream": session_id}
         given = {column: value for column, value in filters.items() if value is not None}
-        rows = await self._store.all(
-            "SELECT stream, seq_no, approvals.task_id, payload FROM approvals "
-            "JOIN events USING (stream, seq_no) WHERE answer IS NULL AND expires_ms > ? "
-            f"{''.join(f'AND {column} = ? ' for column in given)} ORDER BY time_ms LIMIT ?",
-            (now_ms(), *given.values(), MAX_WAITING),
-        )
+
+        def read(tx: Transaction) -> list[Event]:
+            rows = tx.all(
+                "SELECT stream, seq_no FROM approvals WHERE answer IS NULL AND expires_ms > ?"
+                + "".join(f" AND {column} = ?" for column in given),
+                (now_ms(), *given.values()),
+            )
+            return oldest_events(tx, [(row["stream"], row["seq_no"]) for row in rows], MAX_WAITING)
+
         return [
             Waiting(
-                session_id=None if row["stream"] == RUNTIME_STREAM else row["stream"],
-                task_id=row["task_id"],
-                seq_no=row["seq_no"],
-                request=ApprovalRequested.model_validate_json(row["payload"]),
+                session_id=None if event.stream == RUNTIME_STREAM else event.stream,
+                task_id=event.task_id,
+                seq_no=event.seq_no,
+                request=event.parse(ApprovalRequested),
             )
-            for row in rows
+            for event in await self._store.read(read)
         ]
 
     def withdraw(self, tx: Transaction, task_id: str) -> None:

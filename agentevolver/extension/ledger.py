@@ -8,7 +8,6 @@ from typing import TypeVar
 from agentevolver.agent import TaskSubmitted
 from agentevolver.capability import NotFound
 from agentevolver.event import find_events, timestamp
-from agentevolver.event import stream_exists as stream_exists
 from agentevolver.store import Row, Store, Transaction, now_ms
 
 from .canonical import canonical, fingerprint, sha256

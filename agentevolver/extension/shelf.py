@@ -10,12 +10,12 @@ from typing import NamedTuple, TypeVar
 
 from agentevolver.capability import Context, Kind, NotFound
 from agentevolver.config import Config
-from agentevolver.event import Event, Log
+from agentevolver.event import Event, Log, stream_exists
 from agentevolver.store import Row, Transaction, now_ms
 
 from . import stack
 from .canonical import fitting
-from .ledger import Ledger, stream_exists, version_outline
+from .ledger import Ledger, version_outline
 from .types import Contract, EvolutionSettings, Json, Key
 
 K = TypeVar("K")

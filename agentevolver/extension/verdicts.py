@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from agentevolver.config import Config
-from agentevolver.event import Log
+from agentevolver.event import Log, stream_exists
 from agentevolver.store import Transaction
 
 from .events import ExtensionVerified, announce
-from .ledger import append_verification, component_row, stream_exists, version_outline, version_row
+from .ledger import append_verification, component_row, version_outline, version_row
 from .policy import objection
 from .stack import Stacks, live_digest
 from .types import Author, CaseStatus, EvolutionSettings, Submission, Verification, Version

@@ -1,12 +1,14 @@
 """Sessions and tasks as lists show them. Each answer is read from one snapshot."""
 
-from agentevolver.approval import ApprovalSettings
+from agentevolver.approval import ApprovalSettings, Mode, chosen_modes, waits_for_a_person
 from agentevolver.capability import InvalidRequest, NotFound, User
 from agentevolver.config import Config
-from agentevolver.event import read_whole
+from agentevolver.event import last_numbers, read_whole
 from agentevolver.store import Row, Store, Transaction
 
 from . import passages, spending
+from .queries import next_task as next_task
+from .queries import next_tasks
 from .types import (
     NEWEST,
     Cursor,
@@ -21,8 +23,6 @@ from .types import (
 
 MAX_QUERY_WORDS = 16
 
-_SESSIONS = "SELECT sessions.*, last_seq, mode"
-_JOINED = "FROM sessions JOIN streams USING (id) LEFT JOIN modes ON modes.stream = sessions.id"
 _BY_RECENCY = "(updated_ms, sessions.id) < (?, ?) ORDER BY updated_ms DESC, sessions.id DESC LIMIT ?"
 _TASKS = "SELECT tasks.*, name, owner FROM tasks JOIN sessions ON sessions.id = session_id"
 
@@ -39,8 +39,8 @@ class Overview:
 
     def read_session(self, tx: Transaction, user: User, session_id: str) -> SessionSummary:
         where, values = _visible(user, {"sessions.id": session_id})
-        if row := tx.one(f"{_SESSIONS} {_JOINED} WHERE {where}", values):
-            return self._summary(tx, row)
+        if found := self._summaries(tx, tx.all(f"SELECT * FROM sessions WHERE {where}", values)):
+            return found[0]
         raise NotFound("There is no such session.")
 
     async def sessions(
@@ -48,8 +48,8 @@ class Overview:
     ) -> list[SessionSummary]:
         """List sessions, last used first."""
         where, values = _visible(user, {"source": source})
-        sql, values = f"{_SESSIONS} {_JOINED} WHERE {where} AND {_BY_RECENCY}", (*values, *before, limit)
-        return await self._store.read(lambda tx: [self._summary(tx, row) for row in tx.all(sql, values)])
+        sql, values = f"SELECT * FROM sessions WHERE {where} AND {_BY_RECENCY}", (*values, *before, limit)
+        return await self._store.read(lambda tx: self._summaries(tx, tx.all(sql, values)))
 
     async def search(
         self, user: User, query: str, *, before: Cursor = NEWEST, limit: int = 50
@@ -66,13 +66,13 @@ class Overview:
 
         def read(tx: Transaction) -> list[Match]:
             rows = tx.all(
-                f"{_SESSIONS}, (SELECT MAX(seq_no) {matching}) AS hit {_JOINED} "
+                f"SELECT *, (SELECT MAX(seq_no) {matching}) AS hit FROM sessions "
                 f"WHERE EXISTS (SELECT 1 {matching}) AND {where} AND {_BY_RECENCY}",
                 (*patterns, *patterns, *values, *before, limit),
             )
             return [
-                Match(self._summary(tx, row), row["hit"], passages.excerpt(_hit_text(tx, row), words[0]))
-                for row in rows
+                Match(summary, row["hit"], passages.excerpt(_hit_text(tx, row), words[0]))
+                for row, summary in zip(rows, self._summaries(tx, rows), strict=True)
             ]
 
         return await self._store.read(read)
@@ -110,8 +110,18 @@ class Overview:
         sql = f"{_TASKS} WHERE {where}"
         return await self._store.read(lambda tx: [_task_summary(tx, row) for row in tx.all(sql, values)])
 
-    def _summary(self, tx: Transaction, row: Row) -> SessionSummary:
-        task = next_task(tx, row["id"])
+    def _summaries(self, tx: Transaction, rows: list[Row]) -> list[SessionSummary]:
+        if not (ids := [row["id"] for row in rows]):
+            return []
+        tasks, modes, last_seqs = next_tasks(tx, ids), chosen_modes(tx, ids), last_numbers(tx, ids)
+        return [
+            self._summary(tx, row, tasks.get(row["id"]), modes.get(row["id"]), last_seqs[row["id"]])
+            for row in rows
+        ]
+
+    def _summary(
+        self, tx: Transaction, row: Row, task: Row | None, mode: Mode | None, last_seq: int
+    ) -> SessionSummary:
         usage = spending.usage_in(row)
         status: SessionStatus = "idle"
         if task is not None:
@@ -119,24 +129,12 @@ class Overview:
             status = "waiting" if waits_for_a_person(tx, task["id"]) else task["status"]
         return SessionSummary(
             session=Session.from_row(row, self._config.home),
-            mode=row["mode"] or self._config.section(ApprovalSettings).mode,
+            mode=mode or self._config.section(ApprovalSettings).mode,
             status=status,
             task_id=None if task is None else task["id"],
-            last_seq=row["last_seq"],
+            last_seq=last_seq,
             usage=usage,
         )
-
-
-def next_task(tx: Transaction, session_id: str) -> Row | None:
-    """Return the session's oldest unfinished task, which is the running one if there is one."""
-    return tx.one(
-        "SELECT * FROM tasks WHERE session_id = ? AND finished_ms IS NULL ORDER BY seq_no LIMIT 1",
-        (session_id,),
-    )
-
-
-def waits_for_a_person(tx: Transaction, task_id: str) -> bool:
-    return tx.one("SELECT 1 FROM approvals WHERE task_id = ? AND answer IS NULL", (task_id,)) is not None
 
 
 def _task_summary(tx: Transaction, row: Row) -> TaskSummary:

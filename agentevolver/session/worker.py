@@ -19,16 +19,16 @@ from agentevolver.agent import (
     TaskStarted,
     TaskSteered,
 )
-from agentevolver.approval import Approvals
+from agentevolver.approval import Approvals, has_open_request, waits_for_a_person
 from agentevolver.capability import AgentEvolverError, Context, NotFound, Unavailable
-from agentevolver.event import Event, Fenced, Journal, Log
+from agentevolver.event import Event, Fenced, Journal, Log, has_event
 from agentevolver.store import Disconnected, Row, Transaction, now_ms
 from agentevolver.tool import ToolCompleted
 
 from .endings import only_waits, stop_task
 from .follow_ups import FollowUps
-from .overview import next_task, waits_for_a_person
 from .passages import file_event
+from .queries import next_task
 from .spending import charge
 from .types import Ending, Task
 
@@ -209,10 +209,7 @@ class Worker:
 
         def complete(tx: Transaction, ending: TaskCompleted) -> bool:
             self._log.hold(tx, task.session_id, claim.fence)
-            unread = tx.one(
-                "SELECT 1 FROM events WHERE stream = ? AND seq_no > ? AND type = ?",
-                (task.session_id, run.history.read_seq, TaskSteered.type),
-            )
+            unread = has_event(tx, task.session_id, [TaskSteered.type], after_seq=run.history.read_seq)
             if not unread:
                 self._finish(tx, claim, ending)
             return not unread
@@ -273,10 +270,7 @@ def _resumes_without_a_step(tx: Transaction, task: Row) -> int:
     """Count the resumes in a row that have completed no step, the one about to begin included."""
     if task["status"] == "queued":
         return 0
-    stepped = tx.one(
-        "SELECT 1 FROM events WHERE stream = ? AND seq_no > ? AND task_id = ? AND type IN (?, ?) LIMIT 1",
-        (task["session_id"], task["taken_seq"], task["id"], MessageCompleted.type, ToolCompleted.type),
-    )
+    steps = [MessageCompleted.type, ToolCompleted.type]
+    stepped = has_event(tx, task["session_id"], steps, after_seq=task["taken_seq"], task_id=task["id"])
     # Waiting for a person is not being stuck, however many restarts it outlasts.
-    asking = tx.one("SELECT 1 FROM approvals WHERE task_id = ?", (task["id"],))
-    return 1 if stepped or asking else int(task["resumes"]) + 1
+    return 1 if stepped or has_open_request(tx, task["id"]) else int(task["resumes"]) + 1
