@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agentevolver.capability import AgentEvolverError, Context, Listing
 from agentevolver.config import Config, decode_text
-from agentevolver.workspace import Workspace
+from agentevolver.workspace import EnvSecrets, Workspace
 
 PROJECT_FILE = "AGENTS.md"
 MAX_PROJECT_BYTES = 32_000
@@ -12,7 +12,7 @@ MAX_LISTED_AGENTS = 30
 MAX_DESCRIPTION_CHARS = 200
 
 
-def project_notes(ctx: Context) -> str:
+async def project_notes(ctx: Context) -> str:
     """Return the `AGENTS.md` at the top of the workspace, if there is one that may be read."""
     workspace = Workspace(ctx.workspace, ctx.require(Config).home)
     try:
@@ -20,7 +20,8 @@ def project_notes(ctx: Context) -> str:
     except AgentEvolverError:
         return ""
     text = decode_text(chunk.data).removesuffix("\ufffd")  # The cut may fall inside a character.
-    text = ctx.require(Config).redactor.redact(text.strip())
+    redactor = await ctx.require(EnvSecrets).redactor(ctx.workspace, changed=False)
+    text = redactor.redact(text.strip())
     rest = "" if chunk.eof else f"\n[Read {PROJECT_FILE} for the rest.]"
     return text and f"The project's {PROJECT_FILE}:\n{text}{rest}"
 

@@ -24,7 +24,7 @@ async def run_calls(run: Run, executor: Executor, calls: Sequence[ToolCall]) -> 
     around = partial(through, hooks, Response, ctx) if hooks else None
 
     async def run_call(call: ToolCall) -> None:
-        await executor.run(call, ctx, around=around, interrupted=run.history.has_started(call))
+        await executor.call(call, ctx, around=around, interrupted=run.history.has_started(call))
 
     if len(calls) == 1:
         await run_call(calls[0])

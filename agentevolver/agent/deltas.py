@@ -2,7 +2,7 @@
 
 import asyncio
 
-from agentevolver.config import Redactor
+from agentevolver.config import RedactedStream, Redactor
 from agentevolver.event import Journal
 from agentevolver.model import DeltaPart
 
@@ -18,7 +18,7 @@ class Deltas:
     def __init__(self, journal: Journal, message_id: str, redactor: Redactor) -> None:
         self._journal = journal
         self._message_id = message_id
-        self._redactor = redactor
+        self._stream = RedactedStream(redactor)
         self._part: DeltaPart = "text"
         self._pieces: list[str] = []
         self._timer: asyncio.Handle | None = None
@@ -42,11 +42,8 @@ class Deltas:
         self._timer = asyncio.get_running_loop().call_later(MERGE_S, self._tick) if posted else None
 
     def _post(self, *, final: bool) -> bool:
-        # What might be the start of a secret waits for the next piece, so that none is split and missed.
-        text, held = self._redactor.split("".join(self._pieces))
-        if final:
-            text, held = text + held, ""
-        self._pieces = [held] if held else []
+        text = self._stream.feed("".join(self._pieces), final=final)
+        self._pieces = []
         for start in range(0, len(text), MAX_DELTA_CHARS):
             piece = text[start : start + MAX_DELTA_CHARS]
             self._journal.post(MessageDelta(message_id=self._message_id, part=self._part, text=piece))

@@ -42,7 +42,7 @@ async def _step(run: Run, executor: Executor) -> Outcome | None:
     if history.open_message is not None:
         reason = "The server stopped during this reply."
         run.journal.post(MessageDiscarded(message_id=history.open_message.message_id, reason=reason))
-    elif calls := history.owed:
+    elif calls := run.owed:
         await run_calls(run, executor, calls)
     elif answer := history.answer:
         return await _conclude(run, executor, answer)

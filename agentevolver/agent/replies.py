@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from agentevolver.config import Config
+from agentevolver.config import REDACTED, Config
 from agentevolver.model import Model, ModelError, OnDelta, Reply, Request
 from agentevolver.store import new_id
 from agentevolver.tool import Executor, Handle
@@ -34,7 +34,12 @@ async def get_reply(run: Run, executor: Executor) -> None:
     tools = schemas(offered, run.agent.deferred_tools, history.wanted_tools)
 
     async def attempt(message_id: str) -> None:
-        journal.stage(MessageStarted(message_id=message_id, model=run.model.id, read_seq=history.read_seq))
+        masked = REDACTED in run.system
+        journal.stage(
+            MessageStarted(
+                message_id=message_id, model=run.model.id, read_seq=history.read_seq, masked=masked
+            )
+        )
         deltas = Deltas(journal, message_id, run.ctx.require(Config).redactor)
         try:
             request = Request(run.system, history.context(), tools, run.agent.settings)
@@ -43,6 +48,7 @@ async def get_reply(run: Run, executor: Executor) -> None:
             deltas.close()
         names = callable_in(reply.message.text, run, offered)
         reply = with_text_calls(reply, names, request.messages, asked=history.asked_about_call)
+        run.sent = reply.message.calls
         journal.post(
             MessageCompleted(
                 message_id=message_id,

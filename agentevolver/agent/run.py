@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 
 from agentevolver.capability import Context
-from agentevolver.config import Config
+from agentevolver.config import Config, count_masks
 from agentevolver.event import Event, Journal
-from agentevolver.model import Model, Models
+from agentevolver.model import Model, Models, ToolCall
 
 from .budget import Budget, Ledger
 from .events import DELTAS
 from .history import History
 from .types import Agent, AgentSettings, Middleware
+
+_LOST = (
+    "the server restarted, and the log keeps these arguments only with their secrets masked. Send it again."
+)
 
 
 @dataclass(slots=True)
@@ -31,6 +35,18 @@ class Run:
     can_delegate: bool
     deadline: float | None = None
     """When its time is up, by the event loop's clock."""
+    sent: tuple[ToolCall, ...] = ()
+    """The calls of the last reply, as the model sent them. A restart loses them."""
+
+    @property
+    def owed(self) -> list[ToolCall]:
+        """The calls that still need a result, with the arguments that the model sent."""
+        return [self._as_sent(call) if count_masks(call.arguments) else call for call in self.history.owed]
+
+    def _as_sent(self, logged: ToolCall) -> ToolCall:
+        sent = next((call for call in self.sent if call.id == logged.id), None)
+        update = {"arguments": sent.arguments} if sent else {"error": logged.error or _LOST}
+        return logged.model_copy(update=update)
 
     @property
     def settings(self) -> AgentSettings:

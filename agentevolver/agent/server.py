@@ -157,7 +157,7 @@ class Runner:
         paragraphs = [
             agent.prompt,
             team_notes(team, chosen=agent.agents is not None),
-            project_notes(ctx),
+            await project_notes(ctx),
             *[await briefing(ctx) for briefing in self.briefings],
             instruction(agent.output_schema) if agent.output_schema is not None else "",
         ]

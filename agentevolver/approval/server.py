@@ -188,7 +188,7 @@ class Approvals:
     def _resolve(self, tx: Transaction, row: Row, answer: ApprovalResolved) -> bool:
         """Record the answer, unless another came first."""
         self._log.hold(tx, row["stream"])
-        text = encode(answer, self._config.redactor.redact)
+        text = encode(answer, self._config.redactor)
         if not tx.execute(
             "UPDATE approvals SET answer = ? WHERE id = ? AND answer IS NULL", (text, row["id"])
         ):

@@ -5,9 +5,9 @@ from collections.abc import Iterator, MutableMapping
 from typing import Any
 
 from .addresses import hide_passwords
+from .credentials import names_a_secret
 from .layers import Key, Layer, parse_toml, split_key
 from .redactor import REDACTED
-from .secrets import secrets_among
 from .server import Config
 from .types import SECTIONS, ConfigError
 
@@ -34,7 +34,8 @@ def assign(config: Config, dotted: str, value: Any) -> str:
 
 def without_secrets(config: Config) -> str:
     """Return the file in force, less any secret that was written into it by hand."""
-    return config.redactor.redact(hide_passwords(_edited(config.text, dict.fromkeys(_secrets(config)))))
+    text = config.redactor.redact(hide_passwords(_edited(config.text, dict.fromkeys(_secrets(config)))))
+    return text.replace(REDACTED, "")  # What is left is in comments, which a rollback writes to the file.
 
 
 def restore(config: Config, snapshot: str) -> str:
@@ -70,7 +71,7 @@ def _is_secret(config: Config, key: Key, value: Any) -> bool:
         return True
     # A declared key is secret only if it says so. Any other is judged by its name.
     name = key[-1] if isinstance(value, str) and key not in _declared() else ""
-    return any(secrets_among({name: str(value)})) or REDACTED in config.redactor.redact(str(value))
+    return names_a_secret(name) or REDACTED in config.redactor.redact(str(value))
 
 
 def _edited(text: str, changes: dict[Key, Any]) -> str:

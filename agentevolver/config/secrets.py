@@ -4,10 +4,9 @@ import fcntl
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import unquote
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -19,17 +18,6 @@ MAX_SECRET_CHARS = 16 * 1024
 MAX_SAVED_SECRETS = 256
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
-_SECRET_NAME = re.compile(r"(?:^|_)(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS)$", re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"://[^/@:\s]*:([^/\s]+)@")
-
-
-def secrets_among(variables: Mapping[str, str]) -> Iterator[str]:
-    """Yield the values that look secret: by their variable's name, or as a password in a URL."""
-    for name, value in variables.items():
-        if _SECRET_NAME.search(name):
-            yield value
-        for password in _URL_PASSWORD.findall(value):
-            yield from (password, unquote(password))
 
 
 class Destination(BaseModel):

@@ -13,7 +13,7 @@ from .addresses import hide_passwords
 from .files import read_settings_file, write_private
 from .layers import Layer, S, from_variables, nest, parse_dotenv, parse_toml, resolve, split_key
 from .redactor import REDACTED, Redactor
-from .secrets import Secrets, secrets_among
+from .secrets import Secrets
 from .types import SECTIONS, ConfigError, Origin, Section, Setting, Settings
 from .watching import watch
 
@@ -38,7 +38,8 @@ class Config:
         self.env_file = env_file
         self.problem: str | None = None
         """Why the files on disk are not the settings in force, if they are not."""
-        self.redactor = Redactor(secrets_among(environ))
+        self.redactor = Redactor()
+        self.redactor.add_variables(environ)
         self._environ = dict(environ)
         self._fixed = (Layer("flag", nest(flags)), from_variables("environment", environ))
         self._dotenv, self._layers = self._read()
@@ -178,8 +179,7 @@ class Config:
 
     def _read(self) -> tuple[dict[str, str], tuple[Layer, ...]]:
         dotenv = parse_dotenv(read_settings_file(self.env_file), self.env_file)
-        for secret in secrets_among(dotenv):
-            self.redactor.add(secret)
+        self.redactor.add_variables(dotenv)
         file = parse_toml(read_settings_file(self.path), self.path)
         return dotenv, (*self._fixed, from_variables(".env", dotenv, self.env_file), file)
 
@@ -195,8 +195,8 @@ class Config:
             values = values.model_copy(update={key: getattr(first, key) for key in section.restart_keys})
         for key in section.secret_keys:
             if isinstance(value := getattr(values, key), str):
-                for secret in (value, *secrets_among({key: value})):
-                    self.redactor.add(secret)
+                self.redactor.add(value)
+                self.redactor.add_variables({key: value})
         return values
 
 

@@ -99,7 +99,7 @@ def _entry(written: object, config: Config) -> Entry:
         return Entry(error=error.message, warnings=warnings)
     for name, value in (*spec.env.items(), *spec.headers.items()):
         if _SECRET_NAME.search(name) and not value.startswith(("/", "http://", "https://")):
-            config.redactor.add(value.removeprefix("Bearer "))
+            config.redactor.add_foreign(value.removeprefix("Bearer "))
     return Entry(None if spec.disabled else spec, warnings=warnings)
 
 
@@ -118,7 +118,7 @@ def _filled(key: str, value: object, config: Config) -> object:
         # Not every variable is hidden: `${HOME}` would be cut out of every path in every result.
         in_query = key.lower().endswith("url") and "?" in found.string[: found.start()]
         if key == "headers" or in_query or _SECRET_NAME.search(name):
-            config.redactor.add(known)
+            config.redactor.add_foreign(known)
         return known
 
     def fill(item: object) -> object:

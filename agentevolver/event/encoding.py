@@ -1,12 +1,12 @@
 """Turning a payload into what is stored: valid JSON, free of secrets, and small enough to send."""
 
 import json
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
+
+from agentevolver.config import Redactor
 
 from .types import Payload
 
@@ -29,30 +29,33 @@ class PreparedEvent:
     """The preview, or else the whole, as the database keeps it."""
 
 
-def encode(payload: Payload, redact: Callable[[str], str]) -> str:
-    """Return the payload as valid JSON in which every string has been through `redact`.
-
-    `redact` must also notice a secret in its JSON-escaped form.
-    """
-    with suppress(PydanticSerializationError):
-        text = payload.model_dump_json()
-        if redact(text) == text:
-            return text
-    # Replacing inside the encoded text could break its syntax, so go string by string.
-    return to_json(_redacted(payload.model_dump(), redact), inf_nan_mode="null", fallback=repr).decode()
+def encode(payload: Payload, redactor: Redactor) -> str:
+    """Return the payload as valid JSON, with its secrets masked. If it had any, it is marked `masked`."""
+    text = _json(payload)
+    if not redactor.may_match(text):
+        return text
+    shown = redactor.redact_data(payload)
+    return text if _json(shown) == text else _json(shown.model_copy(update={"masked": True}))
 
 
-def _redacted(value: Any, redact: Callable[[str], str]) -> Any:
+def _json(payload: Payload) -> str:
+    try:
+        return payload.model_dump_json()
+    except PydanticSerializationError:
+        return to_json(_encodable(payload.model_dump()), inf_nan_mode="null", fallback=repr).decode()
+
+
+def _encodable(value: Any) -> Any:
     match value:
         case str():
             # Lone surrogates come from undecodable file names and from JSON escapes.
-            return redact(value.encode("utf-8", "replace").decode())
+            return value.encode("utf-8", "replace").decode()
         case bytes():
-            return redact(value.decode("utf-8", "replace"))
+            return value.decode("utf-8", "replace")
         case dict():
-            return {_redacted(key, redact): _redacted(item, redact) for key, item in value.items()}
+            return {_encodable(key): _encodable(item) for key, item in value.items()}
         case list() | tuple() | set() | frozenset():
-            return [_redacted(item, redact) for item in value]
+            return [_encodable(item) for item in value]
     return value
 
 

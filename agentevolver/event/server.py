@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Callable, Collection, Sequence
 from dataclasses import replace
 
 from agentevolver.capability import NotFound
+from agentevolver.config import Redactor
 from agentevolver.store import Disconnected, Row, Store, Transaction, now_ms
 
 from .encoding import PreparedEvent, encode, preview_of
@@ -19,9 +20,9 @@ _TOPIC = "stream:"
 
 
 class Log:
-    def __init__(self, store: Store, redact: Callable[[str], str]) -> None:
+    def __init__(self, store: Store, redactor: Redactor) -> None:
         self.store = store
-        self._redact = redact
+        self._redactor = redactor
         self._tails: dict[str, Tail] = {}
         self._observers: list[Callable[[Event], None]] = []
         store.listen(lambda topic: self._invalidate(topic.removeprefix(_TOPIC)))
@@ -69,7 +70,7 @@ class Log:
         return self.insert(tx, stream, [self.prepare(each, task_id, branch) for each in payloads], fence)
 
     def prepare(self, payload: Payload, task_id: str | None, branch: str | None) -> PreparedEvent:
-        whole = encode(payload, self._redact)
+        whole = encode(payload, self._redactor)
         preview = preview_of(whole)
         return PreparedEvent(
             payload.type, task_id, branch, whole, preview, self.store.packed(preview or whole)

@@ -2,12 +2,14 @@
 
 import builtins
 import json
+import operator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from agentevolver.capability import Conflict
 
@@ -24,6 +26,9 @@ class Payload(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     type: ClassVar[str]
+
+    masked: SkipJsonSchema[bool] = Field(default=False, exclude_if=operator.not_, repr=False)
+    """Whether a `[redacted]` in it, or in the prompt that it stands for, hides a secret."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:

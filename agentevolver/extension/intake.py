@@ -8,7 +8,7 @@ from agentevolver.capability import Conflict, Context, InvalidRequest, TooLarge
 from agentevolver.config import Config
 from agentevolver.event import Log
 from agentevolver.store import Transaction
-from agentevolver.workspace import Workspace
+from agentevolver.workspace import EnvSecrets, Workspace
 
 from . import casebook, stack
 from .canonical import canonical, clip
@@ -61,7 +61,7 @@ class Intake:
 
     async def cases(self, family: Family, given: Sequence[Json], ctx: Context) -> list[Case]:
         cases = await asyncio.to_thread(casebook.parse_cases, family, given, self._workspace(ctx))
-        self._refuse_secrets([case.body for case in cases], "A case")
+        await self._refuse_secrets([case.body for case in cases], "A case", ctx)
         return cases
 
     async def _blueprint(self, family: Family, proposal: Proposal, ctx: Context) -> Blueprint:
@@ -80,13 +80,15 @@ class Intake:
         blueprint = family.read(replace(proposal, files=files))
         if len(blueprint.description) > MAX_DESCRIPTION_CHARS:
             raise TooLarge(f"A description may have at most {MAX_DESCRIPTION_CHARS:,} characters.")
-        self._refuse_secrets([blueprint.files, blueprint.description], "The source")
+        await self._refuse_secrets([blueprint.files, blueprint.description], "The source", ctx)
         return replace(blueprint, grants=checked_grants(blueprint.grants | proposal.grants))
 
     def _workspace(self, ctx: Context) -> Workspace | None:
         return Workspace(ctx.workspace, self._config.home) if ctx.session_id else None
 
-    def _refuse_secrets(self, content: object, what: str) -> None:
-        text = canonical(content)
-        if self._config.redactor.redact(text) != text:
+    async def _refuse_secrets(self, content: object, what: str, ctx: Context) -> None:
+        text, redactor = canonical(content), self._config.redactor
+        if ctx.session_id:
+            redactor = await ctx.require(EnvSecrets).redactor(ctx.workspace)
+        if redactor.redact(text) != text:
             raise InvalidRequest(f"{what} holds the value of a secret. Ask for the secret by name instead.")

@@ -8,8 +8,8 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import TypeVar
 
-from agentevolver.capability import AgentEvolverError, Context, Manager, Unavailable
-from agentevolver.config import Config
+from agentevolver.capability import AgentEvolverError, Context, InvalidRequest, Manager, Unavailable
+from agentevolver.config import REDACTED, Config
 from agentevolver.event import Log, find_events, payload_types
 from agentevolver.model import ModelError, Models
 from agentevolver.store import Transaction
@@ -72,7 +72,7 @@ class Memories:
         return "\n".join(filter(None, await asyncio.gather(*map(retrieve, self.stores(ctx)))))
 
     async def add(self, facts: Sequence[Fact], ctx: Context) -> None:
-        """Give every store the facts, as single lines without secrets. Then raise the first failure."""
+        """Give every store the facts, as single lines, then raise the first failure. A secret is refused."""
         days = self._config.section(MemorySettings).expire_days
         until = today() + timedelta(days) if days else None
         lines = [
@@ -123,7 +123,8 @@ class Memories:
         model = await self._models.get(self._config.section(MemorySettings).model or ctx.model)
         reply = await model.reply(request_for(await self.recall("", ctx), said.messages), lambda *_: None)
         try:
-            facts = facts_in(reply.message.text)
+            redact = self._config.redactor.redact
+            facts = [fact for fact in facts_in(reply.message.text) if REDACTED not in redact(fact.text)]
             await self.add(facts, ctx)
             outcome = FactsExtracted(agent=agent, facts=len(facts), usage=reply.usage)
         except (ValueError, AgentEvolverError) as error:
@@ -151,7 +152,11 @@ class Memories:
         return str(found[0].payload.get("content", "")) if found else ""
 
     def _storable(self, text: str) -> str:
-        return _UNSTORABLE.sub("\ufffd", self._config.redactor.redact(text))
+        if self._config.redactor.redact(text) != text:
+            raise InvalidRequest(
+                "That holds the value of a secret, so it was not kept. Name the secret instead."
+            )
+        return _UNSTORABLE.sub("\ufffd", text)
 
 
 async def _bounded(store: MemoryStore, work: Awaitable[T]) -> T:

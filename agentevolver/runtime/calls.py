@@ -10,7 +10,7 @@ from agentevolver.capability import Context, User
 from agentevolver.event import RUNTIME_STREAM, Journal
 from agentevolver.model import ToolCall
 from agentevolver.store import new_id
-from agentevolver.tool import ToolCompleted
+from agentevolver.tool import Ready, ToolCompleted
 
 from .server import Runtime
 
@@ -20,16 +20,24 @@ async def call_tool(
     name: str,
     arguments: dict[str, Any],
     ctx: Context,
-    before_effect: Callable[[], Awaitable[None]] | None = None,
+    claim: Callable[[], Awaitable[None]] | None = None,
 ) -> ToolCompleted:
     """Run one call under the same rules as a model's. An unknown tool raises `NotFound`.
 
+    `claim` is awaited just before a call that has an effect. If it raises, nothing is run or logged.
     The result is posted to the context's journal, which the caller flushes.
     """
     await runtime.tools.get(name, ctx)
     call, journal = ToolCall(id=new_id("c"), name=name, arguments=arguments), ctx.require(Journal)
+    executor = runtime.executor
+    ctx = executor.context_of(call, ctx)
     try:
-        return await runtime.executor.run(call, ctx, before_effect=before_effect)
+        step = await executor.prepare(call, ctx)
+        if isinstance(step, Ready):
+            if claim and step.has_effect:
+                await claim()
+            step = await executor.run(step, ctx)
+        return await executor.finish(call, step, ctx)
     except asyncio.CancelledError:
         # A task's calls are answered when it ends or resumes, but this one has no task.
         message = "This call was stopped, and may have had part of its effect."

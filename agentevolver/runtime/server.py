@@ -20,6 +20,7 @@ from agentevolver.session import Deletions, EmbeddedQueue, Sessions, TaskQueue, 
 from agentevolver.skill import Skills
 from agentevolver.store import open_store
 from agentevolver.tool import Executor, Handle, HostApprover, TrustedTools, tool_manager
+from agentevolver.workspace import EnvSecrets
 
 from .builtins import discover_builtins
 from .lock import lock_home
@@ -73,7 +74,7 @@ class Runtime:
         await self._start(config)
         self.store = await open_store(config.home, settings.database_url)
         self._stack.push_async_callback(self.store.close)
-        self.log = self._provide(Log(self.store, config.redactor.redact))
+        self.log = self._provide(Log(self.store, config.redactor))
         await self.log.start()
         self.sandbox = await self._start(Sandbox(config.home, settings.sandbox))
         self.models = await self._start(Models(config))
@@ -83,7 +84,8 @@ class Runtime:
         self.agents = Agents(self.config.home)
         self.approvals = self._provide(Approvals(self.log, self.config))
         self.services[HostApprover] = Hosts(self.approvals)
-        self.executor = self._provide(Executor(self.tools, self.approvals, self.config))
+        secrets = self._provide(EnvSecrets(self.config))
+        self.executor = self._provide(Executor(self.tools, self.approvals, self.config, secrets))
         self.runner = self._provide(Runner(self.agents, self.models, self.executor))
         self.skills = self._provide(Skills(self.config, self.sandbox))
         self.memories = self._provide(Memories(self.log, self.config, self.models))

@@ -73,6 +73,11 @@ class Store(ABC):
     poll_s: float | None = None
     """How often a waiting reader must look for itself. `None` where no other process writes."""
 
+    @property
+    def shared(self) -> bool:
+        """Whether other processes write to it too, as in a cluster."""
+        return self.poll_s is not None
+
     @abstractmethod
     async def write(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` and commit. If it raises, nothing of it is kept and the error is raised here.

@@ -11,7 +11,7 @@ from .types import NAME_PATTERN, Tool
 
 if TYPE_CHECKING:
     from .events import ToolCompleted, ToolStarted
-    from .executor import Executor
+    from .executor import Executor, Ready
     from .handle import Handle, HostApprover, ToolSource, TrustedTool, TrustedTools, VersionedResponse
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "Executor",
     "Handle",
     "HostApprover",
+    "Ready",
     "Signature",
     "Tool",
     "ToolCompleted",

@@ -1,21 +1,23 @@
 """The one place where tools run."""
 
 import asyncio
-import json
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from agentevolver.capability import AgentEvolverError, Catalogue, Context, InvalidRequest, Response
-from agentevolver.config import REDACTED, Config
+from agentevolver.config import Config, Redactor, count_masks
 from agentevolver.event import Journal, encode
 from agentevolver.model import ToolCall
 from agentevolver.store import Disconnected
-from agentevolver.workspace import Workspace
+from agentevolver.workspace import EnvSecrets, Workspace
 
 from .events import ToolCompleted, ToolStarted
 from .handle import Approver, Handle, VersionedResponse
+from .masks import refuse_masks
 
 logger = logging.getLogger(__name__)
 
@@ -24,159 +26,183 @@ OUTCOME_UNKNOWN = (
     "Outcome unknown: the server stopped while this call was running. It was not run again. "
     "Check what it changed before you repeat it."
 )
+_TOOL_ERRORS = (Exception, SystemExit, asyncio.CancelledError)
 
 Proceed = Callable[[ToolCall], Awaitable[Response]]
 Around = Callable[[ToolCall, Proceed], Awaitable[Response]]
 """Wraps a call. Whatever it passes on is still checked and approved, and what it returns is logged."""
 
 
-@dataclass(slots=True)
-class _Progress:
-    """How far one call has come."""
+@dataclass(frozen=True, slots=True)
+class Ready:
+    """A call that was checked and approved."""
 
-    interrupted: bool
-    started: bool
-    before_effect: Callable[[], Awaitable[None]] | None
+    call: ToolCall
+    tool: Handle
+    arguments: dict[str, Any]
+
+    @property
+    def has_effect(self) -> bool:
+        return self.tool.mutates
+
+
+@dataclass(frozen=True, slots=True)
+class Answered:
+    """A call that ran, or was refused."""
+
+    response: Response
     tool: Handle | None = None
+    started: bool = False
+    """Whether it came as far as its `tool.started`."""
     duration_ms: int = 0
-    hindrance: Exception | None = None
 
 
 class Executor:
-    def __init__(self, tools: Catalogue[Handle], approver: Approver, config: Config) -> None:
+    """Takes a call through `prepare`, `run` and `finish`, each in the context that `context_of` gives."""
+
+    def __init__(
+        self, tools: Catalogue[Handle], approver: Approver, config: Config, secrets: EnvSecrets
+    ) -> None:
         self.tools = tools
         self._approver = approver
         self._config = config
+        self._secrets = secrets
 
-    async def run(
-        self,
-        call: ToolCall,
-        ctx: Context,
-        *,
-        around: Around | None = None,
-        interrupted: bool = False,
-        before_effect: Callable[[], Awaitable[None]] | None = None,
+    async def call(
+        self, call: ToolCall, ctx: Context, *, around: Around | None = None, interrupted: bool = False
     ) -> ToolCompleted:
-        """Run a call and post its result to the context's journal, which the caller flushes.
+        """Take all three steps, the first two inside `around`, which may repeat or skip them.
 
         `interrupted` says that the log already has the call's `tool.started`, from before a crash.
-        `before_effect` is awaited before a call that must not be run twice. Its error is raised here.
         """
-        journal = ctx.require(Journal)
-        workspace = Workspace(ctx.workspace, self._config.home)
-        ctx = replace(ctx, call_id=call.id).providing(workspace)
-        progress = _Progress(interrupted, started=interrupted, before_effect=before_effect)
+        ctx = self.context_of(call, ctx)
+        last = Answered(Response(), started=interrupted)
 
         async def proceed(call: ToolCall) -> Response:
-            return await _answered(self._attempt(call, ctx, progress), call.name)
+            nonlocal last
+            step = await self.prepare(call, ctx, interrupted=interrupted)
+            if isinstance(step, Answered):
+                last = Answered(step.response, step.tool or last.tool, last.started, last.duration_ms)
+            else:
+                # Marked first, since `around` may run it twice at once, or give up on it.
+                started, last = last.started, Answered(last.response, step.tool, started=True)
+                last = await self.run(step, ctx, started=started)
+            return last.response
 
         response = await (_answered(around(call, proceed), call.name) if around else proceed(call))
-        if progress.hindrance:
-            raise progress.hindrance
-        if not progress.started:
+        return await self.finish(call, Answered(response, last.tool, last.started, last.duration_ms), ctx)
+
+    def context_of(self, call: ToolCall, ctx: Context) -> Context:
+        return replace(ctx, call_id=call.id).providing(Workspace(ctx.workspace, self._config.home))
+
+    async def prepare(self, call: ToolCall, ctx: Context, *, interrupted: bool = False) -> Ready | Answered:
+        """Find the tool, check the arguments, and wait for an approval if one is needed."""
+        tool = None
+        try:
+            if interrupted:
+                with suppress(AgentEvolverError):
+                    tool = await self.tools.get(call.name, ctx)
+                if tool is None or not tool.repeatable:
+                    return Answered(Response(success=False, message=OUTCOME_UNKNOWN), tool)
+            if call.error is not None:
+                raise InvalidRequest(f"The call was not run: {call.error}")
+            tool = tool or await self.tools.get(call.name, ctx)
+            while True:
+                ready = Ready(call, tool, tool.bind(call.arguments, ctx))
+                if ready.has_effect:
+                    await self._secrets.learn(ctx.workspace)
+                    if count_masks(call.arguments):
+                        await refuse_masks(call, ctx, await self._secrets.redactor(ctx.workspace))
+                if interrupted or (tool := await self._approved(ready, ctx)) is ready.tool:
+                    return ready
+        except _TOOL_ERRORS as error:
+            return Answered(_failure(error, call.name), tool)
+
+    async def run(self, ready: Ready, ctx: Context, *, started: bool = False) -> Answered:
+        """Log that the call begins, unless it has `started` before, and invoke the tool."""
+        call, began = ready.call, None
+        try:
+            if not started:
+                await _log_start(ready, ctx.require(Journal))
+            began = time.monotonic()
+            response = await ready.tool.invoke(ready.arguments, ctx)
+        except _TOOL_ERRORS as error:
+            response = _failure(error, call.name)
+        return Answered(response, ready.tool, True, round((time.monotonic() - began) * 1000) if began else 0)
+
+    async def finish(self, call: ToolCall, answer: Answered, ctx: Context) -> ToolCompleted:
+        """Mask the result and post it to the context's journal, which the caller flushes."""
+        journal = ctx.require(Journal)
+        if not answer.started:
             journal.post(ToolStarted(call_id=call.id, name=call.name, arguments=call.arguments))
-        result = self._result(call, response, progress, workspace)
+        wrote = answer.started and answer.tool is not None and answer.tool.mutates
+        changed = wrote or ".env" in answer.response.message or ".env" in str(call.arguments)
+        result = _result(call, answer, await self._secrets.redactor(ctx.workspace, changed=changed))
         journal.post(result)
         return result
 
-    async def _attempt(self, call: ToolCall, ctx: Context, progress: _Progress) -> Response:
-        if call.error is not None:
-            raise InvalidRequest(f"The call was not run: {call.error}")
-        try:
-            tool = progress.tool = await self.tools.get(call.name, ctx)
-        except AgentEvolverError:
-            if not progress.interrupted:
-                raise
-        if progress.interrupted and not (progress.tool and progress.tool.repeatable):
-            return Response(success=False, message=OUTCOME_UNKNOWN)
-        arguments = tool.bind(call.arguments, ctx)
-        if not progress.interrupted:
-            reason = await tool.approval_reason(arguments, ctx)
-            await self._approver.authorize(tool, call, reason, ctx)
-            may_have_waited = tool.digest and (reason or tool.mutates)
-            if may_have_waited and (await self.tools.get(call.name, ctx)).digest != tool.digest:
-                # It was rolled back meanwhile. What answers now needs an approval of its own.
-                return await self._attempt(call, ctx, progress)
-        reads = tool.repeatable and not tool.mutates
-        if progress.before_effect and not reads:
-            try:
-                await progress.before_effect()
-            except Exception as error:
-                progress.hindrance = error  # It is the caller's own, and no answer of the tool's.
-                return Response(success=False)
-        if not progress.started:
-            progress.started = True
-            started = ToolStarted(call_id=call.id, name=call.name, arguments=call.arguments)
-            journal = ctx.require(Journal)
-            # A read is simply run again after a crash. In a cluster the write also proves the task ours.
-            if reads and journal.log.store.poll_s is None:
-                journal.stage(started)
-            else:
-                await journal.append(started)
-        began = time.monotonic()
-        try:
-            return await tool.invoke(arguments, ctx)
-        finally:
-            progress.duration_ms = round((time.monotonic() - began) * 1000)
-
-    def _result(
-        self, call: ToolCall, response: Response, progress: _Progress, workspace: Workspace
-    ) -> ToolCompleted:
-        answerer = response if isinstance(response, VersionedResponse) else progress.tool
-        bare = ToolCompleted(
-            call_id=call.id,
-            name=call.name,
-            success=False,
-            message="",
-            version=answerer.version if answerer else None,
-            digest=answerer.digest if answerer else None,
-            duration_ms=progress.duration_ms,
-        )
-        fields = {name: getattr(response, name) for name in ("success", "message", "data", "images")}
-        try:
-            encoded = encode(bare.model_copy(update=fields), self._redaction(workspace))
-            if len(encoded) > MAX_RESULT_CHARS:
-                raise ValueError(f"it is over {MAX_RESULT_CHARS:,} characters")
-            return ToolCompleted.model_validate_json(encoded)
-        except (ValueError, RecursionError) as error:
-            reason = str(error).splitlines()[0][:200]
-            return bare.model_copy(
-                update={"message": f"{call.name} ran, but its result is unusable: {reason}"}
-            )
-
-    def _redaction(self, workspace: Workspace) -> Callable[[str], str]:
-        values = [form for value in workspace.secret_values() for form in (value, _escaped(value))]
-
-        def redact(text: str) -> str:
-            for value in values:
-                text = text.replace(value, REDACTED)
-            return self._config.redactor.redact(text)
-
-        return redact
+    async def _approved(self, ready: Ready, ctx: Context) -> Handle:
+        """Return the tool once it may run, or the one that a rollback has put in its place meanwhile."""
+        tool = ready.tool
+        reason = await tool.approval_reason(ready.arguments, ctx)
+        await self._approver.authorize(tool, ready.call, reason, ctx)
+        may_have_waited = tool.digest and (reason or tool.mutates)
+        now = await self.tools.get(ready.call.name, ctx) if may_have_waited else tool
+        return tool if now.digest == tool.digest else now
 
 
-def _escaped(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)[1:-1]
+async def _log_start(ready: Ready, journal: Journal) -> None:
+    started = ToolStarted(call_id=ready.call.id, name=ready.call.name, arguments=ready.call.arguments)
+    # A read is simply run again after a crash. In a cluster the write also proves the task ours.
+    if ready.has_effect or journal.log.store.shared:
+        await journal.append(started)
+    else:
+        journal.stage(started)
+
+
+def _result(call: ToolCall, answer: Answered, redactor: Redactor) -> ToolCompleted:
+    response = answer.response
+    answerer = response if isinstance(response, VersionedResponse) else answer.tool
+    bare = ToolCompleted(
+        call_id=call.id,
+        name=call.name,
+        success=False,
+        message="",
+        version=answerer.version if answerer else None,
+        digest=answerer.digest if answerer else None,
+        duration_ms=answer.duration_ms,
+    )
+    fields = {name: getattr(response, name) for name in ("success", "message", "data", "images")}
+    try:
+        encoded = encode(bare.model_copy(update=fields), redactor)
+        if len(encoded) > MAX_RESULT_CHARS:
+            raise ValueError(f"it is over {MAX_RESULT_CHARS:,} characters")
+        return ToolCompleted.model_validate_json(encoded)
+    except (ValueError, RecursionError) as error:
+        reason = redactor.redact(str(error)).splitlines()[0][:200]
+        return bare.model_copy(update={"message": f"{call.name} ran, but its result is unusable: {reason}"})
 
 
 async def _answered(work: Awaitable[Response], name: str) -> Response:
-    """Turn whatever a tool raises, except cancellation, into words that a model can act on."""
     try:
         return await work
-    except Disconnected:
-        raise  # It says nothing of the call. The task is resumed once the database is back.
-    except (AgentEvolverError, ValueError) as error:
-        message = str(error) or f"{name} refused these arguments."
-    except OSError as error:
-        message = f"{error.strerror}: {error.filename}" if error.filename else str(error) or repr(error)
-    except (Exception, SystemExit, asyncio.CancelledError) as error:
-        # A tool can leak the cancellation of some task of its own, which is not the caller's.
-        if (
-            isinstance(error, asyncio.CancelledError)
-            and (task := asyncio.current_task())
-            and task.cancelling()
-        ):
-            raise
-        logger.exception("The tool %s crashed", name)
-        message = f"{name} crashed with {type(error).__name__}: {error}"
+    except _TOOL_ERRORS as error:
+        return _failure(error, name)
+
+
+def _failure(error: BaseException, name: str) -> Response:
+    """Turn what a tool raised into words that a model can act on. The caller's cancellation is raised."""
+    match error:
+        case Disconnected():
+            raise error  # It says nothing of the call. The task is resumed once the database is back.
+        # A tool can also leak the cancellation of some task of its own, which is not the caller's.
+        case asyncio.CancelledError() if (task := asyncio.current_task()) and task.cancelling():
+            raise error
+        case AgentEvolverError() | ValueError():
+            message = str(error) or f"{name} refused these arguments."
+        case OSError():
+            message = f"{error.strerror}: {error.filename}" if error.filename else str(error) or repr(error)
+        case _:
+            logger.error("The tool %s crashed", name, exc_info=error)
+            message = f"{name} crashed with {type(error).__name__}: {error}"
     return Response(success=False, message=message)

@@ -1,6 +1,7 @@
 """Contained paths: the folder a session works in."""
 
 from .dotfiles import hidden_in, holds_user_home, user_home
+from .env_files import EnvSecrets
 from .installation import Protection, protect, protect_package, protection, route, source_folders
 from .search import GREP_HANDLER, Found, glob
 from .server import Workspace
@@ -12,6 +13,7 @@ __all__ = [
     "GREP_HANDLER",
     "WRITABLE",
     "Entry",
+    "EnvSecrets",
     "Found",
     "Protection",
     "TextFile",

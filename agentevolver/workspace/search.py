@@ -23,7 +23,7 @@ MAX_PATTERN_CHARS = 1000
 MAX_SEARCHED_BYTES = 16 * 1024 * 1024
 MAX_LINE_CHARS = 400
 _MAX_ALTERNATIVES = 64
-_GENERATED = frozenset(
+GENERATED_FOLDERS = frozenset(
     (
         ".git",
         ".hg",
@@ -119,7 +119,7 @@ def _matching(workspace: Workspace, folder: str, pattern: str, found: Found) -> 
     below = 0 if top == "." else top.count("/") + 1
 
     def enter(entry: Entry) -> bool:
-        return entry.name not in _GENERATED or entry.name in named
+        return entry.name not in GENERATED_FOLDERS or entry.name in named
 
     for count, entry in enumerate(workspace.tree(folder, enter=enter)):
         if count == MAX_ENTRIES:

@@ -7,7 +7,7 @@ import stat
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,14 +21,13 @@ from agentevolver.capability import (
     Unavailable,
 )
 
-from . import beneath, dotenv
+from . import beneath
 from .dotfiles import hidden_in, user_home
 from .installation import protection
 from .invented import intended
 from .types import MAX_PATH_CHARS, Chunk, Entry, Kind, arms_git
 
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "symlink"}
-_REMEMBERED_WORKSPACES = 256
 
 
 class Workspace:
@@ -91,15 +90,6 @@ class Workspace:
     def relative(self, path: str | Path) -> str:
         """Return `path` as it is shown to people and models: relative to the workspace."""
         return self.resolve(path).relative_to(self.root).as_posix()
-
-    def secret_values(self) -> list[str]:
-        """Return the values in the workspace's `.env` files, longest first. Costs a few `stat` calls."""
-        stamps = []
-        for name in dotenv.NAMES:
-            with suppress(OSError):
-                status = os.stat(f"{self._given_root}/{name}")
-                stamps.append((name, status.st_ino, status.st_size, status.st_mtime_ns))
-        return list(_secret_values(self.root, self.home, tuple(stamps))) if stamps else []
 
     def open(self, path: str | Path) -> BinaryIO:
         """Open a regular file for reading."""
@@ -225,15 +215,6 @@ class Workspace:
                 if os.path.samestat(path.stat(), status):
                     return True
         return False
-
-
-@lru_cache(maxsize=_REMEMBERED_WORKSPACES)
-def _secret_values(root: Path, home: Path, stamps: tuple[tuple[str, int, int, int], ...]) -> tuple[str, ...]:
-    values: set[str] = set()
-    for name, *_ in stamps:
-        with suppress(AgentEvolverError):
-            values |= dotenv.secrets_in(Workspace(root, home).read_range(name, 0, dotenv.MAX_BYTES).data)
-    return tuple(sorted(values, key=lambda value: (-len(value), value)))
 
 
 def _well_formed(path: str) -> str:

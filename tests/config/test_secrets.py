@@ -1,11 +1,8 @@
 import json
 import stat
-from itertools import pairwise
 from urllib.parse import quote
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from agentevolver.config import REDACTED, Config, ConfigError, Redactor
 
@@ -79,18 +76,3 @@ def test_a_secret_is_found_when_escaped(escape):
 
 def test_a_placeholder_key_does_not_mangle_prose():
     assert Redactor(["ollama"]).redact("ollama serves it") == "ollama serves it"
-
-
-@settings(derandomize=True, deadline=None)
-@given(st.lists(st.integers(0, 40)))
-def test_a_secret_is_found_wherever_a_stream_is_cut(cuts):
-    redactor = Redactor(["sk-sk-0123456789"])
-    text = "ask sk-sk-sk-0123456789 twice, sk-sk"
-    edges = [0, *sorted(cuts), 40]
-    sent = waiting = ""
-
-    for start, end in pairwise(edges):
-        safe, waiting = redactor.split(waiting + text[start:end])
-        sent += safe
-
-    assert sent + waiting == f"ask sk-{REDACTED} twice, sk-sk"

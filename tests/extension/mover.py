@@ -8,6 +8,7 @@ import os
 import sys
 from pathlib import Path
 
+from agentevolver.config import Redactor
 from agentevolver.event import Log
 from agentevolver.extension.ledger import Ledger
 from agentevolver.extension.stack import Stacks, generation
@@ -17,7 +18,7 @@ from agentevolver.store import open_store
 
 async def move(home, digest):
     store = await open_store(home, None)
-    stacks, key = Stacks(Ledger(store), Log(store, str)), Key("tool", "double")
+    stacks, key = Stacks(Ledger(store), Log(store, Redactor())), Key("tool", "double")
     moves = await store.read(generation)
     print(os.getpid(), flush=True)
     while True:

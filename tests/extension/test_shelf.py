@@ -1,6 +1,7 @@
 import pytest
 
 from agentevolver.capability import Context, NotFound
+from agentevolver.config import Redactor
 from agentevolver.event import Log
 from agentevolver.extension import Extensions
 from agentevolver.store import open_store
@@ -14,7 +15,7 @@ async def test_another_node_answers_with_the_right_version_at_its_very_next_call
     store = await open_store(runtime.config.home, None)
     store.poll_s = 60
     node = Extensions(
-        Log(store, str),
+        Log(store, Redactor()),
         runtime.config,
         runtime.sandbox,
         runtime.models,

@@ -141,10 +141,12 @@ async def test_a_full_page_refuses_more_and_keeps_what_it_has(served):
 
 
 async def test_a_secret_is_never_stored(served):
-    await remember(served.client, f"The token is {served.token}\0")
+    refused = await remember(served.client, f"The token is {served.token}")
+    await remember(served.client, "The token is in the vault\0")
 
     rows = await served.runtime.store.all("SELECT content FROM memory_revisions")
-    assert [row["content"] for row in rows] == ["- The token is [redacted]\ufffd"]
+    assert "holds the value of a secret" in refused["message"]
+    assert [row["content"] for row in rows] == ["- The token is in the vault\ufffd"]
 
 
 class Extractor:

@@ -25,7 +25,7 @@ Noted.type = "test.noted"
 
 @pytest.fixture
 async def log(store):
-    log = Log(store, Redactor([SECRET]).redact)
+    log = Log(store, Redactor([SECRET]))
     await store.write(lambda tx: log.create(tx, "s"))
     return log
 

@@ -2,6 +2,7 @@ from itertools import count
 
 import pytest
 
+from agentevolver.config import Redactor
 from agentevolver.event import Log, Payload, find_events, has_event, last_numbers, oldest_events
 
 pytestmark = pytest.mark.usefixtures("either_database")
@@ -17,7 +18,7 @@ Counted.type = "test.counted"
 
 @pytest.fixture
 async def log(store):
-    log = Log(store, str)
+    log = Log(store, Redactor())
     await store.write(lambda tx: [log.create(tx, stream) for stream in "ab"])
     return log
 

@@ -5,6 +5,7 @@ from contextlib import aclosing, asynccontextmanager, suppress
 
 import pytest
 
+from agentevolver.config import Redactor
 from agentevolver.event import Log
 from agentevolver.store import Disconnected
 from tests.support.gateway import WAIT_S
@@ -65,7 +66,7 @@ async def test_a_commit_that_gets_no_answer_takes_effect_exactly_once(postgres, 
 
 
 async def two_logs(reopen):
-    logs = [Log(await reopen(), lambda text: text) for _ in range(2)]
+    logs = [Log(await reopen(), Redactor()) for _ in range(2)]
     await logs[0].store.write(lambda tx: logs[0].create(tx, "s"))
     await logs[0].append("s", Noted(value="first"))
     return logs

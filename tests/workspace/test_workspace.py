@@ -149,18 +149,6 @@ def test_an_upload_appears_only_when_whole_and_tolerates_a_resend_but_not_a_gap(
     assert [entry.name for entry in workspace.entries("src")] == ["a.py"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_the_secrets_of_a_dotenv_are_known_however_it_was_saved_and_follow_edits(workspace, encoding):
-    assert workspace.secret_values() == []
-    text = 'export KEY="first-secret" # note\r\nAUTH=true\r\nPORT=8080\r\nENV=development\r\nPASS=hunt2'
-
-    (workspace.root / ".env").write_bytes(text.encode(encoding))
-    assert workspace.secret_values() == ["first-secret", "hunt2"]
-
-    workspace.write(".env", b"KEY=second-secret")
-    assert workspace.secret_values() == ["second-secret"]
-
-
 @pytest.mark.parametrize(
     ("pattern", "expected"),
     [

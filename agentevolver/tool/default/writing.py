@@ -5,7 +5,6 @@ import threading
 from contextlib import suppress
 
 from agentevolver.capability import Context, InvalidRequest, NotFound, Response
-from agentevolver.config import REDACTED
 from agentevolver.workspace import TextFile, Workspace, encoding_of
 
 from ..seen import SeenFiles, digest_of
@@ -50,11 +49,6 @@ def _write(ctx: Context, path: str, content: str, encoding: str | None) -> Respo
             before, whole = _parse(path, chunk.data, None, seen), chunk.eof
         if before and before.text and seen:
             _require_seen(path, before, seen, whole=whole)
-        if before and REDACTED in content and REDACTED not in before.saved:
-            raise InvalidRequest(
-                f"{REDACTED} stands for a secret that you were not shown, and writing it would destroy "
-                "the real value. Use edit_file on the other lines."
-            )
         after = (before or TextFile()).rewritten(content, encoding)
         return _save(workspace, path, before, after, "Wrote")
 

@@ -110,7 +110,7 @@ class EvolvedTools(ToolSource):
         began = time.monotonic()
         answer = await self._runner.call(version, arguments, ctx)
         duration_s = time.monotonic() - began
-        recording = await record(version, arguments, answer, ctx, self._runner.config.redactor)
+        recording = await record(version, arguments, answer, ctx)
         # Nobody has accepted a draft's answers, so later versions are not compared with them.
         wanted = None if entry.draft and recording and recording.replayable else recording
         self._meter.note(Use(entry, answer.outcome, duration_s, ctx.session_id, now_ms(), wanted))

@@ -10,10 +10,9 @@ from itertools import islice
 from typing import Any
 
 from agentevolver.capability import AgentEvolverError, Context
-from agentevolver.config import Redactor
 from agentevolver.event import timestamp
 from agentevolver.store import now_ms
-from agentevolver.workspace import Workspace
+from agentevolver.workspace import EnvSecrets, Workspace
 
 from ...canonical import canonical, clip, fingerprint
 from ...files import MAX_NAME_BYTES, StoredFile, stored
@@ -27,9 +26,7 @@ MAX_FILE_BYTES = 1_000_000
 MAX_NAMES = 32
 
 
-async def record(
-    version: Version, arguments: Json, answer: Answer, ctx: Context, redactor: Redactor
-) -> Recording | None:
+async def record(version: Version, arguments: Json, answer: Answer, ctx: Context) -> Recording | None:
     """Return a call worth keeping: any answer of an effect-free tool, and any failure."""
     replayable = version.effect_free and answer.outcome in ("answered", "refused")
     if answer.success and not replayable:
@@ -50,7 +47,8 @@ async def record(
     files = await asyncio.to_thread(_copies, workspace, names) if names else {}
     result = clip(f"{answer.summary}\n{answer.trace}".strip(), 3000)
     whole = canonical([arguments, files, result])
-    if redactor.redact(whole) != whole or any(value in whole for value in workspace.secret_values()):
+    redactor = await ctx.require(EnvSecrets).redactor(ctx.workspace, changed=bool(files))
+    if redactor.redact(whole) != whole:
         return None
     call = RecordedCall(
         **version.ref,
