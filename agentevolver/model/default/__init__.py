@@ -1,7 +1,8 @@
 """The built-in providers."""
 
 from .official import Anthropic, OpenAI, OpenAIChat
-from .presets import DeepSeek, Gemini, HuggingFace, LlamaCpp, Nvidia, Ollama, OpenRouter, SiliconFlow, Zhipu
+from .ollama import Ollama
+from .presets import DeepSeek, Gemini, HuggingFace, LlamaCpp, Nvidia, OpenRouter, SiliconFlow, Zhipu
 
 __all__ = [
     "Anthropic",

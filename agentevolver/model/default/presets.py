@@ -28,15 +28,6 @@ class Gemini(Provider):
     )
 
 
-class Ollama(Provider):
-    name: str = "ollama"
-    description: str = "Models that Ollama serves on this machine."
-    base_url: str = "http://127.0.0.1:11434/v1"
-    base_url_variable: str | None = "OLLAMA_BASE_URL"
-    key_variable: str | None = "OLLAMA_API_KEY"
-    key_required: bool = False
-
-
 class LlamaCpp(Provider):
     name: str = "llamacpp"
     description: str = "The model that llama.cpp serves on this machine."
