@@ -7,10 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic_core import to_json
+
 from agentevolver.capability import Catalogue, Conflict, Context, NotFound, Response, Unavailable
+from agentevolver.event import Journal
+from agentevolver.tool import ToolCompleted
 
 from .server import environment_manager
 from .spec import EnvironmentSpec, Instance, TrustedEnvironments
+from .types import STATE
 
 MAX_INSTANCES = 128
 IDLE_S = 3600.0
@@ -84,9 +89,12 @@ class Environments:
                 same = slot.spec is spec or (spec.digest is not None and slot.spec.digest == spec.digest)
                 if slot.instance and not (same and slot.instance.alive):
                     await self._vacate(slot)
+                lost = False
                 if slot.instance is None:
+                    lost = await _was_used(spec, ctx)
                     slot.spec, slot.instance = spec, await spec.open(ctx)
-                return await slot.instance.act(action, arguments, ctx)
+                response = await slot.instance.act(action, arguments, ctx)
+                return _with_notice(response, spec.name) if lost else response
         finally:
             slot.callers -= 1
             slot.used_at = time.monotonic()
@@ -136,6 +144,25 @@ class Environments:
             current = await self.catalogue.find(spec.name, ctx)
             return current is not None and current.digest == spec.digest
         return False
+
+
+async def _was_used(spec: EnvironmentSpec, ctx: Context) -> bool:
+    """Whether the session's log has actions whose effects a new instance will lack."""
+    journal = ctx.optional(Journal)
+    # The built-in Python session fails loudly on a missing variable, and says why.
+    if journal is None or ctx.session_id is None or spec.source == "builtin":
+        return False
+    names = {f"{spec.name}_{action.name}" for action in spec.actions if action.name != STATE}
+    await journal.flush()
+    events = await journal.log.read(journal.stream, skip=("message.delta", "message.completed"))
+    results = (each.payload for each in events if each.type == ToolCompleted.type)
+    return any(result["name"] in names and result["success"] for result in results)
+
+
+def _with_notice(response: Response, name: str) -> Response:
+    shown = response.message or to_json(response.data, fallback=repr).decode()
+    notice = f"[{name} started afresh before this action. What earlier actions left in it is gone.]"
+    return response.model_copy(update={"message": f"{shown}\n{notice}"})
 
 
 async def _close(name: str, instance: Instance | None) -> None:
