@@ -10,9 +10,10 @@ from typing import Literal
 
 from pydantic import Field, RootModel, ValidationError
 
-from agentevolver.capability import OPERATOR, AgentEvolverError, Context, Unavailable
+from agentevolver.capability import OPERATOR, AgentEvolverError, Context, Forbidden, Unavailable
 from agentevolver.config import Config, Section, write_private
 from agentevolver.event import RUNTIME_STREAM, Journal, Log
+from agentevolver.workspace import WritableFolders
 
 from .canonical import fingerprint
 from .folder import Bundle, loose_files, read_bundle, subfolders
@@ -104,6 +105,11 @@ class ComponentFolder:
     async def _check(self, folder: Path, before: FolderStatus | None) -> FolderStatus:
         content = None
         try:
+            if workspace := await asyncio.to_thread(WritableFolders(self._config.home).holding, folder):
+                raise Forbidden(
+                    f"It is linked to {workspace}, where agents can write, so a save there may not be "
+                    f"yours. Read it, then run `agentevolver ext propose {folder}`."
+                )
             bundle = await asyncio.to_thread(read_bundle, folder, self._config.home)
             content = _content_hash(bundle)
             if before and content == before.content:

@@ -89,6 +89,23 @@ async def test_a_save_goes_live_through_the_gate_and_a_broken_one_leaves_it_serv
     assert (await scanned(served))[0] == "live" and await tool.live() != live
 
 
+async def test_a_linked_folder_is_no_operators_save_once_agents_can_write_there(served, tool, tmp_path):
+    save(folder := tmp_path / "project/double", double())
+    served.runtime.components.path.mkdir(exist_ok=True)
+    (served.runtime.components.path / "double").symlink_to(folder)
+    assert (await scanned(served))[0] == "live"
+    live = await tool.live()
+
+    session = await served.client.call("session.create", workspace=str(folder.parent))
+    arguments = {"path": "double/tool.py", "content": double("return x + x")}
+    await served.client.call(
+        "tool.call", name="write_file", arguments=arguments, session_id=session["session_id"]
+    )
+
+    state, detail = await scanned(served)
+    assert (state, await tool.live()) == ("unchecked", live) and "agents can write" in detail
+
+
 @pytest.mark.slow
 async def test_a_save_undoes_neither_a_rollback_nor_anothers_version_even_after_a_restart(tmp_path):
     folder = tmp_path / "home/components/double"
