@@ -197,7 +197,6 @@ async def _readable(page: Download, ctx: Context) -> tuple[str, str]:
 def _decoded(page: Download) -> str:
     declared = _DECLARED_CHARSET.search(page.body[:4096])
     charset = page.charset or (declared[1].decode() if declared else None)
-    if charset or not page.complete:  # Cut off inside a character, UTF-8 would not be recognised.
-        with suppress(LookupError, UnicodeError):
-            return page.body.decode(charset or "utf-8", errors="replace").lstrip("\ufeff")
+    with suppress(LookupError, UnicodeError):  # A page may declare a charset that does not exist.
+        return decode_text(page.body, charset)
     return decode_text(page.body)
