@@ -19,12 +19,13 @@ Lane = Literal["reading", "delegating", "alone"]
 
 async def run_calls(run: Run, executor: Executor, calls: Sequence[ToolCall]) -> None:
     """Post one result for each call. No call starts before all that could affect it has ended."""
-    ctx = run.ctx.providing(run)
+    ctx = run.ctx.providing(run, run.history.files)
     hooks = [layer.call_tool for layer in layers(run.middleware)]
     around = partial(through, hooks, Response, ctx) if hooks else None
 
     async def run_call(call: ToolCall) -> None:
-        await executor.call(call, ctx, around=around, interrupted=run.history.has_started(call))
+        result = await executor.call(call, ctx, around=around, interrupted=run.history.has_started(call))
+        run.history.files.note(result)  # The history catches up only after the reply's last call.
 
     if len(calls) == 1:
         await run_call(calls[0])

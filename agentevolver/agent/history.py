@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from agentevolver.event import Event, Payload
 from agentevolver.model import Image, Message, Stop, ToolCall, Usage
-from agentevolver.tool import ToolCompleted, ToolStarted
+from agentevolver.tool import SeenFiles, ToolCompleted, ToolStarted
 
 from .conversation import Conversation, without_images
 from .events import (
@@ -44,6 +44,7 @@ class History:
         self.wanted_tools: set[str] = set()
         self.skills: dict[str, tuple[int, str]] = {}
         """The text of each skill that was loaded, oldest first, with the number of its round."""
+        self.files = SeenFiles()
         self._earlier_model: str | None = None
         self._round: Round | None = None
         self._queued: dict[str | None, TaskSubmitted] = {}
@@ -129,7 +130,8 @@ class History:
             case ToolStarted.type if self._round and event.task_id == self.task_id:
                 self._round.started.add(event.payload["call_id"])
             case ToolCompleted.type if self._round and event.task_id == self.task_id:
-                self._round.answer(event.parse(ToolCompleted))
+                self._round.answer(result := event.parse(ToolCompleted))
+                self.files.note(result)
                 if not self._round.owed:
                     self._close_round()
             case MessageDiscarded.type:
@@ -196,6 +198,7 @@ class History:
         self.last_reply, self.open_message = reply, None
         if reply.message.calls:
             self._round, self.rejections = Round.of(reply, self.read_seq), 0
+            self.files.round_seq = self.read_seq
             self.wanted_tools.update(wanted_by(reply.message.calls))
 
     def _discarded(self, attempt: MessageDiscarded) -> None:
@@ -213,6 +216,7 @@ class History:
         # A summary may drift, so the request in hand stays word for word.
         pinned = [self.request] if through_seq >= self.request_seq else []
         self.conversation.replace(through_seq, compaction.summary, pinned)
+        self.files.forget_through(through_seq)
         self.usage += compaction.usage
         self.compactions += 1
         self.overflowed, self.open_message = False, None

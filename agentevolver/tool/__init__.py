@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .events import ToolCompleted, ToolStarted
     from .executor import Executor, Ready
     from .handle import Handle, HostApprover, ToolSource, TrustedTool, TrustedTools, VersionedResponse
+    from .seen import SeenFiles
 
 __all__ = [
     "NAME_PATTERN",
@@ -20,6 +21,7 @@ __all__ = [
     "Handle",
     "HostApprover",
     "Ready",
+    "SeenFiles",
     "Signature",
     "Tool",
     "ToolCompleted",
@@ -35,4 +37,4 @@ __all__ = [
 
 # A sandboxed worker defines tools but runs no executor, and must not pay for the log or the settings.
 if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(__name__, "events", "handle", "executor")
+    __getattr__ = lazy_exports(__name__, "events", "seen", "handle", "executor")

@@ -38,18 +38,14 @@ class SeenFiles:
 
     def note(self, result: ToolCompleted) -> None:
         """Learn from the result of one of the model's calls. Noting one twice changes nothing."""
-        data = result.data
-        is_ours = result.name in ("read_file", "write_file", "edit_file") and result.success
-        if not (is_ours and isinstance(data, dict) and data.get("sha256")):
+        if not (result.success and result.name in ("read_file", "write_file", "edit_file")):
             return
-        content = self._contents.setdefault((data["path"], data["sha256"]), _Content())
-        content.encoding = data["encoding"]
-        if result.name == "write_file":
-            content.pages.add(_Page(1, None, self.round_seq, written=True))
-        elif result.name == "read_file" and not data["clipped"]:
-            content.pages.add(_Page(data["offset"], data["next_offset"], self.round_seq))
-        elif result.name == "edit_file" and self.unread_line(data["path"], data["previous_sha256"]) is None:
-            content.pages |= set(self._shown(data["path"], data["previous_sha256"]))
+        # Middleware may have reshaped the data, and older results have no digest.
+        match result.data:
+            case {"path": str(path), "sha256": str(digest), "encoding": str(encoding)}:
+                content = self._contents.setdefault((path, digest), _Content())
+                content.encoding = encoding
+                content.pages.update(self._pages(result, path))
 
     def forget_through(self, seq_no: int) -> None:
         """Forget the text that a summary has replaced."""
@@ -75,6 +71,16 @@ class SeenFiles:
         """Return the encoding in which this content was last read or written."""
         content = self._contents.get((path, digest))
         return content.encoding if content else None
+
+    def _pages(self, result: ToolCompleted, path: str) -> list[_Page]:
+        match result.name, result.data:
+            case "write_file", _:
+                return [_Page(1, None, self.round_seq, written=True)]
+            case "read_file", {"offset": int(first), "next_offset": following, "clipped": False}:
+                return [_Page(first, following, self.round_seq)]
+            case "edit_file", {"previous_sha256": str(digest)} if self.unread_line(path, digest) is None:
+                return self._shown(path, digest)
+        return []
 
     def _shown(self, path: str, digest: str) -> list[_Page]:
         # The calls of one reply were all written before the model saw the result of any.
