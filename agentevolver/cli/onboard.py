@@ -20,21 +20,22 @@ Provider = dict[str, Any]
 def onboard(
     provider: Annotated[str | None, typer.Option(help="A provider's name, in place of asking.")] = None,
     model: Annotated[str | None, typer.Option(help="That provider's name for a model.")] = None,
+    address: Annotated[
+        str | None,
+        typer.Option(help="A local server or a proxy, in place of the provider's present address."),
+    ] = None,
 ) -> None:
     """Choose a provider and a model, save the key, and test them. The test costs a few tokens.
 
-    The key is asked for, or read from standard input. Nothing is saved unless the model answers.
+    The key is asked for, or read from standard input, and is only ever sent to the address that is shown.
+    Nothing is saved unless the model answers.
     """
     providers = {each["name"]: each for each in request("model.providers")["providers"]}
     chosen = _choose_provider(providers, provider)
     name = model or _ask("model", chosen["default_model"])
     spec = f"{chosen['name']}:{name.removeprefix(chosen['name'] + ':')}"
-    if key := _working_key(chosen, spec):
-        if request("secret.set", name=chosen["key_variable"], value=key)["overridden"]:
-            remark(f"{chosen['key_variable']} is set, and wins over the saved key until you unset it.")
-        say(f"Saved the key as {chosen['key_variable']}, in a file that only you can read.")
-    if request("config.set", key="model", value=spec)["overridden"]:
-        remark("AGENTEVOLVER_MODEL is set, and wins over this choice until you unset it.")
+    for variable in _save(chosen, spec, address):
+        remark(f"{variable} is set, and wins over what was saved until you unset it.")
     say(f"Saved {spec} as the default model. Start with: agentevolver chat")
 
 
@@ -60,23 +61,27 @@ def _ask(what: str, default: str | None) -> str:
     return default
 
 
-def _working_key(provider: Provider, spec: str) -> str | None:
-    """Return the key with which the model answered, or None if it needs no new one."""
+def _save(provider: Provider, spec: str, address: str | None) -> list[str]:
+    """Save the model once it has answered, and return the variables that win over what was saved."""
     from agentevolver.capability import Unavailable
+    from agentevolver.config import hide_passwords
 
+    if where := hide_passwords(address) or provider["address"]:
+        remark(f"Requests go to {where}." + " Choose another address with --address." * (not address))
     for tries_left in reversed(range(MAX_TRIES if sys.stdin.isatty() else 1)):
         key = _read_key(provider)
         remark(f"Asking {spec} for a word…")
-        probe = request("model.test", model=spec, **({"key": key} if key else {}))
+        saved = request("model.save", model=spec, key=key, base_url=address or None)
+        probe = saved["probe"]
         if probe["ok"]:
             say(f"It answered in {probe['latency_s']:.1f} s.")
-            return key
+            if key:
+                say(f"Saved the key as {provider['key_variable']}, in a file that only you can read.")
+            return list(saved["overridden"])
         if not tries_left or probe["kind"] not in ("auth", "unconfigured"):
             break
         remark(probe["message"])
-    elsewhere = probe["kind"] == "transient" and provider["base_url_variable"]
-    advice = f" Its address can be set with {elsewhere}." if elsewhere else ""
-    raise Unavailable(f"{probe['message'].rstrip('.')}.{advice} Nothing was saved.")
+    raise Unavailable(f"{probe['message'].rstrip('.')}. Nothing was saved.")
 
 
 def _read_key(provider: Provider) -> str | None:

@@ -49,6 +49,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty
 
 
 def print_error(error: "AgentEvolverError", *, as_json: bool = False) -> None:
-    remark(f"error: {error.message}")
+    from agentevolver.config import hide_passwords
+
+    message = hide_passwords(error.message)
+    remark(f"error: {message}")
     if as_json:
-        print_json({"error": {"code": error.code, "message": error.message, "details": error.details}})
+        print_json({"error": {"code": error.code, "message": message, "details": error.details}})

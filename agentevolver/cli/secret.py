@@ -27,6 +27,8 @@ def set_(name: Name) -> None:
         value = decode_text(sys.stdin.buffer.read(MAX_INPUT_BYTES))
     saved = request("secret.set", name=name, value=value)
     say(f"Saved {name}.")
+    if saved["address"]:
+        remark(f"It goes to {saved['address']}, as the last one did. `agentevolver onboard` can change that.")
     if saved["overridden"]:
         remark(f"The gateway also has a variable named {name}, and uses that instead.")
 

@@ -1,12 +1,14 @@
 """`agentevolver token`."""
 
+import sys
+from contextlib import ExitStack
 from typing import Annotated, Literal
 
 import typer
 
-from .connecting import request
+from .connecting import asynchronous, load_config, request
 from .output import print_json, print_table, remark, say
-from .types import AsJson
+from .types import AsJson, target
 
 app = typer.Typer(name="token", help="Let people in, and shut them out.", no_args_is_help=True)
 
@@ -20,10 +22,28 @@ def create(
         Literal["user", "operator"], typer.Option(help="A user sees only their own sessions.")
     ] = "user",
     tenant: Annotated[str, typer.Option(help="The group of users that this one belongs to.")] = "",
+    inherit: Annotated[
+        bool,
+        typer.Option(
+            "--inherit", help="If the name was used before, pass on its sessions and memory unasked."
+        ),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Create a token, and print it this once."""
-    result = request("token.create", name=name, role=role, tenant=tenant)
+    """Create a token, and print it this once. It asks first if the name has been used before."""
+    from agentevolver.capability import Conflict
+
+    try:
+        result = request("token.create", name=name, role=role, tenant=tenant, inherit=inherit)
+    except Conflict as used:
+        if "inherits" not in used.details:
+            raise
+        if not sys.stdin.isatty():
+            advice = "If it is the same person, add --inherit. Otherwise choose another name."
+            raise Conflict(f"{used.message} {advice}", **used.details) from None
+        remark(used.message)
+        typer.confirm("Is it for the same person?", abort=True, err=True)
+        result = request("token.create", name=name, role=role, tenant=tenant, inherit=True)
     if as_json:
         print_json(result)
     else:
@@ -45,6 +65,34 @@ def list_(as_json: AsJson = False) -> None:
 
 @app.command()
 def revoke(name: Name) -> None:
-    """Revoke a token, and close its open connections."""
-    request("token.revoke", name=name)
-    say(f"Revoked the token of {name}.")
+    """Revoke a token, close its connections, and end its user's tasks and background jobs."""
+    if target.url or not _revoke_in_idle_home(name):
+        request("token.revoke", name=name)
+    say(f"Revoked the token of {name}, and ended their tasks and jobs.")
+
+
+@asynchronous
+async def _revoke_in_idle_home(name: str) -> bool:
+    """Revoke without a gateway if none is running, since starting one would first resume the user's tasks."""
+    from agentevolver.capability import Conflict
+    from agentevolver.config import find_home
+    from agentevolver.gateway import Address, revoke_token
+    from agentevolver.runtime import lock_home
+    from agentevolver.store import open_store
+
+    if Address.find(find_home(target.home)):
+        return False
+    config = load_config()
+    if config.settings.temporal_address:  # Workers elsewhere may be running, and a gateway runs no task.
+        return False
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(lock_home(config.home))
+        except Conflict:
+            return False
+        store = await open_store(config.home, config.settings.database_url)
+        try:
+            await revoke_token(store, name)
+        finally:
+            await store.close()
+    return True

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
@@ -42,6 +43,10 @@ class ServerSpec(BaseModel):
             raise ValueError("the type stdio goes with a command, and the others with a url")
         if self.url and not self.url.startswith(("http://", "https://")):
             raise ValueError("the url must begin http:// or https://")
+        try:
+            _ = urlsplit(self.url).port
+        except ValueError:  # Its text would quote the start of a password that has a slash in it.
+            raise ValueError("the url's host or port is not valid. In a password, write / as %2F") from None
         if not all(text.isascii() and text.isprintable() for pair in self.headers.items() for text in pair):
             raise ValueError("headers must be printable ASCII")
         return self

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .server import Gateway as Gateway
     from .stdio import serve_stdio as serve_stdio
     from .subscription import Subscription as Subscription
+    from .tokens import revoke_token as revoke_token
     from .types import Envelope as Envelope
     from .types import GatewaySettings as GatewaySettings
     from .types import HttpSettings as HttpSettings
@@ -48,6 +49,7 @@ _HOMES = {
     "configure_logs": "logs",
     "missing_dashboard": "dashboard",
     "render_schema": "schema",
+    "revoke_token": "tokens",
     "serve_stdio": "stdio",
 }
 

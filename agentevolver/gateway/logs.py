@@ -4,7 +4,7 @@ import json
 import logging
 import sys
 
-from agentevolver.config import Config, Redactor
+from agentevolver.config import Config, Redactor, hide_passwords
 from agentevolver.event import timestamp
 
 from .types import GatewaySettings
@@ -31,6 +31,7 @@ class Formatter(logging.Formatter):
                 fields.setdefault(name, value if isinstance(value, _NUMBERS) else str(value))
         if record.exc_info:
             fields["traceback"] = self.formatException(record.exc_info)
+        fields = hide_passwords(fields)
         # The redactor knows a secret's JSON form too, so one look clears most records.
         if self._as_json and self._redactor.redact(text := json.dumps(fields)) == text:
             return text

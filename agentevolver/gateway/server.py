@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ValidationError
@@ -19,6 +20,7 @@ from agentevolver.capability import (
     User,
     describe_invalid,
 )
+from agentevolver.session import is_barred
 
 from . import wire
 from .dispatch import Call, Command, Commands, Router, builtin_areas
@@ -56,6 +58,8 @@ class Gateway:
         """Set by a host that may be asked to exit. Given `handover`, it says whether it is doing so."""
         self.guests: dict[str, Gateway] = {}
         """Other runtimes' gateways that share this port, such as the tour's, by their token's digest."""
+        self.tours: dict[str, asyncio.Task[None]] = {}
+        """What hosts each operator's tour, by their name."""
         self.cleanups = AsyncExitStack()
         """Closed with the gateway. An area that starts something pushes its ending here."""
         self.commands = Router()
@@ -147,6 +151,10 @@ class Gateway:
         for peer in holders:
             if peer.token_digest not in valid:
                 peer.disconnect(CLOSE_REVOKED, "The token was revoked.")
+        for name, hosting in tuple(self.tours.items()):  # A tour has a token of its own.
+            barred = not hosting.done() and await self.runtime.store.read(partial(is_barred, name=name))
+            if barred and not hosting.cancelling():
+                hosting.cancel()
 
     async def _attempt(
         self, area: Commands, command: Command, params: dict[str, Any], user: User, peer: Peer | None

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agentevolver.capability import OPERATOR, Conflict, NotFound, Role, User
 from agentevolver.config import TOKEN_PREFIX, Config, decode_text, write_private
+from agentevolver.session import bar, unbar
 from agentevolver.store import Row, Store, Transaction, now_ms
 
 from .types import Unauthorized
@@ -28,6 +29,18 @@ def _kept_token(path: Path) -> str:
         token = new_token()
         write_private(path, token + "\n")
     return token
+
+
+async def revoke_token(store: Store, name: str) -> None:
+    """Delete a token. The same commit bars its holder's tasks, so no crash lets one of them go on."""
+
+    def delete(tx: Transaction) -> None:
+        if not tx.execute("DELETE FROM tokens WHERE name = ?", (name,)):
+            raise NotFound(f"There is no token named {name!r}.")
+        bar(tx, name)
+        tx.notify(REVOKED_TOPIC)
+
+    await store.write(delete)
 
 
 class Tokens:
@@ -55,23 +68,23 @@ class Tokens:
     async def valid_digests(self) -> set[str]:
         return self._built_in | {row["digest"] for row in await self._store.all("SELECT digest FROM tokens")}
 
-    async def create(self, name: str, role: Role, tenant: str) -> str:
+    async def create(self, name: str, role: Role, tenant: str, objection: Conflict | None = None) -> str:
+        """Return a new token. `objection` is raised instead, unless the name is refused for being taken."""
         token = new_token()
-        if name == OPERATOR.name or not await self._store.execute(
-            "INSERT INTO tokens (name, role, tenant, digest, created_ms) VALUES (?, ?, ?, ?, ?) "
-            "ON CONFLICT DO NOTHING",
-            (name, role, tenant, digest_of(token), now_ms()),
-        ):
-            raise Conflict(f"There is already a token named {name!r}. Revoke it, or choose another name.")
+
+        def insert(tx: Transaction) -> None:
+            if name == OPERATOR.name or not tx.execute(
+                "INSERT INTO tokens (name, role, tenant, digest, created_ms) VALUES (?, ?, ?, ?, ?) "
+                "ON CONFLICT DO NOTHING",
+                (name, role, tenant, digest_of(token), now_ms()),
+            ):
+                raise Conflict(f"There is already a token named {name!r}. Revoke it, or choose another name.")
+            if objection:
+                raise objection
+            unbar(tx, name)
+
+        await self._store.write(insert)
         return token
 
     async def list(self) -> list[Row]:
         return await self._store.all("SELECT name, role, tenant, created_ms FROM tokens ORDER BY name")
-
-    async def revoke(self, name: str) -> None:
-        def delete(tx: Transaction) -> None:
-            if not tx.execute("DELETE FROM tokens WHERE name = ?", (name,)):
-                raise NotFound(f"There is no token named {name!r}.")
-            tx.notify(REVOKED_TOPIC)
-
-        await self._store.write(delete)

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from agentevolver.capability import AgentEvolverError, TooLarge
-from agentevolver.config import Redactor
+from agentevolver.config import Redactor, hide_passwords
 
 from .types import (
     MAX_DEPTH,
@@ -149,7 +149,7 @@ def encode_error(error: AgentEvolverError, redactor: Redactor) -> bytes:
     details = redactor.redact_data(json.loads(_dumps(error.details), parse_constant=lambda _: None))
     body = {
         "code": error.code,
-        "message": redactor.redact(error.message)[:MAX_MESSAGE_CHARS],
+        "message": redactor.redact(hide_passwords(error.message))[:MAX_MESSAGE_CHARS],
         "details": details if len(_dumps(details)) <= MAX_DETAILS_BYTES else {},
     }
     return _dumps(body).encode(errors="replace")

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 from agentevolver.capability import lazy_exports
 
 from .checking import check_model_setting
+from .endpoints import destination_for, find_address
 from .provider import Provider
-from .server import Models, provider_manager
+from .server import Models, provider_manager, provider_of
 from .types import (
     Api,
     DeltaPart,
@@ -68,7 +69,10 @@ __all__ = [
     "Turn",
     "Usage",
     "check_model_setting",
+    "destination_for",
+    "find_address",
     "provider_manager",
+    "provider_of",
 ]
 
 if not TYPE_CHECKING:

@@ -39,7 +39,7 @@ class Provider(Capability):
         """Yield the named model. It serves every session until the endpoint changes or the runtime closes."""
         target = Target(self.name, name, self.max_tokens_field, self.foreign_call_fields)
         dialect = DIALECTS[self.api]
-        own_sdk = self.key_variable == f"{dialect.sdk.upper()}_API_KEY"
+        own_sdk = endpoint.from_settings and self.key_variable == f"{dialect.sdk.upper()}_API_KEY"
         model = await asyncio.to_thread(
             RemoteModel, dialect, target, endpoint, self.priced_as, own_sdk=own_sdk
         )

@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from agentevolver.capability import Manager
-from agentevolver.config import Config
+from agentevolver.config import Config, hide_passwords
 
+from .endpoints import find_address, find_endpoint
 from .lease import Lease
 from .provider import Provider
-from .settings import ModelsSettings, is_http
+from .settings import ModelsSettings
 from .types import (
-    Endpoint,
     Message,
     Model,
     ModelError,
@@ -55,7 +55,7 @@ class Models:
     async def get(self, spec: str | None = None) -> Model:
         """Return a model, by default the configured one. Raises `ModelError` at once if it cannot be used."""
         spec = spec or self._config.settings.model
-        self._endpoint(provider_of(spec))
+        find_endpoint(self._config, provider_of(spec))
         return _ConfiguredModel(spec, self)
 
     def providers(self) -> list[ProviderInfo]:
@@ -63,6 +63,7 @@ class Models:
         return [
             ProviderInfo(
                 **provider.model_dump(include=set(ProviderInfo.model_fields)),
+                address=hide_passwords(find_address(self._config, provider)),
                 configured=self._is_configured(provider),
             )
             for provider in provider_manager.list()
@@ -117,7 +118,7 @@ class Models:
             elif error.kind == "invalid" and error.message.startswith(("HTTP 404", "HTTP 405")):
                 advice = f" (check the model's name, and the address {lease.endpoint.base_url})"
             # Providers quote the key that they refuse.
-            message = self._config.redactor.redact(f"{spec}: {error.message}{advice}")
+            message = self._config.redactor.redact(hide_passwords(f"{spec}: {error.message}{advice}"))
             raise ModelError(message, error.kind, error.retry_after_s) from None
         if price := self._config.section(ModelsSettings).prices.get(spec):
             return replace(
@@ -135,7 +136,7 @@ class Models:
 
     def _lease(self, spec: str, key: str | None = None, base_url: str | None = None) -> Lease:
         provider = provider_of(spec)
-        endpoint = self._endpoint(provider, key, base_url)
+        endpoint = find_endpoint(self._config, provider, key, base_url)
         lease = self._leases.pop(spec, None)
         if lease is None or lease.provider is not provider or lease.endpoint != endpoint or lease.task.done():
             if lease is not None:
@@ -147,29 +148,9 @@ class Models:
             self._leases.pop(next(iter(self._leases))).retire()
         return lease
 
-    def _endpoint(self, provider: Provider, key: str | None = None, url: str | None = None) -> Endpoint:
-        key_name, url_name = provider.key_variable, provider.base_url_variable
-        key = (key or (key_name and self._config.secrets.get(key_name)) or "").strip()
-        if key_name and provider.key_required and not key:
-            raise ModelError(
-                f"No model is configured: {provider.name} needs a key. Set {key_name} in the environment or "
-                f"in {self._config.env_file}, or choose another with `agentevolver onboard`.",
-                "unconfigured",
-            )
-        if not (key.isascii() and key.isprintable()):
-            raise ModelError(f"{key_name} holds a character that no key has. Copy it again.", "unconfigured")
-        if url is None:
-            url = self._config.section(ModelsSettings).base_urls.get(provider.name)
-        variable = url_name and self._config.variable(url_name)
-        base_url = (variable or url or provider.base_url).strip()
-        if (base_url or url_name) and not is_http(base_url):
-            where = url_name if url_name and (variable or not url) else f"The base_url of {provider.name}"
-            raise ModelError(f"{where} must be an address that begins http:// or https://.", "unconfigured")
-        return Endpoint(base_url, key or None, self._config.section(ModelsSettings).silence_timeout_s)
-
     def _is_configured(self, provider: Provider) -> bool:
         with suppress(ModelError):
-            self._endpoint(provider)
+            find_endpoint(self._config, provider)
             return True
         return False
 

@@ -252,6 +252,8 @@ class Endpoint:
     base_url: str
     key: str | None = field(repr=False)
     silence_timeout_s: float
+    from_settings: bool = True
+    """False for an address that a person entered in place of the settings'. Nothing else is meant for it."""
 
 
 class ProviderInfo(_Frozen):
@@ -263,6 +265,8 @@ class ProviderInfo(_Frozen):
     key_variable: str | None
     """The variable or saved secret that holds its key, if it needs one."""
     base_url_variable: str | None
+    address: str | None = None
+    """Where its requests go, without any password. Only operators are told."""
     default_model: str | None
     configured: bool
 

@@ -1,5 +1,6 @@
 """Sessions, their tasks, the embedded queue, cancel and resume."""
 
+from .barring import bar, is_barred, unbar
 from .deletion import Deletions
 from .export import Place, export_piece
 from .folders import copy_entries
@@ -45,8 +46,11 @@ __all__ = [
     "Tasks",
     "Worker",
     "WorkspaceSettings",
+    "bar",
     "charge_user",
     "copy_entries",
     "export_piece",
+    "is_barred",
     "next_task",
+    "unbar",
 ]

@@ -129,6 +129,13 @@ class Sessions:
             (owner.role, owner.tenant, owner.name),
         )
 
+    async def owned_by(self, name: str) -> list[str]:
+        """Return the ids of a user's sessions, the last used first."""
+        rows = await self._store.all(
+            "SELECT id FROM sessions WHERE owner = ? AND deleting = 0 ORDER BY updated_ms DESC", (name,)
+        )
+        return [row["id"] for row in rows]
+
     async def release(self, session_id: str) -> None:
         """Let go of all that this process holds for a session, going on past failures."""
         for release in self.releases:

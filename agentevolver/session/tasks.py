@@ -1,7 +1,7 @@
 """Submitting, steering and cancelling tasks."""
 
 import asyncio
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from agentevolver.agent import TERMINAL, TaskCancelled, TaskSteered, TaskSubmitted
 from agentevolver.capability import NotFound, RateLimited, Unavailable, User
@@ -10,13 +10,15 @@ from agentevolver.event import Event, Log
 from agentevolver.store import Transaction, new_id, now_ms
 
 from .accepted import recall, remember
+from .barring import UNFINISHED_OF_USER, require_unbarred
 from .passages import file_event, one_line
-from .server import hold_session, set_name
+from .server import Sessions, hold_session, set_name
 from .spending import spent
 from .types import AfterTask, Session, Task, TaskQueue, TaskSettings
 from .worker import Worker
 
 STOP_WAIT_S = 30
+SESSIONS_STOPPED_AT_ONCE = 32
 NAME_CHARS = 60
 TITLE_CHARS = 200
 DAY_MS = 86_400_000
@@ -43,17 +45,21 @@ class Tasks:
         session: Session,
         request: TaskSubmitted,
         *,
+        by: User | None = None,
         steer: bool = False,
         attended: bool = True,
         key: str | None = None,
     ) -> str:
         """Queue a task and return its id. With `steer`, a running task gets the message instead.
 
-        A second call with the same `key` adds nothing, and returns the same id.
+        `by` is who asks, if not the session's owner. A second call with the same `key` adds nothing, and
+        returns the same id.
         """
         max_queued = self._config.section(TaskSettings).max_queued
+        submitter = (by or session.owner).name
 
         def write(tx: Transaction) -> str:
+            require_unbarred(tx, submitter)
             hold_session(self._log, tx, session.id)
             if earlier := recall(tx, key):
                 return earlier
@@ -68,7 +74,7 @@ class Tasks:
             else:
                 task_id = new_id("t")
                 (event,) = self._log.record(tx, session.id, request, task_id=task_id)
-                _insert(tx, event, attended)
+                _insert(tx, event, attended, submitter)
             file_event(tx, event)
             remember(tx, key, session.id, task_id)
             return task_id
@@ -124,6 +130,28 @@ class Tasks:
             await self.cancel(Task.from_row(row))
         await self._queue.release(session_id)
 
+    async def stop_user(self, name: str, sessions: Sessions) -> None:
+        """End a barred user's tasks, and the jobs and environments of their sessions.
+
+        Raises `Unavailable`, once all the rest has ended, if a task has not stopped in time.
+        """
+        slots = asyncio.Semaphore(SESSIONS_STOPPED_AT_ONCE)
+
+        async def cancel(task: Task) -> None:
+            with suppress(NotFound):  # Its session is being deleted.
+                await self.cancel(task)
+
+        async def release(session_id: str) -> None:
+            async with slots:
+                await self._queue.release(session_id)
+                await sessions.release(session_id)
+
+        rows = await self._store.all(f"SELECT * FROM tasks WHERE {UNFINISHED_OF_USER}", (name, name))
+        failures = await asyncio.gather(*(cancel(Task.from_row(row)) for row in rows), return_exceptions=True)
+        await asyncio.gather(*map(release, await sessions.owned_by(name)))
+        for failure in filter(None, failures):
+            raise failure
+
     async def ending(self, task: Task, *, after_seq: int | None = None) -> Event:
         """Wait for the task's terminal event."""
         async with aclosing(self._log.follow(task.session_id, after_seq or task.seq_no)) as batches:
@@ -140,15 +168,15 @@ class Tasks:
         return days[-1].usage.cost_usd or 0.0
 
 
-def _insert(tx: Transaction, submitted: Event, attended: bool) -> None:
+def _insert(tx: Transaction, submitted: Event, attended: bool, submitter: str) -> None:
     request = submitted.payload  # As the log has it: redacted.
     title = one_line(request["content"], TITLE_CHARS)
     tx.execute(
-        "INSERT INTO tasks (id, session_id, seq_no, status, title, agent, model, attended, created_ms) "
-        "VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?)",
+        "INSERT INTO tasks (id, session_id, seq_no, status, title, agent, model, attended, created_ms, "
+        "submitter) VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?)",
         (
             *(submitted.task_id, submitted.stream, submitted.seq_no, title),
-            *(request["agent"], request["model"], int(attended), submitted.time_ms),
+            *(request["agent"], request["model"], int(attended), submitted.time_ms, submitter),
         ),
     )
     (session,) = tx.all(

@@ -181,6 +181,24 @@ async def test_a_token_revoked_on_one_gateway_is_cut_off_at_the_other(cluster):
     assert socket.close_code == 4401
 
 
+async def test_revoking_a_token_ends_its_users_tasks_and_jobs_on_whichever_worker_has_them(cluster):
+    leaver = await cluster.gateways[1].connect_as("dismissed")
+    start = calling("shell", command="touch begun; exec sleep 1000", background=True)
+    cluster.script(start, "Done.", stalled())
+    idle, busy = await new_session(leaver), await new_session(leaver)
+    await run_task(leaver, idle)
+    jobs = await working_in(cluster.workspace(idle))
+    tasks = [await submit(leaver, busy), await submit(leaver, busy)]
+    await until(cluster.one, busy, "message.delta")
+
+    await cluster.one.call("token.revoke", name="dismissed")
+
+    assert survivors(jobs) == []
+    assert [(await cluster.two.call("task.get", task_id=each))["status"] for each in tasks] == [
+        "cancelled"
+    ] * 2
+
+
 async def test_settings_and_secrets_saved_on_any_gateway_reach_the_next_task_and_none_is_lost(cluster):
     secret = "a-value-that-no-pattern-knows"
     await asyncio.gather(

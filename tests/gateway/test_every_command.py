@@ -20,7 +20,8 @@ COMMANDS = {command.method: command for area in builtin_areas() for command in c
 STATED_CODES = set(error_types()) - {"internal_error"}
 
 OPERATORS_ONLY = (
-    *("config.", "secret.", "token.", "gateway.", "model.test", "skill.install", "skill.remove"),
+    *("config.", "secret.", "token.", "gateway.", "skill.install", "skill.remove"),
+    *("model.test", "model.save"),
     *("extension.promote", "extension.rollback", "extension.withdraw", "extension.grant", "extension.cases."),
 )
 

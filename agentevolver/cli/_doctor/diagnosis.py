@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from agentevolver.capability import AgentEvolverError
-from agentevolver.config import Config, ConfigError
+from agentevolver.config import Config, ConfigError, hide_passwords
 
 from ..connecting import load_config
 from ..types import target
@@ -17,6 +17,11 @@ from .storage import check_cluster, check_store
 
 
 async def diagnose(*, offline: bool) -> Findings:
+    async for finding in _run_checks(offline):
+        yield replace(finding, detail=hide_passwords(finding.detail))
+
+
+async def _run_checks(offline: bool) -> Findings:
     if target.url:
         yield Finding(
             "settings", "warn", "Only this machine is checked, not --url.", "Run doctor on the server."

@@ -4,10 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agentevolver.capability import Role, User
+from agentevolver.capability import Conflict, Role, User
 from agentevolver.event import timestamp
+from agentevolver.memory import MemoryFilter
+from agentevolver.runtime import direct_context
+from agentevolver.session import is_barred
 
 from ..dispatch import Call, Commands, command
+from ..tokens import revoke_token
 from ..types import Id, Params, Result, explained
 
 # No colon, so that a name can never be that of a chat user, such as `telegram:42`.
@@ -23,9 +27,14 @@ _Tenant = Annotated[
 
 class TokenCreateParams(Params):
     name: _Name
-    """The user whom it identifies. A new token under an old name gets that user's sessions."""
+    """The user whom it identifies."""
     role: Role = "user"
     tenant: _Tenant = ""
+    inherit: bool = True
+    """Whether a name that has been used before may be given again, with its sessions and memory.
+
+    If false, such a name is refused with `conflict` and `details.inherits`, so that you can ask first.
+    """
 
 
 class NewToken(Result):
@@ -56,7 +65,8 @@ class AccessCommands(Commands):
     @command(role="operator", changes=True, reveals=True)
     async def _command_token_create(self, params: TokenCreateParams, call: Call) -> NewToken:
         """Create a user, or another operator, with a token of their own."""
-        token = await self.gateway.tokens.create(params.name, params.role, params.tenant)
+        objection = None if params.inherit else await self._used_before(params.name, call.user)
+        token = await self.gateway.tokens.create(params.name, params.role, params.tenant, objection)
         await self.runtime.sessions.reassign(User(params.name, params.role, params.tenant))
         return NewToken(name=params.name, role=params.role, token=token)
 
@@ -78,6 +88,23 @@ class AccessCommands(Commands):
 
     @command(role="operator", changes=True)
     async def _command_token_revoke(self, params: TokenRevokeParams, call: Call) -> None:
-        """Revoke a token, and close its open connections with code 4401. The user's sessions remain."""
-        await self.gateway.tokens.revoke(params.name)
+        """Revoke a token, close its connections with code 4401, and end its user's tasks and jobs.
+
+        The response comes once they have stopped. The user's sessions and memory remain.
+        """
+        await revoke_token(self.runtime.store, params.name)
         await self.gateway.disconnect_revoked()
+        await self.runtime.tasks.stop_user(params.name, self.runtime.sessions)
+
+    async def _used_before(self, name: str, asker: User) -> Conflict | None:
+        sessions = len(await self.runtime.sessions.owned_by(name))
+        async with direct_context(self.runtime, asker, None) as ctx:
+            memories = len(await self.runtime.memories.scopes(MemoryFilter(user=name), ctx))
+        if not (sessions or memories or await self.runtime.store.read(lambda tx: is_barred(tx, name))):
+            return None
+        return Conflict(
+            f"The name {name} has been used before. Whoever holds the new token becomes that user, with "
+            f"their {sessions} session{'s' * (sessions != 1)} and "
+            f"{memories} {'memory' if memories == 1 else 'memories'}.",
+            inherits={"sessions": sessions, "memories": memories},
+        )

@@ -30,7 +30,6 @@ class TourTicket(Result):
 class DemoCommands(Commands):
     def __init__(self, gateway: "Gateway") -> None:
         super().__init__(gateway)
-        self._tours: dict[str, asyncio.Task[None]] = {}
         gateway.cleanups.push_async_callback(self._end_all)
 
     @command(role="operator", changes=True, reveals=True)
@@ -42,8 +41,8 @@ class DemoCommands(Commands):
         if Tour in self.runtime.services:
             raise Conflict("This is a tour already. Leave it to start another.")
         ready: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-        earlier = self._tours.get(call.user.name)
-        hosting = self._tours[call.user.name] = asyncio.create_task(self._host(earlier, ready))
+        earlier = self.gateway.tours.get(call.user.name)
+        hosting = self.gateway.tours[call.user.name] = asyncio.create_task(self._host(earlier, ready))
         await asyncio.wait([hosting, ready], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
         if hosting.cancelled():
             raise Conflict("A newer tour has taken this one's place.")
@@ -74,9 +73,10 @@ class DemoCommands(Commands):
                     await asyncio.Event().wait()  # The visitor may look around.
 
     async def _end_all(self) -> None:
-        await asyncio.gather(*map(_end, self._tours.values()))
+        await asyncio.gather(*map(_end, self.gateway.tours.values()))
 
 
 async def _end(hosting: asyncio.Task[None]) -> None:
-    hosting.cancel()
+    if not hosting.cancelling():  # A second cancellation would break into its clean-up.
+        hosting.cancel()
     await asyncio.wait([hosting])

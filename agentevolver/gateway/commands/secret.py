@@ -3,12 +3,13 @@
 from pydantic import Field
 
 from agentevolver.capability import NotFound
+from agentevolver.config import hide_passwords
 
 from ..dispatch import Call, Commands, command
 from ..types import Id, Params, Result
 from .config import writing_files
 
-_SECRETS = "secrets.json"
+SECRETS_LOCK = "secrets.json"
 """Held while editing it, since the file's own lock does not reach other machines."""
 
 
@@ -24,6 +25,8 @@ class SecretEntry(Result):
     name: str
     overridden: bool
     """A variable of the same name is used instead."""
+    address: str | None
+    """For a provider's key that was saved with an address: the only one that it is sent to."""
 
 
 class SecretList(Result):
@@ -33,8 +36,11 @@ class SecretList(Result):
 class SecretCommands(Commands):
     @command(role="operator", changes=True, repeatable=True)
     async def _command_secret_set(self, params: SecretSetParams, call: Call) -> SecretEntry:
-        """Save a secret, such as a provider's key. No command ever returns its value."""
-        async with self.runtime.store.exclusive(_SECRETS):
+        """Save a secret, such as a provider's key. No command ever returns its value.
+
+        A key that replaces one from `model.save` keeps its address.
+        """
+        async with self.runtime.store.exclusive(SECRETS_LOCK):
             with writing_files():
                 self.runtime.config.secrets.set(params.name, params.value)
         return self._secret(params.name)
@@ -47,10 +53,16 @@ class SecretCommands(Commands):
     @command(role="operator", changes=True)
     async def _command_secret_delete(self, params: SecretParams, call: Call) -> None:
         """Delete a saved secret."""
-        async with self.runtime.store.exclusive(_SECRETS):
+        async with self.runtime.store.exclusive(SECRETS_LOCK):
             with writing_files():
                 if not self.runtime.config.secrets.delete(params.name):
                     raise NotFound(f"There is no saved secret named {params.name!r}.")
 
     def _secret(self, name: str) -> SecretEntry:
-        return SecretEntry(name=name, overridden=self.runtime.config.variable(name) is not None)
+        config = self.runtime.config
+        destination = config.secrets.destination(name)
+        return SecretEntry(
+            name=name,
+            overridden=config.variable(name) is not None,
+            address=hide_passwords(destination.address) if destination else None,
+        )

@@ -156,7 +156,7 @@ class TaskCommands(Commands):
             model=params.model,
         )
         task_id = await self.runtime.tasks.submit(
-            session, request, steer=params.steer, attended=params.attended, key=call.key
+            session, request, by=call.user, steer=params.steer, attended=params.attended, key=call.key
         )
         return Submitted(task_id=task_id)
 

@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from "react";
 import { GatewayClient, type Status } from "@/protocol/client";
-import { stored } from "@/state/stored";
+import { forgetAllBut, stopStoring, stored } from "@/state/stored";
 
 /** The page's one way to the runtime. */
 export const gateway = new GatewayClient(`${location.origin}/ws`);
@@ -12,6 +12,15 @@ const TOUR_TOKEN = "agentevolver:tour";
 const tourToken = sessionStorage.getItem(TOUR_TOKEN);
 export const touring = tourToken !== null;
 
+const REVOKED = "agentevolver:revoked";
+/** Whether this page took the place of one whose token was revoked. */
+export const revoked = sessionStorage.getItem(REVOKED) !== null;
+sessionStorage.removeItem(REVOKED);
+
+/** The token that was last offered to the server, and the one whose holder's data this page has. */
+let tried = "";
+let owner = "";
+
 /** Connect with the token in the address, which is then taken out of it, or else with the saved one. */
 export function startConnection(): void {
   const address = new URL(location.href);
@@ -22,26 +31,58 @@ export function startConnection(): void {
   }
   const token = given || savedToken.get();
   if (tourToken) {
+    owner = savedToken.get();
     gateway.connect(tourToken);
     gateway.watch(() => gateway.status === "unauthorized" && leaveTour());
-  } else if (token) signIn(token);
+  } else {
+    gateway.watch(followStatus);
+    if (token) signIn(token);
+  }
+  // Another tab has signed out, or signed in as someone else.
+  savedToken.watch(() => owner && savedToken.get() !== owner && startAfresh());
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   addEventListener("online", () => gateway.retryNow());
   addEventListener("focus", () => gateway.retryNow());
 }
 
-/** The token is saved only once it has worked, so that a mistyped link signs no other tab out. */
 export function signIn(token: string): void {
+  tried = token;
   gateway.connect(token);
-  const stop = gateway.watch(() => {
-    if (gateway.status === "open") savedToken.set(token);
-    if (gateway.status !== "reconnecting") stop();
-  });
 }
 
-/** Forget the token, and the drafts that were written with it. */
+/** Forget the token and all that was written with it, in every tab. */
 export function signOut(): void {
-  localStorage.clear();
-  leaveTour();
+  owner = "";
+  forgetUser();
+  startAfresh();
+}
+
+function followStatus(): void {
+  if (gateway.status === "open" && !owner) {
+    // It is saved only once it has worked, so that a mistyped link signs no other tab out.
+    if (savedToken.get() !== tried) forgetAllBut("theme", "token");
+    savedToken.set(tried);
+    owner = tried;
+  } else if (gateway.status === "unauthorized") {
+    const wasIn = Boolean(owner);
+    owner = "";
+    if (savedToken.get() === tried) forgetUser();
+    if (wasIn) {
+      sessionStorage.setItem(REVOKED, "yes");
+      startAfresh();
+    }
+  }
+}
+
+function forgetUser(): void {
+  forgetAllBut("theme");
+}
+
+/** A new page has none of this one's cached answers, or commands that wait to be sent. */
+function startAfresh(): void {
+  stopStoring();
+  sessionStorage.removeItem(TOUR_TOKEN);
+  location.replace("/");
 }
 
 export function enterTour(token: string): void {

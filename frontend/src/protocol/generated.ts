@@ -108,6 +108,8 @@ export interface Commands {
   "memory.undo": { params: UndoMemoryParams; result: MemoryPage };
   /** List the providers, and say whether the default model is set up. Nobody is contacted. */
   "model.providers": { params: Params; result: ProviderList };
+  /** Test a model. If it answers, make it the default, and save the key for that address alone. */
+  "model.save": { params: ModelSaveParams; result: ModelSaved };
   /** Ask a model for one word, which costs a few tokens, and report what happened. */
   "model.test": { params: ModelTestParams; result: Probe };
   /** Remove all that a plugin added, now and after a restart. Calls under way finish. */
@@ -120,7 +122,7 @@ export interface Commands {
   "secret.delete": { params: SecretParams; result: Result };
   /** List the names of the saved secrets. */
   "secret.list": { params: Params; result: SecretList };
-  /** Save a secret, such as a provider's key. No command ever returns its value. */
+  /** Save a secret, such as a provider's key. No command ever returns its value. A key that replaces one from `model.save` keeps its address. */
   "secret.set": { params: SecretSetParams; result: SecretEntry };
   /** Start a session. */
   "session.create": { params: CreateSessionParams; result: SessionInfo };
@@ -170,7 +172,7 @@ export interface Commands {
   "token.create": { params: TokenCreateParams; result: NewToken };
   /** List the named tokens. */
   "token.list": { params: Params; result: TokenList };
-  /** Revoke a token, and close its open connections with code 4401. The user's sessions remain. */
+  /** Revoke a token, close its connections with code 4401, and end its user's tasks and jobs. The response comes once they have stopped. The user's sessions and memory remain. */
   "token.revoke": { params: TokenRevokeParams; result: Result };
   /** Call a tool as a model would. A failing tool, or bad arguments, give `success: false`. With no session it runs in an empty scratch workspace, logs to the runtime's stream, and is refused if it needs an approval. */
   "tool.call": { params: CallToolParams; result: ToolAnswer };
@@ -1190,12 +1192,27 @@ export interface ModeParams {
   mode: "plan" | "ask" | "auto";
 }
 
+export interface ModelSaveParams {
+  model: string;
+  /** By default the present key, which is sent only to its own address. */
+  key?: string | null;
+  /** By default the present address. Empty is the one in the provider's variable, or else its own. */
+  base_url?: string | null;
+}
+
+export interface ModelSaved {
+  /** Unless it is `ok`, nothing was saved. */
+  probe: Probe;
+  /** Variables that are used in place of what was saved. `AGENTEVOLVER_MODEL` also stands for a flag. */
+  overridden: string[];
+}
+
 export interface ModelTestParams {
   /** By default, the default model. */
   model?: string | null;
   /** A key to try in place of the saved one. It is not saved. */
   key?: string | null;
-  /** An address to try in place of the one in `models.base_urls`, or empty for the provider's own. */
+  /** An address to try in place of the present one. The saved key is not sent to another address. Empty is the one in the provider's variable, or else its own. */
   base_url?: string | null;
 }
 
@@ -1341,6 +1358,8 @@ export interface ProviderInfo {
   /** The variable or saved secret that holds its key, if it needs one. */
   key_variable: string | null;
   base_url_variable: string | null;
+  /** Where its requests go, without any password. Only operators are told. */
+  address: string | null;
   default_model: string | null;
   configured: boolean;
 }
@@ -1453,6 +1472,8 @@ export interface SecretEntry {
   name: string;
   /** A variable of the same name is used instead. */
   overridden: boolean;
+  /** For a provider's key that was saved with an address: the only one that it is sent to. */
+  address: string | null;
 }
 
 export interface SecretList {
@@ -1765,10 +1786,12 @@ export interface Thinking {
 }
 
 export interface TokenCreateParams {
-  /** The user whom it identifies. A new token under an old name gets that user's sessions. */
+  /** The user whom it identifies. */
   name: string;
   role?: "operator" | "user";
   tenant?: string;
+  /** Whether a name that has been used before may be given again, with its sessions and memory. If false, such a name is refused with `conflict` and `details.inherits`, so that you can ask first. */
+  inherit?: boolean;
 }
 
 export interface TokenEntry {

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { signIn } from "@/gateway/connection";
+import { revoked, signIn } from "@/gateway/connection";
 import type { Status } from "@/protocol/client";
 import { Button } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
@@ -21,7 +21,7 @@ export function Entrance({ title, children }: { title: string; children: ReactNo
 export function SignIn({ status }: { status: Status }) {
   return (
     <Entrance title="Sign in to AgentEvolver">
-      {status === "unauthorized" && (
+      {(status === "unauthorized" || (revoked && status === "closed")) && (
         <Callout tone="danger" title="That token was not accepted">
           It is wrong, or it has been revoked.
         </Callout>

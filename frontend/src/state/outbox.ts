@@ -2,6 +2,7 @@
 import { gateway, touring } from "@/gateway/connection";
 import { refresh } from "@/gateway/queries";
 import { newKey, type Params } from "@/protocol/client";
+import type { SessionInfo } from "@/protocol/generated";
 import { notify } from "@/ui/Toasts";
 import { stored } from "./stored";
 
@@ -14,8 +15,27 @@ const NO_LETTERS: Letter[] = [];
 
 export const outbox = stored(touring ? "tour-outbox" : "outbox", NO_LETTERS);
 
+/** What a person has chosen to go with a draft. The last two are for a session that has yet to begin. */
+export interface Choices {
+  agent?: string;
+  model?: string;
+  mode?: SessionInfo["mode"];
+  place?: Pick<Params<"session.create">, "workspace" | "workspace_name">;
+}
+
+export const NO_CHOICES: Choices = {};
+const NEW_SESSION = touring ? "tour" : "new";
+
 /** What is being typed in a session, or for a session that has yet to begin. */
-export const draftOf = (sessionId: string | null) => stored(`draft:${sessionId ?? "new"}`, "");
+export const draftOf = (sessionId: string | null) => stored(`draft:${sessionId ?? NEW_SESSION}`, "");
+
+export const choicesOf = (sessionId: string | null) =>
+  stored(`choices:${sessionId ?? NEW_SESSION}`, NO_CHOICES);
+
+export function choose(sessionId: string | null, more: Choices): void {
+  const choices = choicesOf(sessionId);
+  choices.set({ ...choices.get(), ...more });
+}
 
 export function send(params: Params<"task.submit">): void {
   const letter = { key: newKey(), params };
@@ -25,7 +45,12 @@ export function send(params: Params<"task.submit">): void {
 
 /** Send again what an earlier page left. The keys make that harmless if it did arrive. */
 export function resendOutbox(): void {
-  for (const letter of outbox.get()) deliver(letter);
+  // Not before the token has worked: if it is someone else's, the outbox is emptied first.
+  const stop = gateway.watch(() => {
+    if (gateway.status !== "open") return;
+    stop();
+    for (const letter of outbox.get()) deliver(letter);
+  });
 }
 
 // Commands on one connection run concurrently, so each waits for the one before to keep their order.

@@ -4,16 +4,31 @@ import { useSyncExternalStore } from "react";
 interface Stored<T> {
   get(): T;
   set(value: T): void;
+  reset(): void;
   watch(watcher: () => void): () => void;
 }
 
 const PREFIX = "agentevolver:";
 const known = new Map<string, Stored<unknown>>();
+let storing = true;
 
 /** Return the one `Stored` of this name. Setting it to `initial` removes it from storage. */
 export function stored<T>(name: string, initial: T): Stored<T> {
   if (!known.has(name)) known.set(name, create(PREFIX + name, initial));
   return known.get(name) as Stored<T>;
+}
+
+/** Remove every value but those named. */
+export function forgetAllBut(...names: string[]): void {
+  for (const key of Object.keys(localStorage)) {
+    if (key.startsWith(PREFIX) && !names.includes(key.slice(PREFIX.length))) localStorage.removeItem(key);
+  }
+  for (const [name, value] of known) if (!names.includes(name)) value.reset();
+}
+
+/** Let this page write nothing more, since what it holds belongs to someone who has left. */
+export function stopStoring(): void {
+  storing = false;
 }
 
 export function useStored<T>(value: Stored<T>): T {
@@ -32,7 +47,9 @@ function create<T>(key: string, initial: T): Stored<T> {
   });
   return {
     get: () => current,
+    reset: () => adopt(initial),
     set(value) {
+      if (!storing) return;
       try {
         if (value === initial) localStorage.removeItem(key);
         else localStorage.setItem(key, JSON.stringify(value));

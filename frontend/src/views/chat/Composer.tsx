@@ -1,12 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
 import { ArrowUp, CornerDownRight, ListPlus, Paperclip, Square, X } from "lucide-react";
-import { useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { gateway } from "@/gateway/connection";
 import { useAction } from "@/gateway/queries";
 import type { SessionInfo } from "@/protocol/generated";
 import { chatAt } from "@/shell/addresses";
-import { draftOf, send } from "@/state/outbox";
+import { choicesOf, choose, draftOf, NO_CHOICES, send } from "@/state/outbox";
 import { useStored } from "@/state/stored";
 import type { Transcript } from "@/state/transcript";
 import { size } from "@/text/format";
@@ -15,33 +15,45 @@ import { notify } from "@/ui/Toasts";
 import { attach } from "./attachments";
 import { sends } from "./keys";
 import { AgentPicker, ModelPicker, ModePicker } from "./Pickers";
-import type { Place } from "./WorkspacePicker";
 
 interface Props {
   /** Without one, the first message starts a session. */
   session?: SessionInfo;
-  /** Where that new session will work. */
-  place?: Place;
   runningTask?: string | null;
   lastChoice?: Transcript["choice"];
 }
 
-export function Composer({ session, place = {}, runningTask, lastChoice }: Props) {
-  const draft = draftOf(session?.session_id ?? null);
+/** Each draft's attachments. Storage cannot hold a file, so they last as long as the page. */
+const attachments = new Map<string | null, File[]>();
+
+export function Composer({ session, runningTask, lastChoice }: Props) {
+  const draftId = session?.session_id ?? null;
+  const draft = draftOf(draftId);
   const text = useStored(draft);
-  const [files, setFiles] = useState<File[]>([]);
-  const [picked, setPicked] = useState<Transcript["choice"]>({});
-  const [firstMode, setFirstMode] = useState<SessionInfo["mode"]>();
-  const { agent, model } = { ...lastChoice, ...picked };
+  const [files, showFiles] = useState(attachments.get(draftId) ?? []);
+  const choices = useStored(choicesOf(draftId));
+  const { agent, model, mode: firstMode, place = {} } = { ...lastChoice, ...choices };
   const chooser = useRef<HTMLInputElement>(null);
   // Kept across a failed upload, so that trying again leaves no empty session behind.
-  const created = useRef<{ id: string; place: Place }>(undefined);
+  const created = useRef<{ id: string; place: string }>(undefined);
   const stop = useAction("task.cancel");
   const setMode = useAction("session.mode.set");
 
+  // Once the session's last task has the same choices, there is nothing left to keep.
+  const inForce = Boolean(session) && agent === lastChoice?.agent && model === lastChoice?.model;
+  useEffect(() => {
+    if (inForce && choices !== NO_CHOICES) choicesOf(draftId).set(NO_CHOICES);
+  }, [inForce, choices, draftId]);
+
+  function setFiles(chosen: File[]) {
+    attachments.set(draftId, chosen);
+    showFiles(chosen);
+  }
+
   async function begin(): Promise<string> {
-    if (created.current?.place !== place) {
-      created.current = { id: (await gateway.call("session.create", place)).session_id, place };
+    if (created.current?.place !== JSON.stringify(place)) {
+      const { session_id } = await gateway.call("session.create", place);
+      created.current = { id: session_id, place: JSON.stringify(place) };
     }
     const { id } = created.current;
     if (firstMode) await gateway.call("session.mode.set", { session_id: id, mode: firstMode });
@@ -59,7 +71,9 @@ export function Composer({ session, place = {}, runningTask, lastChoice }: Props
     async mutationFn(steer: boolean) {
       const sessionId = session?.session_id ?? (await begin());
       post(sessionId, steer, await attach(sessionId, files));
-      if (!session) navigate(chatAt(sessionId));
+      if (session) return;
+      choicesOf(null).set(NO_CHOICES);
+      navigate(chatAt(sessionId));
     },
     onError: (error) => notify({ tone: "danger", title: "Your message was not sent", detail: error.message }),
   });
@@ -127,13 +141,13 @@ export function Composer({ session, place = {}, runningTask, lastChoice }: Props
           <AgentPicker
             sessionId={session?.session_id}
             value={agent}
-            onChange={(agent) => setPicked({ ...picked, agent })}
+            onChange={(agent) => choose(draftId, { agent })}
           />
-          <ModelPicker value={model} onChange={(model) => setPicked({ ...picked, model })} />
+          <ModelPicker value={model} onChange={(model) => choose(draftId, { model })} />
           <ModePicker
             value={session?.mode ?? firstMode}
             onChange={(mode) =>
-              session ? setMode.mutate({ session_id: session.session_id, mode }) : setFirstMode(mode)
+              session ? setMode.mutate({ session_id: session.session_id, mode }) : choose(null, { mode })
             }
           />
         </div>

@@ -1,14 +1,15 @@
 import { FileSearch, ListChecks, Wrench } from "lucide-react";
-import { lazy, useState } from "react";
+import { lazy, useEffect } from "react";
 import { useSearchParams } from "wouter";
 import { useIsOperator, useRead } from "@/gateway/queries";
 import { Page } from "@/shell/Page";
-import { draftOf } from "@/state/outbox";
+import { choicesOf, choose, draftOf } from "@/state/outbox";
+import { useStored } from "@/state/stored";
 import { Callout } from "@/ui/Callout";
 import { Loaded } from "@/ui/States";
 import { TourButton } from "../setup/TourButton";
 import { Composer } from "./Composer";
-import { type Place, WorkspacePicker } from "./WorkspacePicker";
+import { WorkspacePicker } from "./WorkspacePicker";
 
 const FirstRun = lazy(() => import("../setup/FirstRun"));
 
@@ -33,8 +34,15 @@ const IDEAS = [
 export function Home() {
   const isOperator = useIsOperator();
   const models = useRead("model.providers", {});
-  const [place, setPlace] = useState<Place>({});
-  const [query] = useSearchParams();
+  const { place = {} } = useStored(choicesOf(null));
+  const [query, setQuery] = useSearchParams();
+  const agent = query.get("agent");
+  // A link's agent is a choice like any other, made once.
+  useEffect(() => {
+    if (!agent) return;
+    choose(null, { agent });
+    setQuery({}, { replace: true });
+  }, [agent, setQuery]);
   const firstRun = isOperator && models.data?.configured === false;
   return (
     <Page
@@ -59,8 +67,8 @@ export function Home() {
                 </Callout>
               )}
               <div className="space-y-1">
-                <WorkspacePicker value={place} onChange={setPlace} />
-                <Composer place={place} lastChoice={{ agent: query.get("agent") ?? undefined }} />
+                <WorkspacePicker value={place} onChange={(place) => choose(null, { place })} />
+                <Composer />
               </div>
               <div className="grid gap-2.5 sm:grid-cols-3">
                 {IDEAS.map(({ icon: Icon, title, text }) => (

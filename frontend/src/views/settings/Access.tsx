@@ -45,7 +45,7 @@ export function Tokens() {
                     method="token.revoke"
                     verb="Revoke"
                     name={name}
-                    consequence="Its open connections close at once. Their sessions remain."
+                    consequence="Their connections close, and their tasks and background jobs end. Their sessions and memory remain."
                   />
                 </li>
               ))}
@@ -62,6 +62,7 @@ export function Tokens() {
 
 function NewTokenDialog({ onClose }: { onClose(): void }) {
   const [role, setRole] = useState<NewToken["role"]>("user");
+  const [used, setUsed] = useState<{ name: string; warning: string }>();
   const create = useAction("token.create", { inline: true });
   if (create.data) {
     return (
@@ -77,13 +78,41 @@ function NewTokenDialog({ onClose }: { onClose(): void }) {
       </Dialog>
     );
   }
+  if (used) {
+    return (
+      <Dialog
+        danger
+        title={`Is this the same ${used.name}?`}
+        description={`${used.warning} For someone else, choose another name.`}
+        confirm="Yes, pass them on"
+        action={create}
+        onClose={() => {
+          setUsed(undefined);
+          create.reset();
+        }}
+        onConfirm={() => create.mutate({ name: used.name, role, inherit: true })}
+      />
+    );
+  }
+  function ask(name: string) {
+    create.mutate(
+      { name, role, inherit: false },
+      {
+        onError({ details, message }) {
+          if (!details.inherits) return;
+          setUsed({ name, warning: message });
+          create.reset();
+        },
+      },
+    );
+  }
   return (
     <Dialog
       title="New token"
       confirm="Create"
       action={create}
       onClose={onClose}
-      onConfirm={(fields) => create.mutate({ name: String(fields.get("name")), role })}
+      onConfirm={(fields) => ask(String(fields.get("name")))}
     >
       <Field label="Name" name="name" required maxLength={64} hint="Letters, digits and . _ @ -" />
       <div className="space-y-1.5">

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { Fragment, useState } from "react";
-import { gateway } from "@/gateway/connection";
+import { gateway, touring } from "@/gateway/connection";
 import { refresh, useRead } from "@/gateway/queries";
 import type { ProviderInfo, ProviderList } from "@/protocol/generated";
 import { duration } from "@/text/format";
@@ -13,51 +13,42 @@ import { notify } from "@/ui/Toasts";
 
 export function ModelForm() {
   const providers = useRead("model.providers", {});
-  const addresses = useRead("config.get", { key: "models.base_urls" });
-  return (
-    <Loaded query={addresses}>
-      {({ value }) =>
-        providers.data && <Form list={providers.data} addresses={value as Record<string, string>} />
-      }
-    </Loaded>
-  );
+  if (touring) {
+    return (
+      <Callout tone="neutral" title="The tour’s model is scripted">
+        Nothing here is kept. Leave the tour to connect a model of your own.
+      </Callout>
+    );
+  }
+  return <Loaded query={providers}>{(list) => <Form list={list} />}</Loaded>;
 }
 
-/** Try the key, address and model, and save them only once the model has answered. */
-async function connect(provider: ProviderInfo, savedAddress: string, fields: FormData): Promise<void> {
+/** The server tries the key, address and model, and saves them only once the model has answered. */
+async function connect(provider: ProviderInfo, fields: FormData): Promise<void> {
   const [key, address, name] = ["key", "address", "model"].map((field) =>
     String(fields.get(field) ?? "").trim(),
   );
   const model = `${provider.name}:${name}`;
-  const probe = await gateway.call("model.test", { model, key: key || null, base_url: address });
+  // The address is shown without its password, so an unchanged one is left for the server to fill in.
+  const base_url = address === provider.address ? null : address;
+  const { probe, overridden } = await gateway.call("model.save", { model, key: key || null, base_url });
   if (!probe.ok) throw new Error(`${probe.message.replace(/\.?$/, ".")} Nothing was saved.`);
-
-  const hidden: string[] = [];
-  if (key && provider.key_variable) {
-    const secret = await gateway.call("secret.set", { name: provider.key_variable, value: key });
-    if (secret.overridden)
-      hidden.push(`The server’s environment sets ${secret.name}, which is used instead.`);
-  }
-  if (address !== savedAddress) {
-    await gateway.call("config.set", { key: `models.base_urls.${provider.name}`, value: address || null });
-  }
-  const { overridden } = await gateway.call("config.set", { key: "model", value: model });
-  if (overridden.length) hidden.push("A flag or AGENTEVOLVER_MODEL still chooses the default.");
   notify({
-    tone: hidden.length ? "warning" : "success",
-    lasting: hidden.length > 0,
+    tone: overridden.length ? "warning" : "success",
+    lasting: overridden.length > 0,
     title: `${model} answered in ${duration(probe.latency_s * 1000)}`,
-    detail: hidden.join(" ") || "It is now the default model.",
+    detail: overridden.length
+      ? `It is saved, but the server has ${overridden.join(" and ")} set, and goes by that until you unset it.`
+      : "It is now the default model.",
   });
 }
 
-function Form({ list, addresses }: { list: ProviderList; addresses: Record<string, string> }) {
+function Form({ list }: { list: ProviderList }) {
   const [defaultProvider, ...defaultName] = list.model.split(":");
   const [chosen, setChosen] = useState(defaultProvider);
   const provider = list.providers.find((each) => each.name === chosen) ?? (list.providers[0] as ProviderInfo);
-  const savedAddress = addresses[provider.name] ?? "";
   const test = useMutation({
-    mutationFn: (fields: FormData) => connect(provider, savedAddress, fields),
+    mutationFn: (fields: FormData) => connect(provider, fields),
     onSettled: () => refresh(),
   });
   return (
@@ -103,17 +94,18 @@ function Form({ list, addresses }: { list: ProviderList; addresses: Record<strin
               type="password"
               autoComplete="new-password"
               required={!provider.configured}
-              placeholder={provider.configured ? "Leave empty to keep things as they are" : undefined}
+              placeholder={provider.configured ? "Leave empty to keep the present key" : undefined}
               hint="Kept on the server, and never shown again."
             />
           )}
           <Field
-            label="Address (optional)"
+            key={provider.address}
+            label="Address"
             name="address"
             type="url"
-            defaultValue={savedAddress}
-            placeholder="http://127.0.0.1:8080/v1"
-            hint="For a local server or a proxy."
+            defaultValue={provider.address ?? ""}
+            placeholder="The provider’s own"
+            hint="The key goes only here. Change it for a local server or a proxy."
           />
         </Fragment>
       </div>
