@@ -24,7 +24,7 @@ async def open_branch(journal: Journal, agent: str, request: str, caller: Contex
     assert journal.branch is not None
     above = caller.require(Journal)
     await above.flush()
-    history = History(await journal.news(skip=DELTAS))
+    history = History(await journal.read_new(skip=DELTAS))
     if history.delegation is None:
         journal.post(
             AgentStarted(
@@ -35,7 +35,7 @@ async def open_branch(journal: Journal, agent: str, request: str, caller: Contex
                 request=request,
             )
         )
-        history.read(await journal.news(skip=DELTAS))
+        history.read(await journal.read_new(skip=DELTAS))
     return history
 
 

@@ -54,7 +54,7 @@ class Run:
 
     async def catch_up(self) -> None:
         """Put all that was posted on disk, and bring the history and the ledger level with the log."""
-        self.history.read(await self.journal.news(skip=DELTAS))
+        self.history.read(await self.journal.read_new(skip=DELTAS))
         self.ledger.note(self.journal.branch, self.history.steps, self.history.usage)
 
 

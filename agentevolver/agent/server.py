@@ -42,7 +42,7 @@ class Runner:
 
     async def prepare(self, agent: Agent, ctx: Context) -> Run:
         """Take up the task that was last started in the context's journal, from wherever it stands."""
-        history = History(await ctx.require(Journal).news(skip=DELTAS))
+        history = History(await ctx.require(Journal).read_new(skip=DELTAS))
         return await self._prepare(agent, ctx, history, ctx.model or history.model or agent.model, None)
 
     async def proceed(self, run: Run) -> Outcome:

@@ -19,7 +19,7 @@ from agentevolver.session import TaskSettings, Worker, next_task
 from agentevolver.store import Row, Store, Transaction, new_id
 
 from .connection import reason_of
-from .types import RELEASE, RUN_TASK, ClusterSettings, Holdings, RunRequest, RunResult
+from .types import RELEASE, RUN_TASK, ClusterSettings, RunRequest, RunResult, SessionResources
 from .workflow import SessionWorkflow
 
 logger = logging.getLogger(__name__)
@@ -48,12 +48,18 @@ class ActivityRunner:
     """Use it with `async with`. It polls the cluster's queue, and one that only this process has."""
 
     def __init__(
-        self, client: Client, queue: str, worker: Worker, store: Store, config: Config, holdings: Holdings
+        self,
+        client: Client,
+        queue: str,
+        worker: Worker,
+        store: Store,
+        config: Config,
+        resources: SessionResources,
     ) -> None:
         self._worker = worker
         self._store = store
         self._config = config
-        self._holdings = holdings
+        self._resources = resources
         self._private = f"{queue}-{new_id('w')}"
         self._heartbeat_s = config.section(ClusterSettings).takeover_s / HEARTBEATS_PER_TAKEOVER
         max_running = config.section(TaskSettings).max_running
@@ -142,11 +148,11 @@ class ActivityRunner:
     @activity.defn(name=RELEASE)
     async def _release(self, session_id: str) -> None:
         await self._worker.follow_ups.cancel(session_id)
-        await self._holdings.release(session_id)
+        await self._resources.release(session_id)
 
     def _holds(self, session_id: str) -> bool:
         following = session_id in self._worker.follow_ups.running.values()
-        return not self._closing and (following or self._holdings.exist(session_id))
+        return not self._closing and (following or self._resources.exist(session_id))
 
     async def _attempt(
         self, request: RunRequest, turn: int, stayed: bool, earlier: _Attempt | None
@@ -156,8 +162,8 @@ class ActivityRunner:
         try:
             if earlier:  # Temporal has given up on it, though it may not have said so yet.
                 await asyncio.wait([earlier.cancel()])
-            if not stayed and self._holdings.exist(session_id):
-                await self._holdings.release(session_id)  # They may be stale: the session has been away.
+            if not stayed and self._resources.exist(session_id):
+                await self._resources.release(session_id)  # They may be stale: the session has been away.
             # A key or a setting may have been saved on a gateway a moment ago.
             self._config.reload()
             async with self._slots:
@@ -167,7 +173,7 @@ class ActivityRunner:
             if row is None or row["id"] != request.task_id:
                 return None if row is None else str(row["id"])
         except asyncio.CancelledError:
-            await self._holdings.release(session_id)
+            await self._resources.release(session_id)
             raise
         except Unavailable as outage:
             logger.warning("Task %s has to wait. %s", request.task_id, outage)

@@ -9,7 +9,7 @@ from agentevolver.config import Config, ConfigError
 from agentevolver.session import Worker
 from agentevolver.store import Store
 
-from .types import Holdings
+from .types import SessionResources
 from .volume import join
 
 if TYPE_CHECKING:
@@ -21,11 +21,11 @@ _CANCELLED = "cancelled:"
 class Node:
     """The `TaskQueue` of a cluster. Every node hands tasks to Temporal; a worker also takes them."""
 
-    def __init__(self, worker: Worker, store: Store, config: Config, holdings: Holdings) -> None:
+    def __init__(self, worker: Worker, store: Store, config: Config, resources: SessionResources) -> None:
         self._worker = worker
         self._store = store
         self._config = config
-        self._holdings = holdings
+        self._resources = resources
         self._stack = AsyncExitStack()
 
     async def start(self) -> None:
@@ -43,7 +43,7 @@ class Node:
         from .activities import ActivityRunner
 
         runner = ActivityRunner(
-            self._client, self._queue, self._worker, self._store, self._config, self._holdings
+            self._client, self._queue, self._worker, self._store, self._config, self._resources
         )
         return (await self._stack.enter_async_context(runner)).ended
 

@@ -19,7 +19,7 @@ class ClusterSettings(Section):
 
 
 @dataclass(frozen=True, slots=True)
-class Holdings:
+class SessionResources:
     """What a process keeps for sessions between their tasks: open environments and background jobs."""
 
     exist: Callable[[str], bool]
@@ -35,7 +35,7 @@ class WorkflowState:
     task_id: str | None = None
     """The task that is probably next. The database has the last word."""
     holder: str | None = None
-    """The private queue of the worker that has the session's holdings."""
+    """The private queue of the worker that has the session's resources."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from temporalio.exceptions import ActivityError, CancelledError
 from .types import RELEASE, RUN_TASK, RunRequest, RunResult, WorkflowState
 
 HOLDER_WAIT = timedelta(seconds=5)
-"""How long a task waits for the worker that has its session's holdings, before any other may take it."""
+"""How long a task waits for the worker that has its session's resources, before any other may take it."""
 HOLDER_REMEMBERED = timedelta(days=1)
 RELEASE_TIMEOUT = timedelta(seconds=45)
 MAX_HISTORY_EVENTS = 200

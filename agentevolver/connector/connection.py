@@ -15,7 +15,7 @@ from .command import command_for
 from .types import McpSettings, ServerSpec, State
 
 if TYPE_CHECKING:
-    from .link import Link
+    from .client import McpClient
 
 logger = logging.getLogger(__name__)
 
@@ -41,21 +41,21 @@ class Connection:
         self.warnings: list[str] = []
         self.is_down = False
         """Whether it failed and has not connected since. A retry leaves this set, so prompts do not flap."""
-        self.expected = asyncio.Event()
+        self.wait_over = asyncio.Event()
         """Set once tasks need wait no longer for it: it has connected or failed, or it is slow."""
         self._config = config
-        self._link: Link | None = None
+        self._client: McpClient | None = None
         self._output = b""
         self._settled = asyncio.Event()
-        self._attention = asyncio.Event()
-        """The tools have changed, or the link has broken."""
+        self._changed = asyncio.Event()
+        """The tools have changed, or the connection has broken."""
         self._retry = asyncio.Event()
         """A call is waiting, so the back-off is skipped."""
         self._broken = False
         self._closing = False
         self._deadline: asyncio.Timeout | None = None
         """Bounds the start. Closing brings it forward, which cancels once where `cancel` might twice."""
-        self.task = asyncio.create_task(self._keep(after), name=f"mcp:{name}")
+        self.task = asyncio.create_task(self._keep_connected(after), name=f"mcp:{name}")
 
     def close(self) -> None:
         """Begin to stop. `task` ends once the server has."""
@@ -69,36 +69,36 @@ class Connection:
         await self._settled.wait()
 
     async def _call(self, tool: str, arguments: dict[str, Any]) -> Response:
-        if self.spec.transport == "stdio" and self._link is not None:
+        if self.spec.transport == "stdio" and self._client is not None:
             try:
                 command_for(self.spec, self._config.home)
             except Unavailable:
-                self._break()  # Its folder has become a workspace since it started.
+                self._mark_broken()  # Its folder has become a workspace since it started.
                 raise
-        if self._link is None and not self._closing:
-            self._become("connecting")
+        if self._client is None and not self._closing:
+            self._set_state("connecting")
             self._retry.set()
         await self.settle()
-        link = self._link
-        if link is None:
+        client = self._client
+        if client is None:
             raise Unavailable(f"The MCP server {self.name} is not connected, so the call was not run.")
         try:
-            return await link.call(tool, arguments, self.spec.timeout_s)
+            return await client.call(tool, arguments, self.spec.timeout_s)
         except ConnectionError:
-            if link is self._link:
-                self._break()
+            if client is self._client:
+                self._mark_broken()
             raise Unavailable(
                 f"The connection to the MCP server {self.name} broke. The call may have had its effect."
             ) from None
 
-    async def _keep(self, after: asyncio.Task[None] | None) -> None:
+    async def _keep_connected(self, after: asyncio.Task[None] | None) -> None:
         try:
-            for module in ("link", "transports", "tools"):
+            for module in ("client", "transports", "tools"):
                 await asyncio.to_thread(import_module, f"{__package__}.{module}")
             if after is not None:
                 await asyncio.wait([after])
             wait_s = self._config.section(McpSettings).wait_s
-            asyncio.get_running_loop().call_later(wait_s, self.expected.set)
+            asyncio.get_running_loop().call_later(wait_s, self.wait_over.set)
             delay_s = 0.0
             while not self._closing:
                 began = time.monotonic()
@@ -106,43 +106,44 @@ class Connection:
                 if was_up and (self._retry.is_set() or time.monotonic() - began > STEADY_S):
                     delay_s = 0
                 if delay_s or not was_up:
-                    await self._rest(delay_s or 1)
+                    await self._back_off(delay_s or 1)
                 delay_s = min(2 * delay_s or 2, MAX_RETRY_S)
         finally:
-            self._become("failed")
+            self._set_state("failed")
 
-    async def _rest(self, delay_s: float) -> None:
-        self._become("failed")
+    async def _back_off(self, delay_s: float) -> None:
+        self._set_state("failed")
         if not self._closing:
             self._retry.clear()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._retry.wait(), delay_s)
 
     async def _attempt(self) -> bool:
-        """Connect, and stay until the link breaks or this is closed. Return whether it was ever up."""
-        from .link import Link
+        """Connect, and stay until the connection breaks or this is closed. Return whether it was ever up."""
+        from .client import McpClient
         from .transports import open_transport
 
         self._output, self._broken, was_up = b"", False, False
-        self._become("connecting")
+        self._set_state("connecting")
         reason = "The connection was lost."
         try:
-            link = Link(
-                open_transport(self.spec, self._config.home, self._hear, self._break), self._attention.set
+            client = McpClient(
+                open_transport(self.spec, self._config.home, self._keep_output, self._mark_broken),
+                self._changed.set,
             )
-            async with asyncio.timeout(self.spec.start_timeout_s) as self._deadline, link.connected():
+            async with asyncio.timeout(self.spec.start_timeout_s) as self._deadline, client.connected():
                 try:
-                    await self._list_tools(link)
+                    await self._list_tools(client)
                     if not self._closing:
                         self._deadline.reschedule(None)
-                    self._link, self.error, was_up = link, None, True
+                    self._client, self.error, was_up = client, None, True
                     self._retry.clear()
-                    self._become("connected")
-                    await self._follow(link)
+                    self._set_state("connected")
+                    await self._follow(client)
                 finally:
-                    self._link = None
-                    self._become("connecting")
-                    self._disarm()
+                    self._client = None
+                    self._set_state("connecting")
+                    self._cancel_deadline()
         except Exception as error:
             reason = _explain(error, self.spec)
         self._deadline = None
@@ -150,50 +151,50 @@ class Connection:
             self._report(reason)
         return was_up
 
-    def _disarm(self) -> None:
+    def _cancel_deadline(self) -> None:
         """Let nothing interrupt the SDK while it stops the server."""
         deadline, self._deadline = self._deadline, None
         if deadline is not None and not deadline.expired():
             deadline.reschedule(None)
 
-    async def _follow(self, link: "Link") -> None:
+    async def _follow(self, client: "McpClient") -> None:
         while not self._broken:
-            await self._attention.wait()
+            await self._changed.wait()
             if not self._broken:
                 async with asyncio.timeout(self.spec.start_timeout_s):
-                    await self._list_tools(link)
+                    await self._list_tools(client)
                 await asyncio.sleep(MIN_RELIST_S)
 
-    async def _list_tools(self, link: "Link") -> None:
+    async def _list_tools(self, client: "McpClient") -> None:
         from .tools import make_tools
 
-        self._attention.clear()
-        declarations, unread = await link.declarations()
+        self._changed.clear()
+        declarations, unread = await client.declarations()
         tools, unusable = await asyncio.to_thread(make_tools, self.name, self.spec, declarations, self._call)
         self.tools, self.warnings = tools, unread + unusable
 
-    def _become(self, state: State) -> None:
+    def _set_state(self, state: State) -> None:
         self.state = state
         if state == "connecting":
             self._settled.clear()
         else:
             self.is_down = state == "failed"
             self._settled.set()
-            self.expected.set()
+            self.wait_over.set()
 
-    def _break(self) -> None:
-        self._broken, self._link = True, None
-        self._attention.set()
+    def _mark_broken(self) -> None:
+        self._broken, self._client = True, None
+        self._changed.set()
         if self.state == "connected":
-            self._become("connecting")
+            self._set_state("connecting")
 
-    def _hear(self, output: bytes) -> None:
+    def _keep_output(self, output: bytes) -> None:
         self._output = (self._output + output)[-KEPT_OUTPUT_BYTES:]
 
     def _report(self, reason: str) -> None:
         redact = self._config.redactor.redact
-        last_words = " ".join(redact(self._output.decode(errors="replace")).split())[-SHOWN_CHARS:]
-        error = f"{redact(reason)[:SHOWN_CHARS]} {last_words}".strip()
+        output = " ".join(redact(self._output.decode(errors="replace")).split())[-SHOWN_CHARS:]
+        error = f"{redact(reason)[:SHOWN_CHARS]} {output}".strip()
         if error != self.error:
             logger.warning("The MCP server %s failed. %s", self.name, error)
         self.error = error

@@ -33,7 +33,7 @@ _SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth|cookie|(?:^|_
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ConfiguredServer:
     """What the file says of one server. Without a `spec` it is either broken or switched off."""
 
     spec: ServerSpec | None = None
@@ -41,7 +41,7 @@ class Entry:
     warnings: tuple[str, ...] = ()
 
 
-def read_servers(path: Path, config: Config) -> dict[str, Entry]:
+def read_servers(path: Path, config: Config) -> dict[str, ConfiguredServer]:
     """Return the entries by name. Raises `ConfigError` only if the file as a whole cannot be read."""
     document = _parse(read_settings_file(path), path)
     servers = document.get("mcpServers", document.get("servers")) if isinstance(document, dict) else None
@@ -80,12 +80,12 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _entry(written: object, config: Config) -> Entry:
+def _entry(written: object, config: Config) -> ConfiguredServer:
     if not isinstance(written, dict):
-        return Entry(error="Its entry must be an object with a command or a url.")
+        return ConfiguredServer(error="Its entry must be an object with a command or a url.")
     given = {key: value for key, value in written.items() if value is not None}
     if given.get("disabled") is True or given.get("enabled") in (False, "false"):
-        return Entry()
+        return ConfiguredServer()
     warnings = tuple(
         f"The key {key[:64]!r} is not known, and was ignored." for key in sorted(given.keys() - _KEYS)
     )
@@ -94,13 +94,13 @@ def _entry(written: object, config: Config) -> Entry:
             {key: _filled(key, given[key], config) for key in given.keys() & _KEYS}
         )
     except ValidationError as error:
-        return Entry(error=f"Its entry is wrong: {describe_invalid(error)}.", warnings=warnings)
+        return ConfiguredServer(error=f"Its entry is wrong: {describe_invalid(error)}.", warnings=warnings)
     except ConfigError as error:
-        return Entry(error=error.message, warnings=warnings)
+        return ConfiguredServer(error=error.message, warnings=warnings)
     for name, value in (*spec.env.items(), *spec.headers.items()):
         if _SECRET_NAME.search(name) and not value.startswith(("/", "http://", "https://")):
             config.redactor.add_foreign(value.removeprefix("Bearer "))
-    return Entry(None if spec.disabled else spec, warnings=warnings)
+    return ConfiguredServer(None if spec.disabled else spec, warnings=warnings)
 
 
 def _filled(key: str, value: object, config: Config) -> object:

@@ -10,7 +10,7 @@ from agentevolver.config import Config, ConfigError
 from agentevolver.tool import Handle, ToolSource
 
 from .connection import Connection
-from .file import Entry, read_servers
+from .file import ConfiguredServer, read_servers
 from .names import prefix
 from .types import ServerSpec, ServerStatus, admits
 
@@ -27,7 +27,7 @@ class Connectors(ToolSource):
         self.problem: str | None = None
         """Why the file on disk is not the one in force, if it is not."""
         self._config = config
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, ConfiguredServer] = {}
         self._connections: dict[str, Connection] = {}
         self._stopping: dict[str, asyncio.Task[None]] = {}
         self._stack = AsyncExitStack()
@@ -86,7 +86,7 @@ class Connectors(ToolSource):
         tools: list[Handle] = []
         for name, connection in sorted(self._connections.items()):
             if _serves(connection, ctx):
-                await connection.expected.wait()
+                await connection.wait_over.wait()
                 if connection is self._connections.get(name) and not connection.is_down:
                     tools += connection.tools.values()
         return tools
@@ -113,7 +113,7 @@ class Connectors(ToolSource):
         self._stopping = {name: task for name, task in self._stopping.items() if not task.done()}
         self._stopping[name] = connection.task  # It waits for its predecessor, so one is enough.
 
-    def _status(self, name: str, entry: Entry) -> ServerStatus:
+    def _status(self, name: str, entry: ConfiguredServer) -> ServerStatus:
         connection = self._connections.get(name)
         if connection is None:
             state = "failed" if entry.error else "disabled"

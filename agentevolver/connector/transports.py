@@ -1,4 +1,4 @@
-"""Reaching a server: a child process on a leash, or an address. Importing this imports the SDK."""
+"""Reaching a server: a child process under a watchdog, or an address. Importing this imports the SDK."""
 
 import asyncio
 import os
@@ -17,7 +17,7 @@ from .command import command_for
 from .types import ServerSpec
 
 MAX_EVENT_BYTES = 16 * 1024 * 1024
-_LEASH = Path(__file__).with_name("leash.py")
+_WATCHDOG = Path(__file__).with_name("watchdog.py")
 
 
 @asynccontextmanager
@@ -61,7 +61,7 @@ async def _child(
     command = command_for(spec, home)
     parameters = StdioServerParameters(
         command=sys.executable,
-        args=["-I", "-S", str(_LEASH), str(os.getpid()), *command.argv],
+        args=["-I", "-S", str(_WATCHDOG), str(os.getpid()), *command.argv],
         env=command.env,
         cwd=command.cwd,
     )
@@ -84,7 +84,7 @@ async def _child(
     try:
         with open(writing, "w") as errors:
             async with stdio_client(parameters, errors) as streams:
-                errors.close()  # Now the pipe ends when the leash does.
+                errors.close()  # Now the pipe ends when the watchdog does.
                 yield streams
     finally:
         drain()

@@ -79,7 +79,7 @@ class Journal:
             tx, self.stream, *payloads, task_id=self.task_id, branch=self.branch, fence=self.fence
         )
 
-    async def news(self, *, skip: Collection[str] = ()) -> list[Event]:
+    async def read_new(self, *, skip: Collection[str] = ()) -> list[Event]:
         """Flush, then return this branch's events that earlier calls have not, whoever wrote them.
 
         The first call reads the stream. Later ones read it only where numbers are missing among this

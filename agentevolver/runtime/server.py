@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 from agentevolver.agent import Agents, Runner, agent_manager, middleware_manager
 from agentevolver.approval import Approvals, Hosts
 from agentevolver.capability import Catalogue, Manager
-from agentevolver.cluster import Holdings, Node
+from agentevolver.cluster import Node, SessionResources
 from agentevolver.config import Config
 from agentevolver.connector import Connectors
 from agentevolver.environment import ActionTools, Environments, environment_manager
@@ -129,13 +129,13 @@ class Runtime:
     def _choose_queue(self) -> TaskQueue:
         if not self.config.settings.temporal_address:
             return EmbeddedQueue(self.worker, self.store, self.config)
-        holdings = Holdings(
+        resources = SessionResources(
             lambda session_id: (
                 self.environments.has_open(session_id) or bool(self.sandbox.jobs.of(session_id))
             ),
             self.sessions.release,
         )
-        return Node(self.worker, self.store, self.config, holdings)
+        return Node(self.worker, self.store, self.config, resources)
 
     async def _start(self, part: P) -> P:
         await part.start()

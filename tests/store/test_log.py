@@ -124,14 +124,14 @@ async def test_a_journal_that_lost_its_fence_appends_nothing(log):
 
 async def test_a_journal_hears_what_others_wrote_in_its_branch(log):
     journal = Journal(log, "s")
-    await journal.news()
+    await journal.read_new()
     await journal.append(Noted(value="mine"))
     await log.append("s", Noted(value="theirs"))
     await journal.branching("aside").append(Noted(value="a sub-agent's"))
     journal.post(Noted(value="mine again"))
 
-    assert [event.payload["value"] for event in await journal.news()] == ["mine", "theirs", "mine again"]
-    assert await journal.news() == []
+    assert [event.payload["value"] for event in await journal.read_new()] == ["mine", "theirs", "mine again"]
+    assert await journal.read_new() == []
 
 
 # On PostgreSQL commits are reported in any order, so each follower reads the database.

@@ -22,16 +22,16 @@ RELISTEN_S = 5.0
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
-class Link:
+class McpClient:
     def __init__(self, transport: AbstractAsyncContextManager[Any], on_change: Callable[[], None]) -> None:
-        """`on_change` hears that the server's tools may have changed."""
+        """`on_change` is called when the server's tools may have changed."""
         self._on_change = on_change
         self._listed: list[object] = []
-        self._client = Client(
+        self._sdk = Client(
             transport,
             client_info=wire.Implementation(name="agentevolver", version=version("agentevolver")),
-            message_handler=self._notice,
-            middleware=[self._screen],
+            message_handler=self._on_message,
+            middleware=[self._intercept_tool_list],
             validate_tool_results=False,
             cache=None,
         )
@@ -39,7 +39,7 @@ class Link:
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
         """Enter and leave this in one task."""
-        async with self._client, asyncio.TaskGroup() as group:
+        async with self._sdk, asyncio.TaskGroup() as group:
             listener = group.create_task(self._listen())
             try:
                 yield
@@ -49,11 +49,11 @@ class Link:
     async def declarations(self) -> tuple[list[Declaration], list[str]]:
         """Return the server's tools, and why any were left out."""
         self._listed, cursor = [], None
-        if self._client.server_capabilities.tools is None:
+        if self._sdk.server_capabilities.tools is None:
             return [], ["It offers no tools."]
         warnings = []
         for _ in range(MAX_PAGES):
-            cursor = (await self._client.list_tools(cursor=cursor)).next_cursor
+            cursor = (await self._sdk.list_tools(cursor=cursor)).next_cursor
             if not cursor or len(self._listed) > MAX_TOOLS:
                 break
         if cursor or len(self._listed) > MAX_TOOLS:
@@ -68,9 +68,9 @@ class Link:
         return found, warnings
 
     async def call(self, name: str, arguments: dict[str, Any], timeout_s: float) -> Response:
-        """Raise `ConnectionError` if the link is of no further use."""
+        """Raise `ConnectionError` if the connection is of no further use."""
         try:
-            result = await self._client.call_tool(name, arguments, timeout_s)
+            result = await self._sdk.call_tool(name, arguments, timeout_s)
         except (ConnectionClosedError, SessionNotFoundError) as error:
             raise ConnectionError(str(error)) from None
         except RequestTimeoutError:
@@ -85,7 +85,7 @@ class Link:
             ) from None
         return _response(result)
 
-    async def _screen(self, message: Any, send: Any) -> Any:
+    async def _intercept_tool_list(self, message: Any, send: Any) -> Any:
         """Take the tools as they were written, since the SDK rejects a whole list for one malformed tool."""
         result = await send(message)
         if message.method != "tools/list" or not isinstance(result.get("tools"), list):
@@ -93,18 +93,18 @@ class Link:
         self._listed += result["tools"]
         return {**result, "tools": [tool for tool in map(_essentials, result["tools"]) if tool]}
 
-    async def _notice(self, message: object) -> None:
+    async def _on_message(self, message: object) -> None:
         """Servers of the older revisions announce a change unasked."""
         if isinstance(message, wire.ToolListChangedNotification):
             self._on_change()
 
     async def _listen(self) -> None:
         """Newer ones announce it only to a subscriber, and repeat nothing that was missed."""
-        tools = self._client.server_capabilities.tools
+        tools = self._sdk.server_capabilities.tools
         with suppress(ListenNotSupportedError, MCPError):
             while tools and tools.list_changed:
                 with suppress(SubscriptionLost):
-                    async with self._client.listen(tools_list_changed=True) as changes:
+                    async with self._sdk.listen(tools_list_changed=True) as changes:
                         self._on_change()
                         async for _ in changes:
                             self._on_change()

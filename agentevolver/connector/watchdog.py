@@ -1,6 +1,6 @@
 """Run a stdio server so that nothing it started outlives it, or outlives the runtime.
 
-`python leash.py RUNTIME_PID COMMAND…`, as the leader of a new process group. The server inherits the
+`python watchdog.py RUNTIME_PID COMMAND…`, as the leader of a new process group. The server inherits the
 standard streams, so no message passes through here. A runtime that is killed cannot clean up, and a
 server may ignore the end of its input: that is why a third process must watch.
 """
