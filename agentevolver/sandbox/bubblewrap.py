@@ -103,6 +103,11 @@ def _open_exactly(path: Path, held: ExitStack) -> int | None:
 @cache
 def _options(program: str) -> frozenset[str]:
     shown = subprocess.run(
-        [program, "--help"], capture_output=True, text=True, timeout=_HELP_TIMEOUT_S, env={}
+        [program, "--help"],
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=_HELP_TIMEOUT_S,
+        env={},
     )
     return frozenset(shown.stdout.split())
