@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from agentevolver.agent import DELTAS
 from agentevolver.approval import Modes
-from agentevolver.capability import Context, InvalidRequest, NotFound, User
+from agentevolver.capability import Context, Forbidden, InvalidRequest, NotFound, User
 from agentevolver.config import Config
 from agentevolver.event import Log
 from agentevolver.sandbox import remove
@@ -147,17 +148,30 @@ class Sessions:
     async def context(self, session_id: str, user: User | None = None) -> Context:
         """Return the context of work in a session, which is done as its owner whoever asked for it."""
         session = await self.get(session_id, user)
+        self._require_offered(session, session.owner)
         return Context(
             self._folder(session), session.id, session.owner, source=session.source, services=self._services
         )
 
     async def workspace(self, session_id: str, user: User) -> Workspace:
-        return Workspace(self._folder(await self.get(session_id, user)), self._home)
+        session = await self.get(session_id, user)
+        self._require_offered(session, user)
+        return Workspace(self._folder(session), self._home)
 
     def offered(self, user: User) -> dict[str, NamedWorkspace]:
         """Return the named workspaces in which this user may start a session."""
         named = self._config.section(WorkspaceSettings).named
         return {name: offer for name, offer in sorted(named.items()) if offer.admits(user)}
+
+    def _require_offered(self, session: Session, user: User) -> None:
+        """A session gives a user no more of an operator's folder than they would be offered today."""
+        if session.owns_workspace or user.is_operator:
+            return
+        offered = (os.path.realpath(os.path.expanduser(each.path)) for each in self.offered(user).values())
+        if str(session.workspace) not in offered:
+            raise Forbidden(
+                f"This session's folder is no longer offered to {user.name}."
+            )
 
     def _folder(self, session: Session) -> Path:
         if session.owns_workspace:

@@ -182,6 +182,34 @@ async def test_users_reach_an_operators_folder_only_by_a_name_that_is_offered_to
             await analyst.call("session.create", workspace=str(reports))
 
 
+async def test_withdrawing_an_offer_shuts_the_folder_to_sessions_that_are_already_there(served, tmp_path):
+    (tmp_path / "payroll").mkdir()
+    (tmp_path / "payroll/march.csv").write_text("salaries")
+    analyst = await served.connect_as("analyst")
+
+    def offer_to(name):
+        table = f'[workspaces.named.payroll]\npath = "{tmp_path}/payroll"\nusers = ["{name}"]\n'
+        served.runtime.config.write(table)
+
+    offer_to("analyst")
+    session = {"session_id": (await analyst.call("session.create", workspace_name="payroll"))["session_id"]}
+    fork = {"session_id": (await analyst.call("session.fork", **session))["session_id"]}
+    offer_to("reviewer")
+
+    for each in (session, fork):
+        for method, params in [
+            ("workspace.read", {"path": "march.csv"}),
+            ("tool.call", {"name": "read_file", "arguments": {"path": "march.csv"}}),
+            ("task.submit", {"content": "Read it."}),
+        ]:
+            with pytest.raises(Forbidden, match="no longer offered"):
+                await analyst.call(method, **each, **params)
+    assert (await analyst.call("session.events", **session))["events"]
+    assert (await served.client.call("workspace.read", **session, path="march.csv"))["text"] == "salaries"
+    offer_to("analyst")
+    assert (await analyst.call("workspace.read", **session, path="march.csv"))["text"] == "salaries"
+
+
 async def test_a_missing_folder_or_the_runtimes_own_state_cannot_be_a_workspace(served, tmp_path):
     home = served.runtime.config.home
     (tmp_path / "link").symlink_to(home / "data")
