@@ -5,7 +5,8 @@ import json
 from dataclasses import dataclass
 
 from agentevolver.capability import User
-from agentevolver.store import Store, Transaction, now_ms
+from agentevolver.session import TaskPlace, task_exists, task_places
+from agentevolver.store import Row, Store, Transaction, now_ms
 
 from .types import Incoming
 
@@ -58,11 +59,11 @@ class ChannelTables:
                 "ON CONFLICT DO NOTHING",
                 (self.key(message), self._channel, message.sender, now_ms()),
             )
-            if task_id is not None:
+            if task_id is not None and task_exists(tx, task_id):
                 tx.execute(
                     "INSERT INTO channel_replies (task_id, channel, chat, reply_to, sender) "
-                    "SELECT id, ?, ?, ?, ? FROM tasks WHERE id = ? ON CONFLICT DO NOTHING",
-                    (self._channel, message.chat, message.reply_to or message.chat, message.sender, task_id),
+                    "VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                    (task_id, self._channel, message.chat, message.reply_to or message.chat, message.sender),
                 )
 
         await self._store.write(write)
@@ -92,20 +93,16 @@ class ChannelTables:
 
     async def pending_replies(self, chat: str) -> list[PendingReply]:
         """Return them in the order in which their tasks run."""
-        rows = await self._store.all(
-            "SELECT reply.*, session_id, tasks.seq_no AS submitted_seq, owner "
-            "FROM channel_replies AS reply JOIN tasks ON tasks.id = reply.task_id "
-            "JOIN sessions ON sessions.id = session_id WHERE channel = ? AND chat = ? "
-            "ORDER BY sessions.created_ms, tasks.seq_no",
-            (self._channel, chat),
-        )
-        return [
-            PendingReply(
-                *(row["task_id"], row["session_id"], User(row["owner"]), row["sender"], row["reply_to"]),
-                *(row["submitted_seq"], row["seq_no"], row["parts"]),
+
+        def read(tx: Transaction) -> list[PendingReply]:
+            rows = tx.all(
+                "SELECT * FROM channel_replies WHERE channel = ? AND chat = ?", (self._channel, chat)
             )
-            for row in rows
-        ]
+            if not (replies := {row["task_id"]: row for row in rows}):
+                return []
+            return [_pending_reply(task, replies[task.task_id]) for task in task_places(tx, [*replies])]
+
+        return await self._store.read(read)
 
     async def record_progress(self, task_id: str, seq_no: int, parts: int) -> None:
         await self._store.execute(
@@ -114,3 +111,10 @@ class ChannelTables:
 
     async def remove_reply(self, task_id: str) -> None:
         await self._store.execute("DELETE FROM channel_replies WHERE task_id = ?", (task_id,))
+
+
+def _pending_reply(task: TaskPlace, reply: Row) -> PendingReply:
+    return PendingReply(
+        *(task.task_id, task.session_id, User(task.owner), reply["sender"], reply["reply_to"]),
+        *(task.seq_no, reply["seq_no"], reply["parts"]),
+    )

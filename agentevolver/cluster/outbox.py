@@ -6,8 +6,10 @@ sets it to be due again later. So neither a gateway's death, nor an outage or lo
 
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from itertools import islice
 from typing import Self
 
@@ -16,7 +18,8 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from agentevolver.capability import Unavailable
 from agentevolver.config import Config
-from agentevolver.store import Row, Store, Transaction, now_ms
+from agentevolver.session import DueTask, due_tasks, due_tasks_in, postpone_reminders
+from agentevolver.store import Store, Transaction
 
 from .connection import REQUEST_TIMEOUT, reason_of
 from .types import ClusterSettings, WorkflowState
@@ -27,13 +30,6 @@ logger = logging.getLogger(__name__)
 SWEEP_S = 2.0
 REMIND_MS = 5 * 60 * 1000
 BATCH = 100
-# Only a session's first task is announced again, and it leads to the rest. Temporal takes 10,000 signals
-# while one task runs, and reminders of a full queue would use them up in a night.
-_DUE = (
-    "SELECT id, session_id, cancel_requested FROM tasks WHERE finished_ms IS NULL AND remind_ms <= ? "
-    "AND (remind_ms = 0 OR NOT EXISTS (SELECT 1 FROM tasks AS ahead WHERE ahead.finished_ms IS NULL "
-    "AND ahead.session_id = tasks.session_id AND ahead.seq_no < tasks.seq_no))"
-)
 
 
 class Outbox:
@@ -79,20 +75,20 @@ class Outbox:
             self._sessions.difference_update(chosen)
             if not self._sessions:
                 self._woken.clear()
-            await self._send(f"AND session_id IN ({', '.join('?' * len(chosen))})", *chosen)
+            await self._send(partial(due_tasks_in, session_ids=chosen))
 
     async def _sweep(self) -> None:
         while True:
-            if await self._send("ORDER BY remind_ms LIMIT ?", BATCH) < BATCH:
+            if await self._send(partial(due_tasks, limit=BATCH)) < BATCH:
                 await asyncio.sleep(SWEEP_S)
 
-    async def _send(self, which: str, *params: object) -> int:
+    async def _send(self, find_due: Callable[[Transaction], list[DueTask]]) -> int:
         """Announce some of the tasks that are due, and return how many Temporal took."""
         try:
-            due = await self._store.all(f"{_DUE} {which}", (now_ms(), *params))
+            due = await self._store.read(find_due)
             taken = await asyncio.gather(*map(self._announce, due))
             if sent := [task for task, ok in zip(due, taken, strict=True) if ok]:
-                await self._store.write(lambda tx: _postpone(tx, sent))
+                await self._store.write(lambda tx: postpone_reminders(tx, sent, REMIND_MS))
         except Unavailable as outage:
             self._warn_once(outage.message)
         except Exception:
@@ -101,16 +97,16 @@ class Outbox:
             return len(sent)
         return 0
 
-    async def _announce(self, task: Row) -> bool:
+    async def _announce(self, task: DueTask) -> bool:
         try:
             await self._client.start_workflow(
                 SessionWorkflow.run,
-                WorkflowState(task["session_id"], self._takeover_s),
-                id=self._workflow_id(task["session_id"]),
+                WorkflowState(task.session_id, self._takeover_s),
+                id=self._workflow_id(task.session_id),
                 task_queue=self._queue,
                 task_timeout=timedelta(seconds=self._takeover_s),
                 start_signal="announce",
-                start_signal_args=[task["id"], bool(task["cancel_requested"])],
+                start_signal_args=[task.id, task.cancel_requested],
                 rpc_timeout=REQUEST_TIMEOUT,
             )
         except RPCError as error:
@@ -126,12 +122,3 @@ class Outbox:
         if warning != self._last_warning:
             logger.warning("New tasks have to wait. %s", warning)
         self._last_warning = warning
-
-
-def _postpone(tx: Transaction, sent: list[Row]) -> None:
-    # One that has been cancelled meanwhile stays due. Sorted, so that two nodes cannot deadlock.
-    for task in sorted(sent, key=lambda task: str(task["id"])):
-        tx.execute(
-            "UPDATE tasks SET remind_ms = ? WHERE id = ? AND cancel_requested = ?",
-            (now_ms() + REMIND_MS, task["id"], task["cancel_requested"]),
-        )

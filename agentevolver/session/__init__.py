@@ -4,7 +4,17 @@ from .barring import bar, is_barred, unbar
 from .deletion import Deletions
 from .export import Place, export_piece
 from .folders import copy_entries
-from .overview import next_task
+from .queries import (
+    DueTask,
+    TaskPlace,
+    advance_turn,
+    due_tasks,
+    due_tasks_in,
+    next_task,
+    postpone_reminders,
+    task_exists,
+    task_places,
+)
 from .queue import EmbeddedQueue
 from .server import Sessions
 from .spending import charge_user
@@ -31,6 +41,7 @@ __all__ = [
     "WORKSPACES",
     "Cursor",
     "Deletions",
+    "DueTask",
     "EmbeddedQueue",
     "Place",
     "Release",
@@ -39,6 +50,7 @@ __all__ = [
     "SessionSummary",
     "Sessions",
     "Task",
+    "TaskPlace",
     "TaskQueue",
     "TaskSettings",
     "TaskStatus",
@@ -46,11 +58,17 @@ __all__ = [
     "Tasks",
     "Worker",
     "WorkspaceSettings",
+    "advance_turn",
     "bar",
     "charge_user",
     "copy_entries",
+    "due_tasks",
+    "due_tasks_in",
     "export_piece",
     "is_barred",
     "next_task",
+    "postpone_reminders",
+    "task_exists",
+    "task_places",
     "unbar",
 ]

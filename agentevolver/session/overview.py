@@ -7,7 +7,6 @@ from agentevolver.event import last_numbers, read_whole
 from agentevolver.store import Row, Store, Transaction
 
 from . import passages, spending
-from .queries import next_task as next_task
 from .queries import next_tasks
 from .types import (
     NEWEST,
