@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum, IntEnum
 from functools import cache
@@ -60,11 +61,9 @@ class Redactor:
     def __init__(self, own: Iterable[str] = ()) -> None:
         # Replaced whole on each change, since other threads read it.
         self._forms: dict[str, _Reach] = {}
+        self._extending = threading.Lock()
         for value in own:
             self.add(value)
-
-    def __len__(self) -> int:
-        return len(self._forms)
 
     def __or__(self, other: "Redactor") -> "Redactor":
         """Return one that masks what either does. It is for reading: add nothing to it."""
@@ -119,8 +118,9 @@ class Redactor:
         self._extend((form, reach) for form in forms)
 
     def _extend(self, forms: Iterable[tuple[str, _Reach]]) -> None:
-        known = self._forms
-        self._forms = known | {form: max(reach, known.get(form, reach)) for form, reach in forms}
+        with self._extending:
+            known = self._forms
+            self._forms = known | {form: max(reach, known.get(form, reach)) for form, reach in forms}
 
     def _spans(self, text: str, least: _Reach = _Reach.ASSIGNMENTS) -> list[Span]:
         spans = [found.span() for found in _ISSUED_TOKEN.finditer(text)]

@@ -211,7 +211,7 @@ class Shelf:
             self._generation = generation
             self._apply(moves)
         # Where no other process writes, every change passes `_notice`, and until then this stays true.
-        if self._store.poll_s is None and epoch == self._epoch:
+        if not self._store.shared and epoch == self._epoch:
             _remember(self._desks, session_id, desk)
         return desk
 

@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+from typing import Any
 
 from agentevolver.config import Config, Redactor, hide_passwords
 from agentevolver.event import timestamp
@@ -33,9 +34,9 @@ class Formatter(logging.Formatter):
             fields["traceback"] = self.formatException(record.exc_info)
         fields = hide_passwords(fields)
         # The redactor knows a secret's JSON form too, so one look clears most records.
-        if self._as_json and self._redactor.redact(text := json.dumps(fields)) == text:
+        if self._as_json and not self._redactor.may_match(text := json.dumps(fields)):
             return text
-        clean = self._redactor.redact_data(fields)
+        clean: dict[str, Any] = self._redactor.redact_data(fields)
         if self._as_json:
             return json.dumps(clean)
         trace = clean.pop("traceback", "").splitlines()

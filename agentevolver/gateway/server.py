@@ -74,7 +74,7 @@ class Gateway:
         await self.runtime.plugins.accept(Commands, lambda area, scope: self.commands.add(area(self), scope))
         await self.history.start()
         self.cleanups.push_async_callback(self.history.close)
-        if self.runtime.store.poll_s is not None:
+        if self.runtime.store.shared:
             self.cleanups.push_async_callback(_cancel, [asyncio.create_task(self._follow_revocations())])
 
     async def close(self) -> None:

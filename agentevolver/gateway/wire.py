@@ -131,18 +131,21 @@ def encode_result(result: BaseModel | None, redactor: Redactor | None) -> bytes:
         return b"{}"
     if isinstance(result, Constant):
         return result.encoded
-    try:
-        text = result.model_dump_json(by_alias=True)
-    except PydanticSerializationError:
-        # A file name that is not UTF-8 reaches Python as half a surrogate pair.
-        text = _dumps(result.model_dump(by_alias=True))
-    if redactor is not None and redactor.redact(text) != text:
-        # Value by value, so that whatever a secret looks like, this stays JSON.
-        text = _dumps(redactor.redact_data(json.loads(text)))
+    text = _json(result)
+    if redactor is not None and redactor.may_match(text):
+        text = _json(redactor.redact_data(result))
     data = text.encode(errors="replace")
     if len(data) > MAX_RESULT_BYTES:
         raise AnswerTooLarge(f"The answer is {len(data):,} bytes, more than a frame holds. Ask for less.")
     return data
+
+
+def _json(result: BaseModel) -> str:
+    try:
+        return result.model_dump_json(by_alias=True)
+    except PydanticSerializationError:
+        # A file name that is not UTF-8 reaches Python as half a surrogate pair.
+        return _dumps(result.model_dump(by_alias=True))
 
 
 def encode_error(error: AgentEvolverError, redactor: Redactor) -> bytes:

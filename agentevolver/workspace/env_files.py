@@ -19,7 +19,8 @@ from .server import Workspace
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_FOLDERS = 50_000
-MAX_KNOWN_FORMS = 5_000
+MAX_REREADS = 1_000
+"""After this many changes to its env files, the secrets that a workspace once had are forgotten."""
 MAX_WORKSPACES = 256
 RECENT_S = 1.0
 """For this long, the folders of a large workspace are taken to hold the env files that they did."""
@@ -49,6 +50,7 @@ class _Index:
         self.searched_at = float("-inf")
         self.folders: dict[str, _Folder] = {}
         self._files: dict[str, Stamp | None] = {}
+        self._reads = 0
 
     def search(self) -> Iterator[int]:
         """Find the env files. Like `read`, it yields the cost of each step before it takes it."""
@@ -68,10 +70,9 @@ class _Index:
 
     def read(self) -> Iterator[int]:
         """Learn from the files that have changed. A secret that was taken out of one stays masked."""
-        files = self._files
-        if len(self.redactor) > MAX_KNOWN_FORMS:
-            self.redactor, files = Redactor(), dict.fromkeys(files)
-        for path, known in tuple(files.items()):
+        if self._reads > len(self._files) + MAX_REREADS:
+            self.redactor, self._files, self._reads = Redactor(), dict.fromkeys(self._files), 0
+        for path, known in tuple(self._files.items()):
             yield 1
             with suppress(OSError, AgentEvolverError):
                 if (stamp := _stamp(path)) is None or stamp != known:
@@ -80,6 +81,7 @@ class _Index:
                     for secret in _secrets_of(data, template=bool(_TEMPLATE.search(os.path.basename(path)))):
                         self.redactor.add_foreign(secret)
                     self._files[path] = stamp
+                    self._reads += 1
 
 
 class EnvSecrets:

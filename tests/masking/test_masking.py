@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from agentevolver import function_tool, tool_manager
-from agentevolver.capability import Scope
+from agentevolver.capability import Conflict, Scope
 from agentevolver.config import REDACTED
 from agentevolver.model import Call, ScriptedServer, Turn
 from tests.support.gateway import TERMINAL, WAIT_S, run_task, serving
@@ -274,3 +274,13 @@ async def test_a_proposal_that_holds_a_workspaces_key_is_refused(project):
     result = await project.call("propose_tool", name="pay", source=source, cases=[])
 
     assert "holds the value of a secret" in result["message"]
+
+
+async def test_a_tool_whose_source_would_be_masked_is_not_exported(project):
+    source = f'def pay() -> str:\n    """Pay."""\n    return "{KEY}"\n'
+    await project.call("propose_tool", name="pay", source=source, cases=[{"arguments": {}, "expect": KEY}])
+    (version,) = (await project.client.call("extension.get", kind="tool", name="pay"))["versions"]
+    await project.client.call("secret.set", name="SHOP_KEY", value=KEY)
+
+    with pytest.raises(Conflict, match="holds the value of a secret"):
+        await project.client.call("extension.export", kind="tool", name="pay", digest=version["digest"])

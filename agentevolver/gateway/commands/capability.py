@@ -101,7 +101,7 @@ class CapabilityCommands(Commands):
         if params.name.startswith("propose_"):  # Models examine and try it, as for `extension.propose`.
             await self.gateway.limits.admit_task(call.user)
         receipt = call.receipt
-        if receipt and self.runtime.store.poll_s is not None:  # Another gateway may have the same call.
+        if receipt and self.runtime.store.shared:  # Another gateway may have the same call.
             await receipt.claim()
         async with direct_context(self.runtime, call.user, params.session_id) as ctx:
             # Only a call with an effect claims its key, and its result and its receipt share a commit.

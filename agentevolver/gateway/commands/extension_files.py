@@ -1,5 +1,6 @@
 """Components as plain files."""
 
+from agentevolver.capability import Conflict
 from agentevolver.extension import FolderStatus, export
 
 from ..dispatch import Call, Commands, command
@@ -30,6 +31,11 @@ class ExtensionFileCommands(Commands):
         extensions = self.runtime.extensions
         version = await extensions.reviews.source(params.key, params.digest, call.user)
         files, cursor = await export(extensions, version, params.cursor, held_out=params.held_out)
+        if self.runtime.config.redactor.redact_data(files) != files:
+            raise Conflict(
+                "This version holds the value of a secret, which its files would have only as a mask. "
+                "Propose one that asks for the secret by name."
+            )
         return ComponentExport(
             version=version.version, digest=version.digest, files=files, next_cursor=cursor
         )
