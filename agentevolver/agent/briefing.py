@@ -1,8 +1,9 @@
 """The paragraphs of the system prompt that this module writes."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from agentevolver.capability import AgentEvolverError, Context, Listing
+from agentevolver.capability import AgentEvolverError, Listing
 from agentevolver.config import Config, decode_text
 from agentevolver.workspace import EnvSecrets, Workspace
 
@@ -12,15 +13,15 @@ MAX_LISTED_AGENTS = 30
 MAX_DESCRIPTION_CHARS = 200
 
 
-async def project_notes(ctx: Context) -> str:
+async def project_notes(folder: Path, config: Config, secrets: EnvSecrets) -> str:
     """Return the `AGENTS.md` at the top of the workspace, if there is one that may be read."""
-    workspace = Workspace(ctx.workspace, ctx.require(Config).home)
+    workspace = Workspace(folder, config.home)
     try:
         chunk = workspace.read_range(PROJECT_FILE, 0, MAX_PROJECT_BYTES)
     except AgentEvolverError:
         return ""
     text = decode_text(chunk.data).removesuffix("\ufffd")  # The cut may fall inside a character.
-    redactor = await ctx.require(EnvSecrets).redactor(ctx.workspace, changed=False)
+    redactor = await secrets.redactor(folder, changed=False)
     text = redactor.redact(text.strip())
     rest = "" if chunk.eof else f"\n[Read {PROJECT_FILE} for the rest.]"
     return text and f"The project's {PROJECT_FILE}:\n{text}{rest}"

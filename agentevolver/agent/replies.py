@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from agentevolver.config import REDACTED, Config
+from agentevolver.config import REDACTED
 from agentevolver.model import Model, ModelError, OnDelta, Reply, Request
 from agentevolver.store import new_id
 from agentevolver.tool import Executor, Handle
@@ -40,7 +40,7 @@ async def get_reply(run: Run, executor: Executor) -> None:
                 message_id=message_id, model=run.model.id, read_seq=history.read_seq, masked=masked
             )
         )
-        deltas = Deltas(journal, message_id, run.ctx.require(Config).redactor)
+        deltas = Deltas(journal, message_id, run.config.redactor)
         try:
             request = Request(run.system, history.context(), tools, run.agent.settings)
             reply = await ask_model(run, request, deltas.add)
@@ -122,7 +122,7 @@ def _wait_s(error: ModelError, failures: int, settings: AgentSettings) -> float 
 
 async def _fallback(run: Run, error: ModelError) -> Model | None:
     # A bad key or request is a mistake that a person should hear of, and another model would hide it.
-    spec = run.ctx.require(Config).settings.fallback_model
+    spec = run.config.settings.fallback_model
     if error.kind in ("transient", "quota") and spec not in (None, run.model.id):
         with suppress(ModelError):
             return await run.models.get(spec)

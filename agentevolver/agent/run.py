@@ -23,6 +23,7 @@ class Run:
     ctx: Context
     journal: Journal
     history: History
+    config: Config
     models: Models
     model: Model
     """Replaced by the fallback model, for the rest of the run, once that has been needed."""
@@ -50,7 +51,7 @@ class Run:
 
     @property
     def settings(self) -> AgentSettings:
-        return self.ctx.require(Config).section(AgentSettings)
+        return self.config.section(AgentSettings)
 
     async def catch_up(self) -> None:
         """Put all that was posted on disk, and bring the history and the ledger level with the log."""

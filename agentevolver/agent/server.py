@@ -13,6 +13,7 @@ from agentevolver.event import Journal
 from agentevolver.model import ModelError, Models
 from agentevolver.store import Disconnected, new_id
 from agentevolver.tool import Executor, tool_manager
+from agentevolver.workspace import EnvSecrets
 
 from .branches import branch_of, close_branch, open_branch
 from .briefing import project_notes, team_notes
@@ -34,11 +35,20 @@ Briefing = Callable[[Context], Awaitable[str]]
 
 
 class Runner:
-    def __init__(self, agents: Catalogue[Agent], models: Models, executor: Executor) -> None:
+    def __init__(
+        self,
+        agents: Catalogue[Agent],
+        models: Models,
+        executor: Executor,
+        config: Config,
+        secrets: EnvSecrets,
+    ) -> None:
         self.agents = agents
         self.briefings: list[Briefing] = []
         self._models = models
         self._executor = executor
+        self._config = config
+        self._secrets = secrets
 
     async def prepare(self, agent: Agent, ctx: Context) -> Run:
         """Take up the task that was last started in the context's journal, from wherever it stands."""
@@ -126,7 +136,7 @@ class Runner:
             tool=_tool_rights(agent), skill=agent.skills, memory=agent.memories, agent=agent.agents
         )
         ctx = replace(ctx, agent=agent.name, model=model.id, rights=rights)
-        settings = ctx.require(Config).section(AgentSettings)
+        settings = self._config.section(AgentSettings)
         budget = Budget.of(agent, settings)
         depth = parent.depth + 1 if parent else 0
         may_delegate = depth < settings.max_depth and rights.allows("tool", DELEGATE)
@@ -136,6 +146,7 @@ class Runner:
             ctx=ctx,
             journal=ctx.require(Journal),
             history=history,
+            config=self._config,
             models=self._models,
             model=model,
             system=await self._system_prompt(agent, ctx, team),
@@ -157,7 +168,7 @@ class Runner:
         paragraphs = [
             agent.prompt,
             team_notes(team, chosen=agent.agents is not None),
-            await project_notes(ctx),
+            await project_notes(ctx.workspace, self._config, self._secrets),
             *[await briefing(ctx) for briefing in self.briefings],
             instruction(agent.output_schema) if agent.output_schema is not None else "",
         ]

@@ -15,7 +15,7 @@ from temporalio.worker import Worker as Poller
 
 from agentevolver.capability import Unavailable
 from agentevolver.config import Config
-from agentevolver.session import TaskSettings, Worker, next_task
+from agentevolver.session import TaskSettings, Worker, advance_turn, next_task
 from agentevolver.store import Row, Store, Transaction, new_id
 
 from .connection import reason_of
@@ -185,6 +185,4 @@ class ActivityRunner:
 
 def take_turn(task_id: str, turn: int, tx: Transaction, task: Row) -> bool:
     """Admit an attempt, unless a later one came first: a worker may freeze before it claims its task."""
-    return task["id"] == task_id and bool(
-        tx.execute("UPDATE tasks SET turn = ? WHERE id = ? AND turn <= ?", (turn, task_id, turn))
-    )
+    return task["id"] == task_id and advance_turn(tx, task_id, turn)

@@ -86,7 +86,7 @@ class Runtime:
         self.services[HostApprover] = Hosts(self.approvals)
         secrets = self._provide(EnvSecrets(self.config))
         self.executor = self._provide(Executor(self.tools, self.approvals, self.config, secrets))
-        self.runner = self._provide(Runner(self.agents, self.models, self.executor))
+        self.runner = self._provide(Runner(self.agents, self.models, self.executor, self.config, secrets))
         self.skills = self._provide(Skills(self.config, self.sandbox))
         self.memories = self._provide(Memories(self.log, self.config, self.models))
         self.runner.briefings += [self.skills.briefing, self.memories.briefing, self.approvals.briefing]
@@ -113,7 +113,7 @@ class Runtime:
         )
 
     async def _open_sessions(self) -> None:
-        self.sessions = Sessions(self.log, self.config, self.services)
+        self.sessions = Sessions(self.log, self.config, self.approvals.modes, self.services)
         self.worker = Worker(
             self.log, self.runner, self.approvals, self.sessions.context, self.extensions.generation
         )

@@ -11,7 +11,7 @@ from agentevolver.agent import DELTAS
 from agentevolver.approval import Modes
 from agentevolver.capability import Context, Forbidden, InvalidRequest, NotFound, User
 from agentevolver.config import Config
-from agentevolver.event import Log
+from agentevolver.event import Log, copy_events
 from agentevolver.sandbox import remove
 from agentevolver.store import Transaction, new_id, now_ms
 from agentevolver.workspace import Workspace
@@ -20,7 +20,7 @@ from . import folders
 from .accepted import recall, remember
 from .endings import Owed, stop_everything
 from .overview import Overview
-from .passages import NAME_SEQ, file_passage
+from .passages import NAME_SEQ, copy_passages, file_passage
 from .types import (
     WORKSPACES,
     ForkPoint,
@@ -35,16 +35,9 @@ from .types import (
 
 logger = logging.getLogger(__name__)
 
-_COPIED = {
-    "events": ("stream", "type, task_id, branch, time_ms, size_bytes, truncated, payload"),
-    "large_payloads": ("stream", "payload"),
-    "passages": ("session_id", "folded"),
-}
-"""The tables that a fork copies from, each with its session's column and those that follow `seq_no`."""
-
 
 class Sessions:
-    def __init__(self, log: Log, config: Config, services: Mapping[type, object]) -> None:
+    def __init__(self, log: Log, config: Config, modes: Modes, services: Mapping[type, object]) -> None:
         self.overview = Overview(log.store, config)
         self.releases: list[Release] = []
         """Each is awaited when a session is deleted or leaves this worker, after its tasks have stopped."""
@@ -52,6 +45,7 @@ class Sessions:
         self._store = log.store
         self._config = config
         self._home = config.home
+        self._modes = modes
         self._services = services
 
     async def create(
@@ -169,9 +163,7 @@ class Sessions:
             return
         offered = (os.path.realpath(os.path.expanduser(each.path)) for each in self.offered(user).values())
         if str(session.workspace) not in offered:
-            raise Forbidden(
-                f"This session's folder is no longer offered to {user.name}."
-            )
+            raise Forbidden(f"This session's folder is no longer offered to {user.name}.")
 
     def _folder(self, session: Session) -> Path:
         if session.owns_workspace:
@@ -234,18 +226,10 @@ class Sessions:
         return session
 
     def _copy_history(self, tx: Transaction, point: ForkPoint, session_id: str, owed: list[Owed]) -> None:
-        # Events keep their numbers, because some of them refer to others by number.
-        for table, (session, columns) in _COPIED.items():
-            tx.execute(
-                f"INSERT INTO {table} ({session}, seq_no, {columns}) "
-                f"SELECT CAST(? AS TEXT), seq_no, {columns} "
-                f"FROM {table} WHERE {session} = ? AND seq_no > 1 AND seq_no <= ?",
-                (session_id, point.session_id, point.seq_no),
-            )
-        tx.execute("UPDATE streams SET last_seq = ? WHERE id = ?", (point.seq_no, session_id))
+        copy_events(tx, point.session_id, session_id, point.seq_no)
+        copy_passages(tx, point.session_id, session_id, point.seq_no)
         self._log.insert(tx, session_id, [self._log.prepare(*each) for each in owed], None)
-        if chosen := tx.one("SELECT mode FROM modes WHERE stream = ?", (point.session_id,)):
-            Modes(self._log, self._config).record(tx, session_id, chosen["mode"])
+        self._modes.copy(tx, point.session_id, session_id)
 
 
 def hold_session(log: Log, tx: Transaction, session_id: str) -> None:

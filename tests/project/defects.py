@@ -243,6 +243,14 @@ CONSISTENCY = [
         symptom="import cycle",
     ),
     Defect(
+        guards="the module contract",
+        name="a module queries the table of another",
+        path="agentevolver/skill/prying.py",
+        new='UNFINISHED = "SELECT id FROM tasks WHERE finished_ms IS NULL"\n',
+        test="project/test_tables.py::test_no_module_holds_sql_that_names_the_table_of_another",
+        symptom="skill/prying.py:1 names tasks, a table of session",
+    ),
+    Defect(
         guards="registration",
         name="a built-in tool is not exported",
         path="agentevolver/tool/default/__init__.py",
