@@ -26,6 +26,8 @@ OUTCOME_UNKNOWN = (
     "Outcome unknown: the server stopped while this call was running. It was not run again. "
     "Check what it changed before you repeat it."
 )
+FILE_TOOLS = ("read_file", "write_file", "edit_file")
+"""Each touches only the file at its `path`."""
 _TOOL_ERRORS = (Exception, SystemExit, asyncio.CancelledError)
 
 Proceed = Callable[[ToolCall], Awaitable[Response]]
@@ -135,8 +137,7 @@ class Executor:
         journal = ctx.require(Journal)
         if not answer.started:
             journal.post(ToolStarted(call_id=call.id, name=call.name, arguments=call.arguments))
-        wrote = answer.started and answer.tool is not None and answer.tool.mutates
-        changed = wrote or ".env" in answer.response.message or ".env" in str(call.arguments)
+        changed = _may_have_met_an_env_file(call, answer)
         result = _result(call, answer, await self._secrets.redactor(ctx.workspace, changed=changed))
         journal.post(result)
         return result
@@ -158,6 +159,13 @@ async def _log_start(ready: Ready, journal: Journal) -> None:
         await journal.append(started)
     else:
         journal.stage(started)
+
+
+def _may_have_met_an_env_file(call: ToolCall, answer: Answered) -> bool:
+    if call.name in FILE_TOOLS:
+        return ".env" in str(call.arguments.get("path"))
+    wrote = answer.started and answer.tool is not None and answer.tool.mutates
+    return wrote or ".env" in answer.response.message or ".env" in str(call.arguments)
 
 
 def _result(call: ToolCall, answer: Answered, redactor: Redactor) -> ToolCompleted:

@@ -59,12 +59,14 @@ class _Index:
         while waiting and len(found) < MAX_FOLDERS:
             path = waiting.popleft()
             yield 1
-            with suppress(OSError):
+            try:
                 stamp, folder = _stamp(path), self.folders.get(path)
                 if folder is None or stamp is None or folder.stamp != stamp:
                     folder = yield from _listed(path, stamp, self._workspace.home)
-                found[path] = folder
-                waiting += folder.folders
+            except OSError:
+                continue
+            found[path] = folder
+            waiting += folder.folders
         self.folders, self.searched_at = found, time.monotonic()
         self._files = {path: self._files.get(path) for each in found.values() for path in each.env_files}
 
