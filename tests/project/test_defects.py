@@ -99,5 +99,5 @@ def test_every_defect_still_fits_its_file_and_names_a_test_that_exists():
         )
 
 
-def test_each_of_the_nine_invariants_has_a_defect():
-    assert {f"invariant {number}" for number in range(1, 10)} <= {defect.guards for defect in DEFECTS}
+def test_each_invariant_has_a_defect():
+    assert {f"invariant {number}" for number in range(1, 11)} <= {defect.guards for defect in DEFECTS}
