@@ -14,7 +14,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from .line import Line
+from .client import SdkClient
 from .prices import Prices
 from .types import Endpoint, Json, ModelError, OnDelta, Reply, Request
 from .wire import Dialect, Target
@@ -47,7 +47,7 @@ class RemoteModel:
         self._window: asyncio.Task[int | None] | None = None
         self._next_lookup = 0.0
         with _importing:
-            self._line = Line(dialect.sdk, endpoint, own_sdk=own_sdk)
+            self._client = SdkClient(dialect.sdk, endpoint, own_sdk=own_sdk)
             self._prices = Prices(priced_as, target.name)
 
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
@@ -77,27 +77,26 @@ class RemoteModel:
                     raise ModelError(f"The reply took more than {REPLY_TIMEOUT_S} s.", "transient") from None
         if not reader.complete:
             raise ModelError("The stream ended before the reply did.", "transient")
-        with _understanding():
+        with _reporting_malformed_events():
             reply = reader.finish(self.id)
         return replace(reply, usage=self._prices.add_cost(reply.usage))
 
     async def _stream(self, body: bytes, reader: StreamReader) -> AsyncGenerator[None]:
         """Send a request and feed the reader, yielding whenever it has had events."""
         try:
-            response = await self._line.send(self._dialect.path, body)
             async with (
-                aclosing(response),
+                self._client.request(self._dialect.path, body) as response,
                 aclosing(response.aiter_bytes()) as chunks,
                 aclosing(_read_events(chunks)) as batches,
             ):
                 async for events in batches:
-                    with _understanding():
+                    with _reporting_malformed_events():
                         for event in events:
                             reader.feed(event)
                     yield
-        except self._line.errors as error:
+        except ConnectionError as error:
             if not reader.complete:
-                problem = f"The connection to {self._base_url} failed: {str(error) or type(error).__name__}"
+                problem = f"The connection to {self._base_url} failed: {error}"
                 raise ModelError(problem, "transient") from None
 
     async def context_window(self) -> int | None:
@@ -111,7 +110,7 @@ class RemoteModel:
         path = self._dialect.models_path.format(name=quote(self._target.name, safe=""))
         # A server need only stream, so whatever it does with this question is no failure.
         with suppress(Exception):
-            async with asyncio.timeout(LOOKUP_TIMEOUT_S), aclosing(await self._line.send(path)) as response:
+            async with asyncio.timeout(LOOKUP_TIMEOUT_S), self._client.request(path) as response:
                 listing = json.loads(await response.aread())
             if window := _window_in(listing, self._target.name):
                 return window
@@ -121,7 +120,7 @@ class RemoteModel:
         if self._window is not None:
             self._window.cancel()
             await asyncio.wait([self._window])
-        await self._line.close()
+        await self._client.close()
 
 
 async def _read_events(chunks: AsyncGenerator[bytes]) -> AsyncGenerator[list[Json]]:
@@ -145,7 +144,7 @@ async def _read_events(chunks: AsyncGenerator[bytes]) -> AsyncGenerator[list[Jso
 
 
 @contextmanager
-def _understanding() -> Iterator[None]:
+def _reporting_malformed_events() -> Iterator[None]:
     """Report an event of the wrong shape as the provider's failure."""
     try:
         yield

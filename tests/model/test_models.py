@@ -4,7 +4,7 @@ import asyncio
 import importlib
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing, suppress
 
 import genai_prices
 import httpx2
@@ -239,20 +239,49 @@ async def test_a_server_that_never_lists_its_models_fails_nothing(open_models, m
             writer.close()
 
 
-async def test_a_status_line_that_is_not_utf8_is_a_passing_fault(open_models):
-    async def refuse(reader, writer):
-        await reader.readuntil(b"\r\n\r\n")
-        writer.write(b"HTTP/1.1 503 R\xe9essayez\r\nContent-Length: 0\r\n\r\n")
-        await reader.read()
-        writer.close()
+async def probe_a_server_that_sends(answer, provider, open_models):
+    """Return the outcome, and how many requests the server got. It never closes a connection first."""
+    requests = []
 
-    async with await asyncio.start_server(refuse, "127.0.0.1", 0) as proxy:
+    async def respond(reader, writer):
+        with closing(writer), suppress(ConnectionError):
+            requests.append(await reader.readuntil(b"\r\n\r\n"))
+            writer.write(answer)
+            await reader.read()
+
+    async with await asyncio.start_server(respond, "127.0.0.1", 0) as proxy:
         url = f"http://127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
-        models = open_models({"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "any"})
-        found = await models.probe("anthropic:m")
+        models = open_models({f"{provider.upper()}_BASE_URL": url, f"{provider.upper()}_API_KEY": "any"})
+        found = await models.probe(f"{provider}:m")
         await models.close()
+    return found, len(requests)
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+async def test_a_status_line_that_is_not_utf8_is_a_passing_fault(provider, open_models):
+    answer = b"HTTP/1.1 503 R\xe9essayez\r\nContent-Length: 0\r\n\r\n"
+
+    found, _ = await probe_a_server_that_sends(answer, provider, open_models)
 
     assert found.kind == "transient"
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+async def test_a_redirect_is_not_followed(provider, open_models):
+    answer = b"HTTP/1.1 307 Moved\r\nLocation: /elsewhere\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+
+    found, requests = await probe_a_server_that_sends(answer, provider, open_models)
+
+    assert (found.ok, requests) == (False, 1)
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+async def test_an_error_with_no_end_is_reported_from_its_beginning(provider, open_models):
+    answer = b"HTTP/1.1 401 No\r\nContent-Length: 9000000000\r\n\r\n" + b"Bad key. " * 200_000
+
+    found, _ = await probe_a_server_that_sends(answer, provider, open_models)
+
+    assert found.kind == "auth" and "Bad key." in found.message
 
 
 async def test_a_known_model_is_priced_and_its_cached_tokens_cost_less(server, open_models):

@@ -75,13 +75,10 @@ INVARIANTS = [
     ),
     Defect(
         guards="invariant 6",
-        name="the connection retries as well, unseen",
-        path="agentevolver/model/line.py",
-        old="        if not response.is_success:\n",
-        new="        if not response.is_success:\n"
-        "            await response.aclose()\n"
-        "            response = await self._http.send(request, stream=True)\n"
-        "        if not response.is_success:\n",
+        name="the SDK retries as well, unseen",
+        path="agentevolver/model/client.py",
+        old='"max_retries": 0,',
+        new='"max_retries": 2,',
         test="agent/test_replies.py::test_passing_faults_are_retried_and_each_attempt_is_in_the_log",
         symptom="== 4",
     ),

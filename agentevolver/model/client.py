@@ -1,0 +1,100 @@
+"""Sending bytes to a provider through its official SDK, which adds the address, key and version headers."""
+
+import importlib
+import json
+import os
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from .types import Endpoint, ModelError
+from .wire.failures import failure
+
+if TYPE_CHECKING:
+    from httpx2 import Response
+
+CONNECT_TIMEOUT_S = 10
+MAX_ERROR_BYTES = 1024 * 1024
+
+
+class SdkClient:
+    """Making one imports its SDK."""
+
+    def __init__(self, sdk_name: str, endpoint: Endpoint, *, own_sdk: bool) -> None:
+        """`own_sdk` says that the SDK's variables in the environment are meant for this provider."""
+        import aiohttp
+        import httpx2
+
+        sdk = importlib.import_module(sdk_name)
+        self._unread_response = {"cast_to": httpx2.Response, "stream": True}
+        self._sdk_error = sdk.APIConnectionError
+        self._errors = (self._sdk_error, httpx2.HTTPError, aiohttp.ClientError, OSError, ValueError)
+        # Given no key, the SDK would take one from the environment and send it to this provider.
+        key = endpoint.key or "none"
+        options = {
+            "api_key": key,
+            "default_headers": None if own_sdk else _withhold_ambient_headers(sdk, key),
+            "base_url": endpoint.base_url,
+            "max_retries": 0,
+            "timeout": httpx2.Timeout(endpoint.silence_timeout_s, connect=CONNECT_TIMEOUT_S),
+            # A redirect would carry the key to wherever it points.
+            "http_client": sdk.DefaultAioHttpClient(
+                follow_redirects=False, event_hooks={"response": [_raise_for_status]}
+            ),
+        }
+        if sdk_name == "anthropic":
+            # Otherwise variables in the environment could have it export each request in a span.
+            self._client = sdk.AsyncAnthropic(**options, open_telemetry=False)
+        else:
+            self._client = sdk.AsyncOpenAI(**options)
+
+    @asynccontextmanager
+    async def request(self, path: str, body: bytes | None = None) -> AsyncIterator["Response"]:
+        """Post a body, or with none get the path, and yield the unread response.
+
+        A refusal raises `ModelError`. A connection that fails, now or while the response is read, raises
+        `ConnectionError`.
+        """
+        try:
+            if body is None:
+                response = await self._client.get(path, **self._unread_response)
+            else:
+                response = await self._client.post(path, content=body, **self._unread_response)
+            async with aclosing(response):
+                yield response
+        except self._errors as error:
+            # An SDK wraps what the HTTP client raises, or some of it, in a message that says nothing.
+            cause = (error.__cause__ or error) if isinstance(error, self._sdk_error) else error
+            if isinstance(cause, ModelError):
+                raise cause from None
+            if isinstance(cause, ValueError):  # A header or status line that cannot be encoded.
+                raise ConnectionError(f"{type(cause).__name__} in the headers") from None
+            raise ConnectionError(str(cause) or type(cause).__name__) from None
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+async def _raise_for_status(response: "Response") -> None:
+    """Report a refusal before the SDK does, since the SDK would read a body of any size."""
+    if response.is_success:
+        return
+    body = b""
+    async with aclosing(response), aclosing(response.aiter_bytes()) as chunks:
+        async for chunk in chunks:
+            if len(body := body + chunk) > MAX_ERROR_BYTES:
+                break
+    try:
+        error = json.loads(body)
+    except (ValueError, RecursionError):
+        error = body.decode(errors="replace")
+    raise failure(error, response.status_code, response.headers)
+
+
+def _withhold_ambient_headers(sdk: ModuleType, key: str) -> dict[str, object]:
+    """Return headers that cancel those which an SDK takes from the environment for its own vendor."""
+    lines = os.environ.get(f"{sdk.__name__.upper()}_CUSTOM_HEADERS", "").splitlines()
+    names = ["OpenAI-Organization", "OpenAI-Project", *(line.partition(":")[0].strip() for line in lines)]
+    withheld = {name: sdk.Omit() for name in names if name.lower() != "authorization"}
+    return withheld | {"Authorization": f"Bearer {key}"}
