@@ -6,7 +6,8 @@ from typing import Any
 from .redactor import REDACTED
 
 # People paste passwords unescaped, so one runs to the last `@`. `host:8080/a@b` has a port instead.
-_PASSWORD = re.compile(r"(://[^\s/:\[]*:)(?!\d+/)[^\s\"]+@")
+# The bounds keep the cost linear in text that a client wrote.
+_PASSWORD = re.compile(r"(://[^\s/:\[]{0,256}:)(?!\d+/)[^\s\"]{1,2048}@")
 
 
 def hide_passwords(data: Any) -> Any:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pydantic import Field, JsonValue
 
 from agentevolver.capability import NotFound, Unavailable
-from agentevolver.config import Setting, split_key
+from agentevolver.config import Setting, hide_passwords, split_key
 from agentevolver.event import timestamp
 from agentevolver.model import check_model_setting
 
@@ -114,7 +114,7 @@ class ConfigCommands(Commands):
         for row in rows[: params.limit]:
             if snapshots and sum(len(each.content) for each in snapshots) > MAX_PAGE_CHARS:
                 break
-            fields = {name: row[name] for name in ("version", "author", "reason", "content")}
+            fields = {name: hide_passwords(row[name]) for name in ("version", "author", "reason", "content")}
             snapshots.append(ConfigSnapshot(**fields, created_at=timestamp(row["created_ms"])))
         return ConfigHistory(snapshots=snapshots, has_more=len(snapshots) < len(rows))
 

@@ -81,6 +81,8 @@ function NewTokenDialog({ onClose }: { onClose(): void }) {
   if (used) {
     return (
       <Dialog
+        // A dialog of its own, so that the key that pressed Create cannot also say yes.
+        key="used"
         danger
         title={`Is this the same ${used.name}?`}
         description={`${used.warning} For someone else, choose another name.`}

@@ -4,6 +4,7 @@ import { gateway, touring } from "@/gateway/connection";
 import { refresh, useRead } from "@/gateway/queries";
 import type { ProviderInfo, ProviderList } from "@/protocol/generated";
 import { duration } from "@/text/format";
+import { Ticked } from "@/text/Ticked";
 import { Button } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
 import { Field } from "@/ui/Field";
@@ -111,7 +112,7 @@ function Form({ list }: { list: ProviderList }) {
       </div>
       {test.error && (
         <Callout tone="danger" title="The model did not answer">
-          {test.error.message}
+          <Ticked text={test.error.message} />
         </Callout>
       )}
       <div className="flex items-center gap-3">
