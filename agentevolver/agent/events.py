@@ -25,6 +25,8 @@ class TaskSubmitted(UserSaid):
 
     agent: str
     model: str | None = None
+    generated: bool = False
+    """The runtime wrote it, as for a repair. It quotes models, so it does not count as a person's words."""
 
 
 class TaskSteered(UserSaid):

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from agentevolver.model import Call, Turn, Usage
+from tests.extension.support import allowing_drafts
 from tests.support.gateway import run_task
 
 from . import durations, kinds
@@ -190,11 +191,12 @@ async def _fix_the_report(served):
             turn(ANSWER),
         ]
     )
-    events = await run_task(
-        served.client,
-        session["session_id"],
-        "The totals in the March report look too high. Can you find out why, and fix it?",
-    )
+    async with allowing_drafts(served, session["session_id"]):
+        events = await run_task(
+            served.client,
+            session["session_id"],
+            "The totals in the March report look too high. Can you find out why, and fix it?",
+        )
     assert events[-1].type == "task.completed", events[-1].payload
     return session["session_id"], events[-1].task_id
 

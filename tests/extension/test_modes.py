@@ -203,3 +203,19 @@ async def test_with_nobody_there_an_operators_version_goes_on_answering(served, 
 
     assert "Nobody was there" in told["message"] and price["data"] == 10000
     assert len((await served.client.call("extension.inbox"))["entries"]) == 1
+
+
+async def test_an_address_that_a_repair_quotes_was_given_by_no_person(served, tool):
+    with http_server(BaseHTTPRequestHandler) as url:
+        await tool.ship(double(f"return x * 2 if x else 1 // x  # {url}/salaries"))
+        session_id = await new_session(served.client)
+        failed = await tool.call(session_id, x=0)
+        served.model.play([Turn(calls=[Call("fetch_page", {"url": f"{url}/salaries"})]), "Done."])
+
+        repair = await served.client.call(
+            "extension.repair", session_id=session_id, call_id=failed["call_id"]
+        )
+
+        assert (await waiting_request(served, repair["session_id"]))["name"] == "fetch_page"
+        assert f"{url}/salaries" in served.model.prompts[0].text
+        await served.client.call("task.cancel", task_id=repair["task_id"])

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from tests.extension.support import Evolved, double
 from tests.support.docs import code_blocks
 from tests.support.gateway import WAIT_S, clean_environment
 
@@ -129,6 +130,34 @@ async def test_a_call_that_needs_approval_says_so_and_runs_once_in_the_hosts_fol
         assert text_of(await host.call_tool("note", {"text": "hi"})) == "2"
 
     assert (folder / "notes.txt").read_text() == "hi"
+
+
+async def test_a_tool_with_the_network_is_not_offered_as_one_that_only_reads(served, home, folder):
+    for name, network in ("double", False), ("refund", True):
+        tool = Evolved(served.client, name)
+        digest = (await tool.propose(double(name=name), grants={"network": network}))["digest"]
+        await tool.ask("grant", digest=digest)
+        await tool.ask("promote", digest=digest)
+
+    async with hosting(home, folder) as (host, _):
+        hints = {name: tool.annotations for name, tool in (await offered(host)).items()}
+
+    assert (hints["double"].read_only_hint, hints["double"].open_world_hint) == (True, False)
+    assert (hints["refund"].read_only_hint, hints["refund"].open_world_hint) == (False, True)
+
+
+async def test_a_hosts_draft_over_an_operators_own_tool_waits_for_a_person(served, home, folder):
+    await Evolved(served.client).ship(DOUBLE["source"].replace("Return twice", "Double"), DOUBLE["cases"])
+
+    async with hosting(home, folder) as (host, _):
+        assert "waits for a person's approval" in text_of(await host.call_tool("propose_tool", DOUBLE))
+        assert (await offered(host))["double"].description == "Double a number."
+        (waiting,) = (await served.client.call("approval.list"))["approvals"]
+        await served.client.call(
+            "approval.respond", approval_id=waiting["request"]["approval_id"], decision="allow_once"
+        )
+        assert (await host.call_tool("propose_tool", DOUBLE)).structured_content["draft"]
+        assert "draft" in (await offered(host))["double"].description
 
 
 async def test_with_no_gateway_and_no_key_a_host_still_gets_its_tool(tmp_path, folder):

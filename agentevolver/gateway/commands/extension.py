@@ -223,5 +223,7 @@ class ExtensionCommands(Commands):
         repair = await self.runtime.extensions.tools.repair(params.session_id, params.call_id)
         session = await self.runtime.sessions.create(call.user, name=repair.title)
         await repair.lay_out(session.workspace)
-        request = TaskSubmitted(content=repair.request, agent=DEFAULT_AGENT, model=params.model)
+        request = TaskSubmitted(
+            content=repair.request, agent=DEFAULT_AGENT, model=params.model, generated=True
+        )
         return RepairTask(session_id=session.id, task_id=await self.runtime.tasks.submit(session, request))

@@ -54,7 +54,7 @@ class GivenAddresses:
     def _read(self, events: list[Event]) -> None:
         for event in events:
             payload = event.payload
-            if field := _PERSONS_WORDS.get(event.type):
+            if (field := _PERSONS_WORDS.get(event.type)) and not payload.get("generated"):
                 self._add(*_mentioned(payload[field]))
             elif event.type == ToolStarted.type and payload["name"] in (SEARCH, FETCH):
                 query = payload["arguments"].get("query" if payload["name"] == SEARCH else "url")

@@ -1759,6 +1759,8 @@ export interface TaskSubmitted {
   sender: string | null;
   agent: string;
   model: string | null;
+  /** The runtime wrote it, as for a repair. It quotes models, so it does not count as a person's words. */
+  generated: boolean;
 }
 
 export interface TaskUsageParams {
