@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from inspect import isroutine
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf, ValidationInfo, field_validator
@@ -146,6 +147,8 @@ class Outcome:
     """Of every reply, summaries and sub-agents included."""
     output: Any = None
     """The answer as its `output_schema` reads it: a pydantic model, or JSON data."""
+    workspace: Path | None = None
+    """The folder that holds the task's files. `None` if it was temporary and nothing was written."""
 
 
 class TaskError(Exception):

@@ -4,10 +4,10 @@ import json
 import os
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from inspect import isawaitable
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any, TypeAlias
 
 from agentevolver.agent import (
@@ -61,12 +61,12 @@ async def run_agent(
         tools: Tools of your own, for this run alone. They win over others of the same name.
         team: Agents of your own that it may delegate to.
         model: `provider:model`. By default the agent's, or else `AGENTEVOLVER_MODEL`.
-        workspace: An existing folder to work in. By default an empty one in the home.
+        workspace: An existing folder to work in. By default an empty one: see `Outcome.workspace`.
         home: Where settings are read and the log is kept. By default a folder that is removed afterwards.
         on_event: Is given each event of the task as it happens, in the protocol's envelope.
     """
     setup = Setup(agent, tuple(tools), tuple(team), model, workspace, home)
-    outcome, _ = await converse(setup, (), Message.user(request), on_event)
+    outcome, _ = await converse(setup, (), Message.user(request), on_event, keep_files=True)
     return outcome
 
 
@@ -83,7 +83,12 @@ class Setup:
 
 
 async def converse(
-    setup: Setup, earlier: Sequence[Message], request: Message, on_event: OnEvent | None
+    setup: Setup,
+    earlier: Sequence[Message],
+    request: Message,
+    on_event: OnEvent | None,
+    *,
+    keep_files: bool = False,
 ) -> tuple[Outcome, list[Message]]:
     """Go on with a conversation in a session of its own. Return the outcome and the new messages."""
     async with _opened(setup) as (runtime, session, agent):
@@ -101,8 +106,19 @@ async def converse(
             await runtime.tasks.cancel(task)
             raise
         events = await runtime.log.read(session.id, after_seq=task.seq_no - 1, skip=DELTAS)
-    own = [event for event in events if event.task_id == task.id and event.branch is None]
-    return _outcome(agent, own)
+        own = [event for event in events if event.task_id == task.id and event.branch is None]
+        outcome, messages = _outcome(agent, own)
+        folder: Path | None = session.workspace
+        if setup.workspace is None and not setup.home:
+            folder = _moved_out(session.workspace) if keep_files else None
+    return replace(outcome, workspace=folder), messages
+
+
+def _moved_out(workspace: Path) -> Path | None:
+    """Save what an agent wrote from the removal of a temporary home."""
+    if not any(workspace.iterdir()):
+        return None
+    return workspace.rename(Path(mkdtemp(prefix="agentevolver-files-")) / "workspace")
 
 
 @asynccontextmanager

@@ -128,6 +128,15 @@ async def test_nobody_is_waited_for_and_files_stay_in_the_given_workspace(model,
     assert (tmp_path / "work" / "a.txt").read_text() == "x"
 
 
+async def test_files_outlast_a_temporary_home(model):
+    model.play([Turn(calls=[Call("write_file", {"path": "report.md", "content": "x"})]), "Written.", "Hi."])
+
+    written, plain = await run_agent("Write a report."), await run_agent("Hello.")
+
+    assert (written.workspace / "report.md").read_text() == "x"
+    assert plain.workspace is None
+
+
 async def test_a_temporary_home_keeps_out_of_the_database_that_the_environment_names(
     model, monkeypatch, tmp_path
 ):
