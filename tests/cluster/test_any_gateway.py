@@ -184,10 +184,11 @@ async def test_a_token_revoked_on_one_gateway_is_cut_off_at_the_other(cluster):
 async def test_revoking_a_token_ends_its_users_tasks_and_jobs_on_whichever_worker_has_them(cluster):
     leaver = await cluster.gateways[1].connect_as("dismissed")
     start = calling("shell", command="touch begun; exec sleep 1000", background=True)
-    cluster.script(start, "Done.", stalled())
+    cluster.script(start, "Done.")
     idle, busy = await new_session(leaver), await new_session(leaver)
     await run_task(leaver, idle)
     jobs = await working_in(cluster.workspace(idle))
+    cluster.script(stalled())
     tasks = [await submit(leaver, busy), await submit(leaver, busy)]
     await until(cluster.one, busy, "message.delta")
 
