@@ -54,6 +54,10 @@ class Permits:
         if self.unconfined and not user.is_operator:
             raise Forbidden("The sandbox here confines nothing, so only operators may run evolved code.")
 
+    def writing_reason(self, workspace: Path) -> str | None:
+        """Why a person must allow confined code to write in this workspace, if they must."""
+        return self._sandbox.approval_reason(Policy(workspace, writable=True))
+
     async def permitted(self, version: Version) -> bool:
         """Whether the version's code may run."""
         if version.digest in self._permitted or not (version.grants or self.unconfined):

@@ -80,7 +80,7 @@ class Plugins:
         """Look for packages again and apply the settings. One that failed is tried again only if named."""
         async with self._changing:
             found = await asyncio.to_thread(_scan)
-            await asyncio.to_thread(self._sources.refresh, [each.entry.value for each in found.values()])
+            await asyncio.to_thread(self._sources.refresh, [each.entry for each in found.values()])
             for name in self._installed.keys() - found.keys():
                 await self._unload(self._installed.pop(name))
             if retry in self._installed and self._installed[retry].failed:

@@ -1,6 +1,7 @@
 """Opening, wiring and closing everything."""
 
 from contextlib import AsyncExitStack
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from agentevolver.agent import Agents, Runner, agent_manager, middleware_manager
@@ -15,12 +16,12 @@ from agentevolver.extension import ComponentFolder, Extensions, add_kinds
 from agentevolver.memory import Memories, memory_manager
 from agentevolver.model import Models, provider_manager
 from agentevolver.plugin import Plugins, registering
-from agentevolver.sandbox import Sandbox
+from agentevolver.sandbox import Sandbox, ShellSettings
 from agentevolver.session import Deletions, EmbeddedQueue, Sessions, TaskQueue, Tasks, Worker, charge_user
 from agentevolver.skill import Skills
 from agentevolver.store import open_store
 from agentevolver.tool import Executor, Handle, HostApprover, TrustedTools, tool_manager
-from agentevolver.workspace import EnvSecrets
+from agentevolver.workspace import EnvSecrets, WritableFolders, protect
 
 from .builtins import discover_builtins
 from .lock import lock_home
@@ -76,8 +77,18 @@ class Runtime:
         self._stack.push_async_callback(self.store.close)
         self.log = self._provide(Log(self.store, config.redactor))
         await self.log.start()
+        await self._record_writable_folders()
         self.sandbox = await self._start(Sandbox(config.home, settings.sandbox))
         self.models = await self._start(Models(config))
+
+    async def _record_writable_folders(self) -> None:
+        """Before any program is looked for, and for a home that is older than its record."""
+        if self.config.env_file.parent != self.config.home:
+            protect(self.config.env_file)  # It can widen the sandbox, and fill in an MCP server's command.
+        rows = await self.store.all("SELECT DISTINCT workspace FROM sessions WHERE workspace IS NOT NULL")
+        shared = self.config.section(ShellSettings).writable
+        for folder in (*(row["workspace"] for row in rows), *shared):
+            WritableFolders(self.config.home).add(Path(folder).expanduser())
 
     async def _open_capabilities(self) -> None:
         self.tools = Catalogue[Handle]("tool", TrustedTools(tool_manager))

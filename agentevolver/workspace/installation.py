@@ -2,15 +2,18 @@
 
 import logging
 import os
+import shutil
 import site
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import invalidate_caches
 from importlib.machinery import PathFinder
+from importlib.metadata import Distribution
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -93,10 +96,12 @@ def protect_package(name: str) -> None:
         _searched.update(each.parent for each in places)
 
 
-def source_folders() -> list[str]:
+def source_folders(files: Iterable[Path] | None = None) -> list[str]:
     """Return the folders that `.pth` files add as Python starts, such as those of editable installs."""
     found = []
-    for file in sorted(each for folder in _site_folders() for each in folder.glob("*.pth")):
+    if files is None:
+        files = (each for folder in _site_folders() for each in sorted(folder.glob("*.pth")))
+    for file in files:
         with suppress(OSError):
             lines = os.fsdecode(file.read_bytes()).splitlines()
             named = (each.rstrip() for each in lines if not each.startswith(("#", "import ", "import\t")))
@@ -113,6 +118,27 @@ def close_startup_hooks(folder: Path) -> None:
                     file.write(_EMPTY_HOOK)
                 logger.info("Wrote %s, because this Python imports from the workspace %s.", hook, folder)
         invalidate_caches()
+
+
+def part_hard_links(folder: Path) -> None:
+    """Give the server its own copy of each package that it shares with the `.venv` in `folder`.
+
+    uv links every environment to one cache, so writing to the project's file would change ours.
+    """
+    ours = Path(sysconfig.get_path("purelib"))
+    for theirs in folder.glob(".venv/lib/*/site-packages"):
+        if _same_file(theirs, ours):
+            continue
+        for metadata in ours.glob("*.dist-info/METADATA"):
+            if _same_file(metadata, theirs / metadata.relative_to(ours)):
+                # The metadata goes last, so that work which was cut short is taken up again.
+                for name in sorted(
+                    Distribution.at(metadata.parent).files or (), key=lambda each: each.name == "METADATA"
+                ):
+                    if _same_file(ours / name, theirs / name):
+                        descriptor, copy = tempfile.mkstemp(dir=(ours / name).parent)
+                        os.close(descriptor)
+                        os.replace(shutil.copy2(ours / name, copy), ours / name)
 
 
 def route(path: Path) -> list[Path]:
@@ -140,10 +166,8 @@ def _protection(folder: Path, searched: tuple[str | Path, ...], added: frozenset
         return Protection((folder,), ())
     read_only = sorted(each for each in own if folder in each.parents and not _within(each, own - {each}))
     sources = [Path(each) for each in source_folders()]
-    # One that is searched before a package's own folder could hold another of the same name.
-    earlier = sources[
-        : max((sources.index(each.parent) for each in added if each.parent in sources), default=0)
-    ]
+    # One that is searched before our own could hold another package of our name.
+    earlier = sources[: sources.index(_PACKAGE.parent)] if _PACKAGE.parent in sources else []
     steps = [step for each in (*searched, *earlier) for step in route(Path(each))]
     steps += [link for each in routes for link in each[:-1]]
     exposed = (each for each in steps if each.is_relative_to(folder) and not _within(each, read_only))
@@ -178,6 +202,13 @@ def _open_to_startup_hooks(folder: Path) -> tuple[Path, ...]:
 def _missing_hooks() -> list[str]:
     first = [sysconfig.get_path("stdlib"), *map(str, _site_folders())]
     return [name for name in _STARTUP_HOOKS if PathFinder.find_spec(name, first) is None]
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:
+        return False
 
 
 def _within(path: Path, folders: Iterable[Path]) -> bool:

@@ -64,7 +64,7 @@ def glob(workspace: Workspace, pattern: str, limit: int) -> Found:
 
 def grep(request: dict[str, Any]) -> dict[str, Any]:
     """Answer with `items` (`path:line:text`), `notes` and `encodings`, or with a `refusal`."""
-    workspace = Workspace(Path(request["root"]), Path(request["home"]))
+    workspace = Workspace(Path(request["root"]), Path(request["home"]), Path(request["users_home"]))
     found = Found()
     try:
         expression = re.compile(request["pattern"])

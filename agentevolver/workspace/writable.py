@@ -8,7 +8,7 @@ from pathlib import Path
 from agentevolver.capability import Unavailable
 
 from .dotfiles import hidden_in, holds_user_home
-from .installation import SYSTEM, close_startup_hooks, is_protected, route
+from .installation import SYSTEM, close_startup_hooks, is_protected, part_hard_links, route
 
 WRITABLE = "writable"
 _HANDED_OUT = ("workspaces", "sandbox", "packages")
@@ -25,13 +25,13 @@ class WritableFolders:
         """Call this before an agent can write to `folder`."""
         folder = Path(os.path.realpath(folder))
         close_startup_hooks(folder)
-        if self._is_known(folder):
-            return
         try:
-            (self._home / WRITABLE).mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._entry(folder).write_bytes(os.fsencode(folder) + b"\n")
+            part_hard_links(folder)
+            if not self._is_known(folder):
+                (self._home / WRITABLE).mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._entry(folder).write_bytes(os.fsencode(folder) + b"\n")
         except OSError as error:
-            raise Unavailable(f"{folder} cannot be recorded as a workspace: {error.strerror}.") from None
+            raise Unavailable(f"{folder} cannot be made ready for agents: {error}") from None
 
     def holding(self, path: Path, *, except_own: bool = False) -> Path | None:
         """Return a folder in which an agent could have changed `path`, or a link on the way to it.

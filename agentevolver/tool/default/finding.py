@@ -59,6 +59,7 @@ class GrepTool(Tool):
         request = {
             "root": str(workspace.root),
             "home": str(workspace.home),
+            "users_home": str(workspace.users_home),
             "pattern": pattern,
             "path": workspace.relative(path or "."),
             "glob": glob,

@@ -3,9 +3,10 @@
 import asyncio
 import threading
 from contextlib import suppress
+from typing import Any
 
 from agentevolver.capability import Context, InvalidRequest, NotFound, Response
-from agentevolver.workspace import TextFile, Workspace, encoding_of
+from agentevolver.workspace import TextFile, Workspace, encoding_of, protection
 
 from ..seen import SeenFiles, digest_of
 from ..types import Tool
@@ -16,7 +17,12 @@ from .reading import MAX_WHOLE_BYTES
 _TURNS = tuple(threading.Lock() for _ in range(16))
 
 
-class WriteFileTool(Tool):
+class _Writer(Tool):
+    def approval_reason(self, arguments: dict[str, Any], ctx: Context) -> str | None:
+        return protection(ctx.workspace).approval_reason()
+
+
+class WriteFileTool(_Writer):
     name: str = "write_file"
     description: str = "Create a file, or replace one that you have read."
     mutates: bool = True
@@ -25,7 +31,7 @@ class WriteFileTool(Tool):
         return await asyncio.to_thread(_write, ctx, path, content, encoding)
 
 
-class EditFileTool(Tool):
+class EditFileTool(_Writer):
     name: str = "edit_file"
     description: str = "Change part of a file: replace `old`, which must occur exactly once, with `new`."
     mutates: bool = True

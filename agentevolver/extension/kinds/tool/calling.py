@@ -83,7 +83,7 @@ class EvolvedTools(ToolSource):
 
     async def approval_reason(self, entry: Entry, ctx: Context) -> str | None:
         if not self._permits.unconfined:
-            return None
+            return None if entry.mutates is False else self._permits.writing_reason(ctx.workspace)
         self._permits.admit(ctx.user)
         version = await self._ledger.version(entry.key, entry.digest)
         return None if await self._permits.permitted(version) else self._permits.request(version).prompt
