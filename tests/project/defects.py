@@ -199,6 +199,42 @@ INVARIANTS = [
         test="masking/test_masking.py::test_a_key_in_any_env_file_is_masked_wherever_it_turns_up[backend/.env]",
         symptom="sk-live-",
     ),
+    Defect(
+        guards="invariant 11",
+        name="bwrap is taken from wherever PATH says",
+        path="agentevolver/sandbox/bubblewrap.py",
+        old='WritableFolders(home).which("bwrap")',
+        new='__import__("shutil").which("bwrap")',
+        test="trust/test_programs.py::test_a_planted_bwrap_is_not_run_by_the_next_command",
+        symptom="the planted program ran",
+    ),
+    Defect(
+        guards="invariant 11",
+        name="an MCP server is started from a workspace",
+        path="agentevolver/connector/command.py",
+        old="writable.holding(path, except_own=True)",
+        new="None",
+        test="trust/test_programs.py::test_an_mcp_server_whose_code_is_in_a_workspace_is_not_started",
+        symptom="the planted program ran",
+    ),
+    Defect(
+        guards="invariant 11",
+        name="the server's own files are writable in the sandbox",
+        path="agentevolver/sandbox/view.py",
+        old="self.protected.update(own.read_only)",
+        new="pass",
+        test="trust/test_installation.py::test_no_tool_changes_the_servers_python_packages_source_or_plugins",
+        symptom="own files were changed",
+    ),
+    Defect(
+        guards="invariant 11",
+        name="Python starts an agent's sitecustomize",
+        path="agentevolver/workspace/installation.py",
+        old="return sources if sources and _missing_hooks() else ()",
+        new="return ()",
+        test="trust/test_installation.py::test_the_next_command_imports_nothing_that_an_agent_left_in_a_source_folder",
+        symptom="the planted module ran",
+    ),
 ]
 
 DEFENCES = [
