@@ -143,7 +143,7 @@ class _Route:
         reason = (
             f"{self._admitted[-1]} redirects to {host}, and may pass on what the agent put in the address."
             if self._admitted
-            else f"The agent wrote this address itself, so it could carry data to {host}."
+            else f"This address is not from you, a search or a page, so it could carry data to {host}."
         )
         clock = asyncio.get_running_loop().time
         left_s = (self._limit.when() or 0) - clock()
