@@ -263,7 +263,7 @@ async def test_a_saved_secret_that_is_a_common_word_leaves_an_events_own_fields_
     (result,), events = await project.run(read("a.txt"))
 
     assert events[-1].type == "task.completed"
-    assert (result["name"], result["data"]["lines"]) == ("read_file", 1800)
+    assert result["name"] == "read_file" and result["data"]["lines"] == 1800
     assert result["message"] == await project.read("a.txt") == f"is {REDACTED}\n" * 1800
 
 
