@@ -188,7 +188,7 @@ INVARIANTS = [
         old="return self._name(value) if is_name else",
         new="return self._walk(value, name) if is_name else",
         test="masking/test_masking.py::test_a_saved_secret_that_is_a_common_word_leaves_an_events_own_fields_alone[read_file]",
-        symptom="('[redacted]', 1800)",
+        symptom="'[redacted]' == 'read_file'",
     ),
     Defect(
         guards="invariant 8",
