@@ -1,4 +1,4 @@
-"""What other modules ask of the tasks table, inside a transaction of their own."""
+"""What other modules ask of this one's tables, inside a transaction of their own."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,6 +31,12 @@ class DueTask:
     id: str
     session_id: str
     cancel_requested: bool
+
+
+def chosen_workspaces(tx: Transaction) -> list[str]:
+    """Return each folder that a session works in, except those made for one under the home."""
+    rows = tx.all("SELECT DISTINCT workspace FROM sessions WHERE workspace IS NOT NULL")
+    return [row["workspace"] for row in rows]
 
 
 def task_exists(tx: Transaction, task_id: str) -> bool:
