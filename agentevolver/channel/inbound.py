@@ -41,6 +41,14 @@ class Inbound:
 
     async def receive(self, message: Incoming) -> None:
         """Return once the message needs no repeating. `Unavailable` means that it does."""
+        await self._judge(message)
+        # One that was ignored moves the position too, or listing its sender later would have it answered.
+        if message.position and (
+            await self._tables.position(message.chat) or await self._tables.seen(message)
+        ):
+            await self._tables.advance(message.chat, message.position, group=message.group)
+
+    async def _judge(self, message: Incoming) -> None:
         name, settings = self._channel.name, self._config.section(self._channel.Settings)
         if not settings.admits(message.sender):
             logger.info("Ignored %s, who is not in channels.%s.allow.", message.sender[:200], name)

@@ -11,6 +11,7 @@ from agentevolver.capability import Unavailable, needing_extra
 from agentevolver.config import Config, ConfigError
 from agentevolver.plugin import registering
 
+from .history import History
 from .inbound import Inbound
 from .outbound import Outbound
 from .tables import ChannelTables
@@ -102,6 +103,7 @@ class Channels:
 
     async def _serve(self, channel: Channel, backoff: Backoff) -> NoReturn:
         tables = ChannelTables(self._gateway.runtime.store, channel.name)
+        channel._history = History(channel.name, tables, self._config.redactor.redact)
         outbound = Outbound(channel, self._gateway, tables)
         inbound = Inbound(channel, self._gateway, tables, outbound)
         try:

@@ -30,6 +30,13 @@ class PendingReply:
     """How many of that event's parts have gone."""
 
 
+@dataclass(frozen=True, slots=True)
+class ChatPosition:
+    chat: str
+    group: bool
+    last_read: int
+
+
 class ChannelTables:
     def __init__(self, store: Store, channel: str) -> None:
         self._store = store
@@ -67,6 +74,30 @@ class ChannelTables:
                 )
 
         await self._store.write(write)
+
+    async def position(self, chat: str) -> int:
+        """Return how far a chat or a mailbox has been read, or 0."""
+        row = await self._store.one(
+            "SELECT last_read FROM channel_positions WHERE channel = ? AND chat = ?", (self._channel, chat)
+        )
+        return 0 if row is None else int(row["last_read"])
+
+    async def recent_positions(self, limit: int, *, groups: bool) -> list[ChatPosition]:
+        rows = await self._store.all(
+            "SELECT * FROM channel_positions WHERE channel = ? AND is_group <= ? "
+            "ORDER BY updated_ms DESC LIMIT ?",
+            (self._channel, int(groups), limit),
+        )
+        return [ChatPosition(row["chat"], bool(row["is_group"]), row["last_read"]) for row in rows]
+
+    async def advance(self, chat: str, position: int, *, group: bool = False) -> None:
+        await self._store.execute(
+            "INSERT INTO channel_positions (channel, chat, is_group, last_read, updated_ms) "
+            "VALUES (?, ?, ?, ?, ?) ON CONFLICT (channel, chat) DO UPDATE "
+            "SET last_read = excluded.last_read, updated_ms = excluded.updated_ms "
+            "WHERE channel_positions.last_read < excluded.last_read",
+            (self._channel, chat, int(group), position, now_ms()),
+        )
 
     async def session(self, chat: str) -> str | None:
         row = await self._store.one(

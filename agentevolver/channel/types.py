@@ -4,12 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import ConfigDict, Field
 
 from agentevolver.capability import Capability, Manager, User
 from agentevolver.config import Section
+
+if TYPE_CHECKING:
+    from .history import History
 
 MB = 1_000_000
 MAX_INCOMING_BYTES = 20 * MB
@@ -55,6 +58,8 @@ class Incoming:
     files: Sequence[IncomingFile] = ()
     reply_to: str = ""
     """What `send` is given as `to`. By default, `chat`."""
+    position: int = 0
+    """For an adapter that catches up from the service's history: a number that grows with each message."""
 
 
 def owner_of(message: Incoming, channel: str) -> User:
@@ -86,6 +91,8 @@ class Channel(Capability, ABC):
 
     _sdk: ClassVar[tuple[str, ...]] = ()
     """What a built-in imports from the extra of its own name."""
+    _history: "History"
+    """Set before `messages` is called."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:

@@ -3,12 +3,16 @@
 import asyncio
 import io
 import re
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
+from datetime import UTC, datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from agentevolver.capability import RateLimited
 
+from ..history import MAX_MESSAGES
+from ..tables import ChatPosition
 from ..types import MB, Channel, ChannelSettings, Incoming, IncomingFile
 from ..waiting import stop, unless_ended
 
@@ -38,20 +42,30 @@ class DiscordChannel(Channel):
     async def messages(self) -> AsyncGenerator[Incoming, None]:
         import discord
 
-        heard: asyncio.Queue[Incoming] = asyncio.Queue(MAX_WAITING)
+        # None marks the start of a session, to which Discord sends nothing from before.
+        heard: asyncio.Queue[Incoming | None] = asyncio.Queue(MAX_WAITING)
         # A client of its own: one whose gateway fails closes itself, and could then send nothing.
         async with self._signed_in() as client:
 
             @client.event
+            async def on_connect() -> None:
+                await heard.put(None)
+
+            @client.event
             async def on_message(message: "discord.Message") -> None:
-                if client.user and (incoming := _read(message, client.user.id)):
+                group = not isinstance(message.channel, discord.DMChannel)
+                if incoming := _read(message, client, group=group):
                     with suppress(asyncio.QueueFull):
                         heard.put_nowait(incoming)
 
             listening = asyncio.create_task(client.connect())
             try:
                 while True:
-                    yield await unless_ended(listening, heard.get())
+                    if incoming := await unless_ended(listening, heard.get()):
+                        yield incoming
+                    else:
+                        async for missed in self._history.missed(partial(_read_history, self._sender)):
+                            yield missed
             except (discord.ConnectionClosed, discord.PrivilegedIntentsRequired) as error:
                 # The SDK reconnects by itself after any closing that a retry can mend.
                 raise RateLimited(
@@ -74,13 +88,9 @@ class DiscordChannel(Channel):
     async def _post(self, to: str, **message: Any) -> None:
         import discord
 
-        try:
+        with _translated():
             chat = self._sender.get_partial_messageable(int(to))
             await chat.send(allowed_mentions=discord.AllowedMentions.none(), **message)
-        except discord.HTTPException as error:
-            if error.status in (400, 403, 404, 413):
-                raise ValueError(error.text) from None
-            raise
 
     @asynccontextmanager
     async def _signed_in(self) -> AsyncIterator["discord.Client"]:
@@ -94,16 +104,39 @@ class DiscordChannel(Channel):
             yield client
 
 
-def _read(message: "discord.Message", me: int) -> Incoming | None:
-    from discord import DMChannel
+@contextmanager
+def _translated() -> Iterator[None]:
+    from discord import HTTPException
 
-    group = not isinstance(message.channel, DMChannel)
-    if message.author.bot or message.webhook_id or message.is_system():
+    try:
+        yield
+    except HTTPException as error:
+        if error.status in (400, 403, 404, 413):
+            raise ValueError(error.text) from None
+        raise
+
+
+async def _read_history(client: "discord.Client", chat: ChatPosition, since_s: float) -> list[Incoming]:
+    import discord
+
+    oldest = discord.utils.time_snowflake(datetime.fromtimestamp(since_s, UTC))
+    # Newest first, so that the bound drops the oldest. Unlike an event, these do not name their guild.
+    history = client.get_partial_messageable(int(chat.chat)).history(
+        limit=MAX_MESSAGES, after=discord.Object(max(chat.last_read, oldest)), oldest_first=False
+    )
+    with _translated():
+        return [incoming async for each in history if (incoming := _read(each, client, group=chat.group))]
+
+
+def _read(message: "discord.Message", client: "discord.Client", *, group: bool) -> Incoming | None:
+    if client.user is None or message.author.bot or message.webhook_id or message.is_system():
         return None
+    me = client.user.id
     if group and not any(each.id == me for each in message.mentions):
         return None
     return Incoming(
         id=str(message.id),
+        position=message.id,
         chat=str(message.channel.id),
         sender=str(message.author.id),
         sender_name=message.author.display_name,

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
@@ -24,7 +25,7 @@ Ask = Callable[[Awaitable[Any]], Awaitable[list[bytes | bytearray]]]
 
 class EmailSettings(ChannelSettings):
     messages_per_hour: int = Field(30, gt=0, description="Past this many, a sender is ignored.")
-    address: str = Field("", description="The agent's own address. Give it a mailbox to itself.")
+    address: str = Field("", description="The agent's own address.")
     username: str = Field("", description="For both servers. Default: the address.")
     imap_host: str = Field("", description="The server that mail is read from.")
     imap_port: int = Field(993, ge=1, le=65535, description="It must speak TLS from the start.")
@@ -64,16 +65,22 @@ class EmailChannel(Channel):
         yield
 
     async def messages(self) -> AsyncGenerator[Incoming, None]:
-        async with self._inbox() as (imap, ask):
+        tables = self._history.tables
+        async with self._inbox() as (imap, ask, mailbox):
+            # Mail that the agent does not take stays unread, so the flag cannot say how far we have looked.
+            last_read = await tables.position(mailbox)
             while True:
                 await ask(imap.noop())
-                found = await ask(imap.uid_search("UNSEEN", charset=None))
-                for uid in (each.decode() for each in b" ".join(found[:-1]).split() if each.isdigit()):
-                    fetched = await ask(imap.uid("fetch", uid, f"(BODY.PEEK[]<0.{MAX_EMAIL_BYTES}>)"))
+                found = await ask(imap.uid_search("UNSEEN", "UID", f"{last_read + 1}:*", charset=None))
+                uids = [int(each) for each in b" ".join(found[:-1]).split() if each.isdigit()]
+                for uid in sorted(each for each in uids if each > last_read):  # `n:*` always holds the last.
+                    fetched = await ask(imap.uid("fetch", str(uid), f"(BODY.PEEK[]<0.{MAX_EMAIL_BYTES}>)"))
                     raw = next((bytes(line) for line in fetched if isinstance(line, bytearray)), None)
                     if raw and (incoming := await asyncio.to_thread(self._read, raw)):
                         yield incoming
-                    await ask(imap.uid("store", uid, "+FLAGS.SILENT", r"(\Seen)"))
+                        if await tables.seen(incoming):
+                            await ask(imap.uid("store", str(uid), "+FLAGS.SILENT", r"(\Seen)"))
+                    await tables.advance(mailbox, last_read := uid)
                 await asyncio.sleep(self._settings.poll_s)
 
     async def send(self, to: str, text: str) -> None:
@@ -117,7 +124,8 @@ class EmailChannel(Channel):
             ) from None
 
     @asynccontextmanager
-    async def _inbox(self) -> AsyncIterator[tuple[Any, Ask]]:
+    async def _inbox(self) -> AsyncIterator[tuple[Any, Ask, str]]:
+        """The third item names the mailbox, and changes if the server numbers its mail anew."""
         from aioimaplib import IMAP4, quoted  # type: ignore[import-untyped]
 
         lost: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -138,8 +146,8 @@ class EmailChannel(Channel):
         try:
             await unless_ended(lost, imap.wait_hello_from_server())
             await ask(imap.login(quoted(self._username), self._password))
-            await ask(imap.select())
-            yield imap, ask
+            validity = re.findall(rb"(?i)\[UIDVALIDITY (\d+)", b" ".join(await ask(imap.select())))
+            yield imap, ask, f"{self._settings.imap_host}/{self._username}/{b''.join(validity).decode()}"
         finally:
             if imap.protocol.transport:
                 imap.protocol.transport.abort()

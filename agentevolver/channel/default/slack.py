@@ -5,6 +5,7 @@ import html
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
+from decimal import Decimal
 from functools import partial
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
@@ -13,12 +14,15 @@ from pydantic import Field
 
 from agentevolver.capability import RateLimited
 
+from ..history import MAX_MESSAGES
+from ..tables import ChatPosition
 from ..types import MB, Channel, ChannelSettings, Incoming, IncomingFile
 from ..waiting import stop, unless_ended
 
 CONNECT_TIMEOUT_S = 30
 CHECK_EVERY_S = 0.5
 MAX_WAITING = 1000
+PAGE_MESSAGES = 100
 _MENTION = re.compile(
     r"<(?=!(?i:here|channel|everyone|group|subteam)|@[UW])|\B@(?=(?i:here|channel|everyone)\b)"
 )
@@ -78,6 +82,9 @@ class SlackChannel(Channel):
             async with asyncio.timeout(CONNECT_TIMEOUT_S):
                 await socket.connect()  # type: ignore[no-untyped-call]
             watching.append(asyncio.create_task(watch()))
+            # A bot's token may read direct messages, but not a channel's threads.
+            async for missed in self._history.missed(self._read_history, groups=False):
+                yield missed
             while True:
                 request = await unless_ended(watching[0], requests.get())
                 if request.type == "events_api" and (incoming := await self._read(request.payload["event"])):
@@ -121,6 +128,30 @@ class SlackChannel(Channel):
     def measure(self, text: str) -> int:
         return len(_defused(text))
 
+    async def _read_history(self, chat: ChatPosition, since_s: float) -> list[Incoming]:
+        channel, thread = chat.chat.split("/")
+        oldest = max(Decimal(chat.last_read).scaleb(-6), Decimal(int(since_s)))
+        window: dict[str, Any] = {"channel": channel, "oldest": f"{oldest:.6f}", "limit": PAGE_MESSAGES}
+        found: list[dict[str, Any]] = []
+        with _translated():
+            pages = (
+                await self._web.conversations_replies(ts=thread, **window)
+                if thread
+                else await self._web.conversations_history(**window)
+            )
+            async for page in pages:
+                found += page["messages"]
+                if len(found) >= MAX_MESSAGES:
+                    break
+        events = []
+        for each in found[:MAX_MESSAGES]:
+            if each.get("thread_ts") == each["ts"]:
+                if thread:
+                    continue  # A thread's first message comes with it, but belongs to the chat around it.
+                del each["thread_ts"]  # It had none when it was sent.
+            events.append(each | {"channel": channel, "channel_type": "im"})
+        return [incoming for event in events if (incoming := await self._read(event))]
+
     async def _read(self, event: dict[str, Any]) -> Incoming | None:
         direct = event["type"] == "message" and event.get("channel_type") == "im"
         group = event["type"] == "app_mention" and not event["channel"].startswith("D")
@@ -131,6 +162,7 @@ class SlackChannel(Channel):
         text = re.sub(rf"<@{self._me}(\|[^>]*)?>", "", event.get("text", ""))
         return Incoming(
             id=event["ts"],
+            position=int(Decimal(event["ts"]).scaleb(6)),
             chat=f"{event['channel']}/{thread}",
             reply_to=f"{event['channel']}/{thread}/{event['ts']}",
             sender=event["user"],

@@ -1,8 +1,9 @@
 """Discord's gateway and HTTP API.
 
-Checked against `developers/events/gateway.mdx`, `topics/rate-limits.mdx`, and attachments and Create Message
-in `resources/message.mdx`, of github.com/discord/discord-api-docs. The other objects, the error codes and
-the `Via` header follow what discord.py reads. Frames are never compressed, although the SDK asks for that.
+Checked against `developers/events/gateway.mdx`, `topics/rate-limits.mdx`, and attachments, Create Message
+and Get Channel Messages in `resources/message.mdx`, of github.com/discord/discord-api-docs. The other
+objects, the error codes and the `Via` header follow what discord.py reads. Frames are never compressed,
+although the SDK asks for that.
 """
 
 import asyncio
@@ -19,7 +20,8 @@ from .base import Seen, Service, cut
 TOKEN = "a-discord-token-for-tests"
 DISPATCH, HEARTBEAT, IDENTIFY, RESUME, INVALID_SESSION, HELLO, HEARTBEAT_ACK = 0, 1, 2, 6, 9, 10, 11
 GUILD_MESSAGES, DIRECT_MESSAGES, PRIVILEGED = 1 << 9, 1 << 12, 1 << 1 | 1 << 8 | 1 << 15
-DISALLOWED_INTENTS = 4014
+SESSION_TIMED_OUT, DISALLOWED_INTENTS = 4009, 4014
+EPOCH_MS = 1_420_070_400_000
 
 
 def user(user_id, bot=False):
@@ -45,6 +47,7 @@ class Discord(Service):
         await self.serve(
             web.get("/api/users/@me", self._me),
             web.get("/api/oauth2/applications/@me", self._application),
+            web.get("/api/channels/{id}/messages", self._history),
             web.post("/api/channels/{id}/messages", self._post),
             web.post("/api/channels/{id}/typing", self._typing),
             web.get("/{door:gateway|resume}", self._gateway),
@@ -55,9 +58,16 @@ class Discord(Service):
         monkeypatch.setattr("discord.gateway.DiscordWebSocket.DEFAULT_GATEWAY", URL(self._gateway_url))
         self.secrets, self.settings = {"DISCORD_BOT_TOKEN": TOKEN}, {}
         self._events, self._socket, self._ready = [], None, asyncio.Event()
+        self._said, self.history_faults = [], []
+        self.permissions = {"VIEW_CHANNEL", "READ_MESSAGE_HISTORY"}
 
-    async def say(self, text, sender, *, group=False, addressed=True, automatic=False, file=None):
-        message = self._message("500" if group else f"9{sender}", user(sender, automatic), text)
+    async def say(self, text, sender, **options):
+        await self._ready.wait()
+        await self.repeat(message := self.say_unheard(text, sender, **options))
+        return message
+
+    def say_unheard(self, text, sender, *, group=False, addressed=True, automatic=False, file=None, age_s=0):
+        message = self._message("500" if group else f"9{sender}", user(sender, automatic), text, age_s)
         if group:  # Without the privileged intent, only a mention brings the text.
             message |= {"guild_id": "77", "content": ""}
         if group and addressed:
@@ -66,7 +76,7 @@ class Discord(Service):
             self.files[file_id := str(next(self.ids))] = file[1]
             urls = dict.fromkeys(("url", "proxy_url"), f"{self.url}/files/{file_id}")
             message["attachments"] = [{"id": file_id, "filename": file[0], "size": len(file[1])} | urls]
-        await self.repeat(message)
+        self._said.append(message)
         return message
 
     async def repeat(self, message):
@@ -79,17 +89,24 @@ class Discord(Service):
         await self._ready.wait()
         await self._socket.close(code=DISALLOWED_INTENTS)
 
+    async def forget_session(self):
+        """Close the connection, and refuse to resume."""
+        self._events = []
+        self._ready.clear()
+        socket, self._socket = self._socket, None
+        await socket.close(code=SESSION_TIMED_OUT)
+
     async def drop(self):
         await self._ready.wait()
         self._socket = None
         self._transport.abort()
 
-    def _message(self, channel_id, author, text):
+    def _message(self, channel_id, author, text, age_s=0):
         lists = {name: [] for name in ("mentions", "mention_roles", "attachments", "embeds")}
         flags = dict.fromkeys(("tts", "mention_everyone", "pinned"), False)
         times = {"timestamp": "2026-01-01T00:00:00+00:00", "edited_timestamp": None}
         own = {
-            "id": str(next(self.ids)),
+            "id": str((int((time.time() - age_s) * 1000) - EPOCH_MS << 22) + next(self.ids)),
             "type": 0,
             "channel_id": channel_id,
             "author": author,
@@ -145,6 +162,26 @@ class Discord(Service):
     async def _application(self, request):
         texts = {"id": "42", "name": "Agent", "description": "", "verify_key": "", "icon": None}
         return answer(texts | {"bot_public": False, "bot_require_code_grant": False, "owner": user(self.ana)})
+
+    async def _history(self, request):
+        assert request.headers["Authorization"] == f"Bot {TOKEN}"
+        query, chat = request.query, request.match_info["id"]
+        limit = int(query.get("limit", 50))
+        if not 1 <= limit <= 100 or len(query.keys() & {"before", "after", "around"}) > 1:
+            return answer({"message": "Invalid Form Body", "code": 50035}, 400)
+        if self.history_faults and self.history_faults.pop():
+            return answer({"message": "Service Unavailable", "code": 0}, 503)
+        if chat == "500" and "VIEW_CHANNEL" not in self.permissions:
+            return answer({"message": "Missing Access", "code": 50001}, 403)
+        if chat == "500" and "READ_MESSAGE_HISTORY" not in self.permissions:
+            return answer([])
+        after, before = int(query.get("after", 0)), int(query.get("before", 2**64))
+        found = [
+            {key: value for key, value in each.items() if key != "guild_id"}  # Only an event has it.
+            for each in sorted(self._said, key=lambda each: int(each["id"]))
+            if each["channel_id"] == chat and after < int(each["id"]) < before
+        ]
+        return answer((found[:limit] if "after" in query else found[-limit:])[::-1])
 
     async def _typing(self, request):
         self.typed.set()

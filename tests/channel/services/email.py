@@ -6,6 +6,7 @@ The other commands follow aioimaplib's source.
 
 import asyncio
 import email.policy
+import itertools
 import re
 import shlex
 import ssl
@@ -62,6 +63,7 @@ class Email(Service):
             self.stack.callback(server.close)
             self.settings |= {f"{kind}_host": "127.0.0.1", f"{kind}_port": server.sockets[0].getsockname()[1]}
         self._unseen, self._dropping = {}, None
+        self.validity, self.fetched = 1, []
 
     async def say(self, text, sender, *, automatic=False, file=None):
         thread = {"Message_ID": f"<{next(self.ids)}@people.test>", "References": "<first@people.test>"}
@@ -73,6 +75,13 @@ class Email(Service):
 
     async def repeat(self, message):
         self._unseen[next(self.ids)] = bytes(message)
+
+    def unread(self):
+        return [email.message_from_bytes(raw).get_payload().strip() for raw in self._unseen.values()]
+
+    def renumber(self):
+        self.validity, self.ids = self.validity + 1, itertools.count(1)
+        self._unseen = {next(self.ids): raw for raw in self._unseen.values()}
 
     async def drop(self):
         self._dropping = asyncio.get_running_loop().create_future()
@@ -100,14 +109,19 @@ class Email(Service):
             case ["LOGIN", _, _] | ["NOOP"]:
                 return b"", "OK done"
             case ["SELECT", "INBOX"]:
-                codes = [r"PERMANENTFLAGS (\Seen)", "UIDVALIDITY 1", f"UIDNEXT {next(self.ids) + 1}"]
+                codes = [r"PERMANENTFLAGS (\Seen)", f"UIDVALIDITY {self.validity}"]
+                codes += [f"UIDNEXT {next(self.ids) + 1}"]
                 codes += ["UNSEEN 1"] if self._unseen else []
                 lines = [r"FLAGS (\Seen)", f"{len(self._unseen)} EXISTS", "0 RECENT"]
                 lines += [f"OK [{code}] noted" for code in codes]
                 return "".join(f"* {line}\r\n" for line in lines).encode(), "OK [READ-WRITE] done"
-            case ["UID", "SEARCH", "UNSEEN"]:
-                return b"* SEARCH%b\r\n" % b"".join(b" %d" % uid for uid in self._unseen), "OK took 1 ms"
+            case ["UID", "SEARCH", "UNSEEN", "UID", span]:
+                # `*` is the greatest number in use, and a range may be given in either order.
+                first = min(int(span.removesuffix(":*")), max(self._unseen, default=0))
+                found = b"".join(b" %d" % uid for uid in self._unseen if uid >= first)
+                return b"* SEARCH%b\r\n" % found, "OK took 1 ms"
             case ["UID", "FETCH", uid, part]:
+                self.fetched.append(uid)
                 raw = self._unseen[int(uid)][: int(re.fullmatch(r"\(BODY\.PEEK\[\]<0\.(\d+)>\)", part)[1])]
                 return b"* 1 FETCH (UID %d BODY[]<0> {%d}\r\n%b)\r\n" % (int(uid), len(raw), raw), "OK done"
             case ["UID", "STORE", uid, "+FLAGS.SILENT", "(Seen)"]:

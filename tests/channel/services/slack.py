@@ -3,13 +3,17 @@
 `chat.postMessage`, `reactions.add` and the two upload methods were checked against the copy of Slack's method
 reference in github.com/slack-ruby/slack-api-ref. That copy predates `markdown_text`, whose rules are from the
 types of Slack's Node SDK. Socket Mode's frames, the events and the other methods follow slack-sdk's source.
+The arguments of `conversations.history` and `conversations.replies`, and that a bot may read no channel's
+thread, are from docs.slack.dev/reference/methods.
 """
 
 import asyncio
 import html
 import json
 import re
+import time
 from contextlib import suppress
+from decimal import Decimal
 
 from aiohttp import web
 
@@ -19,6 +23,8 @@ BOT_TOKEN, APP_TOKEN = "xoxb-a-token-for-tests", "xapp-a-token-for-tests"
 THREAD = "1.000001"
 REQUIRED = {
     "chat.postMessage": {"channel"},
+    "conversations.history": {"channel"},
+    "conversations.replies": {"channel", "ts"},
     "reactions.add": {"name", "channel", "timestamp"},
     "files.getUploadURLExternal": {"filename", "length"},
     "files.completeUploadExternal": {"files"},
@@ -48,9 +54,18 @@ class Slack(Service):
         self.settings = {"api_url": f"{self.url}/api"}
         self._unacknowledged, self._tickets, self._names = {}, set(), {}
         self._socket, self._linked, self._reactions = None, asyncio.Event(), set()
+        self._said, self.history_faults = [], []
 
-    async def say(self, text, sender, *, group=False, addressed=True, automatic=False, file=None):
-        event = {"type": "message", "user": sender, "ts": f"{next(self.ids)}.000100"}
+    async def say(self, text, sender, **options):
+        await self.repeat(event := self.say_unheard(text, sender, **options))
+        return event
+
+    def say_unheard(
+        self, text, sender, *, group=False, addressed=True, automatic=False, file=None, age_s=0, thread=None
+    ):
+        """Keep a message whose event Slack has given up on."""
+        event = {"type": "message", "user": sender, "ts": f"{int(time.time() - age_s)}.{next(self.ids):06}"}
+        event |= {"thread_ts": thread} if thread else {}
         event |= {"text": html.escape(text, quote=False), "channel": f"D{sender}", "channel_type": "im"}
         if group:
             event |= {"channel": "C1", "channel_type": "channel", "thread_ts": THREAD}
@@ -62,7 +77,7 @@ class Slack(Service):
             self.files[file_id := f"F{next(self.ids)}"] = file[1]
             shared = {"name": file[0], "size": len(file[1]), "url_private": f"{self.url}/files/{file_id}"}
             event |= {"subtype": "file_share", "files": [shared]}
-        await self.repeat(event)
+        self._said.append(event)
         return event
 
     async def repeat(self, event):
@@ -109,6 +124,8 @@ class Slack(Service):
             case "apps.connections.open":
                 self._tickets.add(ticket := str(next(self.ids)))
                 return ok(url=f"{self.url.replace('http', 'ws')}/link/{ticket}")
+            case "conversations.history" | "conversations.replies":
+                return self._history(args)
             case "users.info":
                 return ok(user={"id": args["user"], "real_name": f"Name of {args['user']}"})
             case "reactions.add":
@@ -131,6 +148,30 @@ class Slack(Service):
                 return ok(files=[file])
             case "chat.postMessage":
                 return self._post(request, args)
+
+    def _history(self, args):
+        if not args["channel"].startswith("D"):
+            return failure("missing_scope")
+        if self.history_faults and self.history_faults.pop():
+            return failure("ratelimited", status=429, headers={"Retry-After": "0"})
+        assert int(args.get("limit", 100)) <= 999
+        parents, thread = {each.get("thread_ts") for each in self._said}, args.get("ts")
+        found = [
+            {key: value for key, value in each.items() if not key.startswith("channel")}
+            | ({"thread_ts": each["ts"]} if each["ts"] in parents else {})
+            for each in sorted(self._said, key=lambda each: Decimal(each["ts"]), reverse=not thread)
+            if each["channel"] == args["channel"]
+            and (
+                each["ts"] == thread
+                or (each.get("thread_ts") == thread and Decimal(each["ts"]) > Decimal(args.get("oldest", 0)))
+            )
+        ]
+        start = int(args.get("cursor", 0))
+        end = start + min(int(args.get("limit", 100)), 15)  # A page may be shorter than was asked.
+        more = end < len(found)
+        return ok(
+            messages=found[start:end], has_more=more, response_metadata={"next_cursor": str(end) * more}
+        )
 
     def _post(self, request, args):
         match self.fault():
