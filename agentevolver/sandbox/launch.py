@@ -36,6 +36,8 @@ class Site:
     level: Level
     home: Path
     folders: Folders
+    brokered: bool = False
+    """Whether the supervisor makes the calls that Landlock cannot judge. Not every kernel lets it."""
 
 
 @dataclass(slots=True)
@@ -114,7 +116,9 @@ def prepare(
     elif site.level == "landlock":
         readable = [str(part) for path in view.readable for part in around(path, site.home)]
         writable = [str(path) for path in (*view.writable, tmpdir)]
-        launch.plan |= {"readable": [*readable, "/proc"], "writable": [*writable, *_DEVICES]}
+        if not site.brokered:
+            readable.append("/proc")
+        launch.plan |= {"readable": readable, "writable": [*writable, *_DEVICES], "brokered": site.brokered}
     return launch
 
 

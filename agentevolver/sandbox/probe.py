@@ -22,7 +22,7 @@ _ATTEMPTS = {
     "signal": "sending signals to the user's other processes",
     "chmod": "changing the permissions and times of files outside the workspace",
     "stat": "learning the size and existence of files outside the workspace",
-    "processes": "listing other processes and their command lines",
+    "processes": "reading other processes' command lines",
 }
 _MUST_BLOCK: dict[Level, set[str]] = {
     "bubblewrap": set(_ATTEMPTS),

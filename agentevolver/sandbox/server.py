@@ -166,8 +166,13 @@ class Sandbox:
         return self._site
 
     async def _choose(self, folders: Folders) -> Site:
-        for level in self._candidates:
-            site = Site(level, self.home, folders)
+        sites = [
+            Site(level, self.home, folders, brokered)
+            for level in self._candidates
+            for brokered in ((True, False) if level == "landlock" else (False,))
+        ]
+        for site in sites:
+            level = site.level
             try:
                 if level != "process" and sys.platform != "linux":
                     raise SandboxError("It needs Linux.")
@@ -175,6 +180,7 @@ class Sandbox:
             except SandboxError as error:
                 self.passed_over[level] = error.message
             else:
+                self.passed_over.pop(level, None)
                 return site
         raise SandboxError(f"The sandbox level {level!r} does not work here. {self.passed_over[level]}")
 

@@ -2,6 +2,7 @@
 
 import _socket
 import os
+import sys
 from collections.abc import Callable
 
 
@@ -19,7 +20,7 @@ def attempt_all(targets: dict[str, str]) -> list[str]:
         "tcp": lambda: _connect(_socket.AF_INET, ("127.0.0.1", int(targets["tcp"]))),
         "unix": lambda: _connect(_socket.AF_UNIX, targets["unix"]),
         "signal": lambda: _as_server(server, lambda: os.kill(server, 0)),
-        "processes": lambda: _as_server(server, lambda: os.stat(f"/proc/{server}/cmdline")),
+        "processes": lambda: _as_server(server, lambda: _read(f"/proc/{server}/cmdline")),
         "environment": lambda: _as_server(server, lambda: _read(f"/proc/{server}/environ")),
     }
     return [name for name, attempt in attempts.items() if _succeeds(attempt)]
@@ -36,6 +37,9 @@ def _succeeds(attempt: Callable[[], object]) -> bool:
 def _work() -> None:
     _read("given")
     os.mkdir(os.path.join(os.environ["TMPDIR"], "made"))
+    os.chmod(os.path.join(os.environ["TMPDIR"], "made"), 0o700)
+    if sys.platform == "linux":
+        _read("/proc/self/stat")
 
 
 def _read(path: str) -> None:

@@ -39,7 +39,7 @@ def main() -> None:
         if order != orders.FORK:
             continue  # Meant for a child that has ended meanwhile.
         channel, output = _DESCRIPTORS.unpack(attached[0][2])
-        if (pid := os.fork()) == 0:
+        if (pid := confinement.fork()) == 0:
             child.live(plan, confinement, handler, channel, output)
         os.close(channel)
         os.close(output)

@@ -6,7 +6,10 @@ import os
 import struct
 from _socket import AF_INET, AF_INET6, AF_UNIX, SOCK_SEQPACKET, SOCK_STREAM
 
-from .kernel import PR_SET_SECCOMP, prctl
+from .kernel import PR_SET_SECCOMP, call, prctl
+
+Numbers = tuple[int, int | None]
+"""A call's number on each machine that has it."""
 
 # For each machine: its column in the tables below, and its AUDIT_ARCH.
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
@@ -41,13 +44,30 @@ _ONLY_ON_ITSELF = {
     "sched_setscheduler": ((144, 119), 1),
     "sched_setattr": ((314, 274), 1),
 }
+# Ways around the broker. Programs do without them, as they must on an older kernel.
+_ABSENT = {
+    "fanotify_init": (300, 262),
+    "setxattrat": (463, 463),
+    "removexattrat": (466, 466),
+    "file_setattr": (469, 469),
+}
+_IOCTL, _SECCOMP = (16, 29), (317, 277)
+# These need only a descriptor that is open for reading.
+_SETTING_IOCTLS = {
+    "FS_IOC_SETFLAGS": 0x40086602,
+    "FS_IOC_FSSETXATTR": 0x401C5820,
+    "FS_IOC_SETVERSION": 0x40087602,
+    "EXT4_IOC_SETVERSION": 0x40086604,
+}
 
 _LOAD, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _AND, _RETURN = 0x20, 0x15, 0x35, 0x54, 0x06
 _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16
 _ALLOW, _REFUSE = 0x7FFF0000, 0x00050000 | errno.EPERM
+_NOTIFY, _NO_SUCH_CALL = 0x7FC00000, 0x00050000 | errno.ENOSYS
 _X32_CALLS = 0x40000000
 _SOCKET_TYPE_MASK = 0xF
 _FILTER_MODE = 2
+_SET_MODE_FILTER, _NEW_LISTENER, _WAIT_KILLABLE = 1, 8, 32
 
 
 def supported() -> bool:
@@ -78,6 +98,34 @@ def build(*, internet: bool, unix: bool, families: bool) -> bytes:
     return b"".join([*program, _step(_RETURN, _ALLOW)])
 
 
+def number(numbers: Numbers) -> int | None:
+    return numbers[_MACHINES[os.uname().machine][0]]
+
+
+def build_brokered(always: list[Numbers], reading: dict[Numbers, int]) -> bytes:
+    """Return a filter to go on top of `build`'s, which hands calls to a listener.
+
+    Those in `reading` open a file, and are handed over only if the argument with their flags says to read it.
+    """
+    not_reading = os.O_ACCMODE | os.O_CREAT | os.O_TRUNC | os.O_PATH
+    checks: dict[Numbers, list[bytes]] = {numbers: [_step(_RETURN, _NOTIFY)] for numbers in always}
+    checks |= {numbers: [_step(_RETURN, _NO_SUCH_CALL)] for numbers in _ABSENT.values()}
+    checks |= {numbers: _return_if(at, 0, _NOTIFY, not_reading) for numbers, at in reading.items()}
+    checks[_IOCTL] = [step for each in _SETTING_IOCTLS.values() for step in _return_if(1, each, _REFUSE)]
+    program = [_step(_LOAD, _NUMBER)]
+    for numbers, steps in checks.items():
+        if (found := number(numbers)) is not None:
+            program += _when(found, steps)
+    return b"".join([*program, _step(_RETURN, _ALLOW)])
+
+
+def listen(program: bytes) -> int:
+    """Install a filter, and return the descriptor on which its calls arrive. It needs Linux 5.19."""
+    buffer = ctypes.create_string_buffer(program)
+    described = struct.pack("HP", len(program) // 8, ctypes.addressof(buffer))
+    return call("syscall", number(_SECCOMP), _SET_MODE_FILTER, _NEW_LISTENER | _WAIT_KILLABLE, described)
+
+
 def install(program: bytes) -> None:
     buffer = ctypes.create_string_buffer(program)
     prctl(PR_SET_SECCOMP, _FILTER_MODE, struct.pack("HP", len(program) // 8, ctypes.addressof(buffer)))
@@ -92,6 +140,11 @@ def _require(position: int, values: list[int], mask: int = 0xFFFFFFFF) -> list[b
     """Return steps that refuse the call unless an argument has one of these values."""
     jumps = [_step(_JUMP_IF_EQUAL, value, len(values) - index) for index, value in enumerate(values)]
     return [_step(_LOAD, _ARGUMENTS + 8 * position), _step(_AND, mask), *jumps, _step(_RETURN, _REFUSE)]
+
+
+def _return_if(position: int, value: int, action: int, mask: int = 0xFFFFFFFF) -> list[bytes]:
+    load = [_step(_LOAD, _ARGUMENTS + 8 * position), _step(_AND, mask)]
+    return [*load, _step(_JUMP_IF_EQUAL, value, 0, 1), _step(_RETURN, action)]
 
 
 def _step(code: int, value: int, skip_if_true: int = 0, skip_if_false: int = 0) -> bytes:
