@@ -96,7 +96,7 @@ def _load(plan: dict[str, Any]) -> child.Handler:
             return PathFinder.find_spec(name, [folder]) if folder else None
 
     sys.path += plan["import_path"]
-    sys.meta_path.insert(0, Checkouts)  # type: ignore[arg-type]
+    sys.meta_path.insert(0, Checkouts)
     module, _, function = plan["handler"].partition(":")
     handler: child.Handler = getattr(importlib.import_module(module), function)
     sys.stdout.flush()
