@@ -88,7 +88,7 @@ class Broker:
     def __init__(self, readable: list[str], writable: list[str]) -> None:
         self._writable = tuple(os.fsencode(os.path.join(path, "")) for path in writable)
         self._readable = (*self._writable, *(os.fsencode(os.path.join(path, "")) for path in readable))
-        self._changes = {seccomp.number(numbers): rest for numbers, *rest in _CHANGES.values()}
+        self._changes = {seccomp.number(each[0]): each[1:] for each in _CHANGES.values()}
         self._open, self._openat, self._watch = map(seccomp.number, (_OPEN, _OPENAT, _WATCH))
         always = [_WATCH, *(numbers for numbers, *_ in _CHANGES.values())]
         self._filter = seccomp.build_brokered(always, reading={_OPEN: 1, _OPENAT: 2})
