@@ -82,6 +82,11 @@ class History:
         """The calls that still need a result, in call order."""
         return self._round.owed if self._round else []
 
+    @property
+    def recurring(self) -> set[str]:
+        """The tools that the model keeps calling for the same result, unless a person has spoken since."""
+        return set() if self._steering else self.repeats.recurring
+
     def has_started(self, call: ToolCall) -> bool:
         return self._round is not None and call.id in self._round.started
 
@@ -184,6 +189,7 @@ class History:
         """Place each steering message where the model first saw it, not where it fell in the log."""
         while self._steering and self._steering[0][0] <= read_seq:
             self._say(self._steering.pop(0)[1])
+            self.repeats.recurring = set()
 
     def _replied(self, reply: MessageCompleted) -> None:
         self.steps += 1

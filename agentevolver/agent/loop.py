@@ -9,7 +9,7 @@ from .calls import run_calls
 from .compaction import compact, needs_compaction
 from .events import MessageCompleted, MessageDiscarded, MessageRejected, RejectionKind
 from .output import parse_output
-from .replies import callable_in, get_reply
+from .replies import callable_in, get_reply, is_stuck
 from .run import Run
 from .templates import render
 from .text_calls import objection
@@ -18,6 +18,8 @@ from .types import Outcome, TaskError
 MAX_REPAIRS = 2
 MAX_IDLE_ROUNDS = 10
 _EMPTY = "Your reply was empty. Go on with the task, or give your answer."
+_HAS_RESULT = "You already have the result of that call. Answer the request now, in plain words."
+_ONLY_REPEATS = "The model kept repeating a call that had worked, and gave no answer."
 _ONLY_TEXT = (
     "The model kept writing a tool call as text that could not be run. "
     "Check that its server has tool calling switched on, or choose another model."
@@ -75,9 +77,10 @@ async def _conclude(run: Run, executor: Executor, answer: MessageCompleted) -> O
     if not text.strip():
         _send_back(run, answer, "empty", _EMPTY, "The model gave no answer: its replies were empty.")
         return None
-    tools = callable_in(text, run, await executor.tools.offered(run.ctx.providing(run)))
-    if reason := objection(text, tools, asked=run.history.asked_about_call):
-        _send_back(run, answer, "call", reason, _ONLY_TEXT)
+    offered = await executor.tools.offered(run.ctx.providing(run))
+    if reason := objection(text, callable_in(text, run, offered), asked=run.history.asked_about_call):
+        told = (_HAS_RESULT, _ONLY_REPEATS) if is_stuck(run, offered) else (reason, _ONLY_TEXT)
+        _send_back(run, answer, "call", *told)
         return None
     if agent.output_schema is not None:
         try:

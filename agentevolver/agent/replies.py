@@ -31,7 +31,8 @@ async def get_reply(run: Run, executor: Executor) -> None:
     """Post a `message.completed`, or a `message.discarded` which says that the window is full."""
     history, journal = run.history, run.journal
     offered = await executor.tools.offered(run.ctx.providing(run))
-    tools = schemas(offered, run.agent.deferred_tools, history.wanted_tools)
+    stuck = is_stuck(run, offered)
+    tools = [] if stuck else schemas(offered, run.agent.deferred_tools, history.wanted_tools)
 
     async def attempt(message_id: str) -> None:
         masked = REDACTED in run.system
@@ -46,8 +47,9 @@ async def get_reply(run: Run, executor: Executor) -> None:
             reply = await ask_model(run, request, deltas.add)
         finally:
             deltas.close()
-        names = callable_in(reply.message.text, run, offered)
-        reply = with_text_calls(reply, names, request.messages, asked=history.asked_about_call)
+        if not stuck:
+            names = callable_in(reply.message.text, run, offered)
+            reply = with_text_calls(reply, names, request.messages, asked=history.asked_about_call)
         run.sent = reply.message.calls
         journal.post(
             MessageCompleted(
@@ -60,6 +62,19 @@ async def get_reply(run: Run, executor: Executor) -> None:
         )
 
     await persist(run, attempt)
+
+
+def is_stuck(run: Run, offered: Sequence[Handle]) -> bool:
+    """Whether the model only repeats calls that have worked. Shown no tool, such a model answers.
+
+    Other tools may be polled, so this holds only for proposals and for evolved tools with no effects.
+    """
+    recurring = run.history.recurring
+    return bool(recurring) and recurring <= {
+        tool.name
+        for tool in offered
+        if tool.repeatable and (tool.source in ("evolved", "draft") or tool.name.startswith("propose_"))
+    }
 
 
 def callable_in(text: str, run: Run, offered: Sequence[Handle]) -> set[str]:

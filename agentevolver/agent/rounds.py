@@ -62,6 +62,8 @@ class Repeats:
     def __init__(self) -> None:
         self.idle_rounds = 0
         """How many rounds in a row have held nothing but repeated failures."""
+        self.recurring: set[str] = set()
+        """The last round's tools, if each of its calls has succeeded with the same result once too often."""
         self._failures: Counter[int] = Counter()
         self._streaks: dict[int, int] = {}
 
@@ -79,6 +81,8 @@ class Repeats:
             idle = idle and times > 1 and not result.success
             results.append(result if times < NOTICE_AT_REPEATS else _noted(result, times))
         self._streaks = streaks
+        recurs = len(streaks) == len(results) and min(streaks.values(), default=0) >= NOTICE_AT_REPEATS
+        self.recurring = {result.name for result in results} if recurs else set()
         self.idle_rounds = self.idle_rounds + 1 if idle else 0
         return Message(role="tool", parts=tuple(results))
 

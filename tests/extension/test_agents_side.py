@@ -54,6 +54,35 @@ async def test_a_file_that_was_never_written_is_met_with_a_request_for_the_code(
     assert "path" not in json.dumps(served.model.prompts[0].tools["propose_tool"].parameters)
 
 
+async def test_a_function_without_a_body_is_named_as_that_and_not_quoted(served):
+    (told,) = await play(served, await new_session(served.client), proposing("def double(x: int) -> int:"))
+
+    assert "has no body" in told["message"] and "def " not in told["message"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["anthropic:m", "openai:m", "openai-chat:m"])
+async def test_a_model_that_repeats_a_call_that_worked_is_shown_no_tools_and_answers(served, model):
+    session_id = await new_session(served.client)
+    for turn in (proposing(double()), Turn(calls=[Call("double", {"x": 2})])):
+        as_text = '<tool_call>{"name": "double", "arguments": {"x": 2}}</tool_call>'
+        served.model.play(
+            lambda prompt, turn=turn, as_text=as_text: (
+                turn if prompt.tools else "Four." if "plain words" in prompt.text else as_text
+            )
+        )
+
+        events = await run_task(served.client, session_id, model=model)
+
+        assert events[-1].payload["text"] == "Four." and 3 <= len(results(events)) <= 4
+
+
+async def test_a_model_that_polls_keeps_its_tools(served):
+    await play(served, await new_session(served.client), *[Turn(calls=[Call("list_dir", {"path": "."})])] * 4)
+
+    assert all(prompt.tools for prompt in served.model.prompts)
+
+
 def labelled(label, factor=2):
     return [{"arguments": {"x": x}, "expect": {label: factor * x}} for x in (1, 2, 3)]
 

@@ -18,6 +18,7 @@ from ..server import Extensions
 from ..types import Author, Json, Key, Proposal
 
 _FILE_NAME = re.compile(r"[^\n]+\.py")
+_DEF_LINE = re.compile(r"def [^\n]+:")
 _SYNONYMS = {
     **dict.fromkeys(("args", "input", "inputs"), "arguments"),
     **dict.fromkeys(("expected", "output", "result"), "expect"),
@@ -99,6 +100,9 @@ class ProposeTool(Tool):
         """
         if not (source or path):
             raise InvalidRequest("Give the tool's code in `source`.")
+        if source and _DEF_LINE.fullmatch(source.strip()):
+            # The syntax error would quote the line, and a small model would send it again.
+            raise InvalidRequest("The function has no body. Send it whole, down to its return statement.")
         if source and source != path:
             path = source.strip() if _FILE_NAME.fullmatch(source.strip()) else None
         proposal = Proposal(
