@@ -37,7 +37,7 @@ format: $(INSTALLED)
 generate: $(INSTALLED)
 	$(BIN)/agentevolver schema --format typescript > frontend/src/protocol/generated.ts
 	$(BIN)/agentevolver schema --format markdown > docs/protocol.md
-	$(BIN)/python -m agentevolver.cli._reference > docs/cli.md
+	$(BIN)/python -m agentevolver.cli.reference > docs/cli.md
 	$(BIN)/python -m tests.project.promising
 
 # Keeps a home written by this version, for every later one to open. Never for a version that is out.

@@ -4,25 +4,20 @@ The names in `__all__`, the CLI and the protocol are the public surface; the mod
 Each name loads on first use, so that importing `Tool` in a sandbox costs little more than pydantic.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
     from agentevolver.agent import Agent, Middleware, Outcome, TaskError, agent_manager, middleware_manager
     from agentevolver.capability import AgentEvolverError, Context, Response, ResponseType
     from agentevolver.channel import Channel, Incoming, IncomingFile
+    from agentevolver.client import Client
     from agentevolver.config import Config
+    from agentevolver.embedded import AgentNode, UserNode, run_agent
     from agentevolver.environment import Environment, action, environment_manager
-    from agentevolver.gateway import (
-        Call,
-        Client,
-        Commands,
-        Gateway,
-        HttpApp,
-        Params,
-        Result,
-        command,
-    )
+    from agentevolver.gateway import Gateway
+    from agentevolver.http_api import HttpApp
     from agentevolver.memory import (
         Fact,
         MemoryFilter,
@@ -50,8 +45,11 @@ if TYPE_CHECKING:
         provider_manager,
     )
     from agentevolver.plugin import Plugin
-    from agentevolver.runtime import AgentNode, Runtime, UserNode, run_agent
+    from agentevolver.protocol import Call, Commands, Params, Result, command
+    from agentevolver.runtime import Runtime
     from agentevolver.tool import Tool, function_tool, tool_manager
+else:
+    __getattr__ = lazy_exports(__name__)
 
 __all__ = [
     "Agent",
@@ -110,51 +108,3 @@ __all__ = [
     "run_agent",
     "tool_manager",
 ]
-
-_MODULES = {
-    "agent": ("Agent", "Middleware", "Outcome", "TaskError", "agent_manager", "middleware_manager"),
-    "capability": ("AgentEvolverError", "Context", "Response", "ResponseType"),
-    "channel": ("Channel", "Incoming", "IncomingFile"),
-    "config": ("Config",),
-    "environment": ("Environment", "action", "environment_manager"),
-    "gateway": (
-        "Call",
-        "Client",
-        "Commands",
-        "Gateway",
-        "HttpApp",
-        "Params",
-        "Result",
-        "command",
-    ),
-    "memory": ("Fact", "MemoryFilter", "MemoryScope", "MemoryStore", "check_memory_store", "memory_manager"),
-    "model": (
-        "Endpoint",
-        "Image",
-        "Message",
-        "ModelError",
-        "ModelSettings",
-        "Opaque",
-        "Provider",
-        "Reply",
-        "Request",
-        "Stop",
-        "Text",
-        "Thinking",
-        "ToolCall",
-        "ToolResult",
-        "Usage",
-        "provider_manager",
-    ),
-    "plugin": ("Plugin",),
-    "runtime": ("AgentNode", "Runtime", "UserNode", "run_agent"),
-    "tool": ("Tool", "function_tool", "tool_manager"),
-}
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        for module, names in _MODULES.items():
-            if name in names:
-                return getattr(import_module(f"{__name__}.{module}"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

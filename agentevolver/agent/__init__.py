@@ -1,57 +1,38 @@
 """Agent definitions, the loop, and the model's history."""
 
-from .declaration import parse_agent
-from .events import (
-    DELTAS,
-    TERMINAL,
-    AgentStarted,
-    CompactionCompleted,
-    HistoryImported,
-    MessageCompleted,
-    MessageDelta,
-    TaskCancelled,
-    TaskCompleted,
-    TaskFailed,
-    TaskResumed,
-    TaskStarted,
-    TaskSteered,
-    TaskSubmitted,
-)
-from .history import History, read_branches
-from .middleware import middleware_manager
-from .output import parse_output
-from .run import Run
-from .server import Runner, agent_manager
-from .sources import Agents
-from .types import DEFAULT_AGENT, Agent, Middleware, Outcome, TaskError
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "DEFAULT_AGENT",
-    "DELTAS",
-    "TERMINAL",
-    "Agent",
-    "AgentStarted",
-    "Agents",
-    "CompactionCompleted",
-    "History",
-    "HistoryImported",
-    "MessageCompleted",
-    "MessageDelta",
-    "Middleware",
-    "Outcome",
-    "Run",
-    "Runner",
-    "TaskCancelled",
-    "TaskCompleted",
-    "TaskError",
-    "TaskFailed",
-    "TaskResumed",
-    "TaskStarted",
-    "TaskSteered",
-    "TaskSubmitted",
-    "agent_manager",
-    "middleware_manager",
-    "parse_agent",
-    "parse_output",
-    "read_branches",
-]
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .declaration import parse_agent as parse_agent
+    from .events import DELTAS as DELTAS
+    from .events import TERMINAL as TERMINAL
+    from .events import AgentStarted as AgentStarted
+    from .events import CompactionCompleted as CompactionCompleted
+    from .events import HistoryImported as HistoryImported
+    from .events import MessageCompleted as MessageCompleted
+    from .events import MessageDelta as MessageDelta
+    from .events import TaskCancelled as TaskCancelled
+    from .events import TaskCompleted as TaskCompleted
+    from .events import TaskFailed as TaskFailed
+    from .events import TaskResumed as TaskResumed
+    from .events import TaskStarted as TaskStarted
+    from .events import TaskSteered as TaskSteered
+    from .events import TaskSubmitted as TaskSubmitted
+    from .history import History as History
+    from .history import read_branches as read_branches
+    from .middleware import middleware_manager as middleware_manager
+    from .output import parse_output as parse_output
+    from .run import Run as Run
+    from .server import Runner as Runner
+    from .server import agent_manager as agent_manager
+    from .sources import Agents as Agents
+    from .types import DEFAULT_AGENT as DEFAULT_AGENT
+    from .types import Agent as Agent
+    from .types import BriefingOrder as BriefingOrder
+    from .types import Middleware as Middleware
+    from .types import Outcome as Outcome
+    from .types import TaskError as TaskError
+else:
+    __getattr__ = lazy_exports(__name__)

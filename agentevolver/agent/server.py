@@ -24,7 +24,7 @@ from .loop import run_loop
 from .output import instruction
 from .run import Run, task_events
 from .templates import render
-from .types import DELEGATE, SKILL_TOOL, Agent, AgentSettings, Outcome, TaskError
+from .types import DELEGATE, SKILL_TOOL, Agent, AgentSettings, BriefingOrder, Outcome, TaskError
 
 logger = logging.getLogger(__name__)
 
@@ -44,11 +44,16 @@ class Runner:
         secrets: EnvSecrets,
     ) -> None:
         self.agents = agents
-        self.briefings: list[Briefing] = []
+        self._briefings: list[tuple[BriefingOrder, Briefing]] = []
         self._models = models
         self._executor = executor
         self._config = config
         self._secrets = secrets
+
+    def add_briefing(self, briefing: Briefing, order: BriefingOrder) -> None:
+        """Add a paragraph to every system prompt. Those of one order go by their module's name."""
+        self._briefings.append((order, briefing))
+        self._briefings.sort(key=lambda each: (each[0], each[1].__module__))
 
     async def prepare(self, agent: Agent, ctx: Context) -> Run:
         """Take up the task that was last started in the context's journal, from wherever it stands."""
@@ -169,7 +174,7 @@ class Runner:
             agent.prompt,
             team_notes(team, chosen=agent.agents is not None),
             await project_notes(ctx.workspace, self._config, self._secrets),
-            *[await briefing(ctx) for briefing in self.briefings],
+            *[await briefing(ctx) for _, briefing in self._briefings],
             instruction(agent.output_schema) if agent.output_schema is not None else "",
         ]
         return "\n\n".join(paragraph.strip() for paragraph in paragraphs if paragraph)

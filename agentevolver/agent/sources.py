@@ -15,6 +15,7 @@ from agentevolver.capability import (
     InvalidRequest,
     Kind,
     Listing,
+    Rank,
     Registered,
     Source,
 )
@@ -33,7 +34,10 @@ class Agents(Catalogue[Agent]):
 
     def __init__(self, home: Path) -> None:
         self.folder = AgentFolder(home / "agents", "home")
-        super().__init__("agent", self.folder, Registered(agent_manager), _builtin_folder())
+        super().__init__("agent")
+        self.add(self.folder, Rank.HOME)
+        self.add(Registered(agent_manager), Rank.INSTALLED)
+        self.add(_builtin_folder(), Rank.BUNDLED)
 
 
 @cache

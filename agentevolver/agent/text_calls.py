@@ -110,6 +110,7 @@ def _blocks(text: str, tools: Collection[str]) -> Iterator[_Block]:
         tagged = found.lastgroup == "tag"
         wrapping = _WRAPPING.match(text[at : at + 100])
         begin = at + (wrapping.end() if wrapping else 0)
+        calls: tuple[ToolCall, ...]
         try:
             value, end = _DECODER.raw_decode(text, begin)
         except (ValueError, RecursionError):

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from enum import IntEnum
 from inspect import isroutine
 from pathlib import Path
 from typing import Any
@@ -153,3 +154,12 @@ class Outcome:
 
 class TaskError(Exception):
     """The task cannot go on. The message is for the person who asked."""
+
+
+class BriefingOrder(IntEnum):
+    """Where a module's paragraph stands in the system prompt."""
+
+    SKILLS = 10
+    MEMORY = 20
+    MODE = 30
+    NOTICES = 40

@@ -1,31 +1,20 @@
 """Modes, and asking a person before something happens."""
 
-from .hosts import Hosts
-from .modes import Modes
-from .queries import chosen_modes, has_open_request, waits_for_a_person
-from .server import Approvals
-from .types import (
-    ApprovalRequested,
-    ApprovalResolved,
-    ApprovalSettings,
-    Ask,
-    Decision,
-    Mode,
-    Waiting,
-)
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "ApprovalRequested",
-    "ApprovalResolved",
-    "ApprovalSettings",
-    "Approvals",
-    "Ask",
-    "Decision",
-    "Hosts",
-    "Mode",
-    "Modes",
-    "Waiting",
-    "chosen_modes",
-    "has_open_request",
-    "waits_for_a_person",
-]
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .modes import Modes as Modes
+    from .queries import chosen_modes as chosen_modes
+    from .queries import has_open_request as has_open_request
+    from .queries import waits_for_a_person as waits_for_a_person
+    from .server import Approvals as Approvals
+    from .types import ApprovalRequested as ApprovalRequested
+    from .types import ApprovalResolved as ApprovalResolved
+    from .types import ApprovalSettings as ApprovalSettings
+    from .types import Ask as Ask
+    from .types import Decision as Decision
+    from .types import Mode as Mode
+else:
+    __getattr__ = lazy_exports(__name__)

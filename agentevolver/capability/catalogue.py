@@ -4,12 +4,34 @@ import difflib
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
 from typing import Generic, Protocol, TypeVar
 
 from .context import Context
 from .errors import Forbidden, NotFound
 from .server import C, Manager
 from .types import Kind, Listing
+
+
+class Rank(IntEnum):
+    """Where several sources have a name, the one with the lowest rank answers to it."""
+
+    TRIAL = 10
+    """Stands in for live components while the gate tries a skill or an agent, and records nothing."""
+    PROGRAM = 20
+    """Given to `run_agent`."""
+    HOME = 30
+    """Files that an operator keeps in the home."""
+    INSTALLED = 40
+    """Built-ins, and what plugins provide."""
+    BUNDLED = 50
+    """Files that ship with this package."""
+    ACTIONS = 60
+    """Environments' actions, as tools."""
+    EVOLVED = 70
+    MCP = 80
+    WORKSPACE = 90
+    """Last, so that a project cannot pose as something that is known."""
 
 
 class Named(Protocol):
@@ -57,17 +79,17 @@ class Registered(Source[C]):
 
 
 class Catalogue(Generic[N]):
-    """Sources in order of precedence, seen through the caller's rights."""
+    """Sources in order of rank, seen through the caller's rights."""
 
-    def __init__(self, kind: Kind, *sources: Source[N]) -> None:
+    def __init__(self, kind: Kind) -> None:
         self.kind: Kind = kind
-        self._sources = [*sources]
+        self.sources: tuple[Source[N], ...] = ()
+        self._ranks: dict[Source[N], Rank] = {}
 
-    def add(self, source: Source[N], *, first: bool = False) -> None:
-        self._sources.insert(0 if first else len(self._sources), source)
-
-    def remove(self, source: Source[N]) -> None:
-        self._sources.remove(source)
+    def add(self, source: Source[N], rank: Rank) -> None:
+        """Look in `source` too. Sources of one rank go by their class's name, never by who came first."""
+        self._ranks[source] = rank
+        self.sources = tuple(sorted(self._ranks, key=lambda each: (self._ranks[each], type(each).__name__)))
 
     async def get(self, name: str, ctx: Context) -> N:
         """Raise `NotFound` for an unknown name, and `Forbidden` for one outside the caller's rights."""
@@ -82,7 +104,7 @@ class Catalogue(Generic[N]):
     async def find(self, name: str, ctx: Context) -> N | None:
         """Return what bears a name, whatever the caller's rights. A source may raise to refuse it."""
         gone: NotFound | None = None
-        for source in tuple(self._sources):
+        for source in self.sources:
             try:
                 if (item := await source.find(name, ctx)) is not None:
                     return item
@@ -94,7 +116,7 @@ class Catalogue(Generic[N]):
 
     async def offered(self, ctx: Context) -> list[N]:
         first: dict[str, N] = {}
-        for source in tuple(self._sources):
+        for source in self.sources:
             for item in await source.offered(ctx):
                 first.setdefault(item.name, item)
         return [item for name, item in first.items() if ctx.rights.allows(self.kind, name)]
@@ -110,7 +132,7 @@ class Catalogue(Generic[N]):
 
     async def _found(self, ctx: Context) -> dict[str, tuple[Source[N], N]]:
         found: dict[str, tuple[Source[N], N]] = {}
-        for source in tuple(self._sources):
+        for source in self.sources:
             for item in await source.available(ctx):
                 found.setdefault(item.name, (source, item))
         return found

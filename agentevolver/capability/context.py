@@ -1,6 +1,8 @@
 """Who is calling, from where, and with what rights."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -80,3 +82,21 @@ class Context:
     def providing(self, *services: object) -> "Context":
         """Return a copy in which `require` also finds these objects, each by its class."""
         return replace(self, services={**self.services, **{type(each): each for each in services}})
+
+
+class Contexts(ABC):
+    """Gives a command its caller's context. A session that the user may not see is `NotFound`.
+
+    `session` provides it, and it is declared here for the commands of the modules that stand lower.
+    """
+
+    @abstractmethod
+    async def check_access(self, user: User, session_id: str) -> None: ...
+
+    @abstractmethod
+    async def for_reading(self, user: User, session_id: str | None = None) -> Context:
+        """Return a context to look from. Nothing may run in it, since its workspace need not exist."""
+
+    @abstractmethod
+    def for_work(self, user: User, session_id: str | None = None) -> AbstractAsyncContextManager[Context]:
+        """Yield the context of a session, or else of an empty scratch workspace, with a journal."""

@@ -2,15 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from agentevolver.capability import lazy_exports
-
-from .types import Channel, Incoming, IncomingFile, channel_manager
+from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
-    from .server import Channels, connected
-
-__all__ = ["Channel", "Channels", "Incoming", "IncomingFile", "channel_manager", "connected"]
-
-if not TYPE_CHECKING:
-    # Every runtime imports this package for `send_file`, and most have no gateway.
-    __getattr__ = lazy_exports(__name__, "server")
+    from .adapter import Channel as Channel
+    from .adapter import channel_manager as channel_manager
+    from .server import Channels as Channels
+    from .server import connected as connected
+    from .types import Incoming as Incoming
+    from .types import IncomingFile as IncomingFile
+else:
+    __getattr__ = lazy_exports(__name__)

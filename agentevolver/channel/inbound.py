@@ -17,9 +17,10 @@ from agentevolver.capability import (
 )
 from agentevolver.gateway import Gateway
 
+from .adapter import Channel
 from .outbound import Outbound
 from .tables import ChannelTables, PendingReply
-from .types import MAX_INCOMING_BYTES, MB, Channel, Incoming, IncomingFile, owner_of
+from .types import MAX_INCOMING_BYTES, MB, Incoming, IncomingFile, owner_of
 from .waiting import describe
 from .wording import DECISIONS, Command, code_of, help_text, read_command
 

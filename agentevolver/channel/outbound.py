@@ -10,11 +10,14 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from agentevolver.capability import Forbidden, InvalidRequest, NotFound
-from agentevolver.gateway import Client, Envelope, Gateway
+from agentevolver.client import Client
+from agentevolver.gateway import Gateway
+from agentevolver.protocol import Envelope
 
+from .adapter import Channel
 from .splitting import split
 from .tables import ChannelTables, PendingReply
-from .types import MB, SEND_FILE, Channel, is_group
+from .types import MB, SEND_FILE, is_group
 from .waiting import Backoff, describe, stop
 from .wording import request_text
 

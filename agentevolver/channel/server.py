@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, NoReturn, Self
 
 from agentevolver.capability import Unavailable, needing_extra
 from agentevolver.config import Config, ConfigError
-from agentevolver.plugin import registering
+from agentevolver.plugin import Plugins, registering
 
+from .adapter import Channel, channel_manager
 from .history import History
 from .inbound import Inbound
 from .outbound import Outbound
 from .tables import ChannelTables
-from .types import Channel, channel_manager
 from .waiting import Backoff, describe, stop
 
 if TYPE_CHECKING:
@@ -46,15 +46,16 @@ async def connected(definition: Channel, config: Config) -> AsyncIterator[Channe
 class Channels:
     """Runs the channels that the settings enable, and follows edits to them. Use it with `async with`."""
 
-    def __init__(self, gateway: "Gateway") -> None:
+    def __init__(self, gateway: "Gateway", plugins: Plugins) -> None:
         self._gateway = gateway
+        self._plugins = plugins
         self._config = gateway.runtime.config
         self._running: dict[str, tuple[object, asyncio.Task[None]]] = {}
         self._changed = asyncio.Event()
 
     async def __aenter__(self) -> Self:
         channel_manager.discover(f"{__package__}.default")
-        await self._gateway.runtime.plugins.accept(Channel, registering(channel_manager))
+        await self._plugins.accept(Channel, registering(channel_manager))
         self._stop_listening = self._config.on_change(self._changed.set)
         self._following = asyncio.create_task(self._follow_settings())
         return self

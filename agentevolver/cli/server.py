@@ -1,39 +1,41 @@
-"""Finding the commands, and running one."""
+"""Gathering every module's commands, and running one."""
 
-import importlib
 import io
 import os
-import pkgutil
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer.core import TyperGroup
 
-from .output import print_error
-from .types import target
+from agentevolver.terminal import command_owners, print_error, target
 
-SHARED_OPTIONS = ("--home", "--env-file", "--url")
+from .types import split_shared
+
 EXIT_BROKEN_PIPE = 141
 
 
-def build(areas: Iterable[str] | None = None) -> typer.Typer:
-    """Return the command line, with the `app` of each named file here, or of them all."""
-    root = typer.Typer(name="agentevolver", no_args_is_help=True, pretty_exceptions_enable=False)
+class _ByName(TyperGroup):
+    def list_commands(self, ctx: object) -> list[str]:
+        return sorted(self.commands)
+
+
+def build(word: str | None = None) -> typer.Typer:
+    """Return the command line. Given the word that will be run, it builds only the part that has it."""
+    root = typer.Typer(name="agentevolver", cls=_ByName, no_args_is_help=True, pretty_exceptions_enable=False)
     root.callback()(_choose_target)
-    for area in areas or _files():
-        if app := getattr(importlib.import_module(f"{__package__}.{area}"), "app", None):
-            root.add_typer(app)
+    owners = command_owners()
+    for app in [owners[word]] if word in owners else dict.fromkeys(owners.values()):
+        root.add_typer(app)
     return root
 
 
 def run(arguments: list[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a locale that lacks a character.
-    shared, rest = _split_shared(arguments)
-    # Start-up time matters most to the servers, which need no other area.
-    root = build(rest[:1] if rest[:1] in (["serve"], ["worker"]) else None)
+    shared, rest = split_shared(arguments)
+    root = build(next(iter(rest), None))
     try:
         root([*shared, *rest], prog_name="agentevolver")
     except BrokenPipeError:
@@ -46,26 +48,6 @@ def run(arguments: list[str]) -> None:
             raise
         print_error(error, as_json="--json" in rest)
         sys.exit(1)
-
-
-def _files() -> list[str]:
-    found = pkgutil.iter_modules([str(Path(__file__).parent)])
-    return [module.name for module in found if not module.name.startswith("_")]
-
-
-def _split_shared(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """Pick out the options that every command takes, so that they may stand anywhere before `--`."""
-    shared: list[str] = []
-    rest: list[str] = []
-    words = iter(arguments)
-    for word in words:
-        if word == "--":
-            rest += [word, *words]
-        elif word in SHARED_OPTIONS and (value := next(words, None)) is not None:
-            shared += [word, value]
-        else:
-            (shared if "=" in word and word.partition("=")[0] in SHARED_OPTIONS else rest).append(word)
-    return shared, rest
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,24 +1,18 @@
-"""The options that commands share."""
+"""The options that every command takes."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated
-
-import typer
-
-SOURCE = "terminal"
-"""That of the sessions which the terminal opens."""
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+SHARED_OPTIONS = ("--home", "--env-file", "--url")
 
 
-@dataclass(slots=True)
-class Target:
-    """Which home, or which remote gateway, this run of the command line is about."""
-
-    home: Path | None = None
-    env_file: Path | None = None
-    url: str | None = None
-
-
-target = Target()
+def split_shared(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """Pick out the options that every command takes, so that they may stand anywhere before `--`."""
+    shared: list[str] = []
+    rest: list[str] = []
+    words = iter(arguments)
+    for word in words:
+        if word == "--":
+            rest += [word, *words]
+        elif word in SHARED_OPTIONS and (value := next(words, None)) is not None:
+            shared += [word, value]
+        else:
+            (shared if "=" in word and word.partition("=")[0] in SHARED_OPTIONS else rest).append(word)
+    return shared, rest

@@ -1,7 +1,11 @@
 """The task queue on Temporal, for several machines."""
 
-from .server import Node, count_workers
-from .types import SessionResources
-from .volume import check_volume
+from typing import TYPE_CHECKING
 
-__all__ = ["Node", "SessionResources", "check_volume", "count_workers"]
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .server import count_workers as count_workers
+    from .volume import check_volume as check_volume
+else:
+    __getattr__ = lazy_exports(__name__)

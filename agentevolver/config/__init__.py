@@ -1,41 +1,33 @@
 """Settings, secrets and their redaction."""
 
-from .addresses import hide_passwords
-from .credentials import looks_like_a_credential, secrets_in
-from .editing import assign, restore, without_secrets
-from .files import decode_text, detect_encoding, read_settings_file, write_private
-from .layers import split_key
-from .redactor import REDACTED, TOKEN_PREFIX, RedactedStream, Redactor, count_masks
-from .secrets import Destination, Secrets
-from .server import Config, find_home
-from .types import ConfigError, Origin, Section, Setting, Settings
-from .watching import watch
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "REDACTED",
-    "TOKEN_PREFIX",
-    "Config",
-    "ConfigError",
-    "Destination",
-    "Origin",
-    "RedactedStream",
-    "Redactor",
-    "Secrets",
-    "Section",
-    "Setting",
-    "Settings",
-    "assign",
-    "count_masks",
-    "decode_text",
-    "detect_encoding",
-    "find_home",
-    "hide_passwords",
-    "looks_like_a_credential",
-    "read_settings_file",
-    "restore",
-    "secrets_in",
-    "split_key",
-    "watch",
-    "without_secrets",
-    "write_private",
-]
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .addresses import hide_passwords as hide_passwords
+    from .credentials import looks_like_a_credential as looks_like_a_credential
+    from .credentials import secrets_in as secrets_in
+    from .editing import assign as assign
+    from .editing import restore as restore
+    from .editing import without_secrets as without_secrets
+    from .files import decode_text as decode_text
+    from .files import detect_encoding as detect_encoding
+    from .files import read_settings_file as read_settings_file
+    from .files import write_private as write_private
+    from .layers import split_key as split_key
+    from .redactor import REDACTED as REDACTED
+    from .redactor import TOKEN_PREFIX as TOKEN_PREFIX
+    from .redactor import RedactedStream as RedactedStream
+    from .redactor import Redactor as Redactor
+    from .redactor import count_masks as count_masks
+    from .secrets import Destination as Destination
+    from .server import Config as Config
+    from .server import find_home as find_home
+    from .types import SECTIONS as SECTIONS
+    from .types import ConfigError as ConfigError
+    from .types import Section as Section
+    from .types import Setting as Setting
+    from .watching import watch as watch
+else:
+    __getattr__ = lazy_exports(__name__)

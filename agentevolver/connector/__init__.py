@@ -1,6 +1,10 @@
 """The MCP client: other programs' tools, from the servers in `mcp.json`."""
 
-from .server import Connectors
-from .types import ServerStatus
+from typing import TYPE_CHECKING
 
-__all__ = ["Connectors", "ServerStatus"]
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .server import Connectors as Connectors
+else:
+    __getattr__ = lazy_exports(__name__)

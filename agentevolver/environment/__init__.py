@@ -2,31 +2,19 @@
 
 from typing import TYPE_CHECKING
 
-from agentevolver.capability import lazy_exports
-
-from .server import check_actions, environment_manager
-from .types import STATE, Environment, action, actions_of
+from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
-    from .instances import Environments
-    from .spec import Action, EnvironmentSource, EnvironmentSpec, Instance
-    from .tools import ActionTools
-
-__all__ = [
-    "STATE",
-    "Action",
-    "ActionTools",
-    "Environment",
-    "EnvironmentSource",
-    "EnvironmentSpec",
-    "Environments",
-    "Instance",
-    "action",
-    "actions_of",
-    "check_actions",
-    "environment_manager",
-]
-
-# A sandboxed worker defines environments, but has no sessions to keep them for.
-if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(__name__, "spec", "instances", "tools")
+    from .instances import Environments as Environments
+    from .server import check_actions as check_actions
+    from .server import environment_manager as environment_manager
+    from .spec import Action as Action
+    from .spec import EnvironmentSource as EnvironmentSource
+    from .spec import EnvironmentSpec as EnvironmentSpec
+    from .spec import Instance as Instance
+    from .types import STATE as STATE
+    from .types import Environment as Environment
+    from .types import action as action
+    from .types import actions_of as actions_of
+else:
+    __getattr__ = lazy_exports(__name__)

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from agentevolver.capability import Catalogue, Conflict, Context, NotFound, Response, Unavailable
+from agentevolver.capability import Catalogue, Conflict, Context, NotFound, Rank, Response, Unavailable
 from agentevolver.event import Journal
 from agentevolver.tool import ToolCompleted
 
@@ -43,7 +43,8 @@ class Environments:
     """Opens an instance at a session's first action, and closes it with the session."""
 
     def __init__(self, *, max_instances: int = MAX_INSTANCES, idle_s: float = IDLE_S) -> None:
-        self.catalogue = Catalogue[EnvironmentSpec]("environment", TrustedEnvironments(environment_manager))
+        self.catalogue = Catalogue[EnvironmentSpec]("environment")
+        self.catalogue.add(TrustedEnvironments(environment_manager), Rank.INSTALLED)
         self._max_instances = max_instances
         self._idle_s = idle_s
         self._slots: dict[tuple[str, str], _Slot] = {}
@@ -60,7 +61,7 @@ class Environments:
         await self._drop(list(self._slots))
         await asyncio.gather(*self._closing)
 
-    def has_open(self, session_id: str) -> bool:
+    def holds(self, session_id: str) -> bool:
         return any(owner == session_id for owner, _ in self._slots)
 
     async def release(self, session_id: str) -> None:

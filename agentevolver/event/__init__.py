@@ -1,36 +1,26 @@
 """The ordered log, its writers and its followers."""
 
-from .encoding import encode
-from .journal import Journal
-from .queries import (
-    copy_events,
-    find_events,
-    has_event,
-    last_numbers,
-    oldest_events,
-    stream_exists,
-    streams_before,
-)
-from .server import Log, read_whole
-from .types import PROTOCOL_VERSION, RUNTIME_STREAM, Event, Fenced, Payload, payload_types, timestamp
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "PROTOCOL_VERSION",
-    "RUNTIME_STREAM",
-    "Event",
-    "Fenced",
-    "Journal",
-    "Log",
-    "Payload",
-    "copy_events",
-    "encode",
-    "find_events",
-    "has_event",
-    "last_numbers",
-    "oldest_events",
-    "payload_types",
-    "read_whole",
-    "stream_exists",
-    "streams_before",
-    "timestamp",
-]
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .encoding import encode as encode
+    from .journal import Journal as Journal
+    from .queries import copy_events as copy_events
+    from .queries import find_events as find_events
+    from .queries import has_event as has_event
+    from .queries import last_numbers as last_numbers
+    from .queries import oldest_events as oldest_events
+    from .queries import stream_exists as stream_exists
+    from .queries import streams_before as streams_before
+    from .server import Log as Log
+    from .server import read_whole as read_whole
+    from .types import RUNTIME_STREAM as RUNTIME_STREAM
+    from .types import Event as Event
+    from .types import Fenced as Fenced
+    from .types import Payload as Payload
+    from .types import payload_types as payload_types
+    from .types import timestamp as timestamp
+else:
+    __getattr__ = lazy_exports(__name__)

@@ -2,66 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from agentevolver.capability import lazy_exports
+from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
-    from .exporting import export
-    from .folder import Bundle, component_folders, read_bundle, read_cases, write_folder
-    from .kinds.wiring import add_kinds
-    from .server import Extensions
-    from .types import (
-        MAX_DESCRIPTION_CHARS,
-        MAX_REASON_CHARS,
-        Author,
-        AuthorKind,
-        CallOutcome,
-        Grants,
-        Key,
-        Proposal,
-        ProposalReport,
-    )
-    from .views import (
-        CaseEntry,
-        ComponentDetail,
-        ComponentSummary,
-        InboxEntry,
-        RecordedCall,
-        VersionReview,
-        VersionUsage,
-    )
-    from .watcher import ComponentFolder, FolderStatus
-
-__all__ = [
-    "MAX_DESCRIPTION_CHARS",
-    "MAX_REASON_CHARS",
-    "Author",
-    "AuthorKind",
-    "Bundle",
-    "CallOutcome",
-    "CaseEntry",
-    "ComponentDetail",
-    "ComponentFolder",
-    "ComponentSummary",
-    "Extensions",
-    "FolderStatus",
-    "Grants",
-    "InboxEntry",
-    "Key",
-    "Proposal",
-    "ProposalReport",
-    "RecordedCall",
-    "VersionReview",
-    "VersionUsage",
-    "add_kinds",
-    "component_folders",
-    "export",
-    "read_bundle",
-    "read_cases",
-    "write_folder",
-]
-
-# Sandboxed workers import their handlers from this package, and must not pay for the rest of it.
-if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(
-        __name__, "types", "views", "folder", "server", "exporting", "watcher", "kinds.wiring"
-    )
+    from .cli.component import Component as Component
+    from .cli.evidence import render_checks as render_checks
+    from .cli.evidence import render_review as render_review
+    from .cli.evidence import title_of as title_of
+    from .folder import component_folders as component_folders
+    from .folder import read_bundle as read_bundle
+    from .folder import write_folder as write_folder
+    from .server import Extensions as Extensions
+    from .watcher import ComponentFolder as ComponentFolder
+else:
+    __getattr__ = lazy_exports(__name__)

@@ -1,19 +1,12 @@
 """Which requests may come in. Every HTTP transport asks the same questions. No I/O."""
 
 from collections.abc import Iterable
-from ipaddress import ip_address
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import urlsplit
 
 from agentevolver.capability import Forbidden
+from agentevolver.protocol import is_loopback
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
 
 
 def check_source(host: str, origin: str | None, *, bound_to: str, allowed: Iterable[str]) -> None:
@@ -32,13 +25,6 @@ def check_source(host: str, origin: str | None, *, bound_to: str, allowed: Itera
     # The scheme is the page's, since a proxy in front may be the one that speaks TLS.
     if not site or (site not in sites and site != _site(f"{site[0]}://{host}")):
         raise Forbidden("This Origin is not allowed. Start the server with --allow-origin to admit it.")
-
-
-def find_token(authorization: str | None, query: str) -> str | None:
-    scheme, _, credentials = (authorization or "").strip().partition(" ")
-    if scheme.lower() == "bearer":
-        return credentials.strip()
-    return next(iter(parse_qs(query).get("token", ())), None)
 
 
 def _site(url: str) -> tuple[str, str, int | None] | None:

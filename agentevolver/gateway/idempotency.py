@@ -5,17 +5,17 @@ import hashlib
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakValueDictionary
+
+from pydantic import BaseModel
 
 from agentevolver.capability import AgentEvolverError, Conflict, InvalidRequest, Unavailable, User
 from agentevolver.event import stream_exists
+from agentevolver.protocol import Command
 from agentevolver.store import Outage, Row, Store, Transaction, now_ms
 
 from .wire import AnswerTooLarge
-
-if TYPE_CHECKING:
-    from .dispatch import Command
 
 MAX_KEY_CHARS = 256
 KEPT_FOR_MS = 24 * 60 * 60 * 1000
@@ -24,6 +24,8 @@ OTHER_GATEWAY_WAIT_S = 30
 
 _FIND = "SELECT fingerprint, result FROM receipts WHERE id = ?"
 _WITHHELD = ""
+
+Encode = Callable[[BaseModel], bytes]
 
 
 def scoped_key(user: User, method: str, key: object) -> str:
@@ -40,15 +42,16 @@ class _Taken(Exception):
         self.row = row
 
 
-class Receipt:
-    """One attempt's hold on its key. Few commands need to touch it."""
+class KeyClaim:
+    """One attempt's hold on its key: the `Receipt` that its command is given."""
 
-    def __init__(self, store: Store, key: str, params: dict[str, Any]) -> None:
+    def __init__(self, store: Store, key: str, params: dict[str, Any], encode: Encode) -> None:
         self.fingerprint = _digest([key, params])
         self.claimed = False
         self.settled = False
         self._store = store
         self._key = key
+        self._encode = encode
         self._session_id = params.get("session_id")
 
     async def claim(self) -> None:
@@ -57,8 +60,11 @@ class Receipt:
             raise _Taken(earlier)
         self.claimed = True
 
-    def settling(self, result: bytes, *, withheld: bool = False) -> Callable[[Transaction], None]:
-        """Return the write that keeps the answer. A command may add it to its own last transaction."""
+    def settling(self, result: BaseModel) -> Callable[[Transaction], None]:
+        return self.keeping(self._encode(result))
+
+    def keeping(self, result: bytes, *, withheld: bool = False) -> Callable[[Transaction], None]:
+        """Return the write that keeps an answer."""
         kept = _WITHHELD if withheld else result.decode()
         named = json.loads(result).get("session_id") or self._session_id
         session_id = None if named is None else str(named)
@@ -92,15 +98,16 @@ class Receipt:
 class Receipts:
     """The answer to each keyed command of the last day. A refusal is not kept, so it can be retried."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, encode: Encode) -> None:
         self._store = store
+        self._encode = encode
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def once(
-        self, key: str, command: "Command", params: dict[str, Any], run: Callable[[Receipt], Awaitable[bytes]]
+        self, key: str, command: Command, params: dict[str, Any], run: Callable[[KeyClaim], Awaitable[bytes]]
     ) -> bytes:
         """Return the first answer given under `key`, calling `run` for it if there is none."""
-        receipt = Receipt(self._store, key, params)
+        receipt = KeyClaim(self._store, key, params, self._encode)
         async with self._turns.setdefault(key, asyncio.Lock()):
             try:
                 if not command.repeatable:
@@ -119,7 +126,7 @@ class Receipts:
             if not receipt.settled:
                 # The work is done, so a full disk must not turn its answer into an error.
                 with suppress(Unavailable):
-                    await self._store.write(receipt.settling(result, withheld=command.reveals))
+                    await self._store.write(receipt.keeping(result, withheld=command.reveals))
             return result
 
     async def _replay(self, key: str, fingerprint: str, row: Row) -> bytes:

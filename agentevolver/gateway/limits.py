@@ -18,9 +18,10 @@ MAX_ALLOWANCES = 10_000
 class Limits:
     """Each refusal is a `RateLimited` that says when to retry. Rates are counted in this process."""
 
-    def __init__(self, config: Config, spent_today: Callable[[User], Awaitable[float]]) -> None:
+    def __init__(self, config: Config) -> None:
         self._config = config
-        self._spent_today = spent_today
+        self.spent_today: Callable[[User], Awaitable[float]] | None = None
+        """Gives what a user has spent since midnight UTC. The module that runs tasks sets it."""
         self._full_at: dict[tuple[User, str], float] = {}
 
     def admit_command(self, user: User) -> None:
@@ -34,7 +35,7 @@ class Limits:
 
     async def admit_task(self, user: User) -> None:
         cap = self._limit(user, "daily_spend_usd")
-        if cap is not None and (spent := await self._spent_today(user)) >= cap:
+        if cap is not None and self.spent_today and (spent := await self.spent_today(user)) >= cap:
             raise RateLimited(
                 f"You have spent ${spent:.2f} of today's ${cap:.2f}. The cap resets at midnight UTC.",
                 retry_after_s=math.ceil(DAY_S - time.time() % DAY_S),

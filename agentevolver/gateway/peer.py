@@ -3,17 +3,16 @@
 import asyncio
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import aclosing, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agentevolver.capability import AgentEvolverError, TooLarge, User
+from agentevolver.event import Log
+from agentevolver.protocol import CLOSE_INTERNAL_ERROR, UnknownMethod
 
 from . import wire
-from .types import CLOSE_INTERNAL_ERROR, UnknownMethod
-
-if TYPE_CHECKING:
-    from .server import Gateway
+from .dispatcher import Dispatcher
 
 logger = logging.getLogger(__name__)
 
@@ -41,12 +40,20 @@ class Peer:
     """Made by `Gateway.connect`. Give it each frame that arrives, and close it at the end."""
 
     def __init__(
-        self, gateway: "Gateway", user: User, transport: Transport, token_digest: str | None
+        self,
+        dispatcher: Dispatcher,
+        log: Log,
+        user: User,
+        transport: Transport,
+        token_digest: str | None,
+        on_close: Callable[["Peer"], None],
     ) -> None:
         self.user = user
         self.token_digest = token_digest
         self.subscriptions: dict[str, asyncio.Task[None]] = {}
-        self._gateway = gateway
+        self._dispatcher = dispatcher
+        self._log = log
+        self._on_close = on_close
         self._transport = transport
         self._tasks: set[asyncio.Task[None]] = set()
         self._answers: set[asyncio.Task[None]] = set()
@@ -59,7 +66,7 @@ class Peer:
             return
         try:
             request = wire.parse_request(frame)
-            _, command = self._gateway.commands.find(request.method)
+            _, command = self._dispatcher.commands.find(request.method)
         except wire.Unreadable as unreadable:
             await self.refuse(unreadable.id, unreadable.error)
         except UnknownMethod as error:
@@ -69,8 +76,8 @@ class Peer:
 
     async def refuse(self, request_id: wire.RequestId, error: AgentEvolverError) -> None:
         """Answer a frame that names no command."""
-        self._gateway.metrics.count_command("", error.code, 0)
-        await self._send(wire.failure(request_id, self._gateway.encode_error(error)))
+        self._dispatcher.metrics.count_command("", error.code, 0)
+        await self._send(wire.failure(request_id, self._dispatcher.encode_error(error)))
 
     def subscribe(self, stream: str, after_seq: int) -> None:
         """Send the stream past `after_seq`, beginning once the current `ordered` command is answered."""
@@ -96,7 +103,7 @@ class Peer:
 
     async def close(self) -> None:
         self._stop()
-        self._gateway.peers.discard(self)
+        self._on_close(self)
         if self._tasks:
             await asyncio.wait(self._tasks)
 
@@ -120,10 +127,10 @@ class Peer:
 
     async def _answer(self, request: wire.Request) -> None:
         try:
-            result = await self._gateway.execute(self.user, request.method, request.params, self)
+            result = await self._dispatcher.execute(self.user, request.method, request.params, self)
             response = wire.success(request.id, result)
         except AgentEvolverError as error:
-            response = wire.failure(request.id, self._gateway.encode_error(error))
+            response = wire.failure(request.id, self._dispatcher.encode_error(error))
         starting, self._starting = self._starting, {}
         await self._send(response)
         if self._open:
@@ -137,7 +144,7 @@ class Peer:
     async def _pump(self, stream: str, after_seq: int) -> None:
         # There is no queue to overflow: a slow client holds one batch, and the rest waits in the log.
         try:
-            async with aclosing(self._gateway.runtime.log.follow(stream, after_seq)) as batches:
+            async with aclosing(self._log.follow(stream, after_seq)) as batches:
                 async for events in batches:
                     await self._transport.send([event.frame for event in events])
             await self._transport.send((wire.stream_ended(stream),))

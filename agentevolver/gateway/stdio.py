@@ -11,10 +11,10 @@ from contextlib import suppress
 from queue import SimpleQueue
 
 from agentevolver.capability import OPERATOR
+from agentevolver.protocol import MAX_INCOMING_BYTES
 
 from .peer import Transport
 from .server import Gateway
-from .types import MAX_INCOMING_BYTES
 
 READ_BYTES = 64 * 1024
 

@@ -1,126 +1,21 @@
-"""What crosses the wire, the limits on it, and the gateway's settings."""
+"""The gateway's settings, and what modules tell the process that serves it."""
 
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, Protocol
 
 from pydantic import (
-    BaseModel,
-    ConfigDict,
     Field,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
 )
 
-from agentevolver.capability import AgentEvolverError, Forbidden
 from agentevolver.config import Section
-
-PROTOCOL_VERSION = 1
-MAX_INCOMING_BYTES = 4 * 1024 * 1024
-MAX_OUTGOING_BYTES = 1024 * 1024
-MAX_DEPTH = 64
-MAX_INTEGER = 2**53 - 1
-"""The largest integer that every JSON reader keeps exactly."""
-
-CLOSE_GOING_AWAY = 1001
-CLOSE_INTERNAL_ERROR = 1011
-CLOSE_REVOKED = 4401
-
-Id = Annotated[str, Field(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f]*$")]
-"""An id or name given by a client: bounded, and safe for any database."""
-
-
-def explained(advice: str) -> WrapValidator:
-    """Put words in place of the error for a field's pattern, which would only quote it."""
-
-    def validate(value: object, handler: ValidatorFunctionWrapHandler) -> Any:
-        try:
-            return handler(value)
-        except ValidationError:
-            raise ValueError(advice) from None
-
-    return WrapValidator(validate)
-
+from agentevolver.protocol import Params, explained
 
 _Origin = Annotated[
     str,
     Field(pattern=r"^\w[\w+.-]*://[^/\s]+/?$"),
     explained("write a scheme and a host with no path, such as https://agents.example.com"),
 ]
-
-
-class Params(BaseModel):
-    """A command's parameters. An unknown one is an error, so that a typing slip is never ignored."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-
-class Result(BaseModel):
-    """What a command answers. Later releases may add fields."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
-class Constant(Result):
-    """A result that is sent many times and can hold no secret, so it is encoded only once."""
-
-    @cached_property
-    def encoded(self) -> bytes:
-        return self.model_dump_json().encode()
-
-
-class Envelope(Result):
-    """One event of a stream, as clients see it."""
-
-    kind: Literal["event"] = "event"
-    type: str
-    session_id: str | None
-    """Null on the runtime's stream."""
-    task_id: str | None
-    seq_no: int
-    timestamp: str
-    protocol_version: int = PROTOCOL_VERSION
-    branch: str | None = Field(None, exclude_if=lambda branch: branch is None)
-    """The sub-agent's conversation that it belongs to. Absent for the session's own."""
-    truncated: bool = Field(False, exclude_if=lambda truncated: not truncated)
-    """Present when `payload` is a preview. `session.payload` gives the whole."""
-    payload: dict[str, Any]
-
-
-class InvalidJson(AgentEvolverError):
-    """The frame is not a JSON text."""
-
-    code = "invalid_json"
-
-
-class InvalidCommand(AgentEvolverError):
-    """The frame is JSON, but not a command's envelope."""
-
-    code = "invalid_command"
-
-
-class UnsupportedProtocol(AgentEvolverError):
-    """The client speaks a version of the protocol that this server does not."""
-
-    code = "unsupported_protocol"
-
-
-class UnknownMethod(AgentEvolverError):
-    """No command has that name."""
-
-    code = "unknown_method"
-
-
-class Unauthorized(Forbidden):
-    """The token is missing, wrong or revoked. Over HTTP this is 401."""
-
-
-def error_types() -> dict[str, type[AgentEvolverError]]:
-    """Return the class for each of the protocol's error codes."""
-    kinds: list[type[AgentEvolverError]] = [AgentEvolverError, *AgentEvolverError.__subclasses__()]
-    ours = [kind for kind in kinds if kind.__module__.startswith("agentevolver.") and "code" in vars(kind)]
-    return {kind.code: kind for kind in reversed(ours)}
 
 
 class GatewaySettings(Section):
@@ -139,16 +34,6 @@ class GatewaySettings(Section):
     log_format: Literal["auto", "json", "text"] = Field(
         "auto", description="auto writes text to a terminal and JSON Lines to anything else."
     )
-
-
-class HttpSettings(Section):
-    table = "http"
-    restart_keys = frozenset({"port"})
-
-    port: int | None = Field(
-        None, ge=0, le=65535, description="Serve the HTTP API on this port; 0 takes any. Default: off."
-    )
-    heartbeat_s: float = Field(15, gt=0, description="The longest silence on a stream.")
 
 
 class UserLimits(Params):
@@ -171,3 +56,24 @@ class LimitSettings(Section):
     connections: int = Field(64, gt=0, description="Connections and HTTP streams that each user may hold.")
     include_operators: bool = Field(False, description="Apply these limits to operators too.")
     users: dict[str, UserLimits] = Field({}, description="Limits for named users, operators included.")
+
+
+class Work(Protocol):
+    """Work that a gateway which a command started must stay for."""
+
+    async def unfinished(self) -> bool:
+        """Whether there is any that another gateway would have to take over."""
+
+    async def busy(self) -> bool:
+        """Whether there is any at all."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hosting:
+    """The process that serves a gateway, as `wire_server` sees it."""
+
+    on_demand: bool
+    """A command started it, for itself alone. It opens no other way in, and exits when it is idle."""
+    work: list[Work] = field(default_factory=list)
+    ports: dict[str, int] = field(default_factory=dict)
+    """Other ports that modules have opened, by what is served there. They are printed at the start."""

@@ -17,21 +17,22 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
 from agentevolver.capability import AgentEvolverError, Forbidden, RateLimited, Unavailable
-
-from . import metrics
-from .dashboard import ROOT, SECURITY_HEADERS, Reply, dashboard_file
-from .guard import check_source, find_token
-from .peer import Transport
-from .server import Gateway
-from .types import (
+from agentevolver.protocol import (
     CLOSE_GOING_AWAY,
     CLOSE_REVOKED,
     MAX_INCOMING_BYTES,
     PROTOCOL_VERSION,
-    GatewaySettings,
     InvalidJson,
     Unauthorized,
+    find_token,
 )
+
+from . import metrics
+from .dashboard import ROOT, SECURITY_HEADERS, Reply, dashboard_file
+from .guard import check_source
+from .peer import Transport
+from .server import Gateway
+from .types import GatewaySettings
 
 CLOSE_TIMEOUT_S = 2
 MAX_QUEUED_FRAMES = 4

@@ -1,26 +1,23 @@
 """Frames in and frames out. No I/O."""
 
 import json
-import math
 import re
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel
-from pydantic_core import PydanticSerializationError, from_json, to_json
+from pydantic_core import PydanticSerializationError, to_json
 
 from agentevolver.capability import AgentEvolverError, TooLarge
 from agentevolver.config import Redactor, hide_passwords
-
-from .types import (
-    MAX_DEPTH,
+from agentevolver.protocol import (
     MAX_INCOMING_BYTES,
     MAX_OUTGOING_BYTES,
     PROTOCOL_VERSION,
     Constant,
     InvalidCommand,
-    InvalidJson,
     UnsupportedProtocol,
+    parse_json,
 )
 
 MAX_ID_CHARS = 256
@@ -34,7 +31,6 @@ _RESPONSE = b'{"kind":"response","id":%%b,"ok":%%b,"result":%%b,"error":%%b,"pro
     PROTOCOL_VERSION
 )
 _LEADING_ID = re.compile(rb'\s*\{\s*"id"\s*:\s*("[ !#-\[\]-~]{0,256}"|-?[1-9]\d{0,17}|0)\s*,')
-_TOO_DEEP = f"A frame may be nested at most {MAX_DEPTH} levels deep."
 
 
 @dataclass(slots=True)
@@ -77,32 +73,6 @@ def parse_request(frame: bytes) -> Request:
     if params is not None and not isinstance(params, dict):
         raise Unreadable(request_id, InvalidCommand("params must be an object."))
     return Request(request_id, method, params or {})
-
-
-def parse_json(data: bytes) -> Any:
-    """Read strict JSON within the protocol's limits: no NaN, no half of a surrogate pair."""
-    if len(data) > MAX_INCOMING_BYTES:
-        raise TooLarge(f"A frame may be at most {MAX_INCOMING_BYTES:,} bytes.")
-    try:
-        value = from_json(data, allow_inf_nan=False)
-    except ValueError as error:
-        if "recursion limit" in str(error):
-            raise TooLarge(_TOO_DEEP) from None
-        raise InvalidJson(f"This is not valid JSON: {error}.") from None
-    level = [value]
-    for depth in range(MAX_DEPTH + 1):
-        below: list[Any] = []
-        for item in level:
-            kind = type(item)
-            if kind is dict or kind is list:
-                if depth == MAX_DEPTH:
-                    raise TooLarge(_TOO_DEEP)
-                below += item.values() if kind is dict else item
-            elif kind is float and math.isinf(item):
-                raise InvalidJson("A number is too large to represent.")
-        if not (level := below):
-            break
-    return value
 
 
 def _is_id(value: object) -> bool:

@@ -2,79 +2,41 @@
 
 from typing import TYPE_CHECKING
 
-from agentevolver.capability import lazy_exports
-
-from .checking import check_model_setting
-from .endpoints import destination_for, find_address
-from .provider import Provider
-from .server import Models, provider_manager, provider_of
-from .types import (
-    Api,
-    DeltaPart,
-    Endpoint,
-    ErrorKind,
-    Image,
-    Message,
-    Model,
-    ModelError,
-    ModelSettings,
-    OnDelta,
-    Opaque,
-    Part,
-    Probe,
-    ProviderInfo,
-    Reply,
-    Request,
-    Stop,
-    Text,
-    Thinking,
-    ToolCall,
-    ToolResult,
-    ToolSchema,
-    Usage,
-)
+from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
-    from .scripted import Call, HttpError, Prompt, ScriptedServer, Turn
-
-__all__ = [
-    "Api",
-    "Call",
-    "DeltaPart",
-    "Endpoint",
-    "ErrorKind",
-    "HttpError",
-    "Image",
-    "Message",
-    "Model",
-    "ModelError",
-    "ModelSettings",
-    "Models",
-    "OnDelta",
-    "Opaque",
-    "Part",
-    "Probe",
-    "Prompt",
-    "Provider",
-    "ProviderInfo",
-    "Reply",
-    "Request",
-    "ScriptedServer",
-    "Stop",
-    "Text",
-    "Thinking",
-    "ToolCall",
-    "ToolResult",
-    "ToolSchema",
-    "Turn",
-    "Usage",
-    "check_model_setting",
-    "destination_for",
-    "find_address",
-    "provider_manager",
-    "provider_of",
-]
-
-if not TYPE_CHECKING:
-    # A real server never loads the scripted one.
-    __getattr__ = lazy_exports(__name__, "scripted")
+    from .checking import check_model_setting as check_model_setting
+    from .endpoints import destination_for as destination_for
+    from .endpoints import find_address as find_address
+    from .provider import Provider as Provider
+    from .scripted import Call as Call
+    from .scripted import HttpError as HttpError
+    from .scripted import Prompt as Prompt
+    from .scripted import ScriptedServer as ScriptedServer
+    from .scripted import Turn as Turn
+    from .server import Models as Models
+    from .server import provider_manager as provider_manager
+    from .server import provider_of as provider_of
+    from .types import DeltaPart as DeltaPart
+    from .types import Endpoint as Endpoint
+    from .types import ErrorKind as ErrorKind
+    from .types import Image as Image
+    from .types import Message as Message
+    from .types import Model as Model
+    from .types import ModelError as ModelError
+    from .types import ModelSettings as ModelSettings
+    from .types import OnDelta as OnDelta
+    from .types import Opaque as Opaque
+    from .types import Part as Part
+    from .types import Probe as Probe
+    from .types import Reply as Reply
+    from .types import Request as Request
+    from .types import Stop as Stop
+    from .types import Text as Text
+    from .types import Thinking as Thinking
+    from .types import ToolCall as ToolCall
+    from .types import ToolResult as ToolResult
+    from .types import ToolSchema as ToolSchema
+    from .types import Usage as Usage
+else:
+    __getattr__ = lazy_exports(__name__)

@@ -1,7 +1,12 @@
 """Installed packages that add to a runtime, and can be switched off whole."""
 
-from .server import Plugins
-from .sharing import registering
-from .types import Plugin, PluginStatus
+from typing import TYPE_CHECKING
 
-__all__ = ["Plugin", "PluginStatus", "Plugins", "registering"]
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .server import Plugins as Plugins
+    from .sharing import registering as registering
+    from .types import Plugin as Plugin
+else:
+    __getattr__ = lazy_exports(__name__)

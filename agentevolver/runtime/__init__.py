@@ -1,19 +1,18 @@
-"""The one place that opens, wires and closes everything."""
+"""Opening a home, and wiring every module to it."""
 
-from .builtins import discover_builtins
-from .calls import call_tool, direct_context
-from .embedding import run_agent
-from .lock import lock_home
-from .nodes import AgentNode, UserNode
-from .server import Runtime
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "AgentNode",
-    "Runtime",
-    "UserNode",
-    "call_tool",
-    "direct_context",
-    "discover_builtins",
-    "lock_home",
-    "run_agent",
-]
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .lock import lock_home as lock_home
+    from .modules import load_modules as load_modules
+    from .modules import managers as managers
+    from .modules import register_builtins as register_builtins
+    from .modules import wire_modules as wire_modules
+    from .server import Runtime as Runtime
+    from .services import Services as Services
+    from .types import Catalogues as Catalogues
+    from .types import Facts as Facts
+else:
+    __getattr__ = lazy_exports(__name__)

@@ -1,6 +1,8 @@
-"""What a runtime needs of its parts."""
+"""What a runtime needs of its parts, and the lists that they add themselves to."""
 
-from typing import Protocol
+from typing import Any, Protocol
+
+from agentevolver.capability import Catalogue
 
 
 class Part(Protocol):
@@ -9,3 +11,11 @@ class Part(Protocol):
     async def start(self) -> None: ...
 
     async def close(self) -> None: ...
+
+
+class Catalogues(list[Catalogue[Any]]):
+    """The catalogues that `capability.list` reads."""
+
+
+class Facts(dict[str, str]):
+    """Facts about this runtime, such as its `sandbox` level, for modules that stand below their source."""

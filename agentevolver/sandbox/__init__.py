@@ -1,24 +1,22 @@
 """Confined processes: the shell's commands, and all code that an agent wrote."""
 
-from .folders import remove
-from .job import Job
-from .server import Sandbox
-from .settings import ShellSettings
-from .types import MIB, Fault, Limits, Outcome, Policy, Reply, SandboxError
-from .worker import Dialogue, Worker
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "MIB",
-    "Dialogue",
-    "Fault",
-    "Job",
-    "Limits",
-    "Outcome",
-    "Policy",
-    "Reply",
-    "Sandbox",
-    "SandboxError",
-    "ShellSettings",
-    "Worker",
-    "remove",
-]
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .folders import remove as remove
+    from .job import Job as Job
+    from .server import Sandbox as Sandbox
+    from .settings import ShellSettings as ShellSettings
+    from .types import MIB as MIB
+    from .types import Fault as Fault
+    from .types import Limits as Limits
+    from .types import Outcome as Outcome
+    from .types import Policy as Policy
+    from .types import Reply as Reply
+    from .types import SandboxError as SandboxError
+    from .worker import Dialogue as Dialogue
+    from .worker import Worker as Worker
+else:
+    __getattr__ = lazy_exports(__name__)

@@ -133,6 +133,10 @@ class Sandbox:
         """
         return await self._launch(target, policy, session_id, Dialogue)
 
+    def holds(self, session_id: str) -> bool:
+        """Whether the session has background jobs here."""
+        return bool(self.jobs.of(session_id))
+
     async def release(self, session_id: str) -> None:
         """Stop a session's jobs, workers and dialogues."""
         await self._close_where(lambda owner: owner == session_id)

@@ -1,76 +1,40 @@
 """Sessions, their tasks, the embedded queue, cancel and resume."""
 
-from .barring import bar, is_barred, unbar
-from .deletion import Deletions
-from .export import Place, export_piece
-from .folders import copy_entries
-from .queries import (
-    DueTask,
-    TaskPlace,
-    advance_turn,
-    chosen_workspaces,
-    due_tasks,
-    due_tasks_in,
-    next_task,
-    postpone_reminders,
-    task_exists,
-    task_places,
-)
-from .queue import EmbeddedQueue
-from .server import Sessions
-from .spending import charge_user
-from .tasks import Tasks
-from .types import (
-    NEWEST,
-    WORKSPACES,
-    Cursor,
-    Release,
-    Session,
-    SessionStatus,
-    SessionSummary,
-    Task,
-    TaskQueue,
-    TaskSettings,
-    TaskStatus,
-    TaskSummary,
-    WorkspaceSettings,
-)
-from .worker import Worker
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "NEWEST",
-    "WORKSPACES",
-    "Cursor",
-    "Deletions",
-    "DueTask",
-    "EmbeddedQueue",
-    "Place",
-    "Release",
-    "Session",
-    "SessionStatus",
-    "SessionSummary",
-    "Sessions",
-    "Task",
-    "TaskPlace",
-    "TaskQueue",
-    "TaskSettings",
-    "TaskStatus",
-    "TaskSummary",
-    "Tasks",
-    "Worker",
-    "WorkspaceSettings",
-    "advance_turn",
-    "bar",
-    "charge_user",
-    "chosen_workspaces",
-    "copy_entries",
-    "due_tasks",
-    "due_tasks_in",
-    "export_piece",
-    "is_barred",
-    "next_task",
-    "postpone_reminders",
-    "task_exists",
-    "task_places",
-    "unbar",
-]
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .barring import bar as bar
+    from .barring import is_barred as is_barred
+    from .barring import unbar as unbar
+    from .deletion import Deletions as Deletions
+    from .folders import copy_entries as copy_entries
+    from .queries import DueTask as DueTask
+    from .queries import TaskPlace as TaskPlace
+    from .queries import advance_turn as advance_turn
+    from .queries import due_tasks as due_tasks
+    from .queries import due_tasks_in as due_tasks_in
+    from .queries import next_task as next_task
+    from .queries import postpone_reminders as postpone_reminders
+    from .queries import task_exists as task_exists
+    from .queries import task_places as task_places
+    from .selecting import ENDINGS as ENDINGS
+    from .selecting import SessionJson as SessionJson
+    from .selecting import choose_folder as choose_folder
+    from .selecting import choose_model as choose_model
+    from .selecting import find_session as find_session
+    from .selecting import open_session as open_session
+    from .selecting import recent_cursor as recent_cursor
+    from .selecting import whole_events as whole_events
+    from .server import Sessions as Sessions
+    from .spending import charge_user as charge_user
+    from .tasks import Tasks as Tasks
+    from .types import WORKSPACES as WORKSPACES
+    from .types import Release as Release
+    from .types import Session as Session
+    from .types import Task as Task
+    from .types import TaskSettings as TaskSettings
+    from .worker import Worker as Worker
+else:
+    __getattr__ = lazy_exports(__name__)

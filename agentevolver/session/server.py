@@ -24,8 +24,8 @@ from .passages import NAME_SEQ, copy_passages, file_passage
 from .types import (
     WORKSPACES,
     ForkPoint,
+    Holder,
     NamedWorkspace,
-    Release,
     Session,
     SessionCreated,
     SessionRenamed,
@@ -39,8 +39,8 @@ logger = logging.getLogger(__name__)
 class Sessions:
     def __init__(self, log: Log, config: Config, modes: Modes, services: Mapping[type, object]) -> None:
         self.overview = Overview(log.store, config)
-        self.releases: list[Release] = []
-        """Each is awaited when a session is deleted or leaves this worker, after its tasks have stopped."""
+        self.holders: list[Holder] = []
+        """They release a session that is deleted or leaves this worker, the last to be added first."""
         self._log = log
         self._store = log.store
         self._config = config
@@ -131,11 +131,14 @@ class Sessions:
         )
         return [row["id"] for row in rows]
 
+    def is_held(self, session_id: str) -> bool:
+        return any(holder.holds(session_id) for holder in self.holders)
+
     async def release(self, session_id: str) -> None:
         """Let go of all that this process holds for a session, going on past failures."""
-        for release in self.releases:
+        for holder in reversed(self.holders):
             try:
-                await release(session_id)
+                await holder.release(session_id)
             except Exception:
                 logger.exception("Part of session %s was not released", session_id)
 

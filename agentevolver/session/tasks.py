@@ -30,8 +30,15 @@ class Tasks:
         self._log = log
         self._store = log.store
         self._worker = worker
-        self._queue = queue
+        self.queue = queue
+        """Decides where tasks run. Another may be put in its place until this has started."""
         self._config = config
+
+    async def start(self) -> None:
+        await self.queue.start()
+
+    async def close(self) -> None:
+        await self.queue.close()
 
     def after(self, hook: AfterTask) -> None:
         """Have `hook` run in the background, where a task ran, once it has ended.
@@ -80,7 +87,7 @@ class Tasks:
             return task_id
 
         task_id = await self._store.write(write)
-        await self._queue.wake(session.id)
+        await self.queue.wake(session.id)
         return task_id
 
     async def get(self, task_id: str, user: User) -> Task:
@@ -117,7 +124,7 @@ class Tasks:
         last_seq = await self._store.write(write)
         if last_seq is None:
             return False
-        await self._queue.interrupt(task.session_id, task.id)
+        await self.queue.interrupt(task.session_id, task.id)
         try:
             async with asyncio.timeout(STOP_WAIT_S):
                 return (await self.ending(task, after_seq=last_seq)).type == TaskCancelled.type
@@ -128,7 +135,7 @@ class Tasks:
         """Cancel a session's tasks and what follows them. The last go first, so that none gets to start."""
         for row in reversed(await self._store.all(_UNFINISHED, (session_id,))):
             await self.cancel(Task.from_row(row))
-        await self._queue.release(session_id)
+        await self.queue.release(session_id)
 
     async def stop_user(self, name: str, sessions: Sessions) -> None:
         """End a barred user's tasks, and the jobs and environments of their sessions.
@@ -143,7 +150,7 @@ class Tasks:
 
         async def release(session_id: str) -> None:
             async with slots:
-                await self._queue.release(session_id)
+                await self.queue.release(session_id)
                 await sessions.release(session_id)
 
         rows = await self._store.all(f"SELECT * FROM tasks WHERE {UNFINISHED_OF_USER}", (name, name))

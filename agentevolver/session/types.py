@@ -26,6 +26,17 @@ NEWEST: Cursor = (2**62, "")
 
 AfterTask = Callable[[Context, Ending], Awaitable[object]]
 """Follow-up work, given the context that the task's agent had."""
+
+
+class Holder(Protocol):
+    """Keeps something for sessions between their tasks, such as background jobs."""
+
+    def holds(self, session_id: str) -> bool: ...
+
+    async def release(self, session_id: str) -> None:
+        """Let go of it all. It may be called more than once."""
+
+
 Release = Callable[[str], Awaitable[object]]
 """Lets go of what a manager holds for the session with this id. It may be called more than once."""
 

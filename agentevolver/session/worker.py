@@ -65,15 +65,15 @@ class Worker:
         runner: Runner,
         approvals: Approvals,
         context: Callable[[str], Awaitable[Context]],
-        generation: Callable[[], Awaitable[int]],
     ) -> None:
         self.follow_ups = FollowUps()
+        self.generation: Callable[[], Awaitable[int]] | None = None
+        """Gives the number that pins a task to the components which are live as it starts."""
         self._log = log
         self._store = log.store
         self._runner = runner
         self._approvals = approvals
         self._context = context
-        self._generation = generation
         self._held: list[_Claim] = []
         self._working: dict[str, asyncio.Task[None]] = {}
 
@@ -86,7 +86,7 @@ class Worker:
 
         If this is cancelled or raises, the task stays resumable.
         """
-        generation = await self._generation()
+        generation = await self.generation() if self.generation else 0
         try:
             claim = await self._store.write(lambda tx: self._claim(tx, session_id, generation, admit))
         except NotFound:

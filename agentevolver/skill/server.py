@@ -9,7 +9,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from agentevolver.capability import Catalogue, Context, InvalidRequest, NotFound
+from agentevolver.capability import Catalogue, Context, InvalidRequest, NotFound, Rank
 from agentevolver.config import Config
 from agentevolver.sandbox import Sandbox
 from agentevolver.workspace import Workspace
@@ -18,7 +18,7 @@ from .folder import Folder, write_folder
 from .index import index
 from .install import Installation, cloned, folder_of, install, is_url
 from .shelves import BuiltinShelf, TrustedShelf, WorkspaceShelf
-from .types import Files, Problem, Skill, SkillSettings, SkillSource
+from .types import Files, Problem, Skill, SkillSettings
 
 
 class Skills:
@@ -30,20 +30,15 @@ class Skills:
         self._home = TrustedShelf(config.home / "skills", "home", config.home)
         self._workspace = WorkspaceShelf(config)
         self._writing = asyncio.Lock()
-        self._sources: list[SkillSource] = [self._home, BuiltinShelf(config.home), self._workspace]
-        self.catalogue = Catalogue[Skill]("skill", *self._sources)
-
-    def add(self, source: SkillSource) -> None:
-        """Look in `source` too, before the workspace."""
-        self.catalogue.remove(self._workspace)
-        self.catalogue.add(source)
-        self.catalogue.add(self._workspace)
-        self._sources.insert(-1, source)
+        self.catalogue = Catalogue[Skill]("skill")
+        self.catalogue.add(self._home, Rank.HOME)
+        self.catalogue.add(BuiltinShelf(config.home), Rank.BUNDLED)
+        self.catalogue.add(self._workspace, Rank.WORKSPACE)
 
     async def available(self, ctx: Context) -> list[Skill]:
         """Return every skill that the caller may load. The catalogue offers only so many evolved ones."""
         first: dict[str, Skill] = {}
-        for source in self._sources:
+        for source in self.catalogue.sources:
             for skill in await source.available(ctx):
                 first.setdefault(skill.name, skill)
         return [skill for name, skill in first.items() if ctx.rights.allows("skill", name)]

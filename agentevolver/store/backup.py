@@ -11,7 +11,7 @@ from pathlib import Path
 
 from agentevolver.capability import NotFound, Unavailable
 
-from .schema import MIGRATIONS
+from .schema import newer_migration
 from .server import DATABASE_FILE
 from .sqlite import LOCK_WAIT_S, outage
 
@@ -33,10 +33,15 @@ def check_database(home: Path) -> int:
         (finding,) = connection.execute("PRAGMA quick_check(1)").fetchone()
         if finding != "ok":
             raise Unavailable(f"{home / DATABASE_FILE} is damaged: {finding.splitlines()[-1]}.", damaged=True)
-        if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'migrations'").fetchone():
-            known = {int(path.name[:4]) for path in MIGRATIONS.glob("*.sql")}
-            if {number for (number,) in connection.execute("SELECT number FROM migrations")} - known:
-                raise Unavailable(f"{home / DATABASE_FILE} was written by a newer AgentEvolver.", newer=True)
+        tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+        formats = connection.execute("SELECT number FROM migrations") if "migrations" in tables else ()
+        applied = (
+            connection.execute("SELECT module, number FROM module_migrations")
+            if "module_migrations" in tables
+            else ()
+        )
+        if newer_migration([number for (number,) in formats], list(applied)):
+            raise Unavailable(f"{home / DATABASE_FILE} was written by a newer AgentEvolver.", newer=True)
         connection.execute("BEGIN IMMEDIATE")
         connection.rollback()
         return int(

@@ -1,34 +1,98 @@
-"""Bringing a database up to this release."""
+"""Bringing a database up to this release, with each module's migrations."""
 
+import logging
 import re
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
 
 from agentevolver.capability import Unavailable
+from agentevolver.discovery import Module, ModuleError, start_order
 
 from .types import Transaction, now_ms
 
-MIGRATIONS = Path(__file__).parent / "migrations"
+logger = logging.getLogger(__name__)
+
+FORMAT = 10
+"""Release 0.1.0 kept migrations 1 to 9 in `migrations`. With this one there, it refuses the database."""
+
+_FILE_NAME = re.compile(r"(\d{4})_\w+\.sql")
+_RELEASED_AS = re.compile(r"^-- In 0\.1\.0: migration (\d)\.$", re.MULTILINE)
 _TEXT = re.compile(r"\b(PACKED )?TEXT\b")
 
 
+@dataclass(frozen=True, slots=True)
+class Migration:
+    module: str
+    number: int
+    script: str
+
+    @property
+    def released_as(self) -> int | None:
+        """The migration of 0.1.0 that did the same, when all modules shared one sequence."""
+        found = _RELEASED_AS.search(self.script)
+        return int(found[1]) if found else None
+
+    @property
+    def statements(self) -> list[str]:
+        return [each for each in re.sub(r"--.*", "", self.script).split(";") if each.strip()]
+
+
+@cache
+def migrations() -> tuple[Migration, ...]:
+    """Return every migration, in an order that makes each table before any that refers to it."""
+    return tuple(migration for module in start_order() for migration in _migrations_of(module))
+
+
 def migrate(tx: Transaction) -> None:
-    """Apply the missing migrations in order, or refuse a database that a newer release wrote."""
+    """Apply the missing migrations, or refuse a database that a newer release wrote."""
     tx.lock("migrations")
     tx.execute(
         "CREATE TABLE IF NOT EXISTS migrations (number BIGINT PRIMARY KEY, applied_ms BIGINT NOT NULL)"
     )
-    applied = {row["number"] for row in tx.all("SELECT number FROM migrations")}
-    known = {int(path.name[:4]): path for path in MIGRATIONS.glob("*.sql")}
-    if unknown := applied - known.keys():
+    tx.execute(
+        "CREATE TABLE IF NOT EXISTS module_migrations (module TEXT NOT NULL, "
+        "number BIGINT NOT NULL, applied_ms BIGINT NOT NULL, PRIMARY KEY (module, number))"
+    )
+    formats = {row["number"] for row in tx.all("SELECT number FROM migrations")}
+    applied = {(row["module"], row["number"]) for row in tx.all("SELECT * FROM module_migrations")}
+    if newer := newer_migration(formats, applied):
         raise Unavailable(
-            f"This database was written by a newer AgentEvolver (it has migration {max(unknown)}). "
+            f"This database was written by a newer AgentEvolver (it has {newer}). "
             "It was left untouched; upgrade to open it."
         )
-    for number in sorted(known.keys() - applied):
-        for statement in _statements(known[number].read_text(encoding="utf-8")):
-            tx.execute(_TEXT.sub(tx.text_type, statement) if tx.text_type else statement)
-        tx.execute("INSERT INTO migrations (number, applied_ms) VALUES (?, ?)", (number, now_ms()))
+    for module in sorted({module for module, _ in applied} - {each.name for each in start_order()}):
+        logger.warning("The database has tables of the module %s, which is gone. They are kept.", module)
+    for migration in migrations():
+        if (migration.module, migration.number) in applied:
+            continue
+        if migration.released_as not in formats:
+            for statement in migration.statements:
+                tx.execute(_TEXT.sub(tx.text_type, statement) if tx.text_type else statement)
+        tx.execute(
+            "INSERT INTO module_migrations VALUES (?, ?, ?)", (migration.module, migration.number, now_ms())
+        )
+    if FORMAT not in formats:
+        tx.execute("INSERT INTO migrations VALUES (?, ?)", (FORMAT, now_ms()))
 
 
-def _statements(script: str) -> list[str]:
-    return [statement for statement in re.sub(r"--.*", "", script).split(";") if statement.strip()]
+def newer_migration(formats: Iterable[int], applied: Iterable[tuple[str, int]]) -> str | None:
+    """Name a migration that a database has and this release lacks. Those of an absent module do not count."""
+    if (latest := max(formats, default=0)) > FORMAT:
+        return f"migration {latest}"
+    known = {(each.module, each.number) for each in migrations()}
+    present = {module.name for module in start_order()}
+    unknown = (each for each in sorted(applied) if each[0] in present and each not in known)
+    return next((f"migration {number} of {module}" for module, number in unknown), None)
+
+
+def _migrations_of(module: Module) -> Iterator[Migration]:
+    files = sorted((module.folder / "migrations").glob("*.[sS][qQ][lL]"))
+    for number, file in enumerate(files, 1):
+        named = _FILE_NAME.fullmatch(file.name)
+        if named is None or int(named[1]) != number:
+            raise ModuleError(
+                f"{module.name}/migrations/{file.name} should be named {number:04}_<what>.sql. "
+                "A module numbers its migrations from 0001, with no gap and no number twice."
+            )
+        yield Migration(module.name, number, file.read_text(encoding="utf-8"))

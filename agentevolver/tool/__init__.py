@@ -2,39 +2,26 @@
 
 from typing import TYPE_CHECKING
 
-from agentevolver.capability import lazy_exports
-
-from .function import as_response, function_tool
-from .server import tool_manager
-from .signature import Signature
-from .types import NAME_PATTERN, Tool
+from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
-    from .events import ToolCompleted, ToolStarted
-    from .executor import Executor, Ready
-    from .handle import Handle, HostApprover, ToolSource, TrustedTool, TrustedTools, VersionedResponse
-    from .seen import SeenFiles
-
-__all__ = [
-    "NAME_PATTERN",
-    "Executor",
-    "Handle",
-    "HostApprover",
-    "Ready",
-    "SeenFiles",
-    "Signature",
-    "Tool",
-    "ToolCompleted",
-    "ToolSource",
-    "ToolStarted",
-    "TrustedTool",
-    "TrustedTools",
-    "VersionedResponse",
-    "as_response",
-    "function_tool",
-    "tool_manager",
-]
-
-# A sandboxed worker defines tools but runs no executor, and must not pay for the log or the settings.
-if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(__name__, "events", "seen", "handle", "executor")
+    from .direct import call_tool as call_tool
+    from .events import ToolCompleted as ToolCompleted
+    from .events import ToolStarted as ToolStarted
+    from .executor import Executor as Executor
+    from .function import as_response as as_response
+    from .function import function_tool as function_tool
+    from .handle import Handle as Handle
+    from .handle import HostApprover as HostApprover
+    from .handle import Tools as Tools
+    from .handle import ToolSource as ToolSource
+    from .handle import TrustedTool as TrustedTool
+    from .handle import TrustedTools as TrustedTools
+    from .handle import VersionedResponse as VersionedResponse
+    from .seen import SeenFiles as SeenFiles
+    from .server import tool_manager as tool_manager
+    from .signature import Signature as Signature
+    from .types import NAME_PATTERN as NAME_PATTERN
+    from .types import Tool as Tool
+else:
+    __getattr__ = lazy_exports(__name__)

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
-from agentevolver.capability import Context, Forbidden, Kind, Listing, Manager, Response, Source
+from agentevolver.capability import Catalogue, Context, Forbidden, Kind, Listing, Manager, Response, Source
 from agentevolver.model import ToolCall, ToolSchema
 from agentevolver.workspace import Workspace
 
@@ -79,6 +79,13 @@ class HostApprover(ABC):
     @abstractmethod
     async def admit(self, host: str, tool: str, reason: str, arguments: dict[str, Any], ctx: Context) -> None:
         """Return once the call may reach the host, asking a person if need be, or raise `Forbidden`."""
+
+
+class Tools(Catalogue[Handle]):
+    """One runtime's tools, from every source."""
+
+    def __init__(self) -> None:
+        super().__init__("tool")
 
 
 class ToolSource(Source[Handle]):

@@ -9,7 +9,7 @@ from typing import Self
 from agentevolver.capability import AgentEvolverError
 from agentevolver.config import Config
 from agentevolver.event import RUNTIME_STREAM
-from agentevolver.runtime import Runtime
+from agentevolver.runtime import Facts, Runtime
 
 from .types import STEPS, Send, Step
 
@@ -48,7 +48,8 @@ class Tour:
                 plugins={"disabled": ["*"]},
             )
             self.runtime = await stack.enter_async_context(Runtime(config))
-            self.runtime.services[Tour] = self
+            self.runtime.services.provide(self)
+            self.runtime.require(Facts)["tour"] = "scripted"
             stack.callback(self._author.cue.set)  # Or closing would wait for a task that waits for its cue.
             self._stack = stack.pop_all()
         return self

@@ -1,33 +1,28 @@
 """Contained paths: the folder a session works in."""
 
-from .dotfiles import hidden_in, holds_user_home, user_home
-from .env_files import EnvSecrets
-from .installation import Protection, protect, protect_package, protection, route, source_folders
-from .search import GREP_HANDLER, Found, glob
-from .server import Workspace
-from .text import TextFile, encoding_of, is_binary
-from .types import Entry
-from .writable import WRITABLE, WritableFolders
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "GREP_HANDLER",
-    "WRITABLE",
-    "Entry",
-    "EnvSecrets",
-    "Found",
-    "Protection",
-    "TextFile",
-    "Workspace",
-    "WritableFolders",
-    "encoding_of",
-    "glob",
-    "hidden_in",
-    "holds_user_home",
-    "is_binary",
-    "protect",
-    "protect_package",
-    "protection",
-    "route",
-    "source_folders",
-    "user_home",
-]
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .dotfiles import hidden_in as hidden_in
+    from .dotfiles import holds_user_home as holds_user_home
+    from .dotfiles import user_home as user_home
+    from .env_files import EnvSecrets as EnvSecrets
+    from .installation import protect as protect
+    from .installation import protect_package as protect_package
+    from .installation import protection as protection
+    from .installation import route as route
+    from .installation import source_folders as source_folders
+    from .search import GREP_HANDLER as GREP_HANDLER
+    from .search import Found as Found
+    from .search import glob as glob
+    from .server import Workspace as Workspace
+    from .text import TextFile as TextFile
+    from .text import encoding_of as encoding_of
+    from .text import is_binary as is_binary
+    from .types import Entry as Entry
+    from .writable import WRITABLE as WRITABLE
+    from .writable import WritableFolders as WritableFolders
+else:
+    __getattr__ = lazy_exports(__name__)

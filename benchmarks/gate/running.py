@@ -7,12 +7,14 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from agentevolver import Client, Config, Gateway, Runtime
+from agentevolver.extension import Extensions
 from agentevolver.extension.canonical import fingerprint
 from agentevolver.extension.family import Broken, Family
 from agentevolver.extension.kinds.tool.bench import ToolBench
 from agentevolver.extension.kinds.tool.runner import Scratch, ToolRunner
 from agentevolver.extension.types import Author, Case, CaseResult, Check, Grants, ProposalReport, Version
 from agentevolver.gateway import Listener
+from agentevolver.sandbox import Sandbox
 
 from .exercises import CannotMeasure, Exercise
 
@@ -98,8 +100,8 @@ async def serving() -> AsyncIterator[Server]:
             Listener(gateway) as listener,
             Client(f"http://127.0.0.1:{listener.port}", token) as client,
         ):
-            if runtime.sandbox.level == "process":
+            if runtime.require(Sandbox).level == "process":
                 raise CannotMeasure("No confining sandbox works here. See `agentevolver doctor`.")
-            extensions = runtime.extensions
-            runner = ToolRunner(runtime.sandbox, extensions.permits, extensions.ledger, config)
-            yield Server(client, runner, extensions.families["tool"], runtime.sandbox.level)
+            extensions = runtime.require(Extensions)
+            runner = ToolRunner(runtime.require(Sandbox), extensions.permits, extensions.ledger, config)
+            yield Server(client, runner, extensions.families["tool"], runtime.require(Sandbox).level)

@@ -15,7 +15,7 @@ from typing import TypeVar
 import psutil
 
 from agentevolver.agent.default.general import DefaultAgent
-from agentevolver.gateway import Client
+from agentevolver.client import Client
 from tests.support.gateway import TERMINAL, ServerProcess
 
 from .script import Task

@@ -9,7 +9,7 @@ from statistics import median
 
 import psutil
 
-from agentevolver.gateway import Client
+from agentevolver.client import Client
 from tests.extension.support import stock
 from tests.support.gateway import serving
 

@@ -7,7 +7,7 @@ from statistics import median
 
 import psutil
 
-from agentevolver.gateway import Client
+from agentevolver.client import Client
 
 from .gateway import dial_gateway, exchange
 from .report import Report, Target, number

@@ -8,7 +8,8 @@ from functools import partial
 from itertools import count
 from statistics import median
 
-from agentevolver.gateway import Client
+from agentevolver.client import Client
+from agentevolver.sandbox import Sandbox
 from tests.support.gateway import serving
 
 from .report import Report, Target, figure, ratios
@@ -121,9 +122,9 @@ async def gate(rig: Rig) -> Report:
             held_out = [{"arguments": {"thought": "b" * length}, "expect": length} for length in range(1, 11)]
             await served.client.call("extension.cases.add", kind="tool", name="measure", cases=held_out)
             await call_tool(served.client, (await served.client.call("session.create"))["session_id"])
-            before = served.runtime.sandbox.starts
+            before = served.runtime.require(Sandbox).starts
             time_s = await time_for(partial(propose, served.client, CLASS, cases=40))
-            return time_s, served.runtime.sandbox.starts - before
+            return time_s, served.runtime.require(Sandbox).starts - before
 
     times_s, counts = (await rig.columns({"gate": trial}, rounds=3))["gate"]
     return Report(

@@ -5,10 +5,9 @@ import asyncio
 import pytest
 
 from agentevolver import function_tool
-from agentevolver.agent import TaskError, parse_agent
-from agentevolver.capability import OPERATOR
+from agentevolver.agent import Runner, TaskError, parse_agent
+from agentevolver.capability import OPERATOR, Contexts
 from agentevolver.model import Call, HttpError, Turn
-from agentevolver.runtime import direct_context
 
 from .desk import payloads
 
@@ -202,10 +201,10 @@ async def test_an_agent_can_be_asked_outside_any_session_with_a_fresh_context_ea
     agent = parse_agent("description: Echoes.\nprompt: Echo.", name="echo")
     served.model.play(["One.", HttpError(401, "Bad key.")])
 
-    async with direct_context(served.runtime, OPERATOR, None) as ctx:
-        assert (await served.runtime.runner.ask(agent, "First.", ctx)).text == "One."
+    async with served.runtime.require(Contexts).for_work(OPERATOR, None) as ctx:
+        assert (await served.runtime.require(Runner).ask(agent, "First.", ctx)).text == "One."
         with pytest.raises(TaskError, match="Bad key"):
-            await served.runtime.runner.ask(agent, "Second.", ctx)
+            await served.runtime.require(Runner).ask(agent, "Second.", ctx)
 
     assert [message.text for message in served.model.prompts[1].messages] == ["Second."]
     assert_all_closed(await served.runtime.log.read("runtime"))

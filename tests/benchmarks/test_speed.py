@@ -38,7 +38,7 @@ async def test_each_part_runs_and_has_a_place_on_the_page(part, tmp_path):
 @pytest.mark.parametrize(
     ("turns", "complaint"),
     [
-        ([Turn(script.WORD, [Call("think", {"thought": "Hm."})]), ""], "streamed 6 characters, not 12"),
+        ([Turn(script.WORD, [Call("think", {"thought": "Hm."})]), "."], "streamed 7 characters, not 12"),
         ([Turn(script.WORD, [Call("absent")]), script.WORD], "After 0 good calls"),
     ],
 )

@@ -7,8 +7,7 @@ from pydantic import Field
 
 from agentevolver import Agent, Response, Tool, function_tool
 from agentevolver.capability import NotFound, RegistrationError, Rights, Scope
-from agentevolver.runtime import discover_builtins
-from agentevolver.runtime.server import MANAGERS
+from agentevolver.runtime import load_modules, managers
 from agentevolver.tool.server import ToolManager
 
 
@@ -143,14 +142,15 @@ def test_defining_a_tool_imports_no_server():
     modules = set(loaded.stdout.split())
     assert {name.split(".")[1] for name in modules if name.startswith("agentevolver.")} == {
         "capability",
+        "discovery",
         "tool",
     }
     assert not modules & {"asyncio", "sqlite3", "anthropic", "openai", "websockets"}
 
 
-@pytest.mark.parametrize("family", MANAGERS, ids=lambda each: each.kind)
+@pytest.mark.parametrize("family", managers(), ids=lambda each: each.kind)
 def test_the_built_ins_pass_the_checks_that_a_start_skips(family):
-    discover_builtins(*MANAGERS)
+    load_modules()
     fresh = type(family)(family.kind, family.base, described=False)
 
     for item in family.list():

@@ -5,6 +5,8 @@ from functools import partial
 
 import pytest
 
+from agentevolver.approval import Approvals
+from agentevolver.session import Worker
 from agentevolver.store import Disconnected
 from tests.session.support import calling, ending, new_session, payloads, stalled, stored, submit, until
 
@@ -19,7 +21,7 @@ async def test_an_attempt_that_was_overtaken_before_its_claim_cannot_take_the_ta
     await until(served.client, session_id, "message.delta")
 
     def attempt(task_id, turn):
-        return served.runtime.worker.run_next(session_id, partial(take_turn, task_id, turn))
+        return served.runtime.require(Worker).run_next(session_id, partial(take_turn, task_id, turn))
 
     later = asyncio.create_task(attempt(task_id, 2))
     await until(served.client, session_id, "message.delta", count=2)
@@ -40,7 +42,7 @@ async def test_a_task_that_loses_the_database_in_a_call_is_resumed_and_the_model
         monkeypatch.undo()
         raise Disconnected("PostgreSQL cannot be reached.")
 
-    monkeypatch.setattr(served.runtime.approvals, "authorize", lose_the_database)
+    monkeypatch.setattr(served.runtime.require(Approvals), "authorize", lose_the_database)
     served.model.play([calling("write_file", path="a.txt", content="a"), "Done."])
     session_id = await new_session(served.client)
     await submit(served.client, session_id)

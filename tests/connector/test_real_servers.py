@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from agentevolver.connector import Connectors
 from agentevolver.model.scripted import Call, Turn
 from tests.support.gateway import run_task, serving
 from tests.support.waiting import eventually
@@ -107,7 +108,7 @@ async def test_an_http_server_gets_its_headers_announces_new_tools_and_survives_
             assert "HTTP 401" in statuses["shut"]["error"]
             assert (await call(served, "open__add", a=1, b=2))["data"] == {"result": 3}
             assert (await call(served, "open__grow"))["success"]
-            await eventually(lambda: "open__grown" in served.runtime.connectors.statuses()[0].tools)
+            await eventually(lambda: "open__grown" in served.runtime.require(Connectors).statuses()[0].tools)
 
         assert not (await call(served, "open__add", a=1, b=2))["success"]
 

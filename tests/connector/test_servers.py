@@ -7,6 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from agentevolver.connector import Connectors
 from agentevolver.model.scripted import Call, Turn
 from tests.extension.support import Evolved, double
 from tests.support.gateway import ServerProcess, run_cli, run_task, serving
@@ -159,7 +160,7 @@ async def test_a_connection_lasts_until_its_own_entry_changes(served):
     async def pid(name):
         return (await call(served, f"{name}__about"))["data"]["pid"]
 
-    home, connectors = served.runtime.config.home, served.runtime.connectors
+    home, connectors = served.runtime.config.home, served.runtime.require(Connectors)
     await connect(served, kept=plain(), edited=plain(), dropped=plain())
     before = {name: await pid(name) for name in ("kept", "edited", "dropped")}
 
@@ -181,7 +182,7 @@ async def test_a_tool_that_a_server_adds_appears(served):
 
     await call(served, "desk__grow")
 
-    await eventually(lambda: "desk__grown" in served.runtime.connectors.statuses()[0].tools)
+    await eventually(lambda: "desk__grown" in served.runtime.require(Connectors).statuses()[0].tools)
 
 
 async def test_odd_names_reach_the_right_tool_and_a_malformed_tool_disables_only_itself(served):
@@ -220,7 +221,10 @@ async def test_a_server_that_never_answers_holds_up_no_task_and_is_reaped_at_the
         await eventually(lambda: pids_in(home))
 
         assert events[-1].type == "task.completed"
-        assert [each.state for each in served.runtime.connectors.statuses()] == ["connected", "connecting"]
+        assert [each.state for each in served.runtime.require(Connectors).statuses()] == [
+            "connected",
+            "connecting",
+        ]
 
     assert not any(map(psutil.pid_exists, pids_in(home)))
 
@@ -259,7 +263,7 @@ from agentevolver.runtime import Runtime
 
 async def main():
     async with Runtime(Config.load(sys.argv[1])) as runtime:
-        await runtime.connectors.settle()
+        await runtime.require(Connectors).settle()
     print("mcp" in sys.modules)
 
 asyncio.run(main())

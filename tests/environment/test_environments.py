@@ -83,7 +83,7 @@ async def test_each_session_has_its_own_instance_which_takes_one_action_at_a_tim
 async def test_the_first_action_after_its_state_was_lost_says_so(session):
     assert await session.ok("word_tally_add_word", word="x") == "1"
 
-    await session.served.runtime.environments.release(session.id)
+    await session.served.runtime.require(Environments).release(session.id)
     again = await session.call("word_tally_add_word", word="y")
 
     assert again["data"] == 1 and again["message"].startswith("1\n[word_tally started afresh")

@@ -5,9 +5,8 @@ import pytest
 from pydantic import Field
 
 from agentevolver import Response, ResponseType, Tool, function_tool, tool_manager
-from agentevolver.capability import OPERATOR, InvalidRequest, NotFound, Scope
-from agentevolver.runtime import call_tool, direct_context
-from agentevolver.tool import Signature
+from agentevolver.capability import OPERATOR, Contexts, InvalidRequest, NotFound, Scope
+from agentevolver.tool import Executor, Signature, call_tool
 from tests.support.gateway import serving
 
 
@@ -190,8 +189,8 @@ async def test_a_direct_call_that_a_shutdown_cuts_short_still_gets_its_result(re
         await asyncio.Future()
 
     register(linger)
-    async with direct_context(served.runtime, OPERATOR, session.id) as ctx:
-        call = asyncio.create_task(call_tool(served.runtime, "linger", {}, ctx))
+    async with served.runtime.require(Contexts).for_work(OPERATOR, session.id) as ctx:
+        call = asyncio.create_task(call_tool(served.runtime.require(Executor), "linger", {}, ctx))
         await running.wait()
         call.cancel()
         await asyncio.wait([call])

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from textwrap import dedent
 
 from agentevolver.capability import Conflict, NotFound
+from agentevolver.client import Client
+from agentevolver.extension import Extensions
 from agentevolver.extension.family import Blueprint
 from agentevolver.extension.folder import ENTRIES
 from agentevolver.extension.ledger import append_verification, submit
 from agentevolver.extension.types import Key, Submission, Verification
-from agentevolver.gateway import Client
 from agentevolver.model import Call, Turn
 from tests.support.gateway import TOKEN, run_task
 
@@ -120,7 +121,7 @@ class Evolved:
 
 async def stock(served, numbers):
     """Make `double_<n>` live for each number. They share one real run of the gate, which takes a process."""
-    extensions = served.runtime.extensions
+    extensions = served.runtime.require(Extensions)
     report = await Evolved(served.client).propose(double())
     evidence = Verification.model_validate(report | {"base": None})
     submission = Submission(author=evidence.author, reason="", cases=(), retire=())

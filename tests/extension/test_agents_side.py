@@ -5,6 +5,7 @@ import pytest
 from agentevolver.extension.kinds.source import declared_grants
 from agentevolver.extension.types import Grants
 from agentevolver.model import Call, Turn
+from agentevolver.sandbox import Sandbox
 from tests.support.gateway import run_task
 
 from .support import DOUBLES, Evolved, check, double, doubles, new_session, play, proposing, results, stock
@@ -155,7 +156,7 @@ async def test_a_prompt_lists_a_bounded_number_and_a_search_brings_in_the_rest(s
         ("c", "Grade essays."),
     ]:
         await Evolved(served.client, name).ship(double(name=name), description=description)
-    starts = served.runtime.sandbox.starts
+    starts = served.runtime.require(Sandbox).starts
 
     (found,) = await play(
         served,
@@ -169,23 +170,23 @@ async def test_a_prompt_lists_a_bounded_number_and_a_search_brings_in_the_rest(s
     assert "1 more component" in served.model.prompts[0].system
     listed = await served.client.call("extension.tools")
     assert [each["parameters"]["required"] for each in listed["tools"]] == [["x"]] * 3
-    assert served.runtime.sandbox.starts == starts
+    assert served.runtime.require(Sandbox).starts == starts
 
 
 @pytest.mark.slow
 async def test_a_thousand_live_tools_fit_in_a_prompt_and_start_no_process_until_one_is_called(served):
     await stock(served, range(1000))
-    starts, session_id = served.runtime.sandbox.starts, await new_session(served.client)
+    starts, session_id = served.runtime.require(Sandbox).starts, await new_session(served.client)
 
     await play(served, session_id)
     page = await served.client.call("extension.list")
 
     assert sum(name.startswith("double_") for name in served.model.prompts[0].tools) == 24
     assert len(page["components"]) == 100 and page["next_cursor"]
-    assert served.runtime.sandbox.starts == starts
+    assert served.runtime.require(Sandbox).starts == starts
     for number in (7, 777):
         assert (await Evolved(served.client, f"double_{number}").call(session_id, x=2))["data"] == 4
-    assert served.runtime.sandbox.starts == starts + 1
+    assert served.runtime.require(Sandbox).starts == starts + 1
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ import pytest
 from typer.main import get_command
 
 from agentevolver.cli.server import build, run
-from agentevolver.gateway import Address
+from agentevolver.client import Address
 from agentevolver.model import Turn
 from tests.support.docs import ROOT, code_blocks
 

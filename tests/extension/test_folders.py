@@ -7,7 +7,7 @@ import re
 import pytest
 
 from agentevolver.capability import AgentEvolverError, InvalidRequest
-from agentevolver.extension import component_folders, read_bundle, write_folder
+from agentevolver.extension import ComponentFolder, component_folders, read_bundle, write_folder
 from tests.support.gateway import serving
 
 from .support import DOUBLES, Evolved, double, doubles, new_session, next_event, save
@@ -91,8 +91,8 @@ async def test_a_save_goes_live_through_the_gate_and_a_broken_one_leaves_it_serv
 
 async def test_a_linked_folder_is_no_operators_save_once_agents_can_write_there(served, tool, tmp_path):
     save(folder := tmp_path / "project/double", double())
-    served.runtime.components.path.mkdir(exist_ok=True)
-    (served.runtime.components.path / "double").symlink_to(folder)
+    served.runtime.require(ComponentFolder).path.mkdir(exist_ok=True)
+    (served.runtime.require(ComponentFolder).path / "double").symlink_to(folder)
     assert (await scanned(served))[0] == "live"
     live = await tool.live()
 
@@ -158,7 +158,7 @@ def test_a_folder_without_an_entry_file_says_what_it_needs(tmp_path):
 
 
 async def test_a_file_saved_without_a_folder_is_not_passed_over_in_silence(served):
-    components = served.runtime.components.path
+    components = served.runtime.require(ComponentFolder).path
     components.mkdir(exist_ok=True)
     (components / "double.py").write_text(double())
     (components / "README.md").write_text("Ours.")

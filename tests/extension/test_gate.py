@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from agentevolver.capability import Forbidden, InvalidRequest, NotVerified, TooLarge
+from agentevolver.sandbox import Sandbox
 
 from .support import DOUBLES, Evolved, check, double, doubles, new_session, statuses
 
@@ -166,13 +167,13 @@ async def test_each_case_has_a_fresh_process_and_workspace_and_is_never_sent_wha
 
 async def test_a_revision_that_drops_what_the_live_version_does_is_refused(served, tool):
     live = await tool.ship(double())
-    starts = served.runtime.sandbox.starts
+    starts = served.runtime.require(Sandbox).starts
 
     report = await tool.propose(double("return x * 2 if x > 2 else 0"), doubles(*range(10, 60)))
 
     assert statuses(report)["own_cases"] == "passed"
     assert check(report, "inherited_cases")["failures"] == 2
-    assert served.runtime.sandbox.starts == starts + 1
+    assert served.runtime.require(Sandbox).starts == starts + 1
     assert await tool.live() == live
 
 

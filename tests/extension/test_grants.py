@@ -11,7 +11,7 @@ import pytest
 
 from agentevolver.capability import Forbidden, NotVerified
 from agentevolver.model import Call, Turn
-from agentevolver.sandbox import remove
+from agentevolver.sandbox import Sandbox, remove
 from tests.support.gateway import serving
 
 from .support import Evolved, check, double, doubles, new_session, next_event, play, proposing, stream_text
@@ -94,11 +94,11 @@ async def test_a_tool_is_granted_an_api_and_its_token_in_mid_task_and_the_token_
 @pytest.mark.usefixtures("either_database")
 async def test_a_grant_binds_to_one_digest_and_nothing_runs_before_it(served, tool):
     await tool.ask("cases.add", cases=doubles(9))
-    starts = served.runtime.sandbox.starts
+    starts = served.runtime.require(Sandbox).starts
     first = await tool.propose(double(), grants={"network": True}, as_agent=True)
     second = await tool.propose(double("return x + x"), grants={"network": True}, as_agent=True)
 
-    assert (first["verdict"], served.runtime.sandbox.starts) == ("needs_grant", starts)
+    assert (first["verdict"], served.runtime.require(Sandbox).starts) == ("needs_grant", starts)
     assert (await tool.ask("get"))["tries_left"] == 5
     await served.client.call("approval.respond", approval_id=first["approval_id"], decision="allow_once")
     async with served.client.subscribe(None) as events:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from agentevolver.capability import InvalidRequest, NotFound, Unavailable
+from agentevolver.sandbox import Sandbox
 
 from .support import DOUBLES, Evolved, check, double, new_session, statuses, stream_text
 
@@ -148,7 +149,7 @@ async def test_everyone_who_meets_the_crash_at_once_gets_the_predecessors_answer
 async def test_a_fault_of_the_sandbox_is_held_against_no_version(served, tool):
     await tool.ship(double())
     live = await tool.ship(double("return x + x"))
-    await served.runtime.sandbox.close()
+    await served.runtime.require(Sandbox).close()
 
     assert not (await tool.call(x=1))["success"]
     with pytest.raises(Unavailable):

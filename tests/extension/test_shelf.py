@@ -1,9 +1,12 @@
 import pytest
 
+from agentevolver.approval import Approvals
 from agentevolver.capability import Context, NotFound
 from agentevolver.config import Redactor
 from agentevolver.event import Log
 from agentevolver.extension import Extensions
+from agentevolver.model import Models
+from agentevolver.sandbox import Sandbox
 from agentevolver.store import open_store
 
 from .support import double, new_session
@@ -17,10 +20,10 @@ async def test_another_node_answers_with_the_right_version_at_its_very_next_call
     node = Extensions(
         Log(store, Redactor()),
         runtime.config,
-        runtime.sandbox,
-        runtime.models,
-        runtime.approvals,
-        runtime.extensions.charge,
+        runtime.require(Sandbox),
+        runtime.require(Models),
+        runtime.require(Approvals),
+        runtime.require(Extensions).charge,
     )
     session_id = await new_session(served.client)
 

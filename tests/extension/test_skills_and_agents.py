@@ -10,6 +10,7 @@ from agentevolver.extension.kinds.trials.bench import status_of
 from agentevolver.extension.kinds.trials.cases import parse_case
 from agentevolver.extension.types import Trials
 from agentevolver.model import Call, HttpError, Turn
+from agentevolver.session import Sessions
 from tests.support.docs import code_blocks
 from tests.support.gateway import run_task
 
@@ -99,7 +100,7 @@ async def test_a_revision_that_loses_what_the_live_skill_passes_fails_and_its_au
     assert (report["verdict"], check(report, "inherited_cases")["failures"]) == ("failed", 3)
     assert "Worse than what is live" in check(report, "inherited_cases")["detail"]
     trials = [case["trials"] for each in report["checks"] for case in each["cases"]]
-    (spent,) = await served.runtime.sessions.overview.spent("ada", 0, 2**53)
+    (spent,) = await served.runtime.require(Sessions).overview.spent("ada", 0, 2**53)
     assert (
         spent.usage.input_tokens + spent.usage.output_tokens
         == sum(each["tokens"] + each["live_tokens"] for each in trials)
@@ -258,7 +259,7 @@ async def test_a_skills_script_runs_in_a_trial_and_can_leave_its_author_no_trace
     served, skill
 ):
     session = await served.client.call("session.create")
-    workspace = (await served.runtime.sessions.context(session["session_id"])).workspace
+    workspace = (await served.runtime.require(Sessions).context(session["session_id"])).workspace
     save(workspace / "tickets", manual(), CASES, "SKILL.md")
     script = (
         f'for place in "$HOME" /tmp {workspace}; do touch "$place/seen-$1"; done 2>/dev/null; echo "ACME-$1"'

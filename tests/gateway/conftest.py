@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from agentevolver.capability import Conflict
-from agentevolver.gateway import Call, Commands, Params, Result, command
+from agentevolver.protocol import Call, Commands, Params, Result, command
 
 
 class BumpParams(Params):

@@ -10,12 +10,14 @@ import trustme
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from agentevolver.capability import Conflict, Forbidden, RateLimited, Unavailable
+from agentevolver.client import Address, Client
 from agentevolver.config import Config
-from agentevolver.gateway import Address, Client, GatewaySettings, Listener
+from agentevolver.gateway import GatewaySettings, Listener
 from agentevolver.gateway.guard import check_source
 from agentevolver.gateway.tokens import Tokens
-from agentevolver.gateway.types import Unauthorized
 from agentevolver.model import Turn, Usage
+from agentevolver.protocol.types import Unauthorized
+from agentevolver.session import Sessions
 from tests.support.gateway import run_task, serving
 
 from .wire import http, new_session, socket_to
@@ -70,8 +72,7 @@ def test_only_the_servers_own_pages_and_the_allowed_origins_are_admitted(host, o
 
 
 async def test_the_first_start_makes_a_private_token_that_later_starts_keep(tmp_path):
-    async with serving(tmp_path) as served:
-        first, second = (Tokens(served.runtime.store, Config.load(tmp_path, environ={})) for _ in range(2))
+    first, second = (Tokens(Config.load(tmp_path, environ={})) for _ in range(2))
 
     assert first.operator == second.operator == (tmp_path / "token").read_text().strip()
     assert stat.S_IMODE((tmp_path / "token").stat().st_mode) == 0o600
@@ -111,7 +112,7 @@ async def test_an_operator_who_is_made_a_user_keeps_their_sessions_but_not_the_r
     demoted = await served.connect_as("reviewer")
 
     assert (await demoted.call("session.get", session_id=session_id))["owner"] == "reviewer"
-    assert (await served.runtime.sessions.context(session_id)).user.role == "user"
+    assert (await served.runtime.require(Sessions).context(session_id)).user.role == "user"
 
 
 async def test_a_user_past_the_command_rate_is_told_when_to_retry_and_hinders_no_one(tmp_path):

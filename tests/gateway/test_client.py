@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from agentevolver.capability import InvalidRequest, TooLarge, Unavailable
-from agentevolver.gateway import Address, Client, subscription
-from agentevolver.gateway.types import Unauthorized
+from agentevolver.client import Address, Client, subscription
+from agentevolver.protocol.types import Unauthorized
 from tests.support.gateway import ServerProcess, serving
 
 from .wire import Noted, Relay, new_session, take
@@ -117,7 +117,7 @@ async def test_a_local_client_follows_its_gateway_through_a_restart_on_another_p
 
 
 def test_importing_the_client_loads_no_server_and_no_sdk():
-    code = "import sys; from agentevolver.gateway import Client; print(*sys.modules)"
+    code = "import sys; from agentevolver import Client; print(*sys.modules)"
     # With no environment, since measuring coverage in the child would import sqlite3.
     loaded = subprocess.run([sys.executable, "-c", code], env={}, capture_output=True, text=True, check=True)
 

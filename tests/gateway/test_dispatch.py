@@ -6,8 +6,9 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 
 from agentevolver.capability import AgentEvolverError, NotFound, RegistrationError, Scope, TooLarge, User
-from agentevolver.gateway import Call, Commands, Params, command
-from agentevolver.gateway.types import UnknownMethod
+from agentevolver.protocol import Call, Commands, Params, command
+from agentevolver.protocol.types import UnknownMethod
+from agentevolver.sandbox import Sandbox
 
 from .conftest import Counter
 from .wire import ask, receive, socket_to
@@ -49,7 +50,7 @@ async def test_hello_names_the_server_and_the_caller_in_the_stated_envelope(serv
     result = response.pop("result")
     assert response == {"kind": "response", "id": "hello", "ok": True, "error": None, "protocol_version": 1}
     assert (result["protocol_version"], result["user"], result["role"]) == (1, "operator", "operator")
-    assert result["sandbox"] == served.runtime.sandbox.level
+    assert result["sandbox"] == served.runtime.require(Sandbox).level
     assert {"hello", "docs.list", "session.subscribe"} <= set(result["methods"])
 
 

@@ -10,8 +10,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from agentevolver.capability import AgentEvolverError
-from agentevolver.gateway.dispatch import builtin_areas, commands_of
-from agentevolver.gateway.types import error_types
+from agentevolver.protocol.server import builtin_areas, commands_of
+from agentevolver.protocol.types import error_types
 from tests.support.gateway import WAIT_S, serving
 
 from .wire import new_session, receive, socket_to

@@ -13,11 +13,12 @@ import psutil
 import pytest
 
 from agentevolver.capability import AgentEvolverError
-from agentevolver.cli.output import print_json, print_table
+from agentevolver.client import Address, Client
 from agentevolver.config import Redactor
-from agentevolver.gateway import Address, Client, serve_stdio
+from agentevolver.gateway import serve_stdio
 from agentevolver.gateway.logs import Formatter
 from agentevolver.model import Call, HttpError, ScriptedServer, Turn
+from agentevolver.terminal.output import print_json, print_table
 from tests.support.gateway import (
     TOKEN,
     WAIT_S,

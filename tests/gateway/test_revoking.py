@@ -5,6 +5,7 @@ import pytest
 from agentevolver.agent import TaskSubmitted
 from agentevolver.capability import AgentEvolverError, Conflict, Forbidden, User
 from agentevolver.model import ScriptedServer
+from agentevolver.session import Sessions, Tasks
 from tests.session.support import (
     calling,
     ending,
@@ -38,7 +39,7 @@ async def test_revoking_ends_running_and_queued_tasks_and_jobs_and_nobody_elses(
     for client in (leaver, stayer):
         session_id = await new_session(client)
         await run_task(client, session_id)
-        jobs[client] = await working_in((await served.runtime.sessions.get(session_id)).workspace)
+        jobs[client] = await working_in((await served.runtime.require(Sessions).get(session_id)).workspace)
     session_id = await new_session(leaver)
     running, queued = await start_stalled(leaver, session_id), await submit(leaver, session_id)
     other = await start_stalled(stayer, await new_session(stayer))
@@ -69,12 +70,12 @@ async def test_a_revoked_operators_task_ends_in_someone_elses_session_and_their_
 
 async def test_a_task_that_was_on_its_way_is_refused_until_the_name_has_a_token_again(served):
     session_id = await new_session(await served.connect_as("analyst"))
-    session = await served.runtime.sessions.get(session_id)
+    session = await served.runtime.require(Sessions).get(session_id)
     await served.client.call("token.revoke", name="analyst")
 
     with pytest.raises(Forbidden, match="revoked"):
         late = TaskSubmitted(content="Go.", agent="default")
-        await served.runtime.tasks.submit(session, late, by=User("analyst", "user"))
+        await served.runtime.require(Tasks).submit(session, late, by=User("analyst", "user"))
 
     served.model.play(["Done."])
     assert (await run_task(await served.connect_as("analyst"), session_id))[-1].type == "task.completed"

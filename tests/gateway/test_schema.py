@@ -3,8 +3,8 @@ import json
 import jsonschema
 import pytest
 
-from agentevolver.gateway import render_schema
-from agentevolver.gateway.schema.typescript import type_of
+from agentevolver.protocol import render_schema
+from agentevolver.protocol.schema.typescript import type_of
 from tests.support.docs import ROOT
 
 from .wire import new_session

@@ -18,7 +18,8 @@ import uvicorn
 from agentevolver import HttpApp
 from agentevolver.capability import Unavailable
 from agentevolver.config import Config
-from agentevolver.gateway import Gateway, HttpListener
+from agentevolver.gateway import Gateway
+from agentevolver.http_api import HttpListener
 from agentevolver.model import ScriptedServer, Turn
 from agentevolver.runtime import Runtime
 from tests.support.docs import code_blocks
@@ -248,7 +249,7 @@ async def test_a_taken_port_and_a_missing_extra_each_name_their_fix(served, monk
     with pytest.raises(Unavailable, match=r'needs uvicorn.*pip install "\.\[http\]"'):
         await HttpListener(served.gateway, 0).__aenter__()
     monkeypatch.setitem(sys.modules, "starlette.requests", None)
-    monkeypatch.delitem(sys.modules, "agentevolver.gateway.http.routes", raising=False)
+    monkeypatch.delitem(sys.modules, "agentevolver.http_api.routes", raising=False)
     with pytest.raises(Unavailable, match=r'needs starlette.*pip install "\.\[http\]"'):
         HttpApp(served.gateway)
 

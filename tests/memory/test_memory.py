@@ -5,9 +5,10 @@ from datetime import timedelta
 import pytest
 
 from agentevolver.capability import Conflict, NotFound, TooLarge
-from agentevolver.cli._sessions import SOURCE
 from agentevolver.memory.page import today
 from agentevolver.model.scripted import Call, HttpError, Turn
+from agentevolver.session import Worker
+from agentevolver.terminal.types import SOURCE
 from tests.support.gateway import ServerProcess, run_cli, run_task, serving
 
 
@@ -165,7 +166,7 @@ class Extractor:
         return Turn(calls=[Call("think", {"thought": "TOOL TRAFFIC"})]) if prompt.step == 0 else "An answer."
 
     async def idle(self):
-        while running := self.served.runtime.worker.follow_ups.running:
+        while running := self.served.runtime.require(Worker).follow_ups.running:
             await asyncio.wait(running)
 
 

@@ -3,9 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from agentevolver.capability import OPERATOR, Scope
+from agentevolver.capability import OPERATOR, Contexts, Scope
 from agentevolver.memory import check_memory_store, memory_manager
-from agentevolver.runtime import direct_context
 from tests.support.docs import code_blocks
 from tests.support.gateway import run_task
 
@@ -27,7 +26,7 @@ async def plugin():
 
 @pytest.mark.usefixtures("either_database")
 async def test_the_database_store_conforms_and_the_check_leaves_nothing(served):
-    async with direct_context(served.runtime, OPERATOR, None) as ctx:
+    async with served.runtime.require(Contexts).for_work(OPERATOR, None) as ctx:
         await check_memory_store(memory_manager.get("database"), ctx)
 
     assert (await served.client.call("memory.list"))["scopes"] == []

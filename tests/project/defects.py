@@ -376,7 +376,7 @@ CONSISTENCY = [
     Defect(
         guards="generated files",
         name="the TypeScript lacks a new field",
-        path="agentevolver/gateway/commands/docs.py",
+        path="agentevolver/gateway/results.py",
         old="class DocumentEntry(Result):\n",
         new="class DocumentEntry(Result):\n    words: int = 0\n",
         test="gateway/test_schema.py::test_generated_files_are_not_stale[typescript-frontend/src/protocol/generated.ts]",
@@ -446,7 +446,7 @@ PROMISES = [
     Defect(
         guards="the command line",
         name="a flag is renamed",
-        path="agentevolver/cli/demo.py",
+        path="agentevolver/tour/cli.py",
         old="pause: Annotated[bool, typer.Option(",
         new='pause: Annotated[bool, typer.Option("--wait", ',
         test=f"{KEPT}[cli]",

@@ -13,7 +13,7 @@ from typer.main import get_command
 
 import agentevolver
 from agentevolver.cli.server import build
-from agentevolver.gateway import render_schema
+from agentevolver.protocol import render_schema
 from tests.support.docs import ROOT
 
 _PROTOCOLS = ("__aenter__", "__enter__", "__aiter__", "__iter__", "__await__", "__call__", "__contains__")

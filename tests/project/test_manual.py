@@ -179,6 +179,7 @@ def test_every_command_and_option_that_a_page_shows_exists():
         if page.as_posix() != "docs/cli.md"  # It is generated, and has placeholders.
         for span in spans(parse(page))
         for line in re.findall(r"(?<![\w./@-])agentevolver ((?:[a-z]|--)[^#|<>\n…]*)", span)
+        if (page.as_posix(), line) != ("cookbook/module.md", "notes list")  # The recipe adds it.
     ]
 
     wrong = [

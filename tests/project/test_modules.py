@@ -1,23 +1,42 @@
 """The module contract: four files, valid frontmatter, and declared dependencies that are the real ones."""
 
 import graphlib
+import subprocess
+import sys
 
 import grimp
 import pytest
 import yaml
 
 from agentevolver import tool_manager
-from agentevolver.runtime import discover_builtins
+from agentevolver.runtime import load_modules
 from tests.support.docs import ROOT
 
 PACKAGE = ROOT / "agentevolver"
 MODULES = sorted(path.name for path in PACKAGE.iterdir() if any(path.glob("*.py")))
 
 
+FOUNDATIONS = {
+    "capability",
+    "client",
+    "config",
+    "discovery",
+    "event",
+    "protocol",
+    "runtime",
+    "store",
+    "terminal",
+}
+
+
 @pytest.fixture(scope="module")
-def imports():
+def graph():
+    return grimp.build_graph("agentevolver", cache_dir=None)
+
+
+@pytest.fixture(scope="module")
+def imports(graph):
     """Every import that crosses from one module into another, as (importer, imported)."""
-    graph = grimp.build_graph("agentevolver", cache_dir=None)
     return [
         (importer, imported)
         for importer in sorted(graph.modules - {"agentevolver"})
@@ -83,8 +102,32 @@ def test_no_modules_form_a_cycle(imports):
         pytest.fail(f"import cycle: {' <- '.join(error.args[1])}")
 
 
+def test_no_files_form_a_cycle_not_even_for_their_types(graph):
+    try:
+        graphlib.TopologicalSorter(
+            {file: graph.find_modules_directly_imported_by(file) for file in graph.modules}
+        ).prepare()
+    except graphlib.CycleError as error:
+        pytest.fail(f"import cycle: {' <- '.join(error.args[1])}")
+
+
+@pytest.mark.parametrize("module", sorted({*FOUNDATIONS, "gateway", "cli"}))
+def test_the_foundations_name_no_capability(module):
+    assert set(frontmatter(module)["depends_on"]) <= FOUNDATIONS
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys; from agentevolver.cli.server import build; build(); print(*sys.modules)"
+    imported = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout.split()
+
+    assert "agentevolver.session.cli" in imported
+    assert not {"pydantic", "asyncio", "yaml", "sqlite3"} & set(imported), "Import it inside the command."
+
+
 def test_every_built_in_tool_is_exported():
-    discover_builtins(tool_manager)
+    load_modules()
 
     assert tool_manager.source_of("grep") == "builtin"
 

@@ -16,24 +16,13 @@ LISTED = BEFORE_A_TABLE + r'((?:"?\w+"?(?:\s+(?:AS\s+)?[a-z]\w*)?\s*,\s*)*"?\w+)
 LOWERCASE_SQL = re.compile(r"\s*(?:select .* from|insert into|update \w+ set|delete from) ")
 
 
-def owners():
-    """The module that owns each table."""
-    tables = {
-        "store": "commits migrations",
-        "event": "streams events large_payloads",
-        "session": "sessions tasks accepted passages spending barred_users",
-        "approval": "approvals modes allowances",
-        "gateway": "tokens receipts config_snapshots",
-        "cluster": "cluster",
-    }
-    found = {table: module for module, names in tables.items() for table in names.split()}
-    for script in (PACKAGE / "store" / "migrations").glob("*.sql"):
-        for table in CREATED.findall(script.read_text(encoding="utf-8")):
-            if script.name.startswith("0006"):
-                found[table] = "extension"
-            elif table.startswith(("memory_", "channel_")):
-                found[table] = table.partition("_")[0]
-    return found
+def created():
+    """Yield each table, with the module whose migrations make it."""
+    yield from (
+        (table, "store") for table in CREATED.findall((PACKAGE / "store/schema.py").read_text("utf-8"))
+    )
+    for script in PACKAGE.glob("*/migrations/*.sql"):
+        yield from ((table, script.parents[1].name) for table in CREATED.findall(script.read_text("utf-8")))
 
 
 def tables_named(source):
@@ -55,7 +44,7 @@ def tables_named(source):
 
 
 def test_no_module_holds_sql_that_names_the_table_of_another():
-    owner = owners()
+    owner = dict(created())
     trespasses = [
         f"{path.relative_to(PACKAGE)}:{line} names {table}, a table of {owner[table]}"
         for path in sorted(PACKAGE.rglob("*.py"))
@@ -65,14 +54,13 @@ def test_no_module_holds_sql_that_names_the_table_of_another():
     assert not trespasses, "Call a method of the owner instead:\n" + "\n".join(trespasses)
 
 
-def test_every_table_has_an_owner():
-    created = {
-        table
-        for script in PACKAGE.rglob("*.sql")
-        for table in CREATED.findall(script.read_text(encoding="utf-8"))
-    }
-    assert "events" in created
-    assert created <= owners().keys()
+def test_a_table_is_made_and_changed_by_the_migrations_of_one_module():
+    owner = dict(created())
+
+    assert owner["events"] == "event" and len(owner) == len(list(created()))
+    for script in PACKAGE.glob("*/migrations/*.sql"):
+        changed = re.findall(r"(?:ALTER TABLE|DROP TABLE|INDEX \w+ ON) (\w+)", script.read_text("utf-8"))
+        assert {owner[table] for table in changed} <= {script.parents[1].name}, script
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,9 @@ from contextlib import AsyncExitStack, suppress
 
 import pytest
 
-from agentevolver.gateway import Client, Envelope
+from agentevolver.client import Client
 from agentevolver.model import Call, ScriptedServer, Turn
+from agentevolver.protocol import Envelope
 from tests.support.gateway import TERMINAL, WAIT_S, ServerProcess
 from tests.support.requests import check_request
 

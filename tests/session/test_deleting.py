@@ -4,11 +4,13 @@ import asyncio
 import random
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from agentevolver.agent import MessageDelta
 from agentevolver.capability import NotFound
+from agentevolver.session import Deletions, Sessions, Tasks
 from agentevolver.store import scrubbing, sqlite
 from tests.support.gateway import WAIT_S, run_task, serving
 
@@ -32,9 +34,12 @@ async def test_deleting_stops_the_work_and_leaves_no_trace_in_the_home(served):
         raise RuntimeError("One manager's fault")
 
     async def release(session_id):
-        released.append((session_id, await served.runtime.tasks.busy()))
+        released.append((session_id, await served.runtime.require(Tasks).busy()))
 
-    served.runtime.sessions.releases += [broken, release]
+    served.runtime.require(Sessions).holders += [
+        SimpleNamespace(release=release),
+        SimpleNamespace(release=broken),
+    ]
     await run_task(client, session_id, "Write of zanzibar.")
     running, _ = [await submit(client, session_id, "More of zanzibar.") for _ in range(2)]
     await until(client, session_id, "message.delta", task_id=running)
@@ -123,9 +128,11 @@ async def test_a_deletion_that_was_cut_short_is_finished_by_the_next_start(tmp_p
         await asyncio.Event().wait()
 
     async with serving(home) as served:
-        session = await served.runtime.sessions.get(await new_session(served.client, name="zanzibar"))
-        served.runtime.sessions.releases.append(hang)
-        deleting = asyncio.create_task(served.runtime.deletions.delete(session))
+        session = await served.runtime.require(Sessions).get(
+            await new_session(served.client, name="zanzibar")
+        )
+        served.runtime.require(Sessions).holders.append(SimpleNamespace(release=hang))
+        deleting = asyncio.create_task(served.runtime.require(Deletions).delete(session))
         await reached.wait()
         deleting.cancel()
         assert (await served.client.call("session.list"))["sessions"] == []

@@ -6,6 +6,7 @@ import pytest
 
 from agentevolver.capability import Forbidden, InvalidRequest, NotFound, User
 from agentevolver.model import Turn
+from agentevolver.session import Sessions
 from tests.support.gateway import run_task, serving
 
 from .support import calling, new_session, pages, payloads, stalled, stored, submit, until
@@ -71,7 +72,7 @@ async def test_listing_takes_no_more_work_with_ten_times_the_sessions(served, mo
 
     async def work_to_list(more):
         for _ in range(more):
-            await served.runtime.sessions.create(owner)
+            await served.runtime.require(Sessions).create(owner)
         steps.clear()
         assert len((await client.call("session.list", limit=10))["sessions"]) == 10
         return len(steps)

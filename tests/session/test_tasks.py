@@ -8,6 +8,7 @@ import pytest
 
 from agentevolver.capability import InvalidRequest, RateLimited
 from agentevolver.model import Call, Image, Turn
+from agentevolver.session import Tasks
 from tests.support.gateway import TERMINAL, WAIT_S, run_task, serving
 from tests.support.requests import check_request
 
@@ -44,7 +45,7 @@ async def test_sessions_run_side_by_side_and_each_takes_its_tasks_in_turn(served
         "second": "queued",
         "third": "queued",
     }
-    assert await served.runtime.tasks.busy()
+    assert await served.runtime.require(Tasks).busy()
 
     slow.pause.set()
     await ending(client, busy, queued[-1])
@@ -199,14 +200,14 @@ async def test_work_that_follows_a_task_holds_up_nothing_and_may_fail(served):
         seen.put_nowait((ctx.agent, ctx.session_id, ending.text))
         await proceed.wait()
 
-    served.runtime.tasks.after(broken)
-    served.runtime.tasks.after(slow)
+    served.runtime.require(Tasks).after(broken)
+    served.runtime.require(Tasks).after(slow)
     served.model.play(["One.", "Two."])
     session_id = await new_session(served.client)
 
     for text in ("One.", "Two."):
         await run_task(served.client, session_id)
         assert await asyncio.wait_for(seen.get(), WAIT_S) == ("default", session_id, text)
-    assert await served.runtime.tasks.busy()
+    assert await served.runtime.require(Tasks).busy()
     await served.client.call("session.delete", session_id=session_id)
-    assert not await served.runtime.tasks.busy()
+    assert not await served.runtime.require(Tasks).busy()

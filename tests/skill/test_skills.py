@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from agentevolver.capability import Conflict, Forbidden, InvalidRequest, NotFound, Unavailable
+from agentevolver.capability import Conflict, Contexts, Forbidden, InvalidRequest, NotFound, Rank, Unavailable
 from agentevolver.event import Journal
 from agentevolver.model.scripted import Call, Turn
-from agentevolver.runtime import call_tool, direct_context
-from agentevolver.skill import Skill, SkillSource, parse_manual
+from agentevolver.sandbox import Sandbox
+from agentevolver.session import Sessions
+from agentevolver.skill import Skill, Skills, SkillSource, parse_manual
+from agentevolver.tool import Executor, call_tool
 from tests.support.docs import code_blocks
 from tests.support.gateway import ServerProcess, run_cli, run_task
 
@@ -70,7 +72,7 @@ async def test_a_script_saved_on_windows_runs_in_the_sandboxed_shell_and_cannot_
     write_skill(shelf, "sums", files={"scripts/sum.sh": script})
 
     folder = (await use("skill", name="sums"))["message"].split()[-1]
-    if served.runtime.sandbox.level == "process":
+    if served.runtime.require(Sandbox).level == "process":
         pytest.skip("The shell is not confined here.")
     await use("shell", command=f"echo exit > {folder}/scripts/sum.sh")
 
@@ -150,11 +152,11 @@ async def test_hundreds_of_skills_fill_a_bounded_list_and_the_rest_are_found_by_
 async def test_an_agent_has_only_the_skills_that_it_was_given(served, shelf, session_id):
     for name in ("given", "withheld"):
         write_skill(shelf, name)
-    owner = (await served.runtime.sessions.get(session_id)).owner
-    async with direct_context(served.runtime, owner, session_id) as ctx:
+    owner = (await served.runtime.require(Sessions).get(session_id)).owner
+    async with served.runtime.require(Contexts).for_work(owner, session_id) as ctx:
         ctx = replace(ctx, rights=ctx.rights.narrowed(skill=["giv*"]))
-        briefing = await served.runtime.skills.briefing(ctx)
-        refusal = await call_tool(served.runtime, "skill", {"name": "withheld"}, ctx)
+        briefing = await served.runtime.require(Skills).briefing(ctx)
+        refusal = await call_tool(served.runtime.require(Executor), "skill", {"name": "withheld"}, ctx)
         await ctx.require(Journal).flush()
 
     assert briefing.splitlines()[1:] == ["- given: Does a thing."]
@@ -169,7 +171,7 @@ async def test_a_source_need_not_keep_its_files_on_disk(served, project, use):
             return [Skill(parse_manual(files["SKILL.md"]), "evolved", lambda: asyncio.sleep(0, files))]
 
     write_skill(project / ".agents/skills", "kept")
-    served.runtime.skills.add(Kept())
+    served.runtime.require(Skills).catalogue.add(Kept(), Rank.EVOLVED)
 
     assert (await use("skill", name="kept", file="a.txt"))["message"] == "from memory"
 

@@ -1,9 +1,11 @@
 import asyncio
+import re
 import threading
 
 import pytest
 
 from agentevolver.capability import Unavailable
+from agentevolver.store.schema import migrations
 
 pytestmark = pytest.mark.usefixtures("either_database")
 
@@ -71,18 +73,55 @@ async def test_a_lock_makes_read_then_write_safe(store):
     assert (await store.one("SELECT fence FROM streams"))["fence"] == 40
 
 
-async def test_a_database_from_a_newer_release_is_refused_untouched(reopen):
+async def applied(store):
+    rows = await store.all("SELECT module, number FROM module_migrations ORDER BY module, number")
+    return [(row["module"], row["number"]) for row in rows]
+
+
+@pytest.mark.parametrize(
+    "mark", ["migrations VALUES (9999, 0)", "module_migrations VALUES ('event', 9999, 0)"]
+)
+async def test_a_database_from_a_newer_release_is_refused_untouched(reopen, mark):
     store = await reopen()
-    await store.execute("INSERT INTO migrations VALUES (9999, 0)")
-    await store.execute("DELETE FROM migrations WHERE number = 1")
-    before = [row["number"] for row in await store.all("SELECT number FROM migrations ORDER BY number")]
+    await store.execute(f"INSERT INTO {mark}")
+    await store.execute("DELETE FROM module_migrations WHERE module = 'memory'")
+    before = await applied(store)
 
     with pytest.raises(Unavailable, match="newer AgentEvolver"):
         await reopen()
 
-    assert [
-        row["number"] for row in await store.all("SELECT number FROM migrations ORDER BY number")
-    ] == before
+    assert await applied(store) == before
+
+
+async def test_a_database_of_the_first_release_gets_only_the_later_migrations(reopen):
+    store = await reopen()
+    complete = await applied(store)
+
+    def as_released(tx):
+        tx.lock("migrations")
+        for script in reversed(migrations()):
+            for statement in reversed(script.statements):
+                if made := re.search(r"CREATE TABLE (\w+)", statement):
+                    tx.execute(f"DROP TABLE {made[1]}")
+        tx.execute("DROP TABLE module_migrations")
+        tx.execute("DELETE FROM migrations")
+        for script in sorted(
+            (each for each in migrations() if each.released_as), key=lambda each: each.released_as
+        ):
+            for statement in script.statements:
+                tx.execute(statement.replace("PACKED ", ""))
+            tx.execute("INSERT INTO migrations VALUES (?, 0) ON CONFLICT DO NOTHING", (script.released_as,))
+        tx.execute(ADD, ("kept",))
+
+    await store.write(as_released)
+    store = await reopen()
+
+    assert await applied(store) == complete and await ids(store) == ["kept"]
+    assert await store.all("SELECT name FROM barred_users") == []
+    # The first release refuses any number that it does not know.
+    assert [row["number"] for row in await store.all("SELECT number FROM migrations ORDER BY number")] == [
+        *range(1, 11)
+    ]
 
 
 async def test_any_text_comes_back_as_it_was_and_sorts_by_code_point(store):

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pytest
 
+from agentevolver.client import Address, Client
 from agentevolver.config import Config
-from agentevolver.gateway import Address, Client, Gateway, Listener
+from agentevolver.gateway import Gateway, Listener
 from agentevolver.model import ScriptedServer
 from agentevolver.runtime import Runtime
 from agentevolver.store import DATABASE_FILE

@@ -3,7 +3,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from agentevolver.gateway import Address
+from agentevolver.client import Address
 from tests.support.gateway import serving
 
 from .emulator import Terminal

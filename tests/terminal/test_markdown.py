@@ -3,8 +3,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentevolver.cli._screen import Canvas, Prose
-from agentevolver.cli._screen.markdown import Blocks
+from agentevolver.terminal.canvas import Canvas
+from agentevolver.terminal.markdown import Blocks, Prose
 
 PIECES = [
     "# Title\n",

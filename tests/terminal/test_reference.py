@@ -2,7 +2,7 @@
 
 import re
 
-from agentevolver.cli._reference import render_reference
+from agentevolver.cli.reference import render_reference
 from tests.support.docs import ROOT
 from tests.support.gateway import run_cli
 

@@ -11,7 +11,7 @@ from agentevolver import run_agent
 from agentevolver.config import Config
 from agentevolver.model import Call, ScriptedServer, Turn
 from agentevolver.runtime import Runtime
-from agentevolver.sandbox import Policy
+from agentevolver.sandbox import Policy, Sandbox
 from agentevolver.workspace import WRITABLE
 from tests.connector.support import call, connect, plain
 from tests.support.gateway import serving
@@ -63,7 +63,7 @@ async def test_nor_is_anything_planted_run_after_a_restart(level, known_by, proj
         await call(served, "shell", command="true")
 
         assert not (tmp_path / "mark").exists(), "the planted program ran"
-        assert served.runtime.sandbox.level == "bubblewrap"
+        assert served.runtime.require(Sandbox).level == "bubblewrap"
 
 
 @pytest.mark.parametrize("link", ["folder", "file"])
@@ -150,7 +150,7 @@ async def test_the_file_that_settings_are_read_from_is_not_written(level, projec
     async with Runtime(
         Config.load(tmp_path / "home", project / ".env", environ={}, sandbox=level)
     ) as runtime:
-        await runtime.sandbox.run(
+        await runtime.require(Sandbox).run(
             ["sh", "-c", "echo B=2 >> .env; rm .env"], Policy(project, True), timeout_s=60
         )
 

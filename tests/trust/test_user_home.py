@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from agentevolver.gateway import Address
+from agentevolver.client import Address
 from agentevolver.model import Call, Turn
 from tests.support.gateway import run_cli, serving
 

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from agentevolver.capability import RateLimited
 
+from ..adapter import Channel
 from ..history import MAX_MESSAGES
 from ..tables import ChatPosition
-from ..types import MB, Channel, ChannelSettings, Incoming, IncomingFile
+from ..types import MB, ChannelSettings, Incoming, IncomingFile
 from ..waiting import stop, unless_ended
 
 if TYPE_CHECKING:

@@ -11,8 +11,9 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
+from ..adapter import Channel
 from ..email_format import MAX_EMAIL_BYTES, compose_reply, parse_email
-from ..types import MB, Channel, ChannelSettings, Incoming
+from ..types import MB, ChannelSettings, Incoming
 from ..waiting import describe, unless_ended
 
 logger = logging.getLogger(__name__)

@@ -6,7 +6,8 @@ from agentevolver.capability import Context, InvalidRequest, Response
 from agentevolver.tool import Tool
 from agentevolver.workspace import Workspace
 
-from ..types import MB, SEND_FILE, channel_manager
+from ..adapter import channel_manager
+from ..types import MB, SEND_FILE
 
 
 class SendFileTool(Tool):

@@ -14,9 +14,10 @@ from pydantic import Field
 
 from agentevolver.capability import RateLimited
 
+from ..adapter import Channel
 from ..history import MAX_MESSAGES
 from ..tables import ChatPosition
-from ..types import MB, Channel, ChannelSettings, Incoming, IncomingFile
+from ..types import MB, ChannelSettings, Incoming, IncomingFile
 from ..waiting import stop, unless_ended
 
 CONNECT_TIMEOUT_S = 30

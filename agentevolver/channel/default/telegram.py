@@ -13,7 +13,8 @@ from pydantic import Field
 
 from agentevolver.capability import RateLimited
 
-from ..types import MB, Channel, ChannelSettings, Incoming, IncomingFile
+from ..adapter import Channel
+from ..types import MB, ChannelSettings, Incoming, IncomingFile
 
 if TYPE_CHECKING:
     import telegram

@@ -1,7 +1,7 @@
 """Joining skills, agents and environments to the one lifecycle."""
 
 from agentevolver.agent import Agents
-from agentevolver.capability import Catalogue
+from agentevolver.capability import Catalogue, Rank
 from agentevolver.environment import Environments
 from agentevolver.event import Event, Log
 from agentevolver.sandbox import Sandbox
@@ -35,10 +35,10 @@ def add_kinds(
         "agent": AgentFamily(agents, stage),
         "environment": EnvironmentFamily(runner, sandbox),
     }
-    tools.add(UnrecordedTools(shelf, runner), first=True)
-    skills.add(EvolvedSkills(shelf, ledger, meter))
-    agents.add(EvolvedAgents(shelf, ledger, meter))
-    environments.catalogue.add(EvolvedEnvironments(extensions, runner, sandbox))
+    tools.add(UnrecordedTools(shelf, runner), Rank.TRIAL)
+    skills.catalogue.add(EvolvedSkills(shelf, ledger, meter), Rank.EVOLVED)
+    agents.add(EvolvedAgents(shelf, ledger, meter), Rank.EVOLVED)
+    environments.catalogue.add(EvolvedEnvironments(extensions, runner, sandbox), Rank.EVOLVED)
 
     def end_instances(event: Event) -> None:
         # An idle instance is a running process, with whatever its version was granted.

@@ -1,1 +1,1 @@
-"""One file for each area of the protocol. Every `Commands` class here is found and served."""
+"""The gateway's own commands."""

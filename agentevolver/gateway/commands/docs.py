@@ -6,30 +6,16 @@ from pathlib import Path
 
 from agentevolver.capability import NotFound
 from agentevolver.config import decode_text
+from agentevolver.protocol import Call, Commands, Id, Params, command
 
-from ..dispatch import Call, Commands, command
-from ..types import Id, Params, Result
+from ..results import Document, DocumentEntry, DocumentList
 
 PACKAGE = Path(__file__).parents[2]
-
-
-class DocumentEntry(Result):
-    path: str
-    title: str
-
-
-class DocumentList(Result):
-    documents: list[DocumentEntry]
 
 
 class DocumentParams(Params):
     path: Id
     """As `docs.list` gives it."""
-
-
-class Document(DocumentEntry):
-    content: str
-    """Markdown."""
 
 
 class DocsCommands(Commands):

@@ -1,22 +1,14 @@
 """The server itself."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
-from agentevolver.capability import Role, User
+from agentevolver.capability import User
+from agentevolver.protocol import PROTOCOL_VERSION, Call, Commands, Params, command
+from agentevolver.runtime import Facts
 
-from ..dispatch import Call, Commands, command
-from ..types import PROTOCOL_VERSION, Constant, Params, Result
-
-
-class Hello(Constant):
-    protocol_version: int
-    version: str
-    """The server's release."""
-    sandbox: str
-    """The level of confinement in force: `bubblewrap`, `landlock` or `process`."""
-    methods: tuple[str, ...]
-    user: str
-    role: Role
+from ..results import Hello, Retired
+from ..server import Gateway
 
 
 class RetireParams(Params):
@@ -24,15 +16,15 @@ class RetireParams(Params):
     """A server is taking its place, so connected clients are no reason to stay: they will reconnect."""
 
 
-class Retired(Result):
-    retired: bool
-
-
+@dataclass
 class SystemCommands(Commands):
+    gateway: Gateway
+    facts: Facts
+
     @command(role="user", ordered=True)
     async def _command_hello(self, params: Params, call: Call) -> Hello:
         """Say what this server is, and who it takes you for."""
-        return _hello(call.user, self.runtime.sandbox.level, self.gateway.commands.methods)
+        return _hello(call.user, self.facts["sandbox"], self.gateway.commands.methods)
 
     @command(role="operator")
     async def _command_gateway_retire(self, params: RetireParams, call: Call) -> Retired:

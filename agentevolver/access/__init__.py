@@ -1,0 +1,1 @@
+"""People's tokens: letting them in, and shutting them out."""

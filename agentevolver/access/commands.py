@@ -1,0 +1,101 @@
+"""Named tokens."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from agentevolver.capability import Conflict, Contexts, Role, User
+from agentevolver.event import timestamp
+from agentevolver.gateway import Gateway
+from agentevolver.memory import Memories, MemoryFilter
+from agentevolver.protocol import Call, Commands, Id, Params, command, explained
+from agentevolver.session import Sessions, Tasks, is_barred
+from agentevolver.store import Store
+
+from .server import NamedTokens
+from .types import NewToken, TokenEntry, TokenList
+
+# No colon, so that a name can never be that of a chat user, such as `telegram:42`.
+_Name = Annotated[
+    str,
+    Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$"),
+    explained("use 1 to 64 letters, digits and . _ @ -, beginning with a letter or a digit"),
+]
+_Tenant = Annotated[
+    str, Field(pattern=r"^[A-Za-z0-9._-]{0,64}$"), explained("use at most 64 letters, digits and . _ -")
+]
+
+
+class TokenCreateParams(Params):
+    name: _Name
+    """The user whom it identifies."""
+    role: Role = "user"
+    tenant: _Tenant = ""
+    inherit: bool = True
+    """Whether a name that has been used before may be given again, with its sessions and memory.
+
+    If false, such a name is refused with `conflict` and `details.inherits`, so that you can ask first.
+    """
+
+
+class TokenRevokeParams(Params):
+    name: Id
+
+
+@dataclass
+class AccessCommands(Commands):
+    gateway: Gateway
+    store: Store
+    contexts: Contexts
+    sessions: Sessions
+    tasks: Tasks
+    memories: Memories
+    tokens: NamedTokens
+
+    @command(role="operator", changes=True, reveals=True)
+    async def _command_token_create(self, params: TokenCreateParams, call: Call) -> NewToken:
+        """Create a user, or another operator, with a token of their own."""
+        objection = None if params.inherit else await self._used_before(params.name, call.user)
+        token = await self.tokens.create(params.name, params.role, params.tenant, objection)
+        await self.sessions.reassign(User(params.name, params.role, params.tenant))
+        return NewToken(name=params.name, role=params.role, token=token)
+
+    @command(role="operator")
+    async def _command_token_list(self, params: Params, call: Call) -> TokenList:
+        """List the named tokens."""
+        connected = [peer.user.name for peer in self.gateway.peers]
+        entries = [
+            TokenEntry(
+                name=row["name"],
+                role=row["role"],
+                tenant=row["tenant"],
+                created_at=timestamp(row["created_ms"]),
+                connections=connected.count(row["name"]),
+            )
+            for row in await self.tokens.list()
+        ]
+        return TokenList(tokens=entries)
+
+    @command(role="operator", changes=True)
+    async def _command_token_revoke(self, params: TokenRevokeParams, call: Call) -> None:
+        """Revoke a token, close its connections with code 4401, and end its user's tasks and jobs.
+
+        The response comes once they have stopped. The user's sessions and memory remain.
+        """
+        await self.tokens.revoke(params.name)
+        await self.gateway.disconnect_revoked()
+        await self.tasks.stop_user(params.name, self.sessions)
+
+    async def _used_before(self, name: str, asker: User) -> Conflict | None:
+        sessions = len(await self.sessions.owned_by(name))
+        async with self.contexts.for_work(asker) as ctx:
+            memories = len(await self.memories.scopes(MemoryFilter(user=name), ctx))
+        if not (sessions or memories or await self.store.read(lambda tx: is_barred(tx, name))):
+            return None
+        return Conflict(
+            f"The name {name} has been used before. Whoever holds the new token becomes that user, with "
+            f"their {sessions} session{'s' * (sessions != 1)} and "
+            f"{memories} {'memory' if memories == 1 else 'memories'}.",
+            inherits={"sessions": sessions, "memories": memories},
+        )

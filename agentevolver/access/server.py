@@ -1,0 +1,73 @@
+"""Named tokens, of which only a hash is stored."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from agentevolver.capability import OPERATOR, Conflict, NotFound, Role, Unavailable, User
+from agentevolver.gateway import digest_of, new_token
+from agentevolver.session import bar, unbar
+from agentevolver.store import Row, Store, Transaction, now_ms
+
+REVOKED_TOPIC = "tokens"
+REVOCATION_POLL_S = 5
+
+
+async def revoke_token(store: Store, name: str) -> None:
+    """Delete a token. The same commit bars its holder's tasks, so no crash lets one of them go on."""
+
+    def delete(tx: Transaction) -> None:
+        if not tx.execute("DELETE FROM tokens WHERE name = ?", (name,)):
+            raise NotFound(f"There is no token named {name!r}.")
+        bar(tx, name)
+        tx.notify(REVOKED_TOPIC)
+
+    await store.write(delete)
+
+
+class NamedTokens:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def holder(self, digest: str) -> User | None:
+        row = await self._store.one("SELECT name, role, tenant FROM tokens WHERE digest = ?", (digest,))
+        return None if row is None else User(row["name"], row["role"], row["tenant"])
+
+    async def digests(self) -> set[str]:
+        return {row["digest"] for row in await self._store.all("SELECT digest FROM tokens")}
+
+    async def create(self, name: str, role: Role, tenant: str, objection: Conflict | None = None) -> str:
+        """Return a new token. `objection` is raised instead, unless the name is refused for being taken."""
+        token = new_token()
+
+        def insert(tx: Transaction) -> None:
+            if name == OPERATOR.name or not tx.execute(
+                "INSERT INTO tokens (name, role, tenant, digest, created_ms) VALUES (?, ?, ?, ?, ?) "
+                "ON CONFLICT DO NOTHING",
+                (name, role, tenant, digest_of(token), now_ms()),
+            ):
+                raise Conflict(f"There is already a token named {name!r}. Revoke it, or choose another name.")
+            if objection:
+                raise objection
+            unbar(tx, name)
+
+        await self._store.write(insert)
+        return token
+
+    async def list(self) -> list[Row]:
+        return await self._store.all("SELECT name, role, tenant, created_ms FROM tokens ORDER BY name")
+
+    async def revoke(self, name: str) -> None:
+        await revoke_token(self._store, name)
+
+    async def follow_revocations(self, act: Callable[[], Awaitable[None]]) -> None:
+        """Act on what other gateways revoke. Their notices can be lost, so it also looks for itself."""
+        noticed = asyncio.Event()
+        self._store.listen(lambda topic: noticed.set() if topic == REVOKED_TOPIC else None)
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(REVOCATION_POLL_S):
+                    await noticed.wait()
+            noticed.clear()
+            with suppress(Unavailable):
+                await act()

@@ -1,0 +1,70 @@
+"""What an adapter for one chat service is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any, ClassVar
+
+from agentevolver.capability import Capability, Manager
+
+from .history import History
+from .types import ChannelSettings, Incoming
+
+
+class Channel(Capability, ABC):
+    """An adapter for one service. Each run gets its own copy, which may keep state in `_attributes`.
+
+    To say that the service has refused something for good, raise `ValueError`. Any other error is retried.
+    """
+
+    Settings: ClassVar[type[ChannelSettings]] = ChannelSettings
+    """The table `[channels.<name>]`. Derive from `Channel.Settings` to add keys."""
+    secrets: ClassVar[tuple[str, ...]] = ()
+    """The names of the secrets that `connect` is given."""
+    max_length: ClassVar[int] = 4000
+    """Of one message, by `measure`."""
+    max_file_bytes: ClassVar[int] = 0
+    """The largest file that `send_file` takes. 0 if it takes none."""
+    typing_every_s: ClassVar[float | None] = None
+    """How often to call `typing` while a task runs, if at all."""
+    command_prefix: ClassVar[str] = "!"
+
+    _sdk: ClassVar[tuple[str, ...]] = ()
+    """What a built-in imports from the extra of its own name."""
+    _history: History
+    """Set before `messages` is called."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if name := cls.model_fields["name"].default:
+            declared = {"table": f"channels.{name}", "__module__": cls.__module__}
+            cls.Settings = type(f"{cls.__name__}Settings", (cls.Settings,), declared)
+
+    @asynccontextmanager
+    async def connect(self, settings: Any, secrets: Mapping[str, str]) -> AsyncIterator[None]:
+        """Sign in, yield, and close. The other methods are called only meanwhile."""
+        yield
+
+    @abstractmethod
+    def messages(self) -> AsyncGenerator[Incoming, None]:
+        """Yield what people send, leaving out bots. Acknowledge a message only after its `yield`.
+
+        If it raises or ends, it is called again after a pause.
+        """
+
+    @abstractmethod
+    async def send(self, to: str, text: str) -> None:
+        """Send Markdown that fits `max_length`. A model wrote it, so let it mention no crowd."""
+
+    async def send_file(self, to: str, name: str, data: bytes) -> None:
+        raise ValueError(f"{self.name} takes no files")
+
+    async def typing(self, to: str) -> None:
+        """Show that the agent is at work."""
+
+    def measure(self, text: str) -> int:
+        """Return the length that the service will count for this Markdown, or more."""
+        return len(text)
+
+
+channel_manager = Manager("channel", Channel, described=False)  # type: ignore[type-abstract]

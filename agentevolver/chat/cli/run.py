@@ -1,0 +1,86 @@
+"""`agentevolver run`."""
+
+import select
+import sys
+from io import TextIOWrapper
+from typing import Annotated
+
+import typer
+
+from agentevolver.terminal import (
+    Agent,
+    Fresh,
+    Latest,
+    Mode,
+    Model,
+    Resume,
+    Workspace,
+    asynchronous,
+    connect,
+    remark,
+)
+
+MAX_INPUT_BYTES = 2 * 1024 * 1024
+SILENT_INPUT_S = 3
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[REQUEST]", help="Standard input is added to it.")
+    ] = None,
+    workspace: Workspace = None,
+    fresh: Fresh = False,
+    resume: Resume = None,
+    latest: Latest = False,
+    model: Model = None,
+    agent: Agent = None,
+    mode: Mode = None,
+    auto_approve: Annotated[
+        bool, typer.Option("--auto-approve", help="Allow every call and plan that asks. Never a grant.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the task's events, one a line.")] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress on standard error.")] = False,
+) -> None:
+    """Run one task and print its answer.
+
+    Exits with 0 if the task completed, 1 if it failed, 2 for a wrong command and 130 if it was cancelled.
+    """
+    content = "\n\n".join(filter(str.strip, [" ".join(words or ()), _piped_text()]))
+    if not content:
+        raise typer.BadParameter('Say what to do, as in: agentevolver run "Summarise README.md"')
+
+    from agentevolver.session import choose_folder, choose_model, open_session
+
+    from ..one_shot import OneShot
+
+    if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.encoding == "ascii":
+        sys.stdout.reconfigure(encoding="utf-8")  # As under cron. An answer bound for a file must be whole.
+    folder = choose_folder(workspace, fresh=fresh)
+
+    async def work() -> int:
+        async with connect() as client:
+            session_id = (await open_session(client, folder, resume, latest, mode))["session_id"]
+            task = OneShot(client, session_id, auto_approve=auto_approve, as_json=as_json, quiet=quiet)
+            return await task.run(content=content, model=await choose_model(client, model), agent=agent)
+
+    raise typer.Exit(asynchronous(work)())
+
+
+def _piped_text() -> str:
+    from agentevolver.capability import InvalidRequest, TooLarge
+    from agentevolver.config import decode_text
+
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    if not select.select([sys.stdin], [], [], SILENT_INPUT_S)[0]:
+        remark("Waiting for standard input. If there is none, add </dev/null.")
+    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+    if len(data) > MAX_INPUT_BYTES:
+        raise TooLarge("Standard input is over 2 MiB. Save it in the folder, and name the file instead.")
+    text = decode_text(data)
+    if "\0" in text:
+        raise InvalidRequest("Standard input is not text. Save it in the folder, and name the file instead.")
+    return text.strip("\n")

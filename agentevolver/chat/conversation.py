@@ -1,0 +1,147 @@
+"""The session that the chat is in, kept up to date from its log."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from agentevolver.capability import AgentEvolverError, Conflict, NotFound
+from agentevolver.client import Client
+from agentevolver.protocol import Envelope
+from agentevolver.session import ENDINGS, SessionJson, recent_cursor, whole_events
+from agentevolver.terminal import Canvas, plain
+
+from .transcript import Transcript
+from .types import Request
+
+REPLAYED_EVENTS = 200
+
+
+class Conversation:
+    """Shows only what the log says, so what is said on the dashboard appears here too."""
+
+    def __init__(
+        self, client: Client, canvas: Canvas, *, folder: str | None, model: str | None, agent: str | None
+    ) -> None:
+        self.client = client
+        self.canvas = canvas
+        self.folder = folder
+        """Where a new session works. None gives each a fresh workspace."""
+        self.model = model
+        self.agent = agent
+        self.default_model = ""
+        self._kept_model = ""
+        self.session: SessionJson = {}
+        self.mode = ""
+        self.transcript = Transcript(canvas)
+        self.reviewed: dict[str, Any] | None = None
+        """The version whose evidence was shown last, and so the only one that may be promoted."""
+        self.on_change: Callable[[], None] = lambda: None
+        self._requests: dict[str, Request] = {}
+        self._submitted: str | None = None
+        self._last_ended: str | None = None
+        self._follower: asyncio.Task[None] | None = None
+        self._changed = asyncio.Event()
+
+    @property
+    def session_id(self) -> str:
+        return str(self.session["session_id"])
+
+    @property
+    def next_model(self) -> str:
+        return self.model or self._kept_model or self.default_model
+
+    @property
+    def request(self) -> Request | None:
+        """The request that the next line answers: the newest, which is nearest the prompt."""
+        return next(reversed(self._requests.values()), None)
+
+    async def enter(self, session: SessionJson) -> None:
+        """Move to a session, show its latest part, and follow it from there."""
+        cursor = await recent_cursor(self.client, session["session_id"], REPLAYED_EVENTS)
+        stream = await self.client.subscribe(session["session_id"], cursor)
+        await self.close()
+        self.session, self.mode, self._kept_model = session, session["mode"], ""
+        self.transcript, self._requests, self._submitted = Transcript(self.canvas), {}, None
+        place = f"{session['name']} · " * bool(session["name"]) + session["workspace"]
+        self.canvas.print(plain(f"{self.session_id} · {place}", "dim"))
+        if cursor:
+            self.canvas.print(plain("Earlier messages are on the dashboard.", "dim"), gap=True)
+
+        async def follow() -> None:
+            reason = "This session was deleted. /new starts another."
+            try:
+                async with stream:
+                    async for event in whole_events(self.client, stream):
+                        self._read(event)
+            except AgentEvolverError as error:
+                reason = error.message
+            self.canvas.print(plain(reason, "red"), gap=True)
+
+        self._follower = asyncio.create_task(follow())
+        self._follower.add_done_callback(lambda _: self._changed.set())
+        await self._until(lambda: stream.cursor >= stream.last_seq)
+
+    async def close(self) -> None:
+        if follower := self._follower:
+            self._follower = None
+            follower.cancel()
+            with suppress(asyncio.CancelledError):
+                await follower
+
+    async def say(self, text: str) -> None:
+        """Answer the waiting request, or steer the running task, or start a task."""
+        if request := self.request:
+            with suppress(Conflict, NotFound):  # Someone answered on the dashboard.
+                await self.client.call("approval.respond", request.answer(text))
+            await self._until(lambda: request.approval_id not in self._requests)
+            return
+        submitted = await self.client.call(
+            "task.submit",
+            session_id=self.session_id,
+            content=text,
+            model=self.model,
+            agent=self.agent,
+            steer=True,
+        )
+        # Its ending can overtake the response.
+        self._submitted = None if submitted["task_id"] == self._last_ended else submitted["task_id"]
+
+    async def cancel(self) -> bool:
+        """Stop the session's tasks, and say whether there were any."""
+        # The newest first, or a queued task would start as soon as the running one stops.
+        unfinished = dict.fromkeys(filter(None, [self._submitted, *reversed(self.transcript.tasks)]))
+        return any(
+            [(await self.client.call("task.cancel", task_id=each))["cancelled"] for each in unfinished]
+        )
+
+    async def wait_for_turn(self) -> None:
+        """Return once the session's tasks have ended, whoever began them, or one asks something."""
+        await self._until(lambda: self.request is not None or not (self._submitted or self.transcript.tasks))
+
+    def _read(self, event: Envelope) -> None:
+        self.transcript.read(event)
+        match event.type:
+            case "approval.requested":
+                self._requests[event.payload["approval_id"]] = Request.of(event.payload)
+            case "approval.resolved":
+                self._requests.pop(event.payload["approval_id"], None)
+                if self.request and self.request != self.transcript.last_request:
+                    self.transcript.put(self.request)
+            case "session.mode_changed":
+                self.mode = event.payload["mode"]
+            case "task.submitted" if event.payload["model"]:
+                self._kept_model = event.payload["model"]  # A session keeps the last one named.
+            case "extension.verified" if event.payload["verdict"] != "failed":
+                self.canvas.print(plain(f"  /review {event.payload['name']} shows the evidence.", "dim"))
+            case ending if ending in ENDINGS and event.branch is None:
+                self._last_ended = event.task_id
+                if self._submitted == event.task_id:
+                    self._submitted = None
+        self._changed.set()
+        self.on_change()
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        while not condition() and self._follower and not self._follower.done():
+            self._changed.clear()
+            await self._changed.wait()

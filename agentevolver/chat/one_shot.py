@@ -1,0 +1,123 @@
+"""Following one task to its end, for `run`."""
+
+import asyncio
+import json
+import signal
+import sys
+from contextlib import suppress
+from typing import Any
+
+from agentevolver.capability import Conflict, Forbidden, NotFound
+from agentevolver.client import Client
+from agentevolver.protocol import Envelope
+from agentevolver.session import ENDINGS, recent_cursor, whole_events
+from agentevolver.terminal import Canvas, printable, remark, say
+
+from .transcript import Transcript
+from .types import Request
+
+EXIT_FAILED = 1
+EXIT_CANCELLED = 130
+APPROVABLE = ("tool", "plan")
+NOBODY_HERE = "This run is unattended, so nobody can answer."
+
+
+class OneShot:
+    """The answer, or the events, go to standard output. Everything else goes to standard error."""
+
+    def __init__(
+        self, client: Client, session_id: str, *, auto_approve: bool, as_json: bool, quiet: bool
+    ) -> None:
+        self._client = client
+        self._session_id = session_id
+        self._auto_approve = auto_approve
+        self._as_json = as_json
+        self._silent = quiet or as_json
+        self._transcript = Transcript(Canvas(stderr=True), conversation=False)
+        self._interrupted = asyncio.Event()
+        self._answering: dict[str, asyncio.Task[None]] = {}
+        self._keyboard = asyncio.Lock()
+
+    async def run(self, **request: Any) -> int:
+        """Submit the task, and return the exit status that its ending calls for."""
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, self._interrupt)
+        cursor = await recent_cursor(self._client, self._session_id)
+        task_id = (await self._client.call("task.submit", request, session_id=self._session_id))["task_id"]
+        canceller = asyncio.create_task(self._cancel_on_interrupt(task_id))
+        try:
+            async with self._client.subscribe(self._session_id, cursor) as stream:
+                async for event in whole_events(self._client, stream):
+                    if event.task_id == task_id:
+                        self._read(event)
+                        if event.type in ENDINGS and event.branch is None:
+                            return self._conclude(event)
+        finally:
+            for helper in (helpers := [canceller, *self._answering.values()]):
+                helper.cancel()
+            await asyncio.gather(*helpers, return_exceptions=True)
+        raise NotFound("The session was deleted before the task ended.")
+
+    def _interrupt(self) -> None:
+        if self._interrupted.is_set():
+            raise KeyboardInterrupt  # The second one does not wait for the gateway.
+        self._interrupted.set()
+
+    async def _cancel_on_interrupt(self, task_id: str) -> None:
+        await self._interrupted.wait()
+        await self._client.call("task.cancel", task_id=task_id)
+
+    def _read(self, event: Envelope) -> None:
+        if self._as_json:
+            print(json.dumps(event.model_dump()), flush=True)
+        if not self._silent:
+            self._transcript.read(event)
+        if event.type == "approval.requested":
+            request = Request.of(event.payload)
+            self._answering[request.approval_id] = asyncio.create_task(self._answer(request))
+        elif event.type == "approval.resolved" and event.payload["approval_id"] in self._answering:
+            self._answering[event.payload["approval_id"]].cancel()
+
+    async def _answer(self, request: Request) -> None:
+        answer = {"approval_id": request.approval_id, "decision": "reject", "comment": NOBODY_HERE}
+        if self._auto_approve:
+            # A grant outlasts this run, so it is left for an operator who has read the code.
+            answer = request.answer("yes") if request.kind in APPROVABLE else answer
+        elif sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
+            if (typed := await self._ask(request)) is None:
+                return
+            answer = request.answer(typed)
+        elif request.kind in APPROVABLE:
+            remark(f"Refused {request.name}, as there is no terminal to ask on. --auto-approve allows it.")
+        with suppress(Conflict, NotFound, Forbidden):  # Someone else has answered, or must.
+            await self._client.call("approval.respond", answer)
+
+    async def _ask(self, request: Request) -> str | None:
+        """Return what the person types, or None if they cancel the task instead."""
+        from prompt_toolkit import PromptSession
+        from prompt_toolkit.output import create_output
+
+        async with self._keyboard:
+            if self._transcript.last_request != request:
+                self._transcript.put(request)
+            prompt = PromptSession[str](output=create_output(sys.stderr), interrupt_exception=EOFError)
+            typed = ""
+            try:
+                while not typed.strip():
+                    typed = await prompt.prompt_async(f"{printable(request.hint)}\n› ", handle_sigint=False)
+            except EOFError:
+                self._interrupted.set()
+                return None
+            return typed
+
+    def _conclude(self, ending: Envelope) -> int:
+        match ending.type:
+            case "task.completed":
+                if not self._as_json:
+                    say(ending.payload["text"].rstrip("\n"))
+                return 0
+            case "task.failed":
+                remark(f"error: {ending.payload['error']}")
+                return EXIT_FAILED
+            case _:
+                return EXIT_CANCELLED

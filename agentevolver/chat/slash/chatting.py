@@ -1,0 +1,144 @@
+"""Commands that choose the session, and who answers in it with what."""
+
+from datetime import datetime
+
+from agentevolver.capability import InvalidRequest, NotFound
+from agentevolver.session import find_session, open_session
+from agentevolver.terminal import Prose, listed, plain, plural
+
+from ..conversation import Conversation
+from .registry import Choices, command, show_rows
+
+MODES = {
+    "plan": "Change nothing until a plan is accepted",
+    "ask": "Ask before each change",
+    "auto": "Ask only for what leaves the sandbox",
+}
+LISTED_SESSIONS = 20
+
+
+async def _session_names(chat: Conversation) -> dict[str, str]:
+    return {each["session_id"]: each["name"] for each in (await chat.client.call("session.list"))["sessions"]}
+
+
+async def _model_names(chat: Conversation) -> dict[str, str]:
+    providers = (await chat.client.call("model.providers"))["providers"]
+    return {
+        f"{each['name']}:{each['default_model'] or ''}": each["description"]
+        for each in providers
+        if each["configured"]
+    }
+
+
+def _capabilities(kind: str) -> Choices:
+    async def names(chat: Conversation) -> dict[str, str]:
+        found = listed(chat.client, "capability.list", "capabilities", kind=kind, session_id=chat.session_id)
+        return {each["name"]: each["description"] async for each in found}
+
+    return names
+
+
+async def _mode_names(chat: Conversation) -> dict[str, str]:
+    return MODES
+
+
+@command()
+async def _new(chat: Conversation, _: str) -> None:
+    """Start another session, in the same mode."""
+    await chat.enter(await open_session(chat.client, chat.folder, mode=chat.mode))
+
+
+@command("[WORDS]")
+async def _sessions(chat: Conversation, words: str) -> None:
+    """List the latest sessions, or search them."""
+    if words:
+        matches = (await chat.client.call("session.search", query=words, limit=LISTED_SESSIONS))["matches"]
+        found = [(each["session"], each["excerpt"]) for each in matches]
+    else:
+        latest = (await chat.client.call("session.list", limit=LISTED_SESSIONS))["sessions"]
+        found = [(each, each["name"]) for each in latest]
+    rows = (
+        (each["session_id"], _local_time(each["updated_at"]), each["status"], text) for each, text in found
+    )
+    show_rows(chat, rows, "No session matches.")
+
+
+def _local_time(timestamp: str) -> str:
+    return datetime.fromisoformat(timestamp).astimezone().strftime("%d %b %H:%M")
+
+
+@command("NAME")
+async def _rename(chat: Conversation, name: str) -> None:
+    """Give this session a name."""
+    await chat.client.call("session.rename", session_id=chat.session_id, name=name)
+
+
+@command("ID", _session_names)
+async def _resume(chat: Conversation, given: str) -> None:
+    """Go on in another session."""
+    await chat.enter(await find_session(chat.client, given))
+
+
+@command("[PROVIDER:MODEL]", _model_names)
+async def _model(chat: Conversation, model: str) -> None:
+    """Show or change the model."""
+    if model:
+        providers = {each["name"]: each for each in (await chat.client.call("model.providers"))["providers"]}
+        provider, _, name = model.partition(":")
+        if provider not in providers or not name:
+            raise InvalidRequest(f"Write provider:model. The providers are {', '.join(providers)}.")
+        if not providers[provider]["configured"]:
+            raise InvalidRequest(f"{provider} is not set up. Run: agentevolver onboard --provider {provider}")
+        chat.model = model
+    chat.canvas.print(plain(f"The next task uses {chat.next_model}."))
+
+
+@command("[NAME]", _capabilities("agent"))
+async def _agent(chat: Conversation, name: str) -> None:
+    """List the agents, or talk to another."""
+    agents = await _capabilities("agent")(chat)
+    if not name:
+        return show_rows(chat, agents.items(), "There are no agents.")
+    if name not in agents:
+        raise NotFound(f"There is no agent named {name}. Choose from: {', '.join(agents)}.")
+    chat.agent = name
+    return chat.canvas.print(plain(f"The next task goes to {name}."))
+
+
+@command("[plan|ask|auto]", _mode_names)
+async def _mode(chat: Conversation, mode: str) -> None:
+    """Show or change how much the agent must ask."""
+    if not mode:
+        return show_rows(
+            chat, ((name + " (now)" * (name == chat.mode), note) for name, note in MODES.items()), ""
+        )
+    if mode not in MODES:
+        raise InvalidRequest(f"The modes are {', '.join(MODES)}.")
+    await chat.client.call("session.mode.set", session_id=chat.session_id, mode=mode)
+    return None
+
+
+@command("[NAME]", _capabilities("skill"))
+async def _skills(chat: Conversation, name: str) -> None:
+    """List the skills, or read one."""
+    if name:
+        skill = await chat.client.call("skill.get", name=name, session_id=chat.session_id)
+        return chat.canvas.print(Prose(skill["body"]))
+    skills = listed(chat.client, "skill.list", "skills", session_id=chat.session_id)
+    rows = [(each["name"], each["source"], each["description"]) async for each in skills]
+    return show_rows(chat, rows, "There are no skills.")
+
+
+@command("[SERVER]")
+async def _mcp(chat: Conversation, name: str) -> None:
+    """List the MCP servers, or reconnect one."""
+    if name:
+        await chat.client.call("mcp.reconnect", name=name)
+    found = await chat.client.call("mcp.list", wait=bool(name))
+    rows = (
+        (each["name"], each["state"], each["error"] or plural(len(each["tools"]), "tool"))
+        for each in found["servers"]
+    )
+    show_rows(chat, rows, f"No MCP server is listed in {found['path']}.")
+    if found["problem"]:
+        chat.canvas.print(plain(found["problem"], "yellow"))

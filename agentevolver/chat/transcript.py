@@ -1,0 +1,227 @@
+"""A session's events as a person reads them."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from agentevolver.extension import render_checks, title_of
+from agentevolver.protocol import Envelope
+from agentevolver.terminal import Blocks, Canvas, Prose, hanging, one_line, plain, plural
+
+from .calls import describe_call, render_result
+from .types import Request
+
+SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+SPINNER_FRAME_S = 0.1
+THOUGHT_CHARS = 200
+
+Payload = dict[str, Any]
+
+
+@dataclass(slots=True)
+class _SubAgent:
+    name: str
+    calls: int = 0
+    doing: Text | str = "starting"
+
+
+class Transcript:
+    """Prints what is over, once, and keeps what is under way for `progress`.
+
+    `_on_task_completed` reads `task.completed`, and so on. An event with no such method is passed over.
+    With `conversation` off it leaves out what the person and the model say.
+    """
+
+    def __init__(self, canvas: Canvas, *, conversation: bool = True) -> None:
+        self.tasks: dict[str, None] = {}
+        """The unfinished tasks, oldest first."""
+        self.last_request: Request | None = None
+        """The one that was printed last. Of several that wait, it need not be the one being answered."""
+        self._canvas = canvas
+        self._conversation = conversation
+        self._reply = Blocks()
+        self._calls: dict[str, Text] = {}
+        self._sub_agents: dict[str, _SubAgent] = {}
+        self._activity = ""
+        self._thought = ""
+        self._since = time.monotonic()
+        self._after_call = False
+
+    def read(self, event: Envelope) -> None:
+        # A replay can begin in the middle of a task, so a reply also shows that one is running.
+        if event.task_id and not event.branch and event.type in ("task.submitted", "message.started"):
+            if not self.tasks:
+                self._since = time.monotonic()
+            self.tasks.setdefault(event.task_id)
+        if event.branch and event.type.startswith(("message.", "tool.", "task.", "compaction.")):
+            self._note_sub_agent(event)
+            return
+        if event.type in ("task.completed", "task.failed", "task.cancelled"):
+            self._end_task(event.task_id or "")
+        reader: Callable[[Payload], None] | None = getattr(self, "_on_" + event.type.replace(".", "_"), None)
+        if reader:
+            reader(event.payload)
+
+    def progress(self, rows: int) -> RenderableType | None:
+        """Return the open block of the reply, the running calls and sub-agents, and a spinner."""
+        if not self.tasks:
+            return None
+        elapsed_s = time.monotonic() - self._since
+        spinner = Text(SPINNER[int(elapsed_s / SPINNER_FRAME_S) % len(SPINNER)], "cyan")
+        preview = self._reply.preview(rows)
+        parts: list[RenderableType] = [Prose(preview), ""] if preview.strip() else []
+        parts += [one_line(Text("○", "cyan"), call) for call in self._calls.values()]
+        parts += [
+            one_line("  └", plain(each.name, "magenta"), Text(f"({plural(each.calls, 'call')})"), each.doing)
+            for each in self._sub_agents.values()
+        ]
+        queued = f" · {len(self.tasks) - 1} queued" * (len(self.tasks) > 1)
+        status = plain(f"{self._activity or 'Working'} · {elapsed_s:.0f} s{queued}", "dim")
+        thought = self._thought.strip().rpartition("\n")[2][-self._canvas.width // 2 :]
+        return Group(*parts, one_line(spinner, status, plain(thought, "dim italic")))
+
+    def put(self, request: Request) -> None:
+        self.last_request = request
+        self._print(request)
+
+    def _print(self, content: RenderableType, *, call: bool = False) -> None:
+        # Calls that follow one another stay together.
+        self._canvas.print(content, gap=self._conversation and not (call and self._after_call))
+        self._after_call = call
+
+    def _notice(self, text: str, style: str = "dim") -> None:
+        self._print(plain(text, style))
+
+    def _close_reply(self, whole: str | None = None) -> None:
+        for block in self._reply.finish(whole):
+            self._print(Prose(block))
+        self._activity = self._thought = ""
+
+    def _end_task(self, task_id: str) -> None:
+        # A queued task can be cancelled while another runs.
+        if next(iter(self.tasks), task_id) == task_id:
+            self._close_reply()
+            self._calls.clear()
+            self._sub_agents.clear()
+            self._since = time.monotonic()
+        self.tasks.pop(task_id, None)
+
+    def _note_sub_agent(self, event: Envelope) -> None:
+        if sub_agent := self._sub_agents.get(event.branch or ""):
+            if event.type == "tool.started":
+                sub_agent.calls += 1
+                sub_agent.doing = describe_call(event.payload["name"], event.payload["arguments"])
+            elif event.type == "message.started":
+                sub_agent.doing = "thinking"
+
+    def _on_task_submitted(self, said: Payload) -> None:
+        if self._conversation:
+            sender = f"{said['sender']}: " if said.get("sender") else ""
+            self._print(hanging(Text("›", "bold cyan"), plain(sender + said["content"], "bold")))
+
+    _on_task_steered = _on_task_submitted
+
+    def _on_task_resumed(self, _: Payload) -> None:
+        self._close_reply()
+        self._notice("The gateway restarted, and the task goes on from its log.")
+
+    def _on_task_completed(self, ending: Payload) -> None:
+        usage = ending["usage"]
+        cost = "" if usage.get("cost_usd") is None else f" · ${usage['cost_usd']:.4f}"
+        if self._conversation and usage["input_tokens"] + usage["output_tokens"]:
+            self._notice(f"{usage['input_tokens']:,} tokens in · {usage['output_tokens']:,} out{cost}")
+
+    def _on_task_failed(self, ending: Payload) -> None:
+        if self._conversation:
+            self._print(hanging(Text("✗", "red"), plain(ending["error"], "red")))
+
+    def _on_task_cancelled(self, _: Payload) -> None:
+        self._notice("Cancelled.", "yellow")
+
+    def _on_message_started(self, _: Payload) -> None:
+        self._activity = "Thinking"
+
+    def _on_message_delta(self, delta: Payload) -> None:
+        if delta["part"] == "thinking":
+            self._thought = (self._thought + delta["text"])[-THOUGHT_CHARS:]
+        elif self._conversation:
+            self._activity, self._thought = "Writing", ""
+            for block in self._reply.feed(delta["text"]):
+                self._print(Prose(block))
+
+    def _on_message_completed(self, reply: Payload) -> None:
+        parts = reply["message"]["parts"] if self._conversation else ()
+        self._close_reply("".join(part["text"] for part in parts if part["type"] == "text"))
+
+    def _on_message_discarded(self, failure: Payload) -> None:
+        self._close_reply()
+        # Without a retry, the task's own ending gives the reason.
+        if (wait_s := failure.get("retry_in_s")) is not None:
+            self._notice(
+                f"That attempt is discarded: {failure['reason']} Retrying in {wait_s:.0f} s.", "yellow"
+            )
+
+    def _on_message_rejected(self, rejection: Payload) -> None:
+        self._notice(f"Asked again. {rejection['reason']}", "yellow")
+
+    def _on_tool_started(self, call: Payload) -> None:
+        self._calls[call["call_id"]] = describe_call(call["name"], call["arguments"])
+
+    def _on_tool_completed(self, result: Payload) -> None:
+        heading = self._calls.pop(result["call_id"], None) or describe_call(result["name"], {})
+        data = result.get("data")
+        judged = result["name"].startswith("propose_") and isinstance(data, dict) and "verdict" in data
+        answered = result["name"] in ("ask_user", "submit_plan") and result["success"]
+        if not (judged or answered):  # Those have had events of their own.
+            self._print(render_result(heading, result), call=True)
+
+    def _on_agent_started(self, start: Payload) -> None:
+        self._sub_agents[start["branch"]] = _SubAgent(start["agent"])
+        self._print(one_line(plain(f"◇ {start['agent']}", "magenta"), start["request"]), call=True)
+
+    def _on_agent_completed(self, end: Payload) -> None:
+        calls = self._sub_agents.pop(end["branch"], _SubAgent("")).calls
+        outcome = f"{'finished' if end['success'] else 'failed'} after {plural(calls, 'call')}"
+        self._print(one_line(plain(f"◆ {end['agent']}", "magenta"), plain(outcome, "dim")), call=True)
+
+    def _on_compaction_started(self, _: Payload) -> None:
+        self._activity = "Summarising"
+
+    def _on_compaction_completed(self, _: Payload) -> None:
+        self._notice("From here on, the model reads a summary of the earlier messages.")
+
+    def _on_approval_requested(self, request: Payload) -> None:
+        self.put(Request.of(request))
+
+    def _on_approval_resolved(self, answer: Payload) -> None:
+        outcome = {
+            "allow_once": "Answered" if answer["comment"] else "Allowed",
+            "allow_session": "Allowed for this session",
+            "reject": "Refused",
+            "expired": "Nobody answered in time",
+        }.get(answer["decision"])
+        if outcome:
+            self._canvas.print(plain(f"  {outcome}: {answer['comment']}".rstrip(": "), "dim"))
+
+    def _on_session_mode_changed(self, change: Payload) -> None:
+        self._notice(f"The mode is now {change['mode']}.")
+
+    def _on_session_renamed(self, change: Payload) -> None:
+        self._notice(f"This session is now named {change['name']}.")
+
+    def _on_extension_verified(self, verification: Payload) -> None:
+        self._print(render_checks(verification))
+
+    def _on_extension_promoted(self, move: Payload) -> None:
+        self._notice(f"↑ {title_of(move)} is live.", "green")
+
+    def _on_extension_rolled_back(self, move: Payload) -> None:
+        now = f"v{move['live_version']} is live" if move["live"] else "No version is live"
+        self._notice(f"↓ {title_of(move)} was rolled back. {now}. {move['reason']}", "yellow")
+
+    def _on_extension_rejected(self, rejection: Payload) -> None:
+        self._notice(f"{title_of(rejection)} was rejected: {rejection['reason']}", "yellow")

@@ -1,0 +1,71 @@
+"""Approvals and questions: how they are put, and what a typed answer means."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Self
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.panel import Panel
+from rich.text import Text
+
+from agentevolver.terminal import Prose, hanging, plain
+
+_YES, _ALWAYS, _NO = ("y", "yes"), ("a", "always"), ("n", "no")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """An `approval.requested` that waits for a person."""
+
+    approval_id: str
+    kind: str
+    prompt: str
+    name: str
+    arguments: dict[str, Any]
+    options: list[str]
+    scope: str = ""
+
+    @classmethod
+    def of(cls, payload: dict[str, Any]) -> Self:
+        return cls(**{name: payload[name] for name in cls.__dataclass_fields__ if name in payload})
+
+    @property
+    def hint(self) -> str:
+        """What may be typed."""
+        match self.kind:
+            case "question":
+                return "Type a number, or your own answer" if self.options else "Type your answer"
+            case "tool":
+                covered = self.scope or self.name
+                return f"y: once · a: always, for {covered} here · n: no · or say what to do instead"
+            case "plan":
+                return "y: go ahead · n: no · or say what to change"
+            case _:
+                return f"y: grant it · n: no · or say why not · /review {self.name} shows the code"
+
+    def answer(self, typed: str) -> dict[str, str]:
+        """Return the parameters of `approval.respond`. Only an explicit yes allows anything."""
+        word = typed.strip().lower()
+        if self.kind == "question":
+            numbered = {str(number): option for number, option in enumerate(self.options, 1)}
+            decision, comment = "allow_once", numbered.get(word, typed)
+        elif word in _YES or word in _ALWAYS:
+            decision, comment = (
+                "allow_session" if word in _ALWAYS and self.kind == "tool" else "allow_once",
+                "",
+            )
+        else:
+            decision, comment = "reject", "" if word in _NO else typed
+        return {"approval_id": self.approval_id, "decision": decision, "comment": comment}
+
+    def __rich__(self) -> RenderableType:
+        body: list[RenderableType] = [Prose(self.prompt) if self.kind == "plan" else plain(self.prompt)]
+        body += [hanging(Text(f"{n}.", "cyan"), plain(each)) for n, each in enumerate(self.options, 1)]
+        # Never shortened: what is cut could be the part that matters.
+        for key, value in self.arguments.items():
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            body.append(Text.assemble(plain(f"{key}: ", "cyan"), "\n" * ("\n" in text), plain(text)))
+        titles = {"tool": f"Allow {self.name}?", "plan": "Accept this plan?", "question": "A question"}
+        title = plain(titles.get(self.kind, f"Grant this to {self.name}?"), "bold")
+        return Panel(Group(*body), box.ROUNDED, title=title, title_align="left", border_style="yellow")

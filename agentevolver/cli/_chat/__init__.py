@@ -1,5 +1,0 @@
-"""The interactive terminal."""
-
-from .loop import converse
-
-__all__ = ["converse"]

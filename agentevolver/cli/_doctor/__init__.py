@@ -1,5 +1,0 @@
-"""The checks of `doctor`."""
-
-from .diagnosis import diagnose
-
-__all__ = ["diagnose"]

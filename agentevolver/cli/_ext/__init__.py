@@ -1,1 +1,0 @@
-"""The commands of `agentevolver ext`. `--help` imports them, so anything heavy is imported on use."""

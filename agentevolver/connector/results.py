@@ -1,0 +1,12 @@
+"""What this module's commands answer. Clients import it, so it imports only data."""
+
+from agentevolver.protocol import Result
+
+from .types import ServerStatus
+
+
+class McpServers(Result):
+    servers: list[ServerStatus]
+    problem: str | None
+    """Why `mcp.json` cannot be read. The servers are then those of its last good version."""
+    path: str | None

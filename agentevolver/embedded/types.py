@@ -1,0 +1,24 @@
+"""What a program gives to be run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from agentevolver.agent import Agent
+from agentevolver.tool import Tool
+
+AgentLike: TypeAlias = str | Agent | type[Agent]
+OnEvent: TypeAlias = Callable[[dict[str, Any]], object]
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """Who works, with what, and where."""
+
+    agent: AgentLike
+    tools: tuple[Tool | type[Tool], ...]
+    team: tuple[Agent | type[Agent], ...]
+    model: str | None
+    workspace: str | Path | None
+    home: str | Path | None

@@ -1,0 +1,106 @@
+"""The cases that a component's later versions must pass."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from agentevolver.terminal import AsJson, asynchronous, connect, print_json, print_table, remark, target
+
+from .component import SHORT_ID_CHARS, Component, Json, Name, Reason, opened, split_name
+from .reporting import tell
+
+MAX_SHOWN_CHARS = 200
+
+app = typer.Typer(name="cases", help="Hold out, list, retire and settle cases.", no_args_is_help=True)
+
+CaseId = Annotated[str, typer.Argument(metavar="CASE", help="Its id, or the first 8 characters.")]
+
+
+@app.command("list")
+@asynchronous
+async def list_(name: Name, as_json: AsJson = False) -> None:
+    """List the inherited and held-out cases."""
+    from agentevolver.terminal import listed
+
+    async with opened(name) as component:
+        cases = [
+            each async for each in listed(component.client, "extension.cases.list", "cases", **component.key)
+        ]
+    if as_json:
+        print_json({"cases": cases})
+        return
+    rows = (
+        (
+            each["case_id"][:SHORT_ID_CHARS],
+            "retired" if each["retired"] else each["role"],
+            each["origin"],
+            _text(each),
+        )
+        for each in cases
+    )
+    print_table(["id", "role", "origin", "case"], rows, "It has no inherited or held-out case.")
+
+
+@app.command()
+@asynchronous
+async def add(
+    name: Annotated[
+        str, typer.Argument(help="Its name, or KIND/NAME. An unknown name is taken for a tool's.")
+    ],
+    file: Annotated[Path, typer.Argument(help="A JSON list of cases.")],
+    as_json: AsJson = False,
+) -> None:
+    """Add cases that authors cannot see. They may come before the first version."""
+    from agentevolver.capability import NotFound
+    from agentevolver.config import find_home
+
+    from ..folder import read_cases
+
+    cases = read_cases(file.expanduser(), find_home(target.home))
+    kind, bare = split_name(name)
+    key = {"kind": kind or "tool", "name": bare}
+    has_version = False
+    async with connect() as client:
+        with suppress(NotFound):
+            component = await Component.find(client, name)
+            key, has_version = component.key, bool(component.detail["versions"])
+        result = await client.call("extension.cases.add", key, cases=cases)
+    known = len(cases) - result["added"]
+    words = (
+        f"Held out {result['added']} for the {key['kind']} {bare}{f'; it had {known} already' * bool(known)}."
+    )
+    tell(result, words, as_json)
+    if not has_version:
+        remark("It has no version yet. If you expected one, check the name: agentevolver ext list")
+
+
+@app.command()
+@asynchronous
+async def retire(name: Name, case_id: CaseId, reason: Reason = "", as_json: AsJson = False) -> None:
+    """Take a case out of force."""
+    async with opened(name) as component:
+        tell(await component.ask("cases.retire", case_id=case_id, reason=reason), "Retired.", as_json)
+
+
+@app.command()
+@asynchronous
+async def settle(
+    name: Name,
+    case_id: CaseId,
+    ruling: Annotated[
+        Literal["uphold", "dismiss"], typer.Argument(help="uphold if the examiner is right, dismiss if not.")
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Rule on one of the examiner's cases."""
+    async with opened(name) as component:
+        result = await component.ask("cases.settle", case_id=case_id, ruling=ruling)
+    tell(result, "Upheld. It is your case from now on." if ruling == "uphold" else "Dismissed.", as_json)
+
+
+def _text(entry: Json) -> str:
+    text = json.dumps(entry["case"], ensure_ascii=False) if entry["case"] else "(too large to show)"
+    return text if len(text) <= MAX_SHOWN_CHARS else f"{text[:MAX_SHOWN_CHARS]}…"

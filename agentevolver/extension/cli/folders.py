@@ -1,0 +1,172 @@
+"""Components as plain files: proposing, importing and exporting them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agentevolver.terminal import (
+    AsJson,
+    asynchronous,
+    connect,
+    print_json,
+    print_table,
+    remark,
+    request,
+    target,
+)
+
+from .component import Json, Kind, LiveVersion, Name, Reason, opened
+from .deciding import Examine
+from .reporting import conclude, show_report, tell
+
+if TYPE_CHECKING:
+    from agentevolver.client import Client
+
+    from ..folder import Bundle
+
+app = typer.Typer()
+
+Promote = Annotated[bool, typer.Option("--promote", help="Make it live if it passes.")]
+
+
+@app.command()
+@asynchronous
+async def propose(
+    path: Annotated[
+        Path, typer.Argument(help="A component's folder, or its one file with cases.json beside it.")
+    ],
+    name: Annotated[str | None, typer.Option(help="Default: the folder's name, or the file's.")] = None,
+    kind: Annotated[Kind | None, typer.Option(help="Default: what its files show.")] = None,
+    reason: Reason = "",
+    retire: Annotated[
+        list[str] | None, typer.Option(metavar="CASE", help="Ask that an inherited case be retired.")
+    ] = None,
+    examine: Examine = False,
+    promote: Promote = False,
+    as_json: AsJson = False,
+) -> None:
+    """Put a component through the gate. Exits with 1 unless it passes."""
+    from agentevolver.config import find_home
+
+    from ..folder import read_bundle
+
+    bundle = read_bundle(path.expanduser(), find_home(target.home), kind=kind, name=name)
+    if not bundle.proposal.cases:
+        remark("It has no cases. They go in cases.json, beside its source.")
+    async with connect() as client:
+        report = await _submit(client, bundle, promote, reason=reason, retire=retire or [], examine=examine)
+    conclude(report, as_json)
+    if not _succeeded(report, promote):
+        raise typer.Exit(1)
+
+
+@app.command("import")
+@asynchronous
+async def import_(
+    path: Annotated[Path, typer.Argument(help="A component's folder, or a folder of such folders.")],
+    promote: Annotated[bool, typer.Option("--promote", help="Make each one live that passes.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Put exported components through this home's gate. Exits with 1 unless they all pass."""
+    from agentevolver.capability import AgentEvolverError
+    from agentevolver.config import find_home
+
+    from ..folder import component_folders, read_bundle
+
+    reports, problems = [], []
+    folders = component_folders(path.expanduser())
+    async with connect() as client:
+        for folder in folders:
+            try:
+                bundle = read_bundle(folder, find_home(target.home))
+                reports.append(await _submit(client, bundle, promote, reason=f"Imported from {folder.name}."))
+            except AgentEvolverError as error:
+                problems.append({"path": str(folder), "reason": error.message})
+                remark(f"passed over {folder}: {error.message}")
+            else:
+                if not as_json:
+                    show_report(reports[-1])
+    if as_json:
+        print_json({"reports": reports, "problems": problems})
+    if problems or not all(_succeeded(report, promote) for report in reports):
+        raise typer.Exit(1)
+
+
+@app.command()
+@asynchronous
+async def export(
+    name: Name,
+    version: LiveVersion = None,
+    parent: Annotated[
+        Path, typer.Option("--in", metavar="FOLDER", help="Where to make its folder. Default: here.")
+    ] = Path(),
+    held_out: Annotated[
+        bool, typer.Option("--held-out", help="Include the held-out cases. Keep them where no agent works.")
+    ] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite an earlier export.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a version and its cases as a folder of plain files, fit for git."""
+    from agentevolver.config import find_home
+
+    from ..folder import write_folder
+
+    async with opened(name) as component:
+        result = await component.ask("export", digest=await component.digest(version), held_out=held_out)
+        cursor = result.pop("next_cursor")
+        while cursor:
+            page = await component.ask("export", digest=result["digest"], held_out=held_out, cursor=cursor)
+            cursor = page["next_cursor"]
+            for path, text in page["files"].items():
+                result["files"][path] = result["files"].get(path, "") + text
+    folder = parent.expanduser() / component.key["name"]
+    for stray in write_folder(folder, find_home(target.home), result["files"], replace=replace):
+        remark(
+            f"{folder / stray} is no part of this version, and was left. Delete it, or an import takes it in."
+        )
+    written = result | {"path": str(folder), "files": sorted(result["files"])}
+    tell(written, f"Wrote version {result['version']} of the {component} to {folder}.", as_json)
+
+
+@app.command()
+def scan(as_json: AsJson = False) -> None:
+    """Say what came of each folder in the home's components/, once its last save is checked."""
+    result = request("extension.scan")
+    if as_json:
+        print_json(result)
+        return
+    rows = ((Path(each["path"]).name, each["state"], each["detail"]) for each in result["folders"])
+    print_table(["folder", "state", "detail"], rows, f"{result['path']} holds no folder.")
+
+
+async def _submit(client: "Client", bundle: "Bundle", promote: bool, **params: object) -> Json:
+    proposal = bundle.proposal
+    key = {"kind": proposal.key.kind, "name": proposal.key.name}
+    if bundle.held_out:
+        await client.call("extension.cases.add", key, cases=bundle.held_out)
+    report = await client.call(
+        "extension.propose",
+        key | params,
+        files=proposal.files,
+        cases=proposal.cases,
+        description=proposal.description,
+        mutates=proposal.mutates,
+        grants=proposal.grants.model_dump(),
+    )
+    if promote and report["verdict"] == "passed" and report["live"] != report["digest"]:
+        if _never_did_a_task(report):
+            report["notes"].append("It was not promoted, because one of its own tasks failed in every run.")
+        else:
+            report["live"] = (await client.call("extension.promote", key, digest=report["digest"]))["live"]
+    return report
+
+
+def _never_did_a_task(report: Json) -> bool:
+    """A skill or an agent passes if it does no worse than what is live. That is for a person to weigh."""
+    (own,) = (check for check in report["checks"] if check["name"] == "own_cases")
+    return any(case["trials"] and not case["trials"]["passes"] for case in own["cases"])
+
+
+def _succeeded(report: Json, promote: bool) -> bool:
+    return report["verdict"] == "passed" and (report["live"] == report["digest"] or not promote)

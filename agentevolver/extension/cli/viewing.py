@@ -1,0 +1,172 @@
+"""Reading about components."""
+
+from typing import Annotated
+
+import typer
+
+from agentevolver.terminal import AsJson, asynchronous, connect, print_json, print_table, remark, request, say
+
+from .component import SHORT_ID_CHARS, Json, Kind, LiveVersion, Name, Version, label, opened
+
+app = typer.Typer()
+
+
+@app.command("list")
+@asynchronous
+async def list_(
+    kind: Annotated[Kind | None, typer.Option(help="Only this kind.")] = None, as_json: AsJson = False
+) -> None:
+    """List the components, with the version of each that is live."""
+    from agentevolver.terminal import listed
+
+    async with connect() as client:
+        components = [each async for each in listed(client, "extension.list", "components", kind=kind)]
+    if as_json:
+        print_json({"components": components})
+        return
+    columns = ("live_version", "latest_version", "calls")
+    rows = (
+        (each["name"], each["kind"], *(each[key] or "-" for key in columns), _note(each), each["description"])
+        for each in components
+    )
+    empty = "There are no components. Start one with: agentevolver new tool"
+    print_table(["name", "kind", "live", "newest", "calls", "note", "description"], rows, empty)
+
+
+@app.command()
+def inbox(as_json: AsJson = False) -> None:
+    """List what waits for an operator."""
+    result = request("extension.inbox")
+    if as_json:
+        print_json(result)
+        return
+    rows = (
+        (label(each), each["version"], each["needs"], _author(each), each["reason"] or each["description"])
+        for each in result["entries"]
+    )
+    print_table(["name", "version", "needs", "author", "why"], rows, "Nothing waits for review.")
+
+
+@app.command()
+@asynchronous
+async def show(name: Name, version: Version = None, as_json: AsJson = False) -> None:
+    """Show a version's evidence, and how it differs from the live one."""
+    from agentevolver.terminal import Canvas
+
+    from .evidence import render_review
+
+    async with opened(name) as component:
+        review = await component.ask("review", digest=(await component.version(version))["digest"])
+    if as_json:
+        print_json(review)
+        return
+    Canvas().print(render_review(review))
+    if flag := component.detail["flag"]:
+        remark(f"Version {flag['version']} is flagged. {flag['reason']}")
+
+
+@app.command()
+@asynchronous
+async def history(name: Name, as_json: AsJson = False) -> None:
+    """List a component's versions, and every promotion and rollback."""
+    async with opened(name) as component:
+        detail = component.detail
+    if as_json:
+        print_json(detail)
+        return
+    versions = [
+        (
+            each["version"],
+            each["digest"][:SHORT_ID_CHARS],
+            each["state"],
+            each["verdict"] or "-",
+            _author(each),
+        )
+        for each in detail["versions"]
+    ]
+    print_table(["version", "digest", "state", "verdict", "author"], versions, "It has no version yet.")
+    moves = [
+        (
+            each["at"],
+            each["action"],
+            each["version"],
+            each["live_version"] or "-",
+            _mover(each),
+            each["reason"],
+        )
+        for each in detail["history"]
+    ]
+    say()
+    print_table(["time", "move", "version", "live", "by", "reason"], moves, "No version has been live.")
+    if detail["has_more"]:
+        remark("Only the newest are listed.")
+
+
+@app.command()
+@asynchronous
+async def source(name: Name, version: LiveVersion = None, as_json: AsJson = False) -> None:
+    """Print a version's files."""
+    async with opened(name) as component:
+        result = await component.ask("source", digest=await component.digest(version))
+    if as_json:
+        print_json(result)
+        return
+    for path, text in result["files"].items():
+        if len(result["files"]) > 1:
+            say(f"==> {path} <==")
+        say(text.removesuffix("\n"))
+
+
+@app.command()
+@asynchronous
+async def diff(
+    name: Name,
+    version: Version = None,
+    against: Annotated[str | None, typer.Option(metavar="VERSION", help="Default: the live one.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the unified diff that leads to a version from another."""
+    from agentevolver.terminal import Canvas, render_diff
+
+    async with opened(name) as component:
+        digest = (await component.version(version))["digest"]
+        result = await component.ask("diff", digest=digest, against=await component.digest(against))
+    if as_json:
+        print_json(result)
+    elif not result["diff"]:
+        remark("Their files are the same. Compare with another version by --against.")
+    elif (canvas := Canvas()).can_redraw:
+        canvas.print(render_diff(result["diff"]))
+    else:
+        say(result["diff"].removesuffix("\n"))  # Unwrapped, so that `git apply` reads it.
+
+
+@app.command()
+@asynchronous
+async def usage(name: Name, as_json: AsJson = False) -> None:
+    """Show calls, refusals, crashes and latency by version."""
+    async with opened(name) as component:
+        result = await component.ask("usage")
+    if as_json:
+        print_json(result)
+        return
+    counts = ("version", "calls", "refusals", "crashes", "sessions")
+    rows = (
+        (*(each[key] for key in counts), round(each["mean_ms"]), round(each["max_ms"]), each["last_used_at"])
+        for each in result["versions"]
+    )
+    print_table([*counts, "mean_ms", "max_ms", "last_use"], rows, "It has not been used.")
+
+
+def _note(component: Json) -> str:
+    notes = {"flagged": component["flag"], "locked": component["locked"]}
+    return ",".join(word for word, holds in notes.items() if holds) or "-"
+
+
+def _author(version: Json) -> str:
+    author = version["author"]
+    return f"{author['name']}{'/agent' * (author['kind'] == 'agent')}"
+
+
+def _mover(move: Json) -> str:
+    return str(move["by"] or "automatic")

@@ -1,0 +1,47 @@
+"""Components as plain files."""
+
+from dataclasses import dataclass
+
+from agentevolver.capability import Conflict
+from agentevolver.config import Config
+from agentevolver.protocol import Call, Commands, Id, Params, command
+
+from ..exporting import export
+from ..results import ComponentExport, ComponentFolders
+from ..server import Extensions
+from ..watcher import ComponentFolder
+from .views import SourceParams
+
+
+class ComponentExportParams(SourceParams):
+    held_out: bool = False
+    """Include the operators' held-out cases, which stop being secret wherever an author can read them."""
+    cursor: Id | None = None
+
+
+@dataclass
+class ExtensionFileCommands(Commands):
+    config: Config
+    extensions: Extensions
+    folder: ComponentFolder
+
+    @command(role="operator")
+    async def _command_extension_export(self, params: ComponentExportParams, call: Call) -> ComponentExport:
+        """Return a version with its cases, as the files of a folder that can be proposed anywhere."""
+        extensions = self.extensions
+        version = await extensions.reviews.source(params.key, params.digest, call.user)
+        files, cursor = await export(extensions, version, params.cursor, held_out=params.held_out)
+        if self.config.redactor.redact_data(files) != files:
+            raise Conflict(
+                "This version holds the value of a secret, which its files would have only as a mask. "
+                "Propose one that asks for the secret by name."
+            )
+        return ComponentExport(
+            version=version.version, digest=version.digest, files=files, next_cursor=cursor
+        )
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_extension_scan(self, params: Params, call: Call) -> ComponentFolders:
+        """Wait until every save in the home's `components/` has been checked, and say what came of each."""
+        folder = self.folder
+        return ComponentFolders(path=str(folder.path), folders=await folder.scan())

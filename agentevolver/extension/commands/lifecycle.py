@@ -1,0 +1,215 @@
+"""Changing components: proposing, promoting and rolling back."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from agentevolver.agent import DEFAULT_AGENT, TaskSubmitted
+from agentevolver.capability import Contexts, InvalidRequest, Kind
+from agentevolver.protocol import Call, Commands, Id, Params, command
+from agentevolver.session import Sessions, Tasks
+
+from ..results import LiveVersion, RepairTask, TryResult
+from ..server import Extensions
+from ..types import (
+    MAX_DESCRIPTION_CHARS,
+    MAX_REASON_CHARS,
+    Author,
+    AuthorKind,
+    Grants,
+    Key,
+    Proposal,
+    ProposalReport,
+)
+
+Reason = Annotated[str, Field(max_length=MAX_REASON_CHARS)]
+
+
+class ComponentParams(Params):
+    kind: Kind
+    name: Id
+
+    @property
+    def key(self) -> Key:
+        return Key(self.kind, self.name)
+
+
+class VersionParams(ComponentParams):
+    digest: Id
+
+
+class ProposeParams(ComponentParams):
+    files: dict[str, str] | None = None
+    """Path to text. A tool's entry is `tool.py`."""
+    session_id: Id | None = None
+    """The author's session, where a version that passes becomes a draft."""
+    path: str | None = None
+    """In place of `files`: a file or folder in that session's workspace."""
+    cases: list[dict[str, Any]] = Field(default_factory=list)
+    description: str | None = Field(None, max_length=MAX_DESCRIPTION_CHARS)
+    mutates: bool | None = None
+    grants: Grants | None = None
+    """Asked for besides those that the files declare."""
+    reason: Reason = ""
+    retire: tuple[Id, ...] = ()
+    """Inherited cases, by id, that the author asks an operator to retire."""
+    base: Id | None = None
+    """The digest that was edited. `conflict` if it is no longer live."""
+    as_agent: bool = False
+    """A model wrote it. It is then examined, costs a try, and is never an operator's own."""
+    examine: bool = False
+    """Ask the examiner for cases although an operator wrote it."""
+
+
+class VerifyParams(VersionParams):
+    examine: bool = False
+
+
+class RollbackParams(ComponentParams):
+    to: Id | None = None
+    """A digest lower on the stack. Default: the one below the live version."""
+    expected_live: Id | None = None
+    """`conflict` if this is not the live digest."""
+    reason: Reason = ""
+
+
+class WithdrawParams(ComponentParams):
+    expected_live: Id | None = None
+    reason: Reason = ""
+
+
+class RejectParams(VersionParams):
+    reason: Reason = Field(min_length=1)
+
+
+class LockParams(ComponentParams):
+    locked: bool = True
+
+
+class TryParams(VersionParams):
+    arguments: dict[str, Any]
+    files: dict[str, Any] = Field(default_factory=dict)
+    """What the scratch workspace holds, written as in a case."""
+
+
+class RepairParams(Params):
+    session_id: Id | None = None
+    """Where the call was made. Null for a call without a session."""
+    call_id: Id
+    model: Id | None = None
+
+
+@dataclass
+class ExtensionCommands(Commands):
+    contexts: Contexts
+    sessions: Sessions
+    tasks: Tasks
+    extensions: Extensions
+
+    @command(role="user", changes=True, repeatable=True, spends=True)
+    async def _command_extension_propose(self, params: ProposeParams, call: Call) -> ProposalReport:
+        """Store a version and run the gate on it. Of held-out and recorded cases, only counts come back."""
+        if (params.files is None) == (params.path is None) or not (params.path is None or params.session_id):
+            raise InvalidRequest("Give either `files`, or `session_id` and `path`.")
+        proposal = Proposal(
+            params.key,
+            params.files or {},
+            params.cases,
+            path=params.path,
+            description=params.description,
+            mutates=params.mutates,
+            grants=params.grants or Grants(),
+            reason=params.reason,
+            retire=params.retire,
+            base=params.base,
+        )
+        kind: AuthorKind = "agent" if params.as_agent else call.user.role
+        author = Author(name=call.user.name, kind=kind, session_id=params.session_id)
+        async with self.contexts.for_work(call.user, params.session_id) as ctx:
+            return await self.extensions.propose(proposal, author, ctx, examine=params.examine)
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_extension_verify(self, params: VerifyParams, call: Call) -> ProposalReport:
+        """Check a version again, on top of what is live now. It costs no try, and lifts a rejection."""
+        async with self.contexts.for_work(call.user) as ctx:
+            return await self.extensions.verify(params.key, params.digest, ctx, examine=params.examine)
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_extension_grant(self, params: VersionParams, call: Call) -> ProposalReport:
+        """Give one digest what it asks for, and run the gate on it."""
+        async with self.contexts.for_work(call.user) as ctx:
+            return await self.extensions.grant(params.key, params.digest, ctx)
+
+    @command(role="operator", changes=True)
+    async def _command_extension_promote(self, params: VersionParams, call: Call) -> LiveVersion:
+        """Make a version live.
+
+        `not_verified` unless it passed every case now in force; `conflict` if its base is no longer live.
+        """
+        live = await self.extensions.stacks.promote(params.key, params.digest, call.user.name)
+        return LiveVersion(live=live.digest, live_version=live.version)
+
+    @command(role="operator", changes=True)
+    async def _command_extension_rollback(self, params: RollbackParams, call: Call) -> LiveVersion:
+        """Go back to an earlier version. Rolling back the only one withdraws the component."""
+        move = await self.extensions.stacks.roll_back(
+            params.key, call.user.name, to=params.to, expected_live=params.expected_live, reason=params.reason
+        )
+        return LiveVersion(live=move.live, live_version=move.live_version)
+
+    @command(role="operator", changes=True)
+    async def _command_extension_withdraw(self, params: WithdrawParams, call: Call) -> LiveVersion:
+        """Roll back every version, so that none is live. Nothing is deleted."""
+        move = await self.extensions.stacks.withdraw(
+            params.key, call.user.name, expected_live=params.expected_live, reason=params.reason
+        )
+        return LiveVersion(live=move.live, live_version=move.live_version)
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_extension_reject(self, params: RejectParams, call: Call) -> None:
+        """Turn a version down, with a reason that its author sees. Its drafts stop answering."""
+        await self.extensions.reject(params.key, params.digest, params.reason, call.user)
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_extension_lock(self, params: LockParams, call: Call) -> None:
+        """Keep drafts and the `auto` policy away from a component, or allow them again."""
+        await self.extensions.controls.lock(params.key, params.locked, call.user.name)
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_extension_unflag(self, params: ComponentParams, call: Call) -> None:
+        """Clear the flag that a crash left on a component."""
+        await self.extensions.controls.unflag(params.key, call.user.name)
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_extension_tries_reset(self, params: ComponentParams, call: Call) -> None:
+        """Give a component's authors their day's tries at the held-out cases again."""
+        await self.extensions.controls.reset_tries(params.key, call.user.name)
+
+    @command(role="operator", changes=True)
+    async def _command_extension_try(self, params: TryParams, call: Call) -> TryResult:
+        """Call any version of a tool in a scratch workspace. It counts for nothing and is not recorded.
+
+        A version that was granted the network uses it for real.
+        """
+        answer, case = await self.extensions.tools.attempt(
+            params.key, params.digest, params.arguments, params.files
+        )
+        return TryResult(
+            outcome=answer.outcome,
+            success=answer.success,
+            message=answer.message,
+            data=answer.data,
+            case=case,
+        )
+
+    @command(role="operator", changes=True, spends=True)
+    async def _command_extension_repair(self, params: RepairParams, call: Call) -> RepairTask:
+        """Start a session whose task is to fix the tool or environment behind a failed call."""
+        repair = await self.extensions.tools.repair(params.session_id, params.call_id)
+        session = await self.sessions.create(call.user, name=repair.title)
+        await repair.lay_out(session.workspace)
+        request = TaskSubmitted(
+            content=repair.request, agent=DEFAULT_AGENT, model=params.model, generated=True
+        )
+        return RepairTask(session_id=session.id, task_id=await self.tasks.submit(session, request))

@@ -1,0 +1,140 @@
+"""Reading about components."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field
+
+from agentevolver.capability import Contexts, Kind
+from agentevolver.protocol import MAX_INTEGER, Call, Commands, Id, Params, command
+
+from ..results import (
+    ComponentPage,
+    ComponentUsage,
+    EvolvedToolEntry,
+    EvolvedToolPage,
+    Inbox,
+    RecordedCalls,
+    VersionDiff,
+    VersionSource,
+)
+from ..server import Extensions
+from ..views import ComponentDetail, VersionReview
+from .lifecycle import ComponentParams, VersionParams
+
+
+class ComponentListParams(Params):
+    kind: Kind | None = None
+    cursor: Id | None = None
+
+
+class ComponentGetParams(ComponentParams):
+    before_version: int = Field(MAX_INTEGER, ge=1, le=MAX_INTEGER)
+    """With `before_generation`, pages back through a long timeline."""
+    before_generation: int = Field(MAX_INTEGER, ge=1, le=MAX_INTEGER)
+
+
+class SourceParams(ComponentParams):
+    digest: Id | None = None
+    """Default: the live version."""
+
+
+class DiffParams(VersionParams):
+    against: Id | None = None
+    """The digest to compare with. Default: the live version, or nothing."""
+
+
+class ComponentUsageParams(ComponentParams):
+    days: int = Field(30, ge=1, le=366)
+    """How far back the series go. The totals are for all time."""
+    interval: Literal["hour", "day"] = "day"
+
+
+class RecordedCallsParams(ComponentParams):
+    recorded_call: Id | None = None
+    """Only this one."""
+
+
+class EvolvedToolsParams(Params):
+    session_id: Id | None = None
+    """Includes that session's drafts."""
+    cursor: Id | None = None
+
+
+@dataclass
+class ExtensionViewCommands(Commands):
+    """A `user` sees the versions that have been live and their own, and no secret or private case."""
+
+    contexts: Contexts
+    extensions: Extensions
+
+    @command(role="user")
+    async def _command_extension_list(self, params: ComponentListParams, call: Call) -> ComponentPage:
+        """List components by kind and name."""
+        reports = self.extensions.reports
+        components, cursor = await reports.components(call.user, params.kind, params.cursor)
+        return ComponentPage(components=components, next_cursor=cursor)
+
+    @command(role="user")
+    async def _command_extension_get(self, params: ComponentGetParams, call: Call) -> ComponentDetail:
+        """Return a component's live digest, its versions and its history."""
+        return await self.extensions.reports.get(
+            params.key, call.user, params.before_version, params.before_generation
+        )
+
+    @command(role="operator")
+    async def _command_extension_inbox(self, params: Params, call: Call) -> Inbox:
+        """List what waits for an operator, newest first."""
+        return Inbox(entries=await self.extensions.reviews.inbox())
+
+    @command(role="user")
+    async def _command_extension_review(self, params: VersionParams, call: Call) -> VersionReview:
+        """Return a version's latest evidence and its diff. Only operators are shown the secret cases."""
+        return await self.extensions.reviews.review(params.key, params.digest, call.user)
+
+    @command(role="user")
+    async def _command_extension_source(self, params: SourceParams, call: Call) -> VersionSource:
+        """Return a version's files."""
+        version = await self.extensions.reviews.source(params.key, params.digest, call.user)
+        return VersionSource(version=version.version, digest=version.digest, files=version.files)
+
+    @command(role="user")
+    async def _command_extension_diff(self, params: DiffParams, call: Call) -> VersionDiff:
+        """Return a unified diff that leads to this version from another."""
+        reviews = self.extensions.reviews
+        return VersionDiff(diff=await reviews.diff(params.key, params.digest, params.against, call.user))
+
+    @command(role="operator")
+    async def _command_extension_usage(self, params: ComponentUsageParams, call: Call) -> ComponentUsage:
+        """Return calls, refusals, crashes and latency by version, with series for charts."""
+        meter = self.extensions.meter
+        return ComponentUsage(versions=await meter.usage(params.key, params.days, params.interval))
+
+    @command(role="user")
+    async def _command_extension_calls(self, params: RecordedCallsParams, call: Call) -> RecordedCalls:
+        """List a tool's recorded calls, newest first. A `user` sees only their own."""
+        reports = self.extensions.reports
+        return RecordedCalls(calls=await reports.calls(params.key, call.user, params.recorded_call))
+
+    @command(role="user")
+    async def _command_extension_tools(self, params: EvolvedToolsParams, call: Call) -> EvolvedToolPage:
+        """List the evolved tools that `tool.call` would reach, with their schemas."""
+        extensions = self.extensions
+        if params.session_id is not None:
+            await self.contexts.check_access(call.user, params.session_id)
+        generation = await extensions.generation()
+        entries, cursor = await extensions.shelf.page("tool", params.session_id, params.cursor)
+        tools = [
+            EvolvedToolEntry(
+                name=entry.key.name,
+                description=entry.description,
+                parameters=entry.interface,
+                mutates=entry.mutates,
+                network=entry.network,
+                version=entry.version,
+                digest=entry.digest,
+                draft=entry.draft,
+            )
+            for entry in entries
+        ]
+        return EvolvedToolPage(tools=tools, next_cursor=cursor, generation=generation)

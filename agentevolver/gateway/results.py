@@ -1,0 +1,33 @@
+"""What this module's commands answer. Clients import it, so it imports only data."""
+
+from agentevolver.capability import Role
+from agentevolver.protocol import Constant, Result
+
+
+class DocumentEntry(Result):
+    path: str
+    title: str
+
+
+class DocumentList(Result):
+    documents: list[DocumentEntry]
+
+
+class Document(DocumentEntry):
+    content: str
+    """Markdown."""
+
+
+class Hello(Constant):
+    protocol_version: int
+    version: str
+    """The server's release."""
+    sandbox: str
+    """The level of confinement in force: `bubblewrap`, `landlock` or `process`."""
+    methods: tuple[str, ...]
+    user: str
+    role: Role
+
+
+class Retired(Result):
+    retired: bool

@@ -1,0 +1,11 @@
+"""The protocol's commands and a task's events, over plain HTTP."""
+
+from typing import TYPE_CHECKING
+
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .listener import HttpListener as HttpListener
+    from .server import HttpApp as HttpApp
+else:
+    __getattr__ = lazy_exports(__name__)

@@ -1,0 +1,148 @@
+"""What each path answers."""
+
+import asyncio
+import json
+import math
+from contextlib import suppress
+from http import HTTPStatus
+from typing import Any
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import Receive, Scope, Send
+
+from agentevolver.capability import AgentEvolverError, InvalidRequest, NotFound, TooLarge
+from agentevolver.gateway import SECURITY_HEADERS, Gateway, GatewaySettings, check_source
+from agentevolver.protocol import (
+    MAX_INCOMING_BYTES,
+    PROTOCOL_VERSION,
+    InvalidCommand,
+    Unauthorized,
+    find_token,
+    parse_json,
+)
+
+from .openapi import openapi_document
+from .stream import TaskStream
+from .types import NDJSON, SSE, Position, error_frame, framed, status_of
+
+BODY_TIMEOUT_S = 60
+_JSON = "application/json"
+_PREFLIGHT = {
+    "Access-Control-Allow-Methods": "GET, POST",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type, Idempotency-Key, Last-Event-ID",
+}
+
+
+class Routes:
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+
+    async def serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with suppress(ClientDisconnect):
+            response = await self._answer(Request(scope, receive))
+            await response(scope, receive, send)
+
+    async def _answer(self, request: Request) -> Response:
+        settings = self._gateway.runtime.config.section(GatewaySettings)
+        headers = {"Cache-Control": "no-store", "Vary": "Origin"} | SECURITY_HEADERS
+        host, origin = _header(request, "Host") or "", _header(request, "Origin")
+        try:
+            check_source(host, origin, bound_to=settings.host, allowed=settings.allow_origins)
+            if origin:
+                headers["Access-Control-Allow-Origin"] = origin
+            response = await self._route(request)
+        except AgentEvolverError as error:
+            response = self._refusal(request, error)
+        response.headers.update(headers)
+        return response
+
+    async def _route(self, request: Request) -> Response:
+        root = request.scope.get("root_path", "")
+        match request.method, request.scope["path"].removeprefix(root).strip("/").split("/"):
+            case "OPTIONS", _:
+                return Response(status_code=HTTPStatus.NO_CONTENT, headers=_PREFLIGHT)
+            case "GET" | "HEAD", ["health"]:
+                return JSONResponse({"ok": True, "protocol_version": PROTOCOL_VERSION})
+            case "GET", ["openapi.json"]:
+                document = await asyncio.to_thread(openapi_document)
+                return JSONResponse(document | {"servers": [{"url": root or "/"}]})
+            case "POST", ["commands", method]:
+                user = await self._gateway.tokens.authenticate(_token(request))
+                result = await self._gateway.dispatcher.execute(user, method, await _params(request))
+                return Response(result + b"\n", media_type=_JSON)
+            case "GET" | "POST", ["stream"]:
+                return await self._stream(request)
+            case _, ["commands", _]:
+                refusal = self._refusal(request, InvalidRequest("Send a command by POST."))
+                return Response(refusal.body, HTTPStatus.METHOD_NOT_ALLOWED, {"Allow": "POST"}, _JSON)
+            case _:
+                raise NotFound("There is nothing at this path. GET /openapi.json lists what there is.")
+
+    async def _stream(self, request: Request) -> Response:
+        token = _token(request)
+        user = await self._gateway.tokens.authenticate(token)
+        self._gateway.limits.admit_connection(user, (peer.user for peer in self._gateway.peers))
+        stream = TaskStream(self._gateway, user, token, SSE if _wants_sse(request) else NDJSON)
+        if last_id := _header(request, "Last-Event-ID"):
+            return await stream.resume(Position.parse(last_id))
+        if request.method == "POST":
+            return await stream.submit(await _params(request))
+        if task_id := request.query_params.get("task_id"):
+            return await stream.resume(Position(task_id, 0))
+        raise InvalidRequest("Name a task with ?task_id=… or Last-Event-ID, or start one by POST.")
+
+    def _refusal(self, request: Request, error: AgentEvolverError) -> Response:
+        """The body is the frame that would end a stream, so a client reads every error in one way."""
+        headers = {}
+        if isinstance(error, Unauthorized):
+            headers["WWW-Authenticate"] = "Bearer"
+        if "retry_after_s" in error.details:
+            headers["Retry-After"] = str(math.ceil(error.details["retry_after_s"]))
+        media_type = SSE if _wants_sse(request) else _JSON
+        body = framed(media_type, error_frame(self._gateway.dispatcher.encode_error(error)))
+        return Response(body, status_of(error), headers, media_type)
+
+
+async def _params(request: Request) -> dict[str, Any]:
+    """Read the body as JSON whatever its `Content-Type`, which `curl -d` gets wrong."""
+    too_large = TooLarge(f"A request's body may be at most {MAX_INCOMING_BYTES:,} bytes.")
+    declared = request.headers.get("Content-Length", "")
+    if declared.isdecimal() and int(declared) > MAX_INCOMING_BYTES:
+        raise too_large
+    body = bytearray()
+    try:
+        async with asyncio.timeout(BODY_TIMEOUT_S):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_INCOMING_BYTES:
+                    raise too_large
+    except TimeoutError:
+        raise InvalidRequest(f"The request's body did not arrive within {BODY_TIMEOUT_S} s.") from None
+    params = parse_json(_as_utf8(bytes(body)).strip() or b"{}")
+    if not isinstance(params, dict):
+        raise InvalidCommand("The body must be a JSON object of the command's parameters.")
+    if key := _header(request, "Idempotency-Key"):
+        params.setdefault("idempotency_key", key)
+    return params
+
+
+def _as_utf8(body: bytes) -> bytes:
+    """`curl -d @file` sends a file as it was saved, and Windows saves with a byte order mark."""
+    try:
+        return body.decode(json.detect_encoding(body)).encode()
+    except UnicodeError:
+        raise InvalidCommand("The body must be JSON in UTF-8, UTF-16 or UTF-32.") from None
+
+
+def _header(request: Request, name: str) -> str | None:
+    # Repeated values are joined, which no check accepts.
+    return ", ".join(values) if (values := request.headers.getlist(name)) else None
+
+
+def _token(request: Request) -> str | None:
+    return find_token(_header(request, "Authorization"), request.scope["query_string"].decode("latin-1"))
+
+
+def _wants_sse(request: Request) -> bool:
+    return SSE in request.headers.get("Accept", "").lower()

@@ -1,0 +1,1 @@
+"""Offering the evolved tools to an MCP host."""

@@ -1,0 +1,152 @@
+"""All that an MCP host can do, in the gateway's commands.
+
+The client here is usually an operator's, and the host is only an author. So the host never picks a
+command or its parameters: it names a tool, and that name must be on the list.
+"""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from typing import get_args
+from urllib.parse import quote, urlsplit
+
+from agentevolver.capability import Forbidden, InvalidRequest, Kind, NotFound, RateLimited
+from agentevolver.client import Address, Client
+from agentevolver.config import find_home
+from agentevolver.session import recent_cursor
+from agentevolver.terminal import listed, target
+
+from .types import PROPOSE, READ, Answer, Json
+
+APPROVAL_CHECK_S = 1
+POLL_S = 5
+"""A `user` token cannot follow the runtime's stream, so for one the list is read this often."""
+MAX_OPEN_CALLS = 64
+
+
+_READER = {
+    "name": READ,
+    "description": "Read the source of a live component, or of your own draft, before you revise it.",
+    "mutates": False,
+    "parameters": {
+        "type": "object",
+        "properties": {"name": {"type": "string"}, "kind": {"enum": get_args(Kind), "default": "tool"}},
+        "required": ["name"],
+    },
+}
+
+
+class Library:
+    """The evolved tools as one host sees them. Its session, and so its drafts, last as long as it does."""
+
+    def __init__(self, client: Client, folder: str | None) -> None:
+        self._client = client
+        self._folder = folder
+        self._session_id: str | None = None
+        self._opening = asyncio.Lock()
+        self._calls: dict[str, asyncio.Task[Json]] = {}
+
+    async def tools(self) -> list[Json]:
+        """Return the two tools of an author, then the evolved ones."""
+        proposer = await self._client.call("tool.get", name=PROPOSE)
+        return [proposer, _READER, *(await self.evolved()).values()]
+
+    async def evolved(self) -> dict[str, Json]:
+        await self._forget_a_deleted_session()
+        found = listed(self._client, "extension.tools", "tools", session_id=self._session_id)
+        return {tool["name"]: tool async for tool in found if tool["name"] != READ}
+
+    async def changes(self) -> AsyncIterator[None]:
+        """Yield at the start, and then whenever someone else may have changed the list."""
+        try:
+            cursor = await recent_cursor(self._client, None)
+        except Forbidden:
+            while True:
+                yield
+                await asyncio.sleep(POLL_S)
+        yield
+        async with self._client.subscribe(None, cursor) as events:
+            async for event in events:
+                if event.type.startswith("extension."):
+                    yield
+
+    async def call(self, name: str, arguments: Json) -> Answer:
+        if name == READ:
+            return await self._read(arguments.get("kind", "tool"), arguments.get("name"))
+        if name not in {PROPOSE, *await self.evolved()}:
+            raise NotFound(f"There is no tool named {name!r}. It may have been rolled back: list them again.")
+        result = await self._run(name, arguments)
+        data = result["data"]
+        text = result["message"] or json.dumps(data, ensure_ascii=False)
+        if name == PROPOSE and isinstance(data, dict) and "digest" in data:
+            link = _link("review", data["kind"], data["name"], data["digest"])
+            text, data = f"{text}\nAn operator reviews it at {link}", data | {"review_url": link}
+        if result["truncated"]:
+            text += "\nThe result was too large, and was cut. Ask for less."
+        return Answer(result["success"], text, data)
+
+    async def close(self) -> None:
+        for call in self._calls.values():
+            call.cancel()
+        await asyncio.gather(*self._calls.values(), return_exceptions=True)
+
+    async def _read(self, kind: object, name: object) -> Answer:
+        if not isinstance(name, str):
+            raise InvalidRequest("Give the component's `name`.")
+        digest = (await self.evolved()).get(name, {}).get("digest") if kind == "tool" else None
+        source = await self._client.call("extension.source", kind=kind, name=name, digest=digest)
+        files = (
+            f"--- {path} (version {source['version']})\n{text}" for path, text in source["files"].items()
+        )
+        return Answer(True, "\n".join(files), source)
+
+    async def _run(self, name: str, arguments: Json) -> Json:
+        """Call a tool. If that needs an approval, say so at once and keep the call for the host's retry."""
+        session_id = await self._session()
+        key = json.dumps([name, arguments], sort_keys=True)
+        if (call := self._calls.pop(key, None)) is None:
+            if len(self._calls) >= MAX_OPEN_CALLS:
+                raise RateLimited(f"{MAX_OPEN_CALLS} calls that needed approval have not been collected.")
+            params = {"name": name, "arguments": arguments, "session_id": session_id}
+            call = asyncio.create_task(self._client.call("tool.call", params))
+        try:
+            while not (await asyncio.wait([call], timeout=APPROVAL_CHECK_S))[0]:
+                waiting = (await self._client.call("approval.list", session_id=session_id))["approvals"]
+                if any(
+                    (each["request"]["kind"], each["request"]["name"]) == ("tool", name) for each in waiting
+                ):
+                    self._calls[key] = call
+                    raise Forbidden(
+                        f"This call waits for a person's approval at {_link('chat', session_id)}. It runs "
+                        "once they give it. Repeat it with the same arguments then, to collect its result."
+                    )
+            return call.result()
+        finally:
+            if self._calls.get(key) is not call:
+                call.cancel()
+
+    async def _forget_a_deleted_session(self) -> None:
+        """Someone who tidies their sessions costs the host its drafts, and no more."""
+        async with self._opening:
+            try:
+                if self._session_id is not None:
+                    await self._client.call("session.get", session_id=self._session_id)
+            except NotFound:
+                self._session_id = None
+
+    async def _session(self) -> str:
+        # On first use, since hosts start their servers far more often than they call them.
+        async with self._opening:
+            if self._session_id is None:
+                params = {"name": "MCP host", "source": "mcp", "workspace": self._folder}
+                self._session_id = str((await self._client.call("session.create", params))["session_id"])
+            return self._session_id
+
+
+def _link(*path: str) -> str:
+    """Return a page of the dashboard. It never holds a token, which would make the host an operator."""
+    address = None if target.url else Address.find(find_home(target.home))
+    parts = urlsplit(address.url if address else target.url or "")
+    scheme = {"ws": "http", "wss": "https"}.get(parts.scheme, parts.scheme)
+    root = parts.netloc.rpartition("@")[2] + parts.path.rstrip("/").removesuffix("/ws")
+    return "/".join([f"{scheme}://{root}", *map(quote, path)])

@@ -1,0 +1,117 @@
+"""`agentevolver memory`."""
+
+from typing import Annotated
+
+import typer
+
+from agentevolver.terminal import (
+    SOURCE,
+    AsJson,
+    asynchronous,
+    connect,
+    print_json,
+    print_table,
+    remark,
+    request,
+    say,
+)
+
+app = typer.Typer(name="memory", help="Read and correct what agents remember.", no_args_is_help=True)
+
+
+Tenant = Annotated[str | None, typer.Option(help="The tenant. Default: yours.")]
+User = Annotated[str | None, typer.Option(help="The user. Default: you.")]
+Agent = Annotated[str | None, typer.Option(help="The agent. Default: default.")]
+Source = Annotated[str, typer.Option(help="The front end, such as telegram, or '' for none.")]
+Only = Annotated[str | None, typer.Option(help="Only the memories with this value.")]
+
+
+@app.command("list")
+@asynchronous
+async def list_(
+    tenant: Only = None, user: Only = None, agent: Only = None, source: Only = None, as_json: AsJson = False
+) -> None:
+    """List the scopes that have a memory."""
+    from agentevolver.terminal import listed
+
+    among = {"tenant": tenant, "user": user, "agent": agent, "source": source}
+    async with connect() as client:
+        scopes = [scope async for scope in listed(client, "memory.list", "scopes", **among)]
+    if as_json:
+        print_json({"scopes": scopes})
+    else:
+        rows = [[scope[column] or "-" for column in among] for scope in scopes]
+        print_table(list(among), rows, "Nothing is remembered.")
+
+
+@app.command()
+def show(
+    tenant: Tenant = None,
+    user: User = None,
+    agent: Agent = None,
+    source: Source = SOURCE,
+    revision: Annotated[int | None, typer.Option(help="An earlier revision.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a page of memory."""
+    page = request("memory.get", tenant=tenant, user=user, agent=agent, source=source, revision=revision)
+    if as_json:
+        print_json(page)
+    elif page["content"]:
+        say(page["content"])
+    else:
+        remark("This page is empty. `agentevolver memory list` shows the others.")
+
+
+@app.command("set")
+def set_(
+    file: Annotated[typer.FileBinaryRead, typer.Argument(help="A Markdown file, or - for standard input.")],
+    tenant: Tenant = None,
+    user: User = None,
+    agent: Agent = None,
+    source: Source = SOURCE,
+) -> None:
+    """Replace a page of memory."""
+    from agentevolver.config import decode_text
+
+    content = decode_text(file.read()).strip("\n")
+    page = request("memory.set", tenant=tenant, user=user, agent=agent, source=source, content=content)
+    say(f"The page is at revision {page['revision']}.")
+
+
+@app.command()
+def history(
+    tenant: Tenant = None,
+    user: User = None,
+    agent: Agent = None,
+    source: Source = SOURCE,
+    as_json: AsJson = False,
+) -> None:
+    """List the changes to a page."""
+    result = request("memory.history", tenant=tenant, user=user, agent=agent, source=source)
+    if as_json:
+        print_json(result)
+    else:
+        columns = ["revision", "action", "author", "created_at"]
+        print_table(columns, [[change[column] for column in columns] for change in result["revisions"]])
+
+
+@app.command()
+def undo(tenant: Tenant = None, user: User = None, agent: Agent = None, source: Source = SOURCE) -> None:
+    """Take back a page's latest change, and print the page."""
+    say(request("memory.undo", tenant=tenant, user=user, agent=agent, source=source)["content"])
+
+
+@app.command()
+def clear(
+    tenant: Only = None,
+    user: Only = None,
+    agent: Only = None,
+    source: Only = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+) -> None:
+    """Delete memories for good. Without --user or --tenant, only your own."""
+    if not yes:
+        typer.confirm("This deletes their history too, and cannot be undone. Go on?", abort=True, err=True)
+    cleared = request("memory.clear", tenant=tenant, user=user, agent=agent, source=source)["cleared"]
+    say(f"Cleared {cleared} {'memory' if cleared == 1 else 'memories'}.")

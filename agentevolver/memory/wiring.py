@@ -1,0 +1,20 @@
+"""Providing memories: recalled before each task, and added to after it."""
+
+from agentevolver.agent import BriefingOrder, Runner
+from agentevolver.config import Config
+from agentevolver.event import Log
+from agentevolver.model import Models
+from agentevolver.runtime import Services
+from agentevolver.session import Tasks
+
+from .server import Memories, memory_manager
+
+MANAGERS = [memory_manager]
+
+
+async def wire(
+    services: Services, log: Log, config: Config, models: Models, runner: Runner, tasks: Tasks
+) -> None:
+    memories = services.provide(Memories(log, config, models))
+    runner.add_briefing(memories.briefing, BriefingOrder.MEMORY)
+    tasks.after(lambda ctx, _: memories.extract(ctx))

@@ -1,0 +1,1 @@
+"""Looking after a home - the commands doctor and backup."""

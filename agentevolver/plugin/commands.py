@@ -1,0 +1,56 @@
+"""Listing plugins, and switching them on and off."""
+
+import asyncio
+from dataclasses import dataclass
+from functools import cached_property
+
+from agentevolver.capability import Conflict
+from agentevolver.protocol import Call, Commands, Id, Params, command
+from agentevolver.settings import ConfigVersions
+
+from .results import PluginList
+from .server import Plugins
+from .types import PluginStatus
+
+
+class PluginParams(Params):
+    name: Id
+
+
+@dataclass
+class PluginCommands(Commands):
+    plugins: Plugins
+    versions: ConfigVersions
+
+    @command(role="operator")
+    async def _command_plugin_list(self, params: Params, call: Call) -> PluginList:
+        """List the installed plugins, each broken one with the reason."""
+        return PluginList(plugins=self.plugins.list())
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_plugin_enable(self, params: PluginParams, call: Call) -> PluginStatus:
+        """Switch a plugin on, one that was just installed included. If it is broken, `state` is `failed`."""
+        await self.plugins.refresh(retry=params.name)
+        return await self._switch(params.name, call, on=True)
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_plugin_disable(self, params: PluginParams, call: Call) -> PluginStatus:
+        """Remove all that a plugin added, now and after a restart. Calls under way finish."""
+        return await self._switch(params.name, call, on=False)
+
+    @cached_property
+    def _switching(self) -> asyncio.Lock:
+        return asyncio.Lock()
+
+    async def _switch(self, name: str, call: Call, *, on: bool) -> PluginStatus:
+        plugins = self.plugins
+        plugins.get(name)
+        async with self._switching:
+            before = plugins.disabled
+            wanted = before - {name} if on else before | {name}
+            if wanted != before:
+                await self.versions.set("plugins.disabled", sorted(wanted), call.user.name)
+            if (name in plugins.disabled) == on:
+                raise Conflict("A flag or variable sets plugins.disabled, and wins over config.toml.")
+            await plugins.apply_settings()
+        return plugins.get(name)

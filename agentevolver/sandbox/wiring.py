@@ -1,0 +1,22 @@
+"""Choosing the sandbox's level, which `hello` reports."""
+
+from pathlib import Path
+
+from agentevolver.config import Config
+from agentevolver.runtime import Facts, Services
+from agentevolver.workspace import WritableFolders, protect
+
+from .server import Sandbox
+from .settings import ShellSettings
+
+
+async def wire_home(config: Config) -> None:
+    if config.env_file.parent != config.home:
+        protect(config.env_file)  # It can widen the sandbox, and fill in an MCP server's command.
+    for folder in config.section(ShellSettings).writable:
+        WritableFolders(config.home).add(Path(folder).expanduser())
+
+
+async def wire(services: Services, config: Config, facts: Facts) -> None:
+    sandbox = await services.start(Sandbox(config.home, config.settings.sandbox))
+    facts["sandbox"] = sandbox.level

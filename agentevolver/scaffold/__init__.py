@@ -1,0 +1,1 @@
+"""Writing a working example of a component, a plugin or a module."""

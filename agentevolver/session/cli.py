@@ -1,0 +1,186 @@
+"""`agentevolver session`."""
+
+import sys
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from agentevolver.terminal import (
+    AsJson,
+    asynchronous,
+    connect,
+    print_json,
+    print_table,
+    printable,
+    remark,
+    request,
+    say,
+)
+
+app = typer.Typer(name="session", help="Find, fork, export and delete sessions.", no_args_is_help=True)
+
+MAX_PAGE = 100
+
+SessionId = Annotated[str, typer.Argument(metavar="SESSION", help="An id from `session list`.")]
+Limit = Annotated[int, typer.Option(min=1, help="How many to show at most.")]
+
+
+@app.command("list")
+@asynchronous
+async def list_(limit: Limit = 50, as_json: AsJson = False) -> None:
+    """List sessions, last used first."""
+    sessions = await _collect("session.list", "sessions", limit)
+    if as_json:
+        print_json({"sessions": sessions})
+    else:
+        rows = [
+            [
+                each["session_id"],
+                each["status"],
+                each["owner"],
+                each["updated_at"],
+                *_spent(each),
+                each["name"],
+            ]
+            for each in sessions
+        ]
+        headings = ["session", "status", "owner", "updated", "tokens", "cost", "name"]
+        print_table(headings, rows, "There are no sessions yet.")
+
+
+@app.command()
+@asynchronous
+async def search(
+    words: Annotated[list[str], typer.Argument(help="What one name, request or answer must hold.")],
+    limit: Limit = 50,
+    as_json: AsJson = False,
+) -> None:
+    """Find sessions by what was said in them."""
+    matches = await _collect("session.search", "matches", limit, query=" ".join(words))
+    if as_json:
+        print_json({"matches": matches})
+    else:
+        rows = [
+            [each["session"]["session_id"], each["seq_no"], each["session"]["name"], each["excerpt"]]
+            for each in matches
+        ]
+        print_table(["session", "event", "name", "excerpt"], rows, "Nothing matches.")
+
+
+@app.command()
+@asynchronous
+async def show(session_id: SessionId, as_json: AsJson = False) -> None:
+    """Describe a session and its latest tasks."""
+    async with connect() as client:
+        session = await client.call("session.get", session_id=session_id)
+        tasks = (await client.call("task.list", session_id=session_id))["tasks"]
+    if as_json:
+        print_json(session | {"tasks": tasks})
+        return
+    facts = {key: session[key] for key in ("name", "owner", "workspace", "mode", "status")}
+    facts["tokens"], facts["cost"] = _spent(session)
+    for key, value in facts.items():
+        say(f"{key:<10} {value}")
+    say()
+    rows = [[task["task_id"], task["seq_no"], task["status"], *_spent(task), task["title"]] for task in tasks]
+    print_table(["task", "event", "status", "tokens", "cost", "request"], rows[::-1], "It has no tasks yet.")
+
+
+@app.command()
+def rename(session_id: SessionId, name: Annotated[str, typer.Argument(help="The new name.")]) -> None:
+    """Give a session a new name."""
+    request("session.rename", session_id=session_id, name=name)
+
+
+@app.command()
+def fork(
+    session_id: SessionId,
+    at: Annotated[
+        int | None, typer.Option(min=1, metavar="EVENT", help="The last event to keep. Default: all.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="Default: the original's.")] = None,
+    files: Annotated[bool, typer.Option(help="Copy the session's own workspace, as it is now.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Start a session with another's history, and print its id."""
+    result = request("session.fork", session_id=session_id, seq_no=at, name=name, copy_files=files)
+    if as_json:
+        print_json(result)
+    else:
+        say(result["session_id"])
+
+
+@app.command()
+@asynchronous
+async def export(
+    session_id: SessionId,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", dir_okay=False, help="Default: standard output.")
+    ] = None,
+) -> None:
+    """Write a session's events as JSON Lines."""
+    from agentevolver.capability import Unavailable
+
+    async with aclosing(_pages("session.export", session_id=session_id)) as pieces:
+        if output is None:
+            async for piece in pieces:
+                _print_piece(piece["text"])
+            return
+        # A failed export must not cost the file that it would have replaced.
+        draft = output.with_name(f".{output.name}.part")
+        try:
+            with draft.open("wb") as file:
+                async for piece in pieces:
+                    file.write(piece["text"].encode())
+            draft.replace(output)
+        except OSError as error:
+            raise Unavailable(f"Cannot write {output}: {error.strerror}.") from None
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@app.command()
+def delete(
+    session_id: SessionId, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False
+) -> None:
+    """Erase a session for good, with its workspace unless that is a folder which you named."""
+    if not yes:
+        session = request("session.get", session_id=session_id)
+        fate = "goes with it" if session["owns_workspace"] else "stays"
+        remark(f"{session['name'] or session_id}: its workspace, {session['workspace']}, {fate}.")
+        typer.confirm("Delete it for good?", abort=True, err=True)
+    request("session.delete", session_id=session_id)
+    say(f"Deleted {session_id}.")
+
+
+async def _pages(method: str, **params: Any) -> AsyncGenerator[dict[str, Any], None]:
+    async with connect() as client:
+        yield (page := await client.call(method, params))
+        while page["next_cursor"]:
+            yield (page := await client.call(method, params, cursor=page["next_cursor"]))
+
+
+async def _collect(method: str, field: str, limit: int, **params: Any) -> list[dict[str, Any]]:
+    found: list[dict[str, Any]] = []
+    async with aclosing(_pages(method, limit=min(limit, MAX_PAGE), **params)) as pages:
+        async for page in pages:
+            found += page[field]
+            if len(found) >= limit:
+                break
+    return found[:limit]
+
+
+def _spent(item: dict[str, Any]) -> tuple[str, str]:
+    usage = item["usage"]
+    cost = "-" if usage["cost_usd"] is None else f"${usage['cost_usd']:.4f}"
+    return f"{usage['input_tokens'] + usage['output_tokens']:,}", cost
+
+
+def _print_piece(text: str) -> None:
+    if sys.stdout.isatty():
+        sys.stdout.write(printable(text))
+    else:
+        sys.stdout.buffer.write(text.encode())

@@ -1,0 +1,1 @@
+"""The commands for sessions, their tasks, their events and their files."""

@@ -1,0 +1,138 @@
+"""Giving agents work, stopping it, and seeing what it costs."""
+
+import base64
+import re
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from agentevolver.agent import DEFAULT_AGENT, Agents, TaskSubmitted
+from agentevolver.event import timestamp
+from agentevolver.model import Image, Usage
+from agentevolver.protocol import Call, Commands, Id, Params, command
+from agentevolver.store import now_ms
+
+from ..results import Cancelled, Submitted, TaskInfo, TaskPage, UsageOverTime, UsagePeriod
+from ..server import Sessions
+from ..tasks import Tasks
+from .sessions import PageParams
+
+MAX_IMAGES = 20
+_INTERVALS_MS = {"hour": 3_600_000, "day": 86_400_000}
+_SIGNATURES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"RIFF....WEBP",
+}
+
+
+def _readable(image: Image) -> Image:
+    """Refuse here what a provider would, since in the history it would fail every later request too."""
+    try:
+        data = base64.b64decode("".join(image.data.split()), validate=True)
+    except ValueError:
+        raise ValueError("data must be base64, without a data: prefix") from None
+    for media_type, signature in _SIGNATURES.items():
+        if re.match(signature, data, re.DOTALL):
+            # Browsers and chat apps go by the file's name, which is often wrong.
+            return Image(media_type=media_type, data=base64.b64encode(data).decode())
+    raise ValueError("this is not a PNG, JPEG, GIF or WebP image. Upload other files to the workspace")
+
+
+class SubmitParams(Params):
+    session_id: Id
+    content: str = Field(pattern=r"\S")
+    agent: Id | None = None
+    model: Id | None = None
+    """`provider:model`, for this task."""
+    images: tuple[Annotated[Image, AfterValidator(_readable)], ...] = Field((), max_length=MAX_IMAGES)
+    """PNG, JPEG, GIF or WebP."""
+    steer: bool = False
+    """If a task is running, hand it this message for its next step instead of queueing a new task."""
+    sender: Id | None = None
+    """Who spoke, where several people share the session. It is shown to the model, and grants nothing."""
+    attended: bool = True
+    """False if nobody will answer: approvals and questions then expire at once."""
+
+
+class TaskParams(Params):
+    task_id: Id
+
+
+class ListTasksParams(PageParams):
+    session_id: Id | None = None
+    finished: bool | None = None
+    """False lists the queued and running ones, and true the rest. By default, all."""
+
+
+class TaskUsageParams(Params):
+    interval: Literal["hour", "day"] = "day"
+    count: int = Field(30, ge=1, le=1000)
+    """How many periods, the present one included."""
+    utc_offset_minutes: int = Field(0, ge=-14 * 60, le=14 * 60, multiple_of=15)
+    """Where days begin. East of Greenwich is positive."""
+
+
+@dataclass
+class TaskCommands(Commands):
+    agents: Agents
+    sessions: Sessions
+    tasks: Tasks
+
+    @command(role="user", changes=True, repeatable=True, spends=True)
+    async def _command_task_submit(self, params: SubmitParams, call: Call) -> Submitted:
+        """Queue a task behind the session's others. Subscribe to the session to follow it."""
+        session = await self.sessions.get(params.session_id, call.user)
+        agent = params.agent or DEFAULT_AGENT
+        await self.agents.get(agent, await self.sessions.context(session.id))
+        request = TaskSubmitted(
+            content=params.content,
+            images=params.images,
+            sender=params.sender,
+            agent=agent,
+            model=params.model,
+        )
+        task_id = await self.tasks.submit(
+            session, request, by=call.user, steer=params.steer, attended=params.attended, key=call.key
+        )
+        return Submitted(task_id=task_id)
+
+    @command(role="user", changes=True, repeatable=True)
+    async def _command_task_cancel(self, params: TaskParams, call: Call) -> Cancelled:
+        """Stop a queued or running task. The response comes once it has stopped."""
+        task = await self.tasks.get(params.task_id, call.user)
+        return Cancelled(cancelled=await self.tasks.cancel(task))
+
+    @command(role="user")
+    async def _command_task_get(self, params: TaskParams, call: Call) -> TaskInfo:
+        """Describe one task."""
+        return TaskInfo.of(await self.sessions.overview.task(call.user, params.task_id))
+
+    @command(role="user")
+    async def _command_task_list(self, params: ListTasksParams, call: Call) -> TaskPage:
+        """List your tasks across sessions, last submitted first. An operator sees everyone's."""
+        if params.session_id is not None:
+            await self.sessions.get(params.session_id, call.user)
+        found = await self.sessions.overview.tasks(
+            call.user,
+            session_id=params.session_id,
+            finished=params.finished,
+            before=params.before,
+            limit=params.limit + 1,
+        )
+        page, cursor = params.split(found, lambda each: (each.task.created_ms, each.task.id))
+        return TaskPage(tasks=[TaskInfo.of(each) for each in page], next_cursor=cursor)
+
+    @command(role="user")
+    async def _command_task_usage(self, params: TaskUsageParams, call: Call) -> UsageOverTime:
+        """Give your tokens and cost over time, deleted sessions included. An operator gets everyone's."""
+        interval_ms, offset_ms = _INTERVALS_MS[params.interval], params.utc_offset_minutes * 60_000
+        since_ms = ((now_ms() + offset_ms) // interval_ms - params.count + 1) * interval_ms - offset_ms
+        owner = None if call.user.is_operator else call.user.name
+        periods = [
+            UsagePeriod(start=timestamp(each.start_ms), tasks=each.tasks, usage=each.usage)
+            for each in await self.sessions.overview.spent(owner, since_ms, interval_ms)
+        ]
+        return UsageOverTime(periods=periods, total=sum((each.usage for each in periods), Usage()))

@@ -1,0 +1,100 @@
+"""Which session a command works in, and reading its events whole."""
+
+import os
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+from agentevolver.capability import InvalidRequest, NotFound
+from agentevolver.client import Client, Subscription
+from agentevolver.protocol import Envelope
+from agentevolver.terminal import SOURCE, listed, remark, target
+from agentevolver.workspace import holds_user_home
+
+END_OF_STREAM = 2**53 - 1
+ENDINGS = ("task.completed", "task.failed", "task.cancelled")
+
+SessionJson = dict[str, Any]
+
+
+def choose_folder(workspace: Path | None, *, fresh: bool = False, quiet: bool = False) -> str | None:
+    """Return the folder to work on, or None for a fresh one. `quiet` is for one that opens no session."""
+    if fresh and workspace:
+        raise InvalidRequest("Give --fresh or --workspace, not both.")
+    if target.url:  # This machine's folders mean nothing there.
+        return str(workspace) if workspace else None
+    if fresh:
+        return None
+    folder = (workspace or Path()).expanduser().resolve()
+    if workspace is None and holds_user_home(folder):
+        if not quiet:
+            remark("A new session gets a fresh workspace, since this folder is or holds your home folder.")
+            remark("To work here all the same, add: -w .")
+        return None
+    return str(folder)
+
+
+async def choose_model(client: Client, given: str | None) -> str | None:
+    """Return the model to name. This shell's variable counts even if another started the gateway."""
+    wanted = None if target.url else os.environ.get("AGENTEVOLVER_MODEL")
+    if given or not wanted:
+        return given
+    return None if wanted == (await client.call("model.providers"))["model"] else wanted
+
+
+async def open_session(
+    client: Client,
+    folder: str | None,
+    resume: str | None = None,
+    latest: bool = False,
+    mode: str | None = None,
+) -> SessionJson:
+    """Return the session that the options name, or else a new one, in `mode` if that is given."""
+    session = await _named_session(client, folder, resume, latest)
+    if mode not in (None, session["mode"]):
+        await client.call("session.mode.set", session_id=session["session_id"], mode=mode)
+    return session | {"mode": mode or session["mode"]}
+
+
+async def _named_session(client: Client, folder: str | None, resume: str | None, latest: bool) -> SessionJson:
+    if resume:
+        return await find_session(client, resume)
+    if not latest:
+        return await client.call("session.create", workspace=folder, source=SOURCE)
+    async for session in listed(client, "session.list", "sessions", source=SOURCE):
+        # One with no name has had no request: a chat that was opened and left.
+        here = session["workspace"] == folder if folder else target.url or session["owns_workspace"]
+        if session["name"] and here:
+            return session
+    raise NotFound(f"There is no session to continue{f' in {folder}' if folder else ''}.")
+
+
+async def find_session(client: Client, given: str) -> SessionJson:
+    """Return the session with this id, or the only one whose id starts so."""
+    try:
+        return await client.call("session.get", session_id=given)
+    except NotFound:
+        sessions = listed(client, "session.list", "sessions")
+        found = [session async for session in sessions if session["session_id"].startswith(given)]
+        if not found:
+            raise
+    if len(found) > 1:
+        raise InvalidRequest(f"{len(found)} sessions start with {given}. Give more of the id.")
+    return found[0]
+
+
+async def recent_cursor(client: Client, session_id: str | None, events: int = 0) -> int:
+    """Return the cursor that lies this many events, not counting deltas, before the stream's end."""
+    page = await client.call(
+        "session.events", session_id=session_id, before_seq=END_OF_STREAM, limit=events + 1, deltas=False
+    )
+    found = page["events"]
+    return int(found[0]["seq_no"]) if found and (page["has_more"] or len(found) > events) else 0
+
+
+async def whole_events(client: Client, stream: Subscription) -> AsyncIterator[Envelope]:
+    """Yield a stream's events, with the whole payload in place of any preview."""
+    async for event in stream:
+        if event.truncated:
+            event = event.model_copy(update={"payload": await client.payload(event), "truncated": False})
+        yield event

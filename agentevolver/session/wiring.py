@@ -1,0 +1,47 @@
+"""Providing sessions and tasks, and taking up the tasks that wait."""
+
+from pathlib import Path
+
+from agentevolver.agent import Runner
+from agentevolver.approval import Approvals
+from agentevolver.capability import Contexts
+from agentevolver.config import Config
+from agentevolver.event import Log
+from agentevolver.gateway import Hosting, Limits
+from agentevolver.runtime import Services
+from agentevolver.sandbox import Sandbox
+from agentevolver.store import Store
+from agentevolver.workspace import WritableFolders
+
+from .contexts import SessionContexts
+from .deletion import Deletions
+from .queries import chosen_workspaces
+from .queue import EmbeddedQueue
+from .server import Sessions
+from .tasks import Tasks
+from .worker import Worker
+
+
+async def wire_home(store: Store, config: Config) -> None:
+    """A home may be older than its record of where agents have written."""
+    for folder in await store.read(chosen_workspaces):
+        WritableFolders(config.home).add(Path(folder))
+
+
+async def wire(
+    services: Services, log: Log, config: Config, sandbox: Sandbox, runner: Runner, approvals: Approvals
+) -> None:
+    sessions = services.provide(Sessions(log, config, approvals.modes, services))
+    sessions.holders.append(sandbox)
+    services.provide(SessionContexts(sessions, log, sandbox, services), also_as=Contexts)
+    worker = services.provide(Worker(log, runner, approvals, sessions.context))
+    tasks = services.start_last(Tasks(log, worker, EmbeddedQueue(worker, log.store, config), config))
+    services.start_last(Deletions(log, sessions, tasks, sandbox))
+
+
+async def wire_gateway(limits: Limits, tasks: Tasks) -> None:
+    limits.spent_today = tasks.spent_today
+
+
+async def wire_server(hosting: Hosting, tasks: Tasks) -> None:
+    hosting.work.append(tasks)

@@ -1,0 +1,10 @@
+"""Changing a running server's settings and secrets, with a history to roll back."""
+
+from typing import TYPE_CHECKING
+
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .server import ConfigVersions as ConfigVersions
+else:
+    __getattr__ = lazy_exports(__name__)

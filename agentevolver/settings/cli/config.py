@@ -1,0 +1,107 @@
+"""`agentevolver config`."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from agentevolver.terminal import AsJson, print_json, print_table, remark, request, say
+
+app = typer.Typer(name="config", help="Read and change settings.", no_args_is_help=True)
+
+Key = Annotated[str, typer.Argument(help="Dotted, as in limits.tasks_per_hour.")]
+
+
+@app.command()
+def show(as_json: AsJson = False) -> None:
+    """List every setting, with where its value came from."""
+    result = request("config.show")
+    if as_json:
+        print_json(result)
+        return
+    rows = [
+        (each["key"], each["source"] + " (restart_required)" * each["restart_required"], _text(each["value"]))
+        for each in result["settings"]
+    ]
+    print_table(["key", "source", "value"], rows)
+    for table in result["unknown_tables"]:
+        remark(f"Nothing reads the table [{table}] in {result['path']}.")
+    if result["problem"]:
+        remark(f"These are the last good settings. {result['problem']}")
+
+
+@app.command()
+def get(key: Key, as_json: AsJson = False) -> None:
+    """Print one setting's value."""
+    setting = request("config.get", key=key)
+    if as_json:
+        print_json(setting)
+    else:
+        say(_text(setting["value"]))
+
+
+@app.command("set", context_settings={"ignore_unknown_options": True})
+def set_(
+    key: Key,
+    value: Annotated[str, typer.Argument(help='Text, or JSON such as 5, true or ["a", "b"].')],
+    as_json: AsJson = False,
+) -> None:
+    """Write a setting to config.toml."""
+    _report(request("config.set", key=key, value=_parsed(value)), as_json)
+
+
+@app.command()
+def unset(key: Key, as_json: AsJson = False) -> None:
+    """Remove a setting from config.toml."""
+    _report(request("config.set", key=key, value=None), as_json)
+
+
+@app.command()
+def history(
+    version: Annotated[int | None, typer.Argument(min=1, help="Print the file as it was then.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the latest states of config.toml."""
+    page = {"limit": 100} if version is None else {"limit": 1, "before_version": version + 1}
+    result = request("config.history", **page)
+    snapshots = result["snapshots"]
+    if version is not None and [each["version"] for each in snapshots] != [version]:
+        raise typer.BadParameter(f"There is no version {version} of the configuration.")
+    if as_json:
+        print_json(result)
+    elif version is not None:
+        say(snapshots[0]["content"].rstrip("\n"))
+    else:
+        rows = [(each["version"], each["created_at"], each["author"], each["reason"]) for each in snapshots]
+        print_table(["version", "time", "author", "change"], rows)
+
+
+@app.command()
+def rollback(
+    version: Annotated[int, typer.Argument(min=1, help="As `config history` lists it.")],
+    as_json: AsJson = False,
+) -> None:
+    """Restore an earlier config.toml. This too can be rolled back."""
+    _report(request("config.rollback", version=version), as_json)
+
+
+def _report(change: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(change)
+        return
+    say(f"Saved as version {change['version']}.")
+    if change["restart_required"]:
+        remark(f"Restart the server to apply {', '.join(change['restart_required'])}.")
+    for key in change["overridden"]:
+        remark(f"A flag or variable overrides {key}, so the file's value is not in force.")
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _parsed(text: str) -> object:
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text

@@ -1,0 +1,1 @@
+"""The commands for settings, secrets and the default model."""

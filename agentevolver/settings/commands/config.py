@@ -1,0 +1,107 @@
+"""Reading, changing and rolling back settings."""
+
+from dataclasses import dataclass
+
+from pydantic import Field, JsonValue
+
+from agentevolver.capability import NotFound
+from agentevolver.config import Config, Setting, hide_passwords, split_key
+from agentevolver.event import timestamp
+from agentevolver.model import check_model_setting
+from agentevolver.protocol import MAX_INTEGER, Call, Commands, Id, Params, command
+
+from ..server import ConfigVersions, writing_files
+from ..types import ConfigChange, ConfigHistory, ConfigSnapshot, Configuration
+
+MAX_PAGE_CHARS = 200_000
+
+
+class ConfigGetParams(Params):
+    key: Id
+    """Dotted, as in `limits.tasks_per_hour`. A part that has a dot of its own goes in double quotes."""
+
+
+class ConfigSetParams(ConfigGetParams):
+    value: JsonValue
+    """Null removes the key from the file."""
+
+
+class ConfigHistoryParams(Params):
+    before_version: int = Field(MAX_INTEGER, ge=1)
+    limit: int = Field(20, ge=1, le=100)
+
+
+class ConfigRollbackParams(Params):
+    version: int = Field(ge=1)
+
+
+@dataclass
+class ConfigCommands(Commands):
+    config: Config
+    versions: ConfigVersions
+
+    @command(role="operator")
+    async def _command_config_show(self, params: Params, call: Call) -> Configuration:
+        """List every setting in force, with where it came from. Secrets are hidden."""
+        config = self.config
+        config.reload()
+        return Configuration(
+            path=str(config.path),
+            settings=config.describe(),
+            problem=config.problem,
+            unknown_tables=config.unknown_tables(),
+        )
+
+    @command(role="operator")
+    async def _command_config_get(self, params: ConfigGetParams, call: Call) -> Setting:
+        """Read one setting."""
+        self.config.reload()
+        for setting in self.config.describe():
+            if setting.key == params.key:
+                return setting
+            if params.key.startswith(f"{setting.key}."):  # A part of a table, as `config.set` takes.
+                value = setting.value
+                for part in split_key(params.key.removeprefix(f"{setting.key}.")):
+                    value = value.get(part) if isinstance(value, dict) else None
+                if value is not None:
+                    return setting.model_copy(update={"key": params.key, "value": value, "json_schema": {}})
+        raise NotFound(f"There is no setting {params.key!r}. `agentevolver config show` lists them.")
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_config_set(self, params: ConfigSetParams, call: Call) -> ConfigChange:
+        """Write one key to `config.toml`, keeping its comments, and append a snapshot."""
+        check_model_setting(split_key(params.key), params.value)
+        with writing_files():
+            version = await self.versions.set(params.key, params.value, call.user.name)
+        return self._change(version, params.key)
+
+    @command(role="operator")
+    async def _command_config_history(self, params: ConfigHistoryParams, call: Call) -> ConfigHistory:
+        """List the states that `config.toml` has been in."""
+        rows = await self.versions.before(params.before_version, params.limit + 1)
+        snapshots: list[ConfigSnapshot] = []
+        for row in rows[: params.limit]:
+            if snapshots and sum(len(each.content) for each in snapshots) > MAX_PAGE_CHARS:
+                break
+            fields = {name: hide_passwords(row[name]) for name in ("version", "author", "reason", "content")}
+            snapshots.append(ConfigSnapshot(**fields, created_at=timestamp(row["created_ms"])))
+        return ConfigHistory(snapshots=snapshots, has_more=len(snapshots) < len(rows))
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_config_rollback(self, params: ConfigRollbackParams, call: Call) -> ConfigChange:
+        """Restore an earlier `config.toml`, as a new snapshot. Secrets stay as they are now."""
+        with writing_files():
+            version = await self.versions.roll_back(params.version, call.user.name)
+        return self._change(version, None)
+
+    def _change(self, version: int, key: str | None) -> ConfigChange:
+        settings = self.config.describe()
+        return ConfigChange(
+            version=version,
+            restart_required=[each.key for each in settings if each.restart_required],
+            overridden=[
+                each.key
+                for each in settings
+                if each.key == key and each.source not in ("config.toml", "default")
+            ],
+        )

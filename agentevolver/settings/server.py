@@ -1,0 +1,110 @@
+"""Changing `config.toml`, and remembering each state that it has been in."""
+
+import asyncio
+import errno
+import logging
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any
+
+from agentevolver.capability import NotFound, Unavailable
+from agentevolver.config import Config, assign, restore, without_secrets
+from agentevolver.store import Row, Store, Transaction, now_ms
+
+logger = logging.getLogger(__name__)
+
+BY_HAND = "file"
+"""The author of an edit that was made to the file itself."""
+
+
+class ConfigVersions:
+    """Every write appends a snapshot, a rollback included. No snapshot holds a secret."""
+
+    def __init__(self, store: Store, config: Config) -> None:
+        self._store = store
+        self._config = config
+        self._turn = asyncio.Lock()
+        self._noting: set[asyncio.Task[None]] = set()
+        self._stop_listening: Callable[[], None] | None = None
+
+    async def start(self) -> None:
+        self._stop_listening = self._config.on_change(self._on_change)
+        await self._note_edit()
+
+    async def close(self) -> None:
+        if self._stop_listening:
+            self._stop_listening()
+            self._stop_listening = None
+        await asyncio.gather(*self._noting)
+
+    async def set(self, key: str, value: Any, author: str) -> int:
+        """Set a key, or remove it if `value` is None, and return the new snapshot's version."""
+        reason = f"{'unset' if value is None else 'set'} {key}"
+        return await self._write(lambda: assign(self._config, key, value), author, reason)
+
+    async def roll_back(self, version: int, author: str) -> int:
+        row = await self._store.one("SELECT content FROM config_snapshots WHERE version = ?", (version,))
+        if row is None:
+            raise NotFound(f"There is no version {version} of the configuration.")
+        return await self._write(lambda: restore(self._config, row["content"]), author, f"restore {version}")
+
+    async def before(self, version: int, limit: int) -> list[Row]:
+        """Return the snapshots older than `version`, newest first."""
+        return await self._store.all(
+            "SELECT * FROM config_snapshots WHERE version < ? ORDER BY version DESC LIMIT ?", (version, limit)
+        )
+
+    async def _write(self, edit: Callable[[], str], author: str, reason: str) -> int:
+        async with self._editing():
+            self._config.write(edit())
+            return await self._append(author, reason)
+
+    @asynccontextmanager
+    async def _editing(self) -> AsyncIterator[None]:
+        """Keep every other gateway from editing, and first note what has been done to the file by hand."""
+        async with self._turn, self._store.exclusive("config.toml"):
+            self._config.reload()
+            await self._append(BY_HAND, "edited")
+            yield
+
+    def _on_change(self) -> None:
+        task = asyncio.create_task(self._note_edit())
+        self._noting.add(task)
+        task.add_done_callback(self._noting.discard)
+
+    async def _note_edit(self) -> None:
+        try:
+            async with self._editing():
+                pass
+        except Unavailable as error:
+            logger.warning("An edit to config.toml is missing from its history. %s", error)
+
+    async def _append(self, author: str, reason: str) -> int:
+        content = without_secrets(self._config)
+
+        def append(tx: Transaction) -> int:
+            tx.lock("config_snapshots")
+            last = tx.one("SELECT version, content FROM config_snapshots ORDER BY version DESC LIMIT 1")
+            if last is not None and author == BY_HAND and last["content"] == content:
+                return int(last["version"])
+            version = 1 if last is None else int(last["version"]) + 1
+            tx.execute(
+                "INSERT INTO config_snapshots VALUES (?, ?, ?, ?, ?)",
+                (version, content, author, reason if last else "first start", now_ms()),
+            )
+            return version
+
+        return await self._store.write(append)
+
+
+@contextmanager
+def writing_files() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        reason = "the disk is full" if error.errno == errno.ENOSPC else error.strerror
+        raise Unavailable(f"Nothing was changed, because the home cannot be written: {reason}.") from None
+
+
+SECRETS_LOCK = "secrets.json"
+"""Held while editing it, since the file's own lock does not reach other machines."""

@@ -1,0 +1,83 @@
+"""`agentevolver skill`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from agentevolver.terminal import AsJson, asynchronous, connect, print_json, print_table, remark, request, say
+
+app = typer.Typer(name="skill", help="Install, list and remove skills.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(help="The skill's name.")]
+
+
+@app.command("list")
+@asynchronous
+async def list_(
+    session: Annotated[
+        str | None, typer.Option(help="Include this session's skills, instead of the current folder's.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the skills, and say why any folder cannot be used."""
+    from agentevolver.session import choose_folder
+
+    async with connect() as client:
+        place = {"session_id": session} if session else {"workspace": choose_folder(None, quiet=True)}
+        page = await client.call("skill.list", place)
+        skills, problems = page["skills"], page["problems"]
+        while cursor := page["next_cursor"]:
+            page = await client.call("skill.list", place | {"cursor": cursor})
+            skills += page["skills"]
+    if as_json:
+        print_json({"skills": skills, "problems": problems})
+        return
+    columns = ["name", "source", "description"]
+    print_table(columns, [[skill[column] for column in columns] for skill in skills])
+    for skill in skills:
+        for warning in skill["warnings"]:
+            remark(f"warning: {skill['name']}: {warning}")
+    _remark_on(problems)
+
+
+@app.command()
+def show(name: Name, as_json: AsJson = False) -> None:
+    """Print a skill's instructions."""
+    from agentevolver.session import choose_folder
+
+    skill = request("skill.get", name=name, workspace=choose_folder(None, quiet=True))
+    if as_json:
+        print_json(skill)
+    else:
+        say(skill["body"])
+
+
+@app.command()
+def install(
+    source: Annotated[str, typer.Argument(help="A folder or a git URL, with one skill or many.")],
+    names: Annotated[list[str] | None, typer.Argument(help="The skills to take. Default: all.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite skills of the same names.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Copy skills into the home."""
+    if "://" not in source and not source.startswith("git@"):
+        source = str(Path(source).expanduser().resolve())
+    result = request("skill.install", source=source, names=names or [], replace=replace)
+    if as_json:
+        print_json(result)
+    else:
+        say(f"Installed: {', '.join(result['installed']) or 'nothing'}.")
+        _remark_on(result["problems"])
+
+
+@app.command()
+def remove(name: Name) -> None:
+    """Delete an installed skill."""
+    request("skill.remove", name=name)
+    say(f"Removed {name}.")
+
+
+def _remark_on(problems: list[dict[str, Any]]) -> None:
+    for problem in problems:
+        remark(f"passed over {problem['path']}: {problem['reason']}")

@@ -1,0 +1,16 @@
+"""Providing skills, and listing them in the prompt."""
+
+from agentevolver.agent import BriefingOrder, Runner
+from agentevolver.config import Config
+from agentevolver.runtime import Catalogues, Services
+from agentevolver.sandbox import Sandbox
+
+from .server import Skills
+
+
+async def wire(
+    services: Services, config: Config, catalogues: Catalogues, sandbox: Sandbox, runner: Runner
+) -> None:
+    skills = services.provide(Skills(config, sandbox))
+    catalogues.append(skills.catalogue)
+    runner.add_briefing(skills.briefing, BriefingOrder.SKILLS)

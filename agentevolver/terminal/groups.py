@@ -1,0 +1,34 @@
+"""Finding each module's commands."""
+
+from collections.abc import Iterator
+
+import typer
+from typer.main import get_command_name
+
+from agentevolver.discovery import ModuleError, find_modules, import_parts
+
+
+def command_owners() -> dict[str, typer.Typer]:
+    """Return, for each word that may follow `agentevolver`, the `app` of the `cli.py` that defines it."""
+    owners: dict[str, typer.Typer] = {}
+    modules: dict[str, str] = {}
+    for module, cli in import_parts("cli", find_modules()):
+        app = getattr(cli, "app", None)
+        if not isinstance(app, typer.Typer):
+            raise ModuleError(f"{module.name}/cli.py must define `app`, a typer.Typer.")
+        for word in _words(app):
+            if word in owners:
+                raise ModuleError(f"Both {modules[word]} and {module.name} define `agentevolver {word}`.")
+            owners[word], modules[word] = app, module.name
+    return owners
+
+
+def _words(app: typer.Typer) -> Iterator[str]:
+    """A named app is a group, as in `agentevolver token list`. An unnamed one's commands stand alone."""
+    if isinstance(app.info.name, str):
+        yield app.info.name
+        return
+    for command in app.registered_commands:
+        yield command.name or get_command_name(getattr(command.callback, "__name__", ""))
+    for group in app.registered_groups:
+        yield from _words(group.typer_instance) if group.typer_instance else ()
