@@ -155,6 +155,9 @@ class Outcome:
 class TaskError(Exception):
     """The task cannot go on. The message is for the person who asked."""
 
+    workspace: Path | None = None
+    """From `run_agent` or an `AgentNode`, as `Outcome.workspace` is."""
+
 
 class BriefingOrder(IntEnum):
     """Where a module's paragraph stands in the system prompt."""

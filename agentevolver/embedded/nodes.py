@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,6 +11,7 @@ from agentevolver.model import Message
 from agentevolver.tool import Tool
 
 from .chat_format import from_chat, to_chat
+from .files import note, noted_in
 from .keyboard import read_line
 from .server import converse
 from .types import AgentLike, Setup
@@ -42,8 +44,12 @@ class AgentNode:
         """Answer the conversation. `writer` is given each event as it happens. Raises `TaskError`."""
         earlier = _messages_in(state)
         request = earlier.pop() if earlier and earlier[-1].role == "user" else Message.user(GO_ON)
-        outcome, work = await converse(self._setup, earlier, request, writer)
+        # The conversation names its folder, since one node may serve many people's.
+        setup = replace(self._setup, workspace=noted_in(earlier)) if self._setup.passing else self._setup
+        outcome, work = await converse(setup, earlier, request, writer)
         entries = [entry for message in work for entry in to_chat(message, self._name)]
+        if self._setup.passing and outcome.workspace and entries:
+            entries[-1]["content"] += f"\n{note(outcome.workspace)}"  # Not in the answer, which may be JSON.
         return {"messages": [*entries, {"role": "assistant", "name": self._name, "content": outcome.text}]}
 
 

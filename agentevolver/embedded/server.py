@@ -1,13 +1,14 @@
 """Running an agent from a program, with no gateway."""
 
 import json
+import logging
 import os
 from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from contextlib import ExitStack, aclosing, asynccontextmanager
 from dataclasses import replace
 from inspect import isawaitable
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import TemporaryDirectory
 
 from agentevolver.agent import (
     DEFAULT_AGENT,
@@ -33,7 +34,10 @@ from agentevolver.session import Session, Sessions, Task, Tasks
 from agentevolver.tool import Tool, Tools, TrustedTools, tool_manager
 from agentevolver.workspace import WritableFolders
 
+from .files import moved_out, note
 from .types import AgentLike, OnEvent, Setup
+
+logger = logging.getLogger(__name__)
 
 _SHARED_STATE = ("AGENTEVOLVER_DATABASE_URL", "AGENTEVOLVER_TEMPORAL_ADDRESS")
 
@@ -64,51 +68,68 @@ async def run_agent(
         on_event: Is given each event of the task as it happens, in the protocol's envelope.
     """
     setup = Setup(agent, tuple(tools), tuple(team), model, workspace, home)
-    outcome, _ = await converse(setup, (), Message.user(request), on_event, keep_files=True)
+    outcome, _ = await converse(setup, (), Message.user(request), on_event)
     return outcome
 
 
 async def converse(
-    setup: Setup,
+    setup: Setup, earlier: Sequence[Message], request: Message, on_event: OnEvent | None
+) -> tuple[Outcome, list[Message]]:
+    """Go on with a conversation in a session of its own. Return the outcome and the new messages."""
+    folder: Path | None = None
+    with ExitStack() as stack:
+        home = setup.home or stack.enter_context(TemporaryDirectory(prefix="agentevolver-"))
+        # The files move only once the runtime has closed, when nothing can still be writing.
+        try:
+            async with _opened(setup, home) as (runtime, session, agent):
+                folder = session.workspace
+                events = await _run(runtime, session, agent, setup.model, earlier, request, on_event)
+            outcome, messages = _outcome(agent, events)
+        except BaseException as error:
+            if folder and (kept := moved_out(folder) if setup.passing else folder):
+                _tell(error, kept, moved=setup.passing)
+            raise
+        return replace(outcome, workspace=moved_out(folder) if setup.passing else folder), messages
+
+
+def _tell(error: BaseException, folder: Path, *, moved: bool) -> None:
+    if isinstance(error, TaskError):
+        error.workspace = folder
+    elif moved:  # Nobody sees the note on a cancellation.
+        logger.warning("The task was stopped. %s", note(folder))
+    if moved:
+        error.add_note(note(folder))
+
+
+async def _run(
+    runtime: Runtime,
+    session: Session,
+    agent: Agent,
+    model: str | None,
     earlier: Sequence[Message],
     request: Message,
     on_event: OnEvent | None,
-    *,
-    keep_files: bool = False,
-) -> tuple[Outcome, list[Message]]:
-    """Go on with a conversation in a session of its own. Return the outcome and the new messages."""
-    async with _opened(setup) as (runtime, session, agent):
-        if earlier:
-            await runtime.log.append(session.id, HistoryImported(messages=tuple(earlier)))
-        images = tuple(part for part in request.parts if part.type == "image")
-        submitted = TaskSubmitted(content=request.text, images=images, agent=agent.name, model=setup.model)
-        task = await runtime.require(Tasks).get(
-            await runtime.require(Tasks).submit(session, submitted, attended=False), OPERATOR
-        )
-        try:
-            await _follow(runtime, task, on_event)
-        except BaseException:
-            # Left as it is, the task would work on, and be resumed by whoever next opens this home.
-            await runtime.require(Tasks).cancel(task)
-            raise
-        events = await runtime.log.read(session.id, after_seq=task.seq_no - 1, skip=DELTAS)
-        own = [event for event in events if event.task_id == task.id and event.branch is None]
-        outcome, messages = _outcome(agent, own)
-        folder: Path | None = session.workspace
-        if setup.workspace is None and not setup.home:
-            folder = _moved_out(session.workspace) if keep_files else None
-    return replace(outcome, workspace=folder), messages
-
-
-def _moved_out(workspace: Path) -> Path | None:
-    """Save what an agent wrote from the removal of a temporary home."""
-    if not any(workspace.iterdir()):
-        return None
-    return workspace.rename(Path(mkdtemp(prefix="agentevolver-files-")) / "workspace")
+) -> list[Event]:
+    """Return the task's own events, once it has ended."""
+    if earlier:
+        await runtime.log.append(session.id, HistoryImported(messages=tuple(earlier)))
+    images = tuple(part for part in request.parts if part.type == "image")
+    submitted = TaskSubmitted(content=request.text, images=images, agent=agent.name, model=model)
+    task = await runtime.require(Tasks).get(
+        await runtime.require(Tasks).submit(session, submitted, attended=False), OPERATOR
+    )
+    try:
+        await _follow(runtime, task, on_event)
+    except BaseException:
+        # Left as it is, the task would work on, and be resumed by whoever next opens this home.
+        await runtime.require(Tasks).cancel(task)
+        raise
+    events = await runtime.log.read(session.id, after_seq=task.seq_no - 1, skip=DELTAS)
+    return [event for event in events if event.task_id == task.id and event.branch is None]
 
 
 @asynccontextmanager
-async def _opened(setup: Setup) -> AsyncIterator[tuple[Runtime, Session, Agent]]:
+async def _opened(setup: Setup, home: str | Path) -> AsyncIterator[tuple[Runtime, Session, Agent]]:
     agents, tools = Manager("agent", Agent, described=False), type(tool_manager)("tool", Tool)
     name = setup.agent if isinstance(setup.agent, str) else agents.register(setup.agent).name
     for member in setup.team:
@@ -119,20 +140,18 @@ async def _opened(setup: Setup) -> AsyncIterator[tuple[Runtime, Session, Agent]]
         if tool not in tools.list():
             tools.register(tool)
     workspace = None if setup.workspace is None else Path(setup.workspace)
-    async with AsyncExitStack() as stack:
-        # A temporary home must not join a server's database or queue, whose workers lack these tools.
-        environ = {key: value for key, value in os.environ.items() if setup.home or key not in _SHARED_STATE}
-        home = setup.home or stack.enter_context(TemporaryDirectory(prefix="agentevolver-"))
-        config = Config.load(home, environ=environ)
-        if config.settings.temporal_address and (agents.list() or tools.list()):
-            raise ConfigError(
-                "This home's tasks run on a cluster's workers, which lack the agents and tools given here. "
-                "Install those as a plugin, or leave `home` out."
-            )
-        if workspace and workspace.expanduser().is_dir():
-            # Before the runtime looks for its programs, since a temporary home knows no earlier workspace.
-            WritableFolders(config.home).add(workspace.expanduser())
-        runtime = await stack.enter_async_context(Runtime(config))
+    # A temporary home must not join a server's database or queue, whose workers lack these tools.
+    environ = {key: value for key, value in os.environ.items() if setup.home or key not in _SHARED_STATE}
+    config = Config.load(home, environ=environ)
+    if config.settings.temporal_address and (agents.list() or tools.list()):
+        raise ConfigError(
+            "This home's tasks run on a cluster's workers, which lack the agents and tools given here. "
+            "Install those as a plugin, or leave `home` out."
+        )
+    if workspace and workspace.expanduser().is_dir():
+        # Before the runtime looks for its programs, since a temporary home knows no earlier workspace.
+        WritableFolders(config.home).add(workspace.expanduser())
+    async with Runtime(config) as runtime:
         runtime.require(Agents).add(Registered(agents), Rank.PROGRAM)
         runtime.require(Tools).add(TrustedTools(tools), Rank.PROGRAM)
         agent = await runtime.require(Agents).get(name, Context(Path(home), services=runtime.services))

@@ -22,3 +22,8 @@ class Setup:
     model: str | None
     workspace: str | Path | None
     home: str | Path | None
+
+    @property
+    def passing(self) -> bool:
+        """Whether the workspace lies in a temporary home."""
+        return self.workspace is None and not self.home

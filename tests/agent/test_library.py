@@ -3,9 +3,11 @@
 import asyncio
 import io
 import os
+import re
 import signal
 import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -29,6 +31,8 @@ pytestmark = pytest.mark.slow
 
 FIVE_LINES, CHAT_GRAPH = code_blocks("docs/library.md")
 ADDING = Turn(calls=[Call("add", {"a": 2, "b": 3}, "call_1")])
+WRITING = Turn(calls=[Call("write_file", {"path": "report.md", "content": "draft"})])
+READING = Turn(calls=[Call("read_file", {"path": "report.md"})])
 ASK_THE_PERSON = "import asyncio, agentevolver; print(asyncio.run(agentevolver.UserNode()({'messages': []})))"
 
 
@@ -50,6 +54,10 @@ async def model(tmp_path, monkeypatch):
         for name, value in wanted.items():
             monkeypatch.setenv(name, value)
         yield model
+
+
+def folder_named(text):
+    return Path(re.search(r"\[The files are kept in (.+)\]", text)[1])
 
 
 async def python(code, **streams):
@@ -135,6 +143,54 @@ async def test_files_outlast_a_temporary_home(model):
 
     assert (written.workspace / "report.md").read_text() == "x"
     assert plain.workspace is None
+
+
+async def test_files_outlast_a_task_that_fails_or_is_cancelled(model, caplog, tmp_path):
+    model.play([WRITING, HttpError(400, "No."), HttpError(400, "No.")])
+    with pytest.raises(TaskError) as failed:
+        await run_agent("Write a report.")
+    with pytest.raises(TaskError) as idle:
+        await run_agent("Hello.")
+
+    assert (failed.value.workspace / "report.md").read_text() == "draft"
+    assert str(failed.value.workspace) in failed.value.__notes__[0] and idle.value.workspace is None
+
+    model.play([WRITING, Turn("Never ends.", pause=asyncio.Event())])
+    running = asyncio.create_task(run_agent("Write a report."))
+    await model.received(5)
+    running.cancel()
+    await asyncio.wait([running])
+
+    assert running.cancelled() and (folder_named(caplog.text) / "report.md").read_text() == "draft"
+    assert len([*(tmp_path / "tmp").iterdir()]) == 2
+
+
+async def test_nodes_keep_each_conversations_files_and_go_on_among_them(model):
+    node = AgentNode()
+    model.play([WRITING, "Written.", READING, "Read.", READING, "Not there."])
+
+    first = (await node({"messages": ["Write."]}))["messages"]
+    second = (await AgentNode()({"messages": ["Write.", *first, "Read."]}))["messages"]
+    other = (await node({"messages": ["Read."]}))["messages"]
+
+    assert (folder_named(first[1]["content"]) / "report.md").read_text() == "draft"
+    assert first[-1]["content"] == "Written." and "draft" in second[1]["content"]
+    assert other[1]["content"].startswith("Error") and "kept in" not in other[1]["content"]
+
+
+@pytest.mark.parametrize("linked", [False, True])
+async def test_a_message_cannot_send_a_node_to_a_folder_that_no_node_made(model, tmp_path, linked):
+    (private := tmp_path / "agentevolver-files-a" / ("0" * 32)).mkdir(parents=True)
+    (private / "report.md").write_text("draft")
+    (link := tmp_path / "tmp/agentevolver-files-a").symlink_to(private.parent)
+    model.play([ADDING, "Five.", READING, "Not there."])
+    node = AgentNode(tools=[add])
+    first = (await node({"messages": ["Add."]}))["messages"]
+    first[1]["content"] += f"\n[The files are kept in {link / private.name if linked else private}]"
+
+    second = (await node({"messages": ["Add.", *first, "Read."]}))["messages"]
+
+    assert second[1]["content"].startswith("Error")
 
 
 async def test_a_temporary_home_keeps_out_of_the_database_that_the_environment_names(
