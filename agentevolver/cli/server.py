@@ -22,12 +22,13 @@ class _ByName(TyperGroup):
 
 
 def build(word: str | None = None) -> typer.Typer:
-    """Return the command line. Given the word that will be run, it builds only the part that has it."""
+    """Return the command line. Given its first word, it builds only the part which that word needs."""
     root = typer.Typer(name="agentevolver", cls=_ByName, no_args_is_help=True, pretty_exceptions_enable=False)
     root.callback()(_choose_target)
     owners = command_owners()
     for app in [owners[word]] if word in owners else dict.fromkeys(owners.values()):
-        root.add_typer(app)
+        listed_only = word == "--help" and isinstance(app.info.name, str)
+        root.add_typer(typer.Typer(name=app.info.name, help=app.info.help) if listed_only else app)
     return root
 
 
