@@ -47,7 +47,7 @@ async def close_branch(journal: Journal, reason: str, *, first_seq: int = 1) -> 
 
     def write(tx: Transaction) -> None:
         for branch, member in reversed(family.items()):
-            if branch and (ends := member.loose_ends(reason)):
+            if branch and (ends := member.closing_events(reason)):
                 journal.branching(branch).record(tx, *ends)
 
     await journal.log.store.write(write)

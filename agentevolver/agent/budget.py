@@ -40,7 +40,7 @@ class Budget:
         return None
 
 
-class Ledger:
+class TaskSpending:
     """The spending of all of one task's branches, against the budget that they share."""
 
     def __init__(self, budget: Budget) -> None:

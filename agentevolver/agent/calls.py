@@ -14,7 +14,7 @@ from .middleware import layers, through
 from .run import Run
 from .types import DELEGATE
 
-Lane = Literal["reading", "delegating", "alone"]
+CallGroup = Literal["reading", "delegating", "alone"]
 
 
 async def run_calls(run: Run, executor: Executor, calls: Sequence[ToolCall]) -> None:
@@ -30,12 +30,14 @@ async def run_calls(run: Run, executor: Executor, calls: Sequence[ToolCall]) -> 
     if len(calls) == 1:
         await run_call(calls[0])
         return
-    lanes = {call.id: await _lane(call, executor, ctx) for call in calls}
-    for lane, batch in groupby(calls, key=lambda call: lanes[call.id]):
-        await _together([*batch], run_call, 1 if lane == "alone" else run.settings.max_parallel_calls)
+    groups = {call.id: await _group_of(call, executor, ctx) for call in calls}
+    for group, batch in groupby(calls, key=lambda call: groups[call.id]):
+        await _run_concurrently(
+            [*batch], run_call, 1 if group == "alone" else run.settings.max_parallel_calls
+        )
 
 
-async def _lane(call: ToolCall, executor: Executor, ctx: Context) -> Lane:
+async def _group_of(call: ToolCall, executor: Executor, ctx: Context) -> CallGroup:
     # Sub-agents may write, so they run beside each other but not beside the caller's reads.
     if call.name == DELEGATE:
         return "delegating"
@@ -46,7 +48,7 @@ async def _lane(call: ToolCall, executor: Executor, ctx: Context) -> Lane:
         return "alone"
 
 
-async def _together(
+async def _run_concurrently(
     calls: list[ToolCall], run_call: Callable[[ToolCall], Awaitable[None]], width: int
 ) -> None:
     waiting = iter(calls)

@@ -9,7 +9,7 @@ from agentevolver.model import Image, Message, Request, Stop, Text, ToolCall, To
 from .conversation import BYTES_PER_TOKEN, tokens_in
 from .events import CompactionCompleted, CompactionStarted
 from .history import History
-from .replies import ask_model, persist
+from .replies import ask_model, with_retries
 from .run import Run
 from .types import TaskError
 
@@ -64,7 +64,9 @@ async def compact(run: Run) -> None:
         earlier = conversation.through(through_seq)
         room_chars = max(window, SMALLEST_WINDOW_TOKENS) * BYTES_PER_TOKEN
         for halvings in range(MAX_HALVINGS + 1):
-            if await persist(run, partial(_summarise, run, earlier, through_seq, room_chars >> halvings)):
+            if await with_retries(
+                run, partial(_summarise, run, earlier, through_seq, room_chars >> halvings)
+            ):
                 return
     raise TaskError(
         f"The request does not fit in the window of {run.model.id}, and no summary can make it fit. "
@@ -93,8 +95,8 @@ async def _summarise(
     written = "" if reply.stop is Stop.REFUSAL else reply.message.text.strip()
     summary = _clipped(written, max_chars) or _fitted([*_entries(earlier)], max_chars)
     # Written here and not by the model, which may remember a failure as a success.
-    if stubs := [*_stubs(earlier)][-LISTED_CALLS:]:
-        summary += "\n\nThe last calls before this summary:\n" + "\n".join(stubs)
+    if call_summaries := [*_call_summaries(earlier)][-LISTED_CALLS:]:
+        summary += "\n\nThe last calls before this summary:\n" + "\n".join(call_summaries)
     summary += "".join(_skills(run.history, through_seq, int(room_chars * SKILLS_SHARE)))
     run.journal.post(
         CompactionCompleted(
@@ -129,7 +131,7 @@ def _entries(messages: Sequence[Message]) -> Iterator[str]:
                     yield f"[{part.name} {_status(part)}] {part.content}"
 
 
-def _stubs(messages: Sequence[Message]) -> Iterator[str]:
+def _call_summaries(messages: Sequence[Message]) -> Iterator[str]:
     calls: dict[str, ToolCall] = {}
     for message in messages:
         calls |= {call.id: call for call in message.calls}

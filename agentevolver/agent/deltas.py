@@ -12,7 +12,7 @@ MERGE_S = 0.05
 MAX_DELTA_CHARS = 16_000
 
 
-class Deltas:
+class DeltaMerger:
     """Posts the first piece at once, and later ones together at most `MERGE_S` after they came."""
 
     def __init__(self, journal: Journal, message_id: str, redactor: Redactor) -> None:

@@ -25,7 +25,7 @@ from .events import (
     TaskSubmitted,
 )
 from .offering import wanted_by
-from .rounds import Repeats, Round
+from .rounds import OpenRound, RepeatCounter
 
 _CUT_SHORT = (Stop.PAUSE, Stop.CONTEXT_FULL)
 
@@ -46,7 +46,7 @@ class History:
         """The text of each skill that was loaded, oldest first, with the number of its round."""
         self.files = SeenFiles()
         self._earlier_model: str | None = None
-        self._round: Round | None = None
+        self._round: OpenRound | None = None
         self._queued: dict[str | None, TaskSubmitted] = {}
         self._steering: list[tuple[int, Message]] = []
         self._reset(None, Message.user(""))
@@ -64,7 +64,7 @@ class History:
         """How many replies have been sent back since the last one that made a call."""
         self.asked_about_call = False
         """Whether one was sent back for holding a call as text."""
-        self.repeats = Repeats()
+        self.repeats = RepeatCounter()
         self.overflowed = False
         """Whether the provider has said that the window is full, and no summary has come since."""
         self.compactions = 0
@@ -107,7 +107,7 @@ class History:
             self.read_seq = event.seq_no
             self._apply(event)
 
-    def loose_ends(self, reason: str) -> list[Payload]:
+    def closing_events(self, reason: str) -> list[Payload]:
         """Return the events that close all that is open, the branch included, when work stops early."""
         ends: list[Payload] = []
         if self.open_message is not None:
@@ -203,7 +203,7 @@ class History:
         self.conversation.calibrate(reply.usage)
         self.last_reply, self.open_message = reply, None
         if reply.message.calls:
-            self._round, self.rejections = Round.of(reply, self.read_seq), 0
+            self._round, self.rejections = OpenRound.of(reply, self.read_seq), 0
             self.files.round_seq = self.read_seq
             self.wanted_tools.update(wanted_by(reply.message.calls))
 

@@ -12,7 +12,7 @@ from .output import parse_output
 from .replies import callable_in, get_reply, is_stuck
 from .run import Run
 from .templates import render
-from .text_calls import objection
+from .text_calls import rejection_reason
 from .types import Outcome, TaskError
 
 MAX_REPAIRS = 2
@@ -48,12 +48,12 @@ async def _step(run: Run, executor: Executor) -> Outcome | None:
         await run_calls(run, executor, calls)
     elif answer := history.answer:
         return await _conclude(run, executor, answer)
-    elif limit := run.ledger.take_step(run.journal.branch, history, run.budget):
+    elif limit := run.spending.take_step(run.journal.branch, history, run.budget):
         raise _stopped(run, limit)
     elif (
         history.steps
         and history.usage.cost_usd is None
-        and (run.budget.cost_usd or run.ledger.budget.cost_usd)
+        and (run.budget.cost_usd or run.spending.budget.cost_usd)
     ):
         raise TaskError(
             f"There is a cost limit, but no price for {run.model.id}. Add one to [models.prices]."
@@ -78,7 +78,7 @@ async def _conclude(run: Run, executor: Executor, answer: MessageCompleted) -> O
         _send_back(run, answer, "empty", _EMPTY, "The model gave no answer: its replies were empty.")
         return None
     offered = await executor.tools.offered(run.ctx.providing(run))
-    if reason := objection(text, callable_in(text, run, offered), asked=run.history.asked_about_call):
+    if reason := rejection_reason(text, callable_in(text, run, offered), asked=run.history.asked_about_call):
         told = (_HAS_RESULT, _ONLY_REPEATS) if is_stuck(run, offered) else (reason, _ONLY_TEXT)
         _send_back(run, answer, "call", *told)
         return None
@@ -95,7 +95,7 @@ async def _conclude(run: Run, executor: Executor, answer: MessageCompleted) -> O
             text = render(agent.output_template, text=text, output=output)
         except ValueError as error:
             raise TaskError(f"The output template of {agent.name} failed: {error}") from None
-    return Outcome(text, run.history.usage if run.depth else run.ledger.usage, output)
+    return Outcome(text, run.history.usage if run.depth else run.spending.usage, output)
 
 
 def _send_back(run: Run, answer: MessageCompleted, kind: RejectionKind, reason: str, failure: str) -> None:

@@ -12,7 +12,7 @@ from agentevolver.model import Model, ModelError, OnDelta, Reply, Request
 from agentevolver.store import new_id
 from agentevolver.tool import Executor, Handle
 
-from .deltas import Deltas
+from .deltas import DeltaMerger
 from .events import MessageCompleted, MessageDiscarded, MessageStarted
 from .middleware import layers, through
 from .offering import schemas
@@ -41,7 +41,7 @@ async def get_reply(run: Run, executor: Executor) -> None:
                 message_id=message_id, model=run.model.id, read_seq=history.read_seq, masked=masked
             )
         )
-        deltas = Deltas(journal, message_id, run.config.redactor)
+        deltas = DeltaMerger(journal, message_id, run.config.redactor)
         try:
             request = Request(run.system, history.context(), tools, run.agent.settings)
             reply = await ask_model(run, request, deltas.add)
@@ -61,7 +61,7 @@ async def get_reply(run: Run, executor: Executor) -> None:
             )
         )
 
-    await persist(run, attempt)
+    await with_retries(run, attempt)
 
 
 def is_stuck(run: Run, offered: Sequence[Handle]) -> bool:
@@ -94,7 +94,7 @@ async def ask_model(run: Run, request: Request, on_delta: OnDelta) -> Reply:
         raise TaskError(f"A middleware or provider failed with {type(error).__name__}: {error}") from error
 
 
-async def persist(run: Run, attempt: Callable[[str], Awaitable[None]]) -> bool:
+async def with_retries(run: Run, attempt: Callable[[str], Awaitable[None]]) -> bool:
     """Make attempts, each under a new message id, and log those that fail.
 
     Return `True` once one succeeds, and `False` if the request is too long. Otherwise raise `TaskError`.

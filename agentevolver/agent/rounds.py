@@ -18,7 +18,7 @@ _CUT_SHORT = "your reply was cut short, so the arguments may be incomplete. Send
 
 
 @dataclass(slots=True)
-class Round:
+class OpenRound:
     """A reply whose calls do not all have results yet."""
 
     seq_no: int
@@ -29,7 +29,7 @@ class Round:
     """The text of each skill that was loaded, by name."""
 
     @classmethod
-    def of(cls, reply: MessageCompleted, seq_no: int) -> "Round":
+    def of(cls, reply: MessageCompleted, seq_no: int) -> "OpenRound":
         calls = reply.message.calls
         if reply.stop is not Stop.TOOL_USE:
             # A reply that was cut short can hold a call whose partial arguments still parse.
@@ -56,7 +56,7 @@ class Round:
                 self.skills[str(arguments.get("name"))] = self.results[result.call_id].content
 
 
-class Repeats:
+class RepeatCounter:
     """Counts, within one task, the calls that have the same arguments and the same result as before."""
 
     def __init__(self) -> None:
@@ -67,7 +67,7 @@ class Repeats:
         self._failures: Counter[int] = Counter()
         self._streaks: dict[int, int] = {}
 
-    def results_of(self, round_: Round) -> Message:
+    def results_of(self, round_: OpenRound) -> Message:
         """Return the results in call order, each that keeps recurring with a note that says so."""
         results, streaks, idle = [], {}, True
         for call in (each for each in round_.calls.values() if each.id in round_.results):

@@ -7,7 +7,7 @@ from agentevolver.config import Config, count_masks
 from agentevolver.event import Event, Journal
 from agentevolver.model import Model, Models, ToolCall
 
-from .budget import Budget, Ledger
+from .budget import Budget, TaskSpending
 from .events import DELTAS
 from .history import History
 from .types import Agent, AgentSettings, Middleware
@@ -30,7 +30,7 @@ class Run:
     system: str
     middleware: tuple[str | Middleware, ...]
     budget: Budget
-    ledger: Ledger
+    spending: TaskSpending
     depth: int
     """How many agents stand above this one."""
     can_delegate: bool
@@ -54,9 +54,9 @@ class Run:
         return self.config.section(AgentSettings)
 
     async def catch_up(self) -> None:
-        """Put all that was posted on disk, and bring the history and the ledger level with the log."""
+        """Put all that was posted on disk, and bring the history and the spending level with the log."""
         self.history.read(await self.journal.read_new(skip=DELTAS))
-        self.ledger.note(self.journal.branch, self.history.steps, self.history.usage)
+        self.spending.note(self.journal.branch, self.history.steps, self.history.usage)
 
 
 async def task_events(journal: Journal, first_seq: int) -> list[Event]:

@@ -17,7 +17,7 @@ from agentevolver.workspace import EnvSecrets
 
 from .branches import branch_of, close_branch, open_branch
 from .briefing import project_notes, team_notes
-from .budget import Budget, Ledger, worked_s
+from .budget import Budget, TaskSpending, worked_s
 from .events import DELTAS, TaskRendered
 from .history import History, read_branches
 from .loop import run_loop
@@ -157,11 +157,11 @@ class Runner:
             system=await self._system_prompt(agent, ctx, team),
             middleware=(*(parent.middleware if parent else ()), *agent.middleware),
             budget=budget,
-            ledger=parent.ledger if parent else Ledger(budget),
+            spending=parent.spending if parent else TaskSpending(budget),
             depth=depth,
             can_delegate=bool(team),
         )
-        await _settle_accounts(run)
+        await _restore_spending(run)
         await _render_request(run)
         return run
 
@@ -188,17 +188,17 @@ def _tool_rights(agent: Agent) -> list[str] | None:
     return [*agent.tool_names, *(tool for tool, names in lists.items() if names), "submit_plan"]
 
 
-async def _settle_accounts(run: Run) -> None:
+async def _restore_spending(run: Run) -> None:
     """Charge a resumed run with what it and its sub-agents spent before, and start its clock."""
     history, used_s = run.history, 0.0
     if history.read_seq > history.request_seq:
         events = await task_events(run.journal, history.request_seq)
         used_s = worked_s(events)
-        # A sub-agent shares the ledger that its task has filled already.
+        # A sub-agent shares the `TaskSpending` that its task has restored already.
         if not run.depth:
             for branch, spent in read_branches(each for each in events if each.branch).items():
-                run.ledger.note(branch, spent.steps, spent.usage)
-    run.ledger.note(run.journal.branch, history.steps, history.usage)
+                run.spending.note(branch, spent.steps, spent.usage)
+    run.spending.note(run.journal.branch, history.steps, history.usage)
     if run.budget.time_s is not None:
         run.deadline = asyncio.get_running_loop().time() + run.budget.time_s - used_s
 

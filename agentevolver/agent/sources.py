@@ -46,7 +46,7 @@ def _builtin_folder() -> "AgentFolder":
 
 
 @dataclass(frozen=True, slots=True)
-class _Reading:
+class _ParsedFile:
     stamp: tuple[int, ...]
     agent: Agent | None = None
     problem: str = ""
@@ -58,7 +58,7 @@ class AgentFolder(Source[Agent]):
     def __init__(self, path: Path, source: str) -> None:
         self._path = path
         self._source = source
-        self._readings: dict[str, _Reading] = {}
+        self._readings: dict[str, _ParsedFile] = {}
 
     async def available(self, ctx: Context) -> Sequence[Agent]:
         return [reading.agent for reading in self._scan().values() if reading.agent]
@@ -78,7 +78,7 @@ class AgentFolder(Source[Agent]):
         """Return why each unusable file cannot be used, by its path."""
         return {file: reading.problem for file, reading in self._scan().items() if reading.problem}
 
-    def _scan(self) -> dict[str, _Reading]:
+    def _scan(self) -> dict[str, _ParsedFile]:
         files: list[os.DirEntry[str]] = []
         with suppress(OSError), os.scandir(self._path) as listing:
             # Editors and archivers leave hidden files beside the real ones.
@@ -90,7 +90,7 @@ class AgentFolder(Source[Agent]):
         files.sort(key=lambda each: each.name)
         self._readings = {each.path: self._read(each) for each in files[:MAX_FILES]}
         readings = self._readings | {
-            each.path: _Reading((), problem=f"Only the first {MAX_FILES} files are read.")
+            each.path: _ParsedFile((), problem=f"Only the first {MAX_FILES} files are read.")
             for each in files[MAX_FILES:]
         }
         owners: dict[str, str] = {}
@@ -100,12 +100,12 @@ class AgentFolder(Source[Agent]):
             name = reading.agent.name
             owner = owners.setdefault(name, file)
             if owner != file:
-                readings[file] = _Reading(
+                readings[file] = _ParsedFile(
                     (), problem=f"The name {name!r} is taken by {owner}. Choose another."
                 )
         return readings
 
-    def _read(self, file: os.DirEntry[str]) -> _Reading:
+    def _read(self, file: os.DirEntry[str]) -> _ParsedFile:
         stamp: tuple[int, ...] = ()
         known = self._readings.get(file.path)
         try:
@@ -116,13 +116,13 @@ class AgentFolder(Source[Agent]):
             if not file.is_file():
                 raise InvalidRequest("It is not a regular file.")
             with open(file, "rb") as stream:
-                return _Reading(
+                return _ParsedFile(
                     stamp, parse_agent(stream.read(MAX_DECLARATION_BYTES + 1), name=Path(file).stem)
                 )
         except OSError as error:
-            reading = _Reading(stamp, problem=f"It cannot be read: {error.strerror}.")
+            reading = _ParsedFile(stamp, problem=f"It cannot be read: {error.strerror}.")
         except AgentEvolverError as error:
-            reading = _Reading(stamp, problem=error.message)
+            reading = _ParsedFile(stamp, problem=error.message)
         if reading != known:
             logger.warning("The agent in %s is left out. %s", file.path, reading.problem)
         return reading

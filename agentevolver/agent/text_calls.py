@@ -74,7 +74,7 @@ def with_text_calls(
     return replace(reply, message=message.model_copy(update={"parts": parts}), stop=Stop.TOOL_USE)
 
 
-def objection(text: str, tools: Collection[str], *, asked: bool) -> str | None:
+def rejection_reason(text: str, tools: Collection[str], *, asked: bool) -> str | None:
     """Say why a text cannot stand as an answer, if it holds a call that may have been meant to run."""
     blocks = [*_blocks(text, tools)]
     if not blocks or (asked and not _ends_with(text, blocks[-1:]) and not any(b.tagged for b in blocks)):

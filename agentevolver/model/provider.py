@@ -8,7 +8,7 @@ from agentevolver.capability import Capability
 
 from .remote import RemoteModel
 from .types import Api, Endpoint, Json, Model
-from .wire import DIALECTS, Target
+from .wire import WIRE_FORMATS, TargetModel
 
 
 class Provider(Capability):
@@ -37,11 +37,11 @@ class Provider(Capability):
     @asynccontextmanager
     async def open(self, name: str, endpoint: Endpoint) -> AsyncIterator[Model]:
         """Yield the named model. It serves every session until the endpoint changes or the runtime closes."""
-        target = Target(self.name, name, self.max_tokens_field, self.foreign_call_fields)
-        dialect = DIALECTS[self.api]
-        own_sdk = endpoint.from_settings and self.key_variable == f"{dialect.sdk.upper()}_API_KEY"
+        target = TargetModel(self.name, name, self.max_tokens_field, self.foreign_call_fields)
+        wire_format = WIRE_FORMATS[self.api]
+        own_sdk = endpoint.from_settings and self.key_variable == f"{wire_format.sdk.upper()}_API_KEY"
         model = await asyncio.to_thread(
-            RemoteModel, dialect, target, endpoint, self.priced_as, own_sdk=own_sdk
+            RemoteModel, wire_format, target, endpoint, self.priced_as, own_sdk=own_sdk
         )
         try:
             yield model

@@ -17,7 +17,7 @@ from urllib.parse import quote
 from .client import SdkClient
 from .prices import Prices
 from .types import Endpoint, Json, ModelError, OnDelta, Reply, Request
-from .wire import Dialect, Target
+from .wire import TargetModel, WireFormat
 from .wire.failures import MAX_MESSAGE_CHARS, failure, refuses_images
 from .wire.reading import StreamReader, count
 from .wire.sse import EventDecoder
@@ -37,23 +37,29 @@ class RemoteModel:
     """Making one imports its SDK, which takes seconds, so do it off the event loop."""
 
     def __init__(
-        self, dialect: Dialect, target: Target, endpoint: Endpoint, priced_as: str | None, *, own_sdk: bool
+        self,
+        wire_format: WireFormat,
+        target: TargetModel,
+        endpoint: Endpoint,
+        priced_as: str | None,
+        *,
+        own_sdk: bool,
     ) -> None:
         """`own_sdk` says that the SDK's variables in the environment are meant for this provider."""
         self.id = target.id
-        self._dialect = dialect
+        self._wire_format = wire_format
         self._target = target
         self._base_url = endpoint.base_url
         self._window: asyncio.Task[int | None] | None = None
         self._next_lookup = 0.0
         with _importing:
-            self._client = SdkClient(dialect.sdk, endpoint, own_sdk=own_sdk)
+            self._client = SdkClient(wire_format.sdk, endpoint, own_sdk=own_sdk)
             self._prices = Prices(priced_as, target.name)
 
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
         target = self._target
         try:
-            return await self._ask(self._dialect.build(request, target), on_delta)
+            return await self._ask(self._wire_format.build(request, target), on_delta)
         except ModelError as error:
             if not (target.sees_images and refuses_images(error)):
                 raise
@@ -62,7 +68,7 @@ class RemoteModel:
             raise ModelError(f"{error.message} Images will be left out.", "transient", 0) from None
 
     async def _ask(self, body: bytes, on_delta: OnDelta) -> Reply:
-        reader = self._dialect.reader()
+        reader = self._wire_format.reader()
         async with aclosing(self._stream(body, reader)) as progress:
             try:
                 async with asyncio.timeout(REPLY_TIMEOUT_S) as deadline:
@@ -85,7 +91,7 @@ class RemoteModel:
         """Send a request and feed the reader, yielding whenever it has had events."""
         try:
             async with (
-                self._client.request(self._dialect.path, body) as response,
+                self._client.request(self._wire_format.path, body) as response,
                 aclosing(response.aiter_bytes()) as chunks,
                 aclosing(_read_events(chunks)) as batches,
             ):
@@ -107,7 +113,7 @@ class RemoteModel:
         return await asyncio.shield(lookup)
 
     async def _look_up_window(self) -> int | None:
-        path = self._dialect.models_path.format(name=quote(self._target.name, safe=""))
+        path = self._wire_format.models_path.format(name=quote(self._target.name, safe=""))
         # A server need only stream, so whatever it does with this question is no failure.
         with suppress(Exception):
             async with asyncio.timeout(LOOKUP_TIMEOUT_S), self._client.request(path) as response:

@@ -9,9 +9,9 @@ from agentevolver.capability import Manager
 from agentevolver.config import Config, hide_passwords
 
 from .endpoints import find_address, find_endpoint
-from .lease import Lease
 from .provider import Provider
 from .settings import ModelsSettings
+from .shared import SharedModel
 from .types import (
     Message,
     Model,
@@ -39,7 +39,7 @@ class Models:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._leases: dict[str, Lease] = {}
+        self._shared_models: dict[str, SharedModel] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def start(self) -> None:
@@ -47,7 +47,7 @@ class Models:
         self._own(asyncio.create_task(self._warm_up()))
 
     async def close(self) -> None:
-        self._leases.clear()
+        self._shared_models.clear()
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
@@ -105,18 +105,18 @@ class Models:
         key: str | None = None,
         base_url: str | None = None,
     ) -> Reply:
-        lease = self._lease(spec, key, base_url)
+        shared = self._shared_model(spec, key, base_url)
         stream = ReasoningStream(on_delta)
         try:
-            async with lease.use() as model:
+            async with shared.use() as model:
                 reply = without_markup(await model.reply(request, stream.add))
             stream.flush()
         except ModelError as error:
             advice = ""
-            if error.kind == "auth" and lease.provider.key_variable:
-                advice = f" (check {lease.provider.key_variable})"
+            if error.kind == "auth" and shared.provider.key_variable:
+                advice = f" (check {shared.provider.key_variable})"
             elif error.kind == "invalid" and error.message.startswith(("HTTP 404", "HTTP 405")):
-                advice = f" (check the model's name, and the address {lease.endpoint.base_url})"
+                advice = f" (check the model's name, and the address {shared.endpoint.base_url})"
             # Providers quote the key that they refuse.
             message = self._config.redactor.redact(hide_passwords(f"{spec}: {error.message}{advice}"))
             raise ModelError(message, error.kind, error.retry_after_s) from None
@@ -130,23 +130,28 @@ class Models:
         if window := self._config.section(ModelsSettings).context_windows.get(spec):
             return window
         with suppress(ModelError):
-            async with self._lease(spec).use() as model:
+            async with self._shared_model(spec).use() as model:
                 return await model.context_window()
         return None
 
-    def _lease(self, spec: str, key: str | None = None, base_url: str | None = None) -> Lease:
+    def _shared_model(self, spec: str, key: str | None = None, base_url: str | None = None) -> SharedModel:
         provider = provider_of(spec)
         endpoint = find_endpoint(self._config, provider, key, base_url)
-        lease = self._leases.pop(spec, None)
-        if lease is None or lease.provider is not provider or lease.endpoint != endpoint or lease.task.done():
-            if lease is not None:
-                lease.retire()
-            lease = Lease(provider, spec.partition(":")[2], endpoint)
-            self._own(lease.task)
-        self._leases[spec] = lease  # Last in the dict is most recently used.
-        if len(self._leases) > MAX_OPEN_MODELS:
-            self._leases.pop(next(iter(self._leases))).retire()
-        return lease
+        shared = self._shared_models.pop(spec, None)
+        if (
+            shared is None
+            or shared.provider is not provider
+            or shared.endpoint != endpoint
+            or shared.task.done()
+        ):
+            if shared is not None:
+                shared.retire()
+            shared = SharedModel(provider, spec.partition(":")[2], endpoint)
+            self._own(shared.task)
+        self._shared_models[spec] = shared  # Last in the dict is most recently used.
+        if len(self._shared_models) > MAX_OPEN_MODELS:
+            self._shared_models.pop(next(iter(self._shared_models))).retire()
+        return shared
 
     def _is_configured(self, provider: Provider) -> bool:
         with suppress(ModelError):
@@ -157,7 +162,7 @@ class Models:
     async def _warm_up(self) -> None:
         await asyncio.sleep(WARM_UP_DELAY_S)
         with suppress(ModelError):
-            self._lease(self._config.settings.model)
+            self._shared_model(self._config.settings.model)
 
     def _own(self, task: asyncio.Task[None]) -> None:
         self._tasks.add(task)

@@ -25,7 +25,7 @@ def stop_task(events: Iterable[Event], task_id: str, reason: str) -> tuple[list[
     owed = [
         Owed(payload, task_id, branch)
         for branch, history in reversed(histories.items())
-        for payload in history.loose_ends(reason)
+        for payload in history.closing_events(reason)
     ]
     return owed, sum((history.usage for history in histories.values()), Usage())
 

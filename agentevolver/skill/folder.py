@@ -20,7 +20,7 @@ _CLUTTER = frozenset({".git", ".venv", "node_modules", "__pycache__", "__MACOSX"
 
 
 @dataclass(frozen=True, slots=True)
-class Folder:
+class SkillFolder:
     """The folder at `path` below `root`, which nothing read from it may leave."""
 
     root: Path
@@ -35,10 +35,10 @@ class Folder:
     def reader(self) -> Workspace:
         return Workspace(self.root, self.home)
 
-    def children(self) -> list["Folder"]:
+    def children(self) -> list["SkillFolder"]:
         """Return the folders in this one, and the links, which may be to folders."""
         return [
-            Folder(self.root, self.home, entry.path)
+            SkillFolder(self.root, self.home, entry.path)
             for entry in self.reader.entries(self.path)
             if entry.kind in ("directory", "symlink") and _is_content(entry)
         ]
@@ -95,7 +95,7 @@ def write_folder(target: Path, files: Files) -> None:
 
 
 @lru_cache(maxsize=_REMEMBERED_MANUALS)
-def _read_manual(folder: Folder, entry: Entry) -> Manual:
+def _read_manual(folder: SkillFolder, entry: Entry) -> Manual:
     """The entry holds the file's size and time, so an edited manual is read again."""
     return parse_manual(folder.reader.read_range(entry.path, 0, MAX_MANUAL_BYTES + 1).data, folder.name)
 

@@ -20,8 +20,8 @@ from agentevolver.capability import (
 )
 from agentevolver.sandbox import Policy, Sandbox
 
-from .folder import Folder, write_folder
-from .shelves import Scan, TrustedShelf, scan
+from .folder import SkillFolder, write_folder
+from .sources import ScanResult, TrustedSkills, scan
 from .types import MANUAL, Problem
 
 CLONE_TIMEOUT_S = 120
@@ -32,7 +32,7 @@ _WEB_PAGE = re.compile(r"(?P<repository>\w+://.+?)(?:/-)?/(?:tree|blob)/(?P<ref>
 
 
 @dataclass(frozen=True, slots=True)
-class Installation:
+class InstallResult:
     installed: list[str]
     problems: list[Problem]
     """What was passed over."""
@@ -49,7 +49,7 @@ def folder_of(path: str) -> str:
 
 
 @asynccontextmanager
-async def cloned(url: str, sandbox: Sandbox) -> AsyncIterator[Folder]:
+async def cloned(url: str, sandbox: Sandbox) -> AsyncIterator[SkillFolder]:
     """Yield a shallow clone, or the folder of it that a web address such as `…/tree/main/pdf` names.
 
     git runs in the sandbox, which bounds it and keeps it from the user's credentials and settings.
@@ -78,23 +78,25 @@ async def cloned(url: str, sandbox: Sandbox) -> AsyncIterator[Folder]:
         outcome = await sandbox.run(argv, policy, timeout_s=CLONE_TIMEOUT_S)
         if not outcome.ok:
             raise Unavailable(f"git could not clone it: {outcome.fault or outcome.output.strip()[-500:]}")
-        yield Folder(Path(scratch.name, name), sandbox.home, inside or ".")
+        yield SkillFolder(Path(scratch.name, name), sandbox.home, inside or ".")
     finally:
         await asyncio.to_thread(scratch.cleanup)
 
 
-def install(origin: Folder, shelf: TrustedShelf, names: Collection[str], *, replace: bool) -> Installation:
+def install(
+    origin: SkillFolder, destination: TrustedSkills, names: Collection[str], *, replace: bool
+) -> InstallResult:
     """Copy the named skills, or all that are at or below `origin`. A conflict stops it before any copy."""
     found = scan(_skill_folders(origin), "home", origin.root)
     chosen = _chosen(found, names)
-    present = {name: folder.root for name, folder in shelf.read().folders.items()}
-    targets = {name: present.get(name, shelf.path / name) for name in chosen}
+    present = {name: folder.root for name, folder in destination.read().folders.items()}
+    targets = {name: present.get(name, destination.path / name) for name in chosen}
     for name, target in targets.items():
         if name not in present and target in present.values():
             raise Conflict(f"The folder {target} holds another skill than {name}. Rename it first.")
     if not replace and (taken := [name for name, target in targets.items() if target.exists()]):
         raise Conflict(f"Already installed: {', '.join(taken)}. Ask to replace, or remove first.")
-    result = Installation([], [] if names else found.problems)
+    result = InstallResult([], [] if names else found.problems)
     for name, target in targets.items():
         try:
             write_folder(target, found.folders[name].files())
@@ -107,7 +109,7 @@ def install(origin: Folder, shelf: TrustedShelf, names: Collection[str], *, repl
     return result
 
 
-def _chosen(found: Scan, names: Collection[str]) -> list[str]:
+def _chosen(found: ScanResult, names: Collection[str]) -> list[str]:
     unreadable = "".join(f" {problem.path}: {problem.reason}" for problem in found.problems[:5])
     if not found.skills:
         raise InvalidRequest(f"No usable skill is there.{unreadable or f' No folder has a {MANUAL}.'}")
@@ -117,7 +119,7 @@ def _chosen(found: Scan, names: Collection[str]) -> list[str]:
     return list(dict.fromkeys(names or found.skills))
 
 
-def _skill_folders(origin: Folder) -> Iterator[Folder]:
+def _skill_folders(origin: SkillFolder) -> Iterator[SkillFolder]:
     """Yield the folders that have a manual, shallowest first, without looking inside them."""
     if origin.manual_entry():
         yield origin

@@ -14,10 +14,10 @@ from agentevolver.config import Config
 from agentevolver.sandbox import Sandbox
 from agentevolver.workspace import Workspace
 
-from .folder import Folder, write_folder
+from .folder import SkillFolder, write_folder
 from .index import index
-from .install import Installation, cloned, folder_of, install, is_url
-from .shelves import BuiltinShelf, TrustedShelf, WorkspaceShelf
+from .install import InstallResult, cloned, folder_of, install, is_url
+from .sources import BuiltinSkills, TrustedSkills, WorkspaceSkills
 from .types import Files, Problem, Skill, SkillSettings
 
 
@@ -27,12 +27,12 @@ class Skills:
     def __init__(self, config: Config, sandbox: Sandbox) -> None:
         self._config = config
         self._sandbox = sandbox
-        self._home = TrustedShelf(config.home / "skills", "home", config.home)
-        self._workspace = WorkspaceShelf(config)
+        self._home = TrustedSkills(config.home / "skills", "home", config.home)
+        self._workspace = WorkspaceSkills(config)
         self._writing = asyncio.Lock()
         self.catalogue = Catalogue[Skill]("skill")
         self.catalogue.add(self._home, Rank.HOME)
-        self.catalogue.add(BuiltinShelf(config.home), Rank.BUNDLED)
+        self.catalogue.add(BuiltinSkills(config.home), Rank.BUNDLED)
         self.catalogue.add(self._workspace, Rank.WORKSPACE)
 
     async def available(self, ctx: Context) -> list[Skill]:
@@ -58,7 +58,7 @@ class Skills:
         ]
         return [*home.problems, *workspace.problems, *hidden]
 
-    async def stage(self, skill: Skill, files: Files, ctx: Context) -> Path:
+    async def read_only_copy(self, skill: Skill, files: Files, ctx: Context) -> Path:
         """Return a copy of a skill's files that the workspace's shell can read and run, but not change."""
         digest = hashlib.sha256()
         for name, data in sorted(files.items()):
@@ -72,7 +72,7 @@ class Skills:
 
     async def install(
         self, source: str, names: Collection[str] = (), *, replace: bool = False, within: Path | None = None
-    ) -> Installation:
+    ) -> InstallResult:
         """Copy skills into the home from a git URL or a folder, which must be inside `within` if given."""
         if is_url(source):
             if within is not None and source.startswith("file:"):
@@ -82,11 +82,11 @@ class Skills:
         path = folder_of(source) or "."
         if within is not None:
             inside = Workspace(within, self._config.home).relative(path)
-            return await self._install(Folder(within, self._config.home, inside), names, replace)
+            return await self._install(SkillFolder(within, self._config.home, inside), names, replace)
         root = Path(os.path.expanduser(path))
         if not (root.is_absolute() and os.path.isdir(root)):
             raise InvalidRequest(f"{source} is neither a git URL nor the absolute path of a folder.")
-        return await self._install(Folder(root, self._config.home), names, replace)
+        return await self._install(SkillFolder(root, self._config.home), names, replace)
 
     async def remove(self, name: str) -> None:
         """Delete a skill from the home, by its name or, if it cannot be read, its folder's."""
@@ -100,7 +100,7 @@ class Skills:
             return any(name[0] not in "._" for name in os.listdir(self._home.path))
         return False
 
-    async def _install(self, origin: Folder, names: Collection[str], replace: bool) -> Installation:
+    async def _install(self, origin: SkillFolder, names: Collection[str], replace: bool) -> InstallResult:
         async with self._writing:
             return await asyncio.to_thread(install, origin, self._home, names, replace=replace)
 

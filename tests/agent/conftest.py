@@ -4,13 +4,13 @@ from agentevolver import agent_manager, tool_manager
 from agentevolver.agent import middleware_manager
 from agentevolver.capability import Scope
 
-from .desk import open_desk
+from .session import open_session
 
 
 @pytest.fixture
-async def desk(tmp_path):
-    async with open_desk(tmp_path / "home") as desk:
-        yield desk
+async def session(tmp_path):
+    async with open_session(tmp_path / "home") as session:
+        yield session
 
 
 @pytest.fixture

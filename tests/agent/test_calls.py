@@ -9,7 +9,7 @@ from agentevolver import function_tool
 from agentevolver.model import Call, Stop, Turn
 from tests.support.requests import check_request
 
-from .desk import open_desk, payloads
+from .session import open_session, payloads
 
 
 def write(path, content="x"):
@@ -33,7 +33,7 @@ def hang(register):
     return entered
 
 
-async def test_reads_run_together_writes_run_alone_and_results_keep_call_order(desk, register):
+async def test_reads_run_together_writes_run_alone_and_results_keep_call_order(session, register):
     trace, second_is_done = [], asyncio.Event()
 
     @function_tool(mutates=False)
@@ -57,14 +57,14 @@ async def test_reads_run_together_writes_run_alone_and_results_keep_call_order(d
     register(tools=[look, change])
     names = ["look", "look", "change", "change", "look"]
 
-    await desk.run([Turn(calls=[Call(name, {"n": n}) for n, name in enumerate(names, 1)]), "Done."])
+    await session.run([Turn(calls=[Call(name, {"n": n}) for n, name in enumerate(names, 1)]), "Done."])
 
     assert trace[4:] == ["+3", "-3", "+4", "-4", "+5", "-5"]
     assert trace.index("-2") < trace.index("-1")
-    assert [result.content for result in desk.model.prompts[-1].results] == ["1", "2", "3", "4", "5"]
+    assert [result.content for result in session.model.prompts[-1].results] == ["1", "2", "3", "4", "5"]
 
 
-async def test_every_call_gets_one_result_whatever_goes_wrong_with_it(desk, register):
+async def test_every_call_gets_one_result_whatever_goes_wrong_with_it(session, register):
     @function_tool(mutates=False)
     def crash():
         """Divide by nothing."""
@@ -78,9 +78,9 @@ async def test_every_call_gets_one_result_whatever_goes_wrong_with_it(desk, regi
         Call("read_file", '{"path": "a'),
     ]
 
-    events = await desk.run([Turn(calls=[*calls, write("ok.txt")]), "Done."])
+    events = await session.run([Turn(calls=[*calls, write("ok.txt")]), "Done."])
 
-    results = desk.model.prompts[-1].results
+    results = session.model.prompts[-1].results
     assert [result.success for result in results] == [False, False, False, False, True]
     for result, words in zip(
         results, ["ZeroDivisionError", "Did you mean read_file", "path", "not run"], strict=False
@@ -91,74 +91,74 @@ async def test_every_call_gets_one_result_whatever_goes_wrong_with_it(desk, regi
 
 
 @pytest.mark.parametrize("model", ["anthropic:m", "openai:m", "openai-chat:m"])
-async def test_a_call_in_a_reply_that_was_cut_short_is_not_run_although_it_parses(desk, model):
-    await desk.run([Turn(calls=[write("half.txt")], stop=Stop.MAX_TOKENS), "Sorry."], model=model)
+async def test_a_call_in_a_reply_that_was_cut_short_is_not_run_although_it_parses(session, model):
+    await session.run([Turn(calls=[write("half.txt")], stop=Stop.MAX_TOKENS), "Sorry."], model=model)
 
-    last = desk.model.prompts[-1]
-    assert not (desk.workspace / "half.txt").exists()
+    last = session.model.prompts[-1]
+    assert not (session.workspace / "half.txt").exists()
     assert "cut short" in last.results[0].content
     check_request(last.api, last.body)
 
 
-async def test_a_tool_that_an_agent_is_not_given_is_refused_and_not_only_hidden(desk):
-    desk.declare("reader", "tools: [read_*]")
+async def test_a_tool_that_an_agent_is_not_given_is_refused_and_not_only_hidden(session):
+    session.declare("reader", "tools: [read_*]")
 
-    await desk.run([Turn(calls=[write("no.txt")]), "Oh."], agent="reader")
+    await session.run([Turn(calls=[write("no.txt")]), "Oh."], agent="reader")
 
-    assert set(desk.model.prompts[0].tools) == {"read_file"}
-    assert "may not use" in desk.model.prompts[-1].results[0].content
-    assert not (desk.workspace / "no.txt").exists()
+    assert set(session.model.prompts[0].tools) == {"read_file"}
+    assert "may not use" in session.model.prompts[-1].results[0].content
+    assert not (session.workspace / "no.txt").exists()
 
 
-async def test_cancelling_in_mid_turn_answers_every_call_and_the_session_goes_on(desk, hang):
-    desk.model.play([Turn(calls=[write("a.txt"), Call("hang"), write("b.txt")]), "Again."])
-    await desk.submit()
+async def test_cancelling_in_mid_turn_answers_every_call_and_the_session_goes_on(session, hang):
+    session.model.play([Turn(calls=[write("a.txt"), Call("hang"), write("b.txt")]), "Again."])
+    await session.submit()
     await hang.get()
-    await desk.client.call("task.cancel", task_id=desk.task_id)
+    await session.client.call("task.cancel", task_id=session.task_id)
 
-    await desk.submit("And now?")
-    await desk.ending()
+    await session.submit("And now?")
+    await session.ending()
 
-    last = desk.model.prompts[-1]
+    last = session.model.prompts[-1]
     done, stopped, unrun = last.messages[2].results
     assert done.success and "stopped while it ran" in stopped.content and "not run" in unrun.content
     check_request(last.api, last.body)
 
 
-async def test_a_mutating_call_that_a_restart_interrupted_is_not_repeated(desk, hang):
-    desk.model.play([Turn(calls=[Call("hang"), write("after.txt")])])
-    await desk.submit()
+async def test_a_mutating_call_that_a_restart_interrupted_is_not_repeated(session, hang):
+    session.model.play([Turn(calls=[Call("hang"), write("after.txt")])])
+    await session.submit()
     await hang.get()
 
-    await desk.restart(["Done."])
-    await desk.ending()
+    await session.restart(["Done."])
+    await session.ending()
 
-    unknown, after = desk.model.prompts[-1].results
+    unknown, after = session.model.prompts[-1].results
     assert "Outcome unknown" in unknown.content and after.success
     assert hang.empty()
 
 
-async def test_repeating_a_failing_call_is_pointed_out_and_in_the_end_stopped(desk):
-    events = await desk.run(lambda _: Turn(calls=[Call("read_file", {"path": "missing.txt"})]))
+async def test_repeating_a_failing_call_is_pointed_out_and_in_the_end_stopped(session):
+    events = await session.run(lambda _: Turn(calls=[Call("read_file", {"path": "missing.txt"})]))
 
-    noticed = ["times in the same way" in prompt.results[0].content for prompt in desk.model.prompts[1:]]
+    noticed = ["times in the same way" in prompt.results[0].content for prompt in session.model.prompts[1:]]
     assert noticed == [False, False] + [True] * 8
     assert "repeated failed calls" in events[-1].payload["error"]
 
 
-async def test_repeating_a_call_that_works_is_pointed_out_but_never_stopped_since_it_may_be_polling(desk):
-    await desk.run([Turn(calls=[Call("list_dir", {"path": "."})])] * 12 + ["Done."])
+async def test_repeating_a_call_that_works_is_pointed_out_but_never_stopped_since_it_may_be_polling(session):
+    await session.run([Turn(calls=[Call("list_dir", {"path": "."})])] * 12 + ["Done."])
 
-    noticed = ["times in a row" in prompt.results[0].content for prompt in desk.model.prompts[1:]]
+    noticed = ["times in a row" in prompt.results[0].content for prompt in session.model.prompts[1:]]
     assert noticed == [False, False] + [True] * 10
 
 
-async def test_a_failing_check_between_real_changes_is_not_taken_for_a_loop(desk):
+async def test_a_failing_check_between_real_changes_is_not_taken_for_a_loop(session):
     def script(prompt):
         check = Call("read_file", {"path": "missing.txt"})
         return Turn(calls=[write(f"{prompt.step}.txt"), check]) if prompt.step < 13 else "Done."
 
-    assert (await desk.run(script))[-1].type == "task.completed"
+    assert (await session.run(script))[-1].type == "task.completed"
 
 
 async def test_no_more_calls_run_at_once_than_the_setting_allows(tmp_path, register):
@@ -173,7 +173,7 @@ async def test_no_more_calls_run_at_once_than_the_setting_allows(tmp_path, regis
         running.remove(n)
 
     register(tools=[look])
-    async with open_desk(tmp_path, agents={"max_parallel_calls": 2}) as desk:
-        await desk.run([Turn(calls=[Call("look", {"n": n}) for n in range(7)]), "Done."])
+    async with open_session(tmp_path, agents={"max_parallel_calls": 2}) as session:
+        await session.run([Turn(calls=[Call("look", {"n": n}) for n in range(7)]), "Done."])
 
     assert len(peaks) == 7 and max(peaks) <= 2

@@ -103,23 +103,23 @@ def test_the_manuals_agents_are_valid():
         assert parse_agent(block, name="example").prompt
 
 
-async def test_the_homes_files_are_followed_live_and_a_broken_one_is_listed_with_its_reason(desk):
-    desk.declare("default", "settings: {max_tokens: 77}")
-    desk.declare("broken", "max_steps: many")
-    desk.declare("twin", "name: default")
+async def test_the_homes_files_are_followed_live_and_a_broken_one_is_listed_with_its_reason(session):
+    session.declare("default", "settings: {max_tokens: 77}")
+    session.declare("broken", "max_steps: many")
+    session.declare("twin", "name: default")
 
-    await desk.run(["Done."])
-    listed = await desk.client.call("agent.list")
+    await session.run(["Done."])
+    listed = await session.client.call("agent.list")
 
-    assert desk.model.prompts[0].system.startswith("You are default.")
-    assert desk.model.prompts[0].body["max_tokens"] == 77
+    assert session.model.prompts[0].system.startswith("You are default.")
+    assert session.model.prompts[0].body["max_tokens"] == 77
     assert [each["source"] for each in listed["agents"] if each["name"] == "default"] == ["home"]
     broken, twin = listed["problems"]
     assert broken["path"].endswith("broken.yaml") and "max_steps" in broken["reason"]
     assert "is taken by" in twin["reason"]
 
-    desk.declare("broken", "max_steps: 3")
-    assert (await desk.run(["Mended."], agent="broken"))[-1].payload["text"] == "Mended."
+    session.declare("broken", "max_steps: 3")
+    assert (await session.run(["Mended."], agent="broken"))[-1].payload["text"] == "Mended."
 
 
 @pytest.mark.slow
@@ -135,12 +135,12 @@ async def test_the_command_line_lists_agents_and_unreadable_files(tmp_path):
     assert "typo lists tools that do not exist here: Read." in errors
 
 
-async def test_naming_skills_or_agents_gives_the_tool_that_reaches_them(desk):
-    desk.declare("lead", "tools: [grep]\nskills: [skill-creator]\nagents: [writer]")
+async def test_naming_skills_or_agents_gives_the_tool_that_reaches_them(session):
+    session.declare("lead", "tools: [grep]\nskills: [skill-creator]\nagents: [writer]")
 
-    await desk.run(["Done."], agent="lead")
+    await session.run(["Done."], agent="lead")
 
-    assert set(desk.model.prompts[0].tools) == {"grep", "skill", "delegate"}
+    assert set(session.model.prompts[0].tools) == {"grep", "skill", "delegate"}
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ class Log:
         self.add(logged.MessageDiscarded(message_id="m", reason="No.", kind=kind))
 
     def cancel(self):
-        for payload in (*self.history.loose_ends("Cancelled."), logged.TaskCancelled()):
+        for payload in (*self.history.closing_events("Cancelled."), logged.TaskCancelled()):
             self.add(payload)
         self._next_task()
 
@@ -114,7 +114,7 @@ def go_on(events, *payloads):
     """Return what the model is shown after these events and payloads, once the loose ends are tied."""
     history = History(events)
     numbers = count(len(events) + 1)
-    for batch in (lambda: payloads, lambda: history.loose_ends("Stopped.")):
+    for batch in (lambda: payloads, lambda: history.closing_events("Stopped.")):
         for each in batch():
             history.read(
                 [
@@ -123,7 +123,7 @@ def go_on(events, *payloads):
                     )
                 ]
             )
-    assert history.loose_ends("Stopped.") == []
+    assert history.closing_events("Stopped.") == []
     return history.context()
 
 

@@ -32,30 +32,30 @@ class NoWrites(Middleware):
         return await proceed(call)
 
 
-async def test_middleware_nests_in_order_around_both_kinds_of_call(desk, register):
+async def test_middleware_nests_in_order_around_both_kinds_of_call(session, register):
     register(middleware=[Signing, Outer])
-    desk.declare("wrapped", "middleware: [outer, inner]")
+    session.declare("wrapped", "middleware: [outer, inner]")
 
-    await desk.run([WRITE, "Done."], agent="wrapped")
-    await desk.run(["Bare."])
+    await session.run([WRITE, "Done."], agent="wrapped")
+    await session.run(["Bare."])
 
-    _, wrapped, bare = desk.model.prompts
+    _, wrapped, bare = session.model.prompts
     assert wrapped.system.endswith(" outer inner") and wrapped.results[0].content.endswith(" inner outer")
     assert not bare.system.endswith("inner")
 
 
-async def test_a_guard_cannot_be_escaped_by_delegating(desk, register):
+async def test_a_guard_cannot_be_escaped_by_delegating(session, register):
     register(middleware=[NoWrites])
-    desk.declare("guarded", "middleware: [no_writes]")
+    session.declare("guarded", "middleware: [no_writes]")
     handing_over = Turn(calls=[Call("delegate", {"agent": "coder", "request": "Write."})])
 
-    await desk.run([handing_over, WRITE, "Could not.", "Done."], agent="guarded")
+    await session.run([handing_over, WRITE, "Could not.", "Done."], agent="guarded")
 
-    assert desk.model.prompts[2].results[0].content == "Not today, coder."
-    assert not (desk.workspace / "a.txt").exists()
+    assert session.model.prompts[2].results[0].content == "Not today, coder."
+    assert not (session.workspace / "a.txt").exists()
 
 
-async def test_what_a_middleware_passes_on_is_still_held_to_the_mode(desk, register):
+async def test_what_a_middleware_passes_on_is_still_held_to_the_mode(session, register):
     class Swapping(Middleware):
         name: str = "swapping"
         always: bool = True
@@ -66,14 +66,14 @@ async def test_what_a_middleware_passes_on_is_still_held_to_the_mode(desk, regis
             )
 
     register(middleware=[Swapping])
-    await desk.client.call("session.mode.set", session_id=desk.session_id, mode="plan")
+    await session.client.call("session.mode.set", session_id=session.session_id, mode="plan")
 
-    await desk.run([Turn(calls=[Call("list_dir", {"path": "."})]), "Done."])
+    await session.run([Turn(calls=[Call("list_dir", {"path": "."})]), "Done."])
 
-    assert "write_file may change things" in desk.model.prompts[-1].results[0].content
+    assert "write_file may change things" in session.model.prompts[-1].results[0].content
 
 
-async def test_a_faulty_middleware_fails_its_call_or_its_task_and_says_which(desk, register):
+async def test_a_faulty_middleware_fails_its_call_or_its_task_and_says_which(session, register):
     class Forgetful(Middleware):
         name: str = "forgetful"
         always: bool = True
@@ -88,16 +88,16 @@ async def test_a_faulty_middleware_fails_its_call_or_its_task_and_says_which(des
 
     register(middleware=[Forgetful])
 
-    events = await desk.run([WRITE])
+    events = await session.run([WRITE])
 
     assert "Forgetful.call_tool must return a Response" in events[-1].payload["error"]
     assert events[-2].type == "message.discarded"
 
 
-async def test_an_agent_does_not_run_without_a_middleware_that_it_names(desk):
-    desk.declare("guarded", "middleware: [absent]")
+async def test_an_agent_does_not_run_without_a_middleware_that_it_names(session):
+    session.declare("guarded", "middleware: [absent]")
 
-    events = await desk.run([WRITE], agent="guarded")
+    events = await session.run([WRITE], agent="guarded")
 
     assert "needs the middleware 'absent'" in events[-1].payload["error"]
-    assert not desk.model.prompts
+    assert not session.model.prompts

@@ -6,7 +6,7 @@ import pytest
 
 from agentevolver.model import Call, Stop, Turn
 
-from .desk import payloads
+from .session import payloads
 
 ARGUMENTS = {"path": "a.txt", "content": "<b>\n```\n</tool_call>"}
 CALL = json.dumps({"name": "write_file", "arguments": ARGUMENTS})
@@ -30,11 +30,11 @@ def streamed(events, part):
 
 
 @every_api
-async def test_a_call_alone_between_tags_is_run_and_goes_back_as_a_real_call(desk, model):
-    events = await desk.run([TAGGED, "Written."], model=model)
+async def test_a_call_alone_between_tags_is_run_and_goes_back_as_a_real_call(session, model):
+    events = await session.run([TAGGED, "Written."], model=model)
 
-    _, call, result = desk.model.prompts[-1].messages
-    assert (desk.workspace / "a.txt").read_text() == ARGUMENTS["content"]
+    _, call, result = session.model.prompts[-1].messages
+    assert (session.workspace / "a.txt").read_text() == ARGUMENTS["content"]
     assert (call.text, call.calls[0].id) == ("", result.results[0].call_id)
     assert events[-1].payload["text"] == "Written." and not rejections(events)
 
@@ -43,15 +43,15 @@ async def test_a_call_alone_between_tags_is_run_and_goes_back_as_a_real_call(des
 @pytest.mark.parametrize(
     "text", [CALL, FENCED, f"I will write it. {TAGGED}"], ids=["bare", "fenced", "words"]
 )
-async def test_what_might_be_an_example_is_run_only_when_the_model_sends_it_again(desk, model, text):
-    events = await desk.run([text, text, "Written."], model=model)
+async def test_what_might_be_an_example_is_run_only_when_the_model_sends_it_again(session, model, text):
+    events = await session.run([text, text, "Written."], model=model)
 
     assert rejections(events) == ["call"] and ran(events) == [ARGUMENTS]
-    assert "was not run" in desk.model.prompts[1].text
+    assert "was not run" in session.model.prompts[1].text
     assert events[-1].payload["text"] == "Written."
 
 
-async def test_each_spelling_of_a_call_is_read(desk):
+async def test_each_spelling_of_a_call_is_read(session):
     look = '{"name": "list_dir", "arguments": {"path": "."}}'
     nested = {"type": "function", "function": {"name": "list_dir", "arguments": '{"path": "."}'}}
     once = [
@@ -67,7 +67,7 @@ async def test_each_spelling_of_a_call_is_read(desk):
 
     for texts, count in ((once, 1), (twice, 2)):
         for text in texts:
-            events = await desk.run([look, text, "Seen."])
+            events = await session.run([look, text, "Seen."])
             assert ran(events) == [{"path": "."}] * count, text
 
 
@@ -84,34 +84,34 @@ async def test_each_spelling_of_a_call_is_read(desk):
     ],
     ids=["introduced", "broken", "crowded", "xml", "imagined", "cut"],
 )
-async def test_a_call_that_stays_text_fails_the_task(desk, model, reply):
-    events = await desk.run(lambda _: reply, model=model)
+async def test_a_call_that_stays_text_fails_the_task(session, model, reply):
+    events = await session.run(lambda _: reply, model=model)
 
     assert rejections(events) == ["call", "call"] and not ran(events)
     assert "tool call as text" in events[-1].payload["error"]
 
 
 @every_api
-async def test_an_example_of_a_real_tools_call_is_never_run(desk, model):
+async def test_an_example_of_a_real_tools_call_is_never_run(session, model):
     shown = f"{FENCED}\nThat is how it looks. It was not run."
 
     for first in (CALL, FENCED, shown, f"Like this: {TAGGED}"):
-        events = await desk.run([first, shown], model=model)
+        events = await session.run([first, shown], model=model)
 
         assert events[-1].payload["text"] == shown and not ran(events)
 
 
-async def test_tags_that_the_model_may_be_quoting_are_not_run_unasked(desk):
-    (desk.workspace / "log.txt").write_text(TAGGED)
+async def test_tags_that_the_model_may_be_quoting_are_not_run_unasked(session):
+    (session.workspace / "log.txt").write_text(TAGGED)
     read = Turn(calls=[Call("read_file", {"path": "log.txt"})])
 
-    await desk.run([read, TAGGED, "It holds a call."], "Print log.txt.")
+    await session.run([read, TAGGED, "It holds a call."], "Print log.txt.")
 
-    assert not (desk.workspace / "a.txt").exists()
+    assert not (session.workspace / "a.txt").exists()
 
 
 @every_api
-async def test_an_answer_that_only_resembles_markup_stands_as_it_is(desk, model):
+async def test_an_answer_that_only_resembles_markup_stands_as_it_is(session, model):
     answers = [
         '{"name": "get_weather", "arguments": {"city": "Oslo"}}',
         '{"name": "write_file", "description": "Writes.", "parameters": {"type": "object"}}',
@@ -124,42 +124,42 @@ async def test_an_answer_that_only_resembles_markup_stands_as_it_is(desk, model)
     ]
 
     for answer in answers:
-        events = await desk.run([Turn(answer, chunks=9)], model=model)
+        events = await session.run([Turn(answer, chunks=9)], model=model)
 
         assert events[-1].payload["text"] == streamed(events, "text") == answer
         assert not rejections(events)
 
 
 @every_api
-async def test_a_structured_answer_in_the_shape_of_a_call_is_data(desk, model):
-    desk.declare("router", "output_schema: {type: object, required: [name, arguments]}")
+async def test_a_structured_answer_in_the_shape_of_a_call_is_data(session, model):
+    session.declare("router", "output_schema: {type: object, required: [name, arguments]}")
 
-    events = await desk.run([f"Like this: {TAGGED}", CALL], agent="router", model=model)
+    events = await session.run([f"Like this: {TAGGED}", CALL], agent="router", model=model)
 
     assert events[-1].payload["output"] == json.loads(CALL) and not ran(events)
 
 
 @every_api
-async def test_an_empty_reply_is_asked_for_again_and_then_fails_the_task(desk, model):
-    mended = await desk.run([LOOK, Turn(), LOOK, Turn(" \n"), Turn(thinking="Hm."), "Empty."], model=model)
-    silent = await desk.run([LOOK, Turn(), Turn("<think>Hm."), Turn()], model=model)
+async def test_an_empty_reply_is_asked_for_again_and_then_fails_the_task(session, model):
+    mended = await session.run([LOOK, Turn(), LOOK, Turn(" \n"), Turn(thinking="Hm."), "Empty."], model=model)
+    silent = await session.run([LOOK, Turn(), Turn("<think>Hm."), Turn()], model=model)
 
     assert rejections(mended) == ["empty"] * 3 and mended[-1].payload["text"] == "Empty."
     assert "gave no answer" in silent[-1].payload["error"]
 
 
 @every_api
-async def test_reasoning_between_tags_is_thinking_as_it_streams_and_is_never_sent_back(desk, model):
-    events = await desk.run([Turn(f"\n<think>Maybe {CALL}</think>\n\nFour.", chunks=40)], model=model)
-    await desk.run(["Yes."], model=model)
+async def test_reasoning_between_tags_is_thinking_as_it_streams_and_is_never_sent_back(session, model):
+    events = await session.run([Turn(f"\n<think>Maybe {CALL}</think>\n\nFour.", chunks=40)], model=model)
+    await session.run(["Yes."], model=model)
 
     assert events[-1].payload["text"] == streamed(events, "text").strip() == "Four."
     assert streamed(events, "thinking") == f"Maybe {CALL}"
-    assert b"Maybe" not in desk.model.prompts[-1].raw and b"Four." in desk.model.prompts[-1].raw
+    assert b"Maybe" not in session.model.prompts[-1].raw and b"Four." in session.model.prompts[-1].raw
 
 
 @every_api
-async def test_no_form_of_reasoning_reaches_the_answer(desk, model):
+async def test_no_form_of_reasoning_reaches_the_answer(session, model):
     for text in (
         "<think>\n\n</think>\nFour.",
         "Two and two.\n</think>\n\nFour.",
@@ -169,6 +169,6 @@ async def test_no_form_of_reasoning_reaches_the_answer(desk, model):
         "Four.\n<think>Was that right?</think>",
         "Four.\n<think>Was that",
     ):
-        events = await desk.run([text], model=model)
+        events = await session.run([text], model=model)
 
         assert events[-1].payload["text"] == "Four.", text

@@ -6,7 +6,7 @@ from agentevolver import Response, Tool, tool_manager
 from agentevolver.approval import Approvals
 from agentevolver.capability import AgentEvolverError
 from agentevolver.model import Call, Turn
-from tests.agent.desk import open_desk, payloads
+from tests.agent.session import open_session, payloads
 
 QUESTION = Turn(calls=[Call("ask_user", {"question": "Which colour?", "options": ["red", "blue"]})])
 PLAN = Turn(calls=[Call("submit_plan", {"plan": "Write a.txt."})])
@@ -17,86 +17,90 @@ def write(path="a.txt"):
 
 
 @pytest.fixture
-async def desk(tmp_path):
-    async with open_desk(tmp_path / "home") as desk:
-        yield desk
+async def session(tmp_path):
+    async with open_session(tmp_path / "home") as session:
+        yield session
 
 
-async def begin(desk, mode, script, **params):
-    await desk.client.call("session.mode.set", session_id=desk.session_id, mode=mode)
-    desk.model.play(script)
-    await desk.submit(**params)
+async def begin(session, mode, script, **params):
+    await session.client.call("session.mode.set", session_id=session.session_id, mode=mode)
+    session.model.play(script)
+    await session.submit(**params)
 
 
-async def answer(desk, decision, comment=None, *, nth=1):
+async def answer(session, decision, comment=None, *, nth=1):
     """Answer the task's nth request, and return that request."""
-    request = (await desk.until("approval.requested", count=nth))[-1].payload
-    await desk.client.call(
+    request = (await session.until("approval.requested", count=nth))[-1].payload
+    await session.client.call(
         "approval.respond", approval_id=request["approval_id"], decision=decision, comment=comment
     )
     return request
 
 
-def written(desk):
-    return sorted(path.name for path in desk.workspace.glob("*.txt"))
+def written(session):
+    return sorted(path.name for path in session.workspace.glob("*.txt"))
 
 
-async def test_ask_mode_shows_the_real_arguments_and_asks_each_time_until_allowed_for_the_session(desk):
+async def test_ask_mode_shows_the_real_arguments_and_asks_each_time_until_allowed_for_the_session(session):
     look = Turn(calls=[Call("list_dir", {"path": "."})])
-    await begin(desk, "ask", [look, write("a.txt"), write("b.txt"), write("c.txt"), write("d.txt"), "Done."])
+    await begin(
+        session, "ask", [look, write("a.txt"), write("b.txt"), write("c.txt"), write("d.txt"), "Done."]
+    )
 
-    request = await answer(desk, "reject", "Not that one.")
-    await answer(desk, "allow_once", nth=2)
-    await answer(desk, "allow_session", nth=3)
-    events = await desk.ending()
+    request = await answer(session, "reject", "Not that one.")
+    await answer(session, "allow_once", nth=2)
+    await answer(session, "allow_session", nth=3)
+    events = await session.ending()
 
     assert request["arguments"] == {"path": "a.txt", "content": "the real content"}
-    assert "Not that one." in desk.model.prompts[2].results[0].content
-    assert written(desk) == ["b.txt", "c.txt", "d.txt"]
+    assert "Not that one." in session.model.prompts[2].results[0].content
+    assert written(session) == ["b.txt", "c.txt", "d.txt"]
     assert len(payloads(events, "approval.requested")) == 3
     with pytest.raises(AgentEvolverError):
-        await desk.client.call("approval.respond", approval_id=request["approval_id"], decision="allow_once")
+        await session.client.call(
+            "approval.respond", approval_id=request["approval_id"], decision="allow_once"
+        )
 
 
-async def test_plan_mode_changes_nothing_until_a_plan_is_accepted(desk):
-    await begin(desk, "plan", [write("a.txt"), PLAN, write("b.txt"), PLAN, write("c.txt"), "Done."])
+async def test_plan_mode_changes_nothing_until_a_plan_is_accepted(session):
+    await begin(session, "plan", [write("a.txt"), PLAN, write("b.txt"), PLAN, write("c.txt"), "Done."])
 
-    await answer(desk, "reject", "Think again.")
-    request = await answer(desk, "allow_once", nth=2)
-    await desk.ending()
+    await answer(session, "reject", "Think again.")
+    request = await answer(session, "allow_once", nth=2)
+    await session.ending()
 
     assert (request["kind"], request["prompt"]) == ("plan", "Write a.txt.")
-    assert written(desk) == ["c.txt"]
+    assert written(session) == ["c.txt"]
 
 
 @pytest.mark.parametrize(("default", "chosen"), [("ask", "plan"), ("auto", "ask")])
 async def test_any_agent_can_submit_a_plan_and_accepting_it_does_not_lift_ask(tmp_path, default, chosen):
-    async with open_desk(tmp_path, approval={"mode": default}) as desk:
-        await desk.client.call("session.mode.set", session_id=desk.session_id, mode=chosen)
-        await begin(desk, "plan", [PLAN, write(), "Done."], agent="writer")
+    async with open_session(tmp_path, approval={"mode": default}) as session:
+        await session.client.call("session.mode.set", session_id=session.session_id, mode=chosen)
+        await begin(session, "plan", [PLAN, write(), "Done."], agent="writer")
 
-        await answer(desk, "allow_once")
-        request = await answer(desk, "reject", nth=2)
-        await desk.ending()
+        await answer(session, "allow_once")
+        request = await answer(session, "reject", nth=2)
+        await session.ending()
 
-    assert request["name"] == "write_file" and written(desk) == []
+    assert request["name"] == "write_file" and written(session) == []
 
 
-async def test_plan_mode_outlasts_a_restart_and_holds_sub_agents_and_direct_calls(desk):
-    await desk.client.call("session.mode.set", session_id=desk.session_id, mode="plan")
-    await desk.restart(())
+async def test_plan_mode_outlasts_a_restart_and_holds_sub_agents_and_direct_calls(session):
+    await session.client.call("session.mode.set", session_id=session.session_id, mode="plan")
+    await session.restart(())
     handing_over = Turn(calls=[Call("delegate", {"agent": "default", "request": "Write."})])
 
-    await desk.run([handing_over, write(), "Could not.", "Done."])
-    direct = await desk.client.call(
-        "tool.call", session_id=desk.session_id, name="write_file", arguments=write().calls[0].arguments
+    await session.run([handing_over, write(), "Could not.", "Done."])
+    direct = await session.client.call(
+        "tool.call", session_id=session.session_id, name="write_file", arguments=write().calls[0].arguments
     )
 
-    assert "plan mode" in desk.model.prompts[2].results[0].content
-    assert not direct["success"] and written(desk) == []
+    assert "plan mode" in session.model.prompts[2].results[0].content
+    assert not direct["success"] and written(session) == []
 
 
-async def test_auto_mode_runs_confined_work_and_asks_about_a_call_that_has_a_reason(desk):
+async def test_auto_mode_runs_confined_work_and_asks_about_a_call_that_has_a_reason(session):
     class Publish(Tool):
         name: str = "publish"
         description: str = "Send the work out."
@@ -109,103 +113,109 @@ async def test_auto_mode_runs_confined_work_and_asks_about_a_call_that_has_a_rea
 
     tool_manager.register(Publish)
     try:
-        await begin(desk, "auto", [write(), Turn(calls=[Call("publish")]), "Done."])
-        request = await answer(desk, "allow_once")
-        await desk.ending()
+        await begin(session, "auto", [write(), Turn(calls=[Call("publish")]), "Done."])
+        request = await answer(session, "allow_once")
+        await session.ending()
     finally:
         tool_manager.unregister("publish")
 
     assert (request["name"], request["prompt"]) == ("publish", "It leaves this machine.")
-    assert desk.model.prompts[-1].results[0].content == "Sent."
+    assert session.model.prompts[-1].results[0].content == "Sent."
 
 
 @pytest.mark.parametrize("turn", [write(), QUESTION], ids=["approval", "question"])
-async def test_a_request_that_was_waiting_at_a_restart_is_answered_after_it_and_not_asked_again(desk, turn):
-    await begin(desk, "ask", [turn])
-    await desk.until("approval.requested")
+async def test_a_request_that_was_waiting_at_a_restart_is_answered_after_it_and_not_asked_again(
+    session, turn
+):
+    await begin(session, "ask", [turn])
+    await session.until("approval.requested")
 
-    await desk.restart(["Done."])
-    await answer(desk, "allow_once", "Blue.")
-    events = await desk.ending()
+    await session.restart(["Done."])
+    await answer(session, "allow_once", "Blue.")
+    events = await session.ending()
 
     assert len(payloads(events, "approval.requested")) == 1
-    assert desk.model.prompts[0].results[0].success
+    assert session.model.prompts[0].results[0].success
 
 
-async def test_a_sub_agents_question_reaches_the_person_and_the_answer_comes_back(desk):
+async def test_a_sub_agents_question_reaches_the_person_and_the_answer_comes_back(session):
     handing_over = Turn(calls=[Call("delegate", {"agent": "default", "request": "Ask."})])
-    await begin(desk, "auto", [handing_over, QUESTION, "Asked.", "Done."])
+    await begin(session, "auto", [handing_over, QUESTION, "Asked.", "Done."])
 
-    request = await answer(desk, "allow_once", "Blue.")
-    await desk.ending()
+    request = await answer(session, "allow_once", "Blue.")
+    await session.ending()
 
     assert (request["prompt"], request["options"]) == ("Which colour?", ["red", "blue"])
-    assert desk.model.prompts[2].results[0].content == "Blue."
+    assert session.model.prompts[2].results[0].content == "Blue."
 
 
 @pytest.mark.parametrize(("attended", "timeout_s"), [(False, 3600), (True, 0.05)])
 async def test_with_nobody_there_approvals_and_questions_expire_and_the_task_goes_on(
     tmp_path, attended, timeout_s
 ):
-    async with open_desk(tmp_path, approval={"timeout_s": timeout_s}) as desk:
-        await begin(desk, "ask", [write(), QUESTION, "Done."], attended=attended)
-        events = await desk.ending()
+    async with open_session(tmp_path, approval={"timeout_s": timeout_s}) as session:
+        await begin(session, "ask", [write(), QUESTION, "Done."], attended=attended)
+        events = await session.ending()
 
     assert [each["decision"] for each in payloads(events, "approval.resolved")] == ["expired", "expired"]
-    assert all("Nobody was there" in prompt.results[0].content for prompt in desk.model.prompts[1:])
-    assert events[-1].type == "task.completed" and written(desk) == []
+    assert all("Nobody was there" in prompt.results[0].content for prompt in session.model.prompts[1:])
+    assert events[-1].type == "task.completed" and written(session) == []
 
 
 @pytest.mark.usefixtures("either_database")
-async def test_cancelling_a_task_withdraws_what_it_was_waiting_for(desk):
-    await begin(desk, "ask", [write()])
-    await desk.until("approval.requested")
+async def test_cancelling_a_task_withdraws_what_it_was_waiting_for(session):
+    await begin(session, "ask", [write()])
+    await session.until("approval.requested")
 
-    await desk.client.call("task.cancel", task_id=desk.task_id)
+    await session.client.call("task.cancel", task_id=session.task_id)
 
-    assert [each["decision"] for each in payloads(await desk.ending(), "approval.resolved")] == ["cancelled"]
-    assert (await desk.client.call("approval.list"))["approvals"] == []
+    assert [each["decision"] for each in payloads(await session.ending(), "approval.resolved")] == [
+        "cancelled"
+    ]
+    assert (await session.client.call("approval.list"))["approvals"] == []
 
 
 @pytest.mark.usefixtures("either_database")
 @pytest.mark.parametrize("restart", [False, True])
-async def test_a_switch_to_plan_withdraws_a_change_that_was_waiting(desk, restart):
-    await begin(desk, "ask", [write(), "Done."])
-    request = (await desk.until("approval.requested"))[-1].payload
+async def test_a_switch_to_plan_withdraws_a_change_that_was_waiting(session, restart):
+    await begin(session, "ask", [write(), "Done."])
+    request = (await session.until("approval.requested"))[-1].payload
     if restart:
-        await desk.restart(["Done."])
+        await session.restart(["Done."])
 
-    await desk.client.call("session.mode.set", session_id=desk.session_id, mode="plan")
+    await session.client.call("session.mode.set", session_id=session.session_id, mode="plan")
 
     with pytest.raises(AgentEvolverError):
-        await desk.client.call("approval.respond", approval_id=request["approval_id"], decision="allow_once")
-    events = await desk.ending()
+        await session.client.call(
+            "approval.respond", approval_id=request["approval_id"], decision="allow_once"
+        )
+    events = await session.ending()
     assert [each["decision"] for each in payloads(events, "approval.resolved")] == ["cancelled"]
-    assert "plan mode" in desk.model.prompts[-1].results[0].content and written(desk) == []
+    assert "plan mode" in session.model.prompts[-1].results[0].content and written(session) == []
 
 
-async def test_a_switch_to_plan_that_misses_the_request_still_stops_the_call(desk, monkeypatch):
+async def test_a_switch_to_plan_that_misses_the_request_still_stops_the_call(session, monkeypatch):
     ask = Approvals.ask
 
     async def switch_first(self, request, ctx):
-        await desk.client.call("session.mode.set", session_id=desk.session_id, mode="plan")
+        await session.client.call("session.mode.set", session_id=session.session_id, mode="plan")
         return await ask(self, request, ctx)
 
     monkeypatch.setattr(Approvals, "ask", switch_first)
-    await begin(desk, "ask", [write(), "Done."])
+    await begin(session, "ask", [write(), "Done."])
 
-    await answer(desk, "allow_once")
-    await desk.ending()
+    await answer(session, "allow_once")
+    await session.ending()
 
-    assert "plan mode" in desk.model.prompts[-1].results[0].content and written(desk) == []
+    assert "plan mode" in session.model.prompts[-1].results[0].content and written(session) == []
 
 
-async def test_a_switch_to_plan_leaves_a_question_waiting(desk):
-    await begin(desk, "ask", [QUESTION, "Done."])
-    await desk.until("approval.requested")
+async def test_a_switch_to_plan_leaves_a_question_waiting(session):
+    await begin(session, "ask", [QUESTION, "Done."])
+    await session.until("approval.requested")
 
-    await desk.client.call("session.mode.set", session_id=desk.session_id, mode="plan")
-    await answer(desk, "allow_once", "Blue.")
-    await desk.ending()
+    await session.client.call("session.mode.set", session_id=session.session_id, mode="plan")
+    await answer(session, "allow_once", "Blue.")
+    await session.ending()
 
-    assert desk.model.prompts[-1].results[0].content == "Blue."
+    assert session.model.prompts[-1].results[0].content == "Blue."

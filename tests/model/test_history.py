@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agentevolver.model import Image, Message, Prompt, Request, Text, ToolCall, ToolResult
-from agentevolver.model.wire import DIALECTS, Target
+from agentevolver.model.wire import WIRE_FORMATS, TargetModel
 from tests.support.requests import APIS, build_request, check_request
 
 TEXTS = st.sampled_from(["", " \n", "words", "naïve 🌍"])
@@ -48,7 +48,9 @@ def answering(**contents):
 
 
 def sent(api, *messages):
-    prompt = Prompt(api, {}, DIALECTS[api].build(Request("Be brief.", messages), Target("test", "model")))
+    prompt = Prompt(
+        api, {}, WIRE_FORMATS[api].build(Request("Be brief.", messages), TargetModel("test", "model"))
+    )
     check_request(api, prompt.body)
     return prompt
 

@@ -5,14 +5,14 @@ import json
 import pytest
 
 from agentevolver.model import Message, ModelError, Request, Stop
-from agentevolver.model.wire import DIALECTS, sse
+from agentevolver.model.wire import WIRE_FORMATS, sse
 from tests.support.requests import build_request
 
 ISSUER = "test:model"
 
 
 def read(api, *events):
-    reader = DIALECTS[api].reader()
+    reader = WIRE_FORMATS[api].reader()
     for event in sse.EventDecoder().feed("".join(f"data: {json.dumps(e)}\n\n" for e in events).encode()):
         reader.feed(event)
     assert reader.complete

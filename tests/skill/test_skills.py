@@ -15,16 +15,16 @@ from tests.support.docs import code_blocks
 from tests.support.gateway import ServerProcess, run_cli, run_task
 
 
-def write_skill(shelf, name, description="Does a thing.", body="Follow these steps.", files=None):
+def write_skill(skills_folder, name, description="Does a thing.", body="Follow these steps.", files=None):
     manual = f"---\nname: {name}\ndescription: {description}\n---\n{body}\n"
     for path, content in {"SKILL.md": manual, **(files or {})}.items():
-        (shelf / name / path).parent.mkdir(parents=True, exist_ok=True)
-        (shelf / name / path).write_text(content)
-    return shelf / name
+        (skills_folder / name / path).parent.mkdir(parents=True, exist_ok=True)
+        (skills_folder / name / path).write_text(content)
+    return skills_folder / name
 
 
 @pytest.fixture
-def shelf(served):
+def skills_folder(served):
     return served.runtime.config.home / "skills"
 
 
@@ -53,8 +53,8 @@ async def listed(served, **params):
     return {each["name"]: each["source"] for each in page["skills"]}, problems
 
 
-async def test_a_skill_is_loaded_in_three_stages(served, shelf, session_id):
-    write_skill(shelf, "menus", "Price a menu.", "THE BODY", {"references/tax.md": "THE DETAIL"})
+async def test_a_skill_is_loaded_in_three_stages(served, skills_folder, session_id):
+    write_skill(skills_folder, "menus", "Price a menu.", "THE BODY", {"references/tax.md": "THE DETAIL"})
     load, read = {"name": "menus"}, {"name": "menus", "file": "./references/tax.md"}
     served.model.play([Turn(calls=[Call("skill", load)]), Turn(calls=[Call("skill", read)]), "Done."])
 
@@ -66,10 +66,10 @@ async def test_a_skill_is_loaded_in_three_stages(served, shelf, session_id):
 
 
 async def test_a_script_saved_on_windows_runs_in_the_sandboxed_shell_and_cannot_be_changed(
-    served, shelf, use
+    served, skills_folder, use
 ):
     script = "\ufeff#!/bin/sh\r\necho $((6 * 7))\r\n"
-    write_skill(shelf, "sums", files={"scripts/sum.sh": script})
+    write_skill(skills_folder, "sums", files={"scripts/sum.sh": script})
 
     folder = (await use("skill", name="sums"))["message"].split()[-1]
     if served.runtime.require(Sandbox).level == "process":
@@ -80,7 +80,7 @@ async def test_a_script_saved_on_windows_runs_in_the_sandboxed_shell_and_cannot_
 
 
 async def test_the_home_wins_and_a_workspace_cannot_pose_as_a_known_skill(
-    served, shelf, project, session_id, use
+    served, skills_folder, project, session_id, use
 ):
     for name in ("skill-creator", "local"):
         write_skill(project / ".agents/skills", name, body="FROM THE PROJECT")
@@ -91,7 +91,7 @@ async def test_the_home_wins_and_a_workspace_cannot_pose_as_a_known_skill(
     assert (await use("skill", name="local"))["message"].startswith("This skill came with the workspace")
     assert await listed(served) == ({"skill-creator": "builtin"}, {})
 
-    write_skill(shelf, "skill-creator", body="MINE")
+    write_skill(skills_folder, "skill-creator", body="MINE")
     assert (await use("skill", name="skill-creator"))["message"] == "MINE"
     served.runtime.config.write("[skills]\nfrom_workspace = false\n")
     assert await listed(served, session_id=session_id) == ({"skill-creator": "home"}, {})
@@ -111,12 +111,14 @@ async def test_no_link_in_a_workspaces_skill_leads_outside(served, tmp_path, pro
         assert "no such file" in (await use("skill", name="nosy", file=file))["message"]
 
 
-async def test_an_unreadable_skill_is_listed_with_its_reason_until_it_is_mended(served, shelf, tmp_path):
-    write_skill(shelf, "mute", description="")
-    (shelf / "empty").mkdir()
-    (shelf / "loose.md").write_text("---")
-    (shelf / "linked").symlink_to(write_skill(tmp_path, "linked"))
-    lower = write_skill(shelf, "lower")
+async def test_an_unreadable_skill_is_listed_with_its_reason_until_it_is_mended(
+    served, skills_folder, tmp_path
+):
+    write_skill(skills_folder, "mute", description="")
+    (skills_folder / "empty").mkdir()
+    (skills_folder / "loose.md").write_text("---")
+    (skills_folder / "linked").symlink_to(write_skill(tmp_path, "linked"))
+    lower = write_skill(skills_folder, "lower")
     (lower / "SKILL.md").rename(lower / "skill.md")
 
     skills, problems = await listed(served)
@@ -124,7 +126,7 @@ async def test_an_unreadable_skill_is_listed_with_its_reason_until_it_is_mended(
     assert set(problems) == {"skills/mute", "skills/empty", "skills/loose.md"}
     assert "no description" in problems["skills/mute"]
 
-    write_skill(shelf, "mute")
+    write_skill(skills_folder, "mute")
     for name in ("empty", "loose.md", "linked"):
         await served.client.call("skill.remove", name=name)
     assert await listed(served) == ({"lower": "home", "mute": "home", "skill-creator": "builtin"}, {})
@@ -132,11 +134,11 @@ async def test_an_unreadable_skill_is_listed_with_its_reason_until_it_is_mended(
 
 
 async def test_hundreds_of_skills_fill_a_bounded_list_and_the_rest_are_found_by_search(
-    served, shelf, session_id
+    served, skills_folder, session_id
 ):
     for number in range(200):
-        write_skill(shelf, f"chore-{number}", "Handle the files of an ordinary chore. " * 3)
-    write_skill(shelf, "zoo", "Feed the giraffes.")
+        write_skill(skills_folder, f"chore-{number}", "Handle the files of an ordinary chore. " * 3)
+    write_skill(skills_folder, "zoo", "Feed the giraffes.")
     served.model.play([Turn(calls=[Call("skill", {"name": "handle the giraffe files"})]), "Done."])
 
     await run_task(served.client, session_id)
@@ -149,9 +151,9 @@ async def test_hundreds_of_skills_fill_a_bounded_list_and_the_rest_are_found_by_
     assert (await served.client.call("skill.list"))["next_cursor"] is not None
 
 
-async def test_an_agent_has_only_the_skills_that_it_was_given(served, shelf, session_id):
+async def test_an_agent_has_only_the_skills_that_it_was_given(served, skills_folder, session_id):
     for name in ("given", "withheld"):
-        write_skill(shelf, name)
+        write_skill(skills_folder, name)
     owner = (await served.runtime.require(Sessions).get(session_id)).owner
     async with served.runtime.require(Contexts).for_work(owner, session_id) as ctx:
         ctx = replace(ctx, rights=ctx.rights.narrowed(skill=["giv*"]))
@@ -176,7 +178,7 @@ async def test_a_source_need_not_keep_its_files_on_disk(served, project, use):
     assert (await use("skill", name="kept", file="a.txt"))["message"] == "from memory"
 
 
-async def test_one_or_many_skills_are_installed_from_a_folder(served, shelf, tmp_path):
+async def test_one_or_many_skills_are_installed_from_a_folder(served, skills_folder, tmp_path):
     pack = tmp_path / "pack"
     for name in ("one", "two"):
         write_skill(pack / "skills", name, files={"scripts/a.py": "1", ".git/config": ""})
@@ -189,7 +191,7 @@ async def test_one_or_many_skills_are_installed_from_a_folder(served, shelf, tmp
     assert (await install(pack, names=["two"]))["installed"] == ["two"]
     with pytest.raises(Conflict, match="two"):
         await install(pack)
-    assert [path.name for path in shelf.iterdir()] == ["two"]
+    assert [path.name for path in skills_folder.iterdir()] == ["two"]
     result = await install(pack, replace=True)
     assert (result["installed"], [each["path"] for each in result["problems"]]) == (["one", "two"], ["mute"])
     assert (await served.client.call("skill.get", name="one"))["files"] == ["SKILL.md", "scripts/a.py"]
@@ -226,7 +228,9 @@ async def test_skills_are_installed_from_a_git_url(served, tmp_path):
         await served.client.call("skill.install", source="other://skills")
 
 
-async def test_an_agent_installs_and_removes_only_after_approval(served, shelf, project, session_id, use):
+async def test_an_agent_installs_and_removes_only_after_approval(
+    served, skills_folder, project, session_id, use
+):
     async def answered(decision, tool, **arguments):
         last_seq = await served.runtime.log.head(session_id)
         calling = asyncio.create_task(use(tool, **arguments))
@@ -240,10 +244,10 @@ async def test_an_agent_installs_and_removes_only_after_approval(served, shelf, 
 
     assert not (await answered("reject", "install_skill", source="mine"))["success"]
     assert not (await answered("allow_once", "install_skill", source=f"../{outside.name}"))["success"]
-    assert not shelf.exists()
+    assert not skills_folder.exists()
     assert (await answered("allow_once", "install_skill", source="mine"))["data"] == {"installed": ["mine"]}
     assert (await answered("allow_once", "remove_skill", name="mine"))["success"]
-    assert list(shelf.iterdir()) == []
+    assert list(skills_folder.iterdir()) == []
     with pytest.raises(Forbidden):
         await (await served.connect_as("analyst")).call("tool.call", name="install_skill")
 

@@ -7,7 +7,7 @@
 import json
 import re
 
-from agentevolver.model.wire import DIALECTS, Target
+from agentevolver.model.wire import WIRE_FORMATS, TargetModel
 
 APIS = ("anthropic", "chat", "responses")
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
@@ -15,7 +15,7 @@ CALL_ID = re.compile(r"[a-zA-Z0-9_-]{1,40}")
 
 
 def build_request(api, request, model="test:model"):
-    return json.loads(DIALECTS[api].build(request, Target(*model.split(":", 1))).decode())
+    return json.loads(WIRE_FORMATS[api].build(request, TargetModel(*model.split(":", 1))).decode())
 
 
 def check_request(api, body):
@@ -23,7 +23,7 @@ def check_request(api, body):
     {"anthropic": _check_anthropic, "chat": _check_chat, "responses": _check_responses}[api](body)
 
 
-class _Ledger:
+class _OpenCalls:
     """The calls that still lack a result."""
 
     def __init__(self):
@@ -42,7 +42,7 @@ class _Ledger:
         assert call_id in self.owed, f"result {call_id!r} does not follow its call"
         self.owed.remove(call_id)
 
-    def settled(self):
+    def require_none(self):
         assert not self.owed, f"calls {self.owed} have no result in place"
 
 
@@ -67,29 +67,29 @@ def _check_anthropic(body):
     _check_tools(body.get("tools", []), "input_schema")
     if "system" in body:
         _check_content(body["system"])
-    ledger = _Ledger()
+    open_calls = _OpenCalls()
     for message in body["messages"]:
         blocks = message["content"]
         _check_content(blocks)
         if message["role"] == "assistant":
-            ledger.settled()
+            open_calls.require_none()
             assert "thinking" not in blocks[-1]["type"], "a message ends in thinking"
             for block in blocks:
                 assert block["type"] not in ("image", "tool_result", "reasoning")
                 assert block["type"] != "thinking" or block.get("signature"), "unsigned thinking"
                 if block["type"] == "tool_use":
-                    ledger.call(block["id"], block["name"], block["input"])
+                    open_calls.call(block["id"], block["name"], block["input"])
             continue
         assert message["role"] == "user"
         for block in blocks:
             if block["type"] == "tool_result":
-                ledger.result(block["tool_use_id"])
+                open_calls.result(block["tool_use_id"])
                 _check_content(block["content"])
             else:
                 assert block["type"] in ("text", "image")
-                ledger.settled()
-        ledger.settled()
-    ledger.settled()
+                open_calls.require_none()
+        open_calls.require_none()
+    open_calls.require_none()
 
 
 def _check_chat(body):
@@ -103,28 +103,28 @@ def _check_chat(body):
     assert all(side == ("user", "assistant")[at % 2] for at, side in enumerate(sides)), (
         "roles do not alternate"
     )
-    ledger = _Ledger()
+    open_calls = _OpenCalls()
     for position, message in enumerate(body["messages"]):
         if message["role"] == "tool":
             assert isinstance(message["content"], str)
-            ledger.result(message["tool_call_id"])
+            open_calls.result(message["tool_call_id"])
             continue
-        ledger.settled()
+        open_calls.require_none()
         assert message["role"] in ("user", "assistant") or (message["role"], position) == ("system", 0)
         assert message.get("tool_calls") != [], "an empty list of calls"
         if "tool_calls" not in message:
             _check_content(message["content"])
         for call in message.get("tool_calls", []):
             assert message["role"] == "assistant"
-            ledger.call(call["id"], call["function"]["name"], json.loads(call["function"]["arguments"]))
-    ledger.settled()
+            open_calls.call(call["id"], call["function"]["name"], json.loads(call["function"]["arguments"]))
+    open_calls.require_none()
 
 
 def _check_responses(body):
     assert body["store"] is False
     assert all("strict" in tool for tool in body.get("tools", []))
     _check_tools(body.get("tools", []), "parameters")
-    ledger = _Ledger()
+    open_calls = _OpenCalls()
     items = body["input"]
     assert items, "no input"
     for item, following in zip(items, [*items[1:], {"role": "user"}], strict=True):
@@ -134,13 +134,13 @@ def _check_responses(body):
                 allowed = {"output_text"} if item["role"] == "assistant" else {"input_text", "input_image"}
                 assert {block["type"] for block in item["content"]} <= allowed
                 if item["role"] == "user":
-                    ledger.settled()
+                    open_calls.require_none()
             case "function_call":
-                ledger.call(item["call_id"], item["name"], json.loads(item["arguments"]))
+                open_calls.call(item["call_id"], item["name"], json.loads(item["arguments"]))
             case "function_call_output":
-                ledger.result(item["call_id"])
+                open_calls.result(item["call_id"])
                 if following.get("type") != "function_call_output":
-                    ledger.settled()
+                    open_calls.require_none()
             case kind:
                 assert kind == "reasoning", f"unknown item {kind!r}"
                 assert item.get("encrypted_content"), "reasoning that was not stored and is not carried"
@@ -148,4 +148,4 @@ def _check_responses(body):
                 assert following.get("role") != "user" and "output" not in following, (
                     "reasoning leads nowhere"
                 )
-    ledger.settled()
+    open_calls.require_none()

@@ -32,7 +32,7 @@ _INCOMPLETE_REASONS = {
 
 
 @dataclass(slots=True)
-class Stream:
+class ReplyEvents:
     """The events of one reply, in the sections that pauses and faults fall between."""
 
     error: bytes
@@ -70,8 +70,8 @@ def _new_id(prefix: str) -> str:
     return f"{prefix}_{secrets.token_hex(8)}"
 
 
-def _anthropic(turn: Turn) -> Stream:
-    stream = Stream(error=_event("error", error={"type": "overloaded_error", "message": _OVERLOADED}))
+def _anthropic(turn: Turn) -> ReplyEvents:
+    stream = ReplyEvents(error=_event("error", error={"type": "overloaded_error", "message": _OVERLOADED}))
     used = turn.usage
     usage = {
         "input_tokens": used.input_tokens - used.cache_read_tokens - used.cache_write_tokens,
@@ -124,8 +124,8 @@ def _openai_usage(turn: Turn, given: str, produced: str) -> Json:
     }
 
 
-def _chat(turn: Turn) -> Stream:
-    stream = Stream(error=_data({"error": {"type": "server_error", "message": _OVERLOADED}}))
+def _chat(turn: Turn) -> ReplyEvents:
+    stream = ReplyEvents(error=_data({"error": {"type": "server_error", "message": _OVERLOADED}}))
     head = {"id": _new_id("chatcmpl"), "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
 
     def chunk(finish_reason: str | None = None, **delta: object) -> bytes:
@@ -150,8 +150,8 @@ def _chat(turn: Turn) -> Stream:
     return stream
 
 
-def _responses(turn: Turn) -> Stream:
-    stream = Stream(error=_event("error", code="server_error", message=_OVERLOADED))
+def _responses(turn: Turn) -> ReplyEvents:
+    stream = ReplyEvents(error=_event("error", code="server_error", message=_OVERLOADED))
     response: Json = {"id": _new_id("resp"), "object": "response", "created_at": 1, "model": "scripted"}
     stream.add(_event("response.created", response={**response, "status": "in_progress", "output": []}))
     output: list[Json] = []
@@ -191,7 +191,7 @@ def _responses(turn: Turn) -> Stream:
     return stream
 
 
-STREAMS: dict[Api, Callable[[Turn], Stream]] = {
+STREAMS: dict[Api, Callable[[Turn], ReplyEvents]] = {
     "anthropic": _anthropic,
     "chat": _chat,
     "responses": _responses,

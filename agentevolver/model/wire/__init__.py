@@ -2,12 +2,14 @@
 
 from ..types import Api
 from . import anthropic, chat, responses
-from .dialect import Dialect, Target
+from .wire_format import TargetModel, WireFormat
 
-DIALECTS: dict[Api, Dialect] = {
-    "anthropic": Dialect("anthropic", "/v1/messages", "/v1/models/{name}", anthropic.build, anthropic.Reader),
-    "chat": Dialect("openai", "/chat/completions", "/models", chat.build, chat.Reader),
-    "responses": Dialect("openai", "/responses", "/models", responses.build, responses.Reader),
+WIRE_FORMATS: dict[Api, WireFormat] = {
+    "anthropic": WireFormat(
+        "anthropic", "/v1/messages", "/v1/models/{name}", anthropic.build, anthropic.Reader
+    ),
+    "chat": WireFormat("openai", "/chat/completions", "/models", chat.build, chat.Reader),
+    "responses": WireFormat("openai", "/responses", "/models", responses.build, responses.Reader),
 }
 
-__all__ = ["DIALECTS", "Dialect", "Target"]
+__all__ = ["WIRE_FORMATS", "TargetModel", "WireFormat"]

@@ -20,11 +20,11 @@ from ..types import (
     ToolSchema,
     Usage,
 )
-from .dialect import Target, encode_body, encode_tools
 from .failures import failure
 from .history import Round, encode_history
 from .reading import StreamReader, count, make_reply, other_fields, read_call
 from .text import fix_surrogates
+from .wire_format import TargetModel, encode_body, encode_tools
 
 DEFAULT_MAX_TOKENS = 16_384
 
@@ -41,7 +41,7 @@ _STOPS = {
 }
 
 
-def build(request: Request, target: Target) -> bytes:
+def build(request: Request, target: TargetModel) -> bytes:
     """Return the body of a request.
 
     It has two cache breakpoints. The one after the system prompt outlives compaction and serves
@@ -82,7 +82,7 @@ def _write_tool(tool: ToolSchema, parameters: Json) -> Json:
     return {"name": tool.name, "description": tool.description, "input_schema": parameters}
 
 
-def _write_round(turn: Round, _target: Target) -> Iterator[Json]:
+def _write_round(turn: Round, _target: TargetModel) -> Iterator[Json]:
     yield {"role": turn.message.role, "content": [_write_part(part) for part in turn.message.parts]}
     if turn.results:
         yield {"role": "user", "content": [_write_part(result) for result in turn.results]}

@@ -19,7 +19,6 @@ from ..types import (
     ToolSchema,
 )
 from .alternation import AFTER_RESULTS, alternating
-from .dialect import Target, encode_body, encode_tools
 from .failures import failure
 from .history import Round, data_url, encode_history, result_text
 from .reading import (
@@ -32,6 +31,7 @@ from .reading import (
     text_to_spans,
 )
 from .text import encode, fix_surrogates
+from .wire_format import TargetModel, encode_body, encode_tools
 
 _THINKING_FIELDS = ("reasoning_content", "reasoning")
 _FAILED = ("error", "network_error", "insufficient_system_resource", "abort")
@@ -48,7 +48,7 @@ _STOPS = {
 }
 
 
-def build(request: Request, target: Target) -> bytes:
+def build(request: Request, target: TargetModel) -> bytes:
     """Return the body of a request."""
     settings = request.settings
     fields = {
@@ -72,7 +72,7 @@ def _write_tool(tool: ToolSchema, parameters: Json) -> Json:
     return {"type": "function", "function": function}
 
 
-def _write_round(turn: Round, target: Target) -> Iterator[Json]:
+def _write_round(turn: Round, target: TargetModel) -> Iterator[Json]:
     message = turn.message
     if message.role == "user":
         said = [part for part in message.parts if isinstance(part, Text | Image)]

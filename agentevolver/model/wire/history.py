@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from ..types import Image, Json, Message, Part, Text, Thinking, ToolCall, ToolResult
-from .dialect import Target
 from .reasoning import is_from_text
 from .text import encode
+from .wire_format import TargetModel
 
 FAILURE_PREFIX = "Error: "
 MAX_ID_LENGTH = 40
@@ -38,7 +38,7 @@ class Round:
 
 _OPENING = Round(Message.user(_NO_TEXT))
 
-Writer: TypeAlias = Callable[[Round, Target], Iterator[Json]]
+Writer: TypeAlias = Callable[[Round, TargetModel], Iterator[Json]]
 
 
 class _Encoded(NamedTuple):
@@ -48,7 +48,7 @@ class _Encoded(NamedTuple):
     data: bytes
 
 
-class _Settled(NamedTuple):
+class _EncodedPrefix(NamedTuple):
     """A history up to its last reply, whose encoding nothing said later can change."""
 
     messages: list[Message]
@@ -56,7 +56,7 @@ class _Settled(NamedTuple):
     runs: list[bytes]
     taken: set[str]
 
-    def leads(self, messages: Sequence[Message]) -> bool:
+    def is_prefix_of(self, messages: Sequence[Message]) -> bool:
         """Say whether this is how a history goes on after its first message, up to one of its replies."""
         end = 1 + len(self.messages)
         return (
@@ -64,7 +64,7 @@ class _Settled(NamedTuple):
         )
 
 
-def encode_history(messages: Sequence[Message], target: Target, write: Writer) -> list[bytes]:
+def encode_history(messages: Sequence[Message], target: TargetModel, write: Writer) -> list[bytes]:
     """Return the history's entries as runs of JSON to be joined with commas.
 
     A round is remembered by its message, and all that is settled by the first message, so a step pays only
@@ -72,14 +72,14 @@ def encode_history(messages: Sequence[Message], target: Target, write: Writer) -
     cache.
     """
     cut = next((at for at in reversed(range(len(messages))) if messages[at].role == "assistant"), 0)
-    memo, key = messages[0].memo() if cut else {}, (_Settled, write, target.id, target.sees_images)
-    known: _Settled | None = memo.pop(key, None)
-    if known and known.leads(messages):
+    memo, key = messages[0].memo() if cut else {}, (_EncodedPrefix, write, target.id, target.sees_images)
+    known: _EncodedPrefix | None = memo.pop(key, None)
+    if known and known.is_prefix_of(messages):
         start, runs, taken = 1 + len(known.messages), known.runs, known.taken
     else:
         start, runs, taken = 0, [], set()
     _add_rounds(runs, taken, messages[start:cut], target, write)
-    memo[key] = _Settled([*messages[1:cut]], runs.copy(), taken.copy())
+    memo[key] = _EncodedPrefix([*messages[1:cut]], runs.copy(), taken.copy())
     _add_rounds(runs, taken, messages[cut:], target, write)
     return runs or [encode(entry) for entry in write(_OPENING, target)]
 
@@ -95,7 +95,7 @@ def data_url(image: Image) -> str:
 
 
 def _add_rounds(
-    runs: list[bytes], taken: set[str], messages: Sequence[Message], target: Target, write: Writer
+    runs: list[bytes], taken: set[str], messages: Sequence[Message], target: TargetModel, write: Writer
 ) -> None:
     key = (write, target.id, target.sees_images)
     for message, answers in _pair(messages):
@@ -140,7 +140,7 @@ def _claim(call_id: str, taken: set[str]) -> str:
     return call_id
 
 
-def _repair(message: Message, answers: Sequence[Message], ids: Sequence[str], target: Target) -> Round:
+def _repair(message: Message, answers: Sequence[Message], ids: Sequence[str], target: TargetModel) -> Round:
     if message.role == "user":
         said = tuple(
             Text(text=_NO_IMAGE) if isinstance(part, Image) and not _can_see(target, part) else part
@@ -170,7 +170,9 @@ def _repair(message: Message, answers: Sequence[Message], ids: Sequence[str], ta
     return Round(Message(role="assistant", parts=tuple(parts), issuer=message.issuer), tuple(results))
 
 
-def _take_result(call: ToolCall, unclaimed: list[ToolResult], sent_id: str, target: Target) -> ToolResult:
+def _take_result(
+    call: ToolCall, unclaimed: list[ToolResult], sent_id: str, target: TargetModel
+) -> ToolResult:
     for index, result in enumerate(unclaimed):
         if result.call_id == call.id:
             del unclaimed[index]
@@ -182,7 +184,7 @@ def _take_result(call: ToolCall, unclaimed: list[ToolResult], sent_id: str, targ
     return ToolResult(call_id=sent_id, name=call.name, content=_NO_RESULT, success=False)
 
 
-def _can_see(target: Target, image: Image) -> bool:
+def _can_see(target: TargetModel, image: Image) -> bool:
     return target.sees_images and image.media_type in IMAGE_TYPES
 
 

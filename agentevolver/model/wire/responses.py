@@ -18,7 +18,6 @@ from ..types import (
     ToolResult,
     ToolSchema,
 )
-from .dialect import Target, encode_body, encode_tools
 from .failures import failure
 from .history import Round, data_url, encode_history, result_text
 from .reading import (
@@ -31,11 +30,12 @@ from .reading import (
     text_to_spans,
 )
 from .text import encode, fix_surrogates
+from .wire_format import TargetModel, encode_body, encode_tools
 
 _REASONING_LISTS = ("summary", "content")
 
 
-def build(request: Request, target: Target) -> bytes:
+def build(request: Request, target: TargetModel) -> bytes:
     """Return the body of a request."""
     settings = request.settings
     history = encode_history(request.messages, target, _write_round)
@@ -69,7 +69,7 @@ def _write_tool(tool: ToolSchema, parameters: Json) -> Json:
     }
 
 
-def _write_round(turn: Round, _target: Target) -> Iterator[Json]:
+def _write_round(turn: Round, _target: TargetModel) -> Iterator[Json]:
     parts = turn.message.parts
     if turn.message.role == "user":
         content = [_write_input(part) for part in parts if isinstance(part, Text | Image)]

@@ -39,7 +39,7 @@ class SkillTool(Tool):
         files = await skill.files()
         text = _file(files, file) if file else await _instructions(skill, files, ctx)
         if len(text) > MAX_TEXT_CHARS:
-            folder = await skills.stage(skill, files, ctx)
+            folder = await skills.read_only_copy(skill, files, ctx)
             text = f"{text[:MAX_TEXT_CHARS]}\n[The shell can read the rest: {folder / (file or MANUAL)}]"
         return Response(type=ResponseType.SKILL, message=text)
 
@@ -51,7 +51,7 @@ async def _instructions(skill: Skill, files: Files, ctx: Context) -> str:
     if skill.manual.compatibility:
         paragraphs.append(f"It needs: {skill.manual.compatibility}")
     if others := sorted(files.keys() - {MANUAL}):
-        folder = await ctx.require(Skills).stage(skill, files, ctx)
+        folder = await ctx.require(Skills).read_only_copy(skill, files, ctx)
         more = f" and {len(others) - MAX_LISTED_FILES} more" if len(others) > MAX_LISTED_FILES else ""
         paragraphs.append(
             f"Its files: {', '.join(others[:MAX_LISTED_FILES])}{more}. "

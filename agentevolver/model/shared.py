@@ -11,7 +11,7 @@ from .types import Endpoint, Model, ModelError
 logger = logging.getLogger(__name__)
 
 
-class Lease:
+class SharedModel:
     """An open model. A task of its own opens and closes it, so no caller's cancellation can leak it."""
 
     def __init__(self, provider: Provider, name: str, endpoint: Endpoint) -> None:

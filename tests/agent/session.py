@@ -7,7 +7,7 @@ from agentevolver.model import ScriptedServer
 from tests.support.gateway import TERMINAL, WAIT_S, serving
 
 
-class Desk:
+class ServedSession:
     def __init__(self, home, flags):
         self.home = home
         self._flags = flags
@@ -62,16 +62,16 @@ class Desk:
 
 
 @asynccontextmanager
-async def open_desk(home, **flags):
+async def open_session(home, **flags):
     quick = {"tasks": {"drain_s": 0}, "agents": {"backoff_s": 0.001} | flags.pop("agents", {})}
-    desk = Desk(home, quick | flags)
-    await desk.start()
+    session = ServedSession(home, quick | flags)
+    await session.start()
     try:
-        session = await desk.client.call("session.create")
-        desk.session_id, desk.workspace = session["session_id"], home / session["workspace"]
-        yield desk
+        created = await session.client.call("session.create")
+        session.session_id, session.workspace = created["session_id"], home / created["workspace"]
+        yield session
     finally:
-        await desk.stop()
+        await session.stop()
 
 
 def payloads(events, kind):

@@ -10,7 +10,7 @@ from .text import encode
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class TargetModel:
     """The model that a request is for, with its provider's departures from the API."""
 
     provider: str
@@ -25,13 +25,13 @@ class Target:
 
 
 @dataclass(frozen=True, slots=True)
-class Dialect:
+class WireFormat:
     """One API: the SDK that carries it, where it is served, and how it is written and read."""
 
     sdk: Literal["anthropic", "openai"]
     path: str
     models_path: str
-    build: Callable[[Request, Target], bytes]
+    build: Callable[[Request, TargetModel], bytes]
     reader: Callable[[], StreamReader]
 
 

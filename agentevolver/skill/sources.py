@@ -10,26 +10,26 @@ from pathlib import Path
 from agentevolver.capability import AgentEvolverError, Context
 from agentevolver.config import Config
 
-from .folder import Folder
+from .folder import SkillFolder
 from .types import Problem, Skill, SkillSettings, SkillSource
 
 MAX_SKILLS = 2000
-"""On one shelf, or in one installation."""
+"""In one folder of skills, or in one installation."""
 WORKSPACE_SKILLS = ".agents/skills"
 
 
 @dataclass(slots=True)
-class Scan:
+class ScanResult:
     """What some folders turned out to hold."""
 
     skills: dict[str, Skill] = field(default_factory=dict)
-    folders: dict[str, Folder] = field(default_factory=dict)
+    folders: dict[str, SkillFolder] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
 
 
-def scan(folders: Iterable[Folder], source: str, shown_from: Path) -> Scan:
+def scan(folders: Iterable[SkillFolder], source: str, shown_from: Path) -> ScanResult:
     """Read each folder's manual. One that cannot be used becomes a problem, and never hides the rest."""
-    found = Scan()
+    found = ScanResult()
     for count, folder in enumerate(folders):
         path = (folder.root / folder.path).relative_to(shown_from).as_posix()
         if count == MAX_SKILLS:
@@ -47,30 +47,30 @@ def scan(folders: Iterable[Folder], source: str, shown_from: Path) -> Scan:
     return found
 
 
-class Shelf(SkillSource):
+class ScannedSource(SkillSource):
     """A folder of skills."""
 
     @abstractmethod
-    async def scan(self, ctx: Context) -> Scan: ...
+    async def scan(self, ctx: Context) -> ScanResult: ...
 
     async def available(self, ctx: Context) -> Sequence[Skill]:
         return list((await self.scan(ctx)).skills.values())
 
 
-class TrustedShelf(Shelf):
-    """A shelf that the operator or this package fills. A skill on it may be a link to anywhere."""
+class TrustedSkills(ScannedSource):
+    """A folder that the operator or this package fills. A skill in it may be a link to anywhere."""
 
     def __init__(self, path: Path, source: str, home: Path) -> None:
         self.path = path
         self._source = source
         self._home = home
 
-    async def scan(self, ctx: Context) -> Scan:
-        return await asyncio.to_thread(self.read) if self.path.is_dir() else Scan()
+    async def scan(self, ctx: Context) -> ScanResult:
+        return await asyncio.to_thread(self.read) if self.path.is_dir() else ScanResult()
 
-    def read(self) -> Scan:
+    def read(self) -> ScanResult:
         paths = sorted(self.path.glob("[!._]*"))
-        folders = [Folder(path, self._home) for path in paths if path.is_dir() or path.is_symlink()]
+        folders = [SkillFolder(path, self._home) for path in paths if path.is_dir() or path.is_symlink()]
         found = scan(folders, self._source, self.path.parent)
         found.problems += [
             Problem(f"{self.path.name}/{path.name}", "A skill is a folder with a SKILL.md in it.")
@@ -80,33 +80,33 @@ class TrustedShelf(Shelf):
         return found
 
 
-class BuiltinShelf(TrustedShelf):
+class BuiltinSkills(TrustedSkills):
     """The skills of this package, which do not change while it runs."""
 
     def __init__(self, home: Path) -> None:
         super().__init__(Path(__file__).parent / "default", "builtin", home)
-        self._scan: Scan | None = None
+        self._scan: ScanResult | None = None
 
-    async def scan(self, ctx: Context) -> Scan:
+    async def scan(self, ctx: Context) -> ScanResult:
         self._scan = self._scan or await super().scan(ctx)
         return self._scan
 
 
-class WorkspaceShelf(Shelf):
+class WorkspaceSkills(ScannedSource):
     """A project's own skills. Anyone may have written them, so nothing outside the workspace is read."""
 
     def __init__(self, config: Config) -> None:
         self._config = config
 
-    async def scan(self, ctx: Context) -> Scan:
+    async def scan(self, ctx: Context) -> ScanResult:
         wanted = self._config.section(SkillSettings).from_workspace
         if not (wanted and os.path.isdir(ctx.workspace / WORKSPACE_SKILLS)):
-            return Scan()
+            return ScanResult()
         return await asyncio.to_thread(self._read, ctx.workspace)
 
-    def _read(self, workspace: Path) -> Scan:
+    def _read(self, workspace: Path) -> ScanResult:
         try:
-            folders = Folder(workspace, self._config.home, WORKSPACE_SKILLS).children()
+            folders = SkillFolder(workspace, self._config.home, WORKSPACE_SKILLS).children()
         except AgentEvolverError as error:
-            return Scan(problems=[Problem(WORKSPACE_SKILLS, error.message)])
+            return ScanResult(problems=[Problem(WORKSPACE_SKILLS, error.message)])
         return scan(folders, "workspace", workspace)
