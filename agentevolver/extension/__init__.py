@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .folder import component_folders as component_folders
     from .folder import read_bundle as read_bundle
     from .folder import write_folder as write_folder
-    from .server import Extensions as Extensions
+    from .requests import OpenRequests as OpenRequests
     from .watcher import ComponentFolder as ComponentFolder
 else:
     __getattr__ = lazy_exports(__name__)

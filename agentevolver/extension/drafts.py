@@ -2,20 +2,23 @@
 
 from agentevolver.approval import Approvals, Ask
 from agentevolver.capability import Context, Forbidden
+from agentevolver.component import Components, LiveVersions, ProposalReport, latest_generation, live_digest
+from agentevolver.gate import make_draft
 from agentevolver.store import Transaction
 
-from .ledger import Ledger
 from .requests import OpenRequests
-from .shelf import Shelf
-from .stack import generation, live_digest
-from .types import ProposalReport
-from .verdicts import make_draft
 
 
 class DraftConsent:
-    def __init__(self, ledger: Ledger, shelf: Shelf, approvals: Approvals, requests: OpenRequests) -> None:
-        self._ledger = ledger
-        self._shelf = shelf
+    def __init__(
+        self,
+        components: Components,
+        live_versions: LiveVersions,
+        approvals: Approvals,
+        requests: OpenRequests,
+    ) -> None:
+        self._components = components
+        self._live_versions = live_versions
         self._approvals = approvals
         self._requests = requests
 
@@ -47,10 +50,10 @@ class DraftConsent:
         )
 
         def write(tx: Transaction) -> bool:
-            tx.after_commit(self._shelf.forget_desks)
+            tx.after_commit(self._live_versions.forget_sessions)
             # The answer may be an hour old, and was about the version that was live then.
             return live_digest(tx, key) == report.base and make_draft(
-                tx, report, generation(tx), by_author=True
+                tx, report, latest_generation(tx), by_author=True
             )
 
         try:
@@ -58,4 +61,4 @@ class DraftConsent:
             await self._approvals.require(ask, f"draft:{key.id}", ctx, refusal)
         except Forbidden as error:
             return report.model_copy(update={"notes": (*report.notes, error.message)})
-        return report.model_copy(update={"draft": await self._ledger.change(write)})
+        return report.model_copy(update={"draft": await self._components.change(write)})

@@ -1,59 +1,64 @@
 """Turning a stored version back into plain files."""
 
 import asyncio
-import json
 import re
 
 from agentevolver.capability import Conflict
-from agentevolver.store import Transaction
+from agentevolver.component import (
+    Grants,
+    Json,
+    Proposal,
+    Version,
+    fingerprint,
+    held_out_cases,
+    inherited_cases,
+    last_passed_verification,
+    load_case,
+    retired_cases,
+    version_status,
+)
+from agentevolver.gate import Family
+from agentevolver.store import Store, Transaction
 
-from . import casebook
-from .canonical import fingerprint
 from .folder import Details, laid_out
-from .ledger import version_row
-from .server import Extensions
-from .types import Grants, Json, Proposal, Submission, Version
 
 PAGE_CHARS = 150_000
 """Fits in a frame even if every character must be escaped."""
 
 
 async def export(
-    extensions: Extensions, version: Version, cursor: str | None, *, held_out: bool
+    store: Store, family: Family, version: Version, cursor: str | None, *, held_out: bool
 ) -> tuple[dict[str, str], str | None]:
     """Return a page of a version's folder, with its own and inherited cases and never a recorded call."""
     key = version.key
 
     def read(tx: Transaction) -> tuple[list[Json], list[Json]]:
-        gone = casebook.retired(tx, key)
+        gone = retired_cases(tx, key)
         open_ids = [each for each in dict.fromkeys(_open_cases(tx, version)) if each not in gone]
         # The examiner's cases would come back as an operator's, which nobody has agreed to.
-        secret = casebook.held_out(tx, key, None) if held_out else {}
+        secret = held_out_cases(tx, key, None) if held_out else {}
         secret_ids = [each for each, origin in secret.items() if origin == "operator"]
-        cases, secrets = ([casebook.load(tx, each).body for each in ids] for ids in (open_ids, secret_ids))
+        cases, secrets = ([load_case(tx, each).body for each in ids] for ids in (open_ids, secret_ids))
         return cases, secrets
 
     # Only what the files do not say, or a later edit of a docstring would be overruled by this copy of it.
-    implied = extensions.families[key.kind].read(Proposal(key, version.files, []))
+    implied = family.read(Proposal(key, version.files, []))
     details = Details(
         name=key.name,
         description=None if implied.description == version.description else version.description,
         mutates=None if implied.mutates == version.mutates else version.mutates,
         grants=Grants() if Grants() | implied.grants == version.grants else version.grants,
     )
-    cases, secrets = await extensions.ledger.store.read(read)
+    cases, secrets = await store.read(read)
     return await asyncio.to_thread(lambda: _page(laid_out(version.files, details, cases, secrets), cursor))
 
 
 def _open_cases(tx: Transaction, version: Version) -> list[str]:
     """Return those that it last passed with, if it ever did: it may fail what others have brought since."""
-    inherited = casebook.inherited(tx, version.key)
-    for row in tx.all("SELECT * FROM verifications WHERE digest = ? ORDER BY id DESC", (version.digest,)):
-        if json.loads(row["record"])["verdict"] == "passed":
-            met = json.loads(row["statuses"])
-            return [*json.loads(row["own_cases"]), *(each for each in inherited if each in met)]
-    submission = Submission.model_validate_json(version_row(tx, version.key, version.digest)["submission"])
-    return [*submission.cases, *inherited]
+    inherited = inherited_cases(tx, version.key)
+    if passed := last_passed_verification(tx, version.digest):
+        return [*passed.own_cases, *(each for each in inherited if each in passed.statuses)]
+    return [*version_status(tx, version.key, version.digest).submission.cases, *inherited]
 
 
 def _page(files: dict[str, str], cursor: str | None) -> tuple[dict[str, str], str | None]:

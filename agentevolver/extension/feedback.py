@@ -1,10 +1,7 @@
 """Telling a model how its proposal fared, in few enough words for a small one to act on."""
 
 from agentevolver.capability import Response, Rights
-
-from .canonical import clip
-from .casebook import MIN_ID_CHARS
-from .types import Check, ProposalReport
+from agentevolver.component import MIN_ID_CHARS, Check, ProposalReport, clip
 
 MAX_CASES_TOLD = 3
 _GIVEN_CHARS = 200

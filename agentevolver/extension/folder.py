@@ -19,30 +19,27 @@ from agentevolver.capability import (
     TooLarge,
     describe_invalid,
 )
-from agentevolver.config import decode_text
-from agentevolver.workspace import Workspace
-
-from .casebook import MAX_CASES_BYTES
-from .files import (
+from agentevolver.component import (
     CASES,
-    DEBRIS,
     DETAILS,
+    ENTRY_FILES,
     HELD_OUT,
+    IGNORED_FILES,
     MAX_CASE_FILE_BYTES,
     MAX_VERSION_BYTES,
-    is_evidence,
+    Grants,
+    Json,
+    Key,
+    Proposal,
+    Record,
+    is_metadata,
     source_files,
     stored,
 )
-from .types import Grants, Json, Key, Proposal, Record
+from agentevolver.config import decode_text
+from agentevolver.gate import MAX_CASES_BYTES
+from agentevolver.workspace import Workspace
 
-ENTRIES: dict[Kind, str] = {
-    "skill": "SKILL.md",
-    "agent": "agent.yaml",
-    "environment": "environment.py",
-    "tool": "tool.py",
-}
-"""In the order in which they tell a folder's kind: a skill may well have a script named tool.py."""
 MAX_COMPONENTS = 500
 _SUFFIXES: dict[str, Kind] = {".py": "tool", ".md": "skill", ".yaml": "agent", ".yml": "agent"}
 
@@ -68,7 +65,7 @@ class Bundle:
 
 def component_folders(root: Path) -> list[Path]:
     """Return `root` if it holds a component, and otherwise the folders in it."""
-    if not os.path.isdir(root) or any(os.path.exists(root / entry) for entry in ENTRIES.values()):
+    if not os.path.isdir(root) or any(os.path.exists(root / entry) for entry in ENTRY_FILES.values()):
         return [root]
     return subfolders(root) or [root]
 
@@ -89,7 +86,7 @@ def loose_files(root: Path) -> list[Path]:
 
 def _contents(root: Path) -> list[Path]:
     return sorted(
-        path for path in root.glob("*") if path.name.isprintable() and not DEBRIS.fullmatch(path.name)
+        path for path in root.glob("*") if path.name.isprintable() and not IGNORED_FILES.fullmatch(path.name)
     )
 
 
@@ -102,12 +99,12 @@ def read_bundle(path: Path, home: Path, *, kind: Kind | None = None, name: str |
     folder = Workspace(path.parent if lone else path, home)
     if lone:
         kind = kind or _kind_of([path.name]) or _SUFFIXES.get(path.suffix.lower())
-        names = {ENTRIES[kind]: path.name} if kind else {}
+        names = {ENTRY_FILES[kind]: path.name} if kind else {}
     else:
         names = source_files(folder)
         kind = kind or _kind_of([*names])
-    if kind is None or ENTRIES[kind] not in names:
-        wanted = ENTRIES[kind] if kind else f"one of {', '.join(ENTRIES.values())}"
+    if kind is None or ENTRY_FILES[kind] not in names:
+        wanted = ENTRY_FILES[kind] if kind else f"one of {', '.join(ENTRY_FILES.values())}"
         raise InvalidRequest(f"{path} is no component: it needs {wanted}.")
     # On a volume that minds case, `Cases.JSON` would otherwise be passed over in silence.
     beside = {each.name.casefold(): each.name for each in folder.entries()}
@@ -115,7 +112,7 @@ def read_bundle(path: Path, home: Path, *, kind: Kind | None = None, name: str |
         details = Details.model_validate(_json(folder, beside.get(DETAILS, DETAILS), {}))
     except ValidationError as error:
         raise InvalidRequest(f"{DETAILS}: {describe_invalid(error)}.") from None
-    named = (path.parent.name if path.name == ENTRIES[kind] else path.stem) if lone else path.name
+    named = (path.parent.name if path.name == ENTRY_FILES[kind] else path.stem) if lone else path.name
     proposal = Proposal(
         Key(kind, name or details.name or named),
         {each: decode_text(folder.read(file, max_bytes=MAX_VERSION_BYTES)) for each, file in names.items()},
@@ -149,7 +146,7 @@ def write_folder(path: Path, home: Path, files: Mapping[str, str], *, replace: b
     folder = Workspace(path, home)
     for name, text in files.items():
         folder.write(name, text.encode())
-    evidence = (each.name for each in folder.entries() if is_evidence(each.name))
+    evidence = (each.name for each in folder.entries() if is_metadata(each.name))
     return [name for name in (*source_files(folder), *evidence) if name not in files]
 
 
@@ -159,7 +156,7 @@ def _cases(folder: Workspace, name: str) -> list[Json]:
     if not (isinstance(cases, list) and all(isinstance(case, dict) for case in cases)):
         raise InvalidRequest(f"{name} must hold a list of cases, as in [{{…}}, {{…}}].")
     room = MAX_CASES_BYTES
-    for files, file, source in _borrowed(cases):
+    for files, file, source in _file_references(cases):
         try:
             data = folder.read(source, max_bytes=MAX_CASE_FILE_BYTES)
         except (NotFound, Forbidden):
@@ -174,7 +171,7 @@ def laid_out(
     files: Mapping[str, str], details: Details, cases: Sequence[Json], held_out: Sequence[Json]
 ) -> dict[str, str]:
     """Return the folder that `read_bundle` reads back as the same version."""
-    if clash := next(filter(is_evidence, files), None):
+    if clash := next(filter(is_metadata, files), None):
         raise InvalidRequest(f"It has a file of its own named {clash}, where a folder keeps the cases.")
     beside = {
         CASES: cases,
@@ -189,7 +186,7 @@ def laid_out(
 
 
 def _kind_of(names: Sequence[str]) -> Kind | None:
-    return next((kind for kind, entry in ENTRIES.items() if entry in names), None)
+    return next((kind for kind, entry in ENTRY_FILES.items() if entry in names), None)
 
 
 def _json(folder: Workspace, name: str, missing: object) -> Any:
@@ -234,7 +231,7 @@ def _no_constant(word: str) -> None:
     raise ValueError(f"{word} is not a JSON number")
 
 
-def _borrowed(cases: Sequence[Json]) -> Iterator[tuple[Json, str, str]]:
+def _file_references(cases: Sequence[Json]) -> Iterator[tuple[Json, str, str]]:
     for files in (case.get(key) for case in cases for key in ("files", "expect_files")):
         for name, content in files.items() if isinstance(files, dict) else ():
             match content:

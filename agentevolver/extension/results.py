@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from agentevolver.component import CallOutcome, RecordedCall, VersionUsage
 from agentevolver.protocol import Result
 
-from .types import CallOutcome
-from .views import CaseEntry, ComponentSummary, InboxEntry, RecordedCall, VersionUsage
+from .types import CaseEntry, ComponentSummary, InboxEntry
 from .watcher import FolderStatus
 
 

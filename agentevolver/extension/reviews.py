@@ -5,40 +5,46 @@ import difflib
 from collections.abc import Iterator, Mapping
 
 from agentevolver.capability import OPERATOR, NotFound, User
-from agentevolver.store import Row, Transaction
-
-from . import stack
-from .canonical import clip, fitting
-from .ledger import (
-    Ledger,
+from agentevolver.component import (
+    MAX_REASON_CHARS,
+    Author,
+    ComponentFlag,
+    Components,
+    Key,
+    Verification,
+    Version,
+    VersionStatus,
+    clip,
+    fitting,
+    flagged_components,
     latest_verification,
+    live_digest,
     load_version,
     no_such_version,
-    request_behind,
+    obstacle,
+    read_stack,
+    version_status,
+    waiting_versions,
     with_replay_results,
 )
-from .privacy import without_private
-from .reports import VERSION_FACTS, as_seen_by, may_follow, summarize, version_states
-from .types import MAX_REASON_CHARS, Author, Key, Submission, Verification, Version
-from .views import ComponentFlag, InboxEntry, VersionReview, VersionSummary
+from agentevolver.gate import request_behind, without_private
+from agentevolver.store import Transaction
+
+from .reports import as_seen_by, may_follow, summarize, version_states
+from .types import InboxEntry, VersionReview, VersionSummary
 
 MAX_INBOX = 200
 MAX_DIFF_BYTES = 350_000
 
 
 class Reviews:
-    def __init__(self, ledger: Ledger) -> None:
-        self._store = ledger.store
+    def __init__(self, components: Components) -> None:
+        self._store = components.store
 
     async def inbox(self) -> list[InboxEntry]:
         def read(tx: Transaction) -> list[InboxEntry]:
-            waiting = tx.all(
-                "SELECT component, digest, waits_for, submission FROM versions WHERE waits_for IS NOT NULL "
-                "ORDER BY verification DESC LIMIT ?",
-                (MAX_INBOX,),
-            )
-            flagged = tx.all("SELECT id, flag FROM components WHERE flag IS NOT NULL LIMIT ?", (MAX_INBOX,))
-            entries = [*(_waiting(tx, row) for row in waiting), *(_flagged(tx, row) for row in flagged)]
+            entries = [_waiting(tx, status) for status in waiting_versions(tx, MAX_INBOX)]
+            entries += [_flagged(tx, key, flag) for key, flag in flagged_components(tx, MAX_INBOX)]
             return fitting(sorted(entries, key=lambda entry: entry.at, reverse=True))
 
         return await self._store.read(read)
@@ -46,14 +52,14 @@ class Reviews:
     async def review(self, key: Key, digest: str, user: User) -> VersionReview:
         def read(tx: Transaction) -> VersionReview:
             summary = _summary(tx, key, digest, user)
-            row = latest_verification(tx, digest)
-            if row is None:
+            latest = latest_verification(tx, digest)
+            if latest is None:
                 raise NotFound(f"The gate has not finished with version {summary.version}. Verify it.")
-            live = next(reversed(stack.rungs(tx, key)), None)
-            error = None if summary.state == "live" else stack.obstacle(tx, key, digest)
+            live = next(reversed(read_stack(tx, key)), None)
+            error = None if summary.state == "live" else obstacle(tx, key, digest)
             return VersionReview(
                 summary=summary,
-                verification=_as_shown(tx, Verification.model_validate_json(row["record"]), user),
+                verification=_as_shown(tx, latest.verification, user),
                 live=live.digest if live else None,
                 live_version=live.version if live else None,
                 diff="",
@@ -68,7 +74,7 @@ class Reviews:
         """Return a version with its files, by default the live one."""
 
         def read(tx: Transaction) -> Version:
-            chosen = digest or stack.live_digest(tx, key)
+            chosen = digest or live_digest(tx, key)
             if chosen is None:
                 raise NotFound(f"No version of the {key} is live. Say which version you mean.")
             return load_version(tx, key, _summary(tx, key, chosen, user).digest)
@@ -76,7 +82,7 @@ class Reviews:
         return await self._store.read(read)
 
     async def diff(self, key: Key, digest: str, against: str | None, user: User) -> str:
-        before = against or await self._store.read(lambda tx: stack.live_digest(tx, key))
+        before = against or await self._store.read(lambda tx: live_digest(tx, key))
         return await self._diff(key, before, digest, user)
 
     async def _diff(self, key: Key, before: str | None, after: str, user: User) -> str:
@@ -113,11 +119,11 @@ def _lines(text: str | None) -> list[str]:
 
 
 def _summary(tx: Transaction, key: Key, digest: str, user: User) -> VersionSummary:
-    row = tx.one(f"SELECT {VERSION_FACTS} WHERE component = ? AND versions.digest = ?", (key.id, digest))
-    summary = summarize(row, version_states(tx, key), user) if row else None
-    if row is None or summary is None:
+    status = version_status(tx, key, digest)
+    summary = summarize(status, version_states(tx, key), user)
+    if summary is None:
         raise no_such_version(key, digest)
-    author = Submission.model_validate_json(row["submission"]).author
+    author = status.submission.author
     return summary.model_copy(update={"reason": _why(tx, summary.reason, author, user)})
 
 
@@ -134,25 +140,24 @@ def _as_shown(tx: Transaction, verification: Verification, user: User) -> Verifi
     return shown.model_copy(update={"author": author, "reason": reason})
 
 
-def _waiting(tx: Transaction, row: Row) -> InboxEntry:
-    key = Key.parse(row["component"])
-    summary = _summary(tx, key, row["digest"], OPERATOR)
-    error = stack.obstacle(tx, key, summary.digest)
-    live = next(reversed(stack.rungs(tx, key)), None)
+def _waiting(tx: Transaction, status: VersionStatus) -> InboxEntry:
+    key = status.outline.key
+    summary = _summary(tx, key, status.outline.digest, OPERATOR)
+    error = obstacle(tx, key, summary.digest)
+    live = next(reversed(read_stack(tx, key)), None)
     return InboxEntry(
         kind=key.kind,
         name=key.name,
         **summary.model_dump(include={"version", "digest", "description", "reason"}),
-        needs=row["waits_for"],
-        author=Submission.model_validate_json(row["submission"]).author,
+        needs=status.waits_for,
+        author=status.submission.author,
         live_version=live.version if live else None,
         stale=bool(error and error.details.get("stale")),
         at=summary.created_at,
     )
 
 
-def _flagged(tx: Transaction, row: Row) -> InboxEntry:
-    key, flag = Key.parse(row["id"]), ComponentFlag.model_validate_json(row["flag"])
+def _flagged(tx: Transaction, key: Key, flag: ComponentFlag) -> InboxEntry:
     summary = _summary(tx, key, flag.digest, OPERATOR)
     return InboxEntry(
         kind=key.kind,

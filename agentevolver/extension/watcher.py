@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
 from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
@@ -11,15 +10,15 @@ from typing import Literal
 from pydantic import Field, RootModel, ValidationError
 
 from agentevolver.capability import OPERATOR, AgentEvolverError, Context, Forbidden, Unavailable
+from agentevolver.component import Author, Promotions, ProposalReport, Record, fingerprint, read_component
 from agentevolver.config import Config, Section, write_private
 from agentevolver.event import RUNTIME_STREAM, Journal, Log
+from agentevolver.runtime import Services
 from agentevolver.workspace import WritableFolders
 
-from .canonical import fingerprint
 from .folder import Bundle, loose_files, read_bundle, subfolders
-from .ledger import component_row
-from .server import Extensions
-from .types import Author, ProposalReport, Record
+from .reviews import Reviews
+from .server import Proposals
 
 logger = logging.getLogger(__name__)
 
@@ -43,21 +42,29 @@ class FolderStatus(Record):
     """The hash of what was last given a verdict. The same content is not checked twice."""
 
 
-class _Memory(RootModel[dict[str, FolderStatus]], defer_build=True):
+class _Statuses(RootModel[dict[str, FolderStatus]], defer_build=True):
     """The statuses, by the names of their folders."""
 
 
 class ComponentFolder:
     def __init__(
-        self, extensions: Extensions, log: Log, config: Config, services: Mapping[type, object]
+        self,
+        proposals: Proposals,
+        reviews: Reviews,
+        promotions: Promotions,
+        log: Log,
+        config: Config,
+        services: Services,
     ) -> None:
         self.path = config.home / "components"
-        self._extensions = extensions
+        self._proposals = proposals
+        self._reviews = reviews
+        self._promotions = promotions
         self._log = log
         self._config = config
         self._services = services
         # Kept on disk, or every start would propose old saves again and undo what has happened since.
-        self._memory = config.home / ".components.json"
+        self._statuses_file = config.home / ".components.json"
         self._watcher: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
@@ -78,19 +85,21 @@ class ComponentFolder:
             return loose
         # The nodes of a cluster share the home, and only one of them is to check a save.
         async with self._log.store.exclusive("components/"):
-            known = await asyncio.to_thread(self._recall)
+            known = await asyncio.to_thread(self._read_statuses)
             for folder in folders:
                 status = await self._check(folder, known.get(folder.name))
                 if status != known.get(folder.name):
                     level = logging.INFO if status.state in ("live", "waiting") else logging.WARNING
                     logger.log(level, "%s: %s", folder, status.detail)
                     known[folder.name] = status
-                    await asyncio.to_thread(write_private, self._memory, _Memory(known).model_dump_json())
+                    await asyncio.to_thread(
+                        write_private, self._statuses_file, _Statuses(known).model_dump_json()
+                    )
             return [*(known[folder.name] for folder in folders), *loose]
 
-    def _recall(self) -> dict[str, FolderStatus]:
+    def _read_statuses(self) -> dict[str, FolderStatus]:
         try:
-            return _Memory.model_validate_json(self._memory.read_bytes()).root
+            return _Statuses.model_validate_json(self._statuses_file.read_bytes()).root
         except (OSError, ValidationError):
             return {}
 
@@ -126,8 +135,8 @@ class ComponentFolder:
         ctx = ctx.providing(Journal(self._log, RUNTIME_STREAM))
         proposal = replace(bundle.proposal, reason=f"Saved in components/{folder.name}.")
         if bundle.held_out:
-            await self._extensions.hold_out(proposal.key, bundle.held_out, ctx)
-        report = await self._extensions.propose(proposal, Author(name=OPERATOR.name, kind="operator"), ctx)
+            await self._proposals.hold_out(proposal.key, bundle.held_out, ctx)
+        report = await self._proposals.propose(proposal, Author(name=OPERATOR.name, kind="operator"), ctx)
         title = f"Version {report.version} of the {report.key}"
         if report.verdict == "failed":
             failed = next(check for check in report.checks if check.status == "failed")
@@ -135,12 +144,12 @@ class ComponentFolder:
         if report.live != report.digest:
             if why := await self._objection(report):
                 return "waiting", f"{title} waits for an operator, because {why}."
-            await self._extensions.stacks.promote(report.key, report.digest, OPERATOR.name)
+            await self._promotions.promote(report.key, report.digest, OPERATOR.name)
         return "live", f"{title} went live."
 
     async def _objection(self, report: ProposalReport) -> str | None:
         """A save is an operator's own act, but not a decision on anything that they may not know of."""
-        reviews = self._extensions.reviews
+        reviews = self._reviews
         if report.verdict != "passed":
             return "it needs a grant" if report.verdict == "needs_grant" else "a case is disputed"
         if not self._config.section(FolderSettings).promote:
@@ -154,7 +163,7 @@ class ComponentFolder:
         state = (await reviews.review(report.key, report.digest, OPERATOR)).summary.state
         if state in ("rolled_back", "rejected"):
             return f"it was {state.replace('_', ' ')} before"
-        locked = await self._extensions.ledger.store.read(lambda tx: component_row(tx, report.key)["locked"])
+        locked = await self._log.store.read(lambda tx: read_component(tx, report.key).locked)
         return "the component is locked" if locked else None
 
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentevolver.extension.canonical import fingerprint
-from agentevolver.extension.types import Case, Json
+from agentevolver.component.text import fingerprint
+from agentevolver.component.types import Case, Json
 
 from . import solutions
 

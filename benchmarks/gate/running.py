@@ -7,13 +7,23 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from agentevolver import Client, Config, Gateway, Runtime
-from agentevolver.extension import Extensions
-from agentevolver.extension.canonical import fingerprint
-from agentevolver.extension.family import Broken, Family
-from agentevolver.extension.kinds.tool.bench import ToolBench
-from agentevolver.extension.kinds.tool.runner import Scratch, ToolRunner
-from agentevolver.extension.types import Author, Case, CaseResult, Check, Grants, ProposalReport, Version
+from agentevolver.component import Components
+from agentevolver.component.text import fingerprint
+from agentevolver.component.types import (
+    Author,
+    Broken,
+    Case,
+    CaseResult,
+    Check,
+    Grants,
+    ProposalReport,
+    Version,
+)
+from agentevolver.gate.types import Family
 from agentevolver.gateway import Listener
+from agentevolver.kinds import Families
+from agentevolver.kinds.default.tool.bench import ToolBench
+from agentevolver.kinds.runner import ScratchWorkers, ToolRunner
 from agentevolver.sandbox import Sandbox
 
 from .exercises import CannotMeasure, Exercise
@@ -40,6 +50,7 @@ class Observed:
 class Server:
     client: Client
     runner: ToolRunner
+    components: Components
     tools: Family
     sandbox: str
 
@@ -58,15 +69,16 @@ class Server:
         async with self.runner.scratch(offline=True) as scratch:
             return [await self._observe(scratch, exercise, source) for source in sources]
 
-    async def _observe(self, scratch: Scratch, exercise: Exercise, source: str) -> Observed:
+    async def _observe(self, scratch: ScratchWorkers, exercise: Exercise, source: str) -> Observed:
         version = _version(exercise.name, source)
         try:
-            await ToolBench(self.runner, scratch, version).contract()
+            await ToolBench(self.runner, self.components, scratch, version).contract()
         except Broken as error:
             return Observed(exercise, source, Check(name="contract", status="failed", detail=str(error)), {})
         # A bench runs nothing after a time-out, so each case has its own.
         results = {
-            case.id: await ToolBench(self.runner, scratch, version).run(case) for case in exercise.cases
+            case.id: await ToolBench(self.runner, self.components, scratch, version).run(case)
+            for case in exercise.cases
         }
         return Observed(exercise, source, Check(name="contract", status="passed", detail=""), results)
 
@@ -102,6 +114,5 @@ async def serving() -> AsyncIterator[Server]:
         ):
             if runtime.require(Sandbox).level == "process":
                 raise CannotMeasure("No confining sandbox works here. See `agentevolver doctor`.")
-            extensions = runtime.require(Extensions)
-            runner = ToolRunner(runtime.require(Sandbox), extensions.permits, extensions.ledger, config)
-            yield Server(client, runner, extensions.families["tool"], runtime.require(Sandbox).level)
+            family, level = runtime.require(Families)["tool"], runtime.require(Sandbox).level
+            yield Server(client, runtime.require(ToolRunner), runtime.require(Components), family, level)

@@ -4,9 +4,9 @@ import random
 from dataclasses import dataclass
 from typing import Literal
 
-from agentevolver.extension.checks import MIN_OWN_CASES, tally, too_few, verdict_of
-from agentevolver.extension.family import Family
-from agentevolver.extension.types import Case, Check
+from agentevolver.component.types import Case, Check
+from agentevolver.gate.checks import MIN_OWN_CASES, tally, too_few, verdict_of
+from agentevolver.gate.types import Family
 
 from .exercises import Exercise
 from .running import Observed

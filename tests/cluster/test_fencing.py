@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from agentevolver.extension.kinds.tool.calling import EvolvedTool
+from agentevolver.kinds.default.tool.calling import EvolvedTool
 from agentevolver.tool.handle import TrustedTool
 from tests.extension.support import Evolved, double, proposing
 from tests.session.support import calling, new_session

@@ -8,21 +8,27 @@ import os
 import sys
 from pathlib import Path
 
+from agentevolver.component.tables.promotions import latest_generation
+
+from agentevolver.component.promotion import Promotions
+from agentevolver.component.server import Components
+from agentevolver.component.types import Key
 from agentevolver.config import Redactor
 from agentevolver.event import Log
-from agentevolver.extension.ledger import Ledger
-from agentevolver.extension.stack import Stacks, generation
-from agentevolver.extension.types import Key
 from agentevolver.store import open_store
 
 
 async def move(home, digest):
     store = await open_store(home, None)
-    stacks, key = Stacks(Ledger(store), Log(store, Redactor())), Key("tool", "double")
-    moves = await store.read(generation)
+    promotions, key = Promotions(Components(store), Log(store, Redactor())), Key("tool", "double")
+    moves = await store.read(latest_generation)
     print(os.getpid(), flush=True)
     while True:
-        await (stacks.promote(key, digest, "operator") if moves % 2 else stacks.roll_back(key, "operator"))
+        await (
+            promotions.promote(key, digest, "operator")
+            if moves % 2
+            else promotions.roll_back(key, "operator")
+        )
         moves += 1
         os.write(1, b"%d\n" % moves)
 

@@ -8,11 +8,11 @@ from textwrap import dedent
 
 from agentevolver.capability import Conflict, NotFound
 from agentevolver.client import Client
-from agentevolver.extension import Extensions
-from agentevolver.extension.family import Blueprint
-from agentevolver.extension.folder import ENTRIES
-from agentevolver.extension.ledger import append_verification, submit
-from agentevolver.extension.types import Key, Submission, Verification
+from agentevolver.component import Components, Promotions
+from agentevolver.component.files import ENTRY_FILES
+from agentevolver.component.tables.verifications import append_verification
+from agentevolver.component.tables.versions import submit
+from agentevolver.component.types import Key, Submission, Verification, VersionContent
 from agentevolver.model import Call, Turn
 from tests.support.gateway import TOKEN, run_task
 
@@ -101,7 +101,7 @@ class Evolved:
         return await self.client.call(f"extension.{method}", kind=self.kind, name=self.name, **params)
 
     async def propose(self, source, cases=DOUBLES, **params):
-        return await self.ask("propose", files={ENTRIES[self.kind]: source}, cases=cases, **params)
+        return await self.ask("propose", files={ENTRY_FILES[self.kind]: source}, cases=cases, **params)
 
     async def ship(self, source, cases=DOUBLES, **params):
         """Propose and promote, and return the digest."""
@@ -121,7 +121,6 @@ class Evolved:
 
 async def stock(served, numbers):
     """Make `double_<n>` live for each number. They share one real run of the gate, which takes a process."""
-    extensions = served.runtime.require(Extensions)
     report = await Evolved(served.client).propose(double())
     evidence = Verification.model_validate(report | {"base": None})
     submission = Submission(author=evidence.author, reason="", cases=(), retire=())
@@ -129,11 +128,13 @@ async def stock(served, numbers):
     def write(tx):
         for number in numbers:
             key = Key("tool", f"double_{number}")
-            version = submit(tx, key, Blueprint({"tool.py": double(name=key.name)}, "", False), submission)
+            version = submit(
+                tx, key, VersionContent({"tool.py": double(name=key.name)}, "", False), submission
+            )
             append_verification(tx, evidence.model_copy(update=version.ref), (), {})
-            extensions.stacks.push(tx, key, version.digest, "operator")
+            served.runtime.require(Promotions).push(tx, key, version.digest, "operator")
 
-    await extensions.ledger.change(write)
+    await served.runtime.require(Components).change(write)
 
 
 def save(folder, source, cases=DOUBLES, entry="tool.py"):

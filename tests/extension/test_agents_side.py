@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from agentevolver.extension.kinds.source import declared_grants
-from agentevolver.extension.types import Grants
+from agentevolver.component.types import Grants
+from agentevolver.kinds.source import declared_grants
 from agentevolver.model import Call, Turn
 from agentevolver.sandbox import Sandbox
 from tests.support.gateway import run_task

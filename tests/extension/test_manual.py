@@ -1,8 +1,8 @@
 import json
 
-from agentevolver.extension.kinds.source import declared_grants
-from agentevolver.extension.kinds.tool.cases import parse_case
-from agentevolver.extension.types import EvolutionSettings
+from agentevolver.component.types import EvolutionSettings
+from agentevolver.kinds.default.tool.cases import parse_case
+from agentevolver.kinds.source import declared_grants
 from agentevolver.workspace import Workspace
 from tests.support.docs import ROOT, code_blocks
 

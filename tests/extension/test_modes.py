@@ -8,9 +8,9 @@ import pytest
 from rich.console import Console
 
 from agentevolver.capability import Forbidden
-from agentevolver.extension import Extensions
+from agentevolver.component.files import ENTRY_FILES
+from agentevolver.extension import OpenRequests
 from agentevolver.extension.cli.evidence import render_review
-from agentevolver.extension.folder import ENTRIES
 from agentevolver.model import Call, Turn
 from tests.support.gateway import WAIT_S, run_task
 
@@ -172,7 +172,7 @@ async def test_a_draft_over_an_operators_own_asks_first_and_a_lock_sets_it_aside
     await component.ask("lock")
     assert await answers() == 1
     report = await component.ask(
-        "propose", files={ENTRIES[kind]: revised}, cases=cases, session_id=session_id
+        "propose", files={ENTRY_FILES[kind]: revised}, cases=cases, session_id=session_id
     )
     assert not report["draft"] and await answers() == 1
 
@@ -187,7 +187,7 @@ async def test_a_command_only_asks_about_the_draft_and_a_lock_meanwhile_outweigh
         report = await theirs.propose(CHEAP, session_id=session_id)
         assert not report["draft"] and (await theirs.call(session_id, x=1))["version"] == 1
         await tool.ask("lock", locked=lock)
-        (asking,) = served.runtime.require(Extensions)._requests._open.values()
+        (asking,) = served.runtime.require(OpenRequests)._open.values()
         await analyst.call("approval.respond", approval_id=report["approval_id"], decision="allow_once")
         await asking
         await tool.ask("lock", locked=False)

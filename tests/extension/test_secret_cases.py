@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from agentevolver.capability import Forbidden, NotFound, NotVerified
-from agentevolver.extension.kinds.tool.cases import unexpected
+from agentevolver.kinds.default.tool.cases import unexpected
 from agentevolver.model import HttpError
 from agentevolver.session import Sessions
 from tests.support.gateway import serving

@@ -6,9 +6,9 @@ import re
 import pytest
 
 from agentevolver.capability import InvalidRequest, NotFound, Unavailable
-from agentevolver.extension.kinds.trials.bench import status_of
-from agentevolver.extension.kinds.trials.cases import parse_case
-from agentevolver.extension.types import Trials
+from agentevolver.component.types import Trials
+from agentevolver.kinds.trials.bench import status_of
+from agentevolver.kinds.trials.cases import parse_case
 from agentevolver.model import Call, HttpError, Turn
 from agentevolver.session import Sessions
 from tests.support.docs import code_blocks

@@ -139,7 +139,7 @@ INVARIANTS = [
     Defect(
         guards="invariant 9",
         name="a check that ran nothing counts as passed",
-        path="agentevolver/extension/checks.py",
+        path="agentevolver/gate/checks.py",
         old='count["skipped"] == count.total()',
         new="False",
         test="extension/test_gate.py::test_a_check_with_nothing_to_run_is_skipped_and_a_known_digest_keeps_its_number",
@@ -295,7 +295,7 @@ DEFENCES = [
     Defect(
         guards="private cases",
         name="another user is shown a case's files",
-        path="agentevolver/extension/privacy.py",
+        path="agentevolver/gate/privacy.py",
         old="if result.case_id not in hidden:",
         new="if True:",
         test="extension/test_private_cases.py::test_a_skills_case_files_are_private_too",
@@ -304,7 +304,7 @@ DEFENCES = [
     Defect(
         guards="held-out secrecy",
         name="the author is shown the held-out cases",
-        path="agentevolver/extension/types.py",
+        path="agentevolver/component/types.py",
         old='{"cases": (), "total": 0}',
         new='{"total": 0}',
         test="extension/test_secret_cases.py::test_an_author_learns_only_how_many_held_out_cases_failed",
@@ -313,7 +313,7 @@ DEFENCES = [
     Defect(
         guards="promotion",
         name="the base is not compared with what is live",
-        path="agentevolver/extension/stack.py",
+        path="agentevolver/component/promotion.py",
         old="verification.base != live",
         new="False",
         test="extension/test_lifecycle.py::test_of_two_versions_checked_on_the_same_base_only_the_first_is_promoted",
@@ -322,7 +322,7 @@ DEFENCES = [
     Defect(
         guards="promotion",
         name="the gate takes 1 for true",
-        path="agentevolver/extension/kinds/comparing.py",
+        path="agentevolver/kinds/comparing.py",
         old="expected is actual",
         new="expected == actual",
         test="extension/test_gate.py::test_values_are_compared_as_json_and_each_failure_shows_expected_beside_actual",

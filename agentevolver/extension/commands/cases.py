@@ -8,8 +8,10 @@ from pydantic import Field
 from agentevolver.capability import Contexts
 from agentevolver.protocol import Call, Commands, Id, command
 
+from ..actions import OperatorActions
+from ..reports import Reports
 from ..results import CasePage, CasesAdded
-from ..server import Extensions
+from ..server import Proposals
 from .lifecycle import ComponentParams, Reason
 
 
@@ -38,28 +40,28 @@ class CaseSettleParams(ComponentParams):
 @dataclass
 class ExtensionCaseCommands(Commands):
     contexts: Contexts
-    extensions: Extensions
+    proposals: Proposals
+    reports: Reports
+    actions: OperatorActions
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_cases_add(self, params: CasesAddParams, call: Call) -> CasesAdded:
         """Add held-out cases. They may come before the first version."""
         async with self.contexts.for_work(call.user, params.session_id) as ctx:
-            return CasesAdded(added=await self.extensions.hold_out(params.key, params.cases, ctx))
+            return CasesAdded(added=await self.proposals.hold_out(params.key, params.cases, ctx))
 
     @command(role="operator")
     async def _command_extension_cases_list(self, params: CasesListParams, call: Call) -> CasePage:
         """List a component's inherited and held-out cases, retired ones included."""
-        cases, cursor = await self.extensions.reports.cases(params.key, params.cursor)
+        cases, cursor = await self.reports.cases(params.key, params.cursor)
         return CasePage(cases=cases, next_cursor=cursor)
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_cases_retire(self, params: CaseRetireParams, call: Call) -> None:
         """Take a case out of force. A version that failed it must then be verified again."""
-        await self.extensions.controls.retire(params.key, params.case_id, params.reason, call.user.name)
+        await self.actions.retire(params.key, params.case_id, params.reason, call.user.name)
 
     @command(role="operator", changes=True)
     async def _command_extension_cases_settle(self, params: CaseSettleParams, call: Call) -> None:
         """Rule on one of the examiner's cases. Versions that disputed it get a new verdict, with no run."""
-        await self.extensions.controls.settle(
-            params.key, params.case_id, params.ruling == "uphold", call.user.name
-        )
+        await self.actions.settle(params.key, params.case_id, params.ruling == "uphold", call.user.name)

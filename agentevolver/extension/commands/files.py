@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 from agentevolver.capability import Conflict
 from agentevolver.config import Config
+from agentevolver.kinds import Families
 from agentevolver.protocol import Call, Commands, Id, Params, command
+from agentevolver.store import Store
 
 from ..exporting import export
 from ..results import ComponentExport, ComponentFolders
-from ..server import Extensions
+from ..reviews import Reviews
 from ..watcher import ComponentFolder
 from .views import SourceParams
 
@@ -22,15 +24,18 @@ class ComponentExportParams(SourceParams):
 @dataclass
 class ExtensionFileCommands(Commands):
     config: Config
-    extensions: Extensions
+    store: Store
+    families: Families
+    reviews: Reviews
     folder: ComponentFolder
 
     @command(role="operator")
     async def _command_extension_export(self, params: ComponentExportParams, call: Call) -> ComponentExport:
         """Return a version with its cases, as the files of a folder that can be proposed anywhere."""
-        extensions = self.extensions
-        version = await extensions.reviews.source(params.key, params.digest, call.user)
-        files, cursor = await export(extensions, version, params.cursor, held_out=params.held_out)
+        version = await self.reviews.source(params.key, params.digest, call.user)
+        files, cursor = await export(
+            self.store, self.families[params.kind], version, params.cursor, held_out=params.held_out
+        )
         if self.config.redactor.redact_data(files) != files:
             raise Conflict(
                 "This version holds the value of a secret, which its files would have only as a mask. "

@@ -7,21 +7,29 @@ from pydantic import Field
 
 from agentevolver.agent import DEFAULT_AGENT, TaskSubmitted
 from agentevolver.capability import Contexts, InvalidRequest, Kind
-from agentevolver.protocol import Call, Commands, Id, Params, command
-from agentevolver.session import Sessions, Tasks
-
-from ..results import LiveVersion, RepairTask, TryResult
-from ..server import Extensions
-from ..types import (
+from agentevolver.component import (
     MAX_DESCRIPTION_CHARS,
     MAX_REASON_CHARS,
     Author,
     AuthorKind,
+    Components,
     Grants,
     Key,
+    Promotions,
     Proposal,
     ProposalReport,
+    UsageMeter,
 )
+from agentevolver.event import Log
+from agentevolver.kinds import ToolRunner
+from agentevolver.protocol import Call, Commands, Id, Params, command
+from agentevolver.session import Sessions, Tasks
+
+from ..actions import OperatorActions
+from ..repair import plan_repair
+from ..results import LiveVersion, RepairTask, TryResult
+from ..server import Proposals
+from ..trying import try_version
 
 Reason = Annotated[str, Field(max_length=MAX_REASON_CHARS)]
 
@@ -105,7 +113,13 @@ class ExtensionCommands(Commands):
     contexts: Contexts
     sessions: Sessions
     tasks: Tasks
-    extensions: Extensions
+    log: Log
+    components: Components
+    proposals: Proposals
+    promotions: Promotions
+    actions: OperatorActions
+    meter: UsageMeter
+    runner: ToolRunner
 
     @command(role="user", changes=True, repeatable=True, spends=True)
     async def _command_extension_propose(self, params: ProposeParams, call: Call) -> ProposalReport:
@@ -127,19 +141,19 @@ class ExtensionCommands(Commands):
         kind: AuthorKind = "agent" if params.as_agent else call.user.role
         author = Author(name=call.user.name, kind=kind, session_id=params.session_id)
         async with self.contexts.for_work(call.user, params.session_id) as ctx:
-            return await self.extensions.propose(proposal, author, ctx, examine=params.examine)
+            return await self.proposals.propose(proposal, author, ctx, examine=params.examine)
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_verify(self, params: VerifyParams, call: Call) -> ProposalReport:
         """Check a version again, on top of what is live now. It costs no try, and lifts a rejection."""
         async with self.contexts.for_work(call.user) as ctx:
-            return await self.extensions.verify(params.key, params.digest, ctx, examine=params.examine)
+            return await self.proposals.verify(params.key, params.digest, ctx, examine=params.examine)
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_grant(self, params: VersionParams, call: Call) -> ProposalReport:
         """Give one digest what it asks for, and run the gate on it."""
         async with self.contexts.for_work(call.user) as ctx:
-            return await self.extensions.grant(params.key, params.digest, ctx)
+            return await self.proposals.grant(params.key, params.digest, ctx)
 
     @command(role="operator", changes=True)
     async def _command_extension_promote(self, params: VersionParams, call: Call) -> LiveVersion:
@@ -147,13 +161,13 @@ class ExtensionCommands(Commands):
 
         `not_verified` unless it passed every case now in force; `conflict` if its base is no longer live.
         """
-        live = await self.extensions.stacks.promote(params.key, params.digest, call.user.name)
+        live = await self.promotions.promote(params.key, params.digest, call.user.name)
         return LiveVersion(live=live.digest, live_version=live.version)
 
     @command(role="operator", changes=True)
     async def _command_extension_rollback(self, params: RollbackParams, call: Call) -> LiveVersion:
         """Go back to an earlier version. Rolling back the only one withdraws the component."""
-        move = await self.extensions.stacks.roll_back(
+        move = await self.promotions.roll_back(
             params.key, call.user.name, to=params.to, expected_live=params.expected_live, reason=params.reason
         )
         return LiveVersion(live=move.live, live_version=move.live_version)
@@ -161,7 +175,7 @@ class ExtensionCommands(Commands):
     @command(role="operator", changes=True)
     async def _command_extension_withdraw(self, params: WithdrawParams, call: Call) -> LiveVersion:
         """Roll back every version, so that none is live. Nothing is deleted."""
-        move = await self.extensions.stacks.withdraw(
+        move = await self.promotions.withdraw(
             params.key, call.user.name, expected_live=params.expected_live, reason=params.reason
         )
         return LiveVersion(live=move.live, live_version=move.live_version)
@@ -169,22 +183,22 @@ class ExtensionCommands(Commands):
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_reject(self, params: RejectParams, call: Call) -> None:
         """Turn a version down, with a reason that its author sees. Its drafts stop answering."""
-        await self.extensions.reject(params.key, params.digest, params.reason, call.user)
+        await self.proposals.reject(params.key, params.digest, params.reason, call.user)
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_lock(self, params: LockParams, call: Call) -> None:
         """Keep drafts and the `auto` policy away from a component, or allow them again."""
-        await self.extensions.controls.lock(params.key, params.locked, call.user.name)
+        await self.actions.lock(params.key, params.locked, call.user.name)
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_unflag(self, params: ComponentParams, call: Call) -> None:
         """Clear the flag that a crash left on a component."""
-        await self.extensions.controls.unflag(params.key, call.user.name)
+        await self.actions.unflag(params.key, call.user.name)
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_tries_reset(self, params: ComponentParams, call: Call) -> None:
         """Give a component's authors their day's tries at the held-out cases again."""
-        await self.extensions.controls.reset_tries(params.key, call.user.name)
+        await self.actions.reset_tries(params.key, call.user.name)
 
     @command(role="operator", changes=True)
     async def _command_extension_try(self, params: TryParams, call: Call) -> TryResult:
@@ -192,21 +206,16 @@ class ExtensionCommands(Commands):
 
         A version that was granted the network uses it for real.
         """
-        answer, case = await self.extensions.tools.attempt(
-            params.key, params.digest, params.arguments, params.files
-        )
-        return TryResult(
-            outcome=answer.outcome,
-            success=answer.success,
-            message=answer.message,
-            data=answer.data,
-            case=case,
-        )
+        if params.kind != "tool":
+            raise InvalidRequest("Only a tool can be tried with arguments.")
+        version = await self.components.version(params.key, params.digest)
+        return await try_version(self.runner, version, params.arguments, params.files)
 
     @command(role="operator", changes=True, spends=True)
     async def _command_extension_repair(self, params: RepairParams, call: Call) -> RepairTask:
         """Start a session whose task is to fix the tool or environment behind a failed call."""
-        repair = await self.extensions.tools.repair(params.session_id, params.call_id)
+        await self.meter.flush()
+        repair = await plan_repair(self.log, self.components, params.session_id, params.call_id)
         session = await self.sessions.create(call.user, name=repair.title)
         await repair.lay_out(session.workspace)
         request = TaskSubmitted(

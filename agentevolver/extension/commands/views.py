@@ -6,8 +6,10 @@ from typing import Literal
 from pydantic import Field
 
 from agentevolver.capability import Contexts, Kind
+from agentevolver.component import LiveVersions, UsageMeter
 from agentevolver.protocol import MAX_INTEGER, Call, Commands, Id, Params, command
 
+from ..reports import Reports
 from ..results import (
     ComponentPage,
     ComponentUsage,
@@ -18,8 +20,8 @@ from ..results import (
     VersionDiff,
     VersionSource,
 )
-from ..server import Extensions
-from ..views import ComponentDetail, VersionReview
+from ..reviews import Reviews
+from ..types import ComponentDetail, VersionReview
 from .lifecycle import ComponentParams, VersionParams
 
 
@@ -66,64 +68,64 @@ class ExtensionViewCommands(Commands):
     """A `user` sees the versions that have been live and their own, and no secret or private case."""
 
     contexts: Contexts
-    extensions: Extensions
+    reports: Reports
+    reviews: Reviews
+    meter: UsageMeter
+    live_versions: LiveVersions
 
     @command(role="user")
     async def _command_extension_list(self, params: ComponentListParams, call: Call) -> ComponentPage:
         """List components by kind and name."""
-        reports = self.extensions.reports
+        reports = self.reports
         components, cursor = await reports.components(call.user, params.kind, params.cursor)
         return ComponentPage(components=components, next_cursor=cursor)
 
     @command(role="user")
     async def _command_extension_get(self, params: ComponentGetParams, call: Call) -> ComponentDetail:
         """Return a component's live digest, its versions and its history."""
-        return await self.extensions.reports.get(
-            params.key, call.user, params.before_version, params.before_generation
-        )
+        return await self.reports.get(params.key, call.user, params.before_version, params.before_generation)
 
     @command(role="operator")
     async def _command_extension_inbox(self, params: Params, call: Call) -> Inbox:
         """List what waits for an operator, newest first."""
-        return Inbox(entries=await self.extensions.reviews.inbox())
+        return Inbox(entries=await self.reviews.inbox())
 
     @command(role="user")
     async def _command_extension_review(self, params: VersionParams, call: Call) -> VersionReview:
         """Return a version's latest evidence and its diff. Only operators are shown the secret cases."""
-        return await self.extensions.reviews.review(params.key, params.digest, call.user)
+        return await self.reviews.review(params.key, params.digest, call.user)
 
     @command(role="user")
     async def _command_extension_source(self, params: SourceParams, call: Call) -> VersionSource:
         """Return a version's files."""
-        version = await self.extensions.reviews.source(params.key, params.digest, call.user)
+        version = await self.reviews.source(params.key, params.digest, call.user)
         return VersionSource(version=version.version, digest=version.digest, files=version.files)
 
     @command(role="user")
     async def _command_extension_diff(self, params: DiffParams, call: Call) -> VersionDiff:
         """Return a unified diff that leads to this version from another."""
-        reviews = self.extensions.reviews
+        reviews = self.reviews
         return VersionDiff(diff=await reviews.diff(params.key, params.digest, params.against, call.user))
 
     @command(role="operator")
     async def _command_extension_usage(self, params: ComponentUsageParams, call: Call) -> ComponentUsage:
         """Return calls, refusals, crashes and latency by version, with series for charts."""
-        meter = self.extensions.meter
+        meter = self.meter
         return ComponentUsage(versions=await meter.usage(params.key, params.days, params.interval))
 
     @command(role="user")
     async def _command_extension_calls(self, params: RecordedCallsParams, call: Call) -> RecordedCalls:
         """List a tool's recorded calls, newest first. A `user` sees only their own."""
-        reports = self.extensions.reports
+        reports = self.reports
         return RecordedCalls(calls=await reports.calls(params.key, call.user, params.recorded_call))
 
     @command(role="user")
     async def _command_extension_tools(self, params: EvolvedToolsParams, call: Call) -> EvolvedToolPage:
         """List the evolved tools that `tool.call` would reach, with their schemas."""
-        extensions = self.extensions
         if params.session_id is not None:
             await self.contexts.check_access(call.user, params.session_id)
-        generation = await extensions.generation()
-        entries, cursor = await extensions.shelf.page("tool", params.session_id, params.cursor)
+        generation = await self.live_versions.generation()
+        entries, cursor = await self.live_versions.page("tool", params.session_id, params.cursor)
         tools = [
             EvolvedToolEntry(
                 name=entry.key.name,

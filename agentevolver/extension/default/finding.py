@@ -3,12 +3,10 @@
 from pydantic import Field
 
 from agentevolver.capability import Context, Kind, NotFound, Response
+from agentevolver.component import Components, Key, LiveVersions, best_matches, clip, counted, show
 from agentevolver.tool import Tool
 
-from ..canonical import clip, counted, show
-from ..search import search
-from ..server import Extensions
-from ..types import Key
+from ..reports import Reports
 
 MAX_RESULTS = 5
 MAX_QUERY_CHARS = 500
@@ -17,8 +15,8 @@ _SHOWN_CHARS = 300
 
 
 async def _has_components(ctx: Context) -> bool:
-    extensions = ctx.optional(Extensions)
-    return extensions is not None and not await extensions.shelf.is_empty(ctx)
+    live_versions = ctx.optional(LiveVersions)
+    return live_versions is not None and not await live_versions.is_empty(ctx)
 
 
 class FindComponentTool(Tool):
@@ -30,14 +28,14 @@ class FindComponentTool(Tool):
         return await _has_components(ctx)
 
     async def __call__(self, query: str, ctx: Context) -> Response:
-        shelf = ctx.require(Extensions).shelf
+        live_versions = ctx.require(LiveVersions)
         usable = [
             each
-            for each in await shelf.available(None, ctx)
+            for each in await live_versions.available(None, ctx)
             if ctx.rights.allows(each.key.kind, each.key.name)
         ]
-        found = search(query[:MAX_QUERY_CHARS], usable, MAX_RESULTS)
-        await shelf.keep_at_hand([entry.key for entry in found], ctx.session_id)
+        found = best_matches(query[:MAX_QUERY_CHARS], usable, MAX_RESULTS)
+        await live_versions.keep_listed([entry.key for entry in found], ctx.session_id)
         lines = [f"{each.key.kind} {each.key.name}: {clip(each.description, _SHOWN_CHARS)}" for each in found]
         return Response(
             message="\n".join(lines) or "Nothing matches.",
@@ -54,12 +52,12 @@ class ReadComponentTool(Tool):
         return await _has_components(ctx)
 
     async def __call__(self, name: str, kind: Kind = "tool", *, ctx: Context) -> Response:
-        extensions, key = ctx.require(Extensions), Key(kind, name)
-        entry = await extensions.shelf.find(key, ctx) if ctx.rights.allows(kind, name) else None
+        key = Key(kind, name)
+        entry = await ctx.require(LiveVersions).find(key, ctx) if ctx.rights.allows(kind, name) else None
         if entry is None:
             raise NotFound(f"There is no evolved {kind} named {name[:128]!r}. Try find_component.")
-        version = await extensions.ledger.version(key, entry.digest)
-        cases, hidden = await extensions.reports.inherited(key, ctx.user, MAX_CASES_SHOWN)
+        version = await ctx.require(Components).version(key, entry.digest)
+        cases, hidden = await ctx.require(Reports).inherited(key, ctx.user, MAX_CASES_SHOWN)
         effects = f"mutates={show(version.mutates)}" + ", with the whole network" * entry.network
         unseen = f"--- It must also pass {counted(hidden, 'private case')} with another user's files or data."
         parts = [

@@ -9,13 +9,13 @@ from pydantic import AliasChoices, BeforeValidator, Field, WithJsonSchema
 from pydantic.json_schema import SkipJsonSchema
 
 from agentevolver.capability import Context, InvalidRequest, NotFound, Response
+from agentevolver.component import Author, Json, Key, Proposal
+from agentevolver.gate import MIN_OWN_CASES
+from agentevolver.kinds import without_labels
 from agentevolver.tool import Tool
 
-from ..checks import MIN_OWN_CASES
 from ..feedback import feedback
-from ..kinds.tool.cases import without_labels
-from ..server import Extensions
-from ..types import Author, Json, Key, Proposal
+from ..server import Proposals
 
 _FILE_NAME = re.compile(r"[^\n]+\.py")
 _DEF_LINE = re.compile(r"def [^\n]+:")
@@ -116,7 +116,7 @@ class ProposeTool(Tool):
             retire=tuple(each.strip("[] ") for each in retire or ()),
         )
         try:
-            report = await ctx.require(Extensions).propose(proposal, author_of(ctx), ctx)
+            report = await ctx.require(Proposals).propose(proposal, author_of(ctx), ctx)
         except NotFound as error:
             if path and error.message.startswith(f"{path} "):
                 raise NotFound(f"{error.message} Send the function's complete code in `source`.") from None

@@ -5,12 +5,11 @@ from typing import Annotated, ClassVar
 from pydantic import BeforeValidator, Field
 
 from agentevolver.capability import Context, InvalidRequest, Kind, Response
+from agentevolver.component import ENTRY_FILES, Json, Key, Proposal
 from agentevolver.tool import Tool
 
 from ..feedback import feedback
-from ..folder import ENTRIES
-from ..server import Extensions
-from ..types import Json, Key, Proposal
+from ..server import Proposals
 from .proposing import author_of, decoded
 
 Cases = Annotated[list[Json], BeforeValidator(decoded)]
@@ -47,7 +46,7 @@ class _Proposing(Tool):
             reason: Why it is worth having, for the reviewer.
             retire: Ids of inherited cases that are wrong, for an operator to retire.
         """
-        entry = ENTRIES[self.kind]
+        entry = ENTRY_FILES[self.kind]
         if not (source or path):
             raise InvalidRequest(f"Give the text of {entry} in `source`, or the `path` that holds it.")
         proposal = Proposal(
@@ -58,7 +57,7 @@ class _Proposing(Tool):
             reason=reason or "",
             retire=tuple(each.strip("[] ") for each in retire or ()),
         )
-        report = await ctx.require(Extensions).propose(proposal, author_of(ctx), ctx)
+        report = await ctx.require(Proposals).propose(proposal, author_of(ctx), ctx)
         response, own = feedback(report, ctx.rights), report.check("own_cases")
         if response.success and any(case.trials for case in own.cases):
             # Passing means only that it did no certain harm, so the author is told how it compared.

@@ -1,0 +1,154 @@
+"""The files of a version, and the files that a case carries."""
+
+import base64
+import binascii
+import os
+import re
+from collections.abc import Mapping
+from itertools import islice
+from pathlib import PurePosixPath
+from typing import Any
+
+from agentevolver.capability import InvalidRequest, Kind, TooLarge
+from agentevolver.config import decode_text
+from agentevolver.workspace import Entry, Workspace
+
+from .text import canonical
+
+MAX_FILES = 64
+MAX_VERSION_BYTES = 400_000
+MAX_CASE_FILE_BYTES = 2_000_000
+MAX_NAME_BYTES = 200
+_MAX_ENTRIES = 1000
+
+CASES, HELD_OUT, DETAILS = "cases.json", "held_out.json", "component.json"
+SAMPLES = "cases"
+"""The folder for files that cases name with `from`. It is no part of the version."""
+IGNORED_FILES = re.compile(
+    r"\..*|__pycache__|Thumbs\.db|desktop\.ini|#.*#|.*(~|\.(sw[a-p]|tmp|bak|orig|pyc))|4913"
+)
+
+StoredFile = str | dict[str, str]
+"""Text, or `{"base64": …}`."""
+
+
+def is_metadata(name: str) -> bool:
+    """Whether a path in a component's folder is about the version, and so not one of its files."""
+    return name.casefold() in (CASES, HELD_OUT, DETAILS) or name.startswith(f"{SAMPLES}/")
+
+
+def source_files(workspace: Workspace, path: str = ".") -> dict[str, str]:
+    """Find a version's files in a folder. Return their paths in the workspace, by their names in it."""
+    root = workspace.relative(path)
+
+    def name(entry: Entry) -> str:
+        return PurePosixPath(entry.path).relative_to(root).as_posix()
+
+    def wanted(entry: Entry) -> bool:
+        return not (IGNORED_FILES.fullmatch(entry.name) or is_metadata(name(entry)) or name(entry) == SAMPLES)
+
+    walked = list(islice(workspace.tree(path, enter=wanted), _MAX_ENTRIES))
+    found = {name(each): each.path for each in walked if each.kind != "directory" and wanted(each)}
+    if len(found) > MAX_FILES or len(walked) == _MAX_ENTRIES:
+        raise TooLarge(f"The folder holds more than {MAX_FILES} files. Give the component one of its own.")
+    return found
+
+
+def read_version_files(workspace: Workspace, path: str, entry: str) -> dict[str, str]:
+    """Read a folder, or a lone file as `entry`. Each file is opened inside the workspace and read once."""
+    paths = source_files(workspace, path) if os.path.isdir(workspace.resolve(path)) else {entry: path}
+    return {name: decode_text(_copy(workspace, each, MAX_VERSION_BYTES)) for name, each in paths.items()}
+
+
+def _copy(workspace: Workspace, path: str, max_bytes: int) -> bytes:
+    if workspace.resolve(path).name.startswith(".env"):
+        raise InvalidRequest(f"{path} holds secrets, and other people can read a component and its cases.")
+    return workspace.read(path, max_bytes=max_bytes)
+
+
+def checked_version_files(files: Mapping[str, str], entry: str) -> dict[str, str]:
+    """Return the files as they are stored, so that how an editor saved them does not change the digest."""
+    if len(files) > MAX_FILES:
+        raise TooLarge(f"A version may have at most {MAX_FILES} files.")
+    if len(canonical(files).encode()) > MAX_VERSION_BYTES:
+        raise TooLarge(f"A version's files may hold at most {MAX_VERSION_BYTES:,} bytes together.")
+    texts = {
+        name: text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        for name, text in sorted(_by_clean_name(files).items())
+    }
+    if entry not in texts:
+        raise InvalidRequest(f"The files must include {entry}.")
+    for name, text in texts.items():
+        if "\0" in text:
+            raise InvalidRequest(f"{name} is not text. A version holds only text files.")
+    return texts
+
+
+def parse_case_files(given: object, workspace: Workspace | None) -> dict[str, StoredFile]:
+    """Return a case's files as they are stored, copying in those that come `from` the workspace."""
+    if not isinstance(given, dict) or len(given) > MAX_FILES:
+        raise InvalidRequest(f"Files are an object that maps up to {MAX_FILES} paths to their contents.")
+    files, room = {}, MAX_CASE_FILE_BYTES
+    for name, content in _by_clean_name(given).items():
+        data = _content(name, content, workspace)
+        room -= len(data)
+        if room < 0:
+            raise TooLarge(f"A case's files may hold at most {MAX_CASE_FILE_BYTES:,} bytes together.")
+        files[name] = stored(data)
+    return files
+
+
+def stored(data: bytes) -> StoredFile:
+    try:
+        if b"\0" not in data:
+            return data.decode()
+    except UnicodeDecodeError:
+        pass
+    return {"base64": base64.b64encode(data).decode()}
+
+
+def restored(files: Mapping[str, StoredFile]) -> dict[str, bytes]:
+    return {
+        name: content.encode() if isinstance(content, str) else base64.b64decode(content["base64"])
+        for name, content in files.items()
+    }
+
+
+def _content(name: str, content: object, workspace: Workspace | None) -> bytes:
+    match content:
+        case str():
+            return content.encode()
+        case {"base64": str(encoded), **rest} if not rest:
+            try:
+                return base64.b64decode("".join(encoded.split()), validate=True)
+            except (binascii.Error, ValueError):
+                raise InvalidRequest(f"The content of {name} is not valid base64.") from None
+        case {"from": str(path), **rest} if not rest:
+            if workspace is None:
+                raise InvalidRequest(f'{name} comes "from" a workspace, so a session must be named.')
+            return _copy(workspace, path, MAX_CASE_FILE_BYTES)
+    raise InvalidRequest(f'The file {name} must be text, {{"base64": …}} or {{"from": a workspace path}}.')
+
+
+def _by_clean_name(files: Mapping[str, Any]) -> dict[str, Any]:
+    clean = {}
+    for name, content in files.items():
+        path = PurePosixPath(name)
+        if path.is_absolute() or ".." in path.parts or not path.parts:
+            raise InvalidRequest(f"{name[:MAX_NAME_BYTES]!r} must be a relative path without '..'.")
+        if not name.isprintable() or len(name.encode()) > MAX_NAME_BYTES:
+            raise InvalidRequest(f"A file's name must be printable, and at most {MAX_NAME_BYTES} bytes.")
+        clean[path.as_posix()] = content
+    folders = {parent.as_posix() for name in clean for parent in PurePosixPath(name).parents}
+    if len(clean) < len(files) or folders & clean.keys():
+        raise InvalidRequest("Two of the files have the same path, or one is the folder of another.")
+    return clean
+
+
+ENTRY_FILES: dict[Kind, str] = {
+    "skill": "SKILL.md",
+    "agent": "agent.yaml",
+    "environment": "environment.py",
+    "tool": "tool.py",
+}
+"""In the order in which they tell a folder's kind: a skill may well have a script named tool.py."""

@@ -1,0 +1,136 @@
+"""What a version may reach: nothing but the plain sandbox, until an operator grants its digest more."""
+
+import re
+from pathlib import Path
+
+from agentevolver.approval import Ask
+from agentevolver.capability import Context, Forbidden, InvalidRequest, User
+from agentevolver.config import Config
+from agentevolver.event import Log
+from agentevolver.sandbox import Limits, Policy, Sandbox
+from agentevolver.store import Transaction
+
+from .events import ExtensionUpdated, announce
+from .packages import MAX_REQUIREMENTS, Packages, parse_requirement
+from .server import Components
+from .tables.versions import known_pins, save_pins, set_granted, version_status
+from .types import Broken, CatalogueEntry, EvolutionSettings, Grants, Version
+
+MAX_SECRETS = 16
+_SECRET_NAME = re.compile(r"(?!AGENTEVOLVER_)[A-Za-z_][A-Za-z0-9_]{0,127}")
+
+
+def checked_grants(grants: Grants) -> Grants:
+    """Return the grants as they are stored, or raise `InvalidRequest`."""
+    if len(grants.secrets) > MAX_SECRETS or len(grants.packages) > MAX_REQUIREMENTS:
+        raise InvalidRequest(f"Ask for at most {MAX_SECRETS} secrets and {MAX_REQUIREMENTS} packages.")
+    for name in grants.secrets:
+        if not _SECRET_NAME.fullmatch(name):
+            raise InvalidRequest(
+                f"{name[:80]!r} is not a secret that can be granted. Write one like API_TOKEN."
+            )
+    packages = tuple(parse_requirement(each) for each in grants.packages)
+    return Grants() | grants.model_copy(update={"packages": packages})
+
+
+class Permits:
+    def __init__(self, components: Components, log: Log, config: Config, sandbox: Sandbox) -> None:
+        self._components = components
+        self._log = log
+        self._config = config
+        self._sandbox = sandbox
+        self._packages = Packages(config.home / "packages", sandbox)
+        # Neither a grant nor a resolution is ever taken back, so what was read once stays true.
+        self._permitted: set[str] = set()
+        self._pins: dict[str, tuple[str, ...]] = {}
+
+    @property
+    def unconfined(self) -> bool:
+        return self._sandbox.level == "process"
+
+    def admit(self, user: User) -> None:
+        """Raise `Forbidden` if code may not be run for this user at all."""
+        if self.unconfined and not user.is_operator:
+            raise Forbidden("The sandbox here confines nothing, so only operators may run evolved code.")
+
+    async def approval_reason(self, entry: CatalogueEntry, ctx: Context) -> str | None:
+        """Say why a person must allow a call of this version, if they must."""
+        if not self.unconfined:
+            writing = Policy(ctx.workspace, writable=True)
+            return self._sandbox.approval_reason(writing) if entry.mutates else None
+        self.admit(ctx.user)
+        version = await self._components.version(entry.key, entry.digest)
+        return None if await self.permitted(version) else self.request(version).prompt
+
+    async def permitted(self, version: Version) -> bool:
+        """Whether the version's code may run."""
+        if version.digest in self._permitted or not (version.grants or self.unconfined):
+            return True
+        status = await self._components.store.read(lambda tx: version_status(tx, version.key, version.digest))
+        # A grant made for a real sandbox does not cover one that confines nothing.
+        if status.unconfined if self.unconfined else status.granted:
+            self._permitted.add(version.digest)
+        return version.digest in self._permitted
+
+    def request(self, version: Version) -> Ask:
+        """Return what an operator is asked."""
+        grants = version.grants
+        wants = [
+            *(["the network"] if grants.network else []),
+            *(f"the secret {name}" for name in grants.secrets),
+            *(f"the package {name}" for name in grants.packages),
+            *(["its first run, in a sandbox that confines nothing"] if self.unconfined else []),
+        ]
+        prompt = f"Version {version.version} of the {version.key} asks for {', '.join(wants)}."
+        if grants.network:
+            prompt += " Its own and inherited cases will use the network for real."
+        arguments = version.ref | grants.model_dump(mode="json")
+        return Ask(kind="grant", prompt=prompt, name=version.name, arguments=arguments, operator_only=True)
+
+    async def grant(self, version: Version, by: str) -> None:
+        def write(tx: Transaction) -> None:
+            if set_granted(tx, version.digest, unconfined=self.unconfined):
+                granted = ExtensionUpdated(kind=version.kind, name=version.name, change="granted", by=by)
+                announce(self._log, tx, granted)
+
+        await self._components.change(write)
+
+    async def policy(
+        self, version: Version, workspace: Path | None = None, *, offline: bool = False
+    ) -> Policy:
+        """Return the confinement for a version's code. Raises `Broken` if it cannot have what it needs."""
+        if not await self.permitted(version):
+            raise Broken(f"Version {version.version} waits for an operator's grant.")
+        grants = version.grants
+        memory_bytes = self._config.section(EvolutionSettings).memory_mb * 1024 * 1024
+        return Policy(
+            workspace,
+            writable=version.mutates is not False,
+            network=grants.network and not offline,
+            packages=(await self._packages.folder_of(await self._resolved(version)),)
+            if grants.packages
+            else (),
+            env={name: self._secret(name) for name in grants.secrets},
+            limits=Limits(memory_bytes=memory_bytes),
+        )
+
+    def pins(self, version: Version) -> tuple[str, ...]:
+        """Return the exact packages that `policy` has given this version."""
+        return self._pins.get(version.digest, ())
+
+    def _secret(self, name: str) -> str:
+        value = self._config.secrets.get(name)
+        if value is None:
+            raise Broken(f"The secret {name} is not set. An operator sets it: agentevolver secret set {name}")
+        return value
+
+    async def _resolved(self, version: Version) -> tuple[str, ...]:
+        """Resolve a version's requirements once, so that every machine runs what the gate checked."""
+        if version.digest not in self._pins:
+            pins = await self._components.store.read(lambda tx: known_pins(tx, version))
+            if pins is None:
+                pins = await self._packages.resolve(version.grants.packages)
+            self._pins[version.digest] = await self._components.change(
+                lambda tx: save_pins(tx, version.digest, pins)
+            )
+        return self._pins[version.digest]

@@ -1,0 +1,105 @@
+"""What the catalogues are built from: the moves of the stacks, and each session's drafts and finds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from agentevolver.event import stream_exists
+from agentevolver.store import Row, Transaction, now_ms
+
+from ..types import CatalogueEntry, Contract, Key, Verification
+from .versions import version_outline
+
+MAX_FOUND = 12
+
+
+class _Draft(NamedTuple):
+    entry: CatalogueEntry
+    generation: int
+    void: bool
+    """Its version was rolled back or rejected, or the component is locked."""
+    verification: int
+    """Its cases give the types of unannotated arguments, so the digest alone does not settle the entry."""
+
+
+@dataclass(frozen=True, slots=True)
+class SessionState:
+    """What one session has of its own."""
+
+    drafts: dict[Key, _Draft] = field(default_factory=dict)
+    found: tuple[Key, ...] = ()
+
+    @property
+    def stamp(self) -> object:
+        return tuple(
+            (each.verification, each.generation, each.void) for each in self.drafts.values()
+        ), self.found
+
+
+def moves_after(tx: Transaction, generation: int) -> list[tuple[CatalogueEntry, int]]:
+    rows = tx.all(
+        "SELECT versions.record, contract, pushed, popped, used_ms FROM stack JOIN versions USING (digest) "
+        "JOIN verifications ON verifications.id = stack.verification "
+        "JOIN components ON components.id = stack.component WHERE pushed > ? OR popped > ?",
+        (generation, generation),
+    )
+    rows.sort(key=lambda row: row["pushed"])
+    return [(_entry(row, row["pushed"], row["popped"]), row["used_ms"]) for row in rows]
+
+
+def read_session(tx: Transaction, session_id: str | None) -> SessionState:
+    if session_id is None:
+        return SessionState()
+    rows = tx.all(
+        "SELECT versions.record, contract, generation, void, locked, drafts.verification FROM drafts "
+        "JOIN components ON components.id = drafts.component "
+        "JOIN verifications ON verifications.id = drafts.verification JOIN versions USING (digest) "
+        "WHERE stream = ? ORDER BY drafts.component",
+        (session_id,),
+    )
+    found = tx.all(
+        "SELECT component FROM found_components WHERE stream = ? ORDER BY found_ms DESC, component LIMIT ?",
+        (session_id, MAX_FOUND),
+    )
+    drafts = [
+        _Draft(_entry(row), row["generation"], bool(row["void"] or row["locked"]), row["verification"])
+        for row in rows
+    ]
+    return SessionState(
+        {each.entry.key: each for each in drafts}, tuple(Key.parse(row["component"]) for row in found)
+    )
+
+
+def _entry(row: Row, pushed: int | None = None, popped: int | None = None) -> CatalogueEntry:
+    version, contract = version_outline(row), Contract.model_validate_json(row["contract"])
+    named = (version.key, version.version, version.digest)
+    network = version.grants.network
+    effects = (version.mutates is not False or network, network, version.effect_free)
+    return CatalogueEntry(*named, contract.description, contract.interface, *effects, pushed, popped)
+
+
+def void_drafts(tx: Transaction, key: Key, number: int) -> None:
+    tx.execute("UPDATE drafts SET void = 1 WHERE component = ? AND number = ?", (key.id, number))
+
+
+def save_draft(tx: Transaction, verification: Verification, generation: int, *, by_author: bool) -> bool:
+    session_id, key = verification.author.session_id, verification.key
+    # An operator's check of an old version must not displace what the author has written since.
+    unless_older = "" if by_author else " WHERE drafts.number < excluded.number"
+    return bool(
+        tx.execute(
+            "INSERT INTO drafts (stream, component, number, verification, generation) VALUES (?, ?, ?, ?, ?) "
+            "ON CONFLICT (stream, component) DO UPDATE SET number = excluded.number, void = 0, "
+            f"verification = excluded.verification, generation = excluded.generation{unless_older}",
+            (session_id, key.id, verification.version, verification.verification_id, generation),
+        )
+    )
+
+
+def save_found(tx: Transaction, session_id: str | None, keys: Iterable[Key]) -> None:
+    for key in keys if stream_exists(tx, session_id) else ():
+        tx.execute(
+            "INSERT INTO found_components (stream, component, found_ms) VALUES (?, ?, ?) "
+            "ON CONFLICT (stream, component) DO UPDATE SET found_ms = excluded.found_ms",
+            (session_id, key.id, now_ms()),
+        )

@@ -1,0 +1,333 @@
+"""Components, their versions, and the evidence about them."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self, cast
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from agentevolver.capability import Kind
+from agentevolver.config import Section
+
+Json = dict[str, Any]
+Verdict = Literal["passed", "failed", "disputed", "needs_grant"]
+CheckName = Literal["contract", "own_cases", "inherited_cases", "held_out_cases", "replay"]
+CheckStatus = Literal["passed", "failed", "disputed", "skipped"]
+CaseStatus = Literal["passed", "failed", "disputed", "changed", "skipped"]
+CaseOrigin = Literal["author", "operator", "examiner", "recorded"]
+AuthorKind = Literal["operator", "user", "agent"]
+CallOutcome = Literal["answered", "refused", "rejected", "blocked", "crashed"]
+"""`rejected`: bad arguments or a missing file. `blocked`: a forbidden file or a network error."""
+
+CHECKS: tuple[CheckName, ...] = ("contract", "own_cases", "inherited_cases", "held_out_cases", "replay")
+SECRET_CHECKS: tuple[CheckName, ...] = ("held_out_cases", "replay")
+MAX_DESCRIPTION_CHARS = 1024
+MAX_REASON_CHARS = 2000
+
+
+class EvolutionSettings(Section):
+    table = "evolution"
+
+    policy: Literal["manual", "auto"] = Field(
+        "manual", description="manual waits for an operator; auto promotes on independent evidence."
+    )
+    trust_examiner: bool = Field(False, description="Count the examiner's cases towards automatic promotion.")
+    tries_per_day: int = Field(
+        5, ge=1, description="Runs of a component's secret cases that each author gets."
+    )
+    total_tries_per_day: int = Field(
+        20, ge=1, description="Such runs for all its authors together, or tries_per_day if that is more."
+    )
+    case_timeout_s: float = Field(10, gt=0, description="How long one case may take, without grants.")
+    call_timeout_s: float = Field(30, gt=0, description="How long a call, or a case with grants, may take.")
+    memory_mb: int = Field(1024, ge=128, description="How much memory a component's process may use.")
+    max_offered: int = Field(24, ge=1, description="How many live components of a kind a prompt lists.")
+
+
+class Record(BaseModel):
+    """Something that is stored or sent, and never changed."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    """What names a component."""
+
+    kind: Kind
+    name: str
+
+    @property
+    def id(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+    @classmethod
+    def parse(cls, stored: str) -> Self:
+        kind, _, name = stored.partition("/")
+        return cls(cast(Kind, kind), name)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name!r}"
+
+
+class Grants(Record):
+    """What a version asks for beyond the plain sandbox."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    network: bool = False
+    secrets: tuple[str, ...] = ()
+    """Names of secrets, each given as an environment variable."""
+    packages: tuple[str, ...] = ()
+    """Python requirements, such as `pandas>=2`."""
+
+    def __bool__(self) -> bool:
+        return self.network or bool(self.secrets or self.packages)
+
+    def __or__(self, other: "Grants") -> "Grants":
+        return Grants(
+            network=self.network or other.network,
+            secrets=tuple(sorted({*self.secrets, *other.secrets})),
+            packages=tuple(sorted({*self.packages, *other.packages})),
+        )
+
+
+class Author(Record):
+    """Who proposed something."""
+
+    name: str
+    """The user, or the user whose agent it was."""
+    kind: AuthorKind
+    """`operator` is an operator's own hand. A model is an `agent`, whoever it works for."""
+    session_id: str | None = None
+    task_id: str | None = None
+    call_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """What an author hands in."""
+
+    key: Key
+    files: dict[str, str]
+    cases: list[Json]
+    path: str | None = None
+    """A file or folder in the author's workspace, in place of `files`."""
+    description: str | None = None
+    mutates: bool | None = None
+    grants: Grants = field(default_factory=Grants)
+    reason: str = ""
+    retire: tuple[str, ...] = ()
+    """Inherited cases, by the start of their ids, that the author asks an operator to retire."""
+    base: str | None = None
+    """The digest that was edited. The proposal is refused if another is live by now."""
+
+
+class Submission(Record):
+    """What came with a version the last time that it was proposed."""
+
+    author: Author
+    reason: str
+    cases: tuple[str, ...]
+    """Ids, in the order given and with any repeats."""
+    retire: tuple[str, ...]
+
+
+class VersionRef(Record):
+    """Names one version."""
+
+    kind: Kind
+    name: str
+    version: int
+    digest: str
+
+    @property
+    def key(self) -> Key:
+        return Key(self.kind, self.name)
+
+    @property
+    def ref(self) -> Json:
+        """These four fields, for building a record about the version."""
+        return {"kind": self.kind, "name": self.name, "version": self.version, "digest": self.digest}
+
+
+class Version(VersionRef):
+    """An immutable set of files, and what was declared with them."""
+
+    description: str
+    mutates: bool | None
+    grants: Grants
+    author: Author
+    created_at: str
+    files: dict[str, str]
+
+    @property
+    def effect_free(self) -> bool:
+        """Whether running it twice is the same as running it once."""
+        return self.mutates is False and not self.grants.network and not self.grants.secrets
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """An input and what is expected of it. The id is the hash of the body's canonical JSON."""
+
+    id: str
+    body: Json
+    origin: CaseOrigin = "author"
+
+
+class Contract(Record):
+    """What a version turned out to be when it was loaded."""
+
+    description: str
+    interface: Json
+    """How it is called. For a tool, the JSON Schema of its arguments."""
+
+
+class Trials(Record):
+    """How a task went over several runs, with the candidate and with what is live."""
+
+    runs: int
+    passes: int
+    live_passes: int
+    tokens: int
+    live_tokens: int
+    loads: int | None = None
+    """In how many of the runs the skill was loaded at all."""
+
+
+class CaseResult(Record):
+    """One case beside what happened. The three texts are for reading, and long ones are cut."""
+
+    case_id: str
+    status: CaseStatus
+    """`changed` fails nothing, and is for the reviewer to judge."""
+    origin: CaseOrigin = "author"
+    given: str = ""
+    expected: str = ""
+    actual: str = ""
+    detail: str = ""
+    """Where the two first differ, or a traceback."""
+    trials: Trials | None = None
+
+
+class Check(Record):
+    """One of the gate's five checks."""
+
+    name: CheckName
+    status: CheckStatus
+    detail: str
+    total: int = 0
+    """How many cases it had. An author is told 0 for the two secret checks."""
+    failures: int = 0
+    changed: int = 0
+    cases: tuple[CaseResult, ...] = ()
+    """As many as fit, failures first. Only `extension.review` shows those of the two secret checks."""
+
+
+class Verification(VersionRef):
+    """The record of one run of the gate."""
+
+    verification_id: int
+    verdict: Verdict
+    checks: tuple[Check, ...]
+    base: str | None
+    """The digest that was live."""
+    contract: Contract | None
+    sandbox: str
+    packages: tuple[str, ...]
+    """The versions that its requirements resolved to."""
+    author: Author
+    reason: str
+    retire: tuple[str, ...]
+    """The ids of inherited cases that the author asks an operator to retire."""
+    similar: tuple[str, ...]
+    """Live components that seem to do the same job."""
+    created_at: str
+
+    def check(self, name: CheckName) -> Check:
+        return next(check for check in self.checks if check.name == name)
+
+    @property
+    def awaits_retirement(self) -> bool:
+        """Whether it failed on inherited cases alone, and its author has asked that some be retired."""
+        failed = [check.name for check in self.checks if check.status == "failed"]
+        return bool(self.retire) and failed == ["inherited_cases"]
+
+    def without_secrets(self) -> Self:
+        """Return what an author may know: of the secret checks, only how many cases went wrong."""
+        checks = tuple(
+            check.model_copy(update={"cases": (), "total": 0}) if check.name in SECRET_CHECKS else check
+            for check in self.checks
+        )
+        return self.model_copy(update={"checks": checks})
+
+
+class ProposalReport(Verification):
+    """What an author is told."""
+
+    live: str | None
+    """The digest that is live now. It is this one if the policy promoted it."""
+    draft: bool
+    """Whether the author's session can use it now."""
+    approval_id: str | None = None
+    """The approval that was raised for its grants, or for a draft over an operator's own version."""
+    notes: tuple[str, ...] = ()
+    """Advice, such as which component to revise instead, or why this version was rejected before."""
+
+
+class HistoryEntry(Record):
+    """One move of a component's live version."""
+
+    generation: int
+    """Numbers the moves of all components together."""
+    action: Literal["promoted", "rolled_back"]
+    version: int
+    digest: str
+    """The version that went live, or the one that stopped being live."""
+    live: str | None
+    live_version: int | None
+    by: str | None
+    """Null if the runtime did it."""
+    automatic: bool
+    reason: str
+    recorded_call: str | None = None
+    """The call that caused an automatic rollback, for `extension.calls`."""
+    at: str
+
+
+@dataclass(frozen=True, slots=True)
+class VersionContent:
+    """What a digest covers. It is found by reading the files, never by running them."""
+
+    files: dict[str, str]
+    description: str
+    mutates: bool | None
+    grants: Grants = field(default_factory=Grants)
+    shape: str | None = None
+    """Equal for two versions that are one piece of work under different names."""
+
+
+class Broken(Exception):
+    """A version cannot be loaded, or is not what it was proposed as. The message is for its author."""
+
+
+@dataclass(slots=True, eq=False)
+class CatalogueEntry:
+    """One version, as far as a catalogue needs it. `Components.version` has its files."""
+
+    key: Key
+    version: int
+    digest: str
+    description: str
+    interface: Json
+    mutates: bool
+    """Whether it may change anything, in the workspace or over the network."""
+    network: bool
+    effect_free: bool
+    pushed: int | None = None
+    """The generation at which it went live. A draft has none."""
+    popped: int | None = None
+
+    @property
+    def draft(self) -> bool:
+        return self.pushed is None

@@ -1,1 +1,0 @@
-"""Evolved tools. Workers import `handler` alone, so nothing is re-exported here."""

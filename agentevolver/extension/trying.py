@@ -1,0 +1,34 @@
+"""Calling any version of a tool, for an operator to see what it does."""
+
+import asyncio
+
+from agentevolver.capability import Unavailable
+from agentevolver.component import Broken, Json, Version, canonical, clip, parse_case_files, restored
+from agentevolver.kinds import ToolRunner
+
+from .results import TryResult
+
+MAX_TRIED_BYTES = 250_000
+MAX_MESSAGE_CHARS = 16_000
+
+
+async def try_version(runner: ToolRunner, version: Version, arguments: Json, files: Json) -> TryResult:
+    """Call a version in a scratch workspace. Return its answer, and the case that would expect it."""
+    canonical([arguments, files])
+    given = await asyncio.to_thread(parse_case_files, files, None)
+    timeout_s = runner.settings.call_timeout_s
+    try:
+        async with runner.scratch(offline=False) as scratch:
+            answer = await scratch.run(version, arguments, timeout_s=timeout_s, files=restored(given))
+    except Broken as error:
+        raise Unavailable(str(error)) from None
+    case: Json = {"arguments": arguments, **({"files": given} if given else {})}
+    case |= {"expect": answer.data} if answer.success else {"expect_failure": True}
+    fits = len(canonical(case).encode()) <= MAX_TRIED_BYTES
+    return TryResult(
+        outcome=answer.outcome,
+        success=answer.success,
+        message=clip(f"{answer.message}\n{answer.trace}".strip(), MAX_MESSAGE_CHARS),
+        data=answer.data if fits else None,
+        case=case if fits and answer.outcome not in ("crashed", "blocked") else None,
+    )

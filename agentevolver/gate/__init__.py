@@ -1,0 +1,23 @@
+"""The checks that a version must pass, and what follows from its verdict."""
+
+from typing import TYPE_CHECKING
+
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .cases import MAX_CASES_BYTES as MAX_CASES_BYTES
+    from .cases import parse_cases as parse_cases
+    from .checks import MIN_OWN_CASES as MIN_OWN_CASES
+    from .checks import summed as summed
+    from .checks import verdict_of as verdict_of
+    from .examiner import request_behind as request_behind
+    from .privacy import without_private as without_private
+    from .tries import tries_left as tries_left
+    from .types import Bench as Bench
+    from .types import Candidate as Candidate
+    from .types import Family as Family
+    from .verdicts import Verdicts as Verdicts
+    from .verdicts import make_draft as make_draft
+    from .verifier import Verifier as Verifier
+else:
+    __getattr__ = lazy_exports(__name__)

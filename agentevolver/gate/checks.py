@@ -1,0 +1,103 @@
+"""From the results of cases to checks, and from checks to a verdict."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from agentevolver.component import (
+    Case,
+    CaseResult,
+    CaseStatus,
+    Check,
+    CheckName,
+    CheckStatus,
+    Verdict,
+    counted,
+    fingerprint,
+    fitting,
+)
+
+from .types import Family
+
+MIN_OWN_CASES = 3
+MAX_EVIDENCE_BYTES = 100_000
+_MOST_TELLING_FIRST: tuple[CaseStatus, ...] = ("disputed", "failed", "changed", "skipped", "passed")
+
+
+def skipped(name: CheckName, why: str) -> Check:
+    return Check(name=name, status="skipped", detail=why)
+
+
+def tally(name: CheckName, results: Sequence[CaseResult], lacks: Sequence[str] = ()) -> Check:
+    """Sum up a check. `lacks` says what fails it whatever the results are."""
+    shown = sorted(results, key=lambda result: _MOST_TELLING_FIRST.index(result.status))
+    return summed(name, [result.status for result in results], fitting(shown, MAX_EVIDENCE_BYTES), lacks)
+
+
+def summed(
+    name: CheckName, statuses: Iterable[CaseStatus], shown: Iterable[CaseResult], lacks: Sequence[str] = ()
+) -> Check:
+    count, shown = Counter(statuses), tuple(shown)
+    compared = any(each.trials for each in shown)
+    status: CheckStatus = "passed"
+    if count["failed"] or lacks:
+        status = "failed"
+    elif count["disputed"]:
+        status = "disputed"
+    elif count["skipped"] == count.total():
+        status = "skipped"
+    return Check(
+        name=name,
+        status=status,
+        detail=" ".join([*_findings(name, count, compared), *lacks]) or _all_well(name, count, status),
+        total=count.total(),
+        failures=count["failed"] + count["disputed"],
+        changed=count["changed"],
+        cases=shown,
+    )
+
+
+def verdict_of(checks: Iterable[Check]) -> Verdict:
+    statuses = {check.status for check in checks}
+    return "failed" if "failed" in statuses else "disputed" if "disputed" in statuses else "passed"
+
+
+def too_few(family: Family, own: Sequence[Case]) -> str | None:
+    """Say so if fewer than three cases with distinct inputs expect a result."""
+    first: dict[str, int] = {}
+    repeats = []
+    for number, case in enumerate(own, 1):
+        if (given := family.input_of(case)) is not None:
+            earlier = first.setdefault(fingerprint(given), number)
+            repeats += [f"Case {number} is a duplicate of case {earlier}."] if earlier != number else []
+    if len(first) >= MIN_OWN_CASES:
+        return None
+    more = "a third case" if len(first) == MIN_OWN_CASES - 1 else "more cases"
+    needs = f"At least three cases with distinct inputs must expect a result, and it has {len(first)}"
+    return " ".join([*repeats[:3], f"{needs}: add {more}."])
+
+
+def _findings(name: CheckName, count: Counter[CaseStatus], compared: bool) -> Iterable[str]:
+    # An author reads these, so those of the secret checks hold nothing but counts of what went wrong.
+    if count["failed"] and name == "held_out_cases":
+        yield f"{counted(count['failed'], 'held-out case')} failed."
+    elif count["failed"] and name == "replay":
+        yield f"It crashes on {counted(count['failed'], 'recorded call')}."
+    elif count["failed"]:
+        yield f"{count['failed']} of {counted(count.total(), 'case')} failed."
+    if count["disputed"]:
+        yield f"The examiner disagrees on {counted(count['disputed'], 'case')}, for a person to settle."
+    if count["changed"] and compared:
+        tasks = counted(count["changed"], "task")
+        yield f"The reviewer must judge {tasks} where some run failed, with it or without it."
+    elif count["changed"]:
+        yield f"{counted(count['changed'], 'result')} changed, for the reviewer to judge."
+
+
+def _all_well(name: CheckName, count: Counter[CaseStatus], status: CheckStatus) -> str:
+    if status == "skipped":
+        return "None of its cases could be run." if count.total() else "There is nothing to run."
+    if name == "held_out_cases":
+        return "No held-out case failed."
+    if name == "replay":
+        return "Recorded calls get the same answers."
+    return f"{counted(count['passed'], 'case')} passed."

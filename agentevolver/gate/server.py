@@ -1,0 +1,249 @@
+"""The gate: five checks, the secret ones last."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from agentevolver.capability import AgentEvolverError, Context, NotFound, Rights, Unavailable, User
+from agentevolver.component import (
+    CHECKS,
+    Broken,
+    Case,
+    CaseResult,
+    CaseStatus,
+    Check,
+    CheckName,
+    Components,
+    Contract,
+    EvolutionSettings,
+    Key,
+    Submission,
+    UsageMeter,
+    Version,
+    clip,
+    held_out_cases,
+    hidden_from,
+    inherited_cases,
+    latest_generation,
+    live_digest,
+    load_case,
+    load_version,
+    name_conflict,
+    replayable_calls,
+    tool_names,
+)
+from agentevolver.config import Config
+from agentevolver.store import Transaction
+from agentevolver.tool import Tools
+
+from .checks import skipped, tally, too_few
+from .examiner import Examiner
+from .tries import spend_try
+from .types import Bench, Candidate, Family
+
+logger = logging.getLogger(__name__)
+
+MAX_RUNNING_GATES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class GateInputs:
+    """What a run of the gate starts from, read at one moment."""
+
+    generation: int
+    live: Version | None
+    own: list[Case]
+    inherited: list[Case]
+    private: list[Case]
+    """The inherited cases that the author may not see."""
+
+    @classmethod
+    def read(cls, tx: Transaction, key: Key, submission: Submission, user: User) -> Self:
+        live = live_digest(tx, key)
+        inherited = inherited_cases(tx, key)
+        hidden = hidden_from(tx, key, inherited, user).difference(submission.cases)
+        return cls(
+            latest_generation(tx),
+            load_version(tx, key, live) if live else None,
+            [load_case(tx, case_id) for case_id in submission.cases],
+            [load_case(tx, case_id) for case_id in inherited if case_id not in hidden],
+            [load_case(tx, case_id) for case_id in inherited if case_id in hidden],
+        )
+
+
+@dataclass(slots=True)
+class Findings:
+    """What one run has found so far."""
+
+    inputs: GateInputs
+    contract: Contract | None = None
+    checks: list[Check] = field(default_factory=list)
+    statuses: dict[str, CaseStatus] = field(default_factory=dict)
+    unexamined: str = ""
+    owes_try: bool = False
+
+    @property
+    def failed(self) -> bool:
+        return any(check.status == "failed" for check in self.checks)
+
+    def add(
+        self, name: CheckName, results: Sequence[CaseResult], *lacks: str | None, summary: str = ""
+    ) -> None:
+        check = tally(name, results, [each for each in lacks if each])
+        self.checks.append(check.model_copy(update={"detail": f"{check.detail} {summary}".strip()}))
+        self.statuses |= {result.case_id: result.status for result in results}
+
+    def stop(self, why: str) -> Self:
+        """Skip the checks that have not been made."""
+        self.checks += [skipped(name, why) for name in CHECKS[len(self.checks) :]]
+        return self
+
+
+class Gate:
+    def __init__(
+        self, components: Components, config: Config, examiner: Examiner, meter: UsageMeter, tools: Tools
+    ) -> None:
+        self._tools = tools
+        self._components = components
+        self._config = config
+        self._examiner = examiner
+        self._meter = meter
+        self._slots = asyncio.Semaphore(MAX_RUNNING_GATES)
+
+    async def inputs(self, key: Key, submission: Submission, user: User) -> GateInputs:
+        return await self._components.store.read(lambda tx: GateInputs.read(tx, key, submission, user))
+
+    async def run(
+        self,
+        family: Family,
+        version: Version,
+        submission: Submission,
+        ctx: Context,
+        *,
+        examine: bool,
+        costs_try: bool,
+    ) -> Findings:
+        """Check a version. If the sandbox itself fails there is no verdict, and `Unavailable` is raised."""
+        async with self._slots:
+            findings = Findings(await self.inputs(version.key, submission, ctx.user), owes_try=costs_try)
+            candidate = Candidate(version, findings.inputs.live, ctx)
+            async with family.bench(candidate, secret=False) as bench:
+                await self._check_openly(family, candidate, bench, findings)
+        if findings.failed or findings.contract is None:
+            return findings.stop("An earlier check failed.")
+        if examine and (
+            error := await self._examiner.examine(family, version, findings.contract, submission, ctx)
+        ):
+            findings.unexamined = f"The examiner gave no opinion: {clip(error, 300)}"
+        async with self._slots:
+            await self._check_secretly(family, candidate, findings)
+        return findings
+
+    async def _check_openly(
+        self, family: Family, candidate: Candidate, bench: Bench, findings: Findings
+    ) -> None:
+        try:
+            contract = await bench.contract()
+            await self._check_names(candidate, contract)
+        except Broken as error:
+            findings.checks.append(Check(name="contract", status="failed", detail=str(error)))
+            return
+        own, inherited = findings.inputs.own, findings.inputs.inherited
+        findings.contract = bench.informed(contract, own)
+        findings.checks.append(Check(name="contract", status="passed", detail="It loads as what it claims."))
+        results: dict[str, CaseResult] = {}
+        for case in (*own, *inherited):
+            if case.id not in results:
+                results[case.id] = await bench.run(case)
+        own_results = [results[case_id] for case_id in dict.fromkeys(case.id for case in own)]
+        lacks = (too_few(family, own), bench.shortfall(own))
+        findings.add("own_cases", own_results, *lacks, summary=bench.summary(own_results))
+        inherited_results = [results[case.id] for case in inherited]
+        summary, lack = bench.summary(inherited_results), None
+        # Whether a private case passed says something of its data, so it is run as sparingly as a secret one.
+        if private := findings.inputs.private:
+            if findings.failed or any(result.status == "failed" for result in inherited_results):
+                inherited_results += [CaseResult(case_id=case.id, status="skipped") for case in private]
+            elif not (lack := await self._spend_try(candidate, findings)):
+                async with _hidden_bench(
+                    family, candidate, offline=not candidate.version.grants.network
+                ) as apart:
+                    inherited_results += [await apart.run(case) for case in private]
+        findings.add("inherited_cases", inherited_results, lack, summary=summary)
+
+    async def _check_names(self, candidate: Candidate, contract: Contract) -> None:
+        """Refuse a name that something else answers to. One of the two would replace the other unchecked."""
+        key = candidate.version.key
+        if taken := await self._components.store.read(lambda tx: name_conflict(tx, key, contract)):
+            raise Broken(f"It {taken}. Choose another.")
+        for name in tool_names(key, contract.interface):
+            if await _is_taken(self._tools, name, candidate):
+                raise Broken(f"It would be called as {name}, the name of something else. Choose another.")
+
+    async def _check_secretly(self, family: Family, candidate: Candidate, findings: Findings) -> None:
+        key = candidate.version.key
+        await self._meter.flush()
+        held_out, recorded = await self._components.store.read(
+            lambda tx: _secrets(tx, key, findings.contract)
+        )
+        if (held_out or recorded) and (spent := await self._spend_try(candidate, findings)):
+            findings.add("held_out_cases", [], spent if held_out else None)
+            findings.add("replay", [], None if held_out else spent)
+            return
+        async with _hidden_bench(family, candidate, offline=True) as bench:
+            results = await _held_out_results(bench, held_out)
+            findings.add("held_out_cases", results, summary=findings.unexamined)
+            findings.add("replay", [await bench.run(case) for case in recorded])
+
+    async def _spend_try(self, candidate: Candidate, findings: Findings) -> str | None:
+        """Take the one try that a run may cost, or say why there is none."""
+        if not findings.owes_try:
+            return None
+        # It is never given back: code that could end a run at will would get its answers for nothing.
+        findings.owes_try = False
+        key, author = candidate.version.key, candidate.ctx.user.name
+        settings = self._config.section(EvolutionSettings)
+        return await self._components.change(lambda tx: spend_try(tx, key, author, settings))
+
+
+@asynccontextmanager
+async def _hidden_bench(family: Family, candidate: Candidate, *, offline: bool) -> AsyncIterator[Bench]:
+    """Open a bench for cases that the author may not see."""
+    try:
+        async with family.bench(candidate, secret=offline) as bench:
+            yield bench
+    except Exception as error:
+        # Its message might quote a case, so the log gets only its kind and its place.
+        key, place = candidate.version.key, "".join(traceback.format_tb(error.__traceback__))
+        logger.warning("The secret cases of the %s ended with %s\n%s", key, type(error).__name__, place)
+        raise Unavailable("The secret cases could not be run, so there is no verdict.") from None
+
+
+async def _is_taken(tools: Tools, name: str, candidate: Candidate) -> bool:
+    """Whether the author has another tool of this name: built in, from a plugin or a server, or a draft."""
+    key, ctx = candidate.version.key, candidate.ctx
+    try:
+        holder = await tools.find(name, replace(ctx, rights=Rights(), generation=None))
+    except AgentEvolverError as error:
+        return not isinstance(error, NotFound)  # A withdrawn component has given its name up.
+    ours = ("evolved", "draft") if key.kind == "tool" else (f"environment:{key.name}",)
+    return holder is not None and holder.source not in ours
+
+
+def _secrets(tx: Transaction, key: Key, contract: Contract | None) -> tuple[list[Case], list[Case]]:
+    held_out = [load_case(tx, *each) for each in held_out_cases(tx, key, contract).items()]
+    return held_out, [load_case(tx, each, "recorded") for each in replayable_calls(tx, key)]
+
+
+async def _held_out_results(bench: Bench, cases: Sequence[Case]) -> list[CaseResult]:
+    results = []
+    for case in cases:
+        result = await bench.run(case)
+        if case.origin == "examiner" and result.status == "failed":
+            result = result.model_copy(update={"status": "disputed"})
+        results.append(result)
+    return results

@@ -1,0 +1,77 @@
+"""What the one lifecycle needs to know about each kind of component."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import ClassVar
+
+from agentevolver.capability import Context, Kind
+from agentevolver.component import Case, CaseResult, Contract, Json, Proposal, Version, VersionContent
+from agentevolver.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A version on its way through the gate."""
+
+    version: Version
+    live: Version | None
+    ctx: Context
+    """Of the author, or of the operator who asked for the check."""
+
+
+class Bench(ABC):
+    """Where one candidate is tried. It starts nothing until it is used, and leaves nothing behind."""
+
+    @abstractmethod
+    async def contract(self) -> Contract:
+        """Load the version and describe it, or raise `Broken`."""
+
+    @abstractmethod
+    async def run(self, case: Case) -> CaseResult:
+        """Run one case from a clean state. The version's code is never given what is expected."""
+
+    def informed(self, contract: Contract, own: Sequence[Case]) -> Contract:
+        """Add to a contract what only the author's cases show."""
+        return contract
+
+    def shortfall(self, own: Sequence[Case]) -> str | None:
+        """Say what the author's cases, which have just been run, lack for this kind of component."""
+        return None
+
+    def summary(self, results: Sequence[CaseResult]) -> str:
+        """Say what the results come to as a whole. The author reads it, so no secret check has one."""
+        return ""
+
+
+class Family(ABC):
+    """One kind of component."""
+
+    kind: ClassVar[Kind]
+    entry: ClassVar[str]
+    """The file that every version has, and the name that a lone file is given."""
+    runs_code: ClassVar[bool] = True
+    """Whether checking or using a version executes its files."""
+    examiner_guide: ClassVar[str | None] = None
+    """How the examiner is to write cases. `None` leaves this kind unexamined."""
+
+    @abstractmethod
+    def check_name(self, name: str) -> None:
+        """Raise `InvalidRequest` for a name that is ill-formed or built in."""
+
+    @abstractmethod
+    def read(self, proposal: Proposal) -> VersionContent:
+        """Read a proposal whose files include `entry`. Leave faults in the files to `Bench.contract`."""
+
+    @abstractmethod
+    def parse_case(self, given: Json, workspace: Workspace | None) -> Json:
+        """Return a case's body as it is stored, or raise `InvalidRequest`. It runs in a thread."""
+
+    @abstractmethod
+    def input_of(self, case: Case) -> object | None:
+        """Return the JSON that makes a case distinct, or `None` if it expects no result."""
+
+    @abstractmethod
+    def bench(self, candidate: Candidate, *, secret: bool) -> AbstractAsyncContextManager[Bench]:
+        """Open a bench. A `secret` one has no network, and nothing from it may reach any session."""

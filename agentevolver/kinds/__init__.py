@@ -1,0 +1,12 @@
+"""Tools, skills, agents and environments as components."""
+
+from typing import TYPE_CHECKING
+
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .default.tool.cases import without_labels as without_labels
+    from .runner import ToolRunner as ToolRunner
+    from .types import Families as Families
+else:
+    __getattr__ = lazy_exports(__name__)

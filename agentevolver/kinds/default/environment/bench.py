@@ -1,0 +1,169 @@
+"""Trying an environment. The sandbox is given a case's actions and files; the comparing is done out here."""
+
+import asyncio
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AsyncExitStack
+
+from pydantic import ValidationError
+
+from agentevolver.component import (
+    MAX_DESCRIPTION_CHARS,
+    Broken,
+    Case,
+    CaseResult,
+    Contract,
+    Json,
+    Permits,
+    Version,
+    clip,
+    restored,
+    show,
+)
+from agentevolver.environment import STATE
+from agentevolver.gate import Bench
+from agentevolver.sandbox import Sandbox, Worker
+from agentevolver.tool import NAME_PATTERN
+
+from ...comparing import DEFAULT_TOLERANCE, difference, file_difference
+from ...runner import Answer, ToolRunner
+from ..tool.bench import unusable
+from .replies import HANDLER, Described, each_answer, first_request
+
+MAX_ACTIONS = 16
+"""Every action takes room in every prompt that lists the environment."""
+
+
+class EnvironmentBench(Bench):
+    def __init__(
+        self,
+        runner: ToolRunner,
+        sandbox: Sandbox,
+        permits: Permits,
+        owner: AsyncExitStack,
+        version: Version,
+        *,
+        offline: bool,
+    ) -> None:
+        self._runner = runner
+        self._sandbox = sandbox
+        self._permits = permits
+        self._owner = owner
+        self._version = version
+        self._offline = offline
+        self._worker: Worker | None = None
+        self._hangs = False
+
+    async def contract(self) -> Contract:
+        answer = await self._ask({})
+        if not answer.success:
+            raise Broken(
+                clip(f"{answer.message.removeprefix('RegistrationError: ')}\n{answer.trace}".strip())
+            )
+        try:
+            loaded = Contract.model_validate(answer.data)
+            actions = {name: Described.model_validate(each) for name, each in loaded.interface.items()}
+        except ValidationError:
+            raise Broken("It could not be described.") from None
+        if len(actions) > MAX_ACTIONS:
+            raise Broken(f"It may have at most {MAX_ACTIONS} actions, {STATE} included.")
+        for name, action in actions.items():
+            await asyncio.to_thread(_check_action, f"{self._version.name}_{name}", action)
+        description = self._version.description or loaded.description or self._version.name.replace("_", " ")
+        return Contract(
+            description=description[:MAX_DESCRIPTION_CHARS],
+            interface={name: action.model_dump() for name, action in actions.items()},
+        )
+
+    async def run(self, case: Case) -> CaseResult:
+        body = case.body
+        steps = [*body["steps"]]
+        if "expect_state" in body:
+            steps.append({"action": STATE, "arguments": {}, "expect": body["expect_state"]})
+        expected = [_expectation(step) for step in steps]
+        result = CaseResult(
+            case_id=case.id,
+            status="skipped",
+            origin=case.origin,
+            given=_by_step(f"{step['action']} {show(step['arguments'])}" for step in steps),
+            expected=_by_step(expected),
+            detail="It was not run, since an earlier case timed out.",
+        )
+        if self._hangs:
+            return result
+        # The state is always asked for, so that the code cannot tell whether it will be compared.
+        taken: list[tuple[str, Json]] = [
+            *((step["action"], step["arguments"]) for step in body["steps"]),
+            (STATE, {}),
+        ]
+        wanted = restored(body.get("expect_files", {}))
+        reply = await self._ask({"steps": taken, "close": True}, restored(body.get("files", {})), wanted)
+        self._hangs = reply.timed_out and case.origin != "examiner"
+        answers = each_answer(reply, len(taken))
+        tolerance = body.get("tolerance", DEFAULT_TOLERANCE)
+        problem = _first_problem([*steps, {"action": STATE}], answers, tolerance) if reply.success else None
+        problem = problem or (file_difference(wanted, reply.files) if reply.success else _crashed(reply))
+        return result.model_copy(
+            update={
+                "status": "failed" if problem else "passed",
+                "actual": _by_step(answer.summary for answer in answers[: len(steps)]),
+                "detail": clip(problem or ""),
+            }
+        )
+
+    def shortfall(self, own: Sequence[Case]) -> str | None:
+        writes = self._version.mutates and not self._version.grants.network
+        if writes and not any("expect_files" in case.body for case in own):
+            return "One that writes files needs a case with expect_files. If it does not, leave out mutates."
+        return None
+
+    async def _ask(
+        self, request: Json, files: Mapping[str, bytes] | None = None, collect: Collection[str] = ()
+    ) -> Answer:
+        version, settings = self._version, self._runner.settings
+        if self._worker is None:
+            policy = await self._permits.policy(version, offline=self._offline)
+            self._worker = await self._owner.enter_async_context(self._sandbox.worker(HANDLER, policy))
+        timeout_s = settings.call_timeout_s if version.grants else settings.case_timeout_s
+        call = self._worker.call(
+            first_request(version) | request, timeout_s=timeout_s, files=files, collect=collect
+        )
+        return await self._runner.read(call, version)
+
+
+def _check_action(tool: str, action: Described) -> None:
+    if not re.fullmatch(NAME_PATTERN, tool):
+        raise Broken(f"An action would be offered as {tool[:80]!r}. Keep that to 64 ASCII characters.")
+    if len(action.description) > MAX_DESCRIPTION_CHARS:
+        raise Broken(f"Describe {tool} in at most {MAX_DESCRIPTION_CHARS:,} characters.")
+    if problem := unusable(action.parameters):
+        raise Broken(f"The arguments of {tool} have no usable schema: {problem}")
+
+
+def _by_step(texts: Iterable[str]) -> str:
+    return clip("\n".join(" ".join(text.splitlines()) for text in texts))
+
+
+def _expectation(step: Json) -> str:
+    return show(step["expect"]) if "expect" in step else "a refusal" if "expect_failure" in step else "any"
+
+
+def _first_problem(steps: Sequence[Json], answers: Sequence[Answer], tolerance: float) -> str | None:
+    for number, (step, answer) in enumerate(zip(steps, answers, strict=False), 1):
+        if problem := _problem(step, answer, tolerance):
+            return f"Step {number}, {step['action']}: {problem}"
+    return None
+
+
+def _problem(step: Json, answer: Answer, tolerance: float) -> str | None:
+    if answer.outcome == "crashed":
+        return _crashed(answer)
+    if "expect_failure" in step and answer.outcome != "blocked":
+        return f"Expected a refusal, got {answer.summary}." if answer.success else None
+    if not answer.success:
+        return f"Expected a result, but the action was {answer.summary}"
+    return difference(step["expect"], answer.data, tolerance) if "expect" in step else None
+
+
+def _crashed(answer: Answer) -> str:
+    return f"It crashed. {clip(answer.message, 500)}\n{answer.trace}".strip()

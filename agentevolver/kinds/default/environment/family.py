@@ -1,0 +1,101 @@
+"""Environments as a kind of component."""
+
+import ast
+import re
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from pydantic import Field
+
+from agentevolver.capability import InvalidRequest, Rank
+from agentevolver.component import (
+    MAX_DESCRIPTION_CHARS,
+    Case,
+    ExtensionRejected,
+    ExtensionRolledBack,
+    Json,
+    Permits,
+    Proposal,
+    VersionContent,
+)
+from agentevolver.environment import Environments, environment_manager
+from agentevolver.event import Event, Log
+from agentevolver.gate import Bench, Candidate, Family
+from agentevolver.runtime import Services
+from agentevolver.sandbox import Sandbox
+from agentevolver.workspace import Workspace
+
+from ...runner import ToolRunner
+from ...source import class_fields, declared_grants, parse, shape_of, unfenced
+from ...types import ComponentKind
+from .bench import EnvironmentBench
+from .calling import EvolvedEnvironments
+from .cases import expects_a_result, parse_case
+
+_NAME = re.compile(r"[a-zA-Z0-9_-]{1,48}")
+
+
+class EnvironmentFamily(Family):
+    kind = "environment"
+    entry = "environment.py"
+    examiner_guide = (
+        'A case is {"steps": [{"action": <name>, "arguments": {...}, "expect": <the exact value returned>}, '
+        '...]}, taken in order on a new instance. A step may leave out "expect", or have '
+        '"expect_failure": true for an action that must be refused.'
+    )
+
+    def __init__(self, runner: ToolRunner, sandbox: Sandbox, permits: Permits) -> None:
+        self._runner = runner
+        self._sandbox = sandbox
+        self._permits = permits
+
+    def check_name(self, name: str) -> None:
+        if not _NAME.fullmatch(name):
+            raise InvalidRequest("An environment's name is 1 to 48 letters, digits, underscores and hyphens.")
+        if name in environment_manager:
+            raise InvalidRequest(f"{name} is a built-in environment, so its name cannot be taken.")
+
+    def read(self, proposal: Proposal) -> VersionContent:
+        source = unfenced(proposal.files[self.entry])
+        tree = parse(source)
+        classes = [
+            class_fields(node) for node in (tree.body if tree else ()) if isinstance(node, ast.ClassDef)
+        ]
+        declared = next((fields for fields in classes if fields.get("name") == proposal.key.name), {})
+        described = " ".join(str(declared.get("description", "")).split())
+        return VersionContent(
+            files=proposal.files | {self.entry: source},
+            description=proposal.description or described[:MAX_DESCRIPTION_CHARS],
+            # Changing its own state needs no leave. This is about the workspace.
+            mutates=declared.get("mutates") is True if proposal.mutates is None else proposal.mutates,
+            grants=declared_grants(source),
+            shape=shape_of(tree) if tree and len(proposal.files) == 1 else None,
+        )
+
+    def parse_case(self, given: Json, workspace: Workspace | None) -> Json:
+        return parse_case(given, workspace)
+
+    def input_of(self, case: Case) -> object | None:
+        actions = [[step["action"], step["arguments"]] for step in case.body["steps"]]
+        return [actions, case.body.get("files")] if expects_a_result(case.body) else None
+
+    @asynccontextmanager
+    async def bench(self, candidate: Candidate, *, secret: bool) -> AsyncIterator[Bench]:
+        async with AsyncExitStack() as workers:
+            yield EnvironmentBench(
+                self._runner, self._sandbox, self._permits, workers, candidate.version, offline=secret
+            )
+
+
+class EnvironmentKind(ComponentKind):
+    name: str = Field(default="environment")
+
+    def wire(self, services: Services, environments: Environments, log: Log) -> Family:
+        def end_instances(event: Event) -> None:
+            # An idle instance is a running process, with whatever its version was granted.
+            if event.type in (ExtensionRolledBack.type, ExtensionRejected.type):
+                environments.dismiss(event.payload["digest"])
+
+        log.observe(end_instances)
+        environments.catalogue.add(services.call(EvolvedEnvironments), Rank.EVOLVED)
+        return services.call(EnvironmentFamily)

@@ -1,0 +1,67 @@
+"""Skills as a kind of component."""
+
+import re
+from functools import lru_cache
+
+from pydantic import Field
+
+from agentevolver.agent import Agents
+from agentevolver.capability import Context, InvalidRequest, Rank
+from agentevolver.component import CatalogueEntry, Version
+from agentevolver.gate import Family
+from agentevolver.runtime import Services
+from agentevolver.skill import MANUAL, Files, Manual, Skill, Skills, SkillSource, parse_manual
+
+from ..trials.family import Outline, TrialFamily
+from ..trials.runner import Trial, TrialRunner
+from ..trials.source import MAX_PARSED, TrialSource
+from ..types import ComponentKind
+
+_NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
+
+
+@lru_cache(MAX_PARSED)
+def _manual(name: str, text: str) -> Manual:
+    return parse_manual(text.encode(), name)
+
+
+class SkillFamily(TrialFamily):
+    """The default agent does each task, and is left to decide for itself whether to load the skill."""
+
+    kind = "skill"
+    entry = MANUAL
+
+    def check_name(self, name: str) -> None:
+        if not _NAME.fullmatch(name):
+            raise InvalidRequest("A skill's name is up to 64 lowercase letters, digits and single hyphens.")
+
+    def outline(self, name: str, text: str) -> Outline:
+        manual = _manual(name, text)
+        if not manual.body:
+            raise InvalidRequest(f"{MANUAL} has no instructions below its frontmatter.")
+        return Outline(manual.name, manual.description, manual.body, {})
+
+
+class EvolvedSkills(TrialSource[Skill], SkillSource):
+    kind = "skill"
+
+    def build(self, version: Version, entry: CatalogueEntry | None, ctx: Context) -> Skill:
+        async def files() -> Files:
+            if entry is None:
+                ctx.require(Trial).loaded = True
+            elif ctx.call_id is not None:  # Without a call, a person is only reading it.
+                self.count(entry, ctx)
+            return {name: text.encode() for name, text in version.files.items()}
+
+        source = "draft" if entry and entry.draft else "evolved"
+        return Skill(
+            _manual(version.name, version.files[MANUAL]), source, files, version.version, version.digest
+        )
+
+
+class SkillKind(ComponentKind):
+    name: str = Field(default="skill")
+
+    def wire(self, services: Services, skills: Skills, agents: Agents, trial_runner: TrialRunner) -> Family:
+        skills.catalogue.add(services.call(EvolvedSkills), Rank.EVOLVED)
+        return SkillFamily(skills.catalogue, agents, trial_runner)

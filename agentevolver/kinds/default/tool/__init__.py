@@ -1,0 +1,1 @@
+"""Tools as a kind of component."""

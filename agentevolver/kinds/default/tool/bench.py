@@ -1,0 +1,188 @@
+"""Trying a tool. The sandbox is given a case's arguments and files; the comparing is done out here."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+
+from pydantic import ValidationError
+
+from agentevolver.component import (
+    MAX_DESCRIPTION_CHARS,
+    Broken,
+    Case,
+    CaseResult,
+    CaseStatus,
+    Components,
+    Contract,
+    Json,
+    Version,
+    canonical,
+    clip,
+    fingerprint,
+    restored,
+    show,
+    stored,
+)
+from agentevolver.gate import Bench
+
+from ...comparing import difference, file_difference
+from ...runner import Answer, ScratchWorkers, ToolRunner
+from .advice import advice
+from .cases import EXPECTATIONS, expected_value, schema_problem, typed, unexpected
+
+MAX_SCHEMA_CHARS = 8000
+MAX_MESSAGE_CHARS = 400
+_ARGUMENT_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
+_SCHEMA_KEYS = frozenset({"type", "properties", "required", "description", "$defs"})
+
+
+class ToolBench(Bench):
+    def __init__(
+        self, runner: ToolRunner, components: Components, scratch: ScratchWorkers, version: Version
+    ) -> None:
+        self._runner = runner
+        self._components = components
+        self._scratch = scratch
+        self._version = version
+        settings = runner.settings
+        self._timeout_s = settings.call_timeout_s if version.grants else settings.case_timeout_s
+        self._wrote = False
+        self._hangs = False
+
+    async def contract(self) -> Contract:
+        answer = await self._scratch.run(self._version, None, timeout_s=self._timeout_s)
+        if not answer.success:
+            raise Broken(clip(self._explained(answer)))
+        try:
+            loaded = Contract.model_validate(answer.data)
+        except ValidationError:
+            raise Broken("It could not be described.") from None
+        if problem := await asyncio.to_thread(unusable, loaded.interface):
+            raise Broken(f"Its arguments have no usable schema: {problem}")
+        description = self._version.description or loaded.description or self._version.name.replace("_", " ")
+        return Contract(description=description[:MAX_DESCRIPTION_CHARS], interface=loaded.interface)
+
+    async def run(self, case: Case) -> CaseResult:
+        if self._hangs:
+            return _result(case, "skipped", detail="It was not run, since an earlier case timed out.")
+        result, answer = await (self._replay(case) if case.origin == "recorded" else self._try(case))
+        # One time-out fails the version, and fifty more would only keep its author waiting.
+        self._hangs = answer.timed_out and result.status == "failed" and case.origin != "examiner"
+        return result
+
+    def informed(self, contract: Contract, own: Sequence[Case]) -> Contract:
+        interface = typed(contract.interface, [case.body for case in own])
+        return contract.model_copy(update={"interface": interface})
+
+    def shortfall(self, own: Sequence[Case]) -> str | None:
+        # One that declares changes and has the network may be making them somewhere else.
+        writes = self._wrote or (self._version.mutates is True and not self._version.grants.network)
+        if writes and not any("expect_files" in case.body for case in own):
+            return (
+                "A tool that writes needs a case with expect_files, which maps each path to its text. "
+                "If it writes nothing, set mutates to false."
+            )
+        return None
+
+    async def _try(self, case: Case) -> tuple[CaseResult, Answer]:
+        body = case.body
+        answer = await self._call(self._version, body, self._timeout_s)
+        self._wrote |= answer.wrote
+        problem = await self._problem(body, answer)
+        actual = answer.summary
+        if answer.success and "expect_files" in body:
+            files = {name: stored(data) for name, data in answer.files.items()}
+            actual = show(
+                {"expect_files": files}
+                if "expect" not in body
+                else {"expect": answer.data, "expect_files": files}
+            )
+        status: CaseStatus = "failed" if problem else "passed"
+        return _result(case, status, _expectation(body, answer), actual, problem or ""), answer
+
+    async def _problem(self, body: Json, answer: Answer) -> str | None:
+        if answer.outcome == "crashed":
+            return f"It crashed. {self._explained(answer)}"
+        if answer.outcome == "blocked":
+            return self._explained(answer)
+        if "expect_failure" in body:
+            return f"Expected a refusal, got {answer.summary}." if answer.success else None
+        if not answer.success:
+            return f"Expected a result, but the call was {answer.outcome}: {self._explained(answer)}"
+        if "expect" in body and (problem := unexpected(body, answer.data)):
+            return problem
+        if problem := file_difference(restored(body.get("expect_files", {})), answer.files):
+            return problem
+        if "expect_schema" in body:
+            return await self._scratch.schema_mismatch(
+                answer.data, body["expect_schema"], timeout_s=self._timeout_s
+            )
+        return None
+
+    def _explained(self, answer: Answer) -> str:
+        message = clip(answer.message.removeprefix("RegistrationError: "), MAX_MESSAGE_CHARS)
+        return "\n".join(filter(None, (message, advice(self._version, answer), answer.trace.rstrip())))
+
+    async def _replay(self, case: Case) -> tuple[CaseResult, Answer]:
+        body, timeout_s = case.body, self._runner.settings.call_timeout_s
+        answer = await self._call(self._version, body, timeout_s)
+        if fingerprint(answer.value) == body["answer"]:
+            return _result(case, "passed", answer.summary, answer.summary), answer
+        try:
+            answerer = await self._components.version(self._version.key, body["answerer"])
+            before = await self._call(answerer, body, timeout_s)
+        except Broken:
+            before = None
+        # The call may have leant on something that was not recorded, such as a file it never named.
+        if before is None or before.outcome != body["outcome"]:
+            return _result(case, "skipped", detail="The version that answered it cannot do so again."), answer
+        status: CaseStatus = "changed" if difference(before.value, answer.value) else "passed"
+        status = "failed" if answer.outcome == "crashed" else status
+        return _result(case, status, before.summary, answer.summary, answer.trace), answer
+
+    async def _call(self, version: Version, body: Json, timeout_s: float) -> Answer:
+        return await self._scratch.run(
+            version,
+            body["arguments"],
+            timeout_s=timeout_s,
+            files=restored(body.get("files", {})),
+            collect=tuple(body.get("expect_files", ())),
+        )
+
+
+def _result(
+    case: Case, status: CaseStatus, expected: str = "", actual: str = "", detail: str = ""
+) -> CaseResult:
+    given = show(case.body["arguments"])
+    if files := case.body.get("files"):
+        given += f" with the files {show(files)}"
+    return CaseResult(
+        case_id=case.id,
+        status=status,
+        origin=case.origin,
+        given=given,
+        expected=expected,
+        actual=actual,
+        detail=clip(detail),
+    )
+
+
+def _expectation(body: Json, answer: Answer) -> str:
+    expectations = {key: body[key] for key in EXPECTATIONS if key in body}
+    if expectations.keys() == {"expect"}:
+        return show(expected_value(body, answer.data))
+    return show(expectations) if expectations else "a refusal"
+
+
+def unusable(schema: Json) -> str | None:
+    """Say why a provider would refuse a schema. One bad tool would fail every request that lists it."""
+    if len(canonical(schema)) > MAX_SCHEMA_CHARS:
+        return f"it is longer than {MAX_SCHEMA_CHARS:,} characters."
+    if problem := schema_problem(schema):
+        return problem
+    if schema.get("type") != "object" or "properties" not in schema or schema.keys() - _SCHEMA_KEYS:
+        return "it is not a plain object."
+    bad = next((name for name in schema["properties"] if not _ARGUMENT_NAME.fullmatch(name)), None)
+    return (
+        None if bad is None else f"name the argument {bad[:80]!r} with up to 64 ASCII letters, digits and _."
+    )

@@ -1,0 +1,158 @@
+"""Evolved tools in use."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from agentevolver.capability import AgentEvolverError, Context, Response
+from agentevolver.component import (
+    CatalogueEntry,
+    Components,
+    Json,
+    Key,
+    LiveVersions,
+    Permits,
+    Probation,
+    Recording,
+    UsageMeter,
+    Use,
+    Version,
+)
+from agentevolver.store import now_ms
+from agentevolver.tool import Handle, ToolSource, VersionedResponse
+from agentevolver.workspace import EnvSecrets
+
+from ...runner import Answer, ToolRunner
+from .recording import kept, record
+
+
+class EvolvedTools(ToolSource):
+    def __init__(
+        self,
+        runner: ToolRunner,
+        components: Components,
+        live_versions: LiveVersions,
+        permits: Permits,
+        meter: UsageMeter,
+        probation: Probation,
+        secrets: EnvSecrets,
+    ) -> None:
+        self._runner = runner
+        self._components = components
+        self._live_versions = live_versions
+        self._permits = permits
+        self._meter = meter
+        self._probation = probation
+        self._secrets = secrets
+        self._handles: dict[CatalogueEntry, EvolvedTool] = {}
+
+    async def available(self, ctx: Context) -> Sequence[Handle]:
+        entries = await self._live_versions.available("tool", ctx)
+        return [self._handles.get(entry) or self._handle(entry) for entry in entries]
+
+    async def offered(self, ctx: Context) -> Sequence[Handle]:
+        if self._permits.unconfined and not ctx.user.is_operator:
+            return []
+        return [self._handle(entry) for entry in await self._live_versions.offered("tool", ctx)]
+
+    async def find(self, name: str, ctx: Context) -> Handle | None:
+        entry = await self._live_versions.find(Key("tool", name), ctx)
+        return self._handle(entry) if entry else None
+
+    async def call(self, entry: CatalogueEntry, arguments: Json, ctx: Context) -> Response:
+        """Run a call that the executor has let through, count it, and act on a crash."""
+        version = await self._components.version(entry.key, entry.digest)
+        if self._permits.unconfined and not await self._permits.permitted(version):
+            await self._permits.grant(version, ctx.user.name)
+        answer, recording = await self._counted(entry, version, arguments, ctx)
+        if answer.outcome != "crashed" or entry.draft:
+            return answer.response(version.name)
+        if version.effect_free and (
+            second := await self._fall_back(entry, version, arguments, recording, ctx)
+        ):
+            return second
+        recorded_call = recording.call.recorded_call if recording else None
+        await self._probation.roll_back_or_flag(
+            entry, answer.crash, recorded_call, has_effects=not version.effect_free
+        )
+        return answer.response(version.name)
+
+    async def _counted(
+        self, entry: CatalogueEntry, version: Version, arguments: Json, ctx: Context
+    ) -> tuple[Answer, Recording | None]:
+        began = time.monotonic()
+        answer = await self._runner.call(version, arguments, ctx)
+        duration_s = time.monotonic() - began
+        recording = await record(version, arguments, answer, ctx, self._secrets)
+        # Nobody has accepted a draft's answers, so later versions are not compared with them.
+        wanted = None if entry.draft and recording and recording.replayable else recording
+        self._meter.note(Use(entry, answer.outcome, duration_s, ctx.session_id, now_ms(), wanted))
+        self._live_versions.note_use(entry.key)
+        return answer, recording
+
+    async def _fall_back(
+        self,
+        entry: CatalogueEntry,
+        version: Version,
+        arguments: Json,
+        recording: Recording | None,
+        ctx: Context,
+    ) -> Response | None:
+        """Run a crashed call again on both versions, and roll back if only the predecessor can answer it."""
+        below = self._live_versions.predecessor(entry)
+        if below is None or arguments.keys() - below.interface["properties"].keys():
+            return None
+        predecessor = await self._components.version(below.key, below.digest)
+        if not predecessor.effect_free or not await self._probation.covers(entry):
+            return None
+        try:
+            again = await self._runner.call(version, arguments, ctx)
+            if again.outcome != "crashed":
+                return None
+            answer = await self._runner.call(predecessor, arguments, ctx)
+        except AgentEvolverError:
+            return None
+        reason = f"It crashed twice with {again.crash} on a call that version {below.version} answers."
+        evidence = recording and kept(recording, predecessor, answer)
+        if not (answer.success and await self._probation.roll_back(entry, reason, evidence)):
+            return None
+        return VersionedResponse(
+            **dict(answer.response(version.name)), version=below.version, digest=below.digest
+        )
+
+    def _handle(self, entry: CatalogueEntry) -> Handle:
+        if entry.draft:  # Drafts are without number, and one digest can be proposed with other cases.
+            return EvolvedTool(entry, self, self._permits)
+        if entry not in self._handles:
+            self._handles[entry] = EvolvedTool(entry, self, self._permits)
+        return self._handles[entry]
+
+
+class EvolvedTool(Handle):
+    """One version, live or draft. Its code is loaded only inside the sandbox."""
+
+    def __init__(self, entry: CatalogueEntry, tools: EvolvedTools, permits: Permits) -> None:
+        super().__init__(
+            entry.key.name,
+            entry.description,
+            mutates=entry.mutates,
+            source="draft" if entry.draft else "evolved",
+            version=entry.version,
+            digest=entry.digest,
+        )
+        self.repeatable = entry.effect_free
+        if entry.network:
+            self.effect = "has the whole network, so it may change things elsewhere"
+        self._entry = entry
+        self._tools = tools
+        self._permits = permits
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self._entry.interface
+
+    async def approval_reason(self, arguments: dict[str, Any], ctx: Context) -> str | None:
+        return await self._permits.approval_reason(self._entry, ctx)
+
+    async def invoke(self, arguments: dict[str, Any], ctx: Context) -> Response:
+        return await self._tools.call(self._entry, arguments, ctx)

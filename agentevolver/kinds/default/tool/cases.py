@@ -1,0 +1,113 @@
+"""The format of a tool's cases."""
+
+import ast
+from collections.abc import Sequence
+
+from agentevolver.capability import InvalidRequest
+from agentevolver.component import Json, parse_case_files, show
+from agentevolver.workspace import Workspace
+
+from ...comparing import DEFAULT_TOLERANCE, difference
+from ...source import parse, unfenced
+
+EXPECTATIONS = ("expect", "expect_files", "expect_schema")
+_KEYS = ("arguments", "files", *EXPECTATIONS, "expect_failure", "tolerance")
+_TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
+_NEVER_OBJECTS = frozenset({"bool", "int", "float", "str", "list", "tuple", "set", "List", "Tuple", "Set"})
+
+
+def parse_case(given: Json, workspace: Workspace | None) -> Json:
+    """Return a case as it is stored, or raise `InvalidRequest`."""
+    if unknown := [key for key in given if key not in _KEYS]:
+        raise InvalidRequest(f"{unknown[0][:40]!r} is not part of a case. Use {', '.join(_KEYS)}.")
+    case = {"arguments": {}, **given}
+    if not isinstance(case["arguments"], dict):
+        raise InvalidRequest("arguments must be an object that gives each parameter's value by its name.")
+    for key in ("files", "expect_files"):
+        if key in case and (files := parse_case_files(case.pop(key), workspace)):
+            case[key] = files
+    match case.get("expect_failure", False):
+        case False:
+            case.pop("expect_failure", None)
+        case True if not any(key in case for key in (*EXPECTATIONS, "tolerance")):
+            return case
+        case _:
+            raise InvalidRequest("expect_failure must be true, and stand alone.")
+    if not any(key in case for key in EXPECTATIONS):
+        raise InvalidRequest(f"It expects nothing. Give {', '.join(EXPECTATIONS)} or expect_failure.")
+    tolerance = case.get("tolerance", 0)
+    if type(tolerance) not in (int, float) or tolerance < 0:
+        raise InvalidRequest("tolerance must be a number, and not negative.")
+    if "expect_schema" in case and (problem := schema_problem(case["expect_schema"])):
+        raise InvalidRequest(f"expect_schema is not a JSON Schema: {problem}")
+    return case
+
+
+def schema_problem(schema: object) -> str | None:
+    """Say why something is not a JSON Schema. Its patterns are not run."""
+    from jsonschema import Draft202012Validator
+
+    try:
+        error = next(Draft202012Validator(Draft202012Validator.META_SCHEMA).iter_errors(schema), None)
+    except RecursionError:
+        return "it is nested too deeply."
+    return None if error is None else error.message[:200]
+
+
+def typed(schema: Json, cases: Sequence[Json]) -> Json:
+    """Give each argument that has no type hint the type on which the cases that expect a result agree.
+
+    Shown no type, a small model passes anything, even the schema itself.
+    """
+    examples = [case["arguments"] for case in cases if "expect_failure" not in case]
+    properties = dict(schema["properties"])
+    for name, described in properties.items():
+        seen = {_TYPES.get(type(each[name])) for each in examples if name in each}
+        is_bare = isinstance(described, dict) and described.keys() <= {"description", "default"}
+        if is_bare and len(seen) == 1 and (kind := seen.pop()):
+            # Some providers refuse an array without `items`.
+            properties[name] = described | {"type": kind} | ({"items": {}} if kind == "array" else {})
+    return schema | {"properties": properties}
+
+
+def without_labels(cases: Sequence[Json], source: str, name: str) -> list[Json]:
+    """Read `{"is_leap": true}` as `true` in an author's new cases, if the tool's hint rules out an object.
+
+    It is done before a case is stored. When comparing, it would let a revision drop an object unnoticed.
+    """
+    tree = parse(unfenced(source))
+    functions = (
+        each
+        for each in (tree.body if tree else ())
+        if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)
+    )
+    match {each.name: each.returns for each in functions}.get(name.replace("-", "_")):
+        case ast.Name(id=hint) | ast.Subscript(value=ast.Name(id=hint)) if hint in _NEVER_OBJECTS:
+            return [
+                case | {"expect": case["expect"][label]} if (label := _label(case)) else case
+                for case in cases
+            ]
+    return [*cases]
+
+
+def _label(case: Json) -> str | None:
+    """Return the key of an `expect` that is one value under a name. An `error` stands for no value."""
+    expected = case.get("expect")
+    label = next(iter(expected)) if isinstance(expected, dict) and len(expected) == 1 else None
+    return None if label == "error" else label
+
+
+def expected_value(case: Json, data: object) -> object:
+    """Return the case's `expect`, in which `{"result": value}` also stands for a value that is no object."""
+    expected = case["expect"]
+    if isinstance(expected, dict) and expected.keys() == {"result"} and not isinstance(data, dict):
+        return expected["result"]
+    return expected
+
+
+def unexpected(case: Json, data: object) -> str | None:
+    tolerance = case.get("tolerance", DEFAULT_TOLERANCE)
+    problem = difference(expected_value(case, data), data, tolerance)
+    if problem and (label := _label(case)) and not difference(case["expect"][label], data, tolerance):
+        return f'{problem} Unless the tool must return an object, send "expect": {show(data)}.'
+    return problem

@@ -1,0 +1,187 @@
+"""The server's side of a sandboxed tool: sending a request, and reading a reply that cannot be trusted."""
+
+import builtins
+from collections.abc import AsyncIterator, Awaitable, Collection, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from agentevolver.capability import OPERATOR, Attachment, Context, Response, Unavailable
+from agentevolver.component import (
+    Broken,
+    CallOutcome,
+    EvolutionSettings,
+    Json,
+    Permits,
+    Record,
+    Version,
+    clip,
+    show,
+)
+from agentevolver.config import Config
+from agentevolver.sandbox import Fault, Policy, Reply, Sandbox, Worker
+
+from .sandboxed.samples import call_like
+
+HANDLER = "agentevolver.kinds.sandboxed.tool:handle"
+SCHEMA_CHECK = "agentevolver.kinds.sandboxed.schema_check:handle"
+_CRASHES = {"timeout": "a time-out", "memory": "a lack of memory", "flood": "too much output"}
+
+
+class Answer(Record):
+    """How one run of a tool ended."""
+
+    outcome: CallOutcome
+    message: str = ""
+    data: Any = None
+    images: tuple[Attachment, ...] = ()
+    crash: str = ""
+    """The kind of crash, in words that quote nothing of the call."""
+    trace: str = ""
+    wrote: bool = False
+    files: dict[str, bytes] = Field(default_factory=dict)
+
+    @property
+    def success(self) -> bool:
+        return self.outcome == "answered"
+
+    @property
+    def timed_out(self) -> bool:
+        return self.crash == _CRASHES["timeout"]
+
+    @property
+    def value(self) -> object:
+        """What two versions must agree on to have given the same answer."""
+        return [self.outcome, self.message if self.success and self.data is None else self.data]
+
+    @property
+    def summary(self) -> str:
+        if not self.success:
+            return clip(f"{self.outcome}: {self.message}")
+        return show(self.message if self.data is None and self.message != "null" else self.data)
+
+    def response(self, name: str) -> Response:
+        message = f"{name} crashed. {self.message}" if self.outcome == "crashed" else self.message
+        return Response(success=self.success, message=message, data=self.data, images=self.images)
+
+
+UNREADABLE = Answer(outcome="crashed", message="Its reply could not be read.", crash="a garbled reply")
+
+
+def parse_answer(value: Any, files: dict[str, bytes]) -> Answer:
+    """Read what sandboxed code says of a run."""
+    try:
+        # The kind of crash goes in a history that everyone reads, so the code may not word it.
+        crash = value.get("crash", "")
+        crash = crash if not crash or crash in vars(builtins) else "an exception"
+        return Answer.model_validate({**value, "crash": crash, "files": files})
+    except (ValidationError, TypeError, AttributeError):
+        return UNREADABLE
+
+
+class ToolRunner:
+    def __init__(self, sandbox: Sandbox, permits: Permits, config: Config) -> None:
+        self._sandbox = sandbox
+        self._permits = permits
+        self._config = config
+
+    @property
+    def settings(self) -> EvolutionSettings:
+        return self._config.section(EvolutionSettings)
+
+    async def call(self, version: Version, arguments: Json, ctx: Context) -> Answer:
+        """Run a real call on a warm worker that only this session, or this user without one, has used."""
+        try:
+            policy = await self._permits.policy(version, ctx.workspace if ctx.session_id else None)
+        except Broken as error:
+            raise Unavailable(str(error)) from None
+        call = self._sandbox.call(
+            HANDLER,
+            _request(version, arguments, ctx),
+            policy,
+            session_id=ctx.session_id or f"user:{ctx.user.name}",
+            timeout_s=self.settings.call_timeout_s,
+            rehearsal=call_like(version.files),
+        )
+        return await self.read(call, version)
+
+    @asynccontextmanager
+    async def scratch(self, *, offline: bool) -> AsyncIterator["ScratchWorkers"]:
+        async with AsyncExitStack() as workers:
+            yield ScratchWorkers(self, self._sandbox, self._permits, workers, offline)
+
+    async def read(self, call: Awaitable[Reply], version: Version) -> Answer:
+        try:
+            reply = await call
+        except Fault as fault:
+            message = self._config.redactor.redact(fault.message)
+            return Answer(outcome="crashed", message=message, crash=_CRASHES.get(fault.kind, "an abrupt end"))
+        value, files = reply.value, dict(reply.files)
+        if version.grants.secrets:
+            # Now, since once a text has been cut short, part of a secret could no longer be recognised.
+            redactor = self._config.redactor
+            value = redactor.redact_data(value)
+            files = {
+                name: redactor.redact(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+                for name, data in files.items()
+            }
+        return parse_answer(value, files)
+
+
+class ScratchWorkers:
+    """Workers of one purpose, started when first needed. Each run has a fresh process and workspace."""
+
+    def __init__(
+        self, runner: ToolRunner, sandbox: Sandbox, permits: Permits, owner: AsyncExitStack, offline: bool
+    ) -> None:
+        self._permits = permits
+        self._runner = runner
+        self._sandbox = sandbox
+        self._owner = owner
+        self._offline = offline
+        self._workers: list[tuple[str, Policy, Worker]] = []
+
+    async def run(
+        self,
+        version: Version,
+        arguments: Json | None,
+        *,
+        timeout_s: float,
+        files: Mapping[str, bytes] | None = None,
+        collect: Collection[str] = (),
+    ) -> Answer:
+        """Call a version or, given no arguments, have it described. Raises `Broken` if it may not run."""
+        worker = await self._worker(HANDLER, await self._permits.policy(version, offline=self._offline))
+        request = _request(version, arguments, None) | {"watch_files": version.mutates is not False}
+        return await self._runner.read(
+            worker.call(request, timeout_s=timeout_s, files=files, collect=collect), version
+        )
+
+    async def schema_mismatch(self, value: object, schema: object, *, timeout_s: float) -> str | None:
+        """Say how a value fails a JSON Schema, or return `None`."""
+        worker = await self._worker(SCHEMA_CHECK, Policy())
+        try:
+            reply = await worker.call({"value": value, "schema": schema}, timeout_s=timeout_s)
+        except Fault as fault:
+            return f"expect_schema could not be applied. {fault.message}"
+        return None if reply.value is None else str(reply.value)
+
+    async def _worker(self, handler: str, policy: Policy) -> Worker:
+        for *purpose, worker in self._workers:
+            if purpose == [handler, policy]:
+                return worker
+        worker = await self._owner.enter_async_context(self._sandbox.worker(handler, policy))
+        self._workers.append((handler, policy, worker))
+        return worker
+
+
+def _request(version: Version, arguments: Json | None, ctx: Context | None) -> Json:
+    user = ctx.user if ctx else OPERATOR
+    request = {
+        "name": version.name,
+        "files": version.files,
+        "session_id": ctx.session_id if ctx else None,
+        "user": (user.name, user.role, user.tenant),
+    }
+    return request if arguments is None else request | {"arguments": arguments}

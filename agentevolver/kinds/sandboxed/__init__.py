@@ -1,0 +1,1 @@
+"""What runs inside the sandbox. Workers import these files, so this one imports nothing."""
