@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from collections.abc import Sequence
 from contextlib import aclosing, suppress
 
 from agentevolver.capability import Conflict, Context, Forbidden, NotFound, User
@@ -60,16 +61,21 @@ class Approvals:
     async def authorize(self, tool: Handle, call: ToolCall, reason: str | None, ctx: Context) -> None:
         """Return once the call may run, or raise `Forbidden`."""
         mode = await self.refuse_in_plan(tool.name, ctx) if tool.mutates else "auto"
-        ordinary = f"{tool.name}@{tool.digest or ''}"
-        if reason is None and (mode == "auto" or await self.modes.allows(ctx.session_id, f"{ordinary}!")):
+        if reason is None and mode == "auto":
             return
         prompt = reason or f"{tool.name} {tool.effect}."
         ask = Ask(kind="tool", prompt=prompt, name=tool.name, arguments=call.arguments, mutates=tool.mutates)
-        subject = f"{ordinary}!" if reason else ordinary
-        await self.require(ask, subject, ctx, f"{tool.name} needs approval and was not run.")
+        ordinary = f"{tool.name}@{tool.digest or ''}"
+        subject = f"{ordinary}!{hashlib.sha256(ascii(reason).encode()).hexdigest()}" if reason else ordinary
+        await self.require(ask, subject, ctx, f"{tool.name} needs approval and was not run.", also=[ordinary])
 
-    async def require(self, ask: Ask, subject: str, ctx: Context, refusal: str) -> None:
-        """Return once a person allows it, now or earlier for all of `subject`. Else raise `Forbidden`."""
+    async def require(
+        self, ask: Ask, subject: str, ctx: Context, refusal: str, *, also: Sequence[str] = ()
+    ) -> None:
+        """Return once a person allows it, now or earlier for all of `subject`. Else raise `Forbidden`.
+
+        `also` names the lesser subjects that allowing it for the session includes.
+        """
         if await self.modes.allows(ctx.session_id, subject):
             return
         answer = await self.ask(ask, ctx)
@@ -78,7 +84,8 @@ class Approvals:
         if not answer.allowed:
             raise Forbidden(f"{refusal} {answer.refusal}")
         if answer.decision == "allow_session" and ctx.session_id is not None:
-            await self.modes.allow(ctx.session_id, subject)
+            for each in dict.fromkeys((subject, *also)):
+                await self.modes.allow(ctx.session_id, each)
 
     async def ask(self, ask: Ask, ctx: Context) -> ApprovalResolved:
         """Put a request in the context's journal and wait, within the time limit, for its answer."""

@@ -158,6 +158,20 @@ async def test_under_landlock_code_that_writes_asks_first(level, serve, project,
         await (await session_in(server, tmp_path / "elsewhere")).ok("shell", command="touch a")
 
 
+@pytest.mark.parametrize("level", ["landlock"], indirect=True)
+async def test_an_allowance_covers_only_the_reason_that_was_shown(level, serve, project):
+    async with serve(level) as server:
+        session = await session_in(server, project)
+        request, _ = await session.answering("allow_session", "shell", command="true")
+        assert "network" not in request["prompt"]
+        await session.ok("shell", command="touch a")
+
+        request, result = await session.answering("reject", "shell", command="touch b", network=True)
+
+        assert "network" in request["prompt"] and not result["success"]
+        assert not (project / "b").exists()
+
+
 async def test_a_workspace_on_pythonpath_or_with_a_link_to_the_server_asks_first(
     level, serve, project, tmp_path
 ):

@@ -43,6 +43,9 @@ async def test_from_the_home_folder_or_above_commands_use_a_fresh_workspace_and_
                 assert "fresh" not in (await run_cli(home, "run", "Go.", *options, cwd=folder))[2]
             await run_cli(home, "run", "--continue", "Go on.", cwd=user)
             assert "fresh workspace" in (await run_cli(home, "mcp", cwd=user))[2]
+            for arguments in (("list",), ("show", "skill-creator")):  # They open no session.
+                status, output, errors = await run_cli(home, "skill", *arguments, cwd=user)
+                assert (status, errors) == (0, "") and "skill" in output
 
         sessions = (await served.client.call("session.list"))["sessions"]
     assert sorted(each["workspace"] for each in sessions if not each["owns_workspace"]) == [
