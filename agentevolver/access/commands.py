@@ -10,10 +10,11 @@ from agentevolver.event import timestamp
 from agentevolver.gateway import Gateway
 from agentevolver.memory import Memories, MemoryFilter
 from agentevolver.protocol import Call, Commands, Id, Params, command, explained
+from agentevolver.sandbox import Sandbox
 from agentevolver.session import Sessions, Tasks, is_barred
 from agentevolver.store import Store
 
-from .server import NamedTokens
+from .server import NamedTokens, stop_revoked_jobs
 from .types import NewToken, TokenEntry, TokenList
 
 # No colon, so that a name can never be that of a chat user, such as `telegram:42`.
@@ -48,6 +49,7 @@ class AccessCommands(Commands):
     gateway: Gateway
     store: Store
     contexts: Contexts
+    sandbox: Sandbox
     sessions: Sessions
     tasks: Tasks
     memories: Memories
@@ -85,7 +87,10 @@ class AccessCommands(Commands):
         """
         await self.tokens.revoke(params.name)
         await self.gateway.disconnect_revoked()
-        await self.tasks.stop_user(params.name, self.sessions)
+        try:
+            await self.tasks.stop_user(params.name, self.sessions)
+        finally:
+            await stop_revoked_jobs(self.store, self.sandbox)
 
     async def _used_before(self, name: str, asker: User) -> Conflict | None:
         sessions = len(await self.sessions.owned_by(name))

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 from agentevolver.capability import OPERATOR, Conflict, NotFound, Role, Unavailable, User
 from agentevolver.gateway import digest_of, new_token
-from agentevolver.session import bar, unbar
+from agentevolver.sandbox import Sandbox
+from agentevolver.session import bar, is_barred, unbar
 from agentevolver.store import Row, Store, Transaction, now_ms
 
 REVOKED_TOPIC = "tokens"
@@ -23,6 +25,13 @@ async def revoke_token(store: Store, name: str) -> None:
         tx.notify(REVOKED_TOPIC)
 
     await store.write(delete)
+
+
+async def stop_revoked_jobs(store: Store, sandbox: Sandbox) -> None:
+    """Stop the jobs on this node that revoked people started, in anyone's session."""
+    for name in sandbox.jobs.starters():
+        if await store.read(partial(is_barred, name=name)):
+            await sandbox.jobs.stop_started_by(name)
 
 
 class NamedTokens:

@@ -1,10 +1,19 @@
-"""Having a gateway accept named tokens, and end the connections of revoked ones."""
+"""Having a gateway accept named tokens, and end the connections and jobs of revoked ones."""
 
 from agentevolver.gateway import Gateway
 from agentevolver.runtime import Services
+from agentevolver.sandbox import Sandbox
 from agentevolver.store import Store
 
-from .server import NamedTokens
+from .server import NamedTokens, stop_revoked_jobs
+
+
+async def wire(services: Services, store: Store, sandbox: Sandbox) -> None:
+    if store.shared:  # Workers have jobs too, and no gateway.
+        tokens = NamedTokens(store)
+        services.run_in_background(
+            lambda: tokens.follow_revocations(lambda: stop_revoked_jobs(store, sandbox))
+        )
 
 
 async def wire_gateway(services: Services, gateway: Gateway, store: Store) -> None:

@@ -68,6 +68,8 @@ class Context:
     """Whether a person may be there to answer an approval or a question."""
     rights: Rights = Rights()
     services: Mapping[type, object] = field(default_factory=dict, repr=False, compare=False)
+    asked_by: str | None = None
+    """Who asked for work in a session. An operator's work in another's session is done as that `user`."""
 
     def require(self, kind: type[Service]) -> Service:
         """Return the runtime's manager, or the running task's object, of this type."""

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from .exchange import explain
 from .process import Supervisor
@@ -65,8 +66,10 @@ class Jobs:
 
     def __init__(self) -> None:
         self._jobs: dict[tuple[str, str], Job] = {}
+        self._starters: WeakKeyDictionary[Job, str] = WeakKeyDictionary()
 
-    def add(self, session_id: str, job_id: str, job: Job) -> None:
+    def add(self, session_id: str, job_id: str, job: Job, started_by: str) -> None:
+        self._starters[job] = started_by
         self._jobs[session_id, job_id] = job
         finished = [key for key, each in self._jobs.items() if not each.alive]
         for key in finished[:-MAX_FINISHED_JOBS]:
@@ -74,6 +77,14 @@ class Jobs:
 
     def of(self, session_id: str | None) -> dict[str, Job]:
         return {job_id: job for (owner, job_id), job in self._jobs.items() if owner == session_id}
+
+    def starters(self) -> set[str]:
+        """Return the names of those who have a job running."""
+        return {name for job, name in self._starters.items() if job.alive}
+
+    async def stop_started_by(self, name: str) -> None:
+        """Stop one person's jobs, in whichever sessions they are."""
+        await asyncio.gather(*(job.close() for job, starter in self._starters.items() if starter == name))
 
     def growing_logs(self) -> set[Path | None]:
         """Return the logs of every session's running jobs, since sessions may share a workspace."""

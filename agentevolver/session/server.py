@@ -147,7 +147,12 @@ class Sessions:
         session = await self.get(session_id, user)
         self._require_offered(session, session.owner)
         return Context(
-            self._folder(session), session.id, session.owner, source=session.source, services=self._services
+            self._folder(session),
+            session.id,
+            session.owner,
+            source=session.source,
+            services=self._services,
+            asked_by=user.name if user else None,
         )
 
     async def workspace(self, session_id: str, user: User) -> Workspace:

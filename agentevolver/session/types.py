@@ -177,6 +177,8 @@ class Task:
     created_ms: int
     started_ms: int | None
     finished_ms: int | None
+    submitter: str | None
+    """None for a task from 0.1.0."""
 
     @classmethod
     def from_row(cls, row: Row) -> Self:
@@ -194,6 +196,7 @@ class Task:
             created_ms=row["created_ms"],
             started_ms=row["started_ms"],
             finished_ms=row["finished_ms"],
+            submitter=row["submitter"],
         )
 
 

@@ -203,6 +203,7 @@ class Worker:
             model=task.model,
             generation=task.generation,
             attended=task.attended,
+            asked_by=task.submitter,
         ).providing(journal)
         run = await self._runner.prepare(await self._runner.agents.get(task.agent, ctx), ctx)
         claim.ctx = run.ctx

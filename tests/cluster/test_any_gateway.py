@@ -200,6 +200,18 @@ async def test_revoking_a_token_ends_its_users_tasks_and_jobs_on_whichever_worke
     ] * 2
 
 
+async def test_a_revoked_operators_job_in_someone_elses_session_ends_on_its_worker(cluster):
+    leaver = await cluster.gateways[1].connect_as("departed", "operator")
+    cluster.script(calling("shell", command="touch begun; exec sleep 1000", background=True), "Done.")
+    session_id = await new_session(cluster.one)
+    await run_task(leaver, session_id)
+    jobs = await working_in(cluster.workspace(session_id))
+
+    await cluster.one.call("token.revoke", name="departed")
+
+    await eventually(lambda: survivors(jobs) == [])
+
+
 async def test_settings_and_secrets_saved_on_any_gateway_reach_the_next_task_and_none_is_lost(cluster):
     secret = "a-value-that-no-pattern-knows"
     await asyncio.gather(

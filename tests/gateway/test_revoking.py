@@ -68,6 +68,25 @@ async def test_a_revoked_operators_task_ends_in_someone_elses_session_and_their_
         await served.connect(ticket["token"])
 
 
+async def test_a_revoked_operators_jobs_end_in_someone_elses_session_and_the_owners_go_on(served):
+    leaver, owner = await served.connect_as("reviewer", "operator"), await served.connect_as("analyst")
+    session_id = await new_session(owner)
+
+    async def call(client, name, **arguments):
+        return (await client.call("tool.call", name=name, arguments=arguments, session_id=session_id))["data"]
+
+    sleep = {"command": "exec sleep 1000", "background": True}
+    jobs = []
+    for client in (leaver, owner):
+        served.model.play([calling("shell", **sleep), "Started."])
+        (result,) = [each for each in await run_task(client, session_id) if each.type == "tool.completed"]
+        jobs += [result.payload["data"]["job"], (await call(client, "shell", **sleep))["job"]]
+
+    await served.client.call("token.revoke", name="reviewer")
+
+    assert [(await call(owner, "job", id=each))["running"] for each in jobs] == [False, False, True, True]
+
+
 async def test_a_task_that_was_on_its_way_is_refused_until_the_name_has_a_token_again(served):
     session_id = await new_session(await served.connect_as("analyst"))
     session = await served.runtime.require(Sessions).get(session_id)

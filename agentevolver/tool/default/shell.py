@@ -131,7 +131,7 @@ def _check_room_for_a_job(sandbox: Sandbox, ctx: Context) -> None:
 def _keep(job_id: str, job: Job, log: Path, ctx: Context) -> None:
     jobs = ctx.require(Sandbox).jobs
     if ctx.session_id:
-        jobs.add(ctx.session_id, job_id, job)
+        jobs.add(ctx.session_id, job_id, job, ctx.asked_by or ctx.user.name)
     growing = jobs.growing_logs()
     with suppress(OSError):
         for old in sorted(set(log.parent.glob("*.log")) - growing, key=os.path.getmtime)[:-MAX_KEPT_LOGS]:
