@@ -11,14 +11,18 @@ A line of `promises/*.txt` is a subject, an aspect and a list. The aspect says h
     limits  each may loosen or go
 
 An empty list is not written. Once a subject is recorded, a missing aspect therefore means an empty one.
+
+A break is recorded only if the changelog announces it, as CONTRIBUTING.md describes.
 """
 
 import json
+import re
 from pathlib import Path
 
 from .surfaces import SURFACES
 
 FOLDER = Path(__file__).with_name("promises")
+CHANGELOG = Path(__file__).parents[2] / "CHANGELOG.md"
 
 
 def offered(surface):
@@ -34,17 +38,26 @@ def recorded(surface):
     return promises
 
 
-def broken(old, new):
-    """Return what a change from `old` to `new` takes away from users, by subject and aspect."""
+def announced(changelog):
+    """Return the subjects that the unreleased section says it breaks, in an item that goes on to say more."""
+    unreleased = changelog.partition("\n## Unreleased\n")[2].partition("\n## ")[0]
+    headings = re.findall(r"^- \*\*Breaks ((?:`[^`]+`[^`*]*)+)\*\*(?: |\n  )\S", unreleased, re.MULTILINE)
+    return {subject for heading in headings for subject in re.findall(r"`([^`]+)`", heading)}
+
+
+def broken(old, new, accepted=()):
+    """Return what a change from `old` to `new` takes away, by subject and aspect, unless it is accepted."""
     known = {subject for subject, _ in old}
     present = {subject for subject, _ in new}
+    parts_of_removed = tuple(each + joint for each in set(accepted) & (known - present) for joint in " .([")
     found = {}
     for key in sorted(old.keys() | new.keys()):
         (subject, aspect), before, now = key, old.get(key, []), new.get(key, [])
-        if subject not in known:
+        if subject not in known or subject in accepted:
             continue
         if subject not in present:
-            found[key] = f"{subject} is gone"
+            if not subject.startswith(parts_of_removed):
+                found[key] = f"{subject} is gone"
         elif not _keeps(aspect, before, now):
             lost, added = ([each for each in a if each not in b] for a, b in ((before, now), (now, before)))
             change = f"lost {lost} and gained {added}" if lost or added else f"changed from {before} to {now}"
@@ -85,16 +98,17 @@ def _allows(limit, earlier):
     return "min" in name.lower() and float(now) < float(before)
 
 
-def with_additions(old, new):
-    """Return `new`, except that whatever it breaks stays as it was promised."""
-    breaks = broken(old, new)
+def updated(old, new, accepted=()):
+    """Return `new`, except that whatever it breaks stays as it was promised, unless that is accepted."""
+    breaks = broken(old, new, accepted)
     return {key: values for key, values in new.items() if key not in breaks} | {
         key: old[key] for key in breaks if key in old
     }
 
 
 def record(surface):
-    promises = with_additions(recorded(surface), offered(surface))
+    accepted = announced(CHANGELOG.read_text(encoding="utf-8"))
+    promises = updated(recorded(surface), offered(surface), accepted)
     lines = (f"{' '.join(key)}: {json.dumps(values)}\n" for key, values in sorted(promises.items()))
     FOLDER.mkdir(exist_ok=True)
     (FOLDER / f"{surface}.txt").write_text("".join(lines), encoding="utf-8")

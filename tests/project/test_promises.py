@@ -1,8 +1,9 @@
-"""What a release offered, every later one keeps: the Python names, the command line and the protocol."""
+"""The Python names, the command line and the protocol break only where the changelog says so."""
 
 import pytest
 
-from .promising import broken, offered, recorded, with_additions
+from . import promising
+from .promising import CHANGELOG, announced, broken, offered, recorded, updated
 from .surfaces import SURFACES
 
 
@@ -10,10 +11,11 @@ from .surfaces import SURFACES
 def test_every_promise_is_kept_and_every_addition_recorded(surface):
     old, new = recorded(surface), offered(surface)
 
-    breaks = list(dict.fromkeys(broken(old, new).values()))
-    assert not breaks, f"This breaks what users rely on (see CONTRIBUTING.md): {'; '.join(breaks)}"
+    accepted = announced(CHANGELOG.read_text(encoding="utf-8"))
+    breaks = list(dict.fromkeys(broken(old, new, accepted).values()))
+    assert not breaks, f"Undo these breaks, or announce them as CONTRIBUTING.md says: {'; '.join(breaks)}"
     changed = sorted({key[0] for key in old.keys() | new.keys() if old.get(key) != new.get(key)})
-    assert not changed, f"To promise these additions for good, run `make generate`: {changed}"
+    assert not changed, f"To record these changes, run `make generate`: {changed}"
 
 
 @pytest.mark.parametrize(
@@ -38,8 +40,8 @@ def test_offering_more_is_recorded_and_taking_it_back_is_a_break_that_recording_
         {("it", "is"): [1]} | ({("it", aspect): values} if values else {}) for values in (narrow, wide)
     )
 
-    assert not broken(less, more) and with_additions(less, more) == more
-    assert list(broken(more, less)) == [("it", aspect)] and with_additions(more, less) == more
+    assert not broken(less, more) and updated(less, more) == more
+    assert list(broken(more, less)) == [("it", aspect)] and updated(more, less) == more
 
 
 def test_a_new_subject_may_need_anything_but_none_may_go_or_change_its_order():
@@ -47,4 +49,41 @@ def test_a_new_subject_may_need_anything_but_none_may_go_or_change_its_order():
 
     assert not broken(old, old | {("g()", "needs"): ["a"]})
     assert broken(old, {("f()", "begins"): ["b", "a"]})
-    assert list(broken(old, {}).values()) == ["f() is gone"] and with_additions(old, {}) == old
+    assert list(broken(old, {}).values()) == ["f() is gone"] and updated(old, {}) == old
+
+
+@pytest.mark.parametrize(
+    ("changelog", "is_accepted"),
+    [
+        ("## Unreleased\n\n- **Breaks `other`, `demo --pause`.** Use `--wait`.\n\n## 0.1.0\n", True),
+        ("## Unreleased\n\n- **Breaks `demo --pause`.**\n- Something else.\n", False),
+        ("## Unreleased\n\n- `demo --pause` is faster.\n", False),
+        ("## Unreleased\n\n- **Breaks `demo`.** Use something else than `demo --pause`.\n", False),
+        ("## Unreleased\n\n## 0.2.0\n\n- **Breaks `demo --pause`.** Use `--wait`.\n", False),
+    ],
+    ids=["announced", "no upgrade step", "only mentioned", "another subject", "an earlier release"],
+)
+def test_recording_drops_a_promise_only_if_the_unreleased_changelog_announces_it(
+    tmp_path, monkeypatch, changelog, is_accepted
+):
+    lines = [("demo", "is", ["a command"]), ("demo --pause", "is", ["a switch"])]
+    monkeypatch.setattr(promising, "SURFACES", {"cli": lambda: lines})
+    monkeypatch.setattr(promising, "FOLDER", tmp_path)
+    monkeypatch.setattr(promising, "CHANGELOG", tmp_path / "CHANGELOG.md")
+    promising.CHANGELOG.write_text(f"# Changelog\n\n{changelog}")
+    promising.record("cli")
+
+    lines.pop()
+    promising.record("cli")
+
+    assert list(broken(recorded("cli"), offered("cli")).values()) == (
+        [] if is_accepted else ["demo --pause is gone"]
+    )
+
+
+def test_announcing_a_removal_covers_the_parts_of_what_is_gone_and_nothing_else():
+    old = {(subject, "is"): [1] for subject in ("ext", "ext try", "ext try --json", "ext try-all")}
+
+    breaks = broken(old, {("ext", "is"): [2]}, accepted={"ext", "ext try"})
+
+    assert list(breaks.values()) == ["ext try-all is gone"]
