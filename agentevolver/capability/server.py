@@ -43,7 +43,7 @@ class Manager(Generic[C]):
         if source != "builtin":
             self.check(item)
             _check_async(type(item), self.base)
-        if self._described and _letters(item.description) in ("", _letters(item.name)):
+        if self._described and _normalized(item.description) in ("", _normalized(item.name)):
             warnings.warn(
                 f"The {self.kind} {item.name!r} has no description beyond its name. "
                 "The model chooses by it: say when to reach for it.",
@@ -114,5 +114,5 @@ def _check_async(kind: type, base: type) -> None:
                 raise RegistrationError(f"{kind.__name__}.{name} is awaited. Write `async def {name}`.")
 
 
-def _letters(text: str) -> str:
+def _normalized(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from agentevolver.capability import Capability, Manager
 
-from .history import History
+from .history import MissedMessages
 from .types import ChannelSettings, Incoming
 
 
@@ -31,7 +31,7 @@ class Channel(Capability, ABC):
 
     _sdk: ClassVar[tuple[str, ...]] = ()
     """What a built-in imports from the extra of its own name."""
-    _history: History
+    _history: MissedMessages
     """Set before `messages` is called."""
 
     @classmethod

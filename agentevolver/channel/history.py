@@ -20,7 +20,7 @@ Read = Callable[[ChatPosition, float], Awaitable[Sequence[Incoming]]]
 """Returns a chat's messages that follow both its position and a time. `ValueError` is a refusal for good."""
 
 
-class History:
+class MissedMessages:
     """What a built-in adapter may ask about the messages that it yielded, in this run or an earlier one."""
 
     def __init__(self, channel: str, tables: ChannelTables, redact: Callable[[str], str]) -> None:

@@ -22,7 +22,7 @@ from .outbound import Outbound
 from .tables import ChannelTables, PendingReply
 from .types import MAX_INCOMING_BYTES, MB, Incoming, IncomingFile, owner_of
 from .waiting import describe
-from .wording import DECISIONS, Command, code_of, help_text, read_command
+from .wording import DECISIONS, ChatCommand, code_of, help_text, read_command
 
 logger = logging.getLogger(__name__)
 
@@ -111,7 +111,7 @@ class Inbound:
         await self._tables.record(message, submitted["task_id"])
         self._outbound.wake(message.chat)
 
-    async def _run_command(self, message: Incoming, command: Command) -> None:
+    async def _run_command(self, message: Incoming, command: ChatCommand) -> None:
         if command.verb in DECISIONS:
             await self._decide(message, command)
         elif command.verb == "stop":
@@ -123,7 +123,7 @@ class Inbound:
         else:
             self._send_notice(message, help_text(self._channel.command_prefix))
 
-    async def _decide(self, message: Incoming, command: Command) -> None:
+    async def _decide(self, message: Incoming, command: ChatCommand) -> None:
         requests = await self._requests(message)
         for reply, request in requests:
             if code_of(request) == command.code:

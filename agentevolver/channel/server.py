@@ -12,7 +12,7 @@ from agentevolver.config import Config, ConfigError
 from agentevolver.plugin import Plugins, registering
 
 from .adapter import Channel, channel_manager
-from .history import History
+from .history import MissedMessages
 from .inbound import Inbound
 from .outbound import Outbound
 from .tables import ChannelTables
@@ -104,7 +104,7 @@ class Channels:
 
     async def _serve(self, channel: Channel, backoff: Backoff) -> NoReturn:
         tables = ChannelTables(self._gateway.runtime.store, channel.name)
-        channel._history = History(channel.name, tables, self._config.redactor.redact)
+        channel._history = MissedMessages(channel.name, tables, self._config.redactor.redact)
         outbound = Outbound(channel, self._gateway, tables)
         inbound = Inbound(channel, self._gateway, tables, outbound)
         try:

@@ -20,7 +20,7 @@ def split(text: str, limit: int, measure: Callable[[str], int] = len) -> list[st
     def fits(piece: str) -> bool:
         return measure(piece) <= limit
 
-    atoms = [atom for block, fence in _blocks(text) for atom in _atoms(block, fence, fits)]
+    atoms = [atom for block, fence in _blocks(text) for atom in _pieces(block, fence, fits)]
     return [piece.lstrip("\n").rstrip() for piece in _packed(atoms, fits) if piece.strip()]
 
 
@@ -44,7 +44,7 @@ def _closes(line: str, fence: str) -> bool:
     return line.strip().startswith(fence) and not line.strip().strip(fence[0])
 
 
-def _atoms(block: str, fence: str, fits: Fits) -> list[str]:
+def _pieces(block: str, fence: str, fits: Fits) -> list[str]:
     opening, _, body = block.partition("\n")
     if fits(block) or not fence or len(opening) > _MAX_OPENING_CHARS:
         return _cut(block, fits)

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 
 from agentevolver.capability import User
-from agentevolver.session import TaskPlace, task_exists, task_places
+from agentevolver.session import TaskOrigin, task_exists, task_origins
 from agentevolver.store import Row, Store, Transaction, now_ms
 
 from .types import Incoming
@@ -131,7 +131,7 @@ class ChannelTables:
             )
             if not (replies := {row["task_id"]: row for row in rows}):
                 return []
-            return [_pending_reply(task, replies[task.task_id]) for task in task_places(tx, [*replies])]
+            return [_pending_reply(task, replies[task.task_id]) for task in task_origins(tx, [*replies])]
 
         return await self._store.read(read)
 
@@ -144,7 +144,7 @@ class ChannelTables:
         await self._store.execute("DELETE FROM channel_replies WHERE task_id = ?", (task_id,))
 
 
-def _pending_reply(task: TaskPlace, reply: Row) -> PendingReply:
+def _pending_reply(task: TaskOrigin, reply: Row) -> PendingReply:
     return PendingReply(
         *(task.task_id, task.session_id, User(task.owner), reply["sender"], reply["reply_to"]),
         *(task.seq_no, reply["seq_no"], reply["parts"]),

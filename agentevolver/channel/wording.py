@@ -14,16 +14,16 @@ _COMMAND = re.compile(
 )
 
 
-class Command(NamedTuple):
+class ChatCommand(NamedTuple):
     verb: str
     code: str
     comment: str
 
 
-def read_command(text: str) -> Command | None:
+def read_command(text: str) -> ChatCommand | None:
     if not (found := _COMMAND.fullmatch(text.strip())):
         return None
-    return Command((found[1] or found[2]).lower(), (found[3] or "").lower(), found[4] or "")
+    return ChatCommand((found[1] or found[2]).lower(), (found[3] or "").lower(), found[4] or "")
 
 
 def code_of(request: Mapping[str, Any]) -> str:

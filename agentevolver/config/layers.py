@@ -144,7 +144,7 @@ def resolve(section: type[S], layers: Sequence[Layer]) -> S:
             reason = "there is no such setting"
         elif error["type"] in ("tuple_type", "list_type", "frozen_set_type"):
             reason = 'write it as a list, such as ["a", "b"]'
-        raise ConfigError(f"{_blame(key, layers)}{'.'.join(key)}: {reason.rstrip('.')}.") from None
+        raise ConfigError(f"{_location_of(key, layers)}{'.'.join(key)}: {reason.rstrip('.')}.") from None
 
 
 def _is_foreign(section: type[Section], key: str, value: Any) -> bool:
@@ -154,7 +154,7 @@ def _is_foreign(section: type[Section], key: str, value: Any) -> bool:
     return not section.table or f"{section.table}.{key}" in SECTIONS
 
 
-def _blame(key: Key, layers: Sequence[Layer]) -> str:
+def _location_of(key: Key, layers: Sequence[Layer]) -> str:
     for length in range(len(key), 0, -1):
         for layer in layers:
             if layer.find(key[:length]) is not None:

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from agentevolver.capability import Attachment, Response, Unavailable, describe_invalid
 
-from .types import Declaration
+from .types import ListedTool
 
 MAX_TOOLS = 1000
 MAX_PAGES = 100
@@ -46,7 +46,7 @@ class McpClient:
             finally:
                 listener.cancel()
 
-    async def declarations(self) -> tuple[list[Declaration], list[str]]:
+    async def declarations(self) -> tuple[list[ListedTool], list[str]]:
         """Return the server's tools, and why any were left out."""
         self._listed, cursor = [], None
         if self._sdk.server_capabilities.tools is None:
@@ -61,7 +61,7 @@ class McpClient:
         found = []
         for written in self._listed[:MAX_TOOLS]:
             try:
-                found.append(Declaration.model_validate(written))
+                found.append(ListedTool.model_validate(written))
             except ValidationError as error:
                 name = str(written.get("name"))[:128] if isinstance(written, dict) else "with no name"
                 warnings.append(f"The tool {name} was left out: {describe_invalid(error)}.")
@@ -114,7 +114,7 @@ class McpClient:
 def _essentials(written: object) -> dict[str, Any] | None:
     """Return what the SDK itself needs of a tool: the arguments that it must copy into HTTP headers."""
     try:
-        tool = Declaration.model_validate(written)
+        tool = ListedTool.model_validate(written)
     except ValidationError:
         return None
     properties = tool.input_schema.get("properties")

@@ -22,13 +22,13 @@ _MAX_FIRST_LINE_BYTES = 256
 
 
 @dataclass(frozen=True, slots=True)
-class Command:
+class ServerCommand:
     argv: list[str]
     env: dict[str, str]
     cwd: Path
 
 
-def command_for(spec: ServerSpec, home: Path) -> Command:
+def command_for(spec: ServerSpec, home: Path) -> ServerCommand:
     """Return how to start a server, or raise `Unavailable` if an agent could change what would run."""
     writable = WritableFolders(home)
     cwd = _folder(spec, home)
@@ -47,7 +47,7 @@ def command_for(spec: ServerSpec, home: Path) -> Command:
                 f"It would run code from {path} outside the sandbox, and agents can write to {folder}. "
                 "Install the server somewhere else."
             )
-    return Command([program, *arguments], env, cwd)
+    return ServerCommand([program, *arguments], env, cwd)
 
 
 def _code(program: str, arguments: list[str], env: dict[str, str]) -> Iterator[str]:

@@ -27,7 +27,7 @@ KEPT_OUTPUT_BYTES = 32 * 1024
 SHOWN_CHARS = 600
 
 
-class Connection:
+class ServerConnection:
     """Connects in the background, follows changes to the tools, and reconnects with back-off."""
 
     def __init__(self, name: str, spec: ServerSpec, config: Config, after: asyncio.Task[None] | None) -> None:

@@ -27,7 +27,7 @@ _DATA = ("const", "default", "enum", "examples")
 Json = dict[str, Any]
 
 
-class Arguments:
+class ArgumentSchema:
     """What one tool takes. Raises `ValueError` for a schema that cannot be used."""
 
     def __init__(self, schema: Json) -> None:

@@ -9,7 +9,7 @@ from agentevolver.capability import Context, Forbidden, NotFound
 from agentevolver.config import Config, ConfigError
 from agentevolver.tool import Handle, ToolSource
 
-from .connection import Connection
+from .connection import ServerConnection
 from .file import ConfiguredServer, read_servers
 from .names import prefix
 from .types import ServerSpec, ServerStatus, admits
@@ -28,7 +28,7 @@ class Connectors(ToolSource):
         """Why the file on disk is not the one in force, if it is not."""
         self._config = config
         self._entries: dict[str, ConfiguredServer] = {}
-        self._connections: dict[str, Connection] = {}
+        self._connections: dict[str, ServerConnection] = {}
         self._stopping: dict[str, asyncio.Task[None]] = {}
         self._stack = AsyncExitStack()
 
@@ -103,8 +103,8 @@ class Connectors(ToolSource):
                 return connection.tools[name]
         return None
 
-    def _connect(self, name: str, spec: ServerSpec) -> Connection:
-        self._connections[name] = Connection(name, spec, self._config, self._stopping.get(name))
+    def _connect(self, name: str, spec: ServerSpec) -> ServerConnection:
+        self._connections[name] = ServerConnection(name, spec, self._config, self._stopping.get(name))
         return self._connections[name]
 
     def _disconnect(self, name: str) -> None:
@@ -143,7 +143,7 @@ class Connectors(ToolSource):
                 self.reload()
 
 
-def _serves(connection: Connection, ctx: Context) -> bool:
+def _serves(connection: ServerConnection, ctx: Context) -> bool:
     """A limit is on agents. A person who calls a tool directly is under it unless they are an operator."""
     if ctx.agent is None:
         return ctx.user.is_operator or admits(connection.spec.agents, "default")

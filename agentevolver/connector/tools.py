@@ -7,8 +7,8 @@ from agentevolver.capability import Context, Response
 from agentevolver.tool import Handle
 
 from .names import tool_alias
-from .schema import Arguments
-from .types import Declaration, ServerSpec, admits
+from .schema import ArgumentSchema
+from .types import ListedTool, ServerSpec, admits
 
 MAX_DESCRIPTION_CHARS = 4000
 
@@ -18,7 +18,7 @@ Caller = Callable[[str, dict[str, Any]], Awaitable[Response]]
 class McpTool(Handle):
     """It counts as mutating unless its server says that it only reads."""
 
-    def __init__(self, server: str, spec: ServerSpec, declared: Declaration, call: Caller) -> None:
+    def __init__(self, server: str, spec: ServerSpec, declared: ListedTool, call: Caller) -> None:
         super().__init__(
             tool_alias(server, declared.name),
             (declared.description or declared.name)[:MAX_DESCRIPTION_CHARS],
@@ -28,7 +28,7 @@ class McpTool(Handle):
         self._server = server
         self._own_name = declared.name
         self._asks = self.mutates and not admits(spec.auto_approve, declared.name)
-        self._arguments = Arguments(declared.input_schema)
+        self._arguments = ArgumentSchema(declared.input_schema)
         self._call = call
 
     @property
@@ -48,7 +48,7 @@ class McpTool(Handle):
 
 
 def make_tools(
-    server: str, spec: ServerSpec, declarations: Iterable[Declaration], call: Caller
+    server: str, spec: ServerSpec, declarations: Iterable[ListedTool], call: Caller
 ) -> tuple[dict[str, Handle], list[str]]:
     """Return the usable tools by the names that models see, and why any other was left out."""
     tools: dict[str, Handle] = {}

@@ -56,7 +56,7 @@ class ServerSpec(BaseModel):
         return "stdio" if self.command else "sse" if self.type == "sse" else "http"
 
 
-class Declaration(BaseModel):
+class ListedTool(BaseModel):
     """A tool as its server lists it."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)

@@ -14,7 +14,7 @@ from .chat_format import from_chat, to_chat
 from .files import note, noted_in
 from .keyboard import read_line
 from .server import converse
-from .types import AgentLike, Setup
+from .types import AgentLike, RunOptions
 
 Update: TypeAlias = dict[str, list[dict[str, Any]]]
 
@@ -37,7 +37,7 @@ class AgentNode:
     ) -> None:
         agent = agent() if isinstance(agent, type) else agent
         self._name = agent if isinstance(agent, str) else agent.name
-        self._setup = Setup(agent, tuple(tools), tuple(team), model, workspace, home)
+        self._setup = RunOptions(agent, tuple(tools), tuple(team), model, workspace, home)
 
     # LangGraph hands its writer only to a parameter that has its own type for one, or none.
     async def __call__(self, state: Any, writer=None) -> Update:  # type: ignore[no-untyped-def]
@@ -45,10 +45,12 @@ class AgentNode:
         earlier = _messages_in(state)
         request = earlier.pop() if earlier and earlier[-1].role == "user" else Message.user(GO_ON)
         # The conversation names its folder, since one node may serve many people's.
-        setup = replace(self._setup, workspace=noted_in(earlier)) if self._setup.passing else self._setup
-        outcome, work = await converse(setup, earlier, request, writer)
+        options = (
+            replace(self._setup, workspace=noted_in(earlier)) if self._setup.is_temporary else self._setup
+        )
+        outcome, work = await converse(options, earlier, request, writer)
         entries = [entry for message in work for entry in to_chat(message, self._name)]
-        if self._setup.passing and outcome.workspace and entries:
+        if self._setup.is_temporary and outcome.workspace and entries:
             entries[-1]["content"] += f"\n{note(outcome.workspace)}"  # Not in the answer, which may be JSON.
         return {"messages": [*entries, {"role": "assistant", "name": self._name, "content": outcome.text}]}
 

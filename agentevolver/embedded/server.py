@@ -35,7 +35,7 @@ from agentevolver.tool import Tool, Tools, TrustedTools, tool_manager
 from agentevolver.workspace import WritableFolders
 
 from .files import moved_out, note
-from .types import AgentLike, OnEvent, Setup
+from .types import AgentLike, OnEvent, RunOptions
 
 logger = logging.getLogger(__name__)
 
@@ -67,29 +67,29 @@ async def run_agent(
         home: Where settings are read and the log is kept. By default a folder that is removed afterwards.
         on_event: Is given each event of the task as it happens, in the protocol's envelope.
     """
-    setup = Setup(agent, tuple(tools), tuple(team), model, workspace, home)
-    outcome, _ = await converse(setup, (), Message.user(request), on_event)
+    options = RunOptions(agent, tuple(tools), tuple(team), model, workspace, home)
+    outcome, _ = await converse(options, (), Message.user(request), on_event)
     return outcome
 
 
 async def converse(
-    setup: Setup, earlier: Sequence[Message], request: Message, on_event: OnEvent | None
+    options: RunOptions, earlier: Sequence[Message], request: Message, on_event: OnEvent | None
 ) -> tuple[Outcome, list[Message]]:
     """Go on with a conversation in a session of its own. Return the outcome and the new messages."""
     folder: Path | None = None
     with ExitStack() as stack:
-        home = setup.home or stack.enter_context(TemporaryDirectory(prefix="agentevolver-"))
+        home = options.home or stack.enter_context(TemporaryDirectory(prefix="agentevolver-"))
         # The files move only once the runtime has closed, when nothing can still be writing.
         try:
-            async with _opened(setup, home) as (runtime, session, agent):
+            async with _opened(options, home) as (runtime, session, agent):
                 folder = session.workspace
-                events = await _run(runtime, session, agent, setup.model, earlier, request, on_event)
+                events = await _run(runtime, session, agent, options.model, earlier, request, on_event)
             outcome, messages = _outcome(agent, events)
         except BaseException as error:
-            if folder and (kept := moved_out(folder) if setup.passing else folder):
-                _tell(error, kept, moved=setup.passing)
+            if folder and (kept := moved_out(folder) if options.is_temporary else folder):
+                _tell(error, kept, moved=options.is_temporary)
             raise
-        return replace(outcome, workspace=moved_out(folder) if setup.passing else folder), messages
+        return replace(outcome, workspace=moved_out(folder) if options.is_temporary else folder), messages
 
 
 def _tell(error: BaseException, folder: Path, *, moved: bool) -> None:
@@ -129,19 +129,19 @@ async def _run(
 
 
 @asynccontextmanager
-async def _opened(setup: Setup, home: str | Path) -> AsyncIterator[tuple[Runtime, Session, Agent]]:
+async def _opened(options: RunOptions, home: str | Path) -> AsyncIterator[tuple[Runtime, Session, Agent]]:
     agents, tools = Manager("agent", Agent, described=False), type(tool_manager)("tool", Tool)
-    name = setup.agent if isinstance(setup.agent, str) else agents.register(setup.agent).name
-    for member in setup.team:
+    name = options.agent if isinstance(options.agent, str) else agents.register(options.agent).name
+    for member in options.team:
         agents.register(member)
     listed = [tool for each in agents.list() for tool in each.tools or () if isinstance(tool, Tool)]
-    for given in (*setup.tools, *listed):
+    for given in (*options.tools, *listed):
         tool = given() if isinstance(given, type) else given
         if tool not in tools.list():
             tools.register(tool)
-    workspace = None if setup.workspace is None else Path(setup.workspace)
+    workspace = None if options.workspace is None else Path(options.workspace)
     # A temporary home must not join a server's database or queue, whose workers lack these tools.
-    environ = {key: value for key, value in os.environ.items() if setup.home or key not in _SHARED_STATE}
+    environ = {key: value for key, value in os.environ.items() if options.home or key not in _SHARED_STATE}
     config = Config.load(home, environ=environ)
     if config.settings.temporal_address and (agents.list() or tools.list()):
         raise ConfigError(

@@ -13,7 +13,7 @@ OnEvent: TypeAlias = Callable[[dict[str, Any]], object]
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class RunOptions:
     """Who works, with what, and where."""
 
     agent: AgentLike
@@ -24,6 +24,6 @@ class Setup:
     home: str | Path | None
 
     @property
-    def passing(self) -> bool:
+    def is_temporary(self) -> bool:
         """Whether the workspace lies in a temporary home."""
         return self.workspace is None and not self.home

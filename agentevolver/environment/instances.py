@@ -72,7 +72,7 @@ class Environments:
         """Begin to close every instance of an evolved version. An action that is running finishes first."""
         for key in [key for key, slot in self._slots.items() if slot.spec.digest == digest]:
             if not (slot := self._slots.pop(key)).callers:
-                self._vacate(slot)
+                self._empty_slot(slot)
 
     async def act(
         self, spec: EnvironmentSpec, action: str, arguments: dict[str, Any], ctx: Context
@@ -89,7 +89,7 @@ class Environments:
                     raise Conflict(f"{spec.name} changed version while this action waited. Call it again.")
                 same = slot.spec is spec or (spec.digest is not None and slot.spec.digest == spec.digest)
                 if slot.instance and not (same and slot.instance.alive):
-                    await self._vacate(slot)
+                    await self._empty_slot(slot)
                 lost = False
                 if slot.instance is None:
                     lost = await _was_used(spec, ctx)
@@ -100,22 +100,22 @@ class Environments:
             slot.callers -= 1
             slot.used_at = time.monotonic()
             if self._slots.get((ctx.session_id or "", spec.name)) is not slot:
-                await self._vacate(slot)
+                await self._empty_slot(slot)
 
     def _keep(self, key: tuple[str, str], fresh: _Slot) -> _Slot:
         if key not in self._slots and len(self._slots) >= self._max_instances:
             idle = [other for other, slot in self._slots.items() if not slot.callers]
             if not idle:
                 raise Unavailable(f"{self._max_instances} environments are busy. Try again later.")
-            self._vacate(self._slots.pop(min(idle, key=lambda other: self._slots[other].used_at)))
+            self._empty_slot(self._slots.pop(min(idle, key=lambda other: self._slots[other].used_at)))
         slot = self._slots.setdefault(key, fresh)
         slot.viewpoint = fresh.viewpoint
         return slot
 
     async def _drop(self, keys: list[tuple[str, str]]) -> None:
-        await asyncio.gather(*(self._vacate(self._slots.pop(key)) for key in keys))
+        await asyncio.gather(*(self._empty_slot(self._slots.pop(key)) for key in keys))
 
-    def _vacate(self, slot: _Slot) -> "asyncio.Future[None]":
+    def _empty_slot(self, slot: _Slot) -> "asyncio.Future[None]":
         """Begin to close the slot's instance, in a task that goes on if the caller is cancelled."""
         task = asyncio.create_task(_close(slot.spec.name, slot.instance))
         slot.instance = None
@@ -128,10 +128,10 @@ class Environments:
             await asyncio.sleep(min(self._idle_s / 10, REVIEW_S))
             for key, slot in tuple(self._slots.items()):
                 with suppress(Unavailable):  # The database is down, and nothing can be called meanwhile.
-                    if await self._is_spent(slot) and self._slots.get(key) is slot:
-                        self._vacate(self._slots.pop(key))
+                    if await self._should_close(slot) and self._slots.get(key) is slot:
+                        self._empty_slot(self._slots.pop(key))
 
-    async def _is_spent(self, slot: _Slot) -> bool:
+    async def _should_close(self, slot: _Slot) -> bool:
         used_at = slot.used_at
         if time.monotonic() - used_at < self._idle_s and await self._answers(slot.spec, slot.viewpoint):
             return False

@@ -40,7 +40,7 @@ _TAKES_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))", re.IGNORECASE
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class HttpReply:
     """An answer to a plain HTTP request."""
 
     status: HTTPStatus
@@ -54,24 +54,24 @@ def missing_dashboard() -> tuple[str, str] | None:
     return None if (ROOT / "index.html").is_file() else (NOT_BUILT, HOW_TO_BUILD)
 
 
-def dashboard_file(url_path: str, root: Path = ROOT, accept_encoding: str = "") -> Reply:
+def dashboard_file(url_path: str, root: Path = ROOT, accept_encoding: str = "") -> HttpReply:
     """Return a file of the build. Any path that is not a file's is a view of the one page."""
     # Only names that the build holds are opened, so no path can lead out of it.
     files = {f"/{file.relative_to(root).as_posix()}": file for file in root.rglob("*") if file.is_file()}
     name = unquote(url_path)
     if name not in files:
         if name.startswith("/assets/") or Path(name).suffix in _TYPES or ".." in name:
-            return Reply(HTTPStatus.NOT_FOUND, b"Not found.\n")
+            return HttpReply(HTTPStatus.NOT_FOUND, b"Not found.\n")
         name = "/index.html"
     if name not in files:
-        return Reply(HTTPStatus.NOT_FOUND, f"{NOT_BUILT}\n{HOW_TO_BUILD}\n".encode())
+        return HttpReply(HTTPStatus.NOT_FOUND, f"{NOT_BUILT}\n{HOW_TO_BUILD}\n".encode())
     # An asset's name holds a hash of its content.
     caching = "max-age=31536000, immutable" if name.startswith("/assets/") else "no-cache"
     content_type = _TYPES.get(files[name].suffix, "application/octet-stream")
     body, headers = files[name].read_bytes(), {"Cache-Control": caching, "Vary": "Accept-Encoding"}
     if files[name].suffix not in _PACKED_ALREADY and _TAKES_GZIP.search(accept_encoding):
         body, headers["Content-Encoding"] = _gzipped(body), "gzip"
-    return Reply(HTTPStatus.OK, body, content_type, headers)
+    return HttpReply(HTTPStatus.OK, body, content_type, headers)
 
 
 @lru_cache(128)

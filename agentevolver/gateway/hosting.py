@@ -61,7 +61,7 @@ async def _host(config: Config, stdio: bool, started_for: str | None) -> None:
         elif started_for:
             watcher = asyncio.create_task(_until_idle(gateway, hosting, stop))
         else:
-            say(f"AgentEvolver is serving {_invitation(listener, gateway)}")
+            say(f"AgentEvolver is serving {_dashboard_url(listener, gateway)}")
             for served, port in hosting.ports.items():
                 say(f"{served} is at {listener.url.rpartition(':')[0]}:{port}")
             if missing := missing_dashboard():
@@ -132,7 +132,7 @@ def _address(listener: Listener, gateway: Gateway, started_for: str | None) -> A
     )
 
 
-def _invitation(listener: Listener, gateway: Gateway) -> str:
+def _dashboard_url(listener: Listener, gateway: Gateway) -> str:
     # An operator who chose the token knows it, and output that is not a terminal is probably a log.
     if gateway.runtime.config.settings.gateway_token and not sys.stdout.isatty():
         return f"{listener.url}/ with the token in AGENTEVOLVER_GATEWAY_TOKEN"

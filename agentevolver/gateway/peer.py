@@ -67,7 +67,7 @@ class Peer:
         try:
             request = wire.parse_request(frame)
             _, command = self._dispatcher.commands.find(request.method)
-        except wire.Unreadable as unreadable:
+        except wire.UnreadableFrame as unreadable:
             await self.refuse(unreadable.id, unreadable.error)
         except UnknownMethod as error:
             await self.refuse(request.id, error)
@@ -118,14 +118,14 @@ class Peer:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def _answer_meanwhile(self, request: wire.Request) -> None:
+    async def _answer_meanwhile(self, request: wire.CommandRequest) -> None:
         answer = self._spawn(self._answer(request))
         self._answers.add(answer)
         answer.add_done_callback(self._answers.discard)
         if len(self._answers) >= MAX_IN_FLIGHT:
             await asyncio.wait(self._answers, return_when=asyncio.FIRST_COMPLETED)
 
-    async def _answer(self, request: wire.Request) -> None:
+    async def _answer(self, request: wire.CommandRequest) -> None:
         try:
             result = await self._dispatcher.execute(self.user, request.method, request.params, self)
             response = wire.success(request.id, result)
@@ -135,13 +135,13 @@ class Peer:
         await self._send(response)
         if self._open:
             for stream, after_seq in starting.items():
-                self.subscriptions[stream] = self._spawn(self._pump(stream, after_seq))
+                self.subscriptions[stream] = self._spawn(self._forward_events(stream, after_seq))
 
     async def _send(self, frame: bytes) -> None:
         with suppress(ConnectionError):
             await self._transport.send((frame,))
 
-    async def _pump(self, stream: str, after_seq: int) -> None:
+    async def _forward_events(self, stream: str, after_seq: int) -> None:
         # There is no queue to overflow: a slow client holds one batch, and the rest waits in the log.
         try:
             async with aclosing(self._log.follow(stream, after_seq)) as batches:

@@ -58,7 +58,7 @@ class LimitSettings(Section):
     users: dict[str, UserLimits] = Field({}, description="Limits for named users, operators included.")
 
 
-class Work(Protocol):
+class UnfinishedWork(Protocol):
     """Work that a gateway which a command started must stay for."""
 
     async def unfinished(self) -> bool:
@@ -74,6 +74,6 @@ class Hosting:
 
     on_demand: bool
     """A command started it, for itself alone. It opens no other way in, and exits when it is idle."""
-    work: list[Work] = field(default_factory=list)
+    work: list[UnfinishedWork] = field(default_factory=list)
     ports: dict[str, int] = field(default_factory=dict)
     """Other ports that modules have opened, by what is served there. They are printed at the start."""

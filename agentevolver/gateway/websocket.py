@@ -28,7 +28,7 @@ from agentevolver.protocol import (
 )
 
 from . import metrics
-from .dashboard import ROOT, SECURITY_HEADERS, Reply, dashboard_file
+from .dashboard import ROOT, SECURITY_HEADERS, HttpReply, dashboard_file
 from .guard import check_source
 from .peer import Transport
 from .server import Gateway
@@ -72,7 +72,7 @@ class Listener:
         settings = self.settings
         try:
             self._server = await serve(
-                self._converse,
+                self._serve_connection,
                 settings.host,
                 settings.port,
                 ssl=tls_context(settings),
@@ -122,12 +122,12 @@ class Listener:
         body = b"" if request.method == "HEAD" else reply.body
         return Response(reply.status.value, reply.status.phrase, headers, body)
 
-    async def _reply(self, request: Request) -> Reply | None:
+    async def _reply(self, request: Request) -> HttpReply | None:
         """Answer a plain request, or return None to go on with the WebSocket handshake."""
         host, origin = _header(request, "Host") or "", _header(request, "Origin")
         check_source(host, origin, bound_to=self.settings.host, allowed=self.settings.allow_origins)
         if request.method not in ("GET", "HEAD"):
-            return Reply(HTTPStatus.METHOD_NOT_ALLOWED, b"Use GET.\n", headers={"Allow": "GET, HEAD"})
+            return HttpReply(HTTPStatus.METHOD_NOT_ALLOWED, b"Use GET.\n", headers={"Allow": "GET, HEAD"})
         token = _token(request)
         match path := request.path.partition("?")[0]:
             case "/ws":
@@ -137,16 +137,16 @@ class Listener:
                 return None
             case "/health":
                 health = {"ok": True, "protocol_version": PROTOCOL_VERSION}
-                return Reply(HTTPStatus.OK, json.dumps(health).encode(), "application/json")
+                return HttpReply(HTTPStatus.OK, json.dumps(health).encode(), "application/json")
             case "/metrics":
                 if not (await self._gateway.tokens.authenticate(token)).is_operator:
                     raise Forbidden("Only an operator may read the metrics.")
-                return Reply(HTTPStatus.OK, self._gateway.render_metrics(), metrics.CONTENT_TYPE)
+                return HttpReply(HTTPStatus.OK, self._gateway.render_metrics(), metrics.CONTENT_TYPE)
             case _:
                 encodings = ",".join(request.headers.get_all("Accept-Encoding"))
                 return await asyncio.to_thread(dashboard_file, path, self._dashboard, encodings)
 
-    async def _converse(self, connection: ServerConnection) -> None:
+    async def _serve_connection(self, connection: ServerConnection) -> None:
         assert connection.request is not None
         socket, token = _Socket(connection), _token(connection.request)
         gateway = self._gateway.serving(token)
@@ -227,15 +227,15 @@ def _token(request: Request) -> str | None:
     return find_token(_header(request, "Authorization"), request.path.partition("?")[2])
 
 
-def _refusal(error: AgentEvolverError) -> Reply:
+def _refusal(error: AgentEvolverError) -> HttpReply:
     body = f"{error.message}\n".encode()
     match error:
         case Unauthorized():
-            return Reply(HTTPStatus.UNAUTHORIZED, body, headers={"WWW-Authenticate": "Bearer"})
+            return HttpReply(HTTPStatus.UNAUTHORIZED, body, headers={"WWW-Authenticate": "Bearer"})
         case Forbidden():
-            return Reply(HTTPStatus.FORBIDDEN, body)
+            return HttpReply(HTTPStatus.FORBIDDEN, body)
         case RateLimited():
             wait = {"Retry-After": str(math.ceil(error.details["retry_after_s"]))}
-            return Reply(HTTPStatus.TOO_MANY_REQUESTS, body, headers=wait)
+            return HttpReply(HTTPStatus.TOO_MANY_REQUESTS, body, headers=wait)
         case _:
-            return Reply(HTTPStatus.SERVICE_UNAVAILABLE, body)
+            return HttpReply(HTTPStatus.SERVICE_UNAVAILABLE, body)

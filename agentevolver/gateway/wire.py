@@ -34,13 +34,13 @@ _LEADING_ID = re.compile(rb'\s*\{\s*"id"\s*:\s*("[ !#-\[\]-~]{0,256}"|-?[1-9]\d{
 
 
 @dataclass(slots=True)
-class Request:
+class CommandRequest:
     id: RequestId
     method: str
     params: dict[str, Any]
 
 
-class Unreadable(Exception):
+class UnreadableFrame(Exception):
     """A frame that is not a command, with as much of its id as could be read."""
 
     def __init__(self, request_id: RequestId, error: AgentEvolverError) -> None:
@@ -52,27 +52,27 @@ class AnswerTooLarge(TooLarge):
     """The command ran, but its result does not fit in a frame."""
 
 
-def parse_request(frame: bytes) -> Request:
-    """Read a command's envelope, or raise `Unreadable`."""
+def parse_request(frame: bytes) -> CommandRequest:
+    """Read a command's envelope, or raise `UnreadableFrame`."""
     try:
         message = parse_json(frame)
     except AgentEvolverError as error:
-        raise Unreadable(_salvage_id(frame), error) from None
+        raise UnreadableFrame(_salvage_id(frame), error) from None
     if not isinstance(message, dict):
-        raise Unreadable(None, InvalidCommand("A command is a JSON object with id, method and params."))
+        raise UnreadableFrame(None, InvalidCommand("A command is a JSON object with id, method and params."))
     request_id, method, params = message.get("id"), message.get("method"), message.get("params")
     if not _is_id(request_id):
         reason = f"id must be an integer, or a string of at most {MAX_ID_CHARS} characters."
-        raise Unreadable(None, InvalidCommand(reason))
+        raise UnreadableFrame(None, InvalidCommand(reason))
     version = message.get("protocol_version", PROTOCOL_VERSION)
     if type(version) is not int or version != PROTOCOL_VERSION:
         reason = f"This server speaks protocol_version {PROTOCOL_VERSION}."
-        raise Unreadable(request_id, UnsupportedProtocol(reason, supported=[PROTOCOL_VERSION]))
+        raise UnreadableFrame(request_id, UnsupportedProtocol(reason, supported=[PROTOCOL_VERSION]))
     if not isinstance(method, str):
-        raise Unreadable(request_id, InvalidCommand("method must be a string."))
+        raise UnreadableFrame(request_id, InvalidCommand("method must be a string."))
     if params is not None and not isinstance(params, dict):
-        raise Unreadable(request_id, InvalidCommand("params must be an object."))
-    return Request(request_id, method, params or {})
+        raise UnreadableFrame(request_id, InvalidCommand("params must be an object."))
+    return CommandRequest(request_id, method, params or {})
 
 
 def _is_id(value: object) -> bool:

@@ -24,7 +24,7 @@ from agentevolver.protocol import (
 
 from .openapi import openapi_document
 from .stream import TaskStream
-from .types import NDJSON, SSE, Position, error_frame, framed, status_of
+from .types import NDJSON, SSE, StreamPosition, error_frame, framed, status_of
 
 BODY_TIMEOUT_S = 60
 _JSON = "application/json"
@@ -85,11 +85,11 @@ class Routes:
         self._gateway.limits.admit_connection(user, (peer.user for peer in self._gateway.peers))
         stream = TaskStream(self._gateway, user, token, SSE if _wants_sse(request) else NDJSON)
         if last_id := _header(request, "Last-Event-ID"):
-            return await stream.resume(Position.parse(last_id))
+            return await stream.resume(StreamPosition.parse(last_id))
         if request.method == "POST":
             return await stream.submit(await _params(request))
         if task_id := request.query_params.get("task_id"):
-            return await stream.resume(Position(task_id, 0))
+            return await stream.resume(StreamPosition(task_id, 0))
         raise InvalidRequest("Name a task with ?task_id=… or Last-Event-ID, or start one by POST.")
 
     def _refusal(self, request: Request, error: AgentEvolverError) -> Response:

@@ -24,7 +24,7 @@ from agentevolver.gateway import Gateway, Transport
 from agentevolver.protocol import CLOSE_REVOKED, Unauthorized
 from agentevolver.store import Transaction
 
-from .types import Accepted, HttpSettings, Position, error_frame, framed, heartbeat
+from .types import Accepted, HttpSettings, StreamPosition, error_frame, framed, heartbeat
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ class TaskStream(Response, Transport):
         """Start a task, in a new session unless `params` name one."""
         if params.get("session_id") is not None:
             submitted = await self._gateway.call(self._user, "task.submit", params)
-            return await self.resume(Position(submitted["task_id"], 0))
+            return await self.resume(StreamPosition(submitted["task_id"], 0))
         key = {"idempotency_key": params.pop("idempotency_key", None)}
         _, submit = self._gateway.commands.find("task.submit")
         try:
@@ -66,9 +66,9 @@ class TaskStream(Response, Transport):
         except AgentEvolverError as error:
             error.details |= named
             raise
-        return await self.resume(Position(submitted["task_id"], 0), new_session=True)
+        return await self.resume(StreamPosition(submitted["task_id"], 0), new_session=True)
 
-    async def resume(self, position: Position, *, new_session: bool = False) -> Response:
+    async def resume(self, position: StreamPosition, *, new_session: bool = False) -> Response:
         """Follow a task from just past `position`."""
         task = await self._gateway.call(self._user, "task.get", {"task_id": position.task_id})
         self._accepted = Accepted(
@@ -109,7 +109,10 @@ class TaskStream(Response, Transport):
 
     async def _serve(self, receive: Receive) -> AgentEvolverError | None:
         peer = self._gateway.connect(self._user, self, self._token)
-        helpers = [asyncio.create_task(each) for each in (self._pump(), self._beat(), self._watch(receive))]
+        helpers = [
+            asyncio.create_task(each)
+            for each in (self._forward_events(), self._send_heartbeats(), self._watch(receive))
+        ]
         try:
             return await self._ended
         finally:
@@ -118,17 +121,19 @@ class TaskStream(Response, Transport):
             await peer.close()
             await asyncio.gather(*helpers, return_exceptions=True)
 
-    async def _pump(self) -> None:
+    async def _forward_events(self) -> None:
         # As on a WebSocket, a slow client holds one batch, and the rest waits in the log.
         session_id, task_id = self._accepted.session_id, self._accepted.task_id
         try:
             accepted = self._accepted.model_dump_json().encode()
-            await self.send([framed(self._format, accepted, Position(task_id, self._after_seq))])
+            await self.send([framed(self._format, accepted, StreamPosition(task_id, self._after_seq))])
             async with aclosing(self._gateway.runtime.log.follow(session_id, self._after_seq)) as batches:
                 async for batch in batches:
                     frames = []
                     for event in (each for each in batch if each.task_id == task_id):
-                        frames.append(framed(self._format, event.frame, Position(task_id, event.seq_no)))
+                        frames.append(
+                            framed(self._format, event.frame, StreamPosition(task_id, event.seq_no))
+                        )
                         if event.type in _ENDINGS and event.branch is None:
                             await self.send(frames)
                             return self._end(None)
@@ -140,7 +145,7 @@ class TaskStream(Response, Transport):
             logger.exception("A stream failed", extra={"session_id": session_id})
             self._end(Unavailable("The stream failed. Resume it with Last-Event-ID."))
 
-    async def _beat(self) -> None:
+    async def _send_heartbeats(self) -> None:
         while True:
             await asyncio.sleep(self._gateway.runtime.config.section(HttpSettings).heartbeat_s)
             await self.send([heartbeat(self._format)])

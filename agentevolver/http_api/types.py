@@ -39,7 +39,7 @@ class Accepted(Result):
     protocol_version: int = PROTOCOL_VERSION
 
 
-class Position(NamedTuple):
+class StreamPosition(NamedTuple):
     """How far a client has read. Written out, it is an event's id."""
 
     task_id: str
@@ -65,7 +65,7 @@ def error_frame(error: bytes) -> bytes:
     return b'{"kind":"error","error":%b,"protocol_version":%d}' % (error, PROTOCOL_VERSION)
 
 
-def framed(media_type: str, frame: bytes, position: Position | None = None) -> bytes:
+def framed(media_type: str, frame: bytes, position: StreamPosition | None = None) -> bytes:
     """Wrap one JSON text. A server-sent event is left unnamed, so that `onmessage` gets them all."""
     if media_type != SSE:
         return frame + b"\n"

@@ -30,7 +30,7 @@ makes untrue, or empty"}]}. Often there are none."""
 
 
 @dataclass(frozen=True, slots=True)
-class Conversation:
+class ConversationExcerpt:
     messages: list[str]
     last_seq: int
     """Where the next reading starts."""
@@ -45,7 +45,7 @@ class _Answer(BaseModel):
     facts: list[_Found | str]
 
 
-def conversation(events: Iterable[Event], agent: str) -> Conversation:
+def conversation(events: Iterable[Event], agent: str) -> ConversationExcerpt:
     """Return what was asked of one agent, and its answers, in the tasks that have ended."""
     messages: list[str] = []
     open_tasks: dict[str | None, tuple[int, list[str]]] = {}
@@ -65,7 +65,9 @@ def conversation(events: Iterable[Event], agent: str) -> Conversation:
         if "text" in payload:
             said.append(f"Assistant: {payload['text'][:MAX_MESSAGE_CHARS]}")
         messages += open_tasks.pop(event.task_id)[1]
-    return Conversation(messages, min((seq_no - 1 for seq_no, _ in open_tasks.values()), default=last_seq))
+    return ConversationExcerpt(
+        messages, min((seq_no - 1 for seq_no, _ in open_tasks.values()), default=last_seq)
+    )
 
 
 def request_for(memory: str, messages: list[str]) -> Request:

@@ -29,7 +29,9 @@ def with_facts(page: str, facts: Iterable[Fact], day: date) -> str:
         if not fact.text:
             continue
         line = f"- {fact.text} (until {fact.until})" if fact.until else f"- {fact.text}"
-        same = next((index for index, each in enumerate(lines) if _gist(each) == _gist(line)), None)
+        same = next(
+            (index for index, each in enumerate(lines) if _normalized(each) == _normalized(line)), None
+        )
         if same is None:
             lines.insert(len(lines) if place is None else place, line)
         elif _UNTIL.search(lines[same]):
@@ -39,17 +41,17 @@ def with_facts(page: str, facts: Iterable[Fact], day: date) -> str:
 
 def line_of(quotation: str, lines: list[str]) -> int | None:
     """Find the line that is quoted: whole, or by a part that no other line has."""
-    wanted = _gist(quotation)
+    wanted = _normalized(quotation)
     if not wanted:
         return None
-    gists = [_gist(line) for line in lines]
+    gists = [_normalized(line) for line in lines]
     if wanted in gists:
         return gists.index(wanted)
     holders = [index for index, gist in enumerate(gists) if wanted in gist]
     return holders[0] if len(holders) == 1 else None
 
 
-def _gist(line: str) -> str:
+def _normalized(line: str) -> str:
     bare = re.sub(r"^\s*[-*+]\s+", "", _UNTIL.sub("", line))
     return " ".join(bare.casefold().split()).rstrip(".")
 

@@ -13,6 +13,6 @@ if TYPE_CHECKING:
     from .server import Runtime as Runtime
     from .services import Services as Services
     from .types import Catalogues as Catalogues
-    from .types import Facts as Facts
+    from .types import RuntimeInfo as RuntimeInfo
 else:
     __getattr__ = lazy_exports(__name__)

@@ -9,7 +9,7 @@ from agentevolver.store import Store, open_store
 from .lock import lock_home
 from .modules import load_modules, wire_modules
 from .services import Services
-from .types import Catalogues, Facts
+from .types import Catalogues, RuntimeInfo
 
 T = TypeVar("T")
 
@@ -53,4 +53,4 @@ class Runtime:
         self.log = services.provide(Log(self.store, config.redactor))
         await self.log.start()
         services.provide(Catalogues())
-        services.provide(Facts())
+        services.provide(RuntimeInfo())

@@ -9,11 +9,11 @@ from typing import Any, TypeVar, cast
 
 from agentevolver.discovery import ModuleError
 
-from .types import Part
+from .types import Startable
 
 logger = logging.getLogger(__name__)
 
-P = TypeVar("P", bound=Part)
+P = TypeVar("P", bound=Startable)
 T = TypeVar("T")
 
 

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 from agentevolver.capability import Catalogue
 
 
-class Part(Protocol):
+class Startable(Protocol):
     """Something that owns tasks, processes or connections between `start` and `close`."""
 
     async def start(self) -> None: ...
@@ -17,5 +17,5 @@ class Catalogues(list[Catalogue[Any]]):
     """The catalogues that `capability.list` reads."""
 
 
-class Facts(dict[str, str]):
+class RuntimeInfo(dict[str, str]):
     """Facts about this runtime, such as its `sandbox` level, for modules that stand below their source."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agentevolver.workspace import WritableFolders
 
-from .folders import Temporary
+from .folders import TemporaryFolders
 from .types import SandboxError
 from .view import View
 
@@ -19,7 +19,13 @@ _HELP_TIMEOUT_S = 10
 
 
 def command(
-    view: View, home: Path, workspace: Path | None, temporary: Temporary, held: ExitStack, *, network: bool
+    view: View,
+    home: Path,
+    workspace: Path | None,
+    temporary: TemporaryFolders,
+    held: ExitStack,
+    *,
+    network: bool,
 ) -> tuple[list[str], list[int]]:
     """Return the arguments up to the program to run, and the descriptors they name, which `held` closes."""
     program = WritableFolders(home).which("bwrap")

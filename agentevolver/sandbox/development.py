@@ -30,41 +30,41 @@ exec "${0%/*}/uv" pip "$@"
 _NOBODY = {"name": "AgentEvolver", "email": "agentevolver@localhost"}
 
 
-def equip(view: View, workspace: Path, lasting: Path, home: Path) -> dict[str, str]:
-    """Add a workspace's lasting folders to `view`, and return the variables that lead to them.
+def add_development_tools(view: View, workspace: Path, persistent: Path, home: Path) -> dict[str, str]:
+    """Add a workspace's persistent folders to `view`, and return the variables that lead to them.
 
     `PATH` holds only what goes before the system's own.
     """
     for name in ("home", "logs", "bin"):
-        (lasting / name).mkdir(exist_ok=True)
+        (persistent / name).mkdir(exist_ok=True)
     writable = WritableFolders(home)
     project = venv = workspace / ".venv"
-    path = [project / "bin", lasting / "bin"]
+    path = [project / "bin", persistent / "bin"]
     usable = os.path.lexists(project / "bin" / "python") and project not in hidden_in(workspace)
     if usable and project.resolve() == Path(sys.prefix).resolve():
         # The server's own is read-only, so installs go to a private one that also sees its packages.
-        venv = _private_venv(lasting / "overlay", Path(sysconfig.get_path("purelib")))
-        path = [venv / "bin", lasting / "bin", project / "bin"]
+        venv = _private_venv(persistent / "overlay", Path(sysconfig.get_path("purelib")))
+        path = [venv / "bin", persistent / "bin", project / "bin"]
     elif not usable:
-        venv = _private_venv(lasting / "venv")
+        venv = _private_venv(persistent / "venv")
         path.insert(1, venv / "bin")
     if venv != project:
         view.writable.add(venv)
     view.show_python(venv / "bin" / "python", hidden=home)
-    view.writable.add(lasting / "home")
-    _keep(lasting / "gitconfig", _git_settings(writable))
-    view.show(lasting / "logs", lasting / "bin", lasting / "gitconfig")
+    view.writable.add(persistent / "home")
+    _keep(persistent / "gitconfig", _git_settings(writable))
+    view.show(persistent / "logs", persistent / "bin", persistent / "gitconfig")
     if uv := _uv(writable):
         # Environments made by uv have no pip, and the system's pip would install somewhere else.
         for name, script in (("uv", _UV), ("pip", _PIP), ("pip3", _PIP)):
-            _keep(lasting / "bin" / name, script.replace("PROGRAM", shlex.quote(uv)))
+            _keep(persistent / "bin" / name, script.replace("PROGRAM", shlex.quote(uv)))
         view.show(uv)
     return {
         "PATH": ":".join(map(str, path)),
         **({"UV_PROJECT_ENVIRONMENT": str(venv)} if usable and venv != project else {}),
-        "HOME": str(lasting / "home"),
+        "HOME": str(persistent / "home"),
         # As the system's file it is read first, so a repository's own identity still wins.
-        "GIT_CONFIG_SYSTEM": str(lasting / "gitconfig"),
+        "GIT_CONFIG_SYSTEM": str(persistent / "gitconfig"),
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_EDITOR": "true",
         "PAGER": "cat",

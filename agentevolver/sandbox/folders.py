@@ -1,4 +1,4 @@
-"""The sandbox's own folders under the home: passing ones for processes, lasting ones for workspaces."""
+"""The sandbox's own folders under the home: temporary ones for processes, persistent ones for workspaces."""
 
 import fcntl
 import hashlib
@@ -13,7 +13,7 @@ from typing import NamedTuple
 _SETTLED_S = 60
 
 
-class Temporary(NamedTuple):
+class TemporaryFolders(NamedTuple):
     """A process's private temporary folders. Only bubblewrap can put the last two in their usual places."""
 
     tmpdir: Path
@@ -22,7 +22,7 @@ class Temporary(NamedTuple):
 
 
 class Folders:
-    """Several processes may share a home. Each locks its passing folder, so a crashed one's is known."""
+    """Several processes may share a home. Each locks its temporary folder, so a crashed one's is known."""
 
     def __init__(self, home: Path) -> None:
         self.root = home / "sandbox"
@@ -32,15 +32,15 @@ class Folders:
         self._lock = _open_lock(self._mine)
         fcntl.flock(self._lock, fcntl.LOCK_EX)
 
-    def passing(self) -> Path:
+    def temporary(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._mine, prefix=""))
 
-    def lasting(self, workspace: Path) -> Path:
+    def persistent(self, workspace: Path) -> Path:
         """Return where a workspace's private things are kept. It need not exist yet."""
         return self.root / "workspaces" / hashlib.sha256(os.fsencode(workspace.resolve())).hexdigest()[:16]
 
     def claim(self, workspace: Path) -> Path:
-        folder = self.lasting(workspace)
+        folder = self.persistent(workspace)
         folder.mkdir(exist_ok=True)
         with suppress(FileExistsError):
             (folder / "workspace").symlink_to(workspace.resolve())

@@ -11,8 +11,8 @@ from agentevolver.capability import Forbidden, InvalidRequest, NotFound, TooLarg
 from agentevolver.workspace import WritableFolders, holds_user_home
 
 from . import bubblewrap
-from .development import equip
-from .folders import Folders, Temporary
+from .development import add_development_tools
+from .folders import Folders, TemporaryFolders
 from .network import network_settings
 from .types import KIB, Level, Policy
 from .view import PYTHON, SUPERVISOR, View, around, code_for, system_view
@@ -30,13 +30,13 @@ _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class LaunchSettings:
     """Where and how strongly processes are confined."""
 
     level: Level
     home: Path
     folders: Folders
-    brokered: bool = False
+    checks_syscalls: bool = False
     """Whether the supervisor makes the calls that Landlock cannot judge. Not every kernel lets it."""
 
 
@@ -46,7 +46,7 @@ class Launch:
 
     folder: Path
     """Its own, which goes when it ends."""
-    temporary: Temporary
+    temporary: TemporaryFolders
     argv: list[str] = field(default_factory=lambda: list(_SUPERVISOR))
     descriptors: list[int] = field(default_factory=list)
     plan: dict[str, Any] = field(default_factory=dict)
@@ -61,14 +61,20 @@ class Launch:
 
 
 def prepare(
-    site: Site, policy: Policy, target: str | Sequence[str], folder: Path, held: ExitStack, *, converses: bool
+    settings: LaunchSettings,
+    policy: Policy,
+    target: str | Sequence[str],
+    folder: Path,
+    held: ExitStack,
+    *,
+    converses: bool,
 ) -> Launch:
     """`target` is a handler's name or a command. Closing `held` releases the launch's descriptors."""
     handler, argv = (target, []) if isinstance(target, str) else (None, list(target))
     _check_words([*argv, *policy.env, *policy.env.values()])
-    workspace = _checked_workspace(site, policy.workspace)
-    kept = site.folders.claim(workspace) if workspace and policy.development else folder
-    launch = Launch(folder, Temporary(kept / "tmp", kept / "slash-tmp", folder / "shm"))
+    workspace = _checked_workspace(settings, policy.workspace)
+    kept = settings.folders.claim(workspace) if workspace and policy.development else folder
+    launch = Launch(folder, TemporaryFolders(kept / "tmp", kept / "slash-tmp", folder / "shm"))
     for each in launch.private_folders:
         each.mkdir(mode=0o700, exist_ok=True)
     cwd = workspace or launch.scratch(writable=policy.writable)
@@ -78,9 +84,9 @@ def prepare(
     env, certificates = network_settings() if policy.network else ({}, [])
     view.show(*import_path, *code.values(), *certificates, *policy.readable, *policy.packages)
     for path in filter(os.path.exists, policy.shared):
-        if site.home.is_relative_to(real := view.trace(path)):
+        if settings.home.is_relative_to(real := view.trace(path)):
             raise Forbidden(f"{path} cannot be made writable: it contains AgentEvolver's home.")
-        WritableFolders(site.home).add(real)
+        WritableFolders(settings.home).add(real)
         view.admit(real, writable=True)
     if workspace:
         view.admit(view.trace(policy.workspace or workspace), writable=policy.writable)
@@ -88,13 +94,13 @@ def prepare(
         view.writable.add(launch.scratch(writable=True))
         view.readable.add(launch.scratch(writable=False))
     if policy.development:
-        WritableFolders(site.home).add(cwd)
-        env |= equip(view, cwd, kept, site.home)
-    view.simplify(hidden=site.home)
+        WritableFolders(settings.home).add(cwd)
+        env |= add_development_tools(view, cwd, kept, settings.home)
+    view.simplify(hidden=settings.home)
 
-    tmpdir = bubblewrap.TMPDIR if site.level == "bubblewrap" else launch.temporary.tmpdir
+    tmpdir = bubblewrap.TMPDIR if settings.level == "bubblewrap" else launch.temporary.tmpdir
     launch.plan = {
-        "level": site.level,
+        "level": settings.level,
         "handler": handler,
         "import_path": [str(each) for each in import_path],
         "found_in": {name: str(path.parent) for name, path in code.items()},
@@ -102,38 +108,42 @@ def prepare(
         "argv": argv,
         "converses": converses,
         "cwd": str(cwd),
-        "env": _environment(site.level, view, tmpdir, policy, env),
+        "env": _environment(settings.level, view, tmpdir, policy, env),
         "network": policy.network,
         "memory_bytes": policy.limits.memory_bytes,
         "file_bytes": policy.limits.file_bytes,
         "processes": policy.limits.processes,
     }
-    if site.level == "bubblewrap":
+    if settings.level == "bubblewrap":
         prefix, launch.descriptors = bubblewrap.command(
-            view, site.home, workspace, launch.temporary, held, network=policy.network
+            view, settings.home, workspace, launch.temporary, held, network=policy.network
         )
         launch.argv[:0] = prefix
-    elif site.level == "landlock":
-        readable = [str(part) for path in view.readable for part in around(path, site.home)]
+    elif settings.level == "landlock":
+        readable = [str(part) for path in view.readable for part in around(path, settings.home)]
         writable = [str(path) for path in (*view.writable, tmpdir)]
-        if not site.brokered:
+        if not settings.checks_syscalls:
             readable.append("/proc")
-        launch.plan |= {"readable": readable, "writable": [*writable, *_DEVICES], "brokered": site.brokered}
+        launch.plan |= {
+            "readable": readable,
+            "writable": [*writable, *_DEVICES],
+            "checks_syscalls": settings.checks_syscalls,
+        }
     return launch
 
 
-def _checked_workspace(site: Site, given: Path | None) -> Path | None:
+def _checked_workspace(settings: LaunchSettings, given: Path | None) -> Path | None:
     if given is None:
         return None
     workspace = given.resolve()
     if not workspace.is_dir():
         raise NotFound(f"The workspace {given} no longer exists.")
-    if workspace == site.home or (site.level == "landlock" and workspace in site.home.parents):
+    if workspace == settings.home or (settings.level == "landlock" and workspace in settings.home.parents):
         raise Forbidden(
             f"The workspace {given} contains AgentEvolver's home, which this sandbox cannot hide. "
             "Choose a folder further down, or move AGENTEVOLVER_HOME."
         )
-    if site.level == "landlock" and holds_user_home(workspace):
+    if settings.level == "landlock" and holds_user_home(workspace):
         raise Forbidden(
             f"The workspace {given} contains your home folder, whose dot entries this sandbox cannot hide. "
             "Choose a folder further down."

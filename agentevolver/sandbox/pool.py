@@ -19,7 +19,7 @@ WAIT_S = 300.0
 
 
 @dataclass(frozen=True, slots=True)
-class Purpose:
+class WorkerKey:
     """A worker is used again only for exactly this."""
 
     session_id: str
@@ -28,7 +28,7 @@ class Purpose:
     layout: tuple[int | None, ...]
 
     @classmethod
-    def of(cls, session_id: str, handler: str, policy: Policy) -> "Purpose":
+    def of(cls, session_id: str, handler: str, policy: Policy) -> "WorkerKey":
         # A worker's mounts are fixed: it would go on seeing a replaced workspace, or not guard a new `.git`.
         mounted = (str(policy.workspace), f"{policy.workspace}/.git") if policy.workspace else ()
         layout = tuple(map(_inode, mounted))
@@ -39,7 +39,7 @@ class Purpose:
 
 @dataclass(frozen=True, slots=True)
 class _Idle:
-    purpose: Purpose
+    key: WorkerKey
     worker: Worker
     since: float
 
@@ -48,7 +48,7 @@ class Pool:
     """Starts nothing until it is called, and when full makes room by closing the longest idle."""
 
     def __init__(
-        self, start: Callable[[Purpose], Awaitable[Worker]], max_workers: int, idle_s: float
+        self, start: Callable[[WorkerKey], Awaitable[Worker]], max_workers: int, idle_s: float
     ) -> None:
         self._start = start
         self._max_workers = max_workers
@@ -58,18 +58,18 @@ class Pool:
         self._freed = asyncio.Event()
 
     @asynccontextmanager
-    async def lend(self, purpose: Purpose) -> AsyncIterator[Worker]:
-        await self._wait_for_room(purpose.session_id)
-        self._busy.append(purpose.session_id)
+    async def lend(self, key: WorkerKey) -> AsyncIterator[Worker]:
+        await self._wait_for_room(key.session_id)
+        self._busy.append(key.session_id)
         worker = None
         try:
-            worker = await self._obtain(purpose)
+            worker = await self._obtain(key)
             yield worker
         finally:
-            self._busy.remove(purpose.session_id)
+            self._busy.remove(key.session_id)
             self._freed.set()
             if worker and worker.alive:
-                self._idle.append(_Idle(purpose, worker, time.monotonic()))
+                self._idle.append(_Idle(key, worker, time.monotonic()))
             elif worker:
                 await worker.close()
 
@@ -88,15 +88,15 @@ class Pool:
             except TimeoutError:
                 raise SandboxError(f"Every sandbox worker stayed busy for {WAIT_S:g} s.") from None
 
-    async def _obtain(self, purpose: Purpose) -> Worker:
-        while found := next((idle for idle in reversed(self._idle) if idle.purpose == purpose), None):
+    async def _obtain(self, key: WorkerKey) -> Worker:
+        while found := next((idle for idle in reversed(self._idle) if idle.key == key), None):
             self._idle.remove(found)
             if await found.worker.ready():
                 return found.worker
             await found.worker.close()
         while self._idle and len(self._idle) + len(self._busy) > self._max_workers:
             await self._idle.pop(0).worker.close()
-        return await self._start(purpose)
+        return await self._start(key)
 
 
 def _inode(path: str) -> int | None:

@@ -6,7 +6,7 @@ import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from .launch import Site
+from .launch import LaunchSettings
 from .process import Supervisor
 from .types import Fault, Level, Policy, SandboxError
 from .worker import Worker
@@ -32,7 +32,7 @@ _MUST_BLOCK: dict[Level, set[str]] = {
 _GIT = "writing .git/hooks and .git/config, which your own git then obeys"
 
 
-async def probe(site: Site) -> tuple[str, ...]:
+async def probe(settings: LaunchSettings) -> tuple[str, ...]:
     """Return what the level does not block. Raises `SandboxError` if it falls short of its promise."""
     with ExitStack() as stack:
         # Not under the home: a socket's path has to be short.
@@ -47,16 +47,18 @@ async def probe(site: Site) -> tuple[str, ...]:
                 listener.listen()
         targets = {"outside": folder / "outside", "unix": folder / "socket", "tcp": tcp.getsockname()[1]}
         request = {name: str(value) for name, value in targets.items()} | {"server": str(os.getpid())}
-        worker = Worker(await Supervisor.start(site, Policy(), "supervisor.attempts:attempt_all"))
+        worker = Worker(await Supervisor.start(settings, Policy(), "supervisor.attempts:attempt_all"))
         try:
             succeeded = set((await worker.call(request, files={"given": b"given"})).value)
         except Fault as fault:
             raise SandboxError(f"The probe failed: {fault.message}") from None
         finally:
             await worker.close()
-    if broken := [text for name, text in _ATTEMPTS.items() if name in succeeded & _MUST_BLOCK[site.level]]:
+    if broken := [
+        text for name, text in _ATTEMPTS.items() if name in succeeded & _MUST_BLOCK[settings.level]
+    ]:
         raise SandboxError(f"It did not block {broken[0]}.")
     if "work" not in succeeded:
         raise SandboxError("A confined process could not use its own folders.")
     gaps = tuple(text for name, text in _ATTEMPTS.items() if name in succeeded)
-    return gaps if site.level == "bubblewrap" else (*gaps, _GIT)
+    return gaps if settings.level == "bubblewrap" else (*gaps, _GIT)

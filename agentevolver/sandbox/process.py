@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from .folders import remove
-from .launch import Launch, Site, prepare
+from .launch import Launch, LaunchSettings, prepare
 from .output import Output
 from .supervisor import orders
 from .types import FaultKind, Outcome, Policy, SandboxError
@@ -60,18 +60,18 @@ class Supervisor:
 
     @classmethod
     async def start(
-        cls, site: Site, policy: Policy, target: str | Sequence[str], *, converses: bool = False
+        cls, settings: LaunchSettings, policy: Policy, target: str | Sequence[str], *, converses: bool = False
     ) -> "Supervisor":
         try:
             with ExitStack() as on_failure, ExitStack() as held:
-                folder = site.folders.passing()
+                folder = settings.folders.temporary()
                 on_failure.callback(remove, folder)
-                supervisor = cls(prepare(site, policy, target, folder, held, converses=converses), policy)
+                supervisor = cls(prepare(settings, policy, target, folder, held, converses=converses), policy)
                 on_failure.pop_all()
         except (OSError, subprocess.SubprocessError) as error:
             raise SandboxError(f"The sandbox could not start: {error}") from error
         try:
-            await supervisor._introduce()
+            await supervisor._send_plan()
         except BaseException:
             await supervisor.close()
             raise
@@ -104,7 +104,7 @@ class Supervisor:
         """End it and everything below it, and delete its folder. This goes on even if cancelled."""
         await asyncio.shield(self._begin_closing("The sandbox was closed."))
 
-    async def _introduce(self) -> None:
+    async def _send_plan(self) -> None:
         plan = json.dumps(self.launch.plan).encode()
         try:
             async with asyncio.timeout(START_TIMEOUT_S):
@@ -123,7 +123,7 @@ class Supervisor:
         except OSError:
             data = b""
         if not data:
-            self._begin_closing(f"The sandbox stopped unexpectedly: {self._complaint()}")
+            self._begin_closing(f"The sandbox stopped unexpectedly: {self._error_output()}")
         *lines, self._received = (self._received + data).split(b"\n")
         for report in map(json.loads, lines):
             if "broken" in report:
@@ -133,7 +133,7 @@ class Supervisor:
             elif "exit_code" in report and self._child:
                 self._child.settle(report)
 
-    def _complaint(self) -> str:
+    def _error_output(self) -> str:
         with suppress(OSError):
             said = (self.launch.folder / "complaints").read_bytes()[-_MAX_COMPLAINT_BYTES:]
             if said.strip():
@@ -156,7 +156,7 @@ class Supervisor:
                 async with asyncio.timeout(STOP_TIMEOUT_S):
                     while await self._loop.sock_recv(self._control, _READ_BYTES):
                         pass
-            await asyncio.to_thread(self._clear_away)
+            await asyncio.to_thread(self._clean_up)
         finally:
             self._control.close()
             if self._child:
@@ -167,7 +167,7 @@ class Supervisor:
                 self._ready.set_exception(SandboxError(reason))
                 self._ready.exception()
 
-    def _clear_away(self) -> None:
+    def _clean_up(self) -> None:
         try:
             self._process.kill()
             self._process.wait(STOP_TIMEOUT_S)

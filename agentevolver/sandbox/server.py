@@ -13,8 +13,8 @@ from agentevolver.workspace import protection
 
 from .folders import Folders, remove
 from .job import Job, Jobs
-from .launch import Site
-from .pool import IDLE_S, MAX_WORKERS, Pool, Purpose
+from .launch import LaunchSettings
+from .pool import IDLE_S, MAX_WORKERS, Pool, WorkerKey
 from .probe import probe
 from .process import Supervisor
 from .types import LEVELS, Level, Outcome, Policy, Reply, SandboxError
@@ -47,7 +47,7 @@ class Sandbox:
         self.starts = 0
         """How many interpreters have been started, the probe's aside."""
         self.jobs = Jobs()
-        self._site: Site | None = None
+        self._settings: LaunchSettings | None = None
         self._open = False
         self._idle_s = idle_s
         self._pool = Pool(self._start_pooled, max_workers, idle_s)
@@ -62,7 +62,7 @@ class Sandbox:
         """Probe for the level. Raises `SandboxError`, with the reason, if a forced one does not work."""
         folders = Folders(self.home)
         try:
-            self._site = await self._choose(folders)
+            self._settings = await self._choose(folders)
         except BaseException:
             folders.close()
             raise
@@ -112,7 +112,7 @@ class Sandbox:
         rehearsal: Any = None,
     ) -> Reply:
         """Make one call, as `Worker.call` does, on a warm worker that only this session has used."""
-        async with self._pool.lend(Purpose.of(session_id, handler, policy)) as worker:
+        async with self._pool.lend(WorkerKey.of(session_id, handler, policy)) as worker:
             return await worker.call(request, timeout_s=timeout_s, rehearsal=rehearsal)
 
     @asynccontextmanager
@@ -144,7 +144,7 @@ class Sandbox:
 
     async def forget(self, workspace: Path) -> None:
         """Delete the private `HOME`, virtual environment and logs that were kept for a workspace."""
-        await asyncio.to_thread(remove, self._started().folders.lasting(workspace))
+        await asyncio.to_thread(remove, self._started().folders.persistent(workspace))
 
     def serves(self, user: User) -> bool:
         """Whether this user may run code at all. Unconfined, any code could take the operator's token."""
@@ -164,28 +164,28 @@ class Sandbox:
         folder.mkdir(exist_ok=True)
         return folder
 
-    def _started(self) -> Site:
-        if self._site is None:
+    def _started(self) -> LaunchSettings:
+        if self._settings is None:
             raise SandboxError("The sandbox has not been started.")
-        return self._site
+        return self._settings
 
-    async def _choose(self, folders: Folders) -> Site:
-        sites = [
-            Site(level, self.home, folders, brokered)
+    async def _choose(self, folders: Folders) -> LaunchSettings:
+        candidates = [
+            LaunchSettings(level, self.home, folders, checks_syscalls)
             for level in self._candidates
-            for brokered in ((True, False) if level == "landlock" else (False,))
+            for checks_syscalls in ((True, False) if level == "landlock" else (False,))
         ]
-        for site in sites:
-            level = site.level
+        for settings in candidates:
+            level = settings.level
             try:
                 if level != "process" and sys.platform != "linux":
                     raise SandboxError("It needs Linux.")
-                self.not_blocked = await probe(site)
+                self.not_blocked = await probe(settings)
             except SandboxError as error:
                 self.passed_over[level] = error.message
             else:
                 self.passed_over.pop(level, None)
-                return site
+                return settings
         raise SandboxError(f"The sandbox level {level!r} does not work here. {self.passed_over[level]}")
 
     async def _launch(
@@ -214,12 +214,10 @@ class Sandbox:
         if not self._open:
             raise SandboxError("The sandbox is not running.")
 
-    async def _start_pooled(self, purpose: Purpose) -> Worker:
-        policy = purpose.policy
+    async def _start_pooled(self, key: WorkerKey) -> Worker:
+        policy = key.policy
         harmless = self.level != "process" and not (policy.writable or policy.shared or policy.network)
-        return await self._launch(
-            purpose.handler, policy, purpose.session_id, partial(Worker, eager=harmless)
-        )
+        return await self._launch(key.handler, policy, key.session_id, partial(Worker, eager=harmless))
 
     async def _close_where(self, chosen: Callable[[str | None], bool]) -> None:
         await asyncio.gather(*(running.close() for running, owner in self._owners.items() if chosen(owner)))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from agentevolver.config import Config
-from agentevolver.runtime import Facts, Services
+from agentevolver.runtime import RuntimeInfo, Services
 from agentevolver.workspace import WritableFolders, protect
 
 from .server import Sandbox
@@ -17,6 +17,6 @@ async def wire_home(config: Config) -> None:
         WritableFolders(config.home).add(Path(folder).expanduser())
 
 
-async def wire(services: Services, config: Config, facts: Facts) -> None:
+async def wire(services: Services, config: Config, info: RuntimeInfo) -> None:
     sandbox = await services.start(Sandbox(config.home, config.settings.sandbox))
-    facts["sandbox"] = sandbox.level
+    info["sandbox"] = sandbox.level

@@ -74,7 +74,7 @@ class Worker:
                 raise SandboxError("The sandbox's worker has stopped.")
             try:
                 if files:
-                    await asyncio.to_thread(_lay_out, scratch, files)
+                    await asyncio.to_thread(_write_files, scratch, files)
                 value = await exchange(self._next, message, policy.limits, timeout_s, last=not self._eager)
                 found = await asyncio.to_thread(_collect, wanted, policy.limits.reply_bytes) if wanted else {}
                 reply = Reply(value, self._next.output.text(), found)
@@ -155,7 +155,7 @@ def _inside(scratch: Path, name: str) -> Path:
     return scratch / path
 
 
-def _lay_out(scratch: Path, files: Mapping[str, bytes]) -> None:
+def _write_files(scratch: Path, files: Mapping[str, bytes]) -> None:
     for name, data in files.items():
         path = _inside(scratch, name)
         try:

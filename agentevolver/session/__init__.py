@@ -11,14 +11,14 @@ if TYPE_CHECKING:
     from .deletion import Deletions as Deletions
     from .folders import copy_entries as copy_entries
     from .queries import DueTask as DueTask
-    from .queries import TaskPlace as TaskPlace
+    from .queries import TaskOrigin as TaskOrigin
     from .queries import advance_turn as advance_turn
     from .queries import due_tasks as due_tasks
     from .queries import due_tasks_in as due_tasks_in
     from .queries import next_task as next_task
     from .queries import postpone_reminders as postpone_reminders
     from .queries import task_exists as task_exists
-    from .queries import task_places as task_places
+    from .queries import task_origins as task_origins
     from .selecting import ENDINGS as ENDINGS
     from .selecting import SessionJson as SessionJson
     from .selecting import choose_folder as choose_folder

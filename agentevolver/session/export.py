@@ -9,7 +9,7 @@ PIECE_CHARS = 200_000
 """Small enough for a frame even if every character needs four bytes."""
 
 
-class Place(NamedTuple):
+class ExportPosition(NamedTuple):
     """How far an export has come."""
 
     last_seq: int
@@ -19,7 +19,7 @@ class Place(NamedTuple):
     """How much of the next line has been given."""
 
 
-async def export_piece(log: Log, session_id: str, place: Place) -> tuple[str, Place | None]:
+async def export_piece(log: Log, session_id: str, place: ExportPosition) -> tuple[str, ExportPosition | None]:
     """Return the next piece and where to go on. Pieces end with a line unless one line is too long."""
     last_seq, after_seq, offset = place
     page = await log.page(session_id, after_seq=after_seq, before_seq=last_seq + 1)
@@ -36,7 +36,7 @@ async def export_piece(log: Log, session_id: str, place: Place) -> tuple[str, Pl
         if len(line) > room:
             if lines:
                 break
-            return line[:room], Place(last_seq, after_seq, offset + room)
+            return line[:room], ExportPosition(last_seq, after_seq, offset + room)
         lines.append(line)
         room, after_seq, offset = room - len(line), event.seq_no, 0
-    return "".join(lines), Place(last_seq, after_seq) if after_seq < last_seq else None
+    return "".join(lines), ExportPosition(last_seq, after_seq) if after_seq < last_seq else None

@@ -15,7 +15,7 @@ _DUE = (
 
 
 @dataclass(frozen=True, slots=True)
-class TaskPlace:
+class TaskOrigin:
     """Where a task was submitted."""
 
     task_id: str
@@ -43,14 +43,14 @@ def task_exists(tx: Transaction, task_id: str) -> bool:
     return tx.one("SELECT 1 FROM tasks WHERE id = ?", (task_id,)) is not None
 
 
-def task_places(tx: Transaction, task_ids: Sequence[str]) -> list[TaskPlace]:
+def task_origins(tx: Transaction, task_ids: Sequence[str]) -> list[TaskOrigin]:
     """Return those of the oldest session first, and each session's in the order in which they run."""
     rows = tx.all(
         "SELECT tasks.id, session_id, seq_no, owner FROM tasks JOIN sessions ON sessions.id = session_id "
         f"WHERE tasks.id IN ({placeholders(task_ids)}) ORDER BY sessions.created_ms, seq_no",
         task_ids,
     )
-    return [TaskPlace(row["id"], row["session_id"], row["seq_no"], row["owner"]) for row in rows]
+    return [TaskOrigin(row["id"], row["session_id"], row["seq_no"], row["owner"]) for row in rows]
 
 
 def next_task(tx: Transaction, session_id: str) -> Row | None:

@@ -12,7 +12,7 @@ from agentevolver.store import Row, Transaction, now_ms
 from .types import Spent, Task
 
 PERIOD_MS = 15 * 60 * 1000
-"""The ledger's grain. Midnight falls on a quarter of an hour in every time zone."""
+"""The period by which spending is summed. Midnight falls on a quarter of an hour in every time zone."""
 
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 

@@ -11,7 +11,7 @@ SLICE_BYTES = 256 * 1024
 REFILL_INTERVAL_S = 60
 
 
-class Reserve:
+class DiskReserve:
     """A file that holds nothing. It is given up a slice at a time, so that later failures get one too."""
 
     def __init__(self, path: Path) -> None:

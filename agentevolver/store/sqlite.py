@@ -15,7 +15,7 @@ from typing import Any, cast
 from weakref import WeakValueDictionary
 
 from .packing import pack, unpack
-from .reserve import Reserve
+from .reserve import DiskReserve
 from .scrubbing import empty_wal, scrub, scrub_if_owed
 from .types import Outage, Params, Row, Store, T, Transaction, run_callbacks
 
@@ -86,7 +86,7 @@ class SqliteStore(Store):
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._connections: dict[int, sqlite3.Connection] = {}
         self._readers = ThreadPoolExecutor(READERS, thread_name_prefix="store-reader")
-        self._reserve = Reserve(path.with_name("reserve"))
+        self._reserve = DiskReserve(path.with_name("reserve"))
         self._names: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._closed = False
         self._writer = threading.Thread(target=self._write_until_closed, name="store-writer", daemon=True)

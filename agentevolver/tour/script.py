@@ -21,7 +21,7 @@ def cases(answers: dict[int, bool]) -> list[dict[str, object]]:
     return [{"arguments": {"year": year}, "expect": leap} for year, leap in answers.items()]
 
 
-class Author:
+class ScriptedAuthor:
     """Plays a model that forgets the centuries, and waits for its cue to remember them."""
 
     def __init__(self, word_s: float) -> None:

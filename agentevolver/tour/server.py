@@ -9,7 +9,7 @@ from typing import Self
 from agentevolver.capability import AgentEvolverError
 from agentevolver.config import Config
 from agentevolver.event import RUNTIME_STREAM
-from agentevolver.runtime import Facts, Runtime
+from agentevolver.runtime import Runtime, RuntimeInfo
 
 from .types import STEPS, Send, Step
 
@@ -27,10 +27,10 @@ class Tour:
     """
 
     def __init__(self, sandbox: str | None = None, *, word_s: float = 0) -> None:
-        from .script import Author  # It brings the scripted server, which a gateway seldom needs.
+        from .script import ScriptedAuthor  # It brings the scripted server, which a gateway seldom needs.
 
         self._sandbox = sandbox
-        self._author = Author(word_s)
+        self._author = ScriptedAuthor(word_s)
         self._hurried = asyncio.Event()
 
     async def __aenter__(self) -> Self:
@@ -49,7 +49,7 @@ class Tour:
             )
             self.runtime = await stack.enter_async_context(Runtime(config))
             self.runtime.services.provide(self)
-            self.runtime.require(Facts)["tour"] = "scripted"
+            self.runtime.require(RuntimeInfo)["tour"] = "scripted"
             stack.callback(self._author.cue.set)  # Or closing would wait for a task that waits for its cue.
             self._stack = stack.pop_all()
         return self

@@ -7,13 +7,13 @@ from typing import Any
 from agentevolver.capability import NotFound, Unavailable
 from agentevolver.event import Log
 
-from .script import HELD_OUT, USE, WRITE, Author, cases
+from .script import HELD_OUT, USE, WRITE, ScriptedAuthor, cases
 from .types import TOOL, Send, Step
 
 _COMPONENT = "/components/tool/leap_year"
 
 
-async def tell(send: Send, log: Log, author: Author) -> AsyncGenerator[Step, None]:
+async def tell(send: Send, log: Log, author: ScriptedAuthor) -> AsyncGenerator[Step, None]:
     """Yield each step just before it happens. It happens when the next one is asked for."""
     await send("extension.cases.add", TOOL | {"cases": cases(HELD_OUT)})
     yield Step(

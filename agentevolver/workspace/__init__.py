@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .installation import route as route
     from .installation import source_folders as source_folders
     from .search import GREP_HANDLER as GREP_HANDLER
-    from .search import Found as Found
+    from .search import SearchResult as SearchResult
     from .search import glob as glob
     from .server import Workspace as Workspace
     from .text import TextFile as TextFile

@@ -38,7 +38,7 @@ _searched: set[Path] = set()
 
 
 @dataclass(frozen=True, slots=True)
-class Protection:
+class ProtectedFiles:
     """The server's own files within one writable folder."""
 
     read_only: tuple[Path, ...]
@@ -57,7 +57,7 @@ class Protection:
         return None
 
 
-def protection(folder: Path) -> Protection:
+def protection(folder: Path) -> ProtectedFiles:
     """Return what must not be changed by whoever can write to `folder`."""
     folder = Path(os.path.realpath(folder))
     searched = (*sys.path, *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
@@ -66,7 +66,7 @@ def protection(folder: Path) -> Protection:
     if not (exposed or found.read_only):
         return found
     hidden = hidden_in(folder)
-    return Protection(
+    return ProtectedFiles(
         tuple(each for each in found.read_only if not _within(each, hidden)),
         tuple(each for each in exposed if not _within(each, hidden)),
     )
@@ -120,7 +120,7 @@ def close_startup_hooks(folder: Path) -> None:
         invalidate_caches()
 
 
-def part_hard_links(folder: Path) -> None:
+def break_hard_links(folder: Path) -> None:
     """Give the server its own copy of each package that it shares with the `.venv` in `folder`.
 
     uv links every environment to one cache, so writing to the project's file would change ours.
@@ -159,11 +159,11 @@ def route(path: Path) -> list[Path]:
 
 
 @lru_cache(maxsize=256)
-def _protection(folder: Path, searched: tuple[str | Path, ...], added: frozenset[Path]) -> Protection:
+def _protection(folder: Path, searched: tuple[str | Path, ...], added: frozenset[Path]) -> ProtectedFiles:
     routes = [route(each) for each in _installed(folder, added) if os.path.exists(each)]
     own = {steps[-1] for steps in routes}
     if _within(folder, own):
-        return Protection((folder,), ())
+        return ProtectedFiles((folder,), ())
     read_only = sorted(each for each in own if folder in each.parents and not _within(each, own - {each}))
     sources = [Path(each) for each in source_folders()]
     # One that is searched before our own could hold another package of our name.
@@ -171,7 +171,7 @@ def _protection(folder: Path, searched: tuple[str | Path, ...], added: frozenset
     steps = [step for each in (*searched, *earlier) for step in route(Path(each))]
     steps += [link for each in routes for link in each[:-1]]
     exposed = (each for each in steps if each.is_relative_to(folder) and not _within(each, read_only))
-    return Protection(tuple(read_only), tuple(dict.fromkeys(exposed)))
+    return ProtectedFiles(tuple(read_only), tuple(dict.fromkeys(exposed)))
 
 
 def _installed(workspace: Path | None, added: Iterable[Path]) -> list[Path]:

@@ -41,7 +41,7 @@ _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
 @dataclass(slots=True)
-class Found:
+class SearchResult:
     """What a search found, and what it could not look at."""
 
     items: list[str] = field(default_factory=list)
@@ -50,9 +50,9 @@ class Found:
     """How each file that is not UTF-8 was read, where that may have decided what was found."""
 
 
-def glob(workspace: Workspace, pattern: str, limit: int) -> Found:
+def glob(workspace: Workspace, pattern: str, limit: int) -> SearchResult:
     """Return the paths that match. `**` spans folders, and a pattern without a slash matches at any depth."""
-    found = Found()
+    found = SearchResult()
     for entry in _matching(workspace, ".", pattern, found):
         if len(found.items) == limit:
             found.notes.append(f"Only the first {limit} are shown. Narrow the pattern.")
@@ -65,7 +65,7 @@ def glob(workspace: Workspace, pattern: str, limit: int) -> Found:
 def grep(request: dict[str, Any]) -> dict[str, Any]:
     """Answer with `items` (`path:line:text`), `notes` and `encodings`, or with a `refusal`."""
     workspace = Workspace(Path(request["root"]), Path(request["home"]), Path(request["users_home"]))
-    found = Found()
+    found = SearchResult()
     try:
         expression = re.compile(request["pattern"])
         encoding = encoding_of(b"", request["encoding"]) if request["encoding"] else None
@@ -82,7 +82,7 @@ def grep(request: dict[str, Any]) -> dict[str, Any]:
     return {"items": found.items, "notes": found.notes, "encodings": found.encodings}
 
 
-def _files(workspace: Workspace, path: str, pattern: str | None, found: Found) -> Iterator[str]:
+def _files(workspace: Workspace, path: str, pattern: str | None, found: SearchResult) -> Iterator[str]:
     if workspace.resolve(path).is_file():
         yield workspace.relative(path)
     else:
@@ -92,7 +92,11 @@ def _files(workspace: Workspace, path: str, pattern: str | None, found: Found) -
 
 
 def _lines(
-    workspace: Workspace, expression: re.Pattern[str], paths: Iterator[str], chosen: str | None, found: Found
+    workspace: Workspace,
+    expression: re.Pattern[str],
+    paths: Iterator[str],
+    chosen: str | None,
+    found: SearchResult,
 ) -> Iterator[str]:
     for path in paths:
         with suppress(AgentEvolverError):
@@ -112,7 +116,7 @@ def _lines(
                     yield f"{path}:{number}:{line[start : start + MAX_LINE_CHARS]}"
 
 
-def _matching(workspace: Workspace, folder: str, pattern: str, found: Found) -> Iterator[Entry]:
+def _matching(workspace: Workspace, folder: str, pattern: str, found: SearchResult) -> Iterator[Entry]:
     patterns = [_segments(workspace, each) for each in _alternatives(pattern)]
     named = {segment for segments in patterns for segment in segments}
     top = workspace.relative(folder)

@@ -21,11 +21,11 @@ from agentevolver.capability import (
     Unavailable,
 )
 
-from . import beneath
+from . import no_links
 from .dotfiles import hidden_in, user_home
 from .installation import protection
-from .invented import intended
-from .types import MAX_PATH_CHARS, Chunk, Entry, Kind, arms_git
+from .made_up_paths import intended
+from .types import MAX_PATH_CHARS, Chunk, Entry, Kind, is_git_hook_or_config
 
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "symlink"}
 
@@ -73,8 +73,8 @@ class Workspace:
         """Return the real, absolute path inside the workspace that `path` names. It need not exist."""
         given = Path(_well_formed(str(path)))
         real = Path(os.path.realpath(self.root / given))
-        invented = given.is_absolute() and not real.is_relative_to(self.root)
-        if invented and (meant := intended(given, self.root)):
+        made_up = given.is_absolute() and not real.is_relative_to(self.root)
+        if made_up and (meant := intended(given, self.root)):
             real = Path(os.path.realpath(meant))
         # Taken literally, `~/a` would make a folder named `~`, which is a trap for whoever tidies up.
         if not real.is_relative_to(self.root) or given.parts[:1] == ("~",):
@@ -99,7 +99,7 @@ class Workspace:
                 raise Forbidden(f"{path} is a link to a file in AgentEvolver's own home.")
             if stat.S_ISDIR(status.st_mode):
                 raise IsADirectoryError(errno.EISDIR, name)
-            return _regular(path, os.open(name, os.O_RDONLY | beneath.NO_SURPRISES, dir_fd=parent), "rb")
+            return _regular(path, os.open(name, os.O_RDONLY | no_links.NO_SURPRISES, dir_fd=parent), "rb")
 
     def read(self, path: str | Path, *, max_bytes: int) -> bytes:
         """Return a whole file, or raise `TooLarge`."""
@@ -126,7 +126,7 @@ class Workspace:
             names = 1
             with suppress(FileNotFoundError):
                 names = os.stat(name, dir_fd=parent, follow_symlinks=False).st_nlink
-            beneath.replace(parent, name, data)
+            no_links.replace(parent, name, data)
             return names - 1
 
     def write_chunk(self, path: str | Path, offset: int, data: bytes, *, final: bool) -> int:
@@ -139,7 +139,7 @@ class Workspace:
             if offset == 0:
                 with suppress(FileNotFoundError):
                     os.unlink(draft, dir_fd=parent)
-            flags = os.O_WRONLY | beneath.NO_SURPRISES | (0 if offset else os.O_CREAT | os.O_EXCL)
+            flags = os.O_WRONLY | no_links.NO_SURPRISES | (0 if offset else os.O_CREAT | os.O_EXCL)
             try:
                 file = _regular(path, os.open(draft, flags, 0o666, dir_fd=parent), "wb")
             except FileNotFoundError:
@@ -156,7 +156,7 @@ class Workspace:
                 if not final:
                     return max(size, offset + len(data))
                 file.truncate()
-                beneath.commit(parent, file.fileno(), draft, name)
+                no_links.commit(parent, file.fileno(), draft, name)
                 return offset + len(data)
 
     def entries(self, path: str | Path = ".") -> list[Entry]:
@@ -164,7 +164,7 @@ class Workspace:
         real = self.resolve(path)
         parts = real.relative_to(self.root).parts
         found = []
-        with _explained(path), beneath.folder(self.root, parts) as folder, os.scandir(folder) as listing:
+        with _explained(path), no_links.folder(self.root, parts) as folder, os.scandir(folder) as listing:
             for item in listing:
                 if self._holds_home and real / item.name == self.home:
                     continue
@@ -193,13 +193,13 @@ class Workspace:
     @contextmanager
     def _parent(self, path: str | Path, *, writing: bool = False) -> Iterator[tuple[int, str]]:
         parts = self.resolve(path).relative_to(self.root).parts
-        if writing and arms_git(parts):
+        if writing and is_git_hook_or_config(parts):
             raise Forbidden(f"{path} cannot be written: git would run what it says outside the sandbox.")
         if writing and protection(self.root).covers(self.root.joinpath(*parts)):
             raise Forbidden(f"{path} cannot be written: the server itself runs from it.")
         if not parts:
             raise InvalidRequest(f"{str(path)!r} is the workspace folder itself, not a file.")
-        with _explained(path), beneath.folder(self.root, parts[:-1], create=writing) as parent:
+        with _explained(path), no_links.folder(self.root, parts[:-1], create=writing) as parent:
             yield parent, parts[-1]
 
     def _is_hidden(self, real: Path) -> bool:

@@ -38,7 +38,7 @@ class Chunk:
         return self.offset + len(self.data) >= self.size
 
 
-def arms_git(parts: tuple[str, ...]) -> bool:
+def is_git_hook_or_config(parts: tuple[str, ...]) -> bool:
     """Whether writing there could make the user's own `git` run a program."""
     folded = [part.lower() for part in parts]  # macOS volumes ignore case
     if ".git" not in folded:

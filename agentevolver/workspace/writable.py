@@ -8,7 +8,7 @@ from pathlib import Path
 from agentevolver.capability import Unavailable
 
 from .dotfiles import hidden_in, holds_user_home
-from .installation import SYSTEM, close_startup_hooks, is_protected, part_hard_links, route
+from .installation import SYSTEM, break_hard_links, close_startup_hooks, is_protected, route
 
 WRITABLE = "writable"
 _HANDED_OUT = ("workspaces", "sandbox", "packages")
@@ -26,7 +26,7 @@ class WritableFolders:
         folder = Path(os.path.realpath(folder))
         close_startup_hooks(folder)
         try:
-            part_hard_links(folder)
+            break_hard_links(folder)
             if not self._is_known(folder):
                 (self._home / WRITABLE).mkdir(mode=0o700, parents=True, exist_ok=True)
                 self._entry(folder).write_bytes(os.fsencode(folder) + b"\n")

@@ -7,7 +7,7 @@ from jsonschema import Draft202012Validator
 
 from agentevolver.capability import InvalidRequest
 from agentevolver.connector.names import prefix, tool_alias
-from agentevolver.connector.schema import Arguments
+from agentevolver.connector.schema import ArgumentSchema
 from agentevolver.tool import NAME_PATTERN
 
 TEXT = {"type": "string"}
@@ -25,7 +25,7 @@ def test_aliases_are_acceptable_and_never_collide(pairs):
 
 
 def test_a_union_at_the_root_is_shown_loosely_and_checked_exactly():
-    arguments = Arguments(
+    arguments = ArgumentSchema(
         {
             "type": "object",
             "properties": {"kind": TEXT, "id": TEXT, "path": TEXT},
@@ -50,7 +50,7 @@ def test_every_branch_of_a_tagged_union_fits_the_shown_schema():
     def branch(tag, field):
         return {"properties": {"op": {"const": tag}, field: TEXT}, "required": ["op", field]}
 
-    arguments = Arguments(
+    arguments = ArgumentSchema(
         {"oneOf": [branch("get", "id"), {"$ref": "#/$defs/put"}], "$defs": {"put": branch("put", "body")}}
     )
 
@@ -64,7 +64,7 @@ def test_recursive_definitions_are_kept():
         "type": "object",
         "properties": {"children": {"type": "array", "items": {"$ref": "#/$defs/node"}}},
     }
-    arguments = Arguments({"$ref": "#/$defs/node", "$defs": {"node": node}})
+    arguments = ArgumentSchema({"$ref": "#/$defs/node", "$defs": {"node": node}})
     shown = Draft202012Validator(arguments.shown)
 
     assert shown.is_valid({"children": [{"children": []}]})
@@ -75,7 +75,7 @@ def test_recursive_definitions_are_kept():
 
 def test_older_forms_are_shown_as_the_current_dialect():
     properties = {"pair": {"type": "array", "items": [TEXT, TEXT]}, "any": {"type": "array"}}
-    arguments = Arguments({"properties": properties | {"word": {"pattern": r"^\p{L}+$"}}})
+    arguments = ArgumentSchema({"properties": properties | {"word": {"pattern": r"^\p{L}+$"}}})
 
     Draft202012Validator.check_schema(arguments.shown, format_checker=None)
     assert arguments.shown["properties"]["any"]["items"] == {}
@@ -86,4 +86,4 @@ def test_older_forms_are_shown_as_the_current_dialect():
 
 def test_a_reference_to_another_document_is_refused():
     with pytest.raises(ValueError, match="does not contain"):
-        Arguments({"properties": {"a": {"$ref": "other.json#/a"}}})
+        ArgumentSchema({"properties": {"a": {"$ref": "other.json#/a"}}})

@@ -241,7 +241,7 @@ DEFENCES = [
     Defect(
         guards="containment",
         name="a link swapped in after the check is followed",
-        path="agentevolver/workspace/beneath.py",
+        path="agentevolver/workspace/no_links.py",
         old="os.O_NOFOLLOW | ",
         new="",
         test="workspace/test_workspace.py::test_the_check_is_on_what_is_opened_not_on_the_path_that_was_resolved",

@@ -106,13 +106,13 @@ class SlackChannel(Channel):
         )
         try:
             with _translated():
-                await post(markdown_text=_defused(text))
+                await post(markdown_text=_escaped(text))
         except ValueError as refusal:
             # Slack turns Markdown into blocks, whose limits a short text can pass, as with a wide table.
             if not _UNRENDERABLE.search(str(refusal)):
                 raise
             with _translated():
-                await post(text=html.escape(_defused(text), quote=False), mrkdwn=False)
+                await post(text=html.escape(_escaped(text), quote=False), mrkdwn=False)
 
     async def send_file(self, to: str, name: str, data: bytes) -> None:
         channel, thread, _ = to.split("/")
@@ -127,7 +127,7 @@ class SlackChannel(Channel):
         await self._web.reactions_add(channel=channel, timestamp=message, name="eyes")
 
     def measure(self, text: str) -> int:
-        return len(_defused(text))
+        return len(_escaped(text))
 
     async def _read_history(self, chat: ChatPosition, since_s: float) -> list[Incoming]:
         channel, thread = chat.chat.split("/")
@@ -195,7 +195,7 @@ class SlackChannel(Channel):
             return await response.read()
 
 
-def _defused(text: str) -> str:
+def _escaped(text: str) -> str:
     return _MENTION.sub("\\g<0>\u200b", text)
 
 

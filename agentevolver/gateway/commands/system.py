@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from agentevolver.capability import User
 from agentevolver.protocol import PROTOCOL_VERSION, Call, Commands, Params, command
-from agentevolver.runtime import Facts
+from agentevolver.runtime import RuntimeInfo
 
 from ..results import Hello, Retired
 from ..server import Gateway
@@ -19,12 +19,12 @@ class RetireParams(Params):
 @dataclass
 class SystemCommands(Commands):
     gateway: Gateway
-    facts: Facts
+    info: RuntimeInfo
 
     @command(role="user", ordered=True)
     async def _command_hello(self, params: Params, call: Call) -> Hello:
         """Say what this server is, and who it takes you for."""
-        return _hello(call.user, self.facts["sandbox"], self.gateway.commands.methods)
+        return _hello(call.user, self.info["sandbox"], self.gateway.commands.methods)
 
     @command(role="operator")
     async def _command_gateway_retire(self, params: RetireParams, call: Call) -> Retired:

@@ -19,14 +19,16 @@ _MAX_DESCRIPTOR = 256
 SIGNALS = (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 
 
-def live(
+def run_child(
     plan: dict[str, Any], confinement: Confinement, handler: Handler | None, channel: int, output: int
 ) -> NoReturn:
     """Never returns: unwinding into the supervisor's frames would make a second supervisor."""
     code = 1
     try:
         _set_up(plan, confinement, channel, output)
-        code = _serve(handler, plan["packages"]) if handler else _become(plan["argv"], plan["converses"])
+        code = (
+            _serve(handler, plan["packages"]) if handler else _exec_command(plan["argv"], plan["converses"])
+        )
     except SystemExit as leaving:
         code = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
     finally:
@@ -51,7 +53,7 @@ def _set_up(plan: dict[str, Any], confinement: Confinement, channel: int, output
     os.closerange(CHANNEL_FD + 1, _MAX_DESCRIPTOR)
 
 
-def _become(argv: list[str], converses: bool) -> int:
+def _exec_command(argv: list[str], converses: bool) -> int:
     os.set_inheritable(CHANNEL_FD, converses)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and exec would pass that on.
         signal.signal(number, signal.SIG_DFL)

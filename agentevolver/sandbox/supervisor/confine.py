@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from . import kernel, landlock, seccomp
 
 if TYPE_CHECKING:
-    from .broker import Broker
+    from .syscall_checker import SyscallChecker
 
 LINUX = sys.platform == "linux"
 _THREADS_PER_PROCESS = 16
@@ -20,7 +20,7 @@ class Confinement:
 
     def __init__(self, plan: dict[str, Any]) -> None:
         self._rules: int | None = None
-        self._broker: Broker | None = None
+        self._checker: SyscallChecker | None = None
         self._limits = {
             resource.RLIMIT_CORE: 0,
             resource.RLIMIT_FSIZE: plan["file_bytes"],
@@ -40,10 +40,10 @@ class Confinement:
             self._rules = landlock.ruleset(plan["readable"], plan["writable"], version)
             unix = version >= landlock.UNIX_SOCKETS_SINCE_ABI
             seccomp.install(seccomp.build(internet=plan["network"], unix=unix, families=True))
-            if plan["brokered"]:
-                from . import broker
+            if plan["checks_syscalls"]:
+                from . import syscall_checker
 
-                self._broker = broker.Broker(plan["readable"], plan["writable"])
+                self._checker = syscall_checker.SyscallChecker(plan["readable"], plan["writable"])
         elif plan["level"] == "bubblewrap":
             if plan["handler"] and seccomp.supported():
                 seccomp.install(seccomp.build(internet=True, unix=True, families=False))
@@ -52,7 +52,7 @@ class Confinement:
 
     def fork(self) -> int:
         """Return as `os.fork` does. The child must go on to `enter`."""
-        return self._broker.fork() if self._broker else os.fork()
+        return self._checker.fork() if self._checker else os.fork()
 
     def enter(self) -> None:
         """Call in the child. Landlock comes only now, which leaves the supervisor out of its reach."""
@@ -62,8 +62,8 @@ class Confinement:
             kernel.prctl(kernel.PR_SET_DUMPABLE, 1)
         if self._rules is not None:
             landlock.restrict(self._rules)
-        if self._broker:
-            self._broker.enter()
+        if self._checker:
+            self._checker.enter()
         for kind, wanted in self._limits.items():
             ceiling = resource.getrlimit(kind)[1]
             value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)

@@ -16,7 +16,7 @@ KILL_GRACE_S = 5.0
 _PAUSE_S = 0.005
 
 
-class Family:
+class ProcessTree:
     """One child and its descendants."""
 
     def __init__(self, child: int) -> None:

@@ -17,7 +17,7 @@ from typing import Any
 
 from . import child, orders
 from .confine import Confinement
-from .descendants import Family
+from .descendants import ProcessTree
 
 WATCH_INTERVAL_S = 0.4
 _DESCRIPTORS = struct.Struct("ii")
@@ -40,30 +40,30 @@ def main() -> None:
             continue  # Meant for a child that has ended meanwhile.
         channel, output = _DESCRIPTORS.unpack(attached[0][2])
         if (pid := confinement.fork()) == 0:
-            child.live(plan, confinement, handler, channel, output)
+            child.run_child(plan, confinement, handler, channel, output)
         os.close(channel)
         os.close(output)
-        _supervise(Family(pid), control, wakeup, plan)
+        _supervise(ProcessTree(pid), control, wakeup, plan)
 
 
-def _supervise(family: Family, control: _socket.socket, wakeup: int, plan: dict[str, Any]) -> None:
+def _supervise(processes: ProcessTree, control: _socket.socket, wakeup: int, plan: dict[str, Any]) -> None:
     exceeded, strays, gently = None, 0, False
     try:
-        exceeded = _wait(family, control, wakeup, plan)
-        if family.exit_code is not None and family.reap():
-            strays = len(family.members())
+        exceeded = _wait(processes, control, wakeup, plan)
+        if processes.exit_code is not None and processes.reap():
+            strays = len(processes.members())
         # A command may have files to put in order. A call has nothing worth waiting for.
         gently = exceeded is None and not plan["handler"]
     finally:
-        survivors = family.end(gently=gently)
-    code = -signal.SIGKILL if family.exit_code is None else family.exit_code
+        survivors = processes.end(gently=gently)
+    code = -signal.SIGKILL if processes.exit_code is None else processes.exit_code
     _report(control, exit_code=code, exceeded=exceeded, strays=strays, survivors=survivors)
 
 
-def _wait(family: Family, control: _socket.socket, wakeup: int, plan: dict[str, Any]) -> str | None:
+def _wait(processes: ProcessTree, control: _socket.socket, wakeup: int, plan: dict[str, Any]) -> str | None:
     """Return when the child has exited or must be stopped, with the limit that it passed, if any."""
     due: float | None = None
-    while family.reap() and family.exit_code is None:
+    while processes.reap() and processes.exit_code is None:
         timeout = None if due is None else max(0, due - time.monotonic())
         ready = select.select([0, wakeup], [], [], timeout)[0]
         if wakeup in ready:
@@ -74,7 +74,7 @@ def _wait(family: Family, control: _socket.socket, wakeup: int, plan: dict[str, 
             due = time.monotonic() + WATCH_INTERVAL_S
         if due is not None and time.monotonic() >= due:
             # Resource limits bind one process each, and root is exempt from the one on processes.
-            members = family.members()
+            members = processes.members()
             if len(members) > plan["processes"]:
                 return "processes"
             if sum(members.values()) > plan["memory_bytes"]:

@@ -44,7 +44,7 @@ _ONLY_ON_ITSELF = {
     "sched_setscheduler": ((144, 119), 1),
     "sched_setattr": ((314, 274), 1),
 }
-# Ways around the broker. Programs do without them, as they must on an older kernel.
+# Ways around the checker. Programs do without them, as they must on an older kernel.
 _ABSENT = {
     "fanotify_init": (300, 262),
     "setxattrat": (463, 463),
@@ -102,7 +102,7 @@ def number(numbers: Numbers) -> int | None:
     return numbers[_MACHINES[os.uname().machine][0]]
 
 
-def build_brokered(always: list[Numbers], reading: dict[Numbers, int]) -> bytes:
+def build_notifying(always: list[Numbers], reading: dict[Numbers, int]) -> bytes:
     """Return a filter to go on top of `build`'s, which hands calls to a listener.
 
     Those in `reading` open a file, and are handed over only if the argument with their flags says to read it.

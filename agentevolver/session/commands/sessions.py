@@ -12,7 +12,7 @@ from agentevolver.event import Log
 from agentevolver.protocol import Call, Commands, Id, Params, command
 
 from ..deletion import Deletions
-from ..export import Place, export_piece
+from ..export import ExportPosition, export_piece
 from ..results import ExportPiece, SessionInfo, SessionMatch, SessionMatches, SessionPage
 from ..server import Sessions
 from ..types import NEWEST, Cursor, SessionSummary
@@ -143,9 +143,9 @@ class SessionCommands(Commands):
         """Read a session as JSON Lines, a piece at a time, up to where it ended at the first call."""
         await self.sessions.get(params.session_id, call.user)
         if params.cursor is None:
-            place = Place(await self.log.head(params.session_id))
+            place = ExportPosition(await self.log.head(params.session_id))
         else:
-            place = Place(*map(int, params.cursor.split(":")))
+            place = ExportPosition(*map(int, params.cursor.split(":")))
         text, following = await export_piece(self.log, params.session_id, place)
         return ExportPiece(text=text, next_cursor=":".join(map(str, following)) if following else None)
 

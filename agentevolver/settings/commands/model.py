@@ -8,7 +8,7 @@ from agentevolver.capability import Conflict
 from agentevolver.config import Config
 from agentevolver.model import Models, Probe, check_model_setting, destination_for, find_address, provider_of
 from agentevolver.protocol import Call, Commands, Id, Params, command
-from agentevolver.runtime import Facts
+from agentevolver.runtime import RuntimeInfo
 from agentevolver.store import Store
 
 from ..server import SECRETS_LOCK, ConfigVersions, writing_files
@@ -39,7 +39,7 @@ class ModelSaveParams(Params):
 class ModelSetupCommands(Commands):
     config: Config
     store: Store
-    facts: Facts
+    facts: RuntimeInfo
     models: Models
     versions: ConfigVersions
 

@@ -20,7 +20,7 @@ from agentevolver.capability import TooLarge
 
 from ..types import Disconnected, Guard, Outage, Store, T, Transaction, new_id, now_ms, run_callbacks
 from .connections import Connection, configure, connect, dialect, disconnected, options_for, reason_of
-from .transaction import PostgresTransaction, Stamp
+from .transaction import CommitMarker, PostgresTransaction
 from .watching import hold, listen_for_notices
 
 WRITERS = 8
@@ -115,7 +115,7 @@ class PostgresStore(Store):
         self._pool.close()
 
     def _write(self, work: Callable[[Transaction], T], guard: Guard | None, deadline: float) -> T:
-        stamp = Stamp(f"{self._node} {threading.get_ident()}", next(self._numbers))
+        stamp = CommitMarker(f"{self._node} {threading.get_ident()}", next(self._numbers))
         in_doubt: tuple[T, PostgresTransaction] | None = None
 
         def attempt(connection: Connection) -> tuple[T, PostgresTransaction]:

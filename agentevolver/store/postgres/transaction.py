@@ -14,7 +14,7 @@ def lock_number(name: str) -> int:
 
 
 @dataclass(frozen=True, slots=True)
-class Stamp:
+class CommitMarker:
     """What a transaction writes last, in the one row that belongs to its thread."""
 
     writer: str
@@ -53,7 +53,7 @@ class PostgresTransaction(Transaction):
     def notify(self, topic: str) -> None:
         self.topics.add(topic)
 
-    def write_stamp_and_notices(self, stamp: Stamp, sender: str) -> None:
+    def write_stamp_and_notices(self, stamp: CommitMarker, sender: str) -> None:
         """Write the stamp and queue the notices, in one round trip."""
         self.execute(
             "WITH stamped AS (INSERT INTO commits (writer, number, time_ms) VALUES (?, ?, ?) "

@@ -4,7 +4,7 @@ import asyncio
 
 from agentevolver.capability import Context, InvalidRequest, Response
 from agentevolver.sandbox import Fault, Policy, Sandbox
-from agentevolver.workspace import GREP_HANDLER, Found, Workspace, glob
+from agentevolver.workspace import GREP_HANDLER, SearchResult, Workspace, glob
 
 from ..types import Tool
 
@@ -23,7 +23,7 @@ class ListDirTool(Tool):
     async def __call__(self, ctx: Context, path: str = ".") -> Response:
         workspace = ctx.require(Workspace)
         entries = await asyncio.to_thread(workspace.entries, workspace.relative(path))
-        found = Found([entry.name + _SUFFIXES.get(entry.kind, "") for entry in entries[:MAX_LISTED]])
+        found = SearchResult([entry.name + _SUFFIXES.get(entry.kind, "") for entry in entries[:MAX_LISTED]])
         if len(entries) > MAX_LISTED:
             found.notes.append(
                 f"{len(entries) - MAX_LISTED} more are not shown. Use glob to narrow them down."
@@ -80,17 +80,17 @@ class GrepTool(Tool):
             ) from None
         if "refusal" in reply.value:
             raise InvalidRequest(reply.value["refusal"])
-        return _listed(Found(**reply.value), "matches", "No line matches.")
+        return _listed(SearchResult(**reply.value), "matches", "No line matches.")
 
 
-def _listed(found: Found, key: str, nothing: str) -> Response:
+def _listed(found: SearchResult, key: str, nothing: str) -> Response:
     # A name on disk need not be valid Unicode, and one such name must not spoil the whole list.
     items = [item.encode(errors="replace").decode() for item in found.items]
     lines = [*(items or [nothing]), *(f"[{note}]" for note in (*found.notes, *_encodings(found)))]
     return Response(message="\n".join(lines), data={key: items, "complete": not found.notes})
 
 
-def _encodings(found: Found) -> list[str]:
+def _encodings(found: SearchResult) -> list[str]:
     named = [f"{path} as {encoding}" for path, encoding in found.encodings.items()]
     more = f" and {len(named) - MAX_NAMED_ENCODINGS} more" * (len(named) > MAX_NAMED_ENCODINGS)
     return named and [

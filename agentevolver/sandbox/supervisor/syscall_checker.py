@@ -17,7 +17,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from . import seccomp
-from .caller import AT_FDCWD, Caller, signed, status_field
+from .calling_thread import AT_FDCWD, CallingThread, signed, status_field
 from .kernel import call
 
 _SET_FLAGS, _WAKE_ON_THIS_CPU = 0x40082104, 1
@@ -26,37 +26,37 @@ _DESCRIPTOR = struct.Struct("i")
 _MAX_ATTRIBUTE_BYTES = 65536
 _UNDER_SELF = (b"/proc/mounts/", b"/proc/net/")
 
-Change = Callable[[Caller, bytes, list[int]], int]
+Change = Callable[[CallingThread, bytes, list[int]], int]
 
 
-def _mode(caller: Caller, path: bytes, rest: list[int]) -> int:
+def _mode(caller: CallingThread, path: bytes, rest: list[int]) -> int:
     return call("chmod", path, rest[0] & 0o7777)
 
 
-def _owner(caller: Caller, path: bytes, rest: list[int]) -> int:
+def _owner(caller: CallingThread, path: bytes, rest: list[int]) -> int:
     return call("chown", path, signed(rest[0]), signed(rest[1]))
 
 
-def _seconds(caller: Caller, path: bytes, rest: list[int]) -> int:
+def _seconds(caller: CallingThread, path: bytes, rest: list[int]) -> int:
     return call("utime", path, caller.read(rest[0], 16) if rest[0] else None)
 
 
-def _microseconds(caller: Caller, path: bytes, rest: list[int]) -> int:
+def _microseconds(caller: CallingThread, path: bytes, rest: list[int]) -> int:
     return call("utimes", path, caller.read(rest[0], 32) if rest[0] else None)
 
 
-def _nanoseconds(caller: Caller, path: bytes, rest: list[int]) -> int:
+def _nanoseconds(caller: CallingThread, path: bytes, rest: list[int]) -> int:
     return call("utimensat", AT_FDCWD, path, caller.read(rest[0], 32) if rest[0] else None, 0)
 
 
-def _set_attribute(caller: Caller, path: bytes, rest: list[int]) -> int:
+def _set_attribute(caller: CallingThread, path: bytes, rest: list[int]) -> int:
     name, value, size, flags = rest[:4]
     if size > _MAX_ATTRIBUTE_BYTES:
         raise OSError(errno.E2BIG, "too large")
     return call("setxattr", path, caller.text(name), caller.read(value, size), size, signed(flags))
 
 
-def _remove_attribute(caller: Caller, path: bytes, rest: list[int]) -> int:
+def _remove_attribute(caller: CallingThread, path: bytes, rest: list[int]) -> int:
     return call("removexattr", path, caller.text(rest[0]))
 
 
@@ -84,14 +84,14 @@ _CHANGES: dict[str, tuple[seccomp.Numbers, str, int | None, Change]] = {
 _OPEN, _OPENAT, _WATCH = (2, None), (257, 56), (254, 27)
 
 
-class Broker:
+class SyscallChecker:
     def __init__(self, readable: list[str], writable: list[str]) -> None:
         self._writable = tuple(os.fsencode(os.path.join(path, "")) for path in writable)
         self._readable = (*self._writable, *(os.fsencode(os.path.join(path, "")) for path in readable))
         self._changes = {seccomp.number(each[0]): each[1:] for each in _CHANGES.values()}
         self._open, self._openat, self._watch = map(seccomp.number, (_OPEN, _OPENAT, _WATCH))
         always = [_WATCH, *(numbers for numbers, *_ in _CHANGES.values())]
-        self._filter = seccomp.build_brokered(always, reading={_OPEN: 1, _OPENAT: 2})
+        self._filter = seccomp.build_notifying(always, reading={_OPEN: 1, _OPENAT: 2})
         self._stop: Callable[[], None] | None = None
 
     def fork(self) -> int:
@@ -128,7 +128,7 @@ class Broker:
             try:
                 while waiting.poll() == [(listener, select.POLLIN)]:
                     with suppress(OSError):  # The caller was interrupted, or has died.
-                        self._answer(Caller(listener))
+                        self._answer(CallingThread(listener))
             finally:
                 os.close(listener)  # From now on these calls fail.
                 running.release()
@@ -141,7 +141,7 @@ class Broker:
         _thread.start_new_thread(run, ())
         return stop
 
-    def _answer(self, caller: Caller) -> None:
+    def _answer(self, caller: CallingThread) -> None:
         try:
             if caller.number == self._open:
                 _open(caller, AT_FDCWD, *caller.arguments[:2])
@@ -154,7 +154,7 @@ class Broker:
         except OSError as error:
             caller.answer(error=error.errno or errno.EPERM)
 
-    def _change(self, caller: Caller) -> int:
+    def _change(self, caller: CallingThread) -> int:
         form, flags_at, change = self._changes[caller.number]
         arguments = caller.arguments if form in ("at", "descriptor") else [AT_FDCWD, *caller.arguments]
         flags = _AT_SYMLINK_NOFOLLOW if form == "link" else 0 if flags_at is None else arguments[flags_at]
@@ -164,7 +164,9 @@ class Broker:
             path = caller.text(arguments[1])
         if not path and not flags & _AT_EMPTY_PATH:
             raise OSError(errno.ENOENT, "empty")
-        with _Held(_path(caller, arguments[0], path), not (path and flags & _AT_SYMLINK_NOFOLLOW)) as file:
+        with _PinnedFile(
+            _path(caller, arguments[0], path), not (path and flags & _AT_SYMLINK_NOFOLLOW)
+        ) as file:
             status = os.stat(file.link)
             unnamed = not path and (status.st_nlink == 0 or file.real.startswith((b"pipe:", b"socket:")))
             if not unnamed and not file.is_under(self._writable):
@@ -174,9 +176,9 @@ class Broker:
             caller.confirm()
             return change(caller, file.link, arguments[1 if form == "descriptor" else 2 :])
 
-    def _add_watch(self, caller: Caller) -> None:
+    def _add_watch(self, caller: CallingThread) -> None:
         descriptor, address, mask = caller.arguments[:3]
-        with _Held(_path(caller, AT_FDCWD, caller.text(address)), not mask & _IN_DONT_FOLLOW) as file:
+        with _PinnedFile(_path(caller, AT_FDCWD, caller.text(address)), not mask & _IN_DONT_FOLLOW) as file:
             if not file.is_under(self._readable):
                 raise OSError(errno.EACCES, "outside")
             try:
@@ -191,14 +193,14 @@ class Broker:
                 os.close(watcher)
 
 
-class _Held:
+class _PinnedFile:
     """A file that is pinned, without being opened for reading or writing."""
 
     def __init__(self, path: bytes, follow: bool) -> None:
         self._descriptor = os.open(path, os.O_PATH | (0 if follow else os.O_NOFOLLOW))
         self.link = b"/proc/self/fd/%d" % self._descriptor
 
-    def __enter__(self) -> "_Held":
+    def __enter__(self) -> "_PinnedFile":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -212,13 +214,13 @@ class _Held:
         return (self.real + b"/").startswith(folders)
 
 
-def _path(caller: Caller, folder: int, path: bytes) -> bytes:
+def _path(caller: CallingThread, folder: int, path: bytes) -> bytes:
     if path.startswith(b"/"):
         return caller.own(path)
     return caller.link_to(folder) + (b"/" + path if path else b"")
 
 
-def _open(caller: Caller, folder: int, address: int, flags: int) -> None:
+def _open(caller: CallingThread, folder: int, address: int, flags: int) -> None:
     """Landlock refuses all of /proc. Hand over what is about the machine, or the child's own processes."""
     try:
         path = caller.text(address)
@@ -230,7 +232,7 @@ def _open(caller: Caller, folder: int, address: int, flags: int) -> None:
         return caller.proceed()
     if (path + b"/").startswith(_UNDER_SELF):
         path = b"/proc/self" + path.removeprefix(b"/proc")
-    with _Held(caller.own(path), not flags & os.O_NOFOLLOW) as file:
+    with _PinnedFile(caller.own(path), not flags & os.O_NOFOLLOW) as file:
         if not file.is_under((b"/proc/",)):
             return caller.proceed()  # A link led out again, as /proc/self/exe does.
         process = (file.real + b"/").split(b"/")[2]

@@ -135,7 +135,7 @@ async def test_ordinary_tools_keep_modes_and_times_and_find_their_own_processes(
 
 
 @at("landlock")
-async def test_a_kernel_without_the_broker_keeps_the_level_and_owns_up(start, workspace, monkeypatch):
+async def test_a_kernel_without_the_checker_keeps_the_level_and_lists_the_gaps(start, workspace, monkeypatch):
     gaps = {
         "reading other processes' command lines",
         "changing the permissions and times of files outside the workspace",
@@ -144,7 +144,7 @@ async def test_a_kernel_without_the_broker_keeps_the_level_and_owns_up(start, wo
     # A process can have only one listener, so under that of a container the kernel refuses ours.
     listening = (
         "import sys; sys.path.append(sys.argv[-1]); from supervisor import kernel, seccomp;"
-        "kernel.drop_privileges(); import subprocess; seccomp.listen(seccomp.build_brokered([], {}));"
+        "kernel.drop_privileges(); import subprocess; seccomp.listen(seccomp.build_notifying([], {}));"
         "sys.exit(subprocess.call(sys.argv[1:]))"
     )
     monkeypatch.setattr(launch, "_SUPERVISOR", (sys.executable, "-c", listening, *launch._SUPERVISOR))

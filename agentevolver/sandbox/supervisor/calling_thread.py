@@ -21,7 +21,7 @@ def signed(argument: int) -> int:
     return (argument + 2**31) % 2**32 - 2**31
 
 
-class Caller:
+class CallingThread:
     """Its other threads can change its memory and descriptors at any moment, so read each only once."""
 
     def __init__(self, listener: int) -> None:
