@@ -68,6 +68,6 @@ def _replacements(node: ast.AST) -> list[ast.AST]:
 
 
 def _with(node: ast.AST, field: str, value: Any) -> ast.AST:
-    twin = copy.copy(node)
-    setattr(twin, field, value)
-    return twin
+    changed = copy.copy(node)
+    setattr(changed, field, value)
+    return changed

@@ -10,7 +10,7 @@ from statistics import median
 import psutil
 
 from agentevolver.client import Client
-from tests.extension.support import stock
+from tests.extension.support import promote_many
 from tests.support.gateway import serving
 
 from .report import Report, Target, figure, ratios
@@ -61,7 +61,7 @@ async def scale(rig: Rig) -> Report:
 
 async def _with_tools(home: Path, count: int) -> Path:
     async with serving(home) as served:
-        await stock(served, range(count - 1))
+        await promote_many(served, range(count - 1))
         await ship(served.client)
     return home
 

@@ -119,7 +119,7 @@ class Evolved:
         return check((await self.ask("review", digest=digest))["verification"], name)
 
 
-async def stock(served, numbers):
+async def promote_many(served, numbers):
     """Make `double_<n>` live for each number. They share one real run of the gate, which takes a process."""
     report = await Evolved(served.client).propose(double())
     evidence = Verification.model_validate(report | {"base": None})

@@ -8,7 +8,18 @@ from agentevolver.model import Call, Turn
 from agentevolver.sandbox import Sandbox
 from tests.support.gateway import run_task
 
-from .support import DOUBLES, Evolved, check, double, doubles, new_session, play, proposing, results, stock
+from .support import (
+    DOUBLES,
+    Evolved,
+    check,
+    double,
+    doubles,
+    new_session,
+    play,
+    promote_many,
+    proposing,
+    results,
+)
 
 
 async def test_a_small_models_slips_are_forgiven_and_its_mistakes_are_named(served):
@@ -175,7 +186,7 @@ async def test_a_prompt_lists_a_bounded_number_and_a_search_brings_in_the_rest(s
 
 @pytest.mark.slow
 async def test_a_thousand_live_tools_fit_in_a_prompt_and_start_no_process_until_one_is_called(served):
-    await stock(served, range(1000))
+    await promote_many(served, range(1000))
     starts, session_id = served.runtime.require(Sandbox).starts, await new_session(served.client)
 
     await play(served, session_id)
