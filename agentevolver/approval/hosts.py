@@ -11,7 +11,7 @@ from .server import Approvals
 from .types import Ask
 
 
-class Hosts(HostApprover):
+class HostApprovals(HostApprover):
     """A host that is allowed for a session is allowed to every tool that asks here."""
 
     def __init__(self, approvals: Approvals) -> None:

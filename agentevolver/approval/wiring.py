@@ -6,11 +6,11 @@ from agentevolver.runtime import Services
 from agentevolver.tool import Executor, HostApprover, Tools
 from agentevolver.workspace import EnvSecrets
 
-from .hosts import Hosts
+from .hosts import HostApprovals
 from .server import Approvals
 
 
 async def wire(services: Services, log: Log, config: Config, tools: Tools, secrets: EnvSecrets) -> None:
     approvals = services.provide(Approvals(log, config))
-    services.provide(Hosts(approvals), also_as=HostApprover)
+    services.provide(HostApprovals(approvals), also_as=HostApprover)
     services.provide(Executor(tools, approvals, config, secrets))

@@ -15,7 +15,7 @@ from temporalio.worker import Worker as Poller
 
 from agentevolver.capability import Unavailable
 from agentevolver.config import Config
-from agentevolver.session import TaskSettings, Worker, advance_turn, next_task
+from agentevolver.session import TaskSettings, TaskWorker, advance_turn, next_task
 from agentevolver.store import Row, Store, Transaction, new_id
 
 from .connection import reason_of
@@ -51,7 +51,7 @@ class ActivityRunner:
         self,
         client: Client,
         queue: str,
-        worker: Worker,
+        worker: TaskWorker,
         store: Store,
         config: Config,
         resources: SessionResources,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from agentevolver.capability import needing_extra
 from agentevolver.config import Config, ConfigError
-from agentevolver.session import Worker
+from agentevolver.session import TaskWorker
 from agentevolver.store import Store
 
 from .types import SessionResources
@@ -21,7 +21,7 @@ _CANCELLED = "cancelled:"
 class Node:
     """The `TaskQueue` of a cluster. Every node hands tasks to Temporal; a worker also takes them."""
 
-    def __init__(self, worker: Worker, store: Store, config: Config, resources: SessionResources) -> None:
+    def __init__(self, worker: TaskWorker, store: Store, config: Config, resources: SessionResources) -> None:
         self._worker = worker
         self._store = store
         self._config = config

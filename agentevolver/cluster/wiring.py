@@ -2,7 +2,7 @@
 
 from agentevolver.config import Config
 from agentevolver.runtime import Services
-from agentevolver.session import Sessions, Tasks, Worker
+from agentevolver.session import Sessions, Tasks, TaskWorker
 from agentevolver.store import Store
 
 from .server import Node
@@ -10,7 +10,7 @@ from .types import SessionResources
 
 
 async def wire(
-    services: Services, config: Config, store: Store, sessions: Sessions, tasks: Tasks, worker: Worker
+    services: Services, config: Config, store: Store, sessions: Sessions, tasks: Tasks, worker: TaskWorker
 ) -> None:
     if config.settings.temporal_address:
         resources = SessionResources(sessions.is_held, sessions.release)

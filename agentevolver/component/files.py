@@ -11,7 +11,7 @@ from typing import Any
 
 from agentevolver.capability import InvalidRequest, Kind, TooLarge
 from agentevolver.config import decode_text
-from agentevolver.workspace import Entry, Workspace
+from agentevolver.workspace import DirectoryEntry, Workspace
 
 from .text import canonical
 
@@ -41,10 +41,10 @@ def source_files(workspace: Workspace, path: str = ".") -> dict[str, str]:
     """Find a version's files in a folder. Return their paths in the workspace, by their names in it."""
     root = workspace.relative(path)
 
-    def name(entry: Entry) -> str:
+    def name(entry: DirectoryEntry) -> str:
         return PurePosixPath(entry.path).relative_to(root).as_posix()
 
-    def wanted(entry: Entry) -> bool:
+    def wanted(entry: DirectoryEntry) -> bool:
         return not (IGNORED_FILES.fullmatch(entry.name) or is_metadata(name(entry)) or name(entry) == SAMPLES)
 
     walked = list(islice(workspace.tree(path, enter=wanted), _MAX_ENTRIES))

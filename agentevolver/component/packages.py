@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agentevolver.capability import InvalidRequest
-from agentevolver.sandbox import Limits, Policy, Sandbox
+from agentevolver.sandbox import Policy, ResourceLimits, Sandbox
 
 from .text import fingerprint
 from .types import Broken
@@ -18,7 +18,7 @@ from .types import Broken
 MAX_REQUIREMENTS = 32
 MAX_REQUIREMENT_CHARS = 200
 INSTALL_TIMEOUT_S = 600
-_INSTALL_LIMITS = Limits(memory_bytes=16 * 1024**3, file_bytes=4 * 1024**3, processes=512)
+_INSTALL_LIMITS = ResourceLimits(memory_bytes=16 * 1024**3, file_bytes=4 * 1024**3, processes=512)
 _SHOWN_CHARS = 600
 
 

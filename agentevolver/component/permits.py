@@ -7,7 +7,7 @@ from agentevolver.approval import Ask
 from agentevolver.capability import Context, Forbidden, InvalidRequest, User
 from agentevolver.config import Config
 from agentevolver.event import Log
-from agentevolver.sandbox import Limits, Policy, Sandbox
+from agentevolver.sandbox import Policy, ResourceLimits, Sandbox
 from agentevolver.store import Transaction
 
 from .events import ExtensionUpdated, announce
@@ -111,7 +111,7 @@ class Permits:
             if grants.packages
             else (),
             env={name: self._secret(name) for name in grants.secrets},
-            limits=Limits(memory_bytes=memory_bytes),
+            limits=ResourceLimits(memory_bytes=memory_bytes),
         )
 
     def pins(self, version: Version) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """Providing the store of versions, and what moves and counts them."""
 
 from agentevolver.runtime import Services
-from agentevolver.session import Worker
+from agentevolver.session import TaskWorker
 
 from .live import LiveVersions
 from .permits import Permits
@@ -11,7 +11,7 @@ from .server import Components
 from .usage import UsageMeter
 
 
-async def wire(services: Services, worker: Worker) -> None:
+async def wire(services: Services, worker: TaskWorker) -> None:
     for service in (Components, LiveVersions, Promotions, UsageMeter, Probation, Permits):
         services.provide(services.call(service))
     services.on_close(services.require(UsageMeter).close)

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from .dashboard import SECURITY_HEADERS as SECURITY_HEADERS
     from .dashboard import missing_dashboard as missing_dashboard
     from .guard import check_source as check_source
-    from .limits import Limits as Limits
+    from .limits import UsageLimits as UsageLimits
     from .peer import Transport as Transport
     from .process import run_server as run_server
     from .process import stop_on_signals as stop_on_signals

@@ -23,7 +23,7 @@ from agentevolver.store import Store
 
 from . import wire
 from .idempotency import KeyClaim, Receipts, scoped_key
-from .limits import Limits
+from .limits import UsageLimits
 from .metrics import Metrics
 
 logger = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ DRAIN_S = 5
 class Dispatcher:
     """Checks a command's rate, role, parameters and key, and then calls its handler."""
 
-    def __init__(self, store: Store, config: Config, limits: Limits) -> None:
+    def __init__(self, store: Store, config: Config, limits: UsageLimits) -> None:
         self.commands = Router()
         self.metrics = Metrics()
         self._config = config

@@ -15,7 +15,7 @@ MAX_ALLOWANCES = 10_000
 """Past this many, the allowances that have refilled are forgotten."""
 
 
-class Limits:
+class UsageLimits:
     """Each refusal is a `RateLimited` that says when to retry. Rates are counted in this process."""
 
     def __init__(self, config: Config) -> None:

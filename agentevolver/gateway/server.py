@@ -11,7 +11,7 @@ from agentevolver.protocol import CLOSE_GOING_AWAY, CLOSE_REVOKED, Host, builtin
 from agentevolver.runtime import Runtime, Services, wire_modules
 
 from .dispatcher import Dispatcher
-from .limits import Limits
+from .limits import UsageLimits
 from .memory_link import MemoryLink
 from .peer import Peer, Transport
 from .tokens import Tokens, digest_of
@@ -25,7 +25,7 @@ class Gateway:
         self.services = Services(runtime.services)
         self.services.provide(self, also_as=Host)
         self.tokens = self.services.provide(Tokens(runtime.config))
-        self.limits = self.services.provide(Limits(runtime.config))
+        self.limits = self.services.provide(UsageLimits(runtime.config))
         self.dispatcher = Dispatcher(runtime.store, runtime.config, self.limits)
         self.commands = self.dispatcher.commands
         self.peers: set[Peer] = set()

@@ -20,7 +20,7 @@ from agentevolver.component import (
     show,
 )
 from agentevolver.config import Config
-from agentevolver.sandbox import Fault, Policy, Reply, Sandbox, Worker
+from agentevolver.sandbox import Fault, Policy, Sandbox, Worker, WorkerReply
 
 from .sandboxed.samples import call_like
 
@@ -111,7 +111,7 @@ class ToolRunner:
         async with AsyncExitStack() as workers:
             yield ScratchWorkers(self, self._sandbox, self._permits, workers, offline)
 
-    async def read(self, call: Awaitable[Reply], version: Version) -> Answer:
+    async def read(self, call: Awaitable[WorkerReply], version: Version) -> Answer:
         try:
             reply = await call
         except Fault as fault:

@@ -10,13 +10,13 @@ if TYPE_CHECKING:
     from .server import Sandbox as Sandbox
     from .settings import ShellSettings as ShellSettings
     from .types import MIB as MIB
+    from .types import CommandResult as CommandResult
     from .types import Fault as Fault
-    from .types import Limits as Limits
-    from .types import Outcome as Outcome
     from .types import Policy as Policy
-    from .types import Reply as Reply
+    from .types import ResourceLimits as ResourceLimits
     from .types import SandboxError as SandboxError
-    from .worker import Dialogue as Dialogue
+    from .types import WorkerReply as WorkerReply
+    from .worker import StatefulWorker as StatefulWorker
     from .worker import Worker as Worker
 else:
     __getattr__ = lazy_exports(__name__)

@@ -7,7 +7,7 @@ from typing import Any
 from agentevolver.capability import InvalidRequest
 
 from .process import Child, describe_exit
-from .types import MIB, Fault, Limits, Outcome
+from .types import MIB, CommandResult, Fault, ResourceLimits
 
 MAX_DEPTH = 48
 """With an event's envelope around it, a reply still fits the 64 levels of a protocol frame."""
@@ -21,7 +21,9 @@ def encode(request: Any, **envelope: Any) -> bytes:
         raise InvalidRequest(f"The request is not JSON: {error}") from None
 
 
-async def exchange(child: Child, message: bytes, limits: Limits, timeout_s: float, *, last: bool) -> Any:
+async def exchange(
+    child: Child, message: bytes, limits: ResourceLimits, timeout_s: float, *, last: bool
+) -> Any:
     """Return the reply's value or raise `Fault`. After a `last` one the child is confirmed gone."""
     child.watch()
     try:
@@ -44,7 +46,7 @@ async def exchange(child: Child, message: bytes, limits: Limits, timeout_s: floa
     return _decode(line or b"", child, limits)
 
 
-def _decode(line: bytes, child: Child, limits: Limits) -> Any:
+def _decode(line: bytes, child: Child, limits: ResourceLimits) -> Any:
     try:
         reply = _checked(json.loads(line), MAX_DEPTH + 1)
     except (ValueError, RecursionError) as error:
@@ -74,11 +76,11 @@ def _checked(value: Any, depth: int) -> Any:
     return {_checked(key, 0): _checked(item, depth - 1) for key, item in value.items()}
 
 
-def _fault(outcome: Outcome, limits: Limits, timeout_s: float) -> Fault:
+def _fault(outcome: CommandResult, limits: ResourceLimits, timeout_s: float) -> Fault:
     return Fault(outcome.fault or "death", explain(outcome, limits, timeout_s), outcome.output)
 
 
-def explain(outcome: Outcome, limits: Limits, timeout_s: float) -> str:
+def explain(outcome: CommandResult, limits: ResourceLimits, timeout_s: float) -> str:
     """Say in a sentence why a process ended."""
     match outcome.fault:
         case "timeout":
@@ -92,5 +94,5 @@ def explain(outcome: Outcome, limits: Limits, timeout_s: float) -> str:
     return f"The process {describe_exit(outcome.exit_code)}."
 
 
-def _out_of_memory(limits: Limits) -> str:
+def _out_of_memory(limits: ResourceLimits) -> str:
     return f"It needed more than {limits.memory_bytes // MIB} MiB of memory."

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from .exchange import explain
 from .process import Supervisor
-from .types import FaultKind, Outcome, SandboxError
+from .types import CommandResult, FaultKind, SandboxError
 
 MAX_FINISHED_JOBS = 128
 
@@ -29,12 +29,12 @@ class Job:
     def alive(self) -> bool:
         return not self._running.done()
 
-    async def wait(self) -> Outcome:
+    async def wait(self) -> CommandResult:
         """Wait for its end. Cancelling the wait leaves it running."""
         await asyncio.shield(self._running)
         return self._child.outcome()
 
-    async def stop(self) -> Outcome:
+    async def stop(self) -> CommandResult:
         """Send SIGTERM, wait, send SIGKILL, wait, and report. Harmless if it has ended."""
         await self.close()
         return self._child.outcome()

@@ -67,7 +67,7 @@ def prepare(
     folder: Path,
     held: ExitStack,
     *,
-    converses: bool,
+    stateful: bool,
 ) -> Launch:
     """`target` is a handler's name or a command. Closing `held` releases the launch's descriptors."""
     handler, argv = (target, []) if isinstance(target, str) else (None, list(target))
@@ -106,7 +106,7 @@ def prepare(
         "found_in": {name: str(path.parent) for name, path in code.items()},
         "packages": [str(each) for each in policy.packages],
         "argv": argv,
-        "converses": converses,
+        "stateful": stateful,
         "cwd": str(cwd),
         "env": _environment(settings.level, view, tmpdir, policy, env),
         "network": policy.network,

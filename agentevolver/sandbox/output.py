@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from .types import KIB, Limits
+from .types import KIB, ResourceLimits
 
 _READ_BYTES = 64 * KIB
 _MAX_PIPE_BYTES = 1024 * KIB
@@ -14,7 +14,9 @@ _MAX_PIPE_BYTES = 1024 * KIB
 class Output:
     """Reads a pipe as it fills, keeping the start and the end, and everything in `log` if one is given."""
 
-    def __init__(self, pipe: int, limits: Limits, on_flood: Callable[[], None], log: Path | None) -> None:
+    def __init__(
+        self, pipe: int, limits: ResourceLimits, on_flood: Callable[[], None], log: Path | None
+    ) -> None:
         self.total_bytes = 0
         self._pipe: int | None = pipe
         self._limits = limits

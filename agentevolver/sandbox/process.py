@@ -16,7 +16,7 @@ from .folders import remove
 from .launch import Launch, LaunchSettings, prepare
 from .output import Output
 from .supervisor import orders
-from .types import FaultKind, Outcome, Policy, SandboxError
+from .types import CommandResult, FaultKind, Policy, SandboxError
 
 START_TIMEOUT_S = 60
 STOP_TIMEOUT_S = 20
@@ -60,13 +60,13 @@ class Supervisor:
 
     @classmethod
     async def start(
-        cls, settings: LaunchSettings, policy: Policy, target: str | Sequence[str], *, converses: bool = False
+        cls, settings: LaunchSettings, policy: Policy, target: str | Sequence[str], *, stateful: bool = False
     ) -> "Supervisor":
         try:
             with ExitStack() as on_failure, ExitStack() as held:
                 folder = settings.folders.temporary()
                 on_failure.callback(remove, folder)
-                supervisor = cls(prepare(settings, policy, target, folder, held, converses=converses), policy)
+                supervisor = cls(prepare(settings, policy, target, folder, held, stateful=stateful), policy)
                 on_failure.pop_all()
         except (OSError, subprocess.SubprocessError) as error:
             raise SandboxError(f"The sandbox could not start: {error}") from error
@@ -188,7 +188,7 @@ class Child:
         self.ended = asyncio.Event()
         self._supervisor = supervisor
         self._fault: FaultKind | None = None
-        self._result: Outcome | str = ""
+        self._result: CommandResult | str = ""
 
     def watch(self) -> None:
         self._supervisor.order(orders.WATCH)
@@ -230,7 +230,7 @@ class Child:
             self._fault = self._fault or fault
             self._supervisor.order(orders.STOP)
 
-    async def stop(self, fault: FaultKind | None = None) -> Outcome:
+    async def stop(self, fault: FaultKind | None = None) -> CommandResult:
         """Stop it, and return once that is confirmed."""
         self.halt(fault)
         try:
@@ -240,7 +240,7 @@ class Child:
             await self._supervisor.close()
         return self.outcome()
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> CommandResult:
         """Say how it ended, or raise `SandboxError` if the supervisor did not live to tell."""
         if isinstance(self._result, str):
             raise SandboxError(self._result)
@@ -255,7 +255,7 @@ class Child:
         if isinstance(report, str):
             self._result = report
         else:
-            self._result = Outcome(
+            self._result = CommandResult(
                 exit_code=report["exit_code"],
                 output=text,
                 output_bytes=self.output.total_bytes,

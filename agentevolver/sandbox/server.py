@@ -17,13 +17,13 @@ from .launch import LaunchSettings
 from .pool import IDLE_S, MAX_WORKERS, Pool, WorkerKey
 from .probe import probe
 from .process import Supervisor
-from .types import LEVELS, Level, Outcome, Policy, Reply, SandboxError
-from .worker import DEFAULT_TIMEOUT_S, Dialogue, Worker
+from .types import LEVELS, CommandResult, Level, Policy, SandboxError, WorkerReply
+from .worker import DEFAULT_TIMEOUT_S, StatefulWorker, Worker
 
 MAX_SUPERVISORS = 512
 PRUNE_INTERVAL_S = 3600.0
 
-Running = TypeVar("Running", Job, Worker, Dialogue)
+Running = TypeVar("Running", Job, Worker, StatefulWorker)
 
 
 class Sandbox:
@@ -51,7 +51,7 @@ class Sandbox:
         self._open = False
         self._idle_s = idle_s
         self._pool = Pool(self._start_pooled, max_workers, idle_s)
-        self._owners: dict[Job | Worker | Dialogue, str | None] = {}
+        self._owners: dict[Job | Worker | StatefulWorker, str | None] = {}
         self._tidying: asyncio.Task[None] | None = None
 
     @property
@@ -79,7 +79,7 @@ class Sandbox:
         await self._close_where(lambda _: True)
         await asyncio.to_thread(self._started().folders.close)
 
-    async def run(self, argv: Sequence[str], policy: Policy, *, timeout_s: float) -> Outcome:
+    async def run(self, argv: Sequence[str], policy: Policy, *, timeout_s: float) -> CommandResult:
         """Run a command to its end. Cancelling stops it, and returns only once it has stopped."""
         job = await self.spawn(argv, policy, timeout_s=timeout_s)
         try:
@@ -110,7 +110,7 @@ class Sandbox:
         session_id: str,
         timeout_s: float = DEFAULT_TIMEOUT_S,
         rehearsal: Any = None,
-    ) -> Reply:
+    ) -> WorkerReply:
         """Make one call, as `Worker.call` does, on a warm worker that only this session has used."""
         async with self._pool.lend(WorkerKey.of(session_id, handler, policy)) as worker:
             return await worker.call(request, timeout_s=timeout_s, rehearsal=rehearsal)
@@ -124,14 +124,14 @@ class Sandbox:
         finally:
             await worker.close()
 
-    async def converse(
+    async def stateful_worker(
         self, target: str | Sequence[str], policy: Policy, *, session_id: str | None = None
-    ) -> Dialogue:
+    ) -> StatefulWorker:
         """Start one lasting child: a handler, or a command that speaks for itself.
 
         Such a command reads `{"request": …}` lines on descriptor 3, and writes `{"value": …}` lines back.
         """
-        return await self._launch(target, policy, session_id, Dialogue)
+        return await self._launch(target, policy, session_id, StatefulWorker)
 
     def holds(self, session_id: str) -> bool:
         """Whether the session has background jobs here."""
@@ -199,7 +199,7 @@ class Sandbox:
             raise SandboxError(f"{MAX_SUPERVISORS} sandboxed processes are running already. Try again later.")
         self._check_open()
         self.starts += 1
-        supervisor = await Supervisor.start(self._started(), policy, target, converses=kind is Dialogue)
+        supervisor = await Supervisor.start(self._started(), policy, target, stateful=kind is StatefulWorker)
         try:
             self._check_open()
             running = kind(supervisor)

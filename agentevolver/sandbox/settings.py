@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from agentevolver.config import Section
 
-from .types import MIB, Limits, Policy
+from .types import MIB, Policy, ResourceLimits
 
 
 class ShellSettings(Section):
@@ -33,7 +33,7 @@ class ShellSettings(Section):
         return paths
 
     def policy(self, workspace: Path, *, network: bool = False) -> Policy:
-        limits = Limits(
+        limits = ResourceLimits(
             memory_bytes=self.memory_mb * MIB,
             file_bytes=self.file_mb * MIB,
             processes=self.processes,

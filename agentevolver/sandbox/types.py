@@ -19,7 +19,7 @@ MIB = 1024 * KIB
 
 
 @dataclass(frozen=True, slots=True)
-class Limits:
+class ResourceLimits:
     """What a process and all its descendants may use. Time is given with each call."""
 
     memory_bytes: int = 1024 * MIB
@@ -50,14 +50,14 @@ class Policy:
     """Folders of Python packages, readable and first on the import path."""
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Added to a clean environment. Never on a command line, so it may hold granted secrets."""
-    limits: Limits = Limits()
+    limits: ResourceLimits = ResourceLimits()
     development: bool = False
     """Add what lasts from one command to the next: a private `HOME` and temporary folder, the git
     identity, and the workspace's virtual environment (its `.venv`, or else a private one)."""
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class CommandResult:
     """How a command ended."""
 
     exit_code: int
@@ -79,7 +79,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class WorkerReply:
     """A worker's answer. It is bounded, and it is whatever the confined code chose to say."""
 
     value: Any

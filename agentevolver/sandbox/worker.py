@@ -13,7 +13,7 @@ from agentevolver.capability import InvalidRequest
 from .exchange import encode, exchange
 from .folders import empty
 from .process import Child, Supervisor
-from .types import Fault, Reply, SandboxError
+from .types import Fault, SandboxError, WorkerReply
 
 DEFAULT_TIMEOUT_S = 30.0
 EXIT_GRACE_S = 0.05
@@ -54,7 +54,7 @@ class Worker:
         writable: bool | None = None,
         collect: Collection[str] = (),
         rehearsal: Any = None,
-    ) -> Reply:
+    ) -> WorkerReply:
         """Return the handler's answer to a JSON request. Calls take turns.
 
         With no workspace in the policy, the call runs in an empty one that holds `files`, is `writable` or
@@ -77,7 +77,7 @@ class Worker:
                     await asyncio.to_thread(_write_files, scratch, files)
                 value = await exchange(self._next, message, policy.limits, timeout_s, last=not self._eager)
                 found = await asyncio.to_thread(_collect, wanted, policy.limits.reply_bytes) if wanted else {}
-                reply = Reply(value, self._next.output.text(), found)
+                reply = WorkerReply(value, self._next.output.text(), found)
             except (Fault, InvalidRequest):
                 await self._renew()
                 raise
@@ -116,7 +116,7 @@ class Worker:
             empty(folder, kept)
 
 
-class Dialogue:
+class StatefulWorker:
     """One lasting child, which keeps its state from one request to the next."""
 
     def __init__(self, supervisor: Supervisor) -> None:
@@ -129,7 +129,7 @@ class Dialogue:
         """False once its state is lost: after any fault but an `error`, a cancellation, or `close`."""
         return not self._supervisor.closed and not self._child.ended.is_set()
 
-    async def ask(self, request: Any, *, timeout_s: float = DEFAULT_TIMEOUT_S) -> Reply:
+    async def ask(self, request: Any, *, timeout_s: float = DEFAULT_TIMEOUT_S) -> WorkerReply:
         """Return the answer to a JSON request, with what was printed since the last. Requests take turns."""
         message = encode(request)
         async with self._turn:
@@ -142,7 +142,7 @@ class Dialogue:
                 if not (isinstance(error, Fault) and error.kind == "error"):
                     await self.close()
                 raise
-            return Reply(value, self._child.output.take())
+            return WorkerReply(value, self._child.output.take())
 
     async def close(self) -> None:
         await self._supervisor.close()

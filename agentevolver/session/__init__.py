@@ -35,6 +35,6 @@ if TYPE_CHECKING:
     from .types import Session as Session
     from .types import Task as Task
     from .types import TaskSettings as TaskSettings
-    from .worker import Worker as Worker
+    from .worker import TaskWorker as TaskWorker
 else:
     __getattr__ = lazy_exports(__name__)

@@ -11,7 +11,7 @@ from agentevolver.model import Usage
 from agentevolver.tool import ToolCompleted, ToolStarted
 
 
-class Owed(NamedTuple):
+class MissingEvent(NamedTuple):
     """An event that the log lacks, and where it belongs."""
 
     payload: Payload
@@ -19,35 +19,35 @@ class Owed(NamedTuple):
     branch: str | None
 
 
-def stop_task(events: Iterable[Event], task_id: str, reason: str) -> tuple[list[Owed], Usage]:
+def stop_task(events: Iterable[Event], task_id: str, reason: str) -> tuple[list[MissingEvent], Usage]:
     """Given a task's events, return what closes its replies and calls, sub-agents' first, and its usage."""
     histories = read_branches(events)
     owed = [
-        Owed(payload, task_id, branch)
+        MissingEvent(payload, task_id, branch)
         for branch, history in reversed(histories.items())
         for payload in history.closing_events(reason)
     ]
     return owed, sum((history.usage for history in histories.values()), Usage())
 
 
-def stop_everything(events: Sequence[Event], reason: str) -> Iterator[Owed]:
+def stop_everything(events: Sequence[Event], reason: str) -> Iterator[MissingEvent]:
     """Yield what makes a log that was cut off at any event whole: no request, call or task stays open."""
     for event in _unanswered(events, ApprovalRequested, ApprovalResolved, "approval_id"):
         answer = ApprovalResolved(approval_id=event.payload["approval_id"], decision="cancelled")
-        yield Owed(answer, event.task_id, event.branch)
+        yield MissingEvent(answer, event.task_id, event.branch)
     by_task: defaultdict[str | None, list[Event]] = defaultdict(list)
     for event in events:
         by_task[event.task_id].append(event)
     for event in _unanswered(by_task.pop(None, []), ToolStarted, ToolCompleted, "call_id"):
         call = event.parse(ToolStarted)
         result = ToolCompleted(call_id=call.call_id, name=call.name, success=False, message=reason)
-        yield Owed(result, None, event.branch)
+        yield MissingEvent(result, None, event.branch)
     for task_id, its_events in by_task.items():
         types = {event.type for event in its_events if event.branch is None}
         if task_id is not None and TaskSubmitted.type in types and types.isdisjoint(TERMINAL):
             owed, usage = stop_task(its_events, task_id, reason)
             yield from owed
-            yield Owed(TaskCancelled(usage=usage), task_id, None)
+            yield MissingEvent(TaskCancelled(usage=usage), task_id, None)
 
 
 def only_waits(events: Sequence[Event]) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agentevolver.capability import Forbidden, InvalidRequest, NotFound, TooLarge, Unavailable
 from agentevolver.store import DATABASE_FILE
-from agentevolver.workspace import WRITABLE, Entry, Workspace, WritableFolders
+from agentevolver.workspace import WRITABLE, DirectoryEntry, Workspace, WritableFolders
 
 from .types import WORKSPACES
 
@@ -50,7 +50,7 @@ def copy_for_fork(source: Workspace, target: Path, max_mb: int) -> None:
         raise Unavailable(f"The workspace could not be copied: {error.strerror}. {_LEAVE_OUT}") from None
 
 
-def copy_entries(source: Workspace, entries: Sequence[Entry], target: Path) -> list[str]:
+def copy_entries(source: Workspace, entries: Sequence[DirectoryEntry], target: Path) -> list[str]:
     """Copy from a folder that an agent may be changing, and return the files that could not be read.
 
     Links are copied as links, and never followed. Raises `OSError` if `target` cannot be written.

@@ -6,16 +6,16 @@ from agentevolver.config import Config
 from agentevolver.event import last_numbers, read_whole
 from agentevolver.store import Row, Store, Transaction
 
-from . import passages, spending
+from . import search_text, spending
 from .queries import next_tasks
 from .types import (
     NEWEST,
     Cursor,
-    Match,
+    PeriodSpending,
+    SearchMatch,
     Session,
     SessionStatus,
     SessionSummary,
-    Spent,
     Task,
     TaskSummary,
 )
@@ -52,25 +52,25 @@ class Overview:
 
     async def search(
         self, user: User, query: str, *, before: Cursor = NEWEST, limit: int = 50
-    ) -> list[Match]:
+    ) -> list[SearchMatch]:
         """List the sessions whose name, or one of whose requests or answers, has every word of `query`."""
-        words = passages.fold(query).split()
+        words = search_text.fold(query).split()
         if not 0 < len(words) <= MAX_QUERY_WORDS:
             raise InvalidRequest(f"Search for 1 to {MAX_QUERY_WORDS} words.")
-        patterns = [passages.like_pattern(word) for word in words]
+        patterns = [search_text.like_pattern(word) for word in words]
         matching = "FROM passages WHERE session_id = sessions.id" + " AND folded LIKE ? ESCAPE '!'" * len(
             words
         )
         where, values = _visible(user, {})
 
-        def read(tx: Transaction) -> list[Match]:
+        def read(tx: Transaction) -> list[SearchMatch]:
             rows = tx.all(
                 f"SELECT *, (SELECT MAX(seq_no) {matching}) AS hit FROM sessions "
                 f"WHERE EXISTS (SELECT 1 {matching}) AND {where} AND {_BY_RECENCY}",
                 (*patterns, *patterns, *values, *before, limit),
             )
             return [
-                Match(summary, row["hit"], passages.excerpt(_hit_text(tx, row), words[0]))
+                SearchMatch(summary, row["hit"], search_text.excerpt(_hit_text(tx, row), words[0]))
                 for row, summary in zip(rows, self._summaries(tx, rows), strict=True)
             ]
 
@@ -101,7 +101,7 @@ class Overview:
             (*values, *before, limit),
         )
 
-    async def spent(self, owner: str | None, since_ms: int, step_ms: int) -> list[Spent]:
+    async def spent(self, owner: str | None, since_ms: int, step_ms: int) -> list[PeriodSpending]:
         """Return what one owner, or everyone, used in each period from `since_ms` to now."""
         return await self._store.read(lambda tx: spending.spent(tx, owner, since_ms, step_ms))
 
@@ -149,7 +149,7 @@ def _visible(user: User, wanted: dict[str, str | None]) -> tuple[str, tuple[obje
 
 
 def _hit_text(tx: Transaction, row: Row) -> str:
-    if row["hit"] == passages.NAME_SEQ:
+    if row["hit"] == search_text.NAME_SEQ:
         return str(row["name"])
     (event,) = read_whole(tx, row["id"], row["hit"] - 1, row["hit"] + 1)
-    return passages.words_of(event.payload)
+    return search_text.words_of(event.payload)

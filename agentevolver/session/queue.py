@@ -8,7 +8,7 @@ from agentevolver.config import Config
 from agentevolver.store import Store
 
 from .types import TaskSettings
-from .worker import Worker
+from .worker import TaskWorker
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ RETRY_S = 2.0
 class EmbeddedQueue:
     """The `TaskQueue` of a single process."""
 
-    def __init__(self, worker: Worker, store: Store, config: Config) -> None:
+    def __init__(self, worker: TaskWorker, store: Store, config: Config) -> None:
         self._worker = worker
         self._store = store
         self._config = config

@@ -18,14 +18,14 @@ from agentevolver.workspace import Workspace
 
 from . import folders
 from .accepted import recall, remember
-from .endings import Owed, stop_everything
+from .endings import MissingEvent, stop_everything
 from .overview import Overview
-from .passages import NAME_SEQ, copy_passages, file_passage
+from .search_text import NAME_SEQ, copy_passages, file_passage
 from .types import (
     WORKSPACES,
     ForkPoint,
-    Holder,
     NamedWorkspace,
+    ResourceHolder,
     Session,
     SessionCreated,
     SessionRenamed,
@@ -39,7 +39,7 @@ logger = logging.getLogger(__name__)
 class Sessions:
     def __init__(self, log: Log, config: Config, modes: Modes, services: Mapping[type, object]) -> None:
         self.overview = Overview(log.store, config)
-        self.holders: list[Holder] = []
+        self.holders: list[ResourceHolder] = []
         """They release a session that is deleted or leaves this worker, the last to be added first."""
         self._log = log
         self._store = log.store
@@ -233,7 +233,9 @@ class Sessions:
         file_passage(tx, session.id, NAME_SEQ, session.name)
         return session
 
-    def _copy_history(self, tx: Transaction, point: ForkPoint, session_id: str, owed: list[Owed]) -> None:
+    def _copy_history(
+        self, tx: Transaction, point: ForkPoint, session_id: str, owed: list[MissingEvent]
+    ) -> None:
         copy_events(tx, point.session_id, session_id, point.seq_no)
         copy_passages(tx, point.session_id, session_id, point.seq_no)
         self._log.insert(tx, session_id, [self._log.prepare(*each) for each in owed], None)

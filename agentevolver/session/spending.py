@@ -9,7 +9,7 @@ from agentevolver.event import find_events
 from agentevolver.model import Usage
 from agentevolver.store import Row, Transaction, now_ms
 
-from .types import Spent, Task
+from .types import PeriodSpending, Task
 
 PERIOD_MS = 15 * 60 * 1000
 """The period by which spending is summed. Midnight falls on a quarter of an hour in every time zone."""
@@ -65,7 +65,7 @@ def used_so_far(tx: Transaction, task: Row) -> Usage:
     return sum((_Metered.model_validate_json(reply.payload_json).usage for reply in replies), Usage())
 
 
-def spent(tx: Transaction, owner: str | None, since_ms: int, step_ms: int) -> list[Spent]:
+def spent(tx: Transaction, owner: str | None, since_ms: int, step_ms: int) -> list[PeriodSpending]:
     """Return each period of `step_ms` from `since_ms` to now, for one owner or for all."""
     own, name = ("", ()) if owner is None else ("AND owner = ?", (owner,))
     present = (now_ms() - since_ms) // step_ms
@@ -86,4 +86,6 @@ def spent(tx: Transaction, owner: str | None, since_ms: int, step_ms: int) -> li
     ):
         counts[present] += 1
         usages[present] += used_so_far(tx, task)
-    return [Spent(since_ms + step * step_ms, counts[step], usages[step]) for step in range(present + 1)]
+    return [
+        PeriodSpending(since_ms + step * step_ms, counts[step], usages[step]) for step in range(present + 1)
+    ]

@@ -11,11 +11,11 @@ from agentevolver.store import Transaction, new_id, now_ms
 
 from .accepted import recall, remember
 from .barring import UNFINISHED_OF_USER, require_unbarred
-from .passages import file_event, one_line
+from .search_text import file_event, one_line
 from .server import Sessions, hold_session, set_name
 from .spending import spent
 from .types import AfterTask, Session, Task, TaskQueue, TaskSettings
-from .worker import Worker
+from .worker import TaskWorker
 
 STOP_WAIT_S = 30
 SESSIONS_STOPPED_AT_ONCE = 32
@@ -26,7 +26,7 @@ _UNFINISHED = "SELECT * FROM tasks WHERE session_id = ? AND finished_ms IS NULL 
 
 
 class Tasks:
-    def __init__(self, log: Log, worker: Worker, queue: TaskQueue, config: Config) -> None:
+    def __init__(self, log: Log, worker: TaskWorker, queue: TaskQueue, config: Config) -> None:
         self._log = log
         self._store = log.store
         self._worker = worker

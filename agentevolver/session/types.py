@@ -28,7 +28,7 @@ AfterTask = Callable[[Context, Ending], Awaitable[object]]
 """Follow-up work, given the context that the task's agent had."""
 
 
-class Holder(Protocol):
+class ResourceHolder(Protocol):
     """Keeps something for sessions between their tasks, such as background jobs."""
 
     def holds(self, session_id: str) -> bool: ...
@@ -154,7 +154,7 @@ class SessionSummary:
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class SearchMatch:
     """A session that a search found, and the latest event in it that matched."""
 
     summary: SessionSummary
@@ -213,7 +213,7 @@ class TaskSummary:
 
 
 @dataclass(frozen=True, slots=True)
-class Spent:
+class PeriodSpending:
     """What the tasks that ended in one period used. Running ones count in the present period."""
 
     start_ms: int
@@ -222,7 +222,7 @@ class Spent:
 
 
 class TaskQueue(Protocol):
-    """Sees to it that `Worker.run_next` is called for each session with work, by one caller at a time."""
+    """Sees to it that `TaskWorker.run_next` is called for each session with work, by one caller at a time."""
 
     async def start(self) -> None:
         """Pick up the sessions that have unfinished tasks."""
@@ -231,10 +231,10 @@ class TaskQueue(Protocol):
         """Note that a task has been stored for this session. It may be said twice."""
 
     async def interrupt(self, session_id: str, task_id: str) -> None:
-        """Have `Worker.interrupt` called wherever this task runs. Its cancellation is stored already."""
+        """Have `TaskWorker.interrupt` called wherever this task runs. Its cancellation is stored already."""
 
     async def release(self, session_id: str) -> None:
         """Stop what a session's ended tasks have left running, wherever that is. It is being deleted."""
 
     async def close(self) -> None:
-        """Take no more tasks, await `Worker.drain`, cancel the calls that remain, and close the worker."""
+        """Take no more tasks, await `TaskWorker.drain`, cancel the remaining calls, and close the worker."""

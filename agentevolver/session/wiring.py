@@ -7,7 +7,7 @@ from agentevolver.approval import Approvals
 from agentevolver.capability import Contexts
 from agentevolver.config import Config
 from agentevolver.event import Log
-from agentevolver.gateway import Hosting, Limits
+from agentevolver.gateway import Hosting, UsageLimits
 from agentevolver.runtime import Services
 from agentevolver.sandbox import Sandbox
 from agentevolver.store import Store
@@ -19,7 +19,7 @@ from .queries import chosen_workspaces
 from .queue import EmbeddedQueue
 from .server import Sessions
 from .tasks import Tasks
-from .worker import Worker
+from .worker import TaskWorker
 
 
 async def wire_home(store: Store, config: Config) -> None:
@@ -34,12 +34,12 @@ async def wire(
     sessions = services.provide(Sessions(log, config, approvals.modes, services))
     sessions.holders.append(sandbox)
     services.provide(SessionContexts(sessions, log, sandbox, services), also_as=Contexts)
-    worker = services.provide(Worker(log, runner, approvals, sessions.context))
+    worker = services.provide(TaskWorker(log, runner, approvals, sessions.context))
     tasks = services.start_last(Tasks(log, worker, EmbeddedQueue(worker, log.store, config), config))
     services.start_last(Deletions(log, sessions, tasks, sandbox))
 
 
-async def wire_gateway(limits: Limits, tasks: Tasks) -> None:
+async def wire_gateway(limits: UsageLimits, tasks: Tasks) -> None:
     limits.spent_today = tasks.spent_today
 
 

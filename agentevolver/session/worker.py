@@ -27,8 +27,8 @@ from agentevolver.tool import ToolCompleted
 
 from .endings import only_waits, stop_task
 from .follow_ups import FollowUps
-from .passages import file_event
 from .queries import next_task
+from .search_text import file_event
 from .spending import charge
 from .types import Ending, Task
 
@@ -58,7 +58,7 @@ class _Claim:
     ended: bool = False
 
 
-class Worker:
+class TaskWorker:
     def __init__(
         self,
         log: Log,
@@ -95,7 +95,7 @@ class Worker:
             return False
         self._held.append(claim)
         try:
-            await self._see_through(claim)
+            await self._run_to_end(claim)
         except Fenced:
             logger.warning("Task %s is no longer this worker's.", claim.task.id)
         finally:
@@ -161,7 +161,7 @@ class Worker:
         )
         return _Claim(Task.from_row(row), fence)
 
-    async def _see_through(self, claim: _Claim) -> None:
+    async def _run_to_end(self, claim: _Claim) -> None:
         task = claim.task
         if task.cancel_requested or claim.stuck:
             await self._stop(claim, _STUCK if claim.stuck else None)

@@ -71,7 +71,7 @@ class SkillCommands(Commands):
             skill = await self.skills.catalogue.get(params.name, ctx)
         return SkillDetail(
             **dict(_summary(skill)),
-            body=skill.manual.body[:MAX_BODY_CHARS],
+            body=skill.skill_file.body[:MAX_BODY_CHARS],
             files=sorted(await skill.files()),
         )
 
@@ -101,5 +101,5 @@ def _summary(skill: Skill) -> SkillSummary:
         source=skill.source,
         version=skill.version,
         digest=skill.digest,
-        warnings=list(skill.manual.warnings),
+        warnings=list(skill.skill_file.warnings),
     )

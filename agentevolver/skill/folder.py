@@ -10,12 +10,12 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from agentevolver.capability import Forbidden, InvalidRequest, NotFound, TooLarge
-from agentevolver.workspace import Entry, Workspace
+from agentevolver.workspace import DirectoryEntry, Workspace
 
-from .manual import parse_manual
-from .types import MANUAL, MAX_MANUAL_BYTES, MAX_SKILL_BYTES, MAX_SKILL_FILES, Files, Manual, Skill
+from .parsing import parse_skill_file
+from .types import MAX_SKILL_BYTES, MAX_SKILL_FILE_BYTES, MAX_SKILL_FILES, SKILL_FILE, Files, Skill, SkillFile
 
-_REMEMBERED_MANUALS = 2048
+_CACHED_SKILL_FILES = 2048
 _CLUTTER = frozenset({".git", ".venv", "node_modules", "__pycache__", "__MACOSX", ".DS_Store"})
 
 
@@ -43,17 +43,17 @@ class SkillFolder:
             if entry.kind in ("directory", "symlink") and _is_content(entry)
         ]
 
-    def manual_entry(self) -> Entry | None:
+    def skill_file_entry(self) -> DirectoryEntry | None:
         entries = self.reader.entries(self.path)
-        return next((entry for entry in entries if entry.name.lower() == MANUAL.lower()), None)
+        return next((entry for entry in entries if entry.name.lower() == SKILL_FILE.lower()), None)
 
     def skill(self, source: str) -> Skill:
-        """Read the manual, and leave the other files until they are asked for."""
-        entry = self.manual_entry()
+        """Read the `SKILL.md`, and leave the other files until they are asked for."""
+        entry = self.skill_file_entry()
         if entry is None:
-            raise NotFound(f"It has no {MANUAL}.")
+            raise NotFound(f"It has no {SKILL_FILE}.")
         # A link's size and time say nothing of what it points to.
-        read = _read_manual.__wrapped__ if entry.kind == "symlink" else _read_manual
+        read = _read_skill_file.__wrapped__ if entry.kind == "symlink" else _read_skill_file
         return Skill(read(self, entry), source, lambda: asyncio.to_thread(self.files))
 
     def files(self) -> Files:
@@ -67,7 +67,7 @@ class SkillFolder:
                 with suppress(Forbidden, InvalidRequest, NotFound):
                     data = reader.read(entry.path, max_bytes=MAX_SKILL_BYTES)
                     path = PurePosixPath(entry.path).relative_to(base).as_posix()
-                    files[MANUAL if path.lower() == MANUAL.lower() else path] = data
+                    files[SKILL_FILE if path.lower() == SKILL_FILE.lower() else path] = data
                     size_bytes += len(data)
             if count > MAX_SKILL_FILES or size_bytes > MAX_SKILL_BYTES:
                 raise TooLarge(f"A skill may hold {MAX_SKILL_FILES:,} files and {MAX_SKILL_BYTES:,} bytes.")
@@ -94,11 +94,13 @@ def write_folder(target: Path, files: Files) -> None:
         shutil.rmtree(scratch)
 
 
-@lru_cache(maxsize=_REMEMBERED_MANUALS)
-def _read_manual(folder: SkillFolder, entry: Entry) -> Manual:
-    """The entry holds the file's size and time, so an edited manual is read again."""
-    return parse_manual(folder.reader.read_range(entry.path, 0, MAX_MANUAL_BYTES + 1).data, folder.name)
+@lru_cache(maxsize=_CACHED_SKILL_FILES)
+def _read_skill_file(folder: SkillFolder, entry: DirectoryEntry) -> SkillFile:
+    """The entry holds the file's size and time, so an edited `SKILL.md` is read again."""
+    return parse_skill_file(
+        folder.reader.read_range(entry.path, 0, MAX_SKILL_FILE_BYTES + 1).data, folder.name
+    )
 
 
-def _is_content(entry: Entry) -> bool:
+def _is_content(entry: DirectoryEntry) -> bool:
     return entry.name not in _CLUTTER

@@ -22,7 +22,7 @@ from agentevolver.sandbox import Policy, Sandbox
 
 from .folder import SkillFolder, write_folder
 from .sources import ScanResult, TrustedSkills, scan
-from .types import MANUAL, Problem
+from .types import SKILL_FILE, Problem
 
 CLONE_TIMEOUT_S = 120
 MAX_SEARCHED_FOLDERS = 10_000
@@ -43,9 +43,9 @@ def is_url(source: str) -> bool:
 
 
 def folder_of(path: str) -> str:
-    """Return a skill's folder, given that or its manual."""
+    """Return a skill's folder, given that or its `SKILL.md`."""
     name = path.rpartition("/")[2]
-    return path.removesuffix(name) if name.lower() == MANUAL.lower() else path
+    return path.removesuffix(name) if name.lower() == SKILL_FILE.lower() else path
 
 
 @asynccontextmanager
@@ -112,7 +112,7 @@ def install(
 def _chosen(found: ScanResult, names: Collection[str]) -> list[str]:
     unreadable = "".join(f" {problem.path}: {problem.reason}" for problem in found.problems[:5])
     if not found.skills:
-        raise InvalidRequest(f"No usable skill is there.{unreadable or f' No folder has a {MANUAL}.'}")
+        raise InvalidRequest(f"No usable skill is there.{unreadable or f' No folder has a {SKILL_FILE}.'}")
     if missing := [name for name in names if name not in found.skills]:
         there = ", ".join(list(found.skills)[:50])
         raise NotFound(f"No skill there is named {missing[0]!r}. It has {there}.{unreadable}")
@@ -120,8 +120,8 @@ def _chosen(found: ScanResult, names: Collection[str]) -> list[str]:
 
 
 def _skill_folders(origin: SkillFolder) -> Iterator[SkillFolder]:
-    """Yield the folders that have a manual, shallowest first, without looking inside them."""
-    if origin.manual_entry():
+    """Yield the folders that have a `SKILL.md`, shallowest first, without looking inside them."""
+    if origin.skill_file_entry():
         yield origin
         return
     waiting = deque(origin.children())
@@ -135,7 +135,7 @@ def _skill_folders(origin: SkillFolder) -> Iterator[SkillFolder]:
             if real in seen:
                 continue
             seen.add(real)
-            if folder.manual_entry():
+            if folder.skill_file_entry():
                 yield folder
             else:
                 waiting += folder.children()

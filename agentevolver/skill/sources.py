@@ -28,7 +28,7 @@ class ScanResult:
 
 
 def scan(folders: Iterable[SkillFolder], source: str, shown_from: Path) -> ScanResult:
-    """Read each folder's manual. One that cannot be used becomes a problem, and never hides the rest."""
+    """Read each folder's `SKILL.md`. One that cannot be used becomes a problem, and never hides the rest."""
     found = ScanResult()
     for count, folder in enumerate(folders):
         path = (folder.root / folder.path).relative_to(shown_from).as_posix()

@@ -8,8 +8,8 @@ from pydantic import Field
 from agentevolver.capability import Kind, Listing, Source
 from agentevolver.config import Section
 
-MANUAL = "SKILL.md"
-MAX_MANUAL_BYTES = 256 * 1024
+SKILL_FILE = "SKILL.md"
+MAX_SKILL_FILE_BYTES = 256 * 1024
 MAX_SKILL_BYTES = 32 * 1024 * 1024
 MAX_SKILL_FILES = 1000
 
@@ -18,7 +18,7 @@ Files = Mapping[str, bytes]
 
 
 @dataclass(frozen=True, slots=True)
-class Manual:
+class SkillFile:
     """A `SKILL.md`, read. The name is safe as a folder's, and the description is one line."""
 
     name: str
@@ -31,22 +31,22 @@ class Manual:
 
 @dataclass(frozen=True, slots=True)
 class Skill:
-    """A manual, and the way to fetch the files that go with it."""
+    """A `SKILL.md`, and the way to fetch the files that go with it."""
 
-    manual: Manual
+    skill_file: SkillFile
     source: str
     files: Callable[[], Awaitable[Files]] = field(repr=False, compare=False)
-    """Fetches every file, the manual's included. It is called only when the skill is used."""
+    """Fetches every file, the `SKILL.md`'s included. It is called only when the skill is used."""
     version: int | None = None
     digest: str | None = None
 
     @property
     def name(self) -> str:
-        return self.manual.name
+        return self.skill_file.name
 
     @property
     def description(self) -> str:
-        return self.manual.description
+        return self.skill_file.description
 
 
 @dataclass(frozen=True, slots=True)

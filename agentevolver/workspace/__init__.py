@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .text import TextFile as TextFile
     from .text import encoding_of as encoding_of
     from .text import is_binary as is_binary
-    from .types import Entry as Entry
+    from .types import DirectoryEntry as DirectoryEntry
     from .writable import WRITABLE as WRITABLE
     from .writable import WritableFolders as WritableFolders
 else:

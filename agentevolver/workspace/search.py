@@ -13,7 +13,7 @@ from agentevolver.config import decode_text
 
 from .server import Workspace
 from .text import encoding_of
-from .types import Entry
+from .types import DirectoryEntry
 
 GREP_HANDLER = f"{__package__}.worker:grep"
 """For a sandbox worker: one regular expression can run for years, and nothing interrupts a thread."""
@@ -116,13 +116,15 @@ def _lines(
                     yield f"{path}:{number}:{line[start : start + MAX_LINE_CHARS]}"
 
 
-def _matching(workspace: Workspace, folder: str, pattern: str, found: SearchResult) -> Iterator[Entry]:
+def _matching(
+    workspace: Workspace, folder: str, pattern: str, found: SearchResult
+) -> Iterator[DirectoryEntry]:
     patterns = [_segments(workspace, each) for each in _alternatives(pattern)]
     named = {segment for segments in patterns for segment in segments}
     top = workspace.relative(folder)
     below = 0 if top == "." else top.count("/") + 1
 
-    def enter(entry: Entry) -> bool:
+    def enter(entry: DirectoryEntry) -> bool:
         return entry.name not in GENERATED_FOLDERS or entry.name in named
 
     for count, entry in enumerate(workspace.tree(folder, enter=enter)):

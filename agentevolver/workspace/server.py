@@ -25,7 +25,7 @@ from . import no_links
 from .dotfiles import hidden_in, user_home
 from .installation import protection
 from .made_up_paths import intended
-from .types import MAX_PATH_CHARS, Chunk, Entry, Kind, is_git_hook_or_config
+from .types import MAX_PATH_CHARS, Chunk, DirectoryEntry, Kind, is_git_hook_or_config
 
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "symlink"}
 
@@ -159,7 +159,7 @@ class Workspace:
                 no_links.commit(parent, file.fileno(), draft, name)
                 return offset + len(data)
 
-    def entries(self, path: str | Path = ".") -> list[Entry]:
+    def entries(self, path: str | Path = ".") -> list[DirectoryEntry]:
         """List one folder: folders first, then by name."""
         real = self.resolve(path)
         parts = real.relative_to(self.root).parts
@@ -173,12 +173,14 @@ class Workspace:
                 with suppress(FileNotFoundError):
                     status = item.stat(follow_symlinks=False)
                     kind = _KINDS.get(stat.S_IFMT(status.st_mode), "other")
-                    found.append(Entry("/".join((*parts, item.name)), kind, status.st_size, status.st_mtime))
+                    found.append(
+                        DirectoryEntry("/".join((*parts, item.name)), kind, status.st_size, status.st_mtime)
+                    )
         return sorted(found, key=lambda entry: (entry.kind != "directory", entry.path))
 
     def tree(
-        self, path: str | Path = ".", *, enter: Callable[[Entry], bool] = lambda _: True
-    ) -> Iterator[Entry]:
+        self, path: str | Path = ".", *, enter: Callable[[DirectoryEntry], bool] = lambda _: True
+    ) -> Iterator[DirectoryEntry]:
         """Yield everything below a folder, shallowest first, going into the folders that `enter` accepts.
 
         Links are not followed and unreadable folders are passed over. The caller bounds how much it takes.

@@ -9,7 +9,7 @@ MAX_PATH_CHARS = 4096
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class DirectoryEntry:
     """One name in a folder. A link is described as itself, never as its target."""
 
     path: str

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from agentevolver.approval import Approvals
-from agentevolver.session import Worker
+from agentevolver.session import TaskWorker
 from agentevolver.store import Disconnected
 from tests.session.support import calling, ending, new_session, payloads, stalled, stored, submit, until
 
@@ -21,7 +21,7 @@ async def test_an_attempt_that_was_overtaken_before_its_claim_cannot_take_the_ta
     await until(served.client, session_id, "message.delta")
 
     def attempt(task_id, turn):
-        return served.runtime.require(Worker).run_next(session_id, partial(take_turn, task_id, turn))
+        return served.runtime.require(TaskWorker).run_next(session_id, partial(take_turn, task_id, turn))
 
     later = asyncio.create_task(attempt(task_id, 2))
     await until(served.client, session_id, "message.delta", count=2)

@@ -7,7 +7,7 @@ import pytest
 from agentevolver.capability import Conflict, NotFound, TooLarge
 from agentevolver.memory.page import today
 from agentevolver.model.scripted import Call, HttpError, Turn
-from agentevolver.session import Worker
+from agentevolver.session import TaskWorker
 from agentevolver.terminal.types import SOURCE
 from tests.support.gateway import ServerProcess, run_cli, run_task, serving
 
@@ -166,7 +166,7 @@ class Extractor:
         return Turn(calls=[Call("think", {"thought": "TOOL TRAFFIC"})]) if prompt.step == 0 else "An answer."
 
     async def idle(self):
-        while running := self.served.runtime.require(Worker).follow_ups.running:
+        while running := self.served.runtime.require(TaskWorker).follow_ups.running:
             await asyncio.wait(running)
 
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from agentevolver.capability import InvalidRequest, NotFound, TooLarge
-from agentevolver.sandbox import MIB, Limits, Policy, SandboxError
+from agentevolver.sandbox import MIB, Policy, ResourceLimits, SandboxError
 from tests.support.waiting import eventually
 
 from .support import WAIT_S, at, marker, sleepers
@@ -134,7 +134,7 @@ async def test_nothing_outlives_a_server_that_is_killed(sandbox):
 
 
 async def test_long_output_keeps_its_start_and_end_and_a_flood_is_stopped(sh):
-    long = await sh("seq 100000", limits=Limits(kept_bytes=100))
+    long = await sh("seq 100000", limits=ResourceLimits(kept_bytes=100))
     flood = await sh("trap '' PIPE; while :; do yes; done")
 
     assert long.ok and long.truncated and long.output_bytes == 588895
@@ -144,7 +144,7 @@ async def test_long_output_keeps_its_start_and_end_and_a_flood_is_stopped(sh):
 
 
 async def test_the_size_of_a_file_is_limited(sh, workspace):
-    outcome = await sh("exec head -c 3000000 /dev/zero > big", limits=Limits(file_bytes=MIB))
+    outcome = await sh("exec head -c 3000000 /dev/zero > big", limits=ResourceLimits(file_bytes=MIB))
 
     assert outcome.exit_code == -signal.SIGXFSZ
     assert (workspace / "big").stat().st_size == MIB
@@ -153,7 +153,9 @@ async def test_the_size_of_a_file_is_limited(sh, workspace):
 async def test_the_number_of_processes_is_limited_even_for_root(sh):
     mark = marker()
 
-    outcome = await sh(f"for _ in $(seq 12); do sleep {mark} & done; wait", limits=Limits(processes=8))
+    outcome = await sh(
+        f"for _ in $(seq 12); do sleep {mark} & done; wait", limits=ResourceLimits(processes=8)
+    )
 
     assert outcome.fault == "processes"
     assert not sleepers(mark)
@@ -163,7 +165,7 @@ async def test_memory_is_limited_for_all_processes_together(sh):
     python = os.path.realpath(sys.executable)
     hog = f"{python} -IS -c 'import time; kept = b\"x\" * 40_000_000; time.sleep(600)'"
 
-    outcome = await sh(f"{hog} & {hog} & wait", limits=Limits(memory_bytes=64 * MIB))
+    outcome = await sh(f"{hog} & {hog} & wait", limits=ResourceLimits(memory_bytes=64 * MIB))
 
     assert outcome.fault == "memory"
 

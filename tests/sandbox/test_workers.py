@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from agentevolver.capability import InvalidRequest
-from agentevolver.sandbox import MIB, Fault, Limits, Policy, SandboxError
+from agentevolver.sandbox import MIB, Fault, Policy, ResourceLimits, SandboxError
 from tests.support.waiting import eventually
 
 from .support import RUN, at, confining, marker, sleepers
@@ -54,7 +54,7 @@ print("printed")
 
 
 async def test_each_failure_is_named_and_the_worker_answers_afterwards(sandbox):
-    policy = Policy(limits=Limits(memory_bytes=256 * MIB, reply_bytes=100_000))
+    policy = Policy(limits=ResourceLimits(memory_bytes=256 * MIB, reply_bytes=100_000))
     async with sandbox.worker(RUN, policy) as worker:
         for source, kind, words in FAULTS:
             with pytest.raises(Fault, match=words) as raised:
@@ -209,17 +209,17 @@ async def test_a_cancelled_call_is_stopped(sandbox):
 
 
 async def test_a_dialogue_keeps_its_state_through_an_error_but_not_a_death(sandbox):
-    dialogue = await sandbox.converse(RUN, Policy())
-    assert (await dialogue.ask("state['n'] = 1; print('one')")).output == "one\n"
+    worker = await sandbox.stateful_worker(RUN, Policy())
+    assert (await worker.ask("state['n'] = 1; print('one')")).output == "one\n"
     with pytest.raises(Fault, match="KeyError"):
-        await dialogue.ask("state['missing']")
+        await worker.ask("state['missing']")
 
-    reply = await dialogue.ask("result = state['n']")
-    assert (reply.value, reply.output, dialogue.alive) == (1, "", True)
+    reply = await worker.ask("result = state['n']")
+    assert (reply.value, reply.output, worker.alive) == (1, "", True)
 
     with pytest.raises(Fault, match="exited with code 9"):
-        await dialogue.ask("import os; os._exit(9)")
-    assert not dialogue.alive
+        await worker.ask("import os; os._exit(9)")
+    assert not worker.alive
 
 
 async def test_a_warm_worker_is_not_used_on_a_workspace_that_was_replaced(sandbox, workspace):

@@ -9,15 +9,15 @@ from agentevolver.event import Journal
 from agentevolver.model.scripted import Call, Turn
 from agentevolver.sandbox import Sandbox
 from agentevolver.session import Sessions
-from agentevolver.skill import Skill, Skills, SkillSource, parse_manual
+from agentevolver.skill import Skill, Skills, SkillSource, parse_skill_file
 from agentevolver.tool import Executor, call_tool
 from tests.support.docs import code_blocks
 from tests.support.gateway import ServerProcess, run_cli, run_task
 
 
 def write_skill(skills_folder, name, description="Does a thing.", body="Follow these steps.", files=None):
-    manual = f"---\nname: {name}\ndescription: {description}\n---\n{body}\n"
-    for path, content in {"SKILL.md": manual, **(files or {})}.items():
+    skill_file = f"---\nname: {name}\ndescription: {description}\n---\n{body}\n"
+    for path, content in {"SKILL.md": skill_file, **(files or {})}.items():
         (skills_folder / name / path).parent.mkdir(parents=True, exist_ok=True)
         (skills_folder / name / path).write_text(content)
     return skills_folder / name
@@ -170,7 +170,7 @@ async def test_a_source_need_not_keep_its_files_on_disk(served, project, use):
 
     class Kept(SkillSource):
         async def available(self, ctx):
-            return [Skill(parse_manual(files["SKILL.md"]), "evolved", lambda: asyncio.sleep(0, files))]
+            return [Skill(parse_skill_file(files["SKILL.md"]), "evolved", lambda: asyncio.sleep(0, files))]
 
     write_skill(project / ".agents/skills", "kept")
     served.runtime.require(Skills).catalogue.add(Kept(), Rank.EVOLVED)

@@ -7,7 +7,7 @@ from pydantic import PrivateAttr
 
 from agentevolver.capability import Context, Response
 from agentevolver.config import Config
-from agentevolver.sandbox import Dialogue, Fault, Sandbox, ShellSettings
+from agentevolver.sandbox import Fault, Sandbox, ShellSettings, StatefulWorker
 
 from ..types import Environment, action
 
@@ -22,7 +22,7 @@ class PythonEnvironment(Environment):
     name: str = "python"
     description: str = "The Python session."
 
-    _dialogue: Dialogue | None = PrivateAttr(None)
+    _worker: StatefulWorker | None = PrivateAttr(None)
 
     @action
     async def run(self, code: str, ctx: Context, restart: bool | None = None) -> Response:
@@ -30,16 +30,16 @@ class PythonEnvironment(Environment):
         settings = ctx.require(Config).section(ShellSettings)
         if restart:
             await self.close()
-        fresh = self._dialogue is None or not self._dialogue.alive
-        if self._dialogue is None or fresh:
+        fresh = self._worker is None or not self._worker.alive
+        if self._worker is None or fresh:
             await self.close()
             source = files(__package__).joinpath("interpreter.py").read_text(encoding="utf-8")
-            self._dialogue = await ctx.require(Sandbox).converse(
+            self._worker = await ctx.require(Sandbox).stateful_worker(
                 ["python", "-c", _PRELUDE, source], settings.policy(ctx.workspace), session_id=ctx.session_id
             )
         request = {"code": code, "timeout_s": settings.timeout_s}
         try:
-            reply = await self._dialogue.ask(request, timeout_s=settings.timeout_s + INTERRUPT_GRACE_S)
+            reply = await self._worker.ask(request, timeout_s=settings.timeout_s + INTERRUPT_GRACE_S)
         except Fault as fault:
             await self.close()
             return Response(success=False, message=f"{fault.output}[{fault.message} The variables are lost.]")
@@ -49,18 +49,18 @@ class PythonEnvironment(Environment):
         return Response(success=succeeded, message=reply.output + note or "[No output.]")
 
     async def get_state(self) -> dict[str, Any]:
-        if self._dialogue is None or not self._dialogue.alive:
+        if self._worker is None or not self._worker.alive:
             return {"running": False, "variables": {}}
         try:
-            return {"running": True, "variables": (await self._dialogue.ask({})).value}
+            return {"running": True, "variables": (await self._worker.ask({})).value}
         except Fault:
             await self.close()
             return await self.get_state()
 
     async def close(self) -> None:
-        dialogue, self._dialogue = self._dialogue, None
-        if dialogue:
-            await dialogue.close()
+        worker, self._worker = self._worker, None
+        if worker:
+            await worker.close()
 
     async def is_available(self, ctx: Context) -> bool:
         return ctx.require(Sandbox).serves(ctx.user)

@@ -10,7 +10,7 @@ from agentevolver.capability import Context, InvalidRequest, Rank
 from agentevolver.component import CatalogueEntry, Version
 from agentevolver.gate import Family
 from agentevolver.runtime import Services
-from agentevolver.skill import MANUAL, Files, Manual, Skill, Skills, SkillSource, parse_manual
+from agentevolver.skill import SKILL_FILE, Files, Skill, SkillFile, Skills, SkillSource, parse_skill_file
 
 from ..trials.family import Outline, TrialFamily
 from ..trials.runner import Trial, TrialRunner
@@ -21,25 +21,25 @@ _NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
 
 
 @lru_cache(MAX_PARSED)
-def _manual(name: str, text: str) -> Manual:
-    return parse_manual(text.encode(), name)
+def _skill_file(name: str, text: str) -> SkillFile:
+    return parse_skill_file(text.encode(), name)
 
 
 class SkillFamily(TrialFamily):
     """The default agent does each task, and is left to decide for itself whether to load the skill."""
 
     kind = "skill"
-    entry = MANUAL
+    entry = SKILL_FILE
 
     def check_name(self, name: str) -> None:
         if not _NAME.fullmatch(name):
             raise InvalidRequest("A skill's name is up to 64 lowercase letters, digits and single hyphens.")
 
     def outline(self, name: str, text: str) -> Outline:
-        manual = _manual(name, text)
-        if not manual.body:
-            raise InvalidRequest(f"{MANUAL} has no instructions below its frontmatter.")
-        return Outline(manual.name, manual.description, manual.body, {})
+        skill_file = _skill_file(name, text)
+        if not skill_file.body:
+            raise InvalidRequest(f"{SKILL_FILE} has no instructions below its frontmatter.")
+        return Outline(skill_file.name, skill_file.description, skill_file.body, {})
 
 
 class EvolvedSkills(TrialSource[Skill], SkillSource):
@@ -55,7 +55,11 @@ class EvolvedSkills(TrialSource[Skill], SkillSource):
 
         source = "draft" if entry and entry.draft else "evolved"
         return Skill(
-            _manual(version.name, version.files[MANUAL]), source, files, version.version, version.digest
+            _skill_file(version.name, version.files[SKILL_FILE]),
+            source,
+            files,
+            version.version,
+            version.digest,
         )
 
 

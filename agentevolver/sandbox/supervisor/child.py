@@ -26,9 +26,7 @@ def run_child(
     code = 1
     try:
         _set_up(plan, confinement, channel, output)
-        code = (
-            _serve(handler, plan["packages"]) if handler else _exec_command(plan["argv"], plan["converses"])
-        )
+        code = _serve(handler, plan["packages"]) if handler else _exec_command(plan["argv"], plan["stateful"])
     except SystemExit as leaving:
         code = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
     finally:
@@ -53,8 +51,8 @@ def _set_up(plan: dict[str, Any], confinement: Confinement, channel: int, output
     os.closerange(CHANNEL_FD + 1, _MAX_DESCRIPTOR)
 
 
-def _exec_command(argv: list[str], converses: bool) -> int:
-    os.set_inheritable(CHANNEL_FD, converses)
+def _exec_command(argv: list[str], stateful: bool) -> int:
+    os.set_inheritable(CHANNEL_FD, stateful)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and exec would pass that on.
         signal.signal(number, signal.SIG_DFL)
     try:

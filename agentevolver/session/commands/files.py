@@ -14,7 +14,7 @@ from agentevolver.capability import InvalidRequest, TooLarge
 from agentevolver.config import Config, decode_text
 from agentevolver.event import timestamp
 from agentevolver.protocol import Call, Commands, Id, Params, command
-from agentevolver.workspace import Entry, Workspace, encoding_of
+from agentevolver.workspace import DirectoryEntry, Workspace, encoding_of
 
 from ..results import FileChunk, FileEntry, FileText, FileTree, OfferedWorkspace, OfferedWorkspaces, Uploaded
 from ..server import Sessions
@@ -124,13 +124,13 @@ class WorkspaceCommands(Commands):
         return Uploaded(path=_shown(workspace.relative(params.path)), size_bytes=size)
 
 
-def _entries(workspace: Workspace, params: TreeParams) -> list[Entry]:
+def _entries(workspace: Workspace, params: TreeParams) -> list[DirectoryEntry]:
     top = len(workspace.resolve(params.path).relative_to(workspace.root).parts)
     tree = workspace.tree(params.path, enter=lambda folder: folder.path.count("/") + 1 < top + params.depth)
     return list(islice(tree, params.offset, params.offset + MAX_ENTRIES + 1))
 
 
-def _described(entry: Entry) -> FileEntry:
+def _described(entry: DirectoryEntry) -> FileEntry:
     modified_at = timestamp(round(min(max(entry.modified, 0), _LAST_SECOND) * 1000))
     return FileEntry(path=_shown(entry.path), kind=entry.kind, size_bytes=entry.size, modified_at=modified_at)
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from agentevolver.capability import Conflict, Context, InvalidRequest, NotFound, Response
 from agentevolver.config import Config
-from agentevolver.sandbox import Job, Outcome, Sandbox, ShellSettings
+from agentevolver.sandbox import CommandResult, Job, Sandbox, ShellSettings
 
 from ..types import Tool
 
@@ -151,7 +151,7 @@ def _page(log: Path | None, offset: int, max_bytes: int) -> tuple[str, int, bool
     return data.decode(errors="replace"), offset + len(data), more
 
 
-def _notes(job: Job, outcome: Outcome) -> list[str]:
+def _notes(job: Job, outcome: CommandResult) -> list[str]:
     notes = [] if outcome.ok else [job.explain()]
     if outcome.strays:
         notes.append("What it left running was stopped. Use `background` instead of `&`.")
@@ -160,7 +160,7 @@ def _notes(job: Job, outcome: Outcome) -> list[str]:
     return notes
 
 
-def _summary(outcome: Outcome) -> dict[str, Any]:
+def _summary(outcome: CommandResult) -> dict[str, Any]:
     return {
         "exit_code": outcome.exit_code,
         "output_bytes": outcome.output_bytes,

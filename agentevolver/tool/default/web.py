@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 from agentevolver.capability import Context, InvalidRequest, Response, Unavailable
 from agentevolver.config import Config, Section, decode_text
 from agentevolver.event import Journal
-from agentevolver.sandbox import MIB, Fault, Limits, Policy, Sandbox
+from agentevolver.sandbox import MIB, Fault, Policy, ResourceLimits, Sandbox
 from agentevolver.workspace import is_binary
 
 from ..handle import HostApprover
@@ -27,7 +27,7 @@ SEARCH_RESULTS = 5
 MAX_SNIPPET_CHARS = 1000
 PAGE_CHARS = 30_000
 MAX_REMEMBERED_SESSIONS = 64
-_CONVERTING = Policy(limits=Limits(reply_bytes=32 * MIB))
+_CONVERTING = Policy(limits=ResourceLimits(reply_bytes=32 * MIB))
 _DECLARED_CHARSET = re.compile(rb"<meta[^>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
 _ADVICE = {
     401: f"Check {SEARCH_KEY}.",

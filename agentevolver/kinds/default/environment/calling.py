@@ -21,7 +21,7 @@ from agentevolver.component import (
     Version,
 )
 from agentevolver.environment import Action, EnvironmentSource, EnvironmentSpec, Instance
-from agentevolver.sandbox import Dialogue, Fault, Sandbox, SandboxError
+from agentevolver.sandbox import Fault, Sandbox, SandboxError, StatefulWorker
 from agentevolver.store import now_ms
 
 from ...runner import Answer, ToolRunner
@@ -73,8 +73,8 @@ class EvolvedEnvironments(EnvironmentSource):
             policy = await permits.policy(version, ctx.workspace)
         except Broken as error:
             raise Unavailable(str(error)) from None
-        dialogue = await self._sandbox.converse(HANDLER, policy, session_id=ctx.session_id)
-        return _Instance(self, self._runner, dialogue, version, first_request(version, ctx))
+        worker = await self._sandbox.stateful_worker(HANDLER, policy, session_id=ctx.session_id)
+        return _Instance(self, self._runner, worker, version, first_request(version, ctx))
 
     async def note(self, version: Version, answer: Answer, duration_s: float, ctx: Context) -> None:
         """Count an action, and act on a crash. An instance has state, so nothing is ever run twice."""
@@ -124,29 +124,29 @@ class _Instance(Instance):
         self,
         source: EvolvedEnvironments,
         runner: ToolRunner,
-        dialogue: Dialogue,
+        worker: StatefulWorker,
         version: Version,
         first: Json,
     ) -> None:
         self._source = source
         self._runner = runner
-        self._dialogue = dialogue
+        self._worker = worker
         self._version = version
         self._first = first
 
     @property
     def alive(self) -> bool:
-        return self._dialogue.alive
+        return self._worker.alive
 
     async def act(self, action: str, arguments: dict[str, Any], ctx: Context) -> Response:
         request, self._first = self._first | {"steps": [(action, arguments)]}, {}
         began = time.monotonic()
-        asking = self._dialogue.ask(request, timeout_s=self._runner.settings.call_timeout_s)
+        asking = self._worker.ask(request, timeout_s=self._runner.settings.call_timeout_s)
         reply = await self._runner.read(asking, self._version)
         (answer,) = each_answer(reply, 1)
         await self._source.note(self._version, answer, time.monotonic() - began, ctx)
         if not reply.success:
-            await self._dialogue.close()
+            await self._worker.close()
             lost = f"{answer.message} Its state is lost, and the next action starts afresh."
             answer = answer.model_copy(update={"message": lost})
         return answer.response(f"{self._version.name}_{action}")
@@ -155,6 +155,6 @@ class _Instance(Instance):
         try:
             if self.alive and not self._first:
                 with suppress(Fault, SandboxError):
-                    await self._dialogue.ask({"steps": [], "close": True}, timeout_s=CLOSE_TIMEOUT_S)
+                    await self._worker.ask({"steps": [], "close": True}, timeout_s=CLOSE_TIMEOUT_S)
         finally:
-            await self._dialogue.close()
+            await self._worker.close()

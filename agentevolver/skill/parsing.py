@@ -7,7 +7,7 @@ from typing import Any
 from agentevolver.capability import InvalidRequest, TooLarge
 from agentevolver.config import decode_text
 
-from .types import MANUAL, MAX_MANUAL_BYTES, Manual
+from .types import MAX_SKILL_FILE_BYTES, SKILL_FILE, SkillFile
 
 MAX_FRONTMATTER_CHARS = 16_000
 MAX_NAME_CHARS = 64
@@ -19,22 +19,24 @@ _FIELD = re.compile(r"^([\w-]+)[^\S\n]*:(.*(?:\n(?![\w-]+[^\S\n]*:).*)*)", re.MU
 _STANDARD_NAME = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
 
 
-def parse_manual(data: bytes, folder: str = "") -> Manual:
+def parse_skill_file(data: bytes, folder: str = "") -> SkillFile:
     """Read a `SKILL.md` that was found in a folder of this name, if in any.
 
     Raises `InvalidRequest` or `TooLarge`, naming the cause, only if no model could use it.
     """
-    if len(data) > MAX_MANUAL_BYTES:
-        raise TooLarge(f"{MANUAL} is over {MAX_MANUAL_BYTES:,} bytes. Move details into files beside it.")
+    if len(data) > MAX_SKILL_FILE_BYTES:
+        raise TooLarge(
+            f"{SKILL_FILE} is over {MAX_SKILL_FILE_BYTES:,} bytes. Move details into files beside it."
+        )
     frontmatter, body = _split(decode_text(data))
     warnings: list[str] = []
     fields = {key.lower(): value for key, value in _fields(frontmatter, warnings).items()}
     description = _line(fields, "description")
     if not description:
-        raise InvalidRequest(f"{MANUAL} has no description. Say what the skill does and when to use it.")
+        raise InvalidRequest(f"{SKILL_FILE} has no description. Say what the skill does and when to use it.")
     if len(description) > MAX_DESCRIPTION_CHARS:
         warnings.append(f"The description was cut to {MAX_DESCRIPTION_CHARS:,} characters.")
-    return Manual(
+    return SkillFile(
         name=_name(_line(fields, "name"), unicodedata.normalize("NFKC", folder), warnings),
         description=description[:MAX_DESCRIPTION_CHARS],
         body=body.strip("\n").rstrip(),
@@ -46,11 +48,12 @@ def parse_manual(data: bytes, folder: str = "") -> Manual:
 def _split(text: str) -> tuple[str, str]:
     opening, _, rest = text.lstrip().partition("\n")
     if not _FENCE.match(opening):
-        raise InvalidRequest(f"{MANUAL} must begin with a line of ---, then its name and description.")
+        raise InvalidRequest(f"{SKILL_FILE} must begin with a line of ---, then its name and description.")
     closing = _FENCE.search(rest, 0, MAX_FRONTMATTER_CHARS)
     if closing is None:
         raise InvalidRequest(
-            f"The frontmatter of {MANUAL} has no closing line of --- in {MAX_FRONTMATTER_CHARS:,} characters."
+            f"The frontmatter of {SKILL_FILE} has no closing line of --- "
+            f"in {MAX_FRONTMATTER_CHARS:,} characters."
         )
     # Text pasted from a web page has no-break spaces, which YAML does not take for spaces.
     return rest[: closing.start()].replace("\xa0", " "), rest[closing.end() :]
@@ -62,7 +65,7 @@ def _fields(frontmatter: str, warnings: list[str]) -> dict[str, Any]:
     except ValueError as error:
         fields = {key: _field(key, value) for key, value in _FIELD.findall(frontmatter)}
         if not fields:
-            raise InvalidRequest(f"The frontmatter of {MANUAL} is not YAML ({error}).") from None
+            raise InvalidRequest(f"The frontmatter of {SKILL_FILE} is not YAML ({error}).") from None
         warnings.append(f"The frontmatter is not YAML ({error}), so it was read as text. Quote its values.")
     else:
         if re.search(r"^description: +[^\s\"'|>].* #", frontmatter, re.MULTILINE):
@@ -100,7 +103,7 @@ def _line(fields: dict[str, Any], key: str) -> str:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = ", ".join(value)
     if not isinstance(value, str):
-        raise InvalidRequest(f"The {key} in {MANUAL} must be text. Put it in quotes.")
+        raise InvalidRequest(f"The {key} in {SKILL_FILE} must be text. Put it in quotes.")
     kept = (each for each in value if each.isspace() or unicodedata.category(each) not in ("Cc", "Cs"))
     return " ".join("".join(kept).split())
 
@@ -109,7 +112,7 @@ def _name(written: str, folder: str, warnings: list[str]) -> str:
     words = re.findall(r"\w+", unicodedata.normalize("NFKC", written or folder).lower())
     name = "-".join(words)[:MAX_NAME_CHARS].rstrip("-")
     if not name:
-        raise InvalidRequest(f"{MANUAL} needs a name, of lowercase letters, digits and hyphens.")
+        raise InvalidRequest(f"{SKILL_FILE} needs a name, of lowercase letters, digits and hyphens.")
     if not written:
         warnings.append("It has no name, so its folder's is used.")
     elif name != unicodedata.normalize("NFKC", written) or not _STANDARD_NAME.fullmatch(name):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentevolver.capability import InvalidRequest, TooLarge
-from agentevolver.skill import Manual, parse_manual
+from agentevolver.skill import SkillFile, parse_skill_file
 
 PLAIN = "---\nname: menus\ndescription: Price a café menu.\n---\n\n# Menus\n\n---\nRound up.\n"
 
@@ -25,8 +25,10 @@ PLAIN = "---\nname: menus\ndescription: Price a café menu.\n---\n\n# Menus\n\n-
     ],
     ids=range(9),
 )
-def test_a_manual_means_the_same_however_it_was_saved(saved):
-    assert parse_manual(saved, "menus") == Manual("menus", "Price a café menu.", "# Menus\n\n---\nRound up.")
+def test_a_skill_file_means_the_same_however_it_was_saved(saved):
+    assert parse_skill_file(saved, "menus") == SkillFile(
+        "menus", "Price a café menu.", "# Menus\n\n---\nRound up."
+    )
 
 
 @pytest.mark.parametrize(
@@ -44,10 +46,10 @@ def test_a_manual_means_the_same_however_it_was_saved(saved):
     ],
 )
 def test_frontmatter_with_a_slip_is_read_with_a_warning(written, description):
-    manual = parse_manual(f"---\nname: menus\n{written}\n---\nBody".encode(), "menus")
+    skill_file = parse_skill_file(f"---\nname: menus\n{written}\n---\nBody".encode(), "menus")
 
-    assert (manual.name, manual.description, manual.body) == ("menus", description, "Body")
-    assert "Quote" in manual.warnings[0]
+    assert (skill_file.name, skill_file.description, skill_file.body) == ("menus", description, "Body")
+    assert "Quote" in skill_file.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -62,9 +64,9 @@ def test_frontmatter_with_a_slip_is_read_with_a_warning(written, description):
     ],
 )
 def test_a_name_is_made_safe(written, name, warns):
-    manual = parse_manual(f"---\nname: {written}\ndescription: D\n---".encode())
+    skill_file = parse_skill_file(f"---\nname: {written}\ndescription: D\n---".encode())
 
-    assert (manual.name, bool(manual.warnings)) == (name, warns)
+    assert (skill_file.name, bool(skill_file.warnings)) == (name, warns)
 
 
 @pytest.mark.parametrize(
@@ -80,9 +82,9 @@ def test_a_name_is_made_safe(written, name, warns):
     ],
     ids=range(7),
 )
-def test_an_unusable_manual_is_refused_with_the_cause(text, cause):
+def test_an_unusable_skill_file_is_refused_with_the_cause(text, cause):
     with pytest.raises((InvalidRequest, TooLarge), match=cause):
-        parse_manual(text.encode(), "a")
+        parse_skill_file(text.encode(), "a")
 
 
 @given(
@@ -92,8 +94,8 @@ def test_an_unusable_manual_is_refused_with_the_cause(text, cause):
         )
     )
 )
-def test_any_frontmatter_gives_a_refusal_or_a_manual_that_is_safe_to_show(pieces):
+def test_any_frontmatter_gives_a_refusal_or_a_skill_file_that_is_safe_to_show(pieces):
     with suppress(InvalidRequest):
-        manual = parse_manual(f"---\ndescription: {''.join(pieces)}\n---".encode(), "a")
-        assert manual.description.isprintable()
-        assert manual.name.replace("-", "").isalnum()
+        skill_file = parse_skill_file(f"---\ndescription: {''.join(pieces)}\n---".encode(), "a")
+        assert skill_file.description.isprintable()
+        assert skill_file.name.replace("-", "").isalnum()
