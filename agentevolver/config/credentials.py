@@ -32,6 +32,7 @@ _RUN = re.compile(r"[A-Za-z0-9]{20,}")
 _CHANGE = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
 _ISSUED = re.compile(r"(?:[sr]k[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|hf_|AKIA|AIza)[\w-]{16,}")
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+)(?:[-_. ](?:[A-Z]?[a-z]+|[A-Z]+))*")
+_NUMBERED_WORDS = re.compile(r"[a-z]+[0-9]?(?:[_./][a-z]+[0-9]?)+")
 _STAND_IN = re.compile(r"(?:my|dev|test|local|example|change|super|secret)[-_]", re.IGNORECASE)
 
 
@@ -51,12 +52,12 @@ def is_placeholder(value: str) -> bool:
 
 
 def looks_like_a_credential(secret: str) -> bool:
-    """Whether a secret is unlikely to turn up by chance, unlike `postgres`, `shop_dev` or `12345678`."""
+    """Whether a secret is unlikely to turn up by chance, unlike `postgres`, `shop_v2` or `12345678`."""
     if len(secret) < MIN_CREDENTIAL_CHARS:
         return False
     if secret.isdigit():
         return len(secret) >= 12
-    if not _WORDS.fullmatch(secret):
+    if not (_WORDS.fullmatch(secret) or _NUMBERED_WORDS.fullmatch(secret)):
         return True
     if "-" in secret:
         return len(secret) >= 12 and not _STAND_IN.match(secret)

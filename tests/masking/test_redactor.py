@@ -85,6 +85,16 @@ def test_a_weak_secret_is_masked_where_it_is_assigned(text):
     assert shown == text.replace("@@", REDACTED, 1)
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("STORAGE_KEY", "app_state_v2"), ("S3_KEY", "uploads/report.csv"), ("AUTH", "oauth2_proxy")],
+)
+def test_an_identifier_or_a_relative_path_is_no_more_than_a_weak_secret(name, value):
+    redactor = knowing(**{name: value})
+
+    assert redactor.redact(f"load('{value}')\n{name}={value}") == f"load('{value}')\n{name}={REDACTED}"
+
+
 def test_a_weak_secret_is_masked_nowhere_else():
     text = (
         "image: postgres:16\nPOSTGRES_USER=postgres\npassword = postgres.password\nif password == postgres:\n"
