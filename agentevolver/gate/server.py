@@ -62,7 +62,12 @@ class GateInputs:
     """The inherited cases that the author may not see."""
 
     @classmethod
-    def read(cls, tx: Transaction, key: Key, submission: Submission, user: User) -> Self:
+    def read(cls, tx: Transaction, version: Version, submission: Submission, user: User) -> Self:
+        key, author = version.key, submission.author
+        if version.grants.network and author.name != user.name and author.kind != "operator":
+            user = User(
+                author.name
+            )  # An operator has it checked, but it is the author's code that could send.
         live = live_digest(tx, key)
         inherited = inherited_cases(tx, key)
         hidden = hidden_from(tx, key, inherited, user).difference(submission.cases)
@@ -114,8 +119,8 @@ class Gate:
         self._meter = meter
         self._slots = asyncio.Semaphore(MAX_RUNNING_GATES)
 
-    async def inputs(self, key: Key, submission: Submission, user: User) -> GateInputs:
-        return await self._components.store.read(lambda tx: GateInputs.read(tx, key, submission, user))
+    async def inputs(self, version: Version, submission: Submission, user: User) -> GateInputs:
+        return await self._components.store.read(lambda tx: GateInputs.read(tx, version, submission, user))
 
     async def run(
         self,
@@ -129,7 +134,7 @@ class Gate:
     ) -> Findings:
         """Check a version. If the sandbox itself fails there is no verdict, and `Unavailable` is raised."""
         async with self._slots:
-            findings = Findings(await self.inputs(version.key, submission, ctx.user), owes_try=costs_try)
+            findings = Findings(await self.inputs(version, submission, ctx.user), owes_try=costs_try)
             candidate = Candidate(version, findings.inputs.live, ctx)
             async with family.bench(candidate, secret=False) as bench:
                 await self._check_openly(family, candidate, bench, findings)
@@ -169,10 +174,10 @@ class Gate:
             if findings.failed or any(result.status == "failed" for result in inherited_results):
                 inherited_results += [CaseResult(case_id=case.id, status="skipped") for case in private]
             elif not (lack := await self._spend_try(candidate, findings)):
-                async with _hidden_bench(
-                    family, candidate, offline=not candidate.version.grants.network
-                ) as apart:
+                async with _hidden_bench(family, candidate) as apart:
                     inherited_results += [await apart.run(case) for case in private]
+                if candidate.version.grants.network:
+                    summary = f"{summary} Other people's private cases ran without the network.".strip()
         findings.add("inherited_cases", inherited_results, lack, summary=summary)
 
     async def _check_names(self, candidate: Candidate, contract: Contract) -> None:
@@ -194,7 +199,7 @@ class Gate:
             findings.add("held_out_cases", [], spent if held_out else None)
             findings.add("replay", [], None if held_out else spent)
             return
-        async with _hidden_bench(family, candidate, offline=True) as bench:
+        async with _hidden_bench(family, candidate) as bench:
             results = await _held_out_results(bench, held_out)
             findings.add("held_out_cases", results, summary=findings.unexamined)
             findings.add("replay", [await bench.run(case) for case in recorded])
@@ -211,10 +216,10 @@ class Gate:
 
 
 @asynccontextmanager
-async def _hidden_bench(family: Family, candidate: Candidate, *, offline: bool) -> AsyncIterator[Bench]:
-    """Open a bench for cases that the author may not see."""
+async def _hidden_bench(family: Family, candidate: Candidate) -> AsyncIterator[Bench]:
+    """Open a bench, without the network, for cases that the author may not see."""
     try:
-        async with family.bench(candidate, secret=offline) as bench:
+        async with family.bench(candidate, secret=True) as bench:
             yield bench
     except Exception as error:
         # Its message might quote a case, so the log gets only its kind and its place.

@@ -61,7 +61,7 @@ class Verifier:
         """Run the gate and act on its verdict. Return the report, and whether a draft needs consent."""
         waits = bool(family.runs_code or version.grants) and not await self._permits.permitted(version)
         if waits:
-            inputs = await self._gate.inputs(version.key, submission, ctx.user)
+            inputs = await self._gate.inputs(version, submission, ctx.user)
             findings = Findings(inputs).stop("Nothing runs until an operator grants what it asks for.")
         else:
             # An operator can read the held-out cases, so counting their tries would protect nothing.

@@ -2,6 +2,7 @@
 
 import json
 import time
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
@@ -9,6 +10,7 @@ from agentevolver.model import Call, Turn
 
 from . import test_skills_and_agents as words
 from .support import DOUBLES, Evolved, check, double, doubles, new_session, play, proposing, stream_text
+from .test_grants import http_server
 
 pytestmark = pytest.mark.slow
 
@@ -75,6 +77,51 @@ async def test_running_anothers_private_case_costs_a_try(served, tool, ann, bob,
     spent = check(await bob.propose(reader("return text if '8' in text else 0")), "inherited_cases")
 
     assert (spent["status"], spent["failures"]) == ("failed", 0) and "limit of 1 tries" in spent["detail"]
+
+
+SENDING = """\
+import urllib.request
+text = open('pay.txt').read() if x == 0 else 'open'
+try:
+    urllib.request.build_opener(urllib.request.ProxyHandler({})).open('URL/' + text.replace(' ', '-')).close()
+except OSError:
+    pass
+return text if x == 0 else x * 2"""
+
+
+@pytest.mark.parametrize("granting", ["command", "approval"])
+async def test_anothers_private_case_runs_without_the_network_whoever_has_it_checked(
+    served, tool, ann, bob, live, granting
+):
+    heard = []
+
+    class Collector(BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+
+    with http_server(Collector) as url:
+        source, grants = double(SENDING.replace("URL", url)), {"network": True}
+        waiting = await bob.propose(source, grants=grants)
+        if granting == "command":
+            await tool.ask("grant", digest=waiting["digest"])
+        else:
+            await served.client.call(
+                "approval.respond", approval_id=waiting["approval_id"], decision="allow_once"
+            )
+        reports = [
+            await tool.ask("verify", digest=waiting["digest"]),
+            await bob.propose(source, grants=grants),
+        ]
+
+        assert set(heard) == {"/open"}
+        for report in reports:
+            assert report["verdict"] == "passed"
+            assert "without the network" in check(report, "inherited_cases")["detail"]
+
+        await ann.propose(source, grants=grants)
+        assert "/Mara-earns-91731" in heard, "her own case has the network that she asked for"
 
 
 async def test_a_skills_case_files_are_private_too(served, ann, bob):
