@@ -112,7 +112,7 @@ from pydantic import BaseModel
 from .words import LETTERS
 
 @dataclasses.dataclass
-class Entry:
+class Visit:
     day: datetime.date
     tags: set
 
@@ -127,7 +127,7 @@ async def give(what: str):
         sys.exit("No more.")
     samples = {"set": {100, 3, 64, 8}, "views": [{"a": 1}.keys(), range(2)], "array": array.array("i", [1])}
     samples |= {"model": Tagged(tags=set(LETTERS)), "blob": Blob(data=bytes([255]))}
-    yield (samples | {"entry": Entry(datetime.date(2024, 2, 29), set(LETTERS)), "bytes": bytes([255])})[what]
+    yield (samples | {"entry": Visit(datetime.date(2024, 2, 29), set(LETTERS)), "bytes": bytes([255])})[what]
 """
     answers = {
         "set": [3, 8, 64, 100],
