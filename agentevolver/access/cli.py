@@ -41,8 +41,10 @@ def create(
     """Create a token, and print it this once. It asks first if the name has been used before."""
     from agentevolver.capability import Conflict
 
+    from .types import NewToken
+
     try:
-        result = request("token.create", name=name, role=role, tenant=tenant, inherit=inherit)
+        result = request(NewToken, "token.create", name=name, role=role, tenant=tenant, inherit=inherit)
     except Conflict as used:
         if "inherits" not in used.details:
             raise
@@ -51,31 +53,37 @@ def create(
             raise Conflict(f"{used.message} {advice}", **used.details) from None
         remark(used.message)
         typer.confirm("Is it for the same person?", abort=True, err=True)
-        result = request("token.create", name=name, role=role, tenant=tenant, inherit=True)
+        result = request(NewToken, "token.create", name=name, role=role, tenant=tenant, inherit=True)
     if as_json:
         print_json(result)
     else:
         remark(f"The {role} token for {name}. Only its hash is kept, so copy it now.")
-        say(result["token"])
+        say(result.token)
 
 
 @app.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the named tokens."""
-    result = request("token.list")
+    from .types import TokenList
+
+    result = request(TokenList, "token.list")
     if as_json:
         print_json(result)
     else:
         columns = ["name", "role", "tenant", "created_at", "connections"]
-        rows = [[token[column] for column in columns] for token in result["tokens"]]
+        rows = [
+            [each.name, each.role, each.tenant, each.created_at, each.connections] for each in result.tokens
+        ]
         print_table(columns, rows, "There are no named tokens. Make one with: agentevolver token create NAME")
 
 
 @app.command()
 def revoke(name: Name) -> None:
     """Revoke a token, close its connections, and end its user's tasks and background jobs."""
+    from agentevolver.protocol import Result
+
     if target.url or not _revoke_in_idle_home(name):
-        request("token.revoke", name=name)
+        request(Result, "token.revoke", name=name)
     say(f"Revoked the token of {name}, and ended their tasks and jobs.")
 
 

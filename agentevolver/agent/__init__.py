@@ -8,11 +8,16 @@ if TYPE_CHECKING:
     from .declaration import parse_agent as parse_agent
     from .events import DELTAS as DELTAS
     from .events import TERMINAL as TERMINAL
+    from .events import AgentCompleted as AgentCompleted
     from .events import AgentStarted as AgentStarted
     from .events import CompactionCompleted as CompactionCompleted
+    from .events import CompactionStarted as CompactionStarted
     from .events import HistoryImported as HistoryImported
     from .events import MessageCompleted as MessageCompleted
     from .events import MessageDelta as MessageDelta
+    from .events import MessageDiscarded as MessageDiscarded
+    from .events import MessageRejected as MessageRejected
+    from .events import MessageStarted as MessageStarted
     from .events import TaskCancelled as TaskCancelled
     from .events import TaskCompleted as TaskCompleted
     from .events import TaskFailed as TaskFailed

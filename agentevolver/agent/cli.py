@@ -10,15 +10,15 @@ app = typer.Typer(name="agent", help="See who can be given a task.", no_args_is_
 @app.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the agents, and each file in the home's agents folder that cannot be used."""
-    result = request("agent.list")
+    from .results import AgentList
+
+    result = request(AgentList, "agent.list")
     if as_json:
         print_json(result)
         return
-    columns = ["name", "source", "description"]
-    print_table(
-        columns, [[agent[column] for column in columns] for agent in result["agents"]], "There are none."
-    )
-    for problem in result["problems"]:
-        remark(f"{problem['path']} is left out. {problem['reason']}")
-    for warning in result["warnings"]:
+    rows = [[agent.name, agent.source, agent.description] for agent in result.agents]
+    print_table(["name", "source", "description"], rows, "There are none.")
+    for problem in result.problems:
+        remark(f"{problem.path} is left out. {problem.reason}")
+    for warning in result.warnings:
         remark(warning)

@@ -7,6 +7,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from agentevolver.terminal import hanging, one_line, plain, plural, render_diff
+from agentevolver.tool import ToolCompleted
 
 MAX_SUBJECT_CHARS = 300
 RESULT_LINES = 4
@@ -26,32 +27,32 @@ def describe_call(name: str, arguments: dict[str, Any]) -> Text:
     return one_line(plain(name, "bold"), (subject or "")[:MAX_SUBJECT_CHARS])
 
 
-def render_result(heading: Text, result: dict[str, Any]) -> RenderableType:
+def render_result(heading: Text, result: ToolCompleted) -> RenderableType:
     """Show a `tool.completed` under the description of its call."""
     facts = []
-    if result.get("version"):
-        facts.append(f"v{result['version']}")
-    if result.get("duration_ms", 0) >= SLOW_MS:
-        facts.append(f"{result['duration_ms'] / 1000:.1f} s")
-    mark = Text("●", "green") if result["success"] else Text("✗", "red")
+    if result.version:
+        facts.append(f"v{result.version}")
+    if result.duration_ms >= SLOW_MS:
+        facts.append(f"{result.duration_ms / 1000:.1f} s")
+    mark = Text("●", "green") if result.success else Text("✗", "red")
     title = one_line(mark, heading, plain(" ".join(f"· {fact}" for fact in facts), "dim"))
     return Group(title, hanging(Text("  └", "dim"), body)) if (body := _body(result)) else title
 
 
-def _body(result: dict[str, Any]) -> RenderableType | None:
-    name, data = result["name"], result.get("data")
-    fields = data if isinstance(data, dict) and result["success"] and not result.get("digest") else {}
+def _body(result: ToolCompleted) -> RenderableType | None:
+    name, data = result.name, result.data
+    fields = data if isinstance(data, dict) and result.success and not result.digest else {}
     if name in ("write_file", "edit_file") and fields.get("diff"):
         changes = fields["diff"].splitlines()[2:]
         return Group(render_diff("\n".join(changes[:DIFF_LINES])), *_more(len(changes) - DIFF_LINES))
     if name == "todo" and fields.get("items"):
         marks = [(item["text"], *_TODO_MARKS[item["status"]]) for item in fields["items"]]
         return Group(*(plain(f"{mark} {text}", style) for text, mark, style in marks))
-    text = result["message"] or ("" if data is None else json.dumps(data, ensure_ascii=False))
+    text = result.message or ("" if data is None else json.dumps(data, ensure_ascii=False))
     lines = text.strip("\n").split("\n") if text.strip() else []
     if name in _READERS and fields and len(lines) > 1:
         return plain(plural(len(lines), "line"), "dim")
-    if len(lines) == 1 and not result["success"]:
+    if len(lines) == 1 and not result.success:
         return plain(lines[0][: MAX_SUBJECT_CHARS * 2], "red")
     # A command's verdict is at the end of its output.
     kept = lines[-RESULT_LINES:] if name == "shell" else lines[:RESULT_LINES]

@@ -3,13 +3,15 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
+from agentevolver.agent import TaskSubmitted
+from agentevolver.approval import ApprovalRequested, ApprovalResolved, ModeChanged
 from agentevolver.capability import AgentEvolverError, Conflict, NotFound
 from agentevolver.client import Client
+from agentevolver.component import ExtensionVerified, Verification
 from agentevolver.protocol import Envelope
-from agentevolver.session import ENDINGS, SessionJson, recent_cursor, whole_events
-from agentevolver.terminal import Canvas, plain
+from agentevolver.session import ENDINGS, Cancelled, SessionInfo, Submitted, recent_cursor, whole_events
+from agentevolver.terminal import Canvas, ask, plain, read_payload
 
 from .transcript import Transcript
 from .types import Request
@@ -31,10 +33,10 @@ class Conversation:
         self.agent = agent
         self.default_model = ""
         self._kept_model = ""
-        self.session: SessionJson = {}
+        self.session_id = ""
         self.mode = ""
         self.transcript = Transcript(canvas)
-        self.reviewed: dict[str, Any] | None = None
+        self.reviewed: Verification | None = None
         """The version whose evidence was shown last, and so the only one that may be promoted."""
         self.on_change: Callable[[], None] = lambda: None
         self._requests: dict[str, Request] = {}
@@ -42,10 +44,6 @@ class Conversation:
         self._last_ended: str | None = None
         self._follower: asyncio.Task[None] | None = None
         self._changed = asyncio.Event()
-
-    @property
-    def session_id(self) -> str:
-        return str(self.session["session_id"])
 
     @property
     def next_model(self) -> str:
@@ -56,14 +54,14 @@ class Conversation:
         """The request that the next line answers: the newest, which is nearest the prompt."""
         return next(reversed(self._requests.values()), None)
 
-    async def enter(self, session: SessionJson) -> None:
+    async def enter(self, session: SessionInfo) -> None:
         """Move to a session, show its latest part, and follow it from there."""
-        cursor = await recent_cursor(self.client, session["session_id"], REPLAYED_EVENTS)
-        stream = await self.client.subscribe(session["session_id"], cursor)
+        cursor = await recent_cursor(self.client, session.session_id, REPLAYED_EVENTS)
+        stream = await self.client.subscribe(session.session_id, cursor)
         await self.close()
-        self.session, self.mode, self._kept_model = session, session["mode"], ""
+        self.session_id, self.mode, self._kept_model = session.session_id, session.mode, ""
         self.transcript, self._requests, self._submitted = Transcript(self.canvas), {}, None
-        place = f"{session['name']} · " * bool(session["name"]) + session["workspace"]
+        place = f"{session.name} · " * bool(session.name) + session.workspace
         self.canvas.print(plain(f"{self.session_id} · {place}", "dim"))
         if cursor:
             self.canvas.print(plain("Earlier messages are on the dashboard.", "dim"), gap=True)
@@ -96,7 +94,9 @@ class Conversation:
                 await self.client.call("approval.respond", request.answer(text))
             await self._until(lambda: request.approval_id not in self._requests)
             return
-        submitted = await self.client.call(
+        submitted = await ask(
+            self.client,
+            Submitted,
             "task.submit",
             session_id=self.session_id,
             content=text,
@@ -105,14 +105,17 @@ class Conversation:
             steer=True,
         )
         # Its ending can overtake the response.
-        self._submitted = None if submitted["task_id"] == self._last_ended else submitted["task_id"]
+        self._submitted = None if submitted.task_id == self._last_ended else submitted.task_id
 
     async def cancel(self) -> bool:
         """Stop the session's tasks, and say whether there were any."""
         # The newest first, or a queued task would start as soon as the running one stops.
         unfinished = dict.fromkeys(filter(None, [self._submitted, *reversed(self.transcript.tasks)]))
         return any(
-            [(await self.client.call("task.cancel", task_id=each))["cancelled"] for each in unfinished]
+            [
+                (await ask(self.client, Cancelled, "task.cancel", task_id=each)).cancelled
+                for each in unfinished
+            ]
         )
 
     async def wait_for_turn(self) -> None:
@@ -121,20 +124,20 @@ class Conversation:
 
     def _read(self, event: Envelope) -> None:
         self.transcript.read(event)
-        match event.type:
-            case "approval.requested":
-                self._requests[event.payload["approval_id"]] = Request.of(event.payload)
-            case "approval.resolved":
-                self._requests.pop(event.payload["approval_id"], None)
+        match read_payload(event):
+            case ApprovalRequested() as asked:
+                self._requests[asked.approval_id] = Request.of(asked)
+            case ApprovalResolved() as answer:
+                self._requests.pop(answer.approval_id, None)
                 if self.request and self.request != self.transcript.last_request:
                     self.transcript.put(self.request)
-            case "session.mode_changed":
-                self.mode = event.payload["mode"]
-            case "task.submitted" if event.payload["model"]:
-                self._kept_model = event.payload["model"]  # A session keeps the last one named.
-            case "extension.verified" if event.payload["verdict"] != "failed":
-                self.canvas.print(plain(f"  /review {event.payload['name']} shows the evidence.", "dim"))
-            case ending if ending in ENDINGS and event.branch is None:
+            case ModeChanged() as change:
+                self.mode = change.mode
+            case TaskSubmitted() as task if task.model:
+                self._kept_model = task.model  # A session keeps the last one named.
+            case ExtensionVerified() as verified if verified.verdict != "failed":
+                self.canvas.print(plain(f"  /review {verified.name} shows the evidence.", "dim"))
+            case _ if event.type in ENDINGS and event.branch is None:
                 self._last_ended = event.task_id
                 if self._submitted == event.task_id:
                     self._submitted = None

@@ -7,11 +7,13 @@ import sys
 from contextlib import suppress
 from typing import Any
 
+from agentevolver.agent import TaskCompleted, TaskFailed
+from agentevolver.approval import ApprovalRequested, ApprovalResolved
 from agentevolver.capability import Conflict, Forbidden, NotFound
 from agentevolver.client import Client
 from agentevolver.protocol import Envelope
-from agentevolver.session import ENDINGS, recent_cursor, whole_events
-from agentevolver.terminal import Canvas, printable, remark, say
+from agentevolver.session import ENDINGS, Submitted, recent_cursor, whole_events
+from agentevolver.terminal import Canvas, ask, printable, read_payload, remark, say
 
 from .transcript import Transcript
 from .types import Request
@@ -43,7 +45,8 @@ class OneShot:
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, self._interrupt)
         cursor = await recent_cursor(self._client, self._session_id)
-        task_id = (await self._client.call("task.submit", request, session_id=self._session_id))["task_id"]
+        submitted = await ask(self._client, Submitted, "task.submit", session_id=self._session_id, **request)
+        task_id = submitted.task_id
         canceller = asyncio.create_task(self._cancel_on_interrupt(task_id))
         try:
             async with self._client.subscribe(self._session_id, cursor) as stream:
@@ -72,11 +75,11 @@ class OneShot:
             print(json.dumps(event.model_dump()), flush=True)
         if not self._silent:
             self._transcript.read(event)
-        if event.type == "approval.requested":
-            request = Request.of(event.payload)
-            self._answering[request.approval_id] = asyncio.create_task(self._answer(request))
-        elif event.type == "approval.resolved" and event.payload["approval_id"] in self._answering:
-            self._answering[event.payload["approval_id"]].cancel()
+        match read_payload(event) if event.type.startswith("approval.") else None:
+            case ApprovalRequested() as asked:
+                self._answering[asked.approval_id] = asyncio.create_task(self._answer(Request.of(asked)))
+            case ApprovalResolved() as answer if answer.approval_id in self._answering:
+                self._answering[answer.approval_id].cancel()
 
     async def _answer(self, request: Request) -> None:
         answer = {"approval_id": request.approval_id, "decision": "reject", "comment": NOBODY_HERE}
@@ -111,13 +114,13 @@ class OneShot:
             return typed
 
     def _conclude(self, ending: Envelope) -> int:
-        match ending.type:
-            case "task.completed":
+        match read_payload(ending):
+            case TaskCompleted() as completed:
                 if not self._as_json:
-                    say(ending.payload["text"].rstrip("\n"))
+                    say(completed.text.rstrip("\n"))
                 return 0
-            case "task.failed":
-                remark(f"error: {ending.payload['error']}")
+            case TaskFailed() as failed:
+                remark(f"error: {failed.error}")
                 return EXIT_FAILED
             case _:
                 return EXIT_CANCELLED

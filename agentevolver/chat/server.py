@@ -13,8 +13,10 @@ from rich.text import Text
 from agentevolver.capability import AgentEvolverError
 from agentevolver.client import Client
 from agentevolver.config import find_home
-from agentevolver.session import SessionJson
-from agentevolver.terminal import Canvas, plain, target
+from agentevolver.gateway import Hello
+from agentevolver.model import ProviderList
+from agentevolver.session import SessionInfo
+from agentevolver.terminal import Canvas, ask, plain, target
 
 from . import slash
 from .composer import INTERRUPT, Composer
@@ -25,7 +27,7 @@ MAX_LINE_BYTES = 2 * 1024 * 1024
 
 
 async def converse(
-    client: Client, session: SessionJson, *, folder: str | None, model: str | None, agent: str | None
+    client: Client, session: SessionInfo, *, folder: str | None, model: str | None, agent: str | None
 ) -> None:
     """Chat until the person leaves. A task that is still running goes on in the gateway."""
     canvas = Canvas()
@@ -46,11 +48,12 @@ async def converse(
 
 
 async def _greet(conversation: Conversation) -> None:
-    hello, models = await conversation.client.call("hello"), await conversation.client.call("model.providers")
-    conversation.default_model = models["model"]
-    facts = f" {hello['version']} · sandbox: {hello['sandbox']}"
+    hello = await ask(conversation.client, Hello, "hello")
+    models = await ask(conversation.client, ProviderList, "model.providers")
+    conversation.default_model = models.model
+    facts = f" {hello.version} · sandbox: {hello.sandbox}"
     conversation.canvas.print(Text.assemble(("AgentEvolver", "bold"), plain(facts, "dim")))
-    if not (models["configured"] or conversation.model):
+    if not (models.configured or conversation.model):
         advice = (
             "No model is set up. Run `agentevolver onboard`, or `agentevolver demo` for a tour without one."
         )

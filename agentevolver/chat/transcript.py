@@ -1,16 +1,42 @@
 """A session's events as a person reads them."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import singledispatchmethod
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from agentevolver.agent import (
+    AgentCompleted,
+    AgentStarted,
+    CompactionCompleted,
+    CompactionStarted,
+    MessageCompleted,
+    MessageDelta,
+    MessageDiscarded,
+    MessageRejected,
+    MessageStarted,
+    TaskCancelled,
+    TaskCompleted,
+    TaskFailed,
+    TaskResumed,
+    TaskSteered,
+    TaskSubmitted,
+)
+from agentevolver.approval import ApprovalRequested, ApprovalResolved, ModeChanged
+from agentevolver.component import (
+    ExtensionPromoted,
+    ExtensionRejected,
+    ExtensionRolledBack,
+    ExtensionVerified,
+)
+from agentevolver.event import Payload
 from agentevolver.extension import render_checks, title_of
 from agentevolver.protocol import Envelope
-from agentevolver.terminal import Blocks, Canvas, Prose, hanging, one_line, plain, plural
+from agentevolver.session import SessionRenamed
+from agentevolver.terminal import Blocks, Canvas, Prose, hanging, one_line, plain, plural, read_payload
+from agentevolver.tool import ToolCompleted, ToolStarted
 
 from .calls import describe_call, render_result
 from .types import Request
@@ -18,8 +44,6 @@ from .types import Request
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 SPINNER_FRAME_S = 0.1
 THOUGHT_CHARS = 200
-
-Payload = dict[str, Any]
 
 
 @dataclass(slots=True)
@@ -32,7 +56,7 @@ class _SubAgent:
 class Transcript:
     """Prints what is over, once, and keeps what is under way for `progress`.
 
-    `_on_task_completed` reads `task.completed`, and so on. An event with no such method is passed over.
+    Each `_on_` method shows the payload that its annotation names. Any other event is passed over.
     With `conversation` off it leaves out what the person and the model say.
     """
 
@@ -62,9 +86,7 @@ class Transcript:
             return
         if event.type in ("task.completed", "task.failed", "task.cancelled"):
             self._end_task(event.task_id or "")
-        reader: Callable[[Payload], None] | None = getattr(self, "_on_" + event.type.replace(".", "_"), None)
-        if reader:
-            reader(event.payload)
+        self._show(read_payload(event))
 
     def progress(self, rows: int) -> RenderableType | None:
         """Return the open block of the reply, the running calls and sub-agents, and a spinner."""
@@ -112,116 +134,139 @@ class Transcript:
 
     def _note_sub_agent(self, event: Envelope) -> None:
         if sub_agent := self._sub_agents.get(event.branch or ""):
-            if event.type == "tool.started":
+            if isinstance(call := read_payload(event), ToolStarted):
                 sub_agent.calls += 1
-                sub_agent.doing = describe_call(event.payload["name"], event.payload["arguments"])
+                sub_agent.doing = describe_call(call.name, call.arguments)
             elif event.type == "message.started":
                 sub_agent.doing = "thinking"
 
-    def _on_task_submitted(self, said: Payload) -> None:
+    @singledispatchmethod
+    def _show(self, payload: Payload | None) -> None:
+        pass
+
+    @_show.register
+    def _on_user_said(self, said: TaskSubmitted | TaskSteered) -> None:
         if self._conversation:
-            sender = f"{said['sender']}: " if said.get("sender") else ""
-            self._print(hanging(Text("›", "bold cyan"), plain(sender + said["content"], "bold")))
+            sender = f"{said.sender}: " if said.sender else ""
+            self._print(hanging(Text("›", "bold cyan"), plain(sender + said.content, "bold")))
 
-    _on_task_steered = _on_task_submitted
-
-    def _on_task_resumed(self, _: Payload) -> None:
+    @_show.register
+    def _on_task_resumed(self, _: TaskResumed) -> None:
         self._close_reply()
         self._notice("The gateway restarted, and the task goes on from its log.")
 
-    def _on_task_completed(self, ending: Payload) -> None:
-        usage = ending["usage"]
-        cost = "" if usage.get("cost_usd") is None else f" · ${usage['cost_usd']:.4f}"
-        if self._conversation and usage["input_tokens"] + usage["output_tokens"]:
-            self._notice(f"{usage['input_tokens']:,} tokens in · {usage['output_tokens']:,} out{cost}")
+    @_show.register
+    def _on_task_completed(self, ending: TaskCompleted) -> None:
+        usage = ending.usage
+        cost = "" if usage.cost_usd is None else f" · ${usage.cost_usd:.4f}"
+        if self._conversation and usage.input_tokens + usage.output_tokens:
+            self._notice(f"{usage.input_tokens:,} tokens in · {usage.output_tokens:,} out{cost}")
 
-    def _on_task_failed(self, ending: Payload) -> None:
+    @_show.register
+    def _on_task_failed(self, ending: TaskFailed) -> None:
         if self._conversation:
-            self._print(hanging(Text("✗", "red"), plain(ending["error"], "red")))
+            self._print(hanging(Text("✗", "red"), plain(ending.error, "red")))
 
-    def _on_task_cancelled(self, _: Payload) -> None:
+    @_show.register
+    def _on_task_cancelled(self, _: TaskCancelled) -> None:
         self._notice("Cancelled.", "yellow")
 
-    def _on_message_started(self, _: Payload) -> None:
+    @_show.register
+    def _on_message_started(self, _: MessageStarted) -> None:
         self._activity = "Thinking"
 
-    def _on_message_delta(self, delta: Payload) -> None:
-        if delta["part"] == "thinking":
-            self._thought = (self._thought + delta["text"])[-THOUGHT_CHARS:]
+    @_show.register
+    def _on_message_delta(self, delta: MessageDelta) -> None:
+        if delta.part == "thinking":
+            self._thought = (self._thought + delta.text)[-THOUGHT_CHARS:]
         elif self._conversation:
             self._activity, self._thought = "Writing", ""
-            for block in self._reply.feed(delta["text"]):
+            for block in self._reply.feed(delta.text):
                 self._print(Prose(block))
 
-    def _on_message_completed(self, reply: Payload) -> None:
-        parts = reply["message"]["parts"] if self._conversation else ()
-        self._close_reply("".join(part["text"] for part in parts if part["type"] == "text"))
+    @_show.register
+    def _on_message_completed(self, reply: MessageCompleted) -> None:
+        self._close_reply(reply.message.text if self._conversation else "")
 
-    def _on_message_discarded(self, failure: Payload) -> None:
+    @_show.register
+    def _on_message_discarded(self, failure: MessageDiscarded) -> None:
         self._close_reply()
         # Without a retry, the task's own ending gives the reason.
-        if (wait_s := failure.get("retry_in_s")) is not None:
-            self._notice(
-                f"That attempt is discarded: {failure['reason']} Retrying in {wait_s:.0f} s.", "yellow"
-            )
+        if (wait_s := failure.retry_in_s) is not None:
+            self._notice(f"That attempt is discarded: {failure.reason} Retrying in {wait_s:.0f} s.", "yellow")
 
-    def _on_message_rejected(self, rejection: Payload) -> None:
-        self._notice(f"Asked again. {rejection['reason']}", "yellow")
+    @_show.register
+    def _on_message_rejected(self, rejection: MessageRejected) -> None:
+        self._notice(f"Asked again. {rejection.reason}", "yellow")
 
-    def _on_tool_started(self, call: Payload) -> None:
-        self._calls[call["call_id"]] = describe_call(call["name"], call["arguments"])
+    @_show.register
+    def _on_tool_started(self, call: ToolStarted) -> None:
+        self._calls[call.call_id] = describe_call(call.name, call.arguments)
 
-    def _on_tool_completed(self, result: Payload) -> None:
-        heading = self._calls.pop(result["call_id"], None) or describe_call(result["name"], {})
-        data = result.get("data")
-        judged = result["name"].startswith("propose_") and isinstance(data, dict) and "verdict" in data
-        answered = result["name"] in ("ask_user", "submit_plan") and result["success"]
+    @_show.register
+    def _on_tool_completed(self, result: ToolCompleted) -> None:
+        heading = self._calls.pop(result.call_id, None) or describe_call(result.name, {})
+        data = result.data
+        judged = result.name.startswith("propose_") and isinstance(data, dict) and "verdict" in data
+        answered = result.name in ("ask_user", "submit_plan") and result.success
         if not (judged or answered):  # Those have had events of their own.
             self._print(render_result(heading, result), call=True)
 
-    def _on_agent_started(self, start: Payload) -> None:
-        self._sub_agents[start["branch"]] = _SubAgent(start["agent"])
-        self._print(one_line(plain(f"◇ {start['agent']}", "magenta"), start["request"]), call=True)
+    @_show.register
+    def _on_agent_started(self, start: AgentStarted) -> None:
+        self._sub_agents[start.branch] = _SubAgent(start.agent)
+        self._print(one_line(plain(f"◇ {start.agent}", "magenta"), start.request), call=True)
 
-    def _on_agent_completed(self, end: Payload) -> None:
-        calls = self._sub_agents.pop(end["branch"], _SubAgent("")).calls
-        outcome = f"{'finished' if end['success'] else 'failed'} after {plural(calls, 'call')}"
-        self._print(one_line(plain(f"◆ {end['agent']}", "magenta"), plain(outcome, "dim")), call=True)
+    @_show.register
+    def _on_agent_completed(self, end: AgentCompleted) -> None:
+        calls = self._sub_agents.pop(end.branch, _SubAgent("")).calls
+        outcome = f"{'finished' if end.success else 'failed'} after {plural(calls, 'call')}"
+        self._print(one_line(plain(f"◆ {end.agent}", "magenta"), plain(outcome, "dim")), call=True)
 
-    def _on_compaction_started(self, _: Payload) -> None:
+    @_show.register
+    def _on_compaction_started(self, _: CompactionStarted) -> None:
         self._activity = "Summarising"
 
-    def _on_compaction_completed(self, _: Payload) -> None:
+    @_show.register
+    def _on_compaction_completed(self, _: CompactionCompleted) -> None:
         self._notice("From here on, the model reads a summary of the earlier messages.")
 
-    def _on_approval_requested(self, request: Payload) -> None:
+    @_show.register
+    def _on_approval_requested(self, request: ApprovalRequested) -> None:
         self.put(Request.of(request))
 
-    def _on_approval_resolved(self, answer: Payload) -> None:
+    @_show.register
+    def _on_approval_resolved(self, answer: ApprovalResolved) -> None:
         outcome = {
-            "allow_once": "Answered" if answer["comment"] else "Allowed",
+            "allow_once": "Answered" if answer.comment else "Allowed",
             "allow_session": "Allowed for this session",
             "reject": "Refused",
             "expired": "Nobody answered in time",
-        }.get(answer["decision"])
+        }.get(answer.decision)
         if outcome:
-            self._canvas.print(plain(f"  {outcome}: {answer['comment']}".rstrip(": "), "dim"))
+            self._canvas.print(plain(f"  {outcome}: {answer.comment}".rstrip(": "), "dim"))
 
-    def _on_session_mode_changed(self, change: Payload) -> None:
-        self._notice(f"The mode is now {change['mode']}.")
+    @_show.register
+    def _on_session_mode_changed(self, change: ModeChanged) -> None:
+        self._notice(f"The mode is now {change.mode}.")
 
-    def _on_session_renamed(self, change: Payload) -> None:
-        self._notice(f"This session is now named {change['name']}.")
+    @_show.register
+    def _on_session_renamed(self, change: SessionRenamed) -> None:
+        self._notice(f"This session is now named {change.name}.")
 
-    def _on_extension_verified(self, verification: Payload) -> None:
+    @_show.register
+    def _on_extension_verified(self, verification: ExtensionVerified) -> None:
         self._print(render_checks(verification))
 
-    def _on_extension_promoted(self, move: Payload) -> None:
+    @_show.register
+    def _on_extension_promoted(self, move: ExtensionPromoted) -> None:
         self._notice(f"↑ {title_of(move)} is live.", "green")
 
-    def _on_extension_rolled_back(self, move: Payload) -> None:
-        now = f"v{move['live_version']} is live" if move["live"] else "No version is live"
-        self._notice(f"↓ {title_of(move)} was rolled back. {now}. {move['reason']}", "yellow")
+    @_show.register
+    def _on_extension_rolled_back(self, move: ExtensionRolledBack) -> None:
+        now = f"v{move.live_version} is live" if move.live else "No version is live"
+        self._notice(f"↓ {title_of(move)} was rolled back. {now}. {move.reason}", "yellow")
 
-    def _on_extension_rejected(self, rejection: Payload) -> None:
-        self._notice(f"{title_of(rejection)} was rejected: {rejection['reason']}", "yellow")
+    @_show.register
+    def _on_extension_rejected(self, rejection: ExtensionRejected) -> None:
+        self._notice(f"{title_of(rejection)} was rejected: {rejection.reason}", "yellow")

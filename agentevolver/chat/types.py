@@ -9,6 +9,7 @@ from rich.console import Group, RenderableType
 from rich.panel import Panel
 from rich.text import Text
 
+from agentevolver.approval import ApprovalRequested
 from agentevolver.terminal import Prose, hanging, plain
 
 _YES, _ALWAYS, _NO = ("y", "yes"), ("a", "always"), ("n", "no")
@@ -23,12 +24,20 @@ class Request:
     prompt: str
     name: str
     arguments: dict[str, Any]
-    options: list[str]
-    scope: str = ""
+    options: tuple[str, ...]
+    scope: str
 
     @classmethod
-    def of(cls, payload: dict[str, Any]) -> Self:
-        return cls(**{name: payload[name] for name in cls.__dataclass_fields__ if name in payload})
+    def of(cls, asked: ApprovalRequested) -> Self:
+        return cls(
+            asked.approval_id,
+            asked.kind,
+            asked.prompt,
+            asked.name,
+            asked.arguments,
+            asked.options,
+            asked.scope,
+        )
 
     @property
     def hint(self) -> str:

@@ -6,6 +6,7 @@ from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
     from .address import Address as Address
+    from .address import Retired as Retired
     from .server import Client as Client
     from .subscription import Subscription as Subscription
     from .types import Link as Link

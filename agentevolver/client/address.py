@@ -19,6 +19,10 @@ from .types import Link
 ADDRESS_FILE = "gateway.json"
 
 
+class Retired(Result):
+    retired: bool
+
+
 class Address(Result):
     """What a running gateway leaves in its home, readable only by its owner."""
 

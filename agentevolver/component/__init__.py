@@ -7,11 +7,13 @@ from agentevolver.discovery import lazy_exports
 if TYPE_CHECKING:
     from .events import Change as Change
     from .events import ExtensionExamined as ExtensionExamined
+    from .events import ExtensionPromoted as ExtensionPromoted
     from .events import ExtensionProposed as ExtensionProposed
     from .events import ExtensionRejected as ExtensionRejected
     from .events import ExtensionRolledBack as ExtensionRolledBack
     from .events import ExtensionUpdated as ExtensionUpdated
     from .events import ExtensionVerified as ExtensionVerified
+    from .events import VersionEvent as VersionEvent
     from .events import announce as announce
     from .files import CASES as CASES
     from .files import DETAILS as DETAILS

@@ -13,6 +13,13 @@ if TYPE_CHECKING:
     from .folder import read_bundle as read_bundle
     from .folder import write_folder as write_folder
     from .requests import OpenRequests as OpenRequests
+    from .results import ComponentPage as ComponentPage
+    from .results import EvolvedToolEntry as EvolvedToolEntry
+    from .results import EvolvedToolPage as EvolvedToolPage
+    from .results import Inbox as Inbox
+    from .results import LiveVersion as LiveVersion
+    from .results import VersionSource as VersionSource
+    from .types import VersionReview as VersionReview
     from .watcher import ComponentFolder as ComponentFolder
 else:
     __getattr__ = lazy_exports(__name__)

@@ -5,8 +5,7 @@ from typing import Any
 from agentevolver.component import CallOutcome, RecordedCall, VersionUsage
 from agentevolver.protocol import Result
 
-from .types import CaseEntry, ComponentSummary, InboxEntry
-from .watcher import FolderStatus
+from .types import CaseEntry, ComponentSummary, FolderStatus, InboxEntry
 
 
 class CasesAdded(Result):

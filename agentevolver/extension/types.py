@@ -17,6 +17,8 @@ from agentevolver.component import (
 )
 
 VersionState = Literal["live", "superseded", "rolled_back", "rejected", "proposed"]
+FolderState = Literal["live", "waiting", "failed", "unchecked"]
+"""`unchecked`: it could not be read, or the gate could not be run."""
 
 
 class ComponentSummary(Record):
@@ -112,3 +114,13 @@ class CaseEntry(Record):
     """Null if it is too large to send."""
     retired: str | None
     """Why it is no longer in force."""
+
+
+class FolderStatus(Record):
+    """What came of the last save of one folder in `components/`."""
+
+    path: str
+    state: FolderState
+    detail: str
+    content: str | None = None
+    """The hash of what was last given a verdict. The same content is not checked twice."""

@@ -5,12 +5,11 @@ import logging
 from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 from pydantic import Field, RootModel, ValidationError
 
 from agentevolver.capability import OPERATOR, AgentEvolverError, Context, Forbidden, Unavailable
-from agentevolver.component import Author, Promotions, ProposalReport, Record, fingerprint, read_component
+from agentevolver.component import Author, Promotions, ProposalReport, fingerprint, read_component
 from agentevolver.config import Config, Section, write_private
 from agentevolver.event import RUNTIME_STREAM, Journal, Log
 from agentevolver.runtime import Services
@@ -19,27 +18,15 @@ from agentevolver.workspace import WritableFolders
 from .folder import Bundle, loose_files, read_bundle, subfolders
 from .reviews import Reviews
 from .server import Proposals
+from .types import FolderState, FolderStatus
 
 logger = logging.getLogger(__name__)
-
-FolderState = Literal["live", "waiting", "failed", "unchecked"]
-"""`unchecked`: it could not be read, or the gate could not be run."""
 
 
 class FolderSettings(Section):
     table = "components"
 
     promote: bool = Field(True, description="Make a save in components/ live when it passes cleanly.")
-
-
-class FolderStatus(Record):
-    """What came of the last save of one folder in `components/`."""
-
-    path: str
-    state: FolderState
-    detail: str
-    content: str | None = None
-    """The hash of what was last given a verdict. The same content is not checked twice."""
 
 
 class _Statuses(RootModel[dict[str, FolderStatus]], defer_build=True):

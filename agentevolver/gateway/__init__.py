@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .peer import Transport as Transport
     from .process import run_server as run_server
     from .process import stop_on_signals as stop_on_signals
+    from .results import Hello as Hello
     from .server import Gateway as Gateway
     from .stdio import serve_stdio as serve_stdio
     from .tokens import digest_of as digest_of

@@ -27,7 +27,3 @@ class Hello(Constant):
     methods: tuple[str, ...]
     user: str
     role: Role
-
-
-class Retired(Result):
-    retired: bool

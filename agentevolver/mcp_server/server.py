@@ -10,11 +10,14 @@ from collections.abc import AsyncIterator
 from typing import get_args
 from urllib.parse import quote, urlsplit
 
+from agentevolver.approval import WaitingApprovals
 from agentevolver.capability import Forbidden, InvalidRequest, Kind, NotFound, RateLimited
 from agentevolver.client import Address, Client
 from agentevolver.config import find_home
-from agentevolver.session import recent_cursor
-from agentevolver.terminal import listed, target
+from agentevolver.extension import EvolvedToolEntry, EvolvedToolPage, VersionSource
+from agentevolver.session import SessionInfo, recent_cursor
+from agentevolver.terminal import ask, pages, target
+from agentevolver.tool import ToolAnswer, ToolInfo
 
 from .types import PROPOSE, READ, Answer, Json
 
@@ -24,16 +27,19 @@ POLL_S = 5
 MAX_OPEN_CALLS = 64
 
 
-_READER = {
-    "name": READ,
-    "description": "Read the source of a live component, or of your own draft, before you revise it.",
-    "mutates": False,
-    "parameters": {
+_READER = ToolInfo(
+    name=READ,
+    description="Read the source of a live component, or of your own draft, before you revise it.",
+    parameters={
         "type": "object",
         "properties": {"name": {"type": "string"}, "kind": {"enum": get_args(Kind), "default": "tool"}},
         "required": ["name"],
     },
-}
+    mutates=False,
+    source="builtin",
+    version=None,
+    digest=None,
+)
 
 
 class Library:
@@ -44,17 +50,17 @@ class Library:
         self._folder = folder
         self._session_id: str | None = None
         self._opening = asyncio.Lock()
-        self._calls: dict[str, asyncio.Task[Json]] = {}
+        self._calls: dict[str, asyncio.Task[ToolAnswer]] = {}
 
-    async def tools(self) -> list[Json]:
+    async def tools(self) -> list[ToolInfo | EvolvedToolEntry]:
         """Return the two tools of an author, then the evolved ones."""
-        proposer = await self._client.call("tool.get", name=PROPOSE)
+        proposer = await ask(self._client, ToolInfo, "tool.get", name=PROPOSE)
         return [proposer, _READER, *(await self.evolved()).values()]
 
-    async def evolved(self) -> dict[str, Json]:
+    async def evolved(self) -> dict[str, EvolvedToolEntry]:
         await self._forget_a_deleted_session()
-        found = listed(self._client, "extension.tools", "tools", session_id=self._session_id)
-        return {tool["name"]: tool async for tool in found if tool["name"] != READ}
+        found = pages(self._client, EvolvedToolPage, "extension.tools", session_id=self._session_id)
+        return {tool.name: tool async for page in found for tool in page.tools if tool.name != READ}
 
     async def changes(self) -> AsyncIterator[None]:
         """Yield at the start, and then whenever someone else may have changed the list."""
@@ -76,14 +82,14 @@ class Library:
         if name not in {PROPOSE, *await self.evolved()}:
             raise NotFound(f"There is no tool named {name!r}. It may have been rolled back: list them again.")
         result = await self._run(name, arguments)
-        data = result["data"]
-        text = result["message"] or json.dumps(data, ensure_ascii=False)
+        data = result.data
+        text = result.message or json.dumps(data, ensure_ascii=False)
         if name == PROPOSE and isinstance(data, dict) and "digest" in data:
             link = _link("review", data["kind"], data["name"], data["digest"])
             text, data = f"{text}\nAn operator reviews it at {link}", data | {"review_url": link}
-        if result["truncated"]:
+        if result.truncated:
             text += "\nThe result was too large, and was cut. Ask for less."
-        return Answer(result["success"], text, data)
+        return Answer(result.success, text, data)
 
     async def close(self) -> None:
         for call in self._calls.values():
@@ -93,14 +99,15 @@ class Library:
     async def _read(self, kind: object, name: object) -> Answer:
         if not isinstance(name, str):
             raise InvalidRequest("Give the component's `name`.")
-        digest = (await self.evolved()).get(name, {}).get("digest") if kind == "tool" else None
-        source = await self._client.call("extension.source", kind=kind, name=name, digest=digest)
-        files = (
-            f"--- {path} (version {source['version']})\n{text}" for path, text in source["files"].items()
+        tool = (await self.evolved()).get(name) if kind == "tool" else None
+        digest = tool.digest if tool else None
+        source = await ask(
+            self._client, VersionSource, "extension.source", kind=kind, name=name, digest=digest
         )
-        return Answer(True, "\n".join(files), source)
+        files = (f"--- {path} (version {source.version})\n{text}" for path, text in source.files.items())
+        return Answer(True, "\n".join(files), dict(source))
 
-    async def _run(self, name: str, arguments: Json) -> Json:
+    async def _run(self, name: str, arguments: Json) -> ToolAnswer:
         """Call a tool. If that needs an approval, say so at once and keep the call for the host's retry."""
         session_id = await self._session()
         key = json.dumps([name, arguments], sort_keys=True)
@@ -108,12 +115,12 @@ class Library:
             if len(self._calls) >= MAX_OPEN_CALLS:
                 raise RateLimited(f"{MAX_OPEN_CALLS} calls that needed approval have not been collected.")
             params = {"name": name, "arguments": arguments, "session_id": session_id}
-            call = asyncio.create_task(self._client.call("tool.call", params))
+            call = asyncio.create_task(ask(self._client, ToolAnswer, "tool.call", **params))
         try:
             while not (await asyncio.wait([call], timeout=APPROVAL_CHECK_S))[0]:
-                waiting = (await self._client.call("approval.list", session_id=session_id))["approvals"]
+                waiting = await ask(self._client, WaitingApprovals, "approval.list", session_id=session_id)
                 if any(
-                    (each["request"]["kind"], each["request"]["name"]) == ("tool", name) for each in waiting
+                    (each.request.kind, each.request.name) == ("tool", name) for each in waiting.approvals
                 ):
                     self._calls[key] = call
                     raise Forbidden(
@@ -139,7 +146,8 @@ class Library:
         async with self._opening:
             if self._session_id is None:
                 params = {"name": "MCP host", "source": "mcp", "workspace": self._folder}
-                self._session_id = str((await self._client.call("session.create", params))["session_id"])
+                session = await ask(self._client, SessionInfo, "session.create", **params)
+                self._session_id = session.session_id
             return self._session_id
 
 

@@ -13,10 +13,12 @@ from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from agentevolver.capability import AgentEvolverError
+from agentevolver.extension import EvolvedToolEntry
 from agentevolver.terminal import remark
+from agentevolver.tool import ToolInfo
 
 from .server import Library
-from .types import PROPOSE, Answer, Json
+from .types import PROPOSE, Answer
 
 INSTRUCTIONS = (
     "A library of checked, sandboxed, versioned tools. When a job will recur, write it as a Python function "
@@ -60,7 +62,7 @@ class _Host:
         self.bus = InMemorySubscriptionBus()
         self._library = library
         self._greeted: ServerSession | None = None
-        self._announced: dict[str, Json] | None = None
+        self._announced: dict[str, EvolvedToolEntry] | None = None
 
     async def greet(self, ctx: Context, _: object) -> None:
         """A host that shakes hands hears of changes unasked. A stateless one listens on the bus."""
@@ -99,13 +101,14 @@ class _Host:
                 await self._greeted.send_tool_list_changed()
 
 
-def _described(tool: Json) -> types.Tool:
+def _described(tool: ToolInfo | EvolvedToolEntry) -> types.Tool:
+    draft, network = (tool.draft, tool.network) if isinstance(tool, EvolvedToolEntry) else (False, None)
     return types.Tool(
-        name=tool["name"],
-        description=tool["description"] + " (Your draft: it is not live yet.)" * tool.get("draft", False),
-        input_schema=tool["parameters"],
+        name=tool.name,
+        description=tool.description + " (Your draft: it is not live yet.)" * draft,
+        input_schema=tool.parameters,
         annotations=types.ToolAnnotations(
-            read_only_hint=not tool["mutates"] and tool["name"] != PROPOSE,
-            open_world_hint=tool.get("network"),
+            read_only_hint=not tool.mutates and tool.name != PROPOSE,
+            open_world_hint=network,
         ),
     )

@@ -9,6 +9,7 @@ from agentevolver.terminal import (
     AsJson,
     asynchronous,
     connect,
+    pages,
     print_json,
     print_table,
     remark,
@@ -32,15 +33,18 @@ async def list_(
     tenant: Only = None, user: Only = None, agent: Only = None, source: Only = None, as_json: AsJson = False
 ) -> None:
     """List the scopes that have a memory."""
-    from agentevolver.terminal import listed
+    from .results import MemoryScopes
 
     among = {"tenant": tenant, "user": user, "agent": agent, "source": source}
     async with connect() as client:
-        scopes = [scope async for scope in listed(client, "memory.list", "scopes", **among)]
+        found = pages(client, MemoryScopes, "memory.list", **among)
+        scopes = [scope async for page in found for scope in page.scopes]
     if as_json:
         print_json({"scopes": scopes})
     else:
-        rows = [[scope[column] or "-" for column in among] for scope in scopes]
+        rows = [
+            [part or "-" for part in (each.tenant, each.user, each.agent, each.source)] for each in scopes
+        ]
         print_table(list(among), rows, "Nothing is remembered.")
 
 
@@ -54,11 +58,15 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Print a page of memory."""
-    page = request("memory.get", tenant=tenant, user=user, agent=agent, source=source, revision=revision)
+    from .results import MemoryPage
+
+    page = request(
+        MemoryPage, "memory.get", tenant=tenant, user=user, agent=agent, source=source, revision=revision
+    )
     if as_json:
         print_json(page)
-    elif page["content"]:
-        say(page["content"])
+    elif page.content:
+        say(page.content)
     else:
         remark("This page is empty. `agentevolver memory list` shows the others.")
 
@@ -74,9 +82,13 @@ def set_(
     """Replace a page of memory."""
     from agentevolver.config import decode_text
 
+    from .results import MemoryPage
+
     content = decode_text(file.read()).strip("\n")
-    page = request("memory.set", tenant=tenant, user=user, agent=agent, source=source, content=content)
-    say(f"The page is at revision {page['revision']}.")
+    page = request(
+        MemoryPage, "memory.set", tenant=tenant, user=user, agent=agent, source=source, content=content
+    )
+    say(f"The page is at revision {page.revision}.")
 
 
 @app.command()
@@ -88,18 +100,22 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """List the changes to a page."""
-    result = request("memory.history", tenant=tenant, user=user, agent=agent, source=source)
+    from .results import MemoryHistory
+
+    result = request(MemoryHistory, "memory.history", tenant=tenant, user=user, agent=agent, source=source)
     if as_json:
         print_json(result)
     else:
-        columns = ["revision", "action", "author", "created_at"]
-        print_table(columns, [[change[column] for column in columns] for change in result["revisions"]])
+        rows = [[each.revision, each.action, each.author, each.created_at] for each in result.revisions]
+        print_table(["revision", "action", "author", "created_at"], rows)
 
 
 @app.command()
 def undo(tenant: Tenant = None, user: User = None, agent: Agent = None, source: Source = SOURCE) -> None:
     """Take back a page's latest change, and print the page."""
-    say(request("memory.undo", tenant=tenant, user=user, agent=agent, source=source)["content"])
+    from .results import MemoryPage
+
+    say(request(MemoryPage, "memory.undo", tenant=tenant, user=user, agent=agent, source=source).content)
 
 
 @app.command()
@@ -111,7 +127,9 @@ def clear(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
     """Delete memories for good. Without --user or --tenant, only your own."""
+    from .results import ClearedMemories
+
     if not yes:
         typer.confirm("This deletes their history too, and cannot be undone. Go on?", abort=True, err=True)
-    cleared = request("memory.clear", tenant=tenant, user=user, agent=agent, source=source)["cleared"]
-    say(f"Cleared {cleared} {'memory' if cleared == 1 else 'memories'}.")
+    result = request(ClearedMemories, "memory.clear", tenant=tenant, user=user, agent=agent, source=source)
+    say(f"Cleared {result.cleared} {'memory' if result.cleared == 1 else 'memories'}.")

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
-from typing import Literal
 
 from agentevolver.capability import Conflict, NotFound, TooLarge
 from agentevolver.store import Row, Store, Transaction, now_ms
 
 from .page import today, with_facts
-from .types import MAX_PAGE_CHARS, Fact, MemoryFilter, MemoryScope
+from .types import MAX_PAGE_CHARS, Action, Fact, MemoryFilter, MemoryScope
 
 MAX_REVISIONS = 100
 _COLUMNS = ("tenant", "owner", "agent", "source")
@@ -16,8 +15,6 @@ _IN_SCOPE = " AND ".join(f"{column} = ?" for column in _COLUMNS)
 _REVISIONS = (
     f"SELECT revision, content, action, author, undo_to, time_ms FROM memory_revisions WHERE {_IN_SCOPE}"
 )
-
-Action = Literal["remembered", "extracted", "edited", "undone"]
 
 
 @dataclass(frozen=True, slots=True)

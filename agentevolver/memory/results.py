@@ -2,8 +2,7 @@
 
 from agentevolver.protocol import Result
 
-from .pages import Action
-from .types import MemoryScope
+from .types import Action, MemoryScope
 
 
 class MemoryScopes(Result):

@@ -18,6 +18,7 @@ MAX_PAGE_CHARS = 16_000
 MAX_FACT_CHARS = 1000
 
 Origin = Literal["remembered", "extracted"]
+Action = Literal["remembered", "extracted", "edited", "undone"]
 
 
 @dataclass(frozen=True, slots=True, order=True)

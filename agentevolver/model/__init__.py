@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .endpoints import destination_for as destination_for
     from .endpoints import find_address as find_address
     from .provider import Provider as Provider
+    from .results import ProviderList as ProviderList
     from .scripted import Call as Call
     from .scripted import HttpError as HttpError
     from .scripted import Prompt as Prompt
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from .types import Opaque as Opaque
     from .types import Part as Part
     from .types import Probe as Probe
+    from .types import ProviderInfo as ProviderInfo
     from .types import Reply as Reply
     from .types import Request as Request
     from .types import Stop as Stop

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .modules import managers as managers
     from .modules import register_builtins as register_builtins
     from .modules import wire_modules as wire_modules
+    from .results import CapabilityPage as CapabilityPage
     from .server import Runtime as Runtime
     from .services import Services as Services
     from .types import Catalogues as Catalogues

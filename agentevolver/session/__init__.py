@@ -19,8 +19,13 @@ if TYPE_CHECKING:
     from .queries import postpone_reminders as postpone_reminders
     from .queries import task_exists as task_exists
     from .queries import task_origins as task_origins
+    from .results import Cancelled as Cancelled
+    from .results import SessionInfo as SessionInfo
+    from .results import SessionMatches as SessionMatches
+    from .results import SessionPage as SessionPage
+    from .results import Submitted as Submitted
     from .selecting import ENDINGS as ENDINGS
-    from .selecting import SessionJson as SessionJson
+    from .selecting import all_sessions as all_sessions
     from .selecting import choose_folder as choose_folder
     from .selecting import choose_model as choose_model
     from .selecting import find_session as find_session
@@ -33,6 +38,7 @@ if TYPE_CHECKING:
     from .types import WORKSPACES as WORKSPACES
     from .types import Release as Release
     from .types import Session as Session
+    from .types import SessionRenamed as SessionRenamed
     from .types import Task as Task
     from .types import TaskSettings as TaskSettings
     from .worker import TaskWorker as TaskWorker

@@ -1,17 +1,18 @@
 """`agentevolver session`."""
 
 import sys
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from agentevolver.terminal import (
     AsJson,
+    ask,
     asynchronous,
     connect,
+    pages,
     print_json,
     print_table,
     printable,
@@ -20,10 +21,14 @@ from agentevolver.terminal import (
     say,
 )
 
+if TYPE_CHECKING:
+    from agentevolver.model import Usage
+
 app = typer.Typer(name="session", help="Find, fork, export and delete sessions.", no_args_is_help=True)
 
 MAX_PAGE = 100
 
+T = TypeVar("T")
 SessionId = Annotated[str, typer.Argument(metavar="SESSION", help="An id from `session list`.")]
 Limit = Annotated[int, typer.Option(min=1, help="How many to show at most.")]
 
@@ -32,19 +37,16 @@ Limit = Annotated[int, typer.Option(min=1, help="How many to show at most.")]
 @asynchronous
 async def list_(limit: Limit = 50, as_json: AsJson = False) -> None:
     """List sessions, last used first."""
-    sessions = await _collect("session.list", "sessions", limit)
+    from .results import SessionPage
+
+    async with connect() as client:
+        found = pages(client, SessionPage, "session.list", limit=min(limit, MAX_PAGE))
+        sessions = await _first(limit, (each async for page in found for each in page.sessions))
     if as_json:
         print_json({"sessions": sessions})
     else:
         rows = [
-            [
-                each["session_id"],
-                each["status"],
-                each["owner"],
-                each["updated_at"],
-                *_spent(each),
-                each["name"],
-            ]
+            [each.session_id, each.status, each.owner, each.updated_at, *_spent(each.usage), each.name]
             for each in sessions
         ]
         headings = ["session", "status", "owner", "updated", "tokens", "cost", "name"]
@@ -59,14 +61,16 @@ async def search(
     as_json: AsJson = False,
 ) -> None:
     """Find sessions by what was said in them."""
-    matches = await _collect("session.search", "matches", limit, query=" ".join(words))
+    from .results import SessionMatches
+
+    async with connect() as client:
+        query = " ".join(words)
+        found = pages(client, SessionMatches, "session.search", query=query, limit=min(limit, MAX_PAGE))
+        matches = await _first(limit, (each async for page in found for each in page.matches))
     if as_json:
         print_json({"matches": matches})
     else:
-        rows = [
-            [each["session"]["session_id"], each["seq_no"], each["session"]["name"], each["excerpt"]]
-            for each in matches
-        ]
+        rows = [[each.session.session_id, each.seq_no, each.session.name, each.excerpt] for each in matches]
         print_table(["session", "event", "name", "excerpt"], rows, "Nothing matches.")
 
 
@@ -74,25 +78,37 @@ async def search(
 @asynchronous
 async def show(session_id: SessionId, as_json: AsJson = False) -> None:
     """Describe a session and its latest tasks."""
+    from .results import SessionInfo, TaskPage
+
     async with connect() as client:
-        session = await client.call("session.get", session_id=session_id)
-        tasks = (await client.call("task.list", session_id=session_id))["tasks"]
+        session = await ask(client, SessionInfo, "session.get", session_id=session_id)
+        tasks = (await ask(client, TaskPage, "task.list", session_id=session_id)).tasks
     if as_json:
-        print_json(session | {"tasks": tasks})
+        print_json(dict(session) | {"tasks": tasks})
         return
-    facts = {key: session[key] for key in ("name", "owner", "workspace", "mode", "status")}
-    facts["tokens"], facts["cost"] = _spent(session)
+    tokens, cost = _spent(session.usage)
+    facts = {
+        "name": session.name,
+        "owner": session.owner,
+        "workspace": session.workspace,
+        "mode": session.mode,
+        "status": session.status,
+        "tokens": tokens,
+        "cost": cost,
+    }
     for key, value in facts.items():
         say(f"{key:<10} {value}")
     say()
-    rows = [[task["task_id"], task["seq_no"], task["status"], *_spent(task), task["title"]] for task in tasks]
+    rows = [[task.task_id, task.seq_no, task.status, *_spent(task.usage), task.title] for task in tasks]
     print_table(["task", "event", "status", "tokens", "cost", "request"], rows[::-1], "It has no tasks yet.")
 
 
 @app.command()
 def rename(session_id: SessionId, name: Annotated[str, typer.Argument(help="The new name.")]) -> None:
     """Give a session a new name."""
-    request("session.rename", session_id=session_id, name=name)
+    from .results import SessionInfo
+
+    request(SessionInfo, "session.rename", session_id=session_id, name=name)
 
 
 @app.command()
@@ -106,11 +122,15 @@ def fork(
     as_json: AsJson = False,
 ) -> None:
     """Start a session with another's history, and print its id."""
-    result = request("session.fork", session_id=session_id, seq_no=at, name=name, copy_files=files)
+    from .results import SessionInfo
+
+    result = request(
+        SessionInfo, "session.fork", session_id=session_id, seq_no=at, name=name, copy_files=files
+    )
     if as_json:
         print_json(result)
     else:
-        say(result["session_id"])
+        say(result.session_id)
 
 
 @app.command()
@@ -124,17 +144,20 @@ async def export(
     """Write a session's events as JSON Lines."""
     from agentevolver.capability import Unavailable
 
-    async with aclosing(_pages("session.export", session_id=session_id)) as pieces:
+    from .results import ExportPiece
+
+    async with connect() as client:
+        pieces = pages(client, ExportPiece, "session.export", session_id=session_id)
         if output is None:
             async for piece in pieces:
-                _print_piece(piece["text"])
+                _print_piece(piece.text)
             return
         # A failed export must not cost the file that it would have replaced.
         draft = output.with_name(f".{output.name}.part")
         try:
             with draft.open("wb") as file:
                 async for piece in pieces:
-                    file.write(piece["text"].encode())
+                    file.write(piece.text.encode())
             draft.replace(output)
         except OSError as error:
             raise Unavailable(f"Cannot write {output}: {error.strerror}.") from None
@@ -147,36 +170,31 @@ def delete(
     session_id: SessionId, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False
 ) -> None:
     """Erase a session for good, with its workspace unless that is a folder which you named."""
+    from agentevolver.protocol import Result
+
+    from .results import SessionInfo
+
     if not yes:
-        session = request("session.get", session_id=session_id)
-        fate = "goes with it" if session["owns_workspace"] else "stays"
-        remark(f"{session['name'] or session_id}: its workspace, {session['workspace']}, {fate}.")
+        session = request(SessionInfo, "session.get", session_id=session_id)
+        fate = "goes with it" if session.owns_workspace else "stays"
+        remark(f"{session.name or session_id}: its workspace, {session.workspace}, {fate}.")
         typer.confirm("Delete it for good?", abort=True, err=True)
-    request("session.delete", session_id=session_id)
+    request(Result, "session.delete", session_id=session_id)
     say(f"Deleted {session_id}.")
 
 
-async def _pages(method: str, **params: Any) -> AsyncGenerator[dict[str, Any], None]:
-    async with connect() as client:
-        yield (page := await client.call(method, params))
-        while page["next_cursor"]:
-            yield (page := await client.call(method, params, cursor=page["next_cursor"]))
+async def _first(limit: int, entries: AsyncIterator[T]) -> list[T]:
+    found = []
+    async for entry in entries:
+        found.append(entry)
+        if len(found) == limit:
+            break
+    return found
 
 
-async def _collect(method: str, field: str, limit: int, **params: Any) -> list[dict[str, Any]]:
-    found: list[dict[str, Any]] = []
-    async with aclosing(_pages(method, limit=min(limit, MAX_PAGE), **params)) as pages:
-        async for page in pages:
-            found += page[field]
-            if len(found) >= limit:
-                break
-    return found[:limit]
-
-
-def _spent(item: dict[str, Any]) -> tuple[str, str]:
-    usage = item["usage"]
-    cost = "-" if usage["cost_usd"] is None else f"${usage['cost_usd']:.4f}"
-    return f"{usage['input_tokens'] + usage['output_tokens']:,}", cost
+def _spent(usage: "Usage") -> tuple[str, str]:
+    cost = "-" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
+    return f"{usage.input_tokens + usage.output_tokens:,}", cost
 
 
 def _print_piece(text: str) -> None:

@@ -3,18 +3,18 @@
 import os
 from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Any
 
 from agentevolver.capability import InvalidRequest, NotFound
 from agentevolver.client import Client, Subscription
+from agentevolver.model import ProviderList
 from agentevolver.protocol import Envelope
-from agentevolver.terminal import SOURCE, listed, remark, target
+from agentevolver.terminal import SOURCE, ask, pages, remark, target
 from agentevolver.workspace import holds_user_home
+
+from .results import EventPage, SessionInfo, SessionPage
 
 END_OF_STREAM = 2**53 - 1
 ENDINGS = ("task.completed", "task.failed", "task.cancelled")
-
-SessionJson = dict[str, Any]
 
 
 def choose_folder(workspace: Path | None, *, fresh: bool = False, quiet: bool = False) -> str | None:
@@ -39,7 +39,7 @@ async def choose_model(client: Client, given: str | None) -> str | None:
     wanted = None if target.url else os.environ.get("AGENTEVOLVER_MODEL")
     if given or not wanted:
         return given
-    return None if wanted == (await client.call("model.providers"))["model"] else wanted
+    return None if wanted == (await ask(client, ProviderList, "model.providers")).model else wanted
 
 
 async def open_session(
@@ -48,34 +48,33 @@ async def open_session(
     resume: str | None = None,
     latest: bool = False,
     mode: str | None = None,
-) -> SessionJson:
+) -> SessionInfo:
     """Return the session that the options name, or else a new one, in `mode` if that is given."""
     session = await _named_session(client, folder, resume, latest)
-    if mode not in (None, session["mode"]):
-        await client.call("session.mode.set", session_id=session["session_id"], mode=mode)
-    return session | {"mode": mode or session["mode"]}
+    if mode not in (None, session.mode):
+        await client.call("session.mode.set", session_id=session.session_id, mode=mode)
+    return session.model_copy(update={"mode": mode or session.mode})
 
 
-async def _named_session(client: Client, folder: str | None, resume: str | None, latest: bool) -> SessionJson:
+async def _named_session(client: Client, folder: str | None, resume: str | None, latest: bool) -> SessionInfo:
     if resume:
         return await find_session(client, resume)
     if not latest:
-        return await client.call("session.create", workspace=folder, source=SOURCE)
-    async for session in listed(client, "session.list", "sessions", source=SOURCE):
+        return await ask(client, SessionInfo, "session.create", workspace=folder, source=SOURCE)
+    async for session in all_sessions(client, SOURCE):
         # One with no name has had no request: a chat that was opened and left.
-        here = session["workspace"] == folder if folder else target.url or session["owns_workspace"]
-        if session["name"] and here:
+        here = session.workspace == folder if folder else target.url or session.owns_workspace
+        if session.name and here:
             return session
     raise NotFound(f"There is no session to continue{f' in {folder}' if folder else ''}.")
 
 
-async def find_session(client: Client, given: str) -> SessionJson:
+async def find_session(client: Client, given: str) -> SessionInfo:
     """Return the session with this id, or the only one whose id starts so."""
     try:
-        return await client.call("session.get", session_id=given)
+        return await ask(client, SessionInfo, "session.get", session_id=given)
     except NotFound:
-        sessions = listed(client, "session.list", "sessions")
-        found = [session async for session in sessions if session["session_id"].startswith(given)]
+        found = [session async for session in all_sessions(client) if session.session_id.startswith(given)]
         if not found:
             raise
     if len(found) > 1:
@@ -83,13 +82,26 @@ async def find_session(client: Client, given: str) -> SessionJson:
     return found[0]
 
 
+async def all_sessions(client: Client, source: str | None = None) -> AsyncIterator[SessionInfo]:
+    """Yield the sessions, last used first."""
+    async for page in pages(client, SessionPage, "session.list", source=source):
+        for session in page.sessions:
+            yield session
+
+
 async def recent_cursor(client: Client, session_id: str | None, events: int = 0) -> int:
     """Return the cursor that lies this many events, not counting deltas, before the stream's end."""
-    page = await client.call(
-        "session.events", session_id=session_id, before_seq=END_OF_STREAM, limit=events + 1, deltas=False
+    page = await ask(
+        client,
+        EventPage,
+        "session.events",
+        session_id=session_id,
+        before_seq=END_OF_STREAM,
+        limit=events + 1,
+        deltas=False,
     )
-    found = page["events"]
-    return int(found[0]["seq_no"]) if found and (page["has_more"] or len(found) > events) else 0
+    found = page.events
+    return found[0].seq_no if found and (page.has_more or len(found) > events) else 0
 
 
 async def whole_events(client: Client, stream: Subscription) -> AsyncIterator[Envelope]:

@@ -6,5 +6,6 @@ from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
     from .server import ConfigVersions as ConfigVersions
+    from .types import ConfigChange as ConfigChange
 else:
     __getattr__ = lazy_exports(__name__)

@@ -6,6 +6,8 @@ from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
     from .parsing import parse_skill_file as parse_skill_file
+    from .results import SkillDetail as SkillDetail
+    from .results import SkillPage as SkillPage
     from .server import Skills as Skills
     from .types import SKILL_FILE as SKILL_FILE
     from .types import Files as Files

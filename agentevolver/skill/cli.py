@@ -1,11 +1,24 @@
 """`agentevolver skill`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agentevolver.terminal import AsJson, asynchronous, connect, print_json, print_table, remark, request, say
+from agentevolver.terminal import (
+    AsJson,
+    asynchronous,
+    connect,
+    pages,
+    print_json,
+    print_table,
+    remark,
+    request,
+    say,
+)
+
+if TYPE_CHECKING:
+    from .types import Problem
 
 app = typer.Typer(name="skill", help="Install, list and remove skills.", no_args_is_help=True)
 
@@ -23,21 +36,20 @@ async def list_(
     """List the skills, and say why any folder cannot be used."""
     from agentevolver.session import choose_folder
 
+    from .results import SkillPage
+
     async with connect() as client:
         place = {"session_id": session} if session else {"workspace": choose_folder(None, quiet=True)}
-        page = await client.call("skill.list", place)
-        skills, problems = page["skills"], page["problems"]
-        while cursor := page["next_cursor"]:
-            page = await client.call("skill.list", place | {"cursor": cursor})
-            skills += page["skills"]
+        found = [page async for page in pages(client, SkillPage, "skill.list", **place)]
+    skills, problems = [skill for page in found for skill in page.skills], found[0].problems
     if as_json:
         print_json({"skills": skills, "problems": problems})
         return
-    columns = ["name", "source", "description"]
-    print_table(columns, [[skill[column] for column in columns] for skill in skills])
+    rows = [[skill.name, skill.source, skill.description] for skill in skills]
+    print_table(["name", "source", "description"], rows)
     for skill in skills:
-        for warning in skill["warnings"]:
-            remark(f"warning: {skill['name']}: {warning}")
+        for warning in skill.warnings:
+            remark(f"warning: {skill.name}: {warning}")
     _remark_on(problems)
 
 
@@ -46,11 +58,13 @@ def show(name: Name, as_json: AsJson = False) -> None:
     """Print a skill's instructions."""
     from agentevolver.session import choose_folder
 
-    skill = request("skill.get", name=name, workspace=choose_folder(None, quiet=True))
+    from .results import SkillDetail
+
+    skill = request(SkillDetail, "skill.get", name=name, workspace=choose_folder(None, quiet=True))
     if as_json:
         print_json(skill)
     else:
-        say(skill["body"])
+        say(skill.body)
 
 
 @app.command()
@@ -61,23 +75,27 @@ def install(
     as_json: AsJson = False,
 ) -> None:
     """Copy skills into the home."""
+    from .results import InstalledSkills
+
     if "://" not in source and not source.startswith("git@"):
         source = str(Path(source).expanduser().resolve())
-    result = request("skill.install", source=source, names=names or [], replace=replace)
+    result = request(InstalledSkills, "skill.install", source=source, names=names or [], replace=replace)
     if as_json:
         print_json(result)
     else:
-        say(f"Installed: {', '.join(result['installed']) or 'nothing'}.")
-        _remark_on(result["problems"])
+        say(f"Installed: {', '.join(result.installed) or 'nothing'}.")
+        _remark_on(result.problems)
 
 
 @app.command()
 def remove(name: Name) -> None:
     """Delete an installed skill."""
-    request("skill.remove", name=name)
+    from agentevolver.protocol import Result
+
+    request(Result, "skill.remove", name=name)
     say(f"Removed {name}.")
 
 
-def _remark_on(problems: list[dict[str, Any]]) -> None:
+def _remark_on(problems: list["Problem"]) -> None:
     for problem in problems:
-        remark(f"passed over {problem['path']}: {problem['reason']}")
+        remark(f"passed over {problem.path}: {problem.reason}")

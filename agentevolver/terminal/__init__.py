@@ -29,10 +29,12 @@ if TYPE_CHECKING:
     from .output import printable as printable
     from .output import remark as remark
     from .output import say as say
-    from .paging import listed as listed
+    from .reading import read_payload as read_payload
+    from .server import ask as ask
     from .server import asynchronous as asynchronous
     from .server import connect as connect
     from .server import load_config as load_config
+    from .server import pages as pages
     from .server import request as request
     from .server import retire_idle_gateway as retire_idle_gateway
     from .types import SOURCE as SOURCE

@@ -27,10 +27,21 @@ def remark(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    """Print one line of JSON, indented if a person is reading."""
+    """Print one line of JSON, indented if a person is reading. A model is printed as the gateway sent it."""
     narrow = not sys.stdout.encoding.lower().startswith("utf")
-    text = json.dumps(value, ensure_ascii=narrow, indent=2 if sys.stdout.isatty() else None)
+    text = json.dumps(value, ensure_ascii=narrow, indent=2 if sys.stdout.isatty() else None, default=_as_sent)
     print(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text), flush=True)
+
+
+def _as_sent(value: object) -> object:
+    from pydantic import BaseModel
+    from pydantic_core import to_jsonable_python
+
+    if not isinstance(value, BaseModel):
+        return to_jsonable_python(value)
+    # `model_dump` would leave out the fields that a later release has added.
+    aliases = {name: field.serialization_alias for name, field in type(value).model_fields.items()}
+    return {aliases.get(name) or name: item for name, item in value if name in value.model_fields_set}
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "None.") -> None:

@@ -1,4 +1,4 @@
-"""Reaching the home's one gateway, and starting it if none is running."""
+"""Sending commands to the home's one gateway, and starting it if none is running."""
 
 import functools
 import hashlib
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from agentevolver.client import Client, Link
     from agentevolver.config import Config
 
+    from .reading import Paged, Readable
+
 START_TIMEOUT_S = 90
 RECONNECT_S = 90
 RESTART_WAIT_S = 60
@@ -30,6 +32,8 @@ _started: list[subprocess.Popen[bytes]] = []
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Answer = TypeVar("Answer", bound="Readable")
+Page = TypeVar("Page", bound="Paged")
 
 
 def asynchronous(command: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
@@ -67,12 +71,26 @@ async def connect() -> AsyncIterator["Client"]:
         await client.close()
 
 
-def request(method: str, /, **params: Any) -> dict[str, Any]:
-    """Send one command and return its result, for a command that needs no more than that."""
+async def ask(client: "Client", answer: type[Answer], method: str, /, **params: Any) -> Answer:
+    """Send a command, and return its result as the model that the command declares."""
+    from .reading import read_as
 
-    async def send() -> dict[str, Any]:
+    return read_as(answer, await client.call(method, params), f"answer to {method}")
+
+
+async def pages(client: "Client", page: type[Page], method: str, /, **params: Any) -> AsyncIterator[Page]:
+    """Yield each page of a paged result. The next is asked for only when it is wanted."""
+    yield (last := await ask(client, page, method, **params))
+    while last.next_cursor:
+        yield (last := await ask(client, page, method, **params | {"cursor": last.next_cursor}))
+
+
+def request(answer: type[Answer], method: str, /, **params: Any) -> Answer:
+    """Connect and `ask`, for a command that needs no more than that."""
+
+    async def send() -> Answer:
         async with connect() as client:
-            return await client.call(method, params)
+            return await ask(client, answer, method, **params)
 
     return asynchronous(send)()
 
@@ -82,14 +100,14 @@ async def retire_idle_gateway(
 ) -> bool:
     """Ask a gateway that an earlier command started to exit, and say whether it is doing so."""
     from agentevolver.capability import Unavailable
-    from agentevolver.client import Address
+    from agentevolver.client import Address, Retired
 
     address = Address.find(home)
     if address is None or address.started_for in (None, unless_started_for):
         return False
     with suppress(Unavailable):
         async with Address.client(home, reconnect_s=0) as client:
-            return bool((await client.call("gateway.retire", handover=handover))["retired"])
+            return (await ask(client, Retired, "gateway.retire", handover=handover)).retired
     return True
 
 

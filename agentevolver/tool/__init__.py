@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from .handle import TrustedTool as TrustedTool
     from .handle import TrustedTools as TrustedTools
     from .handle import VersionedResponse as VersionedResponse
+    from .results import ToolAnswer as ToolAnswer
+    from .results import ToolInfo as ToolInfo
     from .seen import SeenFiles as SeenFiles
     from .server import tool_manager as tool_manager
     from .signature import Signature as Signature

@@ -15,9 +15,10 @@ from rich.text import Text
 
 from agentevolver.chat import Transcript
 from agentevolver.client import Client
-from agentevolver.extension import render_review
-from agentevolver.gateway import Gateway
-from agentevolver.terminal import Canvas, hanging, plain, render_source
+from agentevolver.extension import VersionReview, render_review
+from agentevolver.gateway import Gateway, Hello
+from agentevolver.terminal import Canvas, ask, hanging, plain, read_payload, render_source
+from agentevolver.tool import ToolStarted
 
 from .server import Tour
 from .types import TOOL, Step
@@ -45,7 +46,7 @@ async def _show(pause: bool) -> None:
         tour = await stack.enter_async_context(Tour(os.environ.get("AGENTEVOLVER_SANDBOX") or None))
         gateway = await stack.enter_async_context(Gateway(tour.runtime))
         client = await stack.enter_async_context(gateway.client())
-        canvas.print(_welcome((await client.call("hello"))["sandbox"]))
+        canvas.print(_welcome((await ask(client, Hello, "hello")).sandbox))
         audience = _Audience(client, canvas)
         async for step in await stack.enter_async_context(aclosing(tour.steps(client.call))):
             await audience.catch_up()
@@ -70,7 +71,7 @@ class _Audience:
         if step.command:
             self._canvas.print(Text.assemble(("$ ", "dim"), (step.command, "cyan")), gap=True)
         if step.digest:
-            review = await self._client.call("extension.review", TOOL, digest=step.digest)
+            review = await ask(self._client, VersionReview, "extension.review", **TOOL, digest=step.digest)
             self._canvas.print(render_review(review), gap=True)
         self._stream = step.session_id
         # The runtime's stream repeats what the sessions have shown, so only its future counts.
@@ -85,7 +86,8 @@ class _Audience:
             while events.cursor < events.last_seq:
                 event = await anext(events)
                 self._transcript.read(event)
-                if event.type == "tool.started" and (source := event.payload["arguments"].get("source")):
+                call = read_payload(event)
+                if isinstance(call, ToolStarted) and (source := call.arguments.get("source")):
                     self._canvas.print(hanging("   ", render_source("tool.py", source)), gap=True)
             self._cursors[self._stream] = events.cursor
 

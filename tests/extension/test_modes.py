@@ -9,7 +9,7 @@ from rich.console import Console
 
 from agentevolver.capability import Forbidden
 from agentevolver.component.files import ENTRY_FILES
-from agentevolver.extension import OpenRequests
+from agentevolver.extension import OpenRequests, VersionReview
 from agentevolver.extension.cli.evidence import render_review
 from agentevolver.model import Call, Turn
 from tests.support.gateway import WAIT_S, run_task
@@ -92,7 +92,7 @@ async def test_the_network_is_refused_in_plan_asked_in_ask_and_named_in_the_revi
     assert shop.refunds == 1
 
     review, console = await tool.ask("review", digest=digest), Console(width=200, record=True)
-    console.print(render_review(review))
+    console.print(render_review(VersionReview.model_validate(review)))
     assert review["summary"]["mutates"] is False and "anywhere on the network" in console.export_text()
     assert (await served.client.call("tool.get", name=name))["mutates"]
 

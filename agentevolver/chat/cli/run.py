@@ -62,7 +62,7 @@ def run(
 
     async def work() -> int:
         async with connect() as client:
-            session_id = (await open_session(client, folder, resume, latest, mode))["session_id"]
+            session_id = (await open_session(client, folder, resume, latest, mode)).session_id
             task = OneShot(client, session_id, auto_approve=auto_approve, as_json=as_json, quiet=quiet)
             return await task.run(content=content, model=await choose_model(client, model), agent=agent)
 

@@ -3,8 +3,12 @@
 from datetime import datetime
 
 from agentevolver.capability import InvalidRequest, NotFound
-from agentevolver.session import find_session, open_session
-from agentevolver.terminal import Prose, listed, plain, plural
+from agentevolver.connector import McpServers
+from agentevolver.model import ProviderList
+from agentevolver.runtime import CapabilityPage
+from agentevolver.session import SessionMatches, SessionPage, find_session, open_session
+from agentevolver.skill import SkillDetail, SkillPage
+from agentevolver.terminal import Prose, ask, pages, plain, plural
 
 from ..conversation import Conversation
 from .registry import Choices, command, show_rows
@@ -18,22 +22,21 @@ LISTED_SESSIONS = 20
 
 
 async def _session_names(chat: Conversation) -> dict[str, str]:
-    return {each["session_id"]: each["name"] for each in (await chat.client.call("session.list"))["sessions"]}
+    latest = await ask(chat.client, SessionPage, "session.list")
+    return {each.session_id: each.name for each in latest.sessions}
 
 
 async def _model_names(chat: Conversation) -> dict[str, str]:
-    providers = (await chat.client.call("model.providers"))["providers"]
+    providers = (await ask(chat.client, ProviderList, "model.providers")).providers
     return {
-        f"{each['name']}:{each['default_model'] or ''}": each["description"]
-        for each in providers
-        if each["configured"]
+        f"{each.name}:{each.default_model or ''}": each.description for each in providers if each.configured
     }
 
 
 def _capabilities(kind: str) -> Choices:
     async def names(chat: Conversation) -> dict[str, str]:
-        found = listed(chat.client, "capability.list", "capabilities", kind=kind, session_id=chat.session_id)
-        return {each["name"]: each["description"] async for each in found}
+        found = pages(chat.client, CapabilityPage, "capability.list", kind=kind, session_id=chat.session_id)
+        return {each.name: each.description async for page in found for each in page.capabilities}
 
     return names
 
@@ -52,14 +55,12 @@ async def _new(chat: Conversation, _: str) -> None:
 async def _sessions(chat: Conversation, words: str) -> None:
     """List the latest sessions, or search them."""
     if words:
-        matches = (await chat.client.call("session.search", query=words, limit=LISTED_SESSIONS))["matches"]
-        found = [(each["session"], each["excerpt"]) for each in matches]
+        hits = await ask(chat.client, SessionMatches, "session.search", query=words, limit=LISTED_SESSIONS)
+        found = [(each.session, each.excerpt) for each in hits.matches]
     else:
-        latest = (await chat.client.call("session.list", limit=LISTED_SESSIONS))["sessions"]
-        found = [(each, each["name"]) for each in latest]
-    rows = (
-        (each["session_id"], _local_time(each["updated_at"]), each["status"], text) for each, text in found
-    )
+        latest = (await ask(chat.client, SessionPage, "session.list", limit=LISTED_SESSIONS)).sessions
+        found = [(each, each.name) for each in latest]
+    rows = ((each.session_id, _local_time(each.updated_at), each.status, text) for each, text in found)
     show_rows(chat, rows, "No session matches.")
 
 
@@ -83,11 +84,12 @@ async def _resume(chat: Conversation, given: str) -> None:
 async def _model(chat: Conversation, model: str) -> None:
     """Show or change the model."""
     if model:
-        providers = {each["name"]: each for each in (await chat.client.call("model.providers"))["providers"]}
+        known = await ask(chat.client, ProviderList, "model.providers")
+        providers = {each.name: each for each in known.providers}
         provider, _, name = model.partition(":")
         if provider not in providers or not name:
             raise InvalidRequest(f"Write provider:model. The providers are {', '.join(providers)}.")
-        if not providers[provider]["configured"]:
+        if not providers[provider].configured:
             raise InvalidRequest(f"{provider} is not set up. Run: agentevolver onboard --provider {provider}")
         chat.model = model
     chat.canvas.print(plain(f"The next task uses {chat.next_model}."))
@@ -122,10 +124,10 @@ async def _mode(chat: Conversation, mode: str) -> None:
 async def _skills(chat: Conversation, name: str) -> None:
     """List the skills, or read one."""
     if name:
-        skill = await chat.client.call("skill.get", name=name, session_id=chat.session_id)
-        return chat.canvas.print(Prose(skill["body"]))
-    skills = listed(chat.client, "skill.list", "skills", session_id=chat.session_id)
-    rows = [(each["name"], each["source"], each["description"]) async for each in skills]
+        skill = await ask(chat.client, SkillDetail, "skill.get", name=name, session_id=chat.session_id)
+        return chat.canvas.print(Prose(skill.body))
+    skills = pages(chat.client, SkillPage, "skill.list", session_id=chat.session_id)
+    rows = [(each.name, each.source, each.description) async for page in skills for each in page.skills]
     return show_rows(chat, rows, "There are no skills.")
 
 
@@ -134,11 +136,8 @@ async def _mcp(chat: Conversation, name: str) -> None:
     """List the MCP servers, or reconnect one."""
     if name:
         await chat.client.call("mcp.reconnect", name=name)
-    found = await chat.client.call("mcp.list", wait=bool(name))
-    rows = (
-        (each["name"], each["state"], each["error"] or plural(len(each["tools"]), "tool"))
-        for each in found["servers"]
-    )
-    show_rows(chat, rows, f"No MCP server is listed in {found['path']}.")
-    if found["problem"]:
-        chat.canvas.print(plain(found["problem"], "yellow"))
+    found = await ask(chat.client, McpServers, "mcp.list", wait=bool(name))
+    rows = ((each.name, each.state, each.error or plural(len(each.tools), "tool")) for each in found.servers)
+    show_rows(chat, rows, f"No MCP server is listed in {found.path}.")
+    if found.problem:
+        chat.canvas.print(plain(found.problem, "yellow"))

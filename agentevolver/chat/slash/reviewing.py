@@ -1,54 +1,63 @@
 """Commands that review, promote and roll back versions."""
 
-from typing import Any
-
 from agentevolver.capability import InvalidRequest
-from agentevolver.extension import Component, render_review, title_of
-from agentevolver.terminal import listed, plain
+from agentevolver.component import VersionRef
+from agentevolver.extension import (
+    Component,
+    ComponentPage,
+    Inbox,
+    LiveVersion,
+    VersionReview,
+    render_review,
+    title_of,
+)
+from agentevolver.terminal import ask, pages, plain
 
 from ..conversation import Conversation
 from .registry import command, show_rows
 
 
 async def _component_names(chat: Conversation) -> dict[str, str]:
-    return {
-        each["name"]: each["description"]
-        async for each in listed(chat.client, "extension.list", "components")
-    }
+    found = pages(chat.client, ComponentPage, "extension.list")
+    return {each.name: each.description async for page in found for each in page.components}
 
 
-def _reviewed(chat: Conversation) -> tuple[str, dict[str, Any]]:
+def _reviewed(chat: Conversation) -> VersionRef:
     if chat.reviewed is None:
         raise InvalidRequest("Look at a version first, with /review NAME.")
-    return title_of(chat.reviewed), {key: chat.reviewed[key] for key in ("kind", "name", "digest")}
+    return chat.reviewed
+
+
+def _params(version: VersionRef) -> dict[str, str]:
+    return {"kind": version.kind, "name": version.name, "digest": version.digest}
 
 
 @command("[NAME [VERSION]]", _component_names)
 async def _review(chat: Conversation, argument: str) -> None:
     """List what waits for review, or show a version's evidence and diff."""
     if not argument:
-        entries = (await chat.client.call("extension.inbox"))["entries"]
-        rows = ((title_of(each), f"needs {each['needs']}", each["description"]) for each in entries)
+        entries = (await ask(chat.client, Inbox, "extension.inbox")).entries
+        rows = ((title_of(each), f"needs {each.needs}", each.description) for each in entries)
         return show_rows(chat, rows, "Nothing waits for review.")
     name, _, number = argument.partition(" ")
     component = await Component.find(chat.client, name)
     version = await component.version(number.strip() or None)
-    return await _show_review(chat, component.key | {"digest": version["digest"]})
+    return await _show_review(chat, component.key | {"digest": version.digest})
 
 
-async def _show_review(chat: Conversation, version: dict[str, Any]) -> None:
-    review = await chat.client.call("extension.review", version)
-    chat.reviewed = review["verification"]
+async def _show_review(chat: Conversation, version: dict[str, str]) -> None:
+    review = await ask(chat.client, VersionReview, "extension.review", **version)
+    chat.reviewed = review.verification
     chat.canvas.print(render_review(review))
-    if review["summary"]["state"] != "live":
-        forward = "/verify or " if review["stale"] else "" if review["obstacle"] else "/promote or "
+    if review.summary.state != "live":
+        forward = "/verify or " if review.stale else "" if review.obstacle else "/promote or "
         chat.canvas.print(plain(f"{forward}/reject REASON", "dim"), gap=True)
 
 
 @command()
 async def _verify(chat: Conversation, _: str) -> None:
     """Run the gate again on the version just reviewed."""
-    _, version = _reviewed(chat)
+    version = _params(_reviewed(chat))
     await chat.client.call("extension.verify", version)
     await _show_review(chat, version)
 
@@ -56,24 +65,24 @@ async def _verify(chat: Conversation, _: str) -> None:
 @command()
 async def _promote(chat: Conversation, _: str) -> None:
     """Make the version just reviewed live."""
-    title, version = _reviewed(chat)
-    await chat.client.call("extension.promote", version)
-    chat.canvas.print(plain(f"Promoted {title}. /rollback {version['name']} takes it back.", "green"))
+    version = _reviewed(chat)
+    await chat.client.call("extension.promote", _params(version))
+    chat.canvas.print(
+        plain(f"Promoted {title_of(version)}. /rollback {version.name} takes it back.", "green")
+    )
 
 
 @command("REASON")
 async def _reject(chat: Conversation, reason: str) -> None:
     """Turn down the version just reviewed."""
-    title, version = _reviewed(chat)
-    await chat.client.call("extension.reject", version, reason=reason)
-    chat.canvas.print(plain(f"Rejected {title}."))
+    version = _reviewed(chat)
+    await chat.client.call("extension.reject", _params(version), reason=reason)
+    chat.canvas.print(plain(f"Rejected {title_of(version)}."))
 
 
 @command("NAME", _component_names)
 async def _rollback(chat: Conversation, name: str) -> None:
     """Take a component's live version back."""
     component = await Component.find(chat.client, name)
-    now = await component.ask("rollback", expected_live=component.detail["live"])
-    chat.canvas.print(
-        plain(f"{name} is now {'at v' + str(now['live_version']) if now['live'] else 'withdrawn'}.")
-    )
+    now = await component.ask(LiveVersion, "extension.rollback", expected_live=component.detail.live)
+    chat.canvas.print(plain(f"{name} is now {'at v' + str(now.live_version) if now.live else 'withdrawn'}."))

@@ -7,13 +7,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agentevolver.terminal import AsJson, Model, asynchronous, connect, print_json, print_table, remark, say
+from agentevolver.terminal import (
+    AsJson,
+    Model,
+    ask,
+    asynchronous,
+    connect,
+    print_json,
+    print_table,
+    remark,
+    say,
+)
 
-from .component import SHORT_ID_CHARS, Component, Json, Name, opened
+from .component import SHORT_ID_CHARS, Component, Name, opened
 from .reporting import tell
 
 if TYPE_CHECKING:
     from agentevolver.client import Client
+    from agentevolver.component import RecordedCall
 
 SOURCE = "ext"
 MAX_SHOWN_CHARS = 80
@@ -39,21 +50,30 @@ async def call(
     as_json: AsJson = False,
 ) -> None:
     """Call a tool as a model would, and print its answer. Exits with 1 if it refuses or crashes."""
+    from agentevolver.tool import ToolAnswer
+
+    from ..results import TryResult
+
     if workspace and version:
         raise typer.BadParameter("Give --workspace or --version, not both.")
     given = _parsed(arguments)
+    answer: TryResult | ToolAnswer
     async with connect() as client:
         if version:
             tool = await Component.find(client, name)
-            answer = await tool.ask("try", digest=await tool.digest(version), arguments=given)
+            answer = await tool.ask(
+                TryResult, "extension.try", digest=await tool.digest(version), arguments=given
+            )
         else:
             session_id = await _session_on(client, workspace) if workspace else None
-            answer = await client.call("tool.call", name=name, arguments=given, session_id=session_id)
+            answer = await ask(
+                client, ToolAnswer, "tool.call", name=name, arguments=given, session_id=session_id
+            )
     if as_json:
         print_json(answer)
     else:
-        (say if answer["success"] else remark)(answer["message"])
-    if not answer["success"]:
+        (say if answer.success else remark)(answer.message)
+    if not answer.success:
         if not (workspace or version) and _names_a_file(given):
             remark("It ran in an empty folder. To give it this one, add: -w .")
         raise typer.Exit(1)
@@ -63,19 +83,23 @@ async def call(
 @asynchronous
 async def calls(name: Name, as_json: AsJson = False) -> None:
     """List a tool's recorded calls, newest first."""
+    from ..results import RecordedCalls
+
     async with opened(name) as component:
-        result = await component.ask("calls")
+        result = await component.ask(RecordedCalls, "extension.calls")
     if as_json:
         print_json(result)
         return
     rows = (
         (
-            each["recorded_call"][:SHORT_ID_CHARS],
-            *(each[key] for key in ("at", "version", "outcome")),
-            json.dumps(each["arguments"], ensure_ascii=False)[:MAX_SHOWN_CHARS],
-            each["result"][:MAX_SHOWN_CHARS],
+            each.recorded_call[:SHORT_ID_CHARS],
+            each.at,
+            each.version,
+            each.outcome,
+            json.dumps(each.arguments, ensure_ascii=False)[:MAX_SHOWN_CHARS],
+            each.result[:MAX_SHOWN_CHARS],
         )
-        for each in result["calls"]
+        for each in result.calls
     )
     print_table(["id", "time", "version", "outcome", "arguments", "result"], rows, "No call is recorded.")
 
@@ -97,30 +121,33 @@ async def repair(
     """Start a task that is given a failed call and the source, and proposes a fix."""
     from agentevolver.session import find_session
 
+    from ..results import RepairTask
+
     if session and not call:
         raise typer.BadParameter("With --session, name the call by its call_id.")
     async with opened(name) as component:
         if session:
-            where = {
-                "session_id": (await find_session(component.client, session))["session_id"],
-                "call_id": call,
-            }
+            session_id: str | None = (await find_session(component.client, session)).session_id
         else:
-            where = await _recorded_failure(component, call or "")
-        task = await component.client.call("extension.repair", where, model=model)
-    tell(task, f"Started. Follow it with: agentevolver chat --resume {task['session_id']}", as_json)
+            failure = await _recorded_failure(component, call or "")
+            session_id, call = failure.session_id, failure.call_id
+        where = {"session_id": session_id, "call_id": call}
+        task = await ask(component.client, RepairTask, "extension.repair", **where, model=model)
+    tell(task, f"Started. Follow it with: agentevolver chat --resume {task.session_id}", as_json)
 
 
-async def _recorded_failure(component: Component, start: str) -> Json:
+async def _recorded_failure(component: Component, start: str) -> "RecordedCall":
     from agentevolver.capability import NotFound
 
-    for each in (await component.ask("calls"))["calls"]:
-        if each["outcome"] != "answered" and each["call_id"] and each["recorded_call"].startswith(start):
-            return {key: each[key] for key in ("session_id", "call_id")}
+    from ..results import RecordedCalls
+
+    for each in (await component.ask(RecordedCalls, "extension.calls")).calls:
+        if each.outcome != "answered" and each.call_id and each.recorded_call.startswith(start):
+            return each
     raise NotFound(f"No failed call of the {component} is recorded{f' as {start}' if start else ''}.")
 
 
-def _parsed(arguments: str) -> Json:
+def _parsed(arguments: str) -> dict[str, object]:
     try:
         given = json.loads(arguments)
     except (ValueError, RecursionError):
@@ -130,19 +157,20 @@ def _parsed(arguments: str) -> Json:
     return given
 
 
-def _names_a_file(arguments: Json) -> bool:
+def _names_a_file(arguments: dict[str, object]) -> bool:
     return any(isinstance(each, str) and os.path.isfile(each) for each in arguments.values())
 
 
 async def _session_on(client: "Client", workspace: Path) -> str:
     """Return this command's one session on a folder, which keeps its calls for replay and repair."""
-    from agentevolver.session import choose_folder
-    from agentevolver.terminal import listed
+    from agentevolver.session import SessionInfo, all_sessions, choose_folder
 
     folder = choose_folder(workspace)
-    async for session in listed(client, "session.list", "sessions", source=SOURCE):
-        if session["workspace"] == folder:
-            return str(session["session_id"])
-    created = await client.call("session.create", workspace=folder, source=SOURCE, name="ext call")
-    await client.call("session.mode.set", session_id=created["session_id"], mode="auto")  # A person typed it.
-    return str(created["session_id"])
+    async for session in all_sessions(client, SOURCE):
+        if session.workspace == folder:
+            return session.session_id
+    created = await ask(
+        client, SessionInfo, "session.create", workspace=folder, source=SOURCE, name="ext call"
+    )
+    await client.call("session.mode.set", session_id=created.session_id, mode="auto")  # A person typed it.
+    return created.session_id

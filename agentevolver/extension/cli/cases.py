@@ -3,14 +3,27 @@
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from agentevolver.terminal import AsJson, asynchronous, connect, print_json, print_table, remark, target
+from agentevolver.terminal import (
+    AsJson,
+    ask,
+    asynchronous,
+    connect,
+    pages,
+    print_json,
+    print_table,
+    remark,
+    target,
+)
 
-from .component import SHORT_ID_CHARS, Component, Json, Name, Reason, opened, split_name
+from .component import SHORT_ID_CHARS, Component, Name, Reason, opened, split_name
 from .reporting import tell
+
+if TYPE_CHECKING:
+    from ..types import CaseEntry
 
 MAX_SHOWN_CHARS = 200
 
@@ -23,20 +36,19 @@ CaseId = Annotated[str, typer.Argument(metavar="CASE", help="Its id, or the firs
 @asynchronous
 async def list_(name: Name, as_json: AsJson = False) -> None:
     """List the inherited and held-out cases."""
-    from agentevolver.terminal import listed
+    from ..results import CasePage
 
     async with opened(name) as component:
-        cases = [
-            each async for each in listed(component.client, "extension.cases.list", "cases", **component.key)
-        ]
+        found = pages(component.client, CasePage, "extension.cases.list", **component.key)
+        cases = [each async for page in found for each in page.cases]
     if as_json:
         print_json({"cases": cases})
         return
     rows = (
         (
-            each["case_id"][:SHORT_ID_CHARS],
-            "retired" if each["retired"] else each["role"],
-            each["origin"],
+            each.case_id[:SHORT_ID_CHARS],
+            "retired" if each.retired else each.role,
+            each.origin,
             _text(each),
         )
         for each in cases
@@ -58,20 +70,18 @@ async def add(
     from agentevolver.config import find_home
 
     from ..folder import read_cases
+    from ..results import CasesAdded
 
     cases = read_cases(file.expanduser(), find_home(target.home))
     kind, bare = split_name(name)
-    key = {"kind": kind or "tool", "name": bare}
-    has_version = False
+    kind, has_version = kind or "tool", False
     async with connect() as client:
         with suppress(NotFound):
             component = await Component.find(client, name)
-            key, has_version = component.key, bool(component.detail["versions"])
-        result = await client.call("extension.cases.add", key, cases=cases)
-    known = len(cases) - result["added"]
-    words = (
-        f"Held out {result['added']} for the {key['kind']} {bare}{f'; it had {known} already' * bool(known)}."
-    )
+            kind, has_version = component.detail.kind, bool(component.detail.versions)
+        result = await ask(client, CasesAdded, "extension.cases.add", kind=kind, name=bare, cases=cases)
+    known = len(cases) - result.added
+    words = f"Held out {result.added} for the {kind} {bare}{f'; it had {known} already' * bool(known)}."
     tell(result, words, as_json)
     if not has_version:
         remark("It has no version yet. If you expected one, check the name: agentevolver ext list")
@@ -81,8 +91,14 @@ async def add(
 @asynchronous
 async def retire(name: Name, case_id: CaseId, reason: Reason = "", as_json: AsJson = False) -> None:
     """Take a case out of force."""
+    from agentevolver.protocol import Result
+
     async with opened(name) as component:
-        tell(await component.ask("cases.retire", case_id=case_id, reason=reason), "Retired.", as_json)
+        tell(
+            await component.ask(Result, "extension.cases.retire", case_id=case_id, reason=reason),
+            "Retired.",
+            as_json,
+        )
 
 
 @app.command()
@@ -96,11 +112,13 @@ async def settle(
     as_json: AsJson = False,
 ) -> None:
     """Rule on one of the examiner's cases."""
+    from agentevolver.protocol import Result
+
     async with opened(name) as component:
-        result = await component.ask("cases.settle", case_id=case_id, ruling=ruling)
+        result = await component.ask(Result, "extension.cases.settle", case_id=case_id, ruling=ruling)
     tell(result, "Upheld. It is your case from now on." if ruling == "uphold" else "Dismissed.", as_json)
 
 
-def _text(entry: Json) -> str:
-    text = json.dumps(entry["case"], ensure_ascii=False) if entry["case"] else "(too large to show)"
+def _text(entry: "CaseEntry") -> str:
+    text = json.dumps(entry.case, ensure_ascii=False) if entry.case else "(too large to show)"
     return text if len(text) <= MAX_SHOWN_CHARS else f"{text[:MAX_SHOWN_CHARS]}…"

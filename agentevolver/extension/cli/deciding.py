@@ -1,13 +1,16 @@
 """An operator's decisions."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from agentevolver.terminal import AsJson, asynchronous, remark, request
 
-from .component import Component, Json, Name, Reason, Version, opened
+from .component import Component, Name, Reason, Version, opened
 from .reporting import conclude, tell
+
+if TYPE_CHECKING:
+    from ..results import LiveVersion
 
 app = typer.Typer()
 
@@ -21,9 +24,12 @@ Examine = Annotated[bool, typer.Option("--examine", help="Have the examiner, a m
 @asynchronous
 async def promote(name: Name, version: Chosen = None, as_json: AsJson = False) -> None:
     """Make a version live. It must have passed the gate on top of what is live now."""
+    from ..results import LiveVersion
+
     async with opened(name) as component:
         chosen = await component.version_to_accept(version)
-        _tell_live(component, await component.ask("promote", digest=chosen["digest"]), as_json)
+        result = await component.ask(LiveVersion, "extension.promote", digest=chosen.digest)
+    _tell_live(component, result, as_json)
 
 
 @app.command()
@@ -35,17 +41,23 @@ async def rollback(
     as_json: AsJson = False,
 ) -> None:
     """Go back to an earlier version. Rolling back the only one withdraws the component."""
+    from ..results import LiveVersion
+
     async with opened(name) as component:
-        move = {"to": await component.digest(to), "expected_live": component.detail["live"], "reason": reason}
-        _tell_live(component, await component.ask("rollback", **move), as_json)
+        move = {"to": await component.digest(to), "expected_live": component.detail.live, "reason": reason}
+        result = await component.ask(LiveVersion, "extension.rollback", **move)
+    _tell_live(component, result, as_json)
 
 
 @app.command()
 @asynchronous
 async def withdraw(name: Name, reason: Reason = "", as_json: AsJson = False) -> None:
     """Roll back every version, so that none is live. Nothing is deleted."""
+    from ..results import LiveVersion
+
     async with opened(name) as component:
-        _tell_live(component, await component.ask("withdraw", reason=reason), as_json)
+        result = await component.ask(LiveVersion, "extension.withdraw", reason=reason)
+    _tell_live(component, result, as_json)
 
 
 @app.command()
@@ -58,10 +70,12 @@ async def reject(
     as_json: AsJson = False,
 ) -> None:
     """Turn a version down. Its drafts stop answering."""
+    from agentevolver.protocol import Result
+
     async with opened(name) as component:
         chosen = await component.version(version)
-        result = await component.ask("reject", digest=chosen["digest"], reason=reason)
-    tell(result, f"Rejected version {chosen['version']} of the {component}.", as_json)
+        result = await component.ask(Result, "extension.reject", digest=chosen.digest, reason=reason)
+    tell(result, f"Rejected version {chosen.version} of the {component}.", as_json)
 
 
 @app.command()
@@ -70,9 +84,13 @@ async def verify(
     name: Name, version: Version = None, examine: Examine = False, as_json: AsJson = False
 ) -> None:
     """Run the gate again, on top of what is live now. Exits with 1 unless the version passes."""
+    from agentevolver.component import ProposalReport
+
     async with opened(name) as component:
         chosen = await component.version(version)
-        report = await component.ask("verify", digest=chosen["digest"], examine=examine)
+        report = await component.ask(
+            ProposalReport, "extension.verify", digest=chosen.digest, examine=examine
+        )
     conclude(report, as_json)
 
 
@@ -80,8 +98,11 @@ async def verify(
 @asynchronous
 async def grant(name: Name, version: Chosen = None, as_json: AsJson = False) -> None:
     """Give a version the network, secrets and packages that it asks for, and run the gate on it."""
+    from agentevolver.component import ProposalReport
+
     async with opened(name) as component:
-        report = await component.ask("grant", digest=(await component.version_to_accept(version))["digest"])
+        chosen = await component.version_to_accept(version)
+        report = await component.ask(ProposalReport, "extension.grant", digest=chosen.digest)
     conclude(report, as_json)
 
 
@@ -90,44 +111,59 @@ def policy(
     policy: Annotated[Literal["manual", "auto"] | None, typer.Argument()] = None, as_json: AsJson = False
 ) -> None:
     """Show or set who promotes: an operator, or under auto the runtime, on independent evidence."""
-    if policy and request("config.set", key="evolution.policy", value=policy)["overridden"]:
+    from agentevolver.config import Setting
+    from agentevolver.settings import ConfigChange
+
+    if policy and request(ConfigChange, "config.set", key="evolution.policy", value=policy).overridden:
         remark("A variable overrides evolution.policy, so the file's value is not in force.")
-    in_force = request("config.get", key="evolution.policy")["value"]
-    tell({"policy": in_force}, in_force, as_json)
+    in_force = request(Setting, "config.get", key="evolution.policy").value
+    tell({"policy": in_force}, str(in_force), as_json)
 
 
 @app.command()
 @asynchronous
 async def lock(name: Name, as_json: AsJson = False) -> None:
     """Let no version of a component go live but by `ext promote` or the dashboard, and no draft stand in."""
+    from agentevolver.protocol import Result
+
     async with opened(name) as component:
-        tell(await component.ask("lock"), f"Locked the {component}.", as_json)
+        result = await component.ask(Result, "extension.lock")
+    tell(result, f"Locked the {component}.", as_json)
 
 
 @app.command()
 @asynchronous
 async def unlock(name: Name, as_json: AsJson = False) -> None:
     """Undo `ext lock`."""
+    from agentevolver.protocol import Result
+
     async with opened(name) as component:
-        tell(await component.ask("lock", locked=False), f"Unlocked the {component}.", as_json)
+        result = await component.ask(Result, "extension.lock", locked=False)
+    tell(result, f"Unlocked the {component}.", as_json)
 
 
 @app.command()
 @asynchronous
 async def unflag(name: Name, as_json: AsJson = False) -> None:
     """Clear the flag that a crash left on a component."""
+    from agentevolver.protocol import Result
+
     async with opened(name) as component:
-        tell(await component.ask("unflag"), f"The {component} is no longer flagged.", as_json)
+        result = await component.ask(Result, "extension.unflag")
+    tell(result, f"The {component} is no longer flagged.", as_json)
 
 
 @app.command()
 @asynchronous
 async def reset_tries(name: Name, as_json: AsJson = False) -> None:
     """Give a component's authors their day's tries at the secret cases again."""
+    from agentevolver.protocol import Result
+
     async with opened(name) as component:
-        tell(await component.ask("tries.reset"), f"The {component} has its tries again.", as_json)
+        result = await component.ask(Result, "extension.tries.reset")
+    tell(result, f"The {component} has its tries again.", as_json)
 
 
-def _tell_live(component: Component, now: Json, as_json: bool) -> None:
-    live = f"Version {now['live_version']} of the {component} is live."
-    tell(now, live if now["live"] else f"The {component} is withdrawn: no version is live.", as_json)
+def _tell_live(component: Component, now: "LiveVersion", as_json: bool) -> None:
+    live = f"Version {now.live_version} of the {component} is live."
+    tell(now, live if now.live else f"The {component} is withdrawn: no version is live.", as_json)

@@ -1,13 +1,15 @@
 """What the gate found, and what a version changes."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from agentevolver.component import CaseResult, ExtensionVerified, Verification, VersionEvent, VersionRef
 from agentevolver.terminal import columns, hanging, plain, render_diff
+
+from ..types import VersionReview
 
 _STATUSES = {
     "passed": ("✓", "green"),
@@ -19,60 +21,58 @@ _STATUSES = {
 }
 
 
-def title_of(version: Mapping[str, Any]) -> str:
-    return f"{version['kind']} {version['name']} v{version['version']}"
+def title_of(version: VersionRef | VersionEvent) -> str:
+    return f"{version.kind} {version.name} v{version.version}"
 
 
-def render_checks(verification: Mapping[str, Any]) -> RenderableType:
+def render_checks(verification: Verification | ExtensionVerified) -> RenderableType:
     """Show a verdict with each check, and beneath a check the cases that did not simply pass."""
     checks = Table.grid(padding=(0, 1, 0, 0))
     checks.add_column(no_wrap=True)
     checks.add_column(no_wrap=True)
     checks.add_column(overflow="fold")
-    for check in verification["checks"]:
-        mark, style = _STATUSES[check["status"]]
-        cases = [
-            _case(case) for case in check.get("cases", ()) if case["status"] not in ("passed", "skipped")
-        ]
-        detail = plain(check["detail"] or check["status"], "dim" if style in ("green", "dim") else "")
-        checks.add_row(Text(mark, style), plain(f"{check['name']} "), Group(detail, *cases))
-    mark, style = _STATUSES[verification["verdict"]]
-    verdict = plain(verification["verdict"].replace("_", " "), f"bold {style}")
+    for check in verification.checks:
+        mark, style = _STATUSES[check.status]
+        cases = [_case(case) for case in check.cases if case.status not in ("passed", "skipped")]
+        detail = plain(check.detail or check.status, "dim" if style in ("green", "dim") else "")
+        checks.add_row(Text(mark, style), plain(f"{check.name} "), Group(detail, *cases))
+    mark, style = _STATUSES[verification.verdict]
+    verdict = plain(verification.verdict.replace("_", " "), f"bold {style}")
     title = Text.assemble(plain(title_of(verification), "bold"), ": ", verdict)
     return hanging(Text(mark, style), Group(title, checks))
 
 
-def render_review(review: Mapping[str, Any]) -> RenderableType:
+def render_review(review: VersionReview) -> RenderableType:
     """Show the result of `extension.review`: who wrote it and why, its evidence, and its diff."""
-    parts: list[RenderableType] = [render_checks(review["verification"]), ""]
+    parts: list[RenderableType] = [render_checks(review.verification), ""]
     parts.append(hanging(" ", _facts(dict(_review_facts(review)))))
-    if review["diff"]:
-        parts += ["", render_diff(review["diff"])]
-    if review["obstacle"] and review["summary"]["state"] != "live":
-        parts += ["", plain(review["obstacle"], "yellow")]
+    if review.diff:
+        parts += ["", render_diff(review.diff)]
+    if review.obstacle and review.summary.state != "live":
+        parts += ["", plain(review.obstacle, "yellow")]
     return Group(*parts)
 
 
-def _review_facts(review: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    summary, verification = review["summary"], review["verification"]
-    author, grants = summary["author"], summary["grants"]
-    asks = ["network"] * grants["network"] + [f"secret {name}" for name in grants["secrets"]]
-    yield "does", summary["description"]
-    yield "author", f"an agent of {author['name']}" if author["kind"] == "agent" else author["name"]
-    yield "reason", summary["reason"]
-    writes = ["may write to the workspace"] * (summary["mutates"] is not False)
-    sends = ["may change things anywhere on the network"] * grants["network"]
+def _review_facts(review: VersionReview) -> Iterator[tuple[str, str]]:
+    summary, verification = review.summary, review.verification
+    author, grants = summary.author, summary.grants
+    asks = ["network"] * grants.network + [f"secret {name}" for name in grants.secrets]
+    yield "does", summary.description
+    yield "author", f"an agent of {author.name}" if author.kind == "agent" else author.name
+    yield "reason", summary.reason
+    writes = ["may write to the workspace"] * (summary.mutates is not False)
+    sends = ["may change things anywhere on the network"] * grants.network
     yield "effects", ", and ".join([*writes, *sends]) or "reads only"
-    yield "asks for", ", ".join([*asks, *grants["packages"]])
-    yield "retires", ", ".join(case_id[:8] for case_id in verification["retire"])
-    yield "sandbox", verification["sandbox"]
-    yield "digest", summary["digest"][:12]
-    yield "live now", f"v{review['live_version']}" if review["live"] else "nothing"
+    yield "asks for", ", ".join([*asks, *grants.packages])
+    yield "retires", ", ".join(case_id[:8] for case_id in verification.retire)
+    yield "sandbox", verification.sandbox
+    yield "digest", summary.digest[:12]
+    yield "live now", f"v{review.live_version}" if review.live else "nothing"
 
 
-def _case(case: Mapping[str, Any]) -> RenderableType:
-    facts = {"case": case["case_id"][:8]} | {key: case[key] for key in ("given", "expected", "actual")}
-    return hanging(Text(*_STATUSES[case["status"]]), _facts(facts | {"why": case["detail"]}))
+def _case(case: CaseResult) -> RenderableType:
+    facts = {"case": case.case_id[:8], "given": case.given, "expected": case.expected, "actual": case.actual}
+    return hanging(Text(*_STATUSES[case.status]), _facts(facts | {"why": case.detail}))
 
 
 def _facts(facts: Mapping[str, str]) -> Table:

@@ -7,6 +7,7 @@ import typer
 
 from agentevolver.terminal import (
     AsJson,
+    ask,
     asynchronous,
     connect,
     print_json,
@@ -16,12 +17,13 @@ from agentevolver.terminal import (
     target,
 )
 
-from .component import Json, Kind, LiveVersion, Name, Reason, opened
+from .component import Kind, Name, Reason, VersionOrLive, opened
 from .deciding import Examine
 from .reporting import conclude, show_report, tell
 
 if TYPE_CHECKING:
     from agentevolver.client import Client
+    from agentevolver.component import ProposalReport
 
     from ..folder import Bundle
 
@@ -97,7 +99,7 @@ async def import_(
 @asynchronous
 async def export(
     name: Name,
-    version: LiveVersion = None,
+    version: VersionOrLive = None,
     parent: Annotated[
         Path, typer.Option("--in", metavar="FOLDER", help="Where to make its folder. Default: here.")
     ] = Path(),
@@ -111,62 +113,74 @@ async def export(
     from agentevolver.config import find_home
 
     from ..folder import write_folder
+    from ..results import ComponentExport
 
     async with opened(name) as component:
-        result = await component.ask("export", digest=await component.digest(version), held_out=held_out)
-        cursor = result.pop("next_cursor")
-        while cursor:
-            page = await component.ask("export", digest=result["digest"], held_out=held_out, cursor=cursor)
-            cursor = page["next_cursor"]
-            for path, text in page["files"].items():
-                result["files"][path] = result["files"].get(path, "") + text
-    folder = parent.expanduser() / component.key["name"]
-    for stray in write_folder(folder, find_home(target.home), result["files"], replace=replace):
+        digest = await component.digest(version)
+        page = await component.ask(ComponentExport, "extension.export", digest=digest, held_out=held_out)
+        files = dict(page.files)
+        while cursor := page.next_cursor:
+            page = await component.ask(
+                ComponentExport, "extension.export", digest=page.digest, held_out=held_out, cursor=cursor
+            )
+            for path, text in page.files.items():
+                files[path] = files.get(path, "") + text
+    folder = parent.expanduser() / component.detail.name
+    for stray in write_folder(folder, find_home(target.home), files, replace=replace):
         remark(
             f"{folder / stray} is no part of this version, and was left. Delete it, or an import takes it in."
         )
-    written = result | {"path": str(folder), "files": sorted(result["files"])}
-    tell(written, f"Wrote version {result['version']} of the {component} to {folder}.", as_json)
+    written = {"version": page.version, "digest": page.digest, "files": sorted(files), "path": str(folder)}
+    tell(written, f"Wrote version {page.version} of the {component} to {folder}.", as_json)
 
 
 @app.command()
 def scan(as_json: AsJson = False) -> None:
     """Say what came of each folder in the home's components/, once its last save is checked."""
-    result = request("extension.scan")
+    from ..results import ComponentFolders
+
+    result = request(ComponentFolders, "extension.scan")
     if as_json:
         print_json(result)
         return
-    rows = ((Path(each["path"]).name, each["state"], each["detail"]) for each in result["folders"])
-    print_table(["folder", "state", "detail"], rows, f"{result['path']} holds no folder.")
+    rows = ((Path(each.path).name, each.state, each.detail) for each in result.folders)
+    print_table(["folder", "state", "detail"], rows, f"{result.path} holds no folder.")
 
 
-async def _submit(client: "Client", bundle: "Bundle", promote: bool, **params: object) -> Json:
+async def _submit(client: "Client", bundle: "Bundle", promote: bool, **params: object) -> "ProposalReport":
+    from agentevolver.component import ProposalReport
+
+    from ..results import LiveVersion
+
     proposal = bundle.proposal
     key = {"kind": proposal.key.kind, "name": proposal.key.name}
     if bundle.held_out:
         await client.call("extension.cases.add", key, cases=bundle.held_out)
-    report = await client.call(
+    report = await ask(
+        client,
+        ProposalReport,
         "extension.propose",
-        key | params,
+        **key,
+        **params,
         files=proposal.files,
         cases=proposal.cases,
         description=proposal.description,
         mutates=proposal.mutates,
         grants=proposal.grants.model_dump(),
     )
-    if promote and report["verdict"] == "passed" and report["live"] != report["digest"]:
+    if promote and report.verdict == "passed" and report.live != report.digest:
         if _never_did_a_task(report):
-            report["notes"].append("It was not promoted, because one of its own tasks failed in every run.")
-        else:
-            report["live"] = (await client.call("extension.promote", key, digest=report["digest"]))["live"]
+            note = "It was not promoted, because one of its own tasks failed in every run."
+            return report.model_copy(update={"notes": (*report.notes, note)})
+        now = await ask(client, LiveVersion, "extension.promote", **key, digest=report.digest)
+        return report.model_copy(update={"live": now.live})
     return report
 
 
-def _never_did_a_task(report: Json) -> bool:
+def _never_did_a_task(report: "ProposalReport") -> bool:
     """A skill or an agent passes if it does no worse than what is live. That is for a person to weigh."""
-    (own,) = (check for check in report["checks"] if check["name"] == "own_cases")
-    return any(case["trials"] and not case["trials"]["passes"] for case in own["cases"])
+    return any(case.trials and not case.trials.passes for case in report.check("own_cases").cases)
 
 
-def _succeeded(report: Json, promote: bool) -> bool:
-    return report["verdict"] == "passed" and (report["live"] == report["digest"] or not promote)
+def _succeeded(report: "ProposalReport", promote: bool) -> bool:
+    return report.verdict == "passed" and (report.live == report.digest or not promote)

@@ -1,12 +1,27 @@
 """Reading about components."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agentevolver.terminal import AsJson, asynchronous, connect, print_json, print_table, remark, request, say
+from agentevolver.terminal import (
+    AsJson,
+    asynchronous,
+    connect,
+    pages,
+    print_json,
+    print_table,
+    remark,
+    request,
+    say,
+)
 
-from .component import SHORT_ID_CHARS, Json, Kind, LiveVersion, Name, Version, label, opened
+from .component import SHORT_ID_CHARS, Kind, Name, Version, VersionOrLive, label, opened
+
+if TYPE_CHECKING:
+    from agentevolver.component import Author
+
+    from ..types import ComponentSummary
 
 app = typer.Typer()
 
@@ -17,16 +32,24 @@ async def list_(
     kind: Annotated[Kind | None, typer.Option(help="Only this kind.")] = None, as_json: AsJson = False
 ) -> None:
     """List the components, with the version of each that is live."""
-    from agentevolver.terminal import listed
+    from ..results import ComponentPage
 
     async with connect() as client:
-        components = [each async for each in listed(client, "extension.list", "components", kind=kind)]
+        found = pages(client, ComponentPage, "extension.list", kind=kind)
+        components = [each async for page in found for each in page.components]
     if as_json:
         print_json({"components": components})
         return
-    columns = ("live_version", "latest_version", "calls")
     rows = (
-        (each["name"], each["kind"], *(each[key] or "-" for key in columns), _note(each), each["description"])
+        (
+            each.name,
+            each.kind,
+            each.live_version or "-",
+            each.latest_version or "-",
+            each.calls or "-",
+            _note(each),
+            each.description,
+        )
         for each in components
     )
     empty = "There are no components. Start one with: agentevolver new tool"
@@ -36,13 +59,15 @@ async def list_(
 @app.command()
 def inbox(as_json: AsJson = False) -> None:
     """List what waits for an operator."""
-    result = request("extension.inbox")
+    from ..results import Inbox
+
+    result = request(Inbox, "extension.inbox")
     if as_json:
         print_json(result)
         return
     rows = (
-        (label(each), each["version"], each["needs"], _author(each), each["reason"] or each["description"])
-        for each in result["entries"]
+        (label(each), each.version, each.needs, _author(each.author), each.reason or each.description)
+        for each in result.entries
     )
     print_table(["name", "version", "needs", "author", "why"], rows, "Nothing waits for review.")
 
@@ -53,16 +78,18 @@ async def show(name: Name, version: Version = None, as_json: AsJson = False) -> 
     """Show a version's evidence, and how it differs from the live one."""
     from agentevolver.terminal import Canvas
 
+    from ..types import VersionReview
     from .evidence import render_review
 
     async with opened(name) as component:
-        review = await component.ask("review", digest=(await component.version(version))["digest"])
+        digest = (await component.version(version)).digest
+        review = await component.ask(VersionReview, "extension.review", digest=digest)
     if as_json:
         print_json(review)
         return
     Canvas().print(render_review(review))
-    if flag := component.detail["flag"]:
-        remark(f"Version {flag['version']} is flagged. {flag['reason']}")
+    if flag := component.detail.flag:
+        remark(f"Version {flag.version} is flagged. {flag.reason}")
 
 
 @app.command()
@@ -76,43 +103,47 @@ async def history(name: Name, as_json: AsJson = False) -> None:
         return
     versions = [
         (
-            each["version"],
-            each["digest"][:SHORT_ID_CHARS],
-            each["state"],
-            each["verdict"] or "-",
-            _author(each),
+            each.version,
+            each.digest[:SHORT_ID_CHARS],
+            each.state,
+            each.verdict or "-",
+            _author(each.author),
         )
-        for each in detail["versions"]
+        for each in detail.versions
     ]
     print_table(["version", "digest", "state", "verdict", "author"], versions, "It has no version yet.")
     moves = [
         (
-            each["at"],
-            each["action"],
-            each["version"],
-            each["live_version"] or "-",
-            _mover(each),
-            each["reason"],
+            each.at,
+            each.action,
+            each.version,
+            each.live_version or "-",
+            each.by or "automatic",
+            each.reason,
         )
-        for each in detail["history"]
+        for each in detail.history
     ]
     say()
     print_table(["time", "move", "version", "live", "by", "reason"], moves, "No version has been live.")
-    if detail["has_more"]:
+    if detail.has_more:
         remark("Only the newest are listed.")
 
 
 @app.command()
 @asynchronous
-async def source(name: Name, version: LiveVersion = None, as_json: AsJson = False) -> None:
+async def source(name: Name, version: VersionOrLive = None, as_json: AsJson = False) -> None:
     """Print a version's files."""
+    from ..results import VersionSource
+
     async with opened(name) as component:
-        result = await component.ask("source", digest=await component.digest(version))
+        result = await component.ask(
+            VersionSource, "extension.source", digest=await component.digest(version)
+        )
     if as_json:
         print_json(result)
         return
-    for path, text in result["files"].items():
-        if len(result["files"]) > 1:
+    for path, text in result.files.items():
+        if len(result.files) > 1:
             say(f"==> {path} <==")
         say(text.removesuffix("\n"))
 
@@ -128,45 +159,55 @@ async def diff(
     """Print the unified diff that leads to a version from another."""
     from agentevolver.terminal import Canvas, render_diff
 
+    from ..results import VersionDiff
+
     async with opened(name) as component:
-        digest = (await component.version(version))["digest"]
-        result = await component.ask("diff", digest=digest, against=await component.digest(against))
+        digest = (await component.version(version)).digest
+        result = await component.ask(
+            VersionDiff, "extension.diff", digest=digest, against=await component.digest(against)
+        )
     if as_json:
         print_json(result)
-    elif not result["diff"]:
+    elif not result.diff:
         remark("Their files are the same. Compare with another version by --against.")
     elif (canvas := Canvas()).can_redraw:
-        canvas.print(render_diff(result["diff"]))
+        canvas.print(render_diff(result.diff))
     else:
-        say(result["diff"].removesuffix("\n"))  # Unwrapped, so that `git apply` reads it.
+        say(result.diff.removesuffix("\n"))  # Unwrapped, so that `git apply` reads it.
 
 
 @app.command()
 @asynchronous
 async def usage(name: Name, as_json: AsJson = False) -> None:
     """Show calls, refusals, crashes and latency by version."""
+    from ..results import ComponentUsage
+
     async with opened(name) as component:
-        result = await component.ask("usage")
+        result = await component.ask(ComponentUsage, "extension.usage")
     if as_json:
         print_json(result)
         return
-    counts = ("version", "calls", "refusals", "crashes", "sessions")
     rows = (
-        (*(each[key] for key in counts), round(each["mean_ms"]), round(each["max_ms"]), each["last_used_at"])
-        for each in result["versions"]
+        (
+            each.version,
+            each.calls,
+            each.refusals,
+            each.crashes,
+            each.sessions,
+            round(each.mean_ms),
+            round(each.max_ms),
+            each.last_used_at,
+        )
+        for each in result.versions
     )
-    print_table([*counts, "mean_ms", "max_ms", "last_use"], rows, "It has not been used.")
+    headings = ["version", "calls", "refusals", "crashes", "sessions", "mean_ms", "max_ms", "last_use"]
+    print_table(headings, rows, "It has not been used.")
 
 
-def _note(component: Json) -> str:
-    notes = {"flagged": component["flag"], "locked": component["locked"]}
+def _note(component: "ComponentSummary") -> str:
+    notes = {"flagged": component.flag, "locked": component.locked}
     return ",".join(word for word, holds in notes.items() if holds) or "-"
 
 
-def _author(version: Json) -> str:
-    author = version["author"]
-    return f"{author['name']}{'/agent' * (author['kind'] == 'agent')}"
-
-
-def _mover(move: Json) -> str:
-    return str(move["by"] or "automatic")
+def _author(author: "Author") -> str:
+    return f"{author.name}{'/agent' * (author.kind == 'agent')}"

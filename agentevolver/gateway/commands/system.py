@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from agentevolver.capability import User
+from agentevolver.client import Retired
 from agentevolver.protocol import PROTOCOL_VERSION, Call, Commands, Params, command
 from agentevolver.runtime import RuntimeInfo
 
-from ..results import Hello, Retired
+from ..results import Hello
 from ..server import Gateway
 
 

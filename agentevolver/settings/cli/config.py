@@ -1,11 +1,14 @@
 """`agentevolver config`."""
 
 import json
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from agentevolver.terminal import AsJson, print_json, print_table, remark, request, say
+
+if TYPE_CHECKING:
+    from ..types import ConfigChange
 
 app = typer.Typer(name="config", help="Read and change settings.", no_args_is_help=True)
 
@@ -15,29 +18,33 @@ Key = Annotated[str, typer.Argument(help="Dotted, as in limits.tasks_per_hour.")
 @app.command()
 def show(as_json: AsJson = False) -> None:
     """List every setting, with where its value came from."""
-    result = request("config.show")
+    from ..types import Configuration
+
+    result = request(Configuration, "config.show")
     if as_json:
         print_json(result)
         return
     rows = [
-        (each["key"], each["source"] + " (restart_required)" * each["restart_required"], _text(each["value"]))
-        for each in result["settings"]
+        (each.key, each.source + " (restart_required)" * each.restart_required, _text(each.value))
+        for each in result.settings
     ]
     print_table(["key", "source", "value"], rows)
-    for table in result["unknown_tables"]:
-        remark(f"Nothing reads the table [{table}] in {result['path']}.")
-    if result["problem"]:
-        remark(f"These are the last good settings. {result['problem']}")
+    for table in result.unknown_tables:
+        remark(f"Nothing reads the table [{table}] in {result.path}.")
+    if result.problem:
+        remark(f"These are the last good settings. {result.problem}")
 
 
 @app.command()
 def get(key: Key, as_json: AsJson = False) -> None:
     """Print one setting's value."""
-    setting = request("config.get", key=key)
+    from agentevolver.config import Setting
+
+    setting = request(Setting, "config.get", key=key)
     if as_json:
         print_json(setting)
     else:
-        say(_text(setting["value"]))
+        say(_text(setting.value))
 
 
 @app.command("set", context_settings={"ignore_unknown_options": True})
@@ -47,13 +54,17 @@ def set_(
     as_json: AsJson = False,
 ) -> None:
     """Write a setting to config.toml."""
-    _report(request("config.set", key=key, value=_parsed(value)), as_json)
+    from ..types import ConfigChange
+
+    _report(request(ConfigChange, "config.set", key=key, value=_parsed(value)), as_json)
 
 
 @app.command()
 def unset(key: Key, as_json: AsJson = False) -> None:
     """Remove a setting from config.toml."""
-    _report(request("config.set", key=key, value=None), as_json)
+    from ..types import ConfigChange
+
+    _report(request(ConfigChange, "config.set", key=key, value=None), as_json)
 
 
 @app.command()
@@ -62,17 +73,19 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """List the latest states of config.toml."""
+    from ..types import ConfigHistory
+
     page = {"limit": 100} if version is None else {"limit": 1, "before_version": version + 1}
-    result = request("config.history", **page)
-    snapshots = result["snapshots"]
-    if version is not None and [each["version"] for each in snapshots] != [version]:
+    result = request(ConfigHistory, "config.history", **page)
+    snapshots = result.snapshots
+    if version is not None and [each.version for each in snapshots] != [version]:
         raise typer.BadParameter(f"There is no version {version} of the configuration.")
     if as_json:
         print_json(result)
     elif version is not None:
-        say(snapshots[0]["content"].rstrip("\n"))
+        say(snapshots[0].content.rstrip("\n"))
     else:
-        rows = [(each["version"], each["created_at"], each["author"], each["reason"]) for each in snapshots]
+        rows = [(each.version, each.created_at, each.author, each.reason) for each in snapshots]
         print_table(["version", "time", "author", "change"], rows)
 
 
@@ -82,17 +95,19 @@ def rollback(
     as_json: AsJson = False,
 ) -> None:
     """Restore an earlier config.toml. This too can be rolled back."""
-    _report(request("config.rollback", version=version), as_json)
+    from ..types import ConfigChange
+
+    _report(request(ConfigChange, "config.rollback", version=version), as_json)
 
 
-def _report(change: dict[str, Any], as_json: bool) -> None:
+def _report(change: "ConfigChange", as_json: bool) -> None:
     if as_json:
         print_json(change)
         return
-    say(f"Saved as version {change['version']}.")
-    if change["restart_required"]:
-        remark(f"Restart the server to apply {', '.join(change['restart_required'])}.")
-    for key in change["overridden"]:
+    say(f"Saved as version {change.version}.")
+    if change.restart_required:
+        remark(f"Restart the server to apply {', '.join(change.restart_required)}.")
+    for key in change.overridden:
         remark(f"A flag or variable overrides {key}, so the file's value is not in force.")
 
 

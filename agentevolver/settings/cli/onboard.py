@@ -1,18 +1,19 @@
 """`agentevolver onboard`."""
 
 import sys
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from agentevolver.terminal import remark, request, say
 
+if TYPE_CHECKING:
+    from agentevolver.model import ProviderInfo
+
 MAX_TRIES = 3
 MAX_KEY_BYTES = 16 * 1024
 
 app = typer.Typer()
-
-Provider = dict[str, Any]
 
 
 @app.command()
@@ -29,20 +30,22 @@ def onboard(
     The key is asked for, or read from standard input, and is only ever sent to the address that is shown.
     Nothing is saved unless the model answers.
     """
-    providers = {each["name"]: each for each in request("model.providers")["providers"]}
+    from agentevolver.model import ProviderList
+
+    providers = {each.name: each for each in request(ProviderList, "model.providers").providers}
     chosen = _choose_provider(providers, provider)
-    name = model or _ask("model", chosen["default_model"])
-    spec = f"{chosen['name']}:{name.removeprefix(chosen['name'] + ':')}"
+    name = model or _ask("model", chosen.default_model)
+    spec = f"{chosen.name}:{name.removeprefix(chosen.name + ':')}"
     for variable in _save(chosen, spec, address):
         remark(f"{variable} is set, and wins over what was saved until you unset it.")
     say(f"Saved {spec} as the default model. Start with: agentevolver chat")
 
 
-def _choose_provider(providers: dict[str, Provider], given: str | None) -> Provider:
+def _choose_provider(providers: dict[str, "ProviderInfo"], given: str | None) -> "ProviderInfo":
     numbered = {str(number): provider for number, provider in enumerate(providers.values(), 1)}
     if given is None and sys.stdin.isatty():
         for number, provider in numbered.items():
-            say(f"{number:>3}  {provider['name']:<12} {provider['description']}")
+            say(f"{number:>3}  {provider.name:<12} {provider.description}")
     while True:
         name = given or _ask("provider", "anthropic")
         if chosen := (providers | numbered).get(name.lower()):
@@ -60,36 +63,38 @@ def _ask(what: str, default: str | None) -> str:
     return default
 
 
-def _save(provider: Provider, spec: str, address: str | None) -> list[str]:
+def _save(provider: "ProviderInfo", spec: str, address: str | None) -> list[str]:
     """Save the model once it has answered, and return the variables that win over what was saved."""
     from agentevolver.capability import Unavailable
     from agentevolver.config import hide_passwords
 
-    if where := hide_passwords(address) or provider["address"]:
+    from ..types import ModelSaved
+
+    if where := hide_passwords(address) or provider.address:
         remark(f"Requests go to {where}." + " Choose another address with --address." * (not address))
     for tries_left in reversed(range(MAX_TRIES if sys.stdin.isatty() else 1)):
         key = _read_key(provider)
         remark(f"Asking {spec} for a word…")
-        saved = request("model.save", model=spec, key=key, base_url=address or None)
-        probe = saved["probe"]
-        if probe["ok"]:
-            say(f"It answered in {probe['latency_s']:.1f} s.")
+        saved = request(ModelSaved, "model.save", model=spec, key=key, base_url=address or None)
+        probe = saved.probe
+        if probe.ok:
+            say(f"It answered in {probe.latency_s:.1f} s.")
             if key:
-                say(f"Saved the key as {provider['key_variable']}, in a file that only you can read.")
-            return list(saved["overridden"])
-        if not tries_left or probe["kind"] not in ("auth", "unconfigured"):
+                say(f"Saved the key as {provider.key_variable}, in a file that only you can read.")
+            return saved.overridden
+        if not tries_left or probe.kind not in ("auth", "unconfigured"):
             break
-        remark(probe["message"])
-    raise Unavailable(f"{probe['message'].rstrip('.')}. Nothing was saved.")
+        remark(probe.message)
+    raise Unavailable(f"{probe.message.rstrip('.')}. Nothing was saved.")
 
 
-def _read_key(provider: Provider) -> str | None:
+def _read_key(provider: "ProviderInfo") -> str | None:
     from agentevolver.config import decode_text
 
-    if not provider["key_variable"]:
+    if not provider.key_variable:
         return None
     if not sys.stdin.isatty():
         return decode_text(sys.stdin.buffer.read(MAX_KEY_BYTES)).strip() or None
-    label = provider["key_variable"] + " (Enter leaves it as it is)" * provider["configured"]
-    default = "" if provider["configured"] else None
+    label = provider.key_variable + " (Enter leaves it as it is)" * provider.configured
+    default = "" if provider.configured else None
     return str(typer.prompt(label, default, hide_input=True, show_default=False)).strip() or None

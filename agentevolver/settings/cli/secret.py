@@ -19,31 +19,37 @@ def set_(name: Name) -> None:
     """Save a secret. It is asked for, or read from a pipe, and so stays out of the shell's history."""
     from agentevolver.config import decode_text
 
+    from ..types import SecretEntry
+
     if sys.stdin.isatty():
         value = typer.prompt("Value", hide_input=True, err=True)
     else:
         value = decode_text(sys.stdin.buffer.read(MAX_INPUT_BYTES))
-    saved = request("secret.set", name=name, value=value)
+    saved = request(SecretEntry, "secret.set", name=name, value=value)
     say(f"Saved {name}.")
-    if saved["address"]:
-        remark(f"It goes to {saved['address']}, as the last one did. `agentevolver onboard` can change that.")
-    if saved["overridden"]:
+    if saved.address:
+        remark(f"It goes to {saved.address}, as the last one did. `agentevolver onboard` can change that.")
+    if saved.overridden:
         remark(f"The gateway also has a variable named {name}, and uses that instead.")
 
 
 @app.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the names of the saved secrets."""
-    result = request("secret.list")
+    from ..types import SecretList
+
+    result = request(SecretList, "secret.list")
     if as_json:
         print_json(result)
     else:
-        rows = [(each["name"], "overridden by a variable" * each["overridden"]) for each in result["secrets"]]
+        rows = [(each.name, "overridden by a variable" * each.overridden) for each in result.secrets]
         print_table(["name", "note"], rows, "No secret is saved. Save one with: agentevolver secret set NAME")
 
 
 @app.command()
 def delete(name: Name) -> None:
     """Delete a saved secret."""
-    request("secret.delete", name=name)
+    from agentevolver.protocol import Result
+
+    request(Result, "secret.delete", name=name)
     say(f"Deleted {name}.")
