@@ -3,28 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from agentevolver.capability import AgentEvolverError, Listing
-from agentevolver.config import Config, decode_text
-from agentevolver.workspace import EnvSecrets, Workspace
+from agentevolver.capability import Listing
+from agentevolver.config import Config
+from agentevolver.workspace import EnvSecrets, Workspace, instructions_in
 
-PROJECT_FILE = "AGENTS.md"
-MAX_PROJECT_BYTES = 32_000
 MAX_LISTED_AGENTS = 30
 MAX_DESCRIPTION_CHARS = 200
 
 
 async def project_notes(folder: Path, config: Config, secrets: EnvSecrets) -> str:
-    """Return the `AGENTS.md` at the top of the workspace, if there is one that may be read."""
-    workspace = Workspace(folder, config.home)
-    try:
-        chunk = workspace.read_range(PROJECT_FILE, 0, MAX_PROJECT_BYTES)
-    except AgentEvolverError:
+    """Return the instructions at the top of the workspace, if there are any that may be read."""
+    found = instructions_in(Workspace(folder, config.home))
+    if found is None:
         return ""
-    text = decode_text(chunk.data).removesuffix("\ufffd")  # The cut may fall inside a character.
     redactor = await secrets.redactor(folder, changed=False)
-    text = redactor.redact(text.strip())
-    rest = "" if chunk.eof else f"\n[Read {PROJECT_FILE} for the rest.]"
-    return text and f"The project's {PROJECT_FILE}:\n{text}{rest}"
+    return f"The project's {found.path}:\n{redactor.redact(found.text)}"
 
 
 def team_notes(team: Sequence[Listing], *, chosen: bool) -> str:

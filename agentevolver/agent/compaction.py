@@ -19,6 +19,7 @@ KEPT_SHARE = 0.2
 TRANSCRIPT_SHARE = 0.5
 SUMMARY_SHARE = 0.15
 SKILLS_SHARE = 0.1
+STATE_SHARE = 0.05
 MAX_COMPACTIONS = 2
 """In a row: the first keeps the latest rounds, and the second keeps only the request."""
 MAX_HALVINGS = 4
@@ -97,6 +98,9 @@ async def _summarise(
     # Written here and not by the model, which may remember a failure as a success.
     if call_summaries := [*_call_summaries(earlier)][-LISTED_CALLS:]:
         summary += "\n\nThe last calls before this summary:\n" + "\n".join(call_summaries)
+    for state in run.working_state:
+        if paragraph := await state(run.ctx):
+            summary += f"\n\n{_clipped(paragraph, max(int(room_chars * STATE_SHARE), MIN_SUMMARY_CHARS))}"
     summary += "".join(_skills(run.history, through_seq, int(room_chars * SKILLS_SHARE)))
     run.journal.post(
         CompactionCompleted(

@@ -10,7 +10,7 @@ from agentevolver.model import Model, Models, ToolCall
 from .budget import Budget, TaskSpending
 from .events import DELTAS
 from .history import History
-from .types import Agent, AgentSettings, Middleware
+from .types import Agent, AgentSettings, Briefing, Middleware
 
 _LOST = (
     "the server restarted, and the log keeps these arguments only with their secrets masked. Send it again."
@@ -34,6 +34,8 @@ class Run:
     depth: int
     """How many agents stand above this one."""
     can_delegate: bool
+    working_state: tuple[Briefing, ...]
+    """Each gives a paragraph that is added to every summary."""
     deadline: float | None = None
     """When its time is up, by the event loop's clock."""
     sent: tuple[ToolCall, ...] = ()

@@ -3,7 +3,6 @@
 import asyncio
 import fnmatch
 import logging
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -24,14 +23,13 @@ from .loop import run_loop
 from .output import instruction
 from .run import Run, task_events
 from .templates import render
-from .types import DELEGATE, SKILL_TOOL, Agent, AgentSettings, BriefingOrder, Outcome, TaskError
+from .types import DELEGATE, SKILL_TOOL, Agent, AgentSettings, Briefing, BriefingOrder, Outcome, TaskError
 
 logger = logging.getLogger(__name__)
 
 agent_manager = Manager("agent", Agent)
 
-Briefing = Callable[[Context], Awaitable[str]]
-"""Gives a paragraph of the system prompt, or nothing. Asked once a task, so the prefix stays cacheable."""
+_NOT_IN_A_SHORT_PROMPT = (BriefingOrder.SURROUNDINGS, BriefingOrder.GUIDANCE)
 
 
 class Runner:
@@ -45,15 +43,23 @@ class Runner:
     ) -> None:
         self.agents = agents
         self._briefings: list[tuple[BriefingOrder, Briefing]] = []
+        self._working_state: list[Briefing] = []
         self._models = models
         self._executor = executor
         self._config = config
         self._secrets = secrets
 
     def add_briefing(self, briefing: Briefing, order: BriefingOrder) -> None:
-        """Add a paragraph to every system prompt. Those of one order go by their module's name."""
+        """Add a paragraph to every system prompt. Those of one order go by their module's name.
+
+        It is asked once a task, in a context that provides the task's request as a `Message`.
+        """
         self._briefings.append((order, briefing))
         self._briefings.sort(key=lambda each: (each[0], each[1].__module__))
+
+    def add_working_state(self, state: Briefing) -> None:
+        """Add a paragraph to every summary, for what must outlast one whatever the summariser writes."""
+        self._working_state.append(state)
 
     async def prepare(self, agent: Agent, ctx: Context) -> Run:
         """Take up the task that was last started in the context's journal, from wherever it stands."""
@@ -154,12 +160,13 @@ class Runner:
             config=self._config,
             models=self._models,
             model=model,
-            system=await self._system_prompt(agent, ctx, team),
+            system=await self._system_prompt(agent, ctx.providing(history.request), team),
             middleware=(*(parent.middleware if parent else ()), *agent.middleware),
             budget=budget,
             spending=parent.spending if parent else TaskSpending(budget),
             depth=depth,
             can_delegate=bool(team),
+            working_state=tuple(self._working_state),
         )
         await _restore_spending(run)
         await _render_request(run)
@@ -170,11 +177,12 @@ class Runner:
         return [each for each in await self.agents.listings(ctx) if each.name in offered]
 
     async def _system_prompt(self, agent: Agent, ctx: Context, team: list[Listing]) -> str:
+        left_out = _NOT_IN_A_SHORT_PROMPT if agent.short_prompt else ()
         paragraphs = [
             agent.prompt,
             team_notes(team, chosen=agent.agents is not None),
             await project_notes(ctx.workspace, self._config, self._secrets),
-            *[await briefing(ctx) for _, briefing in self._briefings],
+            *[await briefing(ctx) for order, briefing in self._briefings if order not in left_out],
             instruction(agent.output_schema) if agent.output_schema is not None else "",
         ]
         return "\n\n".join(paragraph.strip() for paragraph in paragraphs if paragraph)

@@ -22,6 +22,10 @@ DELEGATE = "delegate"
 SKILL_TOOL = "skill"
 
 
+Briefing = Callable[[Context], Awaitable[str]]
+"""Gives a paragraph for the model, or nothing."""
+
+
 class AgentSettings(Section):
     table = "agents"
 
@@ -60,6 +64,8 @@ class Agent(Capability):
     model_config = ConfigDict(validate_default=True, allow_inf_nan=False)
 
     prompt: str = ""
+    short_prompt: bool = False
+    """Leave out the surroundings and the guidance on tools, which distract a small model."""
     model: str | None = None
     """`provider:model`. A model named in the session wins; with neither, the configured one answers."""
     settings: ModelSettings = Field(default_factory=ModelSettings)
@@ -162,6 +168,9 @@ class TaskError(Exception):
 class BriefingOrder(IntEnum):
     """Where a module's paragraph stands in the system prompt."""
 
+    SURROUNDINGS = 4
+    GUIDANCE = 7
+    """How to use a tool well. This and the surroundings are left out of a `short_prompt`."""
     SKILLS = 10
     MEMORY = 20
     MODE = 30

@@ -4,12 +4,13 @@ from agentevolver.approval import Approvals
 from agentevolver.config import Config
 from agentevolver.model import Models
 from agentevolver.runtime import Catalogues, Services
-from agentevolver.tool import Executor
+from agentevolver.tool import Executor, background_jobs, checklist
 from agentevolver.workspace import EnvSecrets
 
 from .middleware import middleware_manager
 from .server import Runner, agent_manager
 from .sources import Agents
+from .surroundings import Surroundings
 from .types import BriefingOrder
 
 MANAGERS = [agent_manager, middleware_manager]
@@ -28,3 +29,8 @@ async def wire(
     catalogues.append(agents)
     runner = services.provide(Runner(agents, models, executor, config, secrets))
     runner.add_briefing(approvals.briefing, BriefingOrder.MODE)
+    around = services.call(Surroundings)
+    for briefing in (around.date, around.system, around.workspace, around.git, around.sandbox):
+        runner.add_briefing(briefing, BriefingOrder.SURROUNDINGS)
+    runner.add_working_state(checklist)
+    runner.add_working_state(background_jobs)

@@ -25,5 +25,7 @@ if TYPE_CHECKING:
     from .signature import Signature as Signature
     from .types import NAME_PATTERN as NAME_PATTERN
     from .types import Tool as Tool
+    from .working_state import background_jobs as background_jobs
+    from .working_state import checklist as checklist
 else:
     __getattr__ = lazy_exports(__name__)

@@ -35,11 +35,16 @@ class SeenFiles:
         self.round_seq = 0
         """The number of the reply whose calls are being run."""
         self._contents: dict[tuple[str, str], _Content] = {}
+        self.instructions: dict[str, int] = {}
+        """The subfolders whose instructions it was given, each with the number of that round."""
 
     def note(self, result: ToolCompleted) -> None:
         """Learn from the result of one of the model's calls. Noting one twice changes nothing."""
         if not (result.success and result.name in ("read_file", "write_file", "edit_file")):
             return
+        match result.data:
+            case {"instructions_from": [*folders]}:
+                self.instructions |= dict.fromkeys(map(str, folders), self.round_seq)
         # Middleware may have reshaped the data, and older results have no digest.
         match result.data:
             case {"path": str(path), "sha256": str(digest), "encoding": str(encoding)}:
@@ -49,6 +54,7 @@ class SeenFiles:
 
     def forget_through(self, seq_no: int) -> None:
         """Forget the text that a summary has replaced."""
+        self.instructions = {folder: at for folder, at in self.instructions.items() if at > seq_no}
         for content in self._contents.values():
             content.pages = {page for page in content.pages if page.round_seq > seq_no}
 

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from .installation import protection as protection
     from .installation import route as route
     from .installation import source_folders as source_folders
+    from .instructions import MAX_INSTRUCTION_BYTES as MAX_INSTRUCTION_BYTES
+    from .instructions import instructions_in as instructions_in
+    from .instructions import subfolders_above as subfolders_above
     from .search import GREP_HANDLER as GREP_HANDLER
     from .search import SearchResult as SearchResult
     from .search import glob as glob

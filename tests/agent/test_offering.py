@@ -1,19 +1,22 @@
 """What a request tells the model about its tools."""
 
+import pytest
+
 from agentevolver.model import Call, Turn
 
-MAX_DEFAULT_REQUEST_BYTES = 4_950
-"""About 1,500 tokens: JSON Schema takes more of them than prose does."""
+BYTES_PER_TOKEN = 3.3
+"""JSON Schema takes more tokens than prose does."""
 
 
 def load(*names):
     return Turn(calls=[Call("load_tools", {"names": [*names]})])
 
 
-async def test_the_default_agents_first_request_stays_small(session):
-    await session.run(["Hello."], model="openai-chat:m")
+@pytest.mark.parametrize(("agent", "max_tokens"), [("default", 4_000), ("small", 1_000), ("toolsmith", 400)])
+async def test_an_agents_first_request_stays_within_its_bound(session, agent, max_tokens):
+    await session.run(["Hello."], model="openai-chat:m", agent=agent)
 
-    assert len(session.model.prompts[0].raw) < MAX_DEFAULT_REQUEST_BYTES
+    assert len(session.model.prompts[0].raw) < max_tokens * BYTES_PER_TOKEN
 
 
 async def test_a_deferred_tool_is_described_once_it_is_loaded_or_called_also_after_a_restart(session):

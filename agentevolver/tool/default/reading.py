@@ -8,9 +8,15 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from agentevolver.capability import Attachment, Context, InvalidRequest, Response, TooLarge
-from agentevolver.workspace import Workspace, encoding_of
+from agentevolver.workspace import (
+    MAX_INSTRUCTION_BYTES,
+    Workspace,
+    encoding_of,
+    instructions_in,
+    subfolders_above,
+)
 
-from ..seen import digest_of
+from ..seen import SeenFiles, digest_of
 from ..types import Tool
 
 PAGE_LINES = 2000
@@ -47,7 +53,29 @@ class ReadFileTool(Tool):
         if (offset or 0) < 0 or (limit or 0) < 0:
             raise InvalidRequest("offset and limit count lines, and cannot be negative.")
         lines = min(limit or PAGE_LINES, PAGE_LINES)
-        return await asyncio.to_thread(_read, ctx.require(Workspace), path, offset or 1, lines, encoding)
+        workspace, seen = ctx.require(Workspace), ctx.optional(SeenFiles)
+        page = await asyncio.to_thread(_read, workspace, path, offset or 1, lines, encoding)
+        return page if seen is None else _with_instructions(page, workspace, seen)
+
+
+def _with_instructions(page: Response, workspace: Workspace, seen: SeenFiles) -> Response:
+    """Add the instructions of the subfolders that hold the file, unless the model has them already."""
+    path, room_bytes = page.data["path"], MAX_INSTRUCTION_BYTES
+    folders, notes = [], []
+    for folder in subfolders_above(path):
+        if folder in seen.instructions or not (found := instructions_in(workspace, folder, room_bytes)):
+            continue
+        seen.instructions[folder] = seen.round_seq  # At once, since the reads of one reply run together.
+        folders.append(folder)
+        if workspace.relative(found.path) != path:
+            room_bytes = max(room_bytes - len(found.text.encode()), 0)
+            notes.append(
+                f"[Not part of {path}: {found.path} gives instructions for its folder.]\n{found.text}"
+            )
+    if not folders:
+        return page
+    message, data = "\n\n".join([page.message, *notes]), page.data | {"instructions_from": folders}
+    return page.model_copy(update={"message": message, "data": data})
 
 
 def _read(workspace: Workspace, path: str, first: int, limit: int, chosen: str | None) -> Response:

@@ -1,0 +1,118 @@
+"""Where and when an agent works. Each paragraph is worded so that it changes only when its fact does."""
+
+import json
+import platform
+import re
+from contextlib import suppress
+from datetime import datetime
+
+from agentevolver.capability import AgentEvolverError, Context
+from agentevolver.config import Config
+from agentevolver.sandbox import Policy, Sandbox, ShellSettings
+from agentevolver.workspace import Workspace
+
+GIT_TIMEOUT_S = 0.5
+"""A task's start waits no longer than this to learn whether there are uncommitted changes."""
+_BRANCH = re.compile(r"ref: refs/heads/([^.\s]\S*)")
+_COMMIT = re.compile(r"[0-9a-f]{40,64}")
+_UNFINISHED = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+}
+
+
+class Surroundings:
+    """An agent is told only of what its tools can reach."""
+
+    def __init__(self, config: Config, sandbox: Sandbox) -> None:
+        self._config = config
+        self._sandbox = sandbox
+
+    async def date(self, ctx: Context) -> str:
+        now = datetime.now().astimezone()
+        return f"Today is {now:%A, %Y-%m-%d} in the server's time zone, {now:%Z} (UTC{now:%z})."
+
+    async def system(self, ctx: Context) -> str:
+        if not self._has_shell(ctx):
+            return ""
+        name = "macOS" if platform.system() == "Darwin" else platform.system()
+        with suppress(OSError):
+            name += f" ({platform.freedesktop_os_release()['PRETTY_NAME']})"
+        return f"The system is {name} on {platform.machine()}."
+
+    async def workspace(self, ctx: Context) -> str:
+        if not self._has_files(ctx):
+            return ""
+        return f"The workspace is {json.dumps(str(ctx.workspace), ensure_ascii=False)}."
+
+    async def git(self, ctx: Context) -> str:
+        """The server only reads files here, since git would run what a repository's settings name."""
+        if not self._has_files(ctx):
+            return ""
+        workspace = Workspace(ctx.workspace, self._config.home)
+        try:
+            head = workspace.read_range(".git/HEAD", 0, 256).data.decode(errors="replace").strip()
+        except AgentEvolverError:
+            linked = (ctx.workspace / ".git").is_file()
+            return "It is a git worktree or submodule, whose repository is elsewhere." if linked else ""
+        place = ""
+        if branch := _BRANCH.fullmatch(head):
+            place = f", on the branch {json.dumps(branch[1], ensure_ascii=False)}"
+        elif _COMMIT.fullmatch(head):
+            place = ", with a detached HEAD"
+        unfinished = [
+            f"A {work} is under way."
+            for name, work in _UNFINISHED.items()
+            if _exists(workspace, f".git/{name}")
+        ]
+        sentences = [f"It is a git repository{place}.", *unfinished[:1], await self._changes(ctx)]
+        return " ".join(filter(None, sentences))
+
+    async def sandbox(self, ctx: Context) -> str:
+        if not self._has_shell(ctx):
+            return ""
+        settings = self._config.section(ShellSettings)
+        limits = (
+            f"A command may take {settings.timeout_s:g} seconds unless it sets `timeout_s`, "
+            f"and {settings.memory_mb} MB of memory."
+        )
+        if self._sandbox.level == "process":
+            return f"The shell has no sandbox here, so each command waits for a person's approval. {limits}"
+        writable = ", ".join(["the workspace", "$HOME", "$TMPDIR", *settings.writable])
+        readable = ", ".join(["the system's programs", *settings.readable])
+        return (
+            f"The shell runs in a sandbox. It can write {writable}, and also read {readable}. "
+            "$HOME is private, and the user's other files and credentials are out of reach. "
+            "It has the network only in a call that sets `network`, which a person must approve. "
+            f"pip installs into a virtual environment that lasts; sudo does not work. {limits}"
+        )
+
+    async def _changes(self, ctx: Context) -> str:
+        """Ask git, confined and unable to write. Nothing is said unless it answers in time."""
+        if not self._has_shell(ctx) or self._sandbox.level == "process":
+            return ""
+        argv = ["git", "-c", "core.fsmonitor=false", "diff", "--quiet", "--no-ext-diff", "--no-textconv"]
+        # Under Landlock /etc/gitconfig is there but cannot be read, which is fatal to git.
+        policy = Policy(ctx.workspace, env={"GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": ".git"})
+        try:
+            result = await self._sandbox.run([*argv, "HEAD", "--"], policy, timeout_s=GIT_TIMEOUT_S)
+        except AgentEvolverError:
+            return ""
+        if result.fault or result.output or result.exit_code not in (0, 1):
+            return ""
+        return f"Its tracked files have {'' if result.exit_code else 'no '}uncommitted changes."
+
+    def _has_shell(self, ctx: Context) -> bool:
+        return ctx.rights.allows("tool", "shell") and self._sandbox.serves(ctx.user)
+
+    def _has_files(self, ctx: Context) -> bool:
+        return self._has_shell(ctx) or ctx.rights.allows("tool", "read_file")
+
+
+def _exists(workspace: Workspace, path: str) -> bool:
+    try:
+        return workspace.resolve(path).exists()
+    except (AgentEvolverError, OSError):
+        return False
