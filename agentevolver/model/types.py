@@ -173,6 +173,8 @@ class Request:
     messages: Sequence[Message]
     tools: Sequence[ToolSchema] = ()
     settings: ModelSettings = field(default_factory=ModelSettings)
+    may_call: bool = True
+    """False asks for words alone. The tools are still sent, since thinking is bound to them."""
 
 
 class Usage(_Frozen):

@@ -58,6 +58,7 @@ def build(request: Request, target: TargetModel) -> bytes:
         "max_tokens": settings.max_tokens or DEFAULT_MAX_TOKENS + budget,
         "thinking": thinking,
         "output_config": {"effort": effort} if effort else None,
+        "tool_choice": None if request.may_call else {"type": "none"},
         "cache_control": _CACHE,
         "system": system if request.system.strip() else None,
     }

@@ -57,6 +57,7 @@ def build(request: Request, target: TargetModel) -> bytes:
         "stream_options": {"include_usage": True},
         target.max_tokens_field: settings.max_tokens,
         "reasoning_effort": "none" if settings.thinking is False else settings.effort,
+        "tool_choice": None if request.may_call else "none",
         "temperature": settings.temperature,
     }
     rounds = encode_history(request.messages, target, _write_round)

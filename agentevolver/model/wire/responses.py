@@ -50,6 +50,7 @@ def build(request: Request, target: TargetModel) -> bytes:
         "max_output_tokens": settings.max_tokens,
         "reasoning": other_fields({"effort": effort, "summary": "auto" if settings.thinking else None})
         or None,
+        "tool_choice": None if request.may_call else "none",
         "temperature": settings.temperature,
         "instructions": request.system if request.system.strip() else None,
     }
