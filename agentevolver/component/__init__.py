@@ -124,6 +124,7 @@ if TYPE_CHECKING:
     from .types import Check as Check
     from .types import CheckName as CheckName
     from .types import CheckStatus as CheckStatus
+    from .types import ComponentParams as ComponentParams
     from .types import Contract as Contract
     from .types import EvolutionSettings as EvolutionSettings
     from .types import Grants as Grants
@@ -132,6 +133,7 @@ if TYPE_CHECKING:
     from .types import Key as Key
     from .types import Proposal as Proposal
     from .types import ProposalReport as ProposalReport
+    from .types import Reason as Reason
     from .types import Record as Record
     from .types import Submission as Submission
     from .types import Trials as Trials

@@ -1,12 +1,13 @@
 """Components, their versions, and the evidence about them."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self, cast
+from typing import Annotated, Any, Literal, Self, cast
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from agentevolver.capability import Kind
 from agentevolver.config import Section
+from agentevolver.protocol import Id, Params
 
 Json = dict[str, Any]
 Verdict = Literal["passed", "failed", "disputed", "needs_grant"]
@@ -22,6 +23,9 @@ CHECKS: tuple[CheckName, ...] = ("contract", "own_cases", "inherited_cases", "he
 SECRET_CHECKS: tuple[CheckName, ...] = ("held_out_cases", "replay")
 MAX_DESCRIPTION_CHARS = 1024
 MAX_REASON_CHARS = 2000
+_NULL: Json = {"default": None}
+
+Reason = Annotated[str, Field(max_length=MAX_REASON_CHARS)]
 
 
 class EvolutionSettings(Section):
@@ -103,23 +107,41 @@ class Author(Record):
     call_id: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Proposal:
-    """What an author hands in."""
+class ComponentParams(Params):
+    kind: Kind
+    name: Id
 
-    key: Key
-    files: dict[str, str]
-    cases: list[Json]
+    @property
+    def key(self) -> Key:
+        return Key(self.kind, self.name)
+
+
+def _or_null(kind: Any) -> BeforeValidator:
+    """Let a client send null for an empty object."""
+    return BeforeValidator(lambda value: {} if value is None else value, json_schema_input_type=kind | None)
+
+
+# What an author hands in. One that does not come over the wire is made with `model_construct`, and left to
+# `Intake`, whose errors are written for its author.
+class Proposal(ComponentParams):
+    files: Annotated[dict[str, str], _or_null(dict[str, str])] = Field(
+        default_factory=dict, json_schema_extra=_NULL
+    )
+    """Path to text. A tool's entry is `tool.py`."""
+    session_id: Id | None = None
+    """The author's session, where a version that passes becomes a draft."""
     path: str | None = None
-    """A file or folder in the author's workspace, in place of `files`."""
-    description: str | None = None
+    """In place of `files`: a file or folder in that session's workspace."""
+    cases: list[dict[str, Any]] = Field(default_factory=list)
+    description: str | None = Field(None, max_length=MAX_DESCRIPTION_CHARS)
     mutates: bool | None = None
-    grants: Grants = field(default_factory=Grants)
-    reason: str = ""
-    retire: tuple[str, ...] = ()
-    """Inherited cases, by the start of their ids, that the author asks an operator to retire."""
-    base: str | None = None
-    """The digest that was edited. The proposal is refused if another is live by now."""
+    grants: Annotated[Grants, _or_null(Grants)] = Field(default_factory=Grants, json_schema_extra=_NULL)
+    """Asked for besides those that the files declare."""
+    reason: Reason = ""
+    retire: tuple[Id, ...] = ()
+    """Inherited cases, by id, that the author asks an operator to retire."""
+    base: Id | None = None
+    """The digest that was edited. `conflict` if it is no longer live."""
 
 
 class Submission(Record):

@@ -1,4 +1,4 @@
-"""Versions, the gate, promotion, probation and rollback."""
+"""Proposing and reviewing components."""
 
 from typing import TYPE_CHECKING
 

@@ -29,7 +29,6 @@ from agentevolver.component import (
     MAX_VERSION_BYTES,
     Grants,
     Json,
-    Key,
     Proposal,
     Record,
     is_metadata,
@@ -113,10 +112,13 @@ def read_bundle(path: Path, home: Path, *, kind: Kind | None = None, name: str |
     except ValidationError as error:
         raise InvalidRequest(f"{DETAILS}: {describe_invalid(error)}.") from None
     named = (path.parent.name if path.name == ENTRY_FILES[kind] else path.stem) if lone else path.name
-    proposal = Proposal(
-        Key(kind, name or details.name or named),
-        {each: decode_text(folder.read(file, max_bytes=MAX_VERSION_BYTES)) for each, file in names.items()},
-        _cases(folder, beside.get(CASES, CASES)),
+    proposal = Proposal.model_construct(
+        kind=kind,
+        name=name or details.name or named,
+        files={
+            each: decode_text(folder.read(file, max_bytes=MAX_VERSION_BYTES)) for each, file in names.items()
+        },
+        cases=_cases(folder, beside.get(CASES, CASES)),
         description=details.description,
         mutates=details.mutates,
         grants=details.grants,

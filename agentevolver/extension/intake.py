@@ -95,7 +95,7 @@ class Intake:
             for name, text in checked_version_files(files, family.entry).items()
             if not is_metadata(name)
         }
-        content = family.read(replace(proposal, files=files))
+        content = family.read(proposal.model_copy(update={"files": files}))
         if len(content.description) > MAX_DESCRIPTION_CHARS:
             raise TooLarge(f"A description may have at most {MAX_DESCRIPTION_CHARS:,} characters.")
         await self._refuse_secrets([content.files, content.description], "The source", ctx)

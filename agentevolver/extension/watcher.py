@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from contextlib import aclosing
-from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field, RootModel, ValidationError
@@ -120,7 +119,7 @@ class ComponentFolder:
     async def _submit(self, bundle: Bundle, folder: Path) -> tuple[FolderState, str]:
         ctx = Context(folder, attended=False, services=self._services)
         ctx = ctx.providing(Journal(self._log, RUNTIME_STREAM))
-        proposal = replace(bundle.proposal, reason=f"Saved in components/{folder.name}.")
+        proposal = bundle.proposal.model_copy(update={"reason": f"Saved in components/{folder.name}."})
         if bundle.held_out:
             await self._proposals.hold_out(proposal.key, bundle.held_out, ctx)
         report = await self._proposals.propose(proposal, Author(name=OPERATOR.name, kind="operator"), ctx)

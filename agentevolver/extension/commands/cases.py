@@ -6,13 +6,13 @@ from typing import Any, Literal
 from pydantic import Field
 
 from agentevolver.capability import Contexts
+from agentevolver.component import ComponentParams, Reason
 from agentevolver.protocol import Call, Commands, Id, command
 
 from ..actions import OperatorActions
 from ..reports import Reports
 from ..results import CasePage, CasesAdded
 from ..server import Proposals
-from .lifecycle import ComponentParams, Reason
 
 
 class CasesAddParams(ComponentParams):

@@ -1,23 +1,21 @@
 """Changing components: proposing, promoting and rolling back."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import Field
 
 from agentevolver.agent import DEFAULT_AGENT, TaskSubmitted
-from agentevolver.capability import Contexts, InvalidRequest, Kind
+from agentevolver.capability import Contexts, InvalidRequest
 from agentevolver.component import (
-    MAX_DESCRIPTION_CHARS,
-    MAX_REASON_CHARS,
     Author,
     AuthorKind,
+    ComponentParams,
     Components,
-    Grants,
-    Key,
     Promotions,
     Proposal,
     ProposalReport,
+    Reason,
     UsageMeter,
 )
 from agentevolver.event import Log
@@ -31,39 +29,12 @@ from ..results import LiveVersion, RepairTask, TryResult
 from ..server import Proposals
 from ..trying import try_version
 
-Reason = Annotated[str, Field(max_length=MAX_REASON_CHARS)]
-
-
-class ComponentParams(Params):
-    kind: Kind
-    name: Id
-
-    @property
-    def key(self) -> Key:
-        return Key(self.kind, self.name)
-
 
 class VersionParams(ComponentParams):
     digest: Id
 
 
-class ProposeParams(ComponentParams):
-    files: dict[str, str] | None = None
-    """Path to text. A tool's entry is `tool.py`."""
-    session_id: Id | None = None
-    """The author's session, where a version that passes becomes a draft."""
-    path: str | None = None
-    """In place of `files`: a file or folder in that session's workspace."""
-    cases: list[dict[str, Any]] = Field(default_factory=list)
-    description: str | None = Field(None, max_length=MAX_DESCRIPTION_CHARS)
-    mutates: bool | None = None
-    grants: Grants | None = None
-    """Asked for besides those that the files declare."""
-    reason: Reason = ""
-    retire: tuple[Id, ...] = ()
-    """Inherited cases, by id, that the author asks an operator to retire."""
-    base: Id | None = None
-    """The digest that was edited. `conflict` if it is no longer live."""
+class ProposeParams(Proposal):
     as_agent: bool = False
     """A model wrote it. It is then examined, costs a try, and is never an operator's own."""
     examine: bool = False
@@ -124,24 +95,12 @@ class ExtensionCommands(Commands):
     @command(role="user", changes=True, repeatable=True, spends=True)
     async def _command_extension_propose(self, params: ProposeParams, call: Call) -> ProposalReport:
         """Store a version and run the gate on it. Of held-out and recorded cases, only counts come back."""
-        if (params.files is None) == (params.path is None) or not (params.path is None or params.session_id):
+        if bool(params.files) == (params.path is not None) or not (params.path is None or params.session_id):
             raise InvalidRequest("Give either `files`, or `session_id` and `path`.")
-        proposal = Proposal(
-            params.key,
-            params.files or {},
-            params.cases,
-            path=params.path,
-            description=params.description,
-            mutates=params.mutates,
-            grants=params.grants or Grants(),
-            reason=params.reason,
-            retire=params.retire,
-            base=params.base,
-        )
         kind: AuthorKind = "agent" if params.as_agent else call.user.role
         author = Author(name=call.user.name, kind=kind, session_id=params.session_id)
         async with self.contexts.for_work(call.user, params.session_id) as ctx:
-            return await self.proposals.propose(proposal, author, ctx, examine=params.examine)
+            return await self.proposals.propose(params, author, ctx, examine=params.examine)
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_verify(self, params: VerifyParams, call: Call) -> ProposalReport:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from agentevolver.capability import Contexts, Kind
-from agentevolver.component import LiveVersions, UsageMeter
+from agentevolver.component import ComponentParams, LiveVersions, UsageMeter
 from agentevolver.protocol import MAX_INTEGER, Call, Commands, Id, Params, command
 
 from ..reports import Reports
@@ -22,7 +22,7 @@ from ..results import (
 )
 from ..reviews import Reviews
 from ..types import ComponentDetail, VersionReview
-from .lifecycle import ComponentParams, VersionParams
+from .lifecycle import VersionParams
 
 
 class ComponentListParams(Params):

@@ -9,7 +9,7 @@ from pydantic import AliasChoices, BeforeValidator, Field, WithJsonSchema
 from pydantic.json_schema import SkipJsonSchema
 
 from agentevolver.capability import Context, InvalidRequest, NotFound, Response
-from agentevolver.component import Author, Json, Key, Proposal
+from agentevolver.component import Author, Json, Proposal
 from agentevolver.gate import MIN_OWN_CASES
 from agentevolver.kinds import without_labels
 from agentevolver.tool import Tool
@@ -105,10 +105,11 @@ class ProposeTool(Tool):
             raise InvalidRequest("The function has no body. Send it whole, down to its return statement.")
         if source and source != path:
             path = source.strip() if _FILE_NAME.fullmatch(source.strip()) else None
-        proposal = Proposal(
-            Key("tool", name),
-            {"tool.py": source or ""},
-            cases if path else without_labels(cases, source or "", name),
+        proposal = Proposal.model_construct(
+            kind="tool",
+            name=name,
+            files={"tool.py": source or ""},
+            cases=cases if path else without_labels(cases, source or "", name),
             path=path,
             description=description,
             mutates=mutates,

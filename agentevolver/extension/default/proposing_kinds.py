@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 from pydantic import BeforeValidator, Field
 
 from agentevolver.capability import Context, InvalidRequest, Kind, Response
-from agentevolver.component import ENTRY_FILES, Json, Key, Proposal
+from agentevolver.component import ENTRY_FILES, Json, Proposal
 from agentevolver.tool import Tool
 
 from ..feedback import feedback
@@ -49,10 +49,11 @@ class _Proposing(Tool):
         entry = ENTRY_FILES[self.kind]
         if not (source or path):
             raise InvalidRequest(f"Give the text of {entry} in `source`, or the `path` that holds it.")
-        proposal = Proposal(
-            Key(self.kind, name),
-            {entry: source or ""},
-            cases,
+        proposal = Proposal.model_construct(
+            kind=self.kind,
+            name=name,
+            files={entry: source or ""},
+            cases=cases,
             path=None if source else path,
             reason=reason or "",
             retire=tuple(each.strip("[] ") for each in retire or ()),
