@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import suppress
+from functools import partial
 
 from agentevolver.agent import TaskSubmitted
 from agentevolver.capability import AgentEvolverError, Context
@@ -21,7 +22,7 @@ from agentevolver.component import (
 )
 from agentevolver.config import Config
 from agentevolver.event import Log, find_events
-from agentevolver.model import Message, ModelError, Models, ModelSettings, Request, Stop, Usage
+from agentevolver.model import Message, ModelError, Models, ModelSettings, Request, Stop, Usage, ask_for_json
 from agentevolver.session import charge_user
 from agentevolver.store import Transaction
 
@@ -69,10 +70,9 @@ class Examiner:
         }
         question = Message.user(json.dumps(material, ensure_ascii=False, indent=1))
         settings = ModelSettings(max_tokens=MAX_REPLY_TOKENS)
-        text, usage, error = await self._ask(
-            spec, Request(f"{PROMPT}\n\n{family.examiner_guide}", [question], settings=settings)
+        cases, usage, error = await self._ask(
+            spec, Request(f"{PROMPT}\n\n{family.examiner_guide}", [question], settings=settings), family
         )
-        cases = await asyncio.to_thread(_cases_in, text, family)
 
         def write(tx: Transaction) -> None:
             charge_user(tx, ctx.user.name, usage)
@@ -90,26 +90,28 @@ class Examiner:
         await self._components.change(write)
         return error
 
-    async def _ask(self, spec: str, request: Request) -> tuple[str, Usage, str | None]:
-        """Return the reply, its cost, and why there is none."""
+    async def _ask(self, spec: str, request: Request, family: Family) -> tuple[list[Case], Usage, str | None]:
+        """Return the cases, their cost, and why there are none."""
         try:
             async with asyncio.timeout(TIMEOUT_S):
-                reply = await (await self._models.get(spec)).reply(request, lambda *_: None)
+                reply = await ask_for_json(await self._models.get(spec), request, partial(_cases_in, family))
         except ModelError as error:
-            return "", Usage(), error.message
+            return [], Usage(), error.message
         except TimeoutError:
-            return "", Usage(), f"{spec} did not answer within {TIMEOUT_S} s."
+            return [], Usage(), f"{spec} did not answer within {TIMEOUT_S} s."
         if reply.stop is not Stop.END:
-            return "", reply.usage, f"The reply ended with {reply.stop}."
-        return reply.message.text, reply.usage, None
+            return [], reply.usage, f"The reply ended with {reply.stop}."
+        if reply.value is None:
+            return [], reply.usage, f"{spec} did not answer with a list of cases."
+        return reply.value, reply.usage, None
 
 
-def _cases_in(text: str, family: Family) -> list[Case]:
-    """Return the usable cases in a reply, whatever prose or fence is around them."""
-    try:
-        given = json.loads(text[text.index("[") : text.rindex("]") + 1])
-    except (ValueError, RecursionError):
-        return []
+def _cases_in(family: Family, given: object) -> list[Case]:
+    """Return the usable cases in a model's JSON. Raises `ValueError` if it has another shape."""
+    if isinstance(given, dict):
+        given = given.get("cases")
+    if not isinstance(given, list) or (given and not any(isinstance(each, dict) for each in given)):
+        raise ValueError("It is no list of cases.")
     cases = []
     for each in given[:MAX_EXAMINER_CASES]:
         with suppress(AgentEvolverError):

@@ -1,6 +1,5 @@
 """Reading a conversation for facts that are worth keeping. No I/O."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -76,12 +75,9 @@ def request_for(memory: str, messages: list[str]) -> Request:
     return Request(_INSTRUCTIONS, [Message.user(text)], settings=ModelSettings(max_tokens=MAX_REPLY_TOKENS))
 
 
-def facts_in(reply: str) -> list[Fact]:
-    """Read the model's answer, with or without prose or a code fence around it. Raises `ValueError`."""
-    try:
-        answer = _Answer.model_validate(json.JSONDecoder().raw_decode(reply, reply.index("{"))[0])
-    except (ValueError, RecursionError):
-        raise ValueError("The model did not answer with a list of facts.") from None
+def facts_in(given: object) -> list[Fact]:
+    """Read the JSON that the model gave. Raises `ValueError` if it has another shape."""
+    answer = _Answer.model_validate(given)
     found = [_Found(text=each) if isinstance(each, str) else each for each in answer.facts]
     return [
         Fact(each.text, each.replaces or "", origin="extracted")

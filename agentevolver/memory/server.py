@@ -11,7 +11,7 @@ from typing import TypeVar
 from agentevolver.capability import AgentEvolverError, Context, InvalidRequest, Manager, Unavailable
 from agentevolver.config import REDACTED, Config
 from agentevolver.event import Log, find_events, payload_types
-from agentevolver.model import ModelError, Models
+from agentevolver.model import ModelError, Models, ask_for_json
 from agentevolver.store import Transaction
 
 from .extraction import READ_TYPES, conversation, facts_in, request_for
@@ -121,10 +121,12 @@ class Memories:
         if len(said.messages) < after:
             return
         model = await self._models.get(self._config.section(MemorySettings).model or ctx.model)
-        reply = await model.reply(request_for(await self.recall("", ctx), said.messages), lambda *_: None)
+        reply = await ask_for_json(model, request_for(await self.recall("", ctx), said.messages), facts_in)
         try:
+            if reply.value is None:
+                raise ValueError("The model did not answer with a list of facts.")
             redact = self._config.redactor.redact
-            facts = [fact for fact in facts_in(reply.message.text) if REDACTED not in redact(fact.text)]
+            facts = [fact for fact in reply.value if REDACTED not in redact(fact.text)]
             await self.add(facts, ctx)
             outcome = FactsExtracted(agent=agent, facts=len(facts), usage=reply.usage)
         except (ValueError, AgentEvolverError) as error:

@@ -15,6 +15,7 @@ from agentevolver.model import ToolCall
 from agentevolver.store import Disconnected
 from agentevolver.workspace import EnvSecrets, Workspace
 
+from .conversion import with_declared_types
 from .events import ToolCompleted, ToolStarted
 from .handle import Approver, Handle, VersionedResponse
 from .masks import refuse_masks
@@ -110,11 +111,12 @@ class Executor:
                 raise InvalidRequest(f"The call was not run: {call.error}")
             tool = tool or await self.tools.get(call.name, ctx)
             while True:
-                ready = Ready(call, tool, tool.bind(call.arguments, ctx))
+                typed = with_declared_types(call, tool.parameters)
+                ready = Ready(typed, tool, tool.bind(typed.arguments, ctx))
                 if ready.has_effect:
                     await self._secrets.learn(ctx.workspace)
-                    if count_masks(call.arguments):
-                        await refuse_masks(call, ctx, await self._secrets.redactor(ctx.workspace))
+                    if count_masks(typed.arguments):
+                        await refuse_masks(typed, ctx, await self._secrets.redactor(ctx.workspace))
                 if interrupted or (tool := await self._approved(ready, ctx)) is ready.tool:
                     return ready
         except _TOOL_ERRORS as error:

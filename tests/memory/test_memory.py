@@ -160,8 +160,8 @@ class Extractor:
         served.model.play(self.reply)
 
     async def reply(self, prompt):
-        if "<conversation>" in prompt.text:
-            self.asked.put_nowait(prompt.text)
+        if "<conversation>" in prompt.messages[0].text:
+            self.asked.put_nowait(prompt.messages[0].text)
             return await self.answers.get()
         return Turn(calls=[Call("think", {"thought": "TOOL TRAFFIC"})]) if prompt.step == 0 else "An answer."
 
@@ -183,7 +183,7 @@ async def test_facts_are_extracted_after_twenty_messages_without_delaying_a_task
     request = await model.asked.get()
     assert (await run_task(client, session_id))[-1].type == "task.completed"
     facts = {"facts": [{"text": "Lives in Lima", "replaces": "Lives in Oslo"}, "Has a cat"]}
-    model.answers.put_nowait(f"Here they are:\n```json\n{json.dumps(facts)}\n```")
+    model.answers.put_nowait(f"Here they are, as {{text, replaces}}:\n```json\n{json.dumps(facts)}\n```")
     await model.idle()
 
     assert all(text in request for text in ("- Lives in Oslo", "User: Request 0", "User: I moved to Lima"))
@@ -199,8 +199,9 @@ async def test_an_outage_postpones_extraction_and_nonsense_is_not_kept(tmp_path)
     async with serving(tmp_path, memory={"extract_after": 2}) as served:
         client, model = served.client, Extractor(served)
         session_id = await new_session(client)
-        for answer, text in ((HttpError(500), "First"), ("No idea {", "Second")):
+        for answer in (HttpError(500), "No idea {", "Still none."):
             model.answers.put_nowait(answer)
+        for text in ("First", "Second"):
             assert (await run_task(client, session_id, text))[-1].type == "task.completed"
             await model.idle()
 
