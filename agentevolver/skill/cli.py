@@ -84,6 +84,8 @@ def install(
         print_json(result)
     else:
         say(f"Installed: {', '.join(result.installed) or 'nothing'}.")
+        for notice in result.notices:
+            remark(notice)
         _remark_on(result.problems)
 
 

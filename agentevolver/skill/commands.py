@@ -79,7 +79,9 @@ class SkillCommands(Commands):
     async def _command_skill_install(self, params: InstallSkillsParams, call: Call) -> InstalledSkills:
         """Copy one skill or many into the home. One that is there already gives `conflict`."""
         result = await self.skills.install(params.source, params.names, replace=params.replace)
-        return InstalledSkills(installed=result.installed, problems=result.problems[:MAX_PROBLEMS])
+        return InstalledSkills(
+            installed=result.installed, problems=result.problems[:MAX_PROBLEMS], notices=result.notices
+        )
 
     @command(role="operator", changes=True)
     async def _command_skill_remove(self, params: RemoveSkillParams, call: Call) -> None:

@@ -6,7 +6,7 @@ import tempfile
 from collections import deque
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -36,6 +36,7 @@ class InstallResult:
     installed: list[str]
     problems: list[Problem]
     """What was passed over."""
+    notices: list[str] = field(default_factory=list)
 
 
 def is_url(source: str) -> bool:

@@ -33,3 +33,5 @@ class InstalledSkills(Result):
     installed: list[str]
     problems: list[Problem]
     """What was passed over."""
+    notices: list[str]
+    """What the person should know, such as that a skill now hides a built-in one."""

@@ -11,14 +11,15 @@ from pathlib import Path
 
 from agentevolver.capability import Catalogue, Context, InvalidRequest, NotFound, Rank
 from agentevolver.config import Config
+from agentevolver.model import Message
 from agentevolver.sandbox import Sandbox
 from agentevolver.workspace import Workspace
 
 from .folder import SkillFolder, write_folder
-from .index import index
+from .index import index, suggestions
 from .install import InstallResult, cloned, folder_of, install, is_url
 from .sources import BuiltinSkills, TrustedSkills, WorkspaceSkills
-from .types import Files, Problem, Skill, SkillSettings
+from .types import BUILTIN_PREFIX, Files, Problem, Skill, SkillSettings
 
 
 class Skills:
@@ -28,11 +29,12 @@ class Skills:
         self._config = config
         self._sandbox = sandbox
         self._home = TrustedSkills(config.home / "skills", "home", config.home)
+        self._builtin = BuiltinSkills(config.home, self._home)
         self._workspace = WorkspaceSkills(config)
         self._writing = asyncio.Lock()
         self.catalogue = Catalogue[Skill]("skill")
         self.catalogue.add(self._home, Rank.HOME)
-        self.catalogue.add(BuiltinSkills(config.home), Rank.BUNDLED)
+        self.catalogue.add(self._builtin, Rank.BUNDLED)
         self.catalogue.add(self._workspace, Rank.WORKSPACE)
 
     async def available(self, ctx: Context) -> list[Skill]:
@@ -47,6 +49,13 @@ class Skills:
         if not ctx.rights.allows("tool", "skill"):
             return ""
         return index(await self.catalogue.offered(ctx), self._config.section(SkillSettings).prompt_chars)
+
+    async def briefing_for_request(self, ctx: Context) -> str:
+        """A paragraph of its own, so that the list need not change with each request."""
+        if not ctx.rights.allows("tool", "skill"):
+            return ""
+        max_chars = self._config.section(SkillSettings).prompt_chars
+        return suggestions(await self.catalogue.offered(ctx), max_chars, ctx.require(Message).text)
 
     async def problems(self, ctx: Context) -> list[Problem]:
         """List the folders, in the home and the workspace, that cannot be used, with the reasons."""
@@ -102,7 +111,14 @@ class Skills:
 
     async def _install(self, origin: SkillFolder, names: Collection[str], replace: bool) -> InstallResult:
         async with self._writing:
-            return await asyncio.to_thread(install, origin, self._home, names, replace=replace)
+            result = await asyncio.to_thread(install, origin, self._home, names, replace=replace)
+        builtin = (await asyncio.to_thread(self._builtin.read)).skills
+        result.notices.extend(
+            f"{name} now hides the built-in skill of that name, which you can load as {BUILTIN_PREFIX}{name}."
+            for name in result.installed
+            if name in builtin
+        )
+        return result
 
     def _remove(self, name: str) -> None:
         paths = {path.name: path for path in self._home.path.glob("[!._]*")}

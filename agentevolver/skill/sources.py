@@ -4,14 +4,14 @@ import asyncio
 import os
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agentevolver.capability import AgentEvolverError, Context
 from agentevolver.config import Config
 
 from .folder import SkillFolder
-from .types import Problem, Skill, SkillSettings, SkillSource
+from .types import BUILTIN_PREFIX, Problem, Skill, SkillSettings, SkillSource
 
 MAX_SKILLS = 2000
 """In one folder of skills, or in one installation."""
@@ -83,13 +83,26 @@ class TrustedSkills(ScannedSource):
 class BuiltinSkills(TrustedSkills):
     """The skills of this package, which do not change while it runs."""
 
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, installed: TrustedSkills) -> None:
         super().__init__(Path(__file__).parent / "default", "builtin", home)
+        self._installed = installed
         self._scan: ScanResult | None = None
 
     async def scan(self, ctx: Context) -> ScanResult:
         self._scan = self._scan or await super().scan(ctx)
         return self._scan
+
+    async def available(self, ctx: Context) -> Sequence[Skill]:
+        taken = (await self._installed.scan(ctx)).skills
+        return [_prefixed(each) if each.name in taken else each for each in await super().available(ctx)]
+
+    async def find(self, name: str, ctx: Context) -> Skill | None:
+        skill = (await self.scan(ctx)).skills.get(name.removeprefix(BUILTIN_PREFIX))
+        return _prefixed(skill) if skill and name != skill.name else skill
+
+
+def _prefixed(skill: Skill) -> Skill:
+    return replace(skill, skill_file=replace(skill.skill_file, name=f"{BUILTIN_PREFIX}{skill.name}"))
 
 
 class WorkspaceSkills(ScannedSource):

@@ -12,6 +12,8 @@ SKILL_FILE = "SKILL.md"
 MAX_SKILL_FILE_BYTES = 256 * 1024
 MAX_SKILL_BYTES = 32 * 1024 * 1024
 MAX_SKILL_FILES = 1000
+BUILTIN_PREFIX = "builtin:"
+"""Reaches a built-in skill whose name another has taken. No other skill's name can hold a colon."""
 
 Files = Mapping[str, bytes]
 """Contents by relative path, with forward slashes."""
@@ -76,5 +78,5 @@ class SkillSettings(Section):
 
     from_workspace: bool = Field(True, description="Offer the skills in a workspace's .agents/skills.")
     prompt_chars: int = Field(
-        4000, ge=0, description="How much of a prompt the list of skills may take. The rest are searched."
+        4000, ge=0, description="How much of a prompt the skills' descriptions may take."
     )

@@ -14,3 +14,4 @@ async def wire(
     skills = services.provide(Skills(config, sandbox))
     catalogues.append(skills.catalogue)
     runner.add_briefing(skills.briefing, BriefingOrder.SKILLS)
+    runner.add_briefing(skills.briefing_for_request, BriefingOrder.SKILLS)

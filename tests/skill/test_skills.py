@@ -1,4 +1,5 @@
 import asyncio
+import re
 import subprocess
 from dataclasses import replace
 
@@ -94,7 +95,10 @@ async def test_the_home_wins_and_a_workspace_cannot_pose_as_a_known_skill(
     write_skill(skills_folder, "skill-creator", body="MINE")
     assert (await use("skill", name="skill-creator"))["message"] == "MINE"
     served.runtime.config.write("[skills]\nfrom_workspace = false\n")
-    assert await listed(served, session_id=session_id) == ({"skill-creator": "home"}, {})
+    assert await listed(served, session_id=session_id) == (
+        {"builtin:skill-creator": "builtin", "skill-creator": "home"},
+        {},
+    )
 
 
 async def test_no_link_in_a_workspaces_skill_leads_outside(served, tmp_path, project, session_id, use):
@@ -145,10 +149,61 @@ async def test_hundreds_of_skills_fill_a_bounded_list_and_the_rest_are_found_by_
 
     first, second = served.model.prompts
     assert first.system.count("- chore-") < 40
-    assert "more: give the skill tool" in first.system
-    assert "zoo" not in first.system
+    assert all(re.search(rf"chore-{number}\b", first.system) for number in range(200))
+    assert ", zoo" in first.system and "giraffes" not in first.system
     assert second.results[0].content.splitlines()[1] == "- zoo: Feed the giraffes."
     assert (await served.client.call("skill.list"))["next_cursor"] is not None
+
+
+async def test_past_the_bound_the_request_chooses_which_skills_are_described(
+    served, skills_folder, session_id
+):
+    for number in range(16):
+        write_skill(skills_folder, f"chore-{number}", "Use this to make the files of a chore. " * 9)
+    write_skill(skills_folder, "xlsx", "Use this for any spreadsheet.")
+    served.model.play(["Done."])
+
+    await run_task(served.client, session_id, "Make me two spreadsheets of the sales.")
+
+    system = served.model.prompts[0].system
+    assert "suit this request:\n- xlsx: Use this for any spreadsheet." in system
+    assert sum(len(line) for line in system.splitlines() if line.startswith(("- chore-", "- xlsx"))) <= 4000
+
+
+async def test_even_the_names_have_a_bound_and_a_skill_beyond_it_is_still_suggested(
+    served, skills_folder, session_id
+):
+    for number in range(300):
+        write_skill(skills_folder, f"chore-{number:055}")
+    write_skill(skills_folder, "zoo", "Feed the giraffes.")
+    served.model.play(["Done."])
+
+    await run_task(served.client, session_id, "Is the giraffe hungry?")
+
+    system = served.model.prompts[0].system
+    assert "more: give the skill tool" in system and "- zoo: Feed the giraffes." in system
+
+
+@pytest.mark.slow
+async def test_an_install_that_hides_a_built_in_skill_says_so_and_ours_stays_reachable(
+    served, project, session_id, use
+):
+    ours = (await served.client.call("skill.get", name="skill-creator"))["body"]
+    theirs = str(write_skill(project, "skill-creator", body="THEIRS"))
+
+    (notice,) = (await served.client.call("skill.install", source=theirs))["notices"]
+
+    assert "hides the built-in" in notice and "builtin:skill-creator" in notice
+    assert (await use("skill", name="skill-creator"))["message"] == "THEIRS"
+    assert (await use("skill", name="builtin:skill-creator"))["message"] == ours
+    await served.client.call("skill.remove", name="skill-creator")
+    served.model.play([Turn(calls=[Call("install_skill", {"source": "skill-creator"})]), "Done."])
+    async with served.client.subscribe(session_id) as events:
+        task = asyncio.create_task(run_task(served.client, session_id))
+        asked = await anext(event.payload async for event in events if event.type == "approval.requested")
+    await served.client.call("approval.respond", approval_id=asked["approval_id"], decision="allow_once")
+    await task
+    assert notice in served.model.prompts[-1].results[0].content
 
 
 async def test_an_agent_has_only_the_skills_that_it_was_given(served, skills_folder, session_id):
@@ -287,3 +342,5 @@ async def test_the_recipe_works_from_the_command_line(tmp_path):
         )
         assert (await run_cli(home, "skill", "remove", "column-totals"))[0] == 0
         assert list((home / "skills").iterdir()) == []
+        _, _, remarks = await run_cli(home, "skill", "install", str(write_skill(tmp_path, "skill-creator")))
+        assert "hides the built-in skill" in remarks

@@ -23,8 +23,9 @@ class InstallSkillTool(Tool):
     async def __call__(self, source: str, names: list[str] | None = None, *, ctx: Context) -> Response:
         result = await ctx.require(Skills).install(source, names or (), within=ctx.workspace)
         passed_over = "".join(f"\nPassed over {each.path}: {each.reason}" for each in result.problems)
+        notices = "".join(f"\n{each}" for each in result.notices)
         return Response(
-            message=f"Installed: {', '.join(result.installed) or 'nothing'}.{passed_over}",
+            message=f"Installed: {', '.join(result.installed) or 'nothing'}.{notices}{passed_over}",
             data={"installed": result.installed},
         )
 
