@@ -1,4 +1,4 @@
-"""What an agent is told about components at the start of a task."""
+"""What an agent is told about components at the start of a task, and after a summary."""
 
 from agentevolver.capability import Context
 from agentevolver.component import Components, LiveVersions, clip, rejected_versions
@@ -6,6 +6,31 @@ from agentevolver.kinds import Families
 
 MAX_BRIEFED_REJECTIONS = 3
 MAX_BRIEFED_CHARS = 400
+MAX_LISTED_DRAFTS = 30
+
+# Kept out of the tool's description, since a small model copies whatever examples it is shown.
+PROPOSING_TOOLS = """\
+How to get propose_tool right the first time:
+- `source` is one Python file with a function of the tool's name, type hints and a docstring. \
+It returns JSON data, and reads and writes by paths relative to the working folder.
+- It runs in a sandbox of its own, with no network and none of the packages that you installed with the \
+shell. Ask for what it needs beyond the standard library at the top of the source, with only the lines \
+that apply. An operator is then asked to grant them.
+# /// script
+# dependencies = ["pypdf"]
+# [tool.agentevolver]
+# network = true
+# secrets = ["API_TOKEN"]
+# ///
+- Raise ValueError to refuse bad input: the caller gets its message. A case for that is \
+{"arguments": {…}, "expect_failure": true}, besides the three that must expect a result. \
+A crash fails any case.
+- Each case runs in an empty folder, not in the workspace. Its `files` put the inputs there, as text, \
+base64 or a copy of a workspace file: {"arguments": {"path": "a.pdf"}, "files": {"a.pdf": \
+{"from": "samples/a.pdf"}, "b.txt": "text", "c.bin": {"base64": "AAE="}}, "expect": 3}.
+- A tool that writes needs `mutates: true`, and a case with `expect_files`, which maps each path to its \
+exact content in the same forms.
+- `expect` is the whole return value. Where that varies, give a JSON Schema in `expect_schema`."""
 
 
 class ComponentBriefing:
@@ -13,6 +38,16 @@ class ComponentBriefing:
         self._components = components
         self._live_versions = live_versions
         self._families = families
+
+    async def guidance(self, ctx: Context) -> str:
+        return PROPOSING_TOOLS if ctx.rights.allows("tool", "propose_tool") else ""
+
+    async def drafts(self, ctx: Context) -> str:
+        """List the session's drafts, so that an agent does not write one again after a summary."""
+        entries = await self._live_versions.available(None, ctx)
+        lines = [f"- the {each.key}, version {each.version}" for each in entries if each.draft]
+        heading = "Drafts that passed their checks and work in this session:"
+        return "\n".join([heading, *lines[:MAX_LISTED_DRAFTS]]) if lines else ""
 
     async def briefing(self, ctx: Context) -> str:
         """Return what an agent should know at the start of a task. Usually that is nothing."""

@@ -36,10 +36,16 @@ def _explained(check: Check) -> list[str]:
     told: set[str] = set()
     for case in [each for each in check.cases if each.status == "failed"][:MAX_CASES_TOLD]:
         label = f"[{case.case_id[:MIN_ID_CHARS]}] " if check.name == "inherited_cases" else ""
-        detail = "The same." if case.detail in told else clip(case.detail, _DETAIL_CHARS)
+        detail = "The same." if case.detail in told else _shortened(case.detail)
         lines.append(f"- {label}{clip(case.given, _GIVEN_CHARS)}: {detail}")
         told.add(case.detail)
     return lines
+
+
+def _shortened(detail: str) -> str:
+    """Keep both ends, since a crash begins with its error and ends with its line."""
+    half = _DETAIL_CHARS // 2
+    return detail if len(detail) <= _DETAIL_CHARS else f"{detail[:half]}…{detail[-half:]}"
 
 
 def _next_step(report: ProposalReport) -> str:

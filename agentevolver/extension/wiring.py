@@ -18,5 +18,8 @@ async def wire(services: Services, runner: Runner) -> None:
     for service in (Reports, Reviews, Intake, OperatorActions, OpenRequests, DraftConsent, Proposals):
         services.provide(services.call(service))
     services.on_close(services.require(OpenRequests).close)
-    runner.add_briefing(services.call(ComponentBriefing).briefing, BriefingOrder.NOTICES)
+    components = services.call(ComponentBriefing)
+    runner.add_briefing(components.guidance, BriefingOrder.GUIDANCE)
+    runner.add_briefing(components.briefing, BriefingOrder.NOTICES)
+    runner.add_working_state(components.drafts)
     services.start_last(services.call(ComponentFolder))

@@ -62,7 +62,8 @@ class Answer(Record):
         return show(self.message if self.data is None and self.message != "null" else self.data)
 
     def response(self, name: str) -> Response:
-        message = f"{name} crashed. {self.message}" if self.outcome == "crashed" else self.message
+        crashed = f"{name} crashed. {self.message}\n{clip(self.trace)}".rstrip()
+        message = crashed if self.outcome == "crashed" else self.message
         return Response(success=self.success, message=message, data=self.data, images=self.images)
 
 

@@ -18,7 +18,9 @@ from pydantic_core import to_jsonable_python
 from agentevolver.capability import AgentEvolverError, Response, ResponseType
 from agentevolver.tool import as_response
 
-MAX_FRAMES = 8
+MAX_FRAMES = 3
+MAX_LINE_CHARS = 160
+_FOLDER_PREFIX = "component-"
 _BAD_PATH = (FileNotFoundError, IsADirectoryError, NotADirectoryError)
 _NETWORK_LIBRARIES = frozenset({"http", "httpx", "httpx2", "httpcore", "httpcore2", "urllib3", "aiohttp"})
 
@@ -29,7 +31,7 @@ def load(files: Mapping[str, str], entry: str, **given: object) -> ModuleType:
     vars(module).update(given, Field=Field, Path=Path, Response=Response, ResponseType=ResponseType)
     module.__file__ = entry
     if len(files) > 1:
-        folder = Path(tempfile.mkdtemp(prefix="component-"))
+        folder = Path(tempfile.mkdtemp(prefix=_FOLDER_PREFIX))
         for name, text in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text)
@@ -120,12 +122,19 @@ def failure(error: Exception | SystemExit) -> dict[str, Any]:
 
 def crash(error: Exception | SystemExit) -> dict[str, Any]:
     name = type(error).__name__
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not _is_ours(frame.filename)]
-    trace = "".join(traceback.format_list(frames[-MAX_FRAMES:]))
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_its_own(frame.filename)]
+    trace = "".join(
+        f'  File "{Path(frame.filename).name}", line {frame.lineno}, in {frame.name}\n'
+        f"    {(frame.line or '')[:MAX_LINE_CHARS]}\n"
+        for frame in frames[-MAX_FRAMES:]
+    )
     if isinstance(error, SyntaxError):
         trace += f"    {(error.text or '').strip()}\n"
     return {"outcome": "crashed", "message": f"{name}: {error}", "crash": name, "trace": trace}
 
 
-def _is_ours(filename: str) -> bool:
-    return any(filename.startswith(folder) for folder in (str(Path(__file__).parents[2]), *asyncio.__path__))
+def _is_its_own(filename: str) -> bool:
+    """Whether a frame is the component's. A library's frames would crowd out the line that can be fixed."""
+    path = Path(filename)
+    is_entry = path.suffix == ".py" and path.name == filename
+    return is_entry or any(part.startswith(_FOLDER_PREFIX) for part in path.parts)
