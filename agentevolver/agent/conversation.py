@@ -4,7 +4,17 @@ import json
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from agentevolver.model import Image, Message, Part, Text, Thinking, ToolCall, ToolResult, Usage
+from agentevolver.model import (
+    Image,
+    Message,
+    Part,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    Usage,
+    update_message,
+)
 
 BYTES_PER_TOKEN = 4
 IMAGE_TOKENS = 1_600
@@ -23,6 +33,7 @@ class Conversation:
         self.summary: Message | None = None
         self._seqs: list[int] = []
         self._sizes: list[int] = []
+        self._update_seqs: set[int] = set()
         self._estimate = 0
         self._uncounted = 0
 
@@ -36,6 +47,19 @@ class Conversation:
         self._seqs.append(seq_no)
         self._sizes.append(size := tokens_in(message))
         self._estimate += size
+
+    def add_update(self, text: str, seq_no: int) -> None:
+        self.add(update_message(text), seq_no)
+        self._update_seqs.add(seq_no)
+
+    def start_afresh(self) -> None:
+        """Drop what belonged to the last system prompt: its updates, and the thinking that is bound to it."""
+        for at in reversed(range(len(self.messages))):
+            if self._seqs[at] in self._update_seqs:
+                del self.messages[at], self._seqs[at]
+                self._estimate -= self._sizes.pop(at)
+        self._update_seqs.clear()
+        self.make_portable()
 
     def calibrate(self, usage: Usage) -> None:
         """Learn from a reply's count what the estimate misses: the prompt, the tools, dense text."""
@@ -51,8 +75,8 @@ class Conversation:
         self.messages = [message.portable() for message in self.messages]
 
     def drop_images(self) -> None:
-        """Drop every image, because a provider refused one and does not say which."""
-        self.messages = [without_images(message) for message in self.messages]
+        """Drop every image, and the thinking bound to them: a provider refused one, and not by name."""
+        self.messages = [without_images(message).portable() for message in self.messages]
         self._sizes = [tokens_in(message) for message in self.messages]
         self._estimate = sum(self._sizes)
 
@@ -73,6 +97,7 @@ class Conversation:
         count = bisect_right(self._seqs, through_seq)
         kept = list(zip(self.messages[count:], self._seqs[count:], strict=True))
         self.messages, self._seqs, self._sizes, self._estimate, self._uncounted = [], [], [], 0, 0
+        self._update_seqs.discard(through_seq)  # The summary takes this number.
         self.summary = Message.user(_SUMMARY_HEADING + summary)
         for message in (self.summary, *pinned):
             self.add(message, through_seq)

@@ -3,7 +3,7 @@
 from typing import Any, Literal, TypeAlias
 
 from agentevolver.event import Payload
-from agentevolver.model import DeltaPart, ErrorKind, Image, Message, Stop, Usage
+from agentevolver.model import DeltaPart, ErrorKind, Image, Message, Stop, ToolSchema, Usage
 
 
 class UserSaid(Payload):
@@ -85,6 +85,34 @@ class TaskCancelled(Payload):
     type = "task.cancelled"
 
     usage: Usage = Usage()
+
+
+class PromptFixed(Payload):
+    """The system prompt and the tools of every request from here on. A summary ends its use."""
+
+    type = "prompt.fixed"
+
+    agent: str
+    model: str
+    paragraphs: tuple[str, ...]
+    """The system prompt. The first is the agent's own, even if that is empty."""
+    tools: tuple[ToolSchema, ...]
+
+
+class PromptUpdated(Payload):
+    """A briefing or a tool has changed since `prompt.fixed`. The model is told in a message."""
+
+    type = "prompt.updated"
+
+    text: str
+    """What the model reads."""
+    paragraphs: tuple[str, ...] = ()
+    """Those that hold from now on, in addition."""
+    withdrawn: tuple[str, ...] = ()
+    """Those that no longer hold."""
+    tools: tuple[ToolSchema, ...] = ()
+    """Those that are new or have changed."""
+    removed_tools: tuple[str, ...] = ()
 
 
 class MessageStarted(Payload):

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from agentevolver.config import REDACTED
 from agentevolver.event import Event, Payload
-from agentevolver.model import Image, Message, Stop, ToolCall, Usage
+from agentevolver.model import Image, Message, Stop, Thinking, ToolCall, Usage
 from agentevolver.tool import SeenFiles, ToolCompleted, ToolStarted
 
 from .conversation import Conversation, without_images
@@ -18,6 +19,8 @@ from .events import (
     MessageDiscarded,
     MessageRejected,
     MessageStarted,
+    PromptFixed,
+    PromptUpdated,
     TaskFailed,
     TaskRendered,
     TaskStarted,
@@ -25,6 +28,7 @@ from .events import (
     TaskSubmitted,
 )
 from .offering import wanted_by
+from .prompt import FixedPrompt
 from .rounds import OpenRound, RepeatCounter
 
 _CUT_SHORT = (Stop.PAUSE, Stop.CONTEXT_FULL)
@@ -41,6 +45,8 @@ class History:
         self.delegation: AgentStarted | None = None
         """What began this branch, if it is a sub-agent's. `ending` is what closed it."""
         self.ending: AgentCompleted | None = None
+        self.prompt: FixedPrompt | None = None
+        """What each request begins with. `None` before the first, and after a summary."""
         self.wanted_tools: set[str] = set()
         self.skills: dict[str, tuple[int, str]] = {}
         """The text of each skill that was loaded, oldest first, with the number of its round."""
@@ -146,6 +152,13 @@ class History:
                 self.rejections += 1
                 self.asked_about_call |= rejection.kind == "call"
                 self._say(Message.user(rejection.reason))
+            case PromptFixed.type:
+                self.prompt = FixedPrompt(event.parse(PromptFixed))
+                self.conversation.start_afresh()
+            case PromptUpdated.type if self.prompt:
+                self.prompt.apply(update := event.parse(PromptUpdated))
+                self._close_round()
+                self.conversation.add_update(update.text, event.seq_no)
             case CompactionStarted.type:
                 self.open_message = event.parse(CompactionStarted)
             case CompactionCompleted.type:
@@ -199,13 +212,14 @@ class History:
             self.compactions = 0
         # Half an answer is of no use to a model that will be asked for the whole of it again.
         if reply.message.calls or not self.overflowed:
-            self._say(reply.message)
+            # A signature does not hold for thinking in which a secret was masked.
+            self._say(reply.message.portable() if _has_masked_thinking(reply) else reply.message)
         self.conversation.calibrate(reply.usage)
         self.last_reply, self.open_message = reply, None
         if reply.message.calls:
             self._round, self.rejections = OpenRound.of(reply, self.read_seq), 0
             self.files.round_seq = self.read_seq
-            self.wanted_tools.update(wanted_by(reply.message.calls))
+            self.wanted_tools.update(wanted_by(self._round.calls.values()))
 
     def _discarded(self, attempt: MessageDiscarded) -> None:
         self.open_message = None
@@ -222,6 +236,7 @@ class History:
         # A summary may drift, so the request in hand stays word for word.
         pinned = [self.request] if through_seq >= self.request_seq else []
         self.conversation.replace(through_seq, compaction.summary, pinned)
+        self.prompt = None
         self.files.forget_through(through_seq)
         self.usage += compaction.usage
         self.compactions += 1
@@ -233,6 +248,11 @@ class History:
         if round_ is not None and round_.results:
             self.conversation.add(self.repeats.results_of(round_), round_.seq_no)
             self.skills |= {name: (round_.seq_no, text) for name, text in round_.skills.items()}
+
+
+def _has_masked_thinking(reply: MessageCompleted) -> bool:
+    parts = reply.message.parts if reply.masked else ()
+    return any(isinstance(part, Thinking) and REDACTED in part.text for part in parts)
 
 
 def read_branches(events: Iterable[Event]) -> dict[str | None, History]:

@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from agentevolver.config import REDACTED
 from agentevolver.model import Model, ModelError, OnDelta, Reply, Request
 from agentevolver.store import new_id
 from agentevolver.tool import Executor, Handle
@@ -15,8 +14,9 @@ from agentevolver.tool import Executor, Handle
 from .deltas import DeltaMerger
 from .events import MessageCompleted, MessageDiscarded, MessageStarted
 from .middleware import layers, through
-from .offering import schemas
+from .offering import CALL_TOOL, real_call
 from .output import fits
+from .prompting import current_prompt
 from .run import Run
 from .text_calls import with_text_calls
 from .types import AgentSettings, TaskError
@@ -31,26 +31,23 @@ async def get_reply(run: Run, executor: Executor) -> None:
     """Post a `message.completed`, or a `message.discarded` which says that the window is full."""
     history, journal = run.history, run.journal
     offered = await executor.tools.offered(run.ctx.providing(run))
-    stuck = is_stuck(run, offered)
-    tools = [] if stuck else schemas(offered, run.agent.deferred_tools, history.wanted_tools)
 
     async def attempt(message_id: str) -> None:
-        masked = REDACTED in run.system
-        journal.stage(
-            MessageStarted(
-                message_id=message_id, model=run.model.id, read_seq=history.read_seq, masked=masked
-            )
-        )
+        prompt = await current_prompt(run, executor, offered)
+        stuck = is_stuck(run, offered)
+        journal.stage(MessageStarted(message_id=message_id, model=run.model.id, read_seq=history.read_seq))
         deltas = DeltaMerger(journal, message_id, run.config.redactor)
         try:
-            request = Request(run.system, history.context(), tools, run.agent.settings)
+            request = Request(
+                prompt.system, history.context(), prompt.fixed.tools, run.agent.settings, may_call=not stuck
+            )
             reply = await ask_model(run, request, deltas.add)
         finally:
             deltas.close()
         if not stuck:
             names = callable_in(reply.message.text, run, offered)
             reply = with_text_calls(reply, names, request.messages, asked=history.asked_about_call)
-        run.sent = reply.message.calls
+        run.sent = tuple(map(real_call, reply.message.calls))
         journal.post(
             MessageCompleted(
                 message_id=message_id,
@@ -65,7 +62,7 @@ async def get_reply(run: Run, executor: Executor) -> None:
 
 
 def is_stuck(run: Run, offered: Sequence[Handle]) -> bool:
-    """Whether the model only repeats calls that have worked. Shown no tool, such a model answers.
+    """Whether the model only repeats calls that have worked. Allowed no call, such a model answers.
 
     Other tools may be polled, so this holds only for proposals and for evolved tools with no effects.
     """
@@ -79,7 +76,9 @@ def is_stuck(run: Run, offered: Sequence[Handle]) -> bool:
 
 def callable_in(text: str, run: Run, offered: Sequence[Handle]) -> set[str]:
     """Return the tools that JSON in this text might be calling. An answer of the shape asked for is data."""
-    return set() if fits(run.agent.output_schema, text) else {tool.name for tool in offered}
+    if not offered or fits(run.agent.output_schema, text):
+        return set()
+    return {CALL_TOOL, *(tool.name for tool in offered)}
 
 
 async def ask_model(run: Run, request: Request, on_delta: OnDelta) -> Reply:

@@ -8,6 +8,7 @@ from agentevolver.model import Image, Message, Stop, ToolCall, ToolResult
 from agentevolver.tool import ToolCompleted
 
 from .events import MessageCompleted
+from .offering import real_call
 from .types import SKILL_TOOL
 
 MAX_RESULT_CHARS = 120_000
@@ -30,7 +31,7 @@ class OpenRound:
 
     @classmethod
     def of(cls, reply: MessageCompleted, seq_no: int) -> "OpenRound":
-        calls = reply.message.calls
+        calls = tuple(map(real_call, reply.message.calls))
         if reply.stop is not Stop.TOOL_USE:
             # A reply that was cut short can hold a call whose partial arguments still parse.
             calls = tuple(call.model_copy(update={"error": _CUT_SHORT}) for call in calls)

@@ -1,5 +1,6 @@
 """One agent at work on one task."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from agentevolver.capability import Context
@@ -27,7 +28,8 @@ class Run:
     models: Models
     model: Model
     """Replaced by the fallback model, for the rest of the run, once that has been needed."""
-    system: str
+    paragraphs: Callable[[], Awaitable[list[str]]]
+    """Gives the system prompt as it would be written now, the agent's own paragraph first."""
     middleware: tuple[str | Middleware, ...]
     budget: Budget
     spending: TaskSpending

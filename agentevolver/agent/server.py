@@ -5,6 +5,7 @@ import fnmatch
 import logging
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from agentevolver.capability import AgentEvolverError, Catalogue, Context, Listing, Manager, Rights
 from agentevolver.config import Config
@@ -52,7 +53,8 @@ class Runner:
     def add_briefing(self, briefing: Briefing, order: BriefingOrder) -> None:
         """Add a paragraph to every system prompt. Those of one order go by their module's name.
 
-        It is asked once a task, in a context that provides the task's request as a `Message`.
+        It is asked at the start of each task, when the tools change and after a summary, in a context that
+        provides the task's request as a `Message`. If its text has changed, the model is told in a message.
         """
         self._briefings.append((order, briefing))
         self._briefings.sort(key=lambda each: (each[0], each[1].__module__))
@@ -160,7 +162,7 @@ class Runner:
             config=self._config,
             models=self._models,
             model=model,
-            system=await self._system_prompt(agent, ctx.providing(history.request), team),
+            paragraphs=partial(self._paragraphs, agent, ctx.providing(history.request), team),
             middleware=(*(parent.middleware if parent else ()), *agent.middleware),
             budget=budget,
             spending=parent.spending if parent else TaskSpending(budget),
@@ -176,16 +178,15 @@ class Runner:
         offered = {agent.name for agent in await self.agents.offered(ctx)}
         return [each for each in await self.agents.listings(ctx) if each.name in offered]
 
-    async def _system_prompt(self, agent: Agent, ctx: Context, team: list[Listing]) -> str:
+    async def _paragraphs(self, agent: Agent, ctx: Context, team: list[Listing]) -> list[str]:
         left_out = _NOT_IN_A_SHORT_PROMPT if agent.short_prompt else ()
         paragraphs = [
-            agent.prompt,
             team_notes(team, chosen=agent.agents is not None),
             await project_notes(ctx.workspace, self._config, self._secrets),
             *[await briefing(ctx) for order, briefing in self._briefings if order not in left_out],
             instruction(agent.output_schema) if agent.output_schema is not None else "",
         ]
-        return "\n\n".join(paragraph.strip() for paragraph in paragraphs if paragraph)
+        return [agent.prompt.strip(), *filter(None, (each.strip() for each in paragraphs if each))]
 
 
 def _tool_rights(agent: Agent) -> list[str] | None:

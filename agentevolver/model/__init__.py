@@ -42,5 +42,6 @@ if TYPE_CHECKING:
     from .types import ToolResult as ToolResult
     from .types import ToolSchema as ToolSchema
     from .types import Usage as Usage
+    from .updates import update_message as update_message
 else:
     __getattr__ = lazy_exports(__name__)

@@ -15,9 +15,10 @@ class ServedSession:
 
     async def start(self, script=()):
         # A model of its own, since a resumed task asks before `serving` has returned.
-        self.model = await self._stack.enter_async_context(ScriptedServer(script))
+        self.model = await self._stack.enter_async_context(ScriptedServer(script, binds_thinking=True))
         served = serving(self.home, environ=self.model.environment, **self._flags)
-        self.client = (await self._stack.enter_async_context(served)).client
+        started = await self._stack.enter_async_context(served)
+        self.client, self.runtime = started.client, started.runtime
 
     async def stop(self):
         await self._stack.aclose()

@@ -105,7 +105,7 @@ async def test_a_tool_that_an_agent_is_not_given_is_refused_and_not_only_hidden(
 
     await session.run([Turn(calls=[write("no.txt")]), "Oh."], agent="reader")
 
-    assert set(session.model.prompts[0].tools) == {"read_file"}
+    assert set(session.model.prompts[0].tools) == {"read_file", "call_tool"}
     assert "may not use" in session.model.prompts[-1].results[0].content
     assert not (session.workspace / "no.txt").exists()
 

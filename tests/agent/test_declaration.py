@@ -140,7 +140,7 @@ async def test_naming_skills_or_agents_gives_the_tool_that_reaches_them(session)
 
     await session.run(["Done."], agent="lead")
 
-    assert set(session.model.prompts[0].tools) == {"grep", "skill", "delegate"}
+    assert set(session.model.prompts[0].tools) == {"grep", "skill", "delegate", "call_tool"}
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ async def test_the_cookbooks_agent_uses_its_own_tool_middleware_and_schema(model
     await asyncio.to_thread(exec, code_blocks("cookbook/agent.md")[0], {"__name__": "__main__"})
 
     assert capsys.readouterr().out == "buyer: in_stock({'part': 'washer'}) -> 0\nOrder: ['washer']\n"
-    assert set(model.prompts[0].tools) == {"in_stock"}
+    assert set(model.prompts[0].tools) == {"in_stock", "call_tool"}
 
 
 async def test_a_scripts_tools_and_team_win_over_built_ins_and_belong_to_that_run_alone(model):

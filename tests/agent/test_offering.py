@@ -29,15 +29,17 @@ async def test_a_deferred_tool_is_described_once_it_is_loaded_or_called_also_aft
     )
 
     first, mistyped, loaded, called = session.model.prompts
-    assert set(first.tools) == {"read_file", "load_tools"}
+    assert set(first.tools) == {"read_file", "load_tools", "call_tool"}
     assert first.tools["load_tools"].description.endswith("grep, list_dir")
     assert "Did you mean grep" in mistyped.results[0].content
-    assert set(loaded.tools) == {"read_file", "grep", "load_tools"}
-    assert called.results[0].success and set(called.tools) == {"read_file", "grep", "list_dir"}
+    assert not mistyped.updates and loaded.updates[0].startswith("The tool grep is now available.")
+    assert called.results[0].success and called.updates[1].startswith("The tool list_dir is now")
 
     await session.restart(())
     await session.run(["Again."], agent="spare")
-    assert session.model.prompts[0].tools == called.tools
+    assert (
+        session.model.prompts[0].tools == first.tools and session.model.prompts[0].updates == called.updates
+    )
 
 
 async def test_an_agent_that_may_not_load_tools_is_given_them_all(session):
@@ -45,4 +47,4 @@ async def test_an_agent_that_may_not_load_tools_is_given_them_all(session):
 
     await session.run(["Done."], agent="plain")
 
-    assert set(session.model.prompts[0].tools) == {"grep"}
+    assert set(session.model.prompts[0].tools) == {"grep", "call_tool"}

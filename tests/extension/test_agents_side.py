@@ -47,15 +47,15 @@ async def test_an_argument_without_a_hint_is_shown_with_the_type_that_its_cases_
 
 
 async def test_a_draft_that_is_proposed_again_is_shown_with_the_types_of_its_new_cases(served, tool):
-    session_id, shown = await new_session(served.client), []
+    session_id = await new_session(served.client)
     for values in ((1, 2, 3), ("a", "b", "c")):
         cases = [{"arguments": {"x": x}, "expect": 2 * x} for x in values]
         await tool.propose("def double(x):\n    return x * 2", cases, session_id=session_id)
         await play(served, session_id)
-        (offered,) = (each for each in served.model.prompts[-1].body["tools"] if each["name"] == "double")
-        shown.append(offered["input_schema"]["properties"]["x"]["type"])
 
-    assert shown == ["number", "string"]
+    first, second = served.model.prompts
+    assert first.tools["double"].parameters["properties"]["x"]["type"] == "number"
+    assert "The tool double has changed" in second.updates[0] and '"x":{"type":"string"}' in second.updates[0]
 
 
 async def test_a_file_that_was_never_written_is_met_with_a_request_for_the_code(served):
@@ -74,13 +74,13 @@ async def test_a_function_without_a_body_is_named_as_that_and_not_quoted(served)
 
 @pytest.mark.slow
 @pytest.mark.parametrize("model", ["anthropic:m", "openai:m", "openai-chat:m"])
-async def test_a_model_that_repeats_a_call_that_worked_is_shown_no_tools_and_answers(served, model):
+async def test_a_model_that_repeats_a_call_that_worked_is_allowed_no_call_and_answers(served, model):
     session_id = await new_session(served.client)
     for turn in (proposing(double()), Turn(calls=[Call("double", {"x": 2})])):
         as_text = '<tool_call>{"name": "double", "arguments": {"x": 2}}</tool_call>'
         served.model.play(
             lambda prompt, turn=turn, as_text=as_text: (
-                turn if prompt.tools else "Four." if "plain words" in prompt.text else as_text
+                turn if prompt.may_call else "Four." if "plain words" in prompt.text else as_text
             )
         )
 
@@ -92,7 +92,7 @@ async def test_a_model_that_repeats_a_call_that_worked_is_shown_no_tools_and_ans
 async def test_a_model_that_polls_keeps_its_tools(served):
     await play(served, await new_session(served.client), *[Turn(calls=[Call("list_dir", {"path": "."})])] * 4)
 
-    assert all(prompt.tools for prompt in served.model.prompts)
+    assert all(prompt.may_call for prompt in served.model.prompts)
 
 
 def labelled(label, factor=2):
@@ -175,8 +175,11 @@ async def test_a_prompt_lists_a_bounded_number_and_a_search_brings_in_the_rest(s
         Turn(calls=[Call("find_component", {"query": "speeds of ships"})]),
     )
 
-    before, after = (prompt.tools.keys() & {"knots", "b", "c"} for prompt in served.model.prompts)
-    assert (before, after) == ({"b", "c"}, {"knots", "b", "c"})
+    before, after = served.model.prompts
+    assert before.tools.keys() & {"knots", "b", "c"} == {"b", "c"}
+    assert (
+        "The tool knots is now available" in after.updates[0] and "longer available" not in after.updates[0]
+    )
     assert found["message"] == "tool knots: Convert a ship's speed."
     assert "1 more component" in served.model.prompts[0].system
     listed = await served.client.call("extension.tools")

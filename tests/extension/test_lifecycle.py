@@ -126,14 +126,15 @@ async def test_a_draft_answers_in_its_own_session_until_it_is_rejected(served, t
     proposed, called = await play(served, author, proposing(f"```python\n{V1}"), CALL)
 
     assert "You can use it now" in proposed["message"] and called["data"] == 42
-    assert "double" in served.model.prompts[1].tools and "double" not in served.model.prompts[0].tools
+    assert "double" not in served.model.prompts[0].tools
+    assert "The tool double is now available" in served.model.prompts[1].updates[-1]
     with pytest.raises(NotFound):
         await tool.call(other, x=1)
     digest = proposed["data"]["digest"]
     await tool.ask("reject", digest=digest, reason="We have a calculator.")
     (refused,) = await play(served, author, CALL)
     assert not refused["success"]
-    assert "We have a calculator." in served.model.prompts[-1].system
+    assert "We have a calculator." in served.model.prompts[-1].updates[-1]
     with pytest.raises(NotVerified, match="rejected"):
         await tool.ask("promote", digest=digest)
 

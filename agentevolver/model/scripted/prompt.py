@@ -19,6 +19,7 @@ from ..types import (
     ToolResult,
     ToolSchema,
 )
+from ..updates import UPDATE
 from ..wire.alternation import AFTER_RESULTS, BETWEEN_REPLIES
 from ..wire.history import FAILURE_PREFIX
 
@@ -63,14 +64,30 @@ class Prompt:
             for tool in (entry.get("function", entry) for entry in self.body.get("tools", ()))
         }
 
+    @property
+    def may_call(self) -> bool:
+        """Whether the model has tools, and is allowed to call one now."""
+        return bool(self.tools) and self.body.get("tool_choice") not in ("none", {"type": "none"})
+
+    @property
+    def entries(self) -> list[Json]:
+        """The history as it was on the wire."""
+        entries: list[Json] = self.body["input" if self.api == "responses" else "messages"]
+        return entries
+
+    @property
+    def updates(self) -> list[str]:
+        """What the runtime has said since the system prompt and the tools were fixed, oldest first."""
+        said = (_text(entry["content"]) for entry in self.entries if entry.get("role") == "user")
+        return [update for text in said for update in UPDATE.findall(text)]
+
     @cached_property
     def messages(self) -> list[Message]:
-        """The history, with each reply and each set of results as one message."""
-        entries = self.body["input" if self.api == "responses" else "messages"]
+        """The history without `updates`, with each reply and each set of results as one message."""
         names: dict[str, str] = {}
         spoken = (
             ((role, index if role == "user" else None), part)
-            for index, entry in enumerate(entries)
+            for index, entry in enumerate(self.entries)
             if entry not in (AFTER_RESULTS, BETWEEN_REPLIES)
             for role, part in _read_entry(entry, names)
         )
@@ -130,6 +147,9 @@ def _read_entry(entry: Json, names: dict[str, str]) -> Iterator[_Spoken]:
 
 def _read_block(role: Literal["user", "assistant"], block: Json, names: dict[str, str]) -> Iterator[_Spoken]:
     match block:
+        case {"text": text} if role == "user" and UPDATE.search(text):
+            if rest := "\n\n".join(filter(None, UPDATE.split(text)[::2])):
+                yield role, Text(text=rest)
         case {"text": text}:
             yield role, Text(text=text)
         case {"thinking": text}:

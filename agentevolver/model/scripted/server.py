@@ -6,9 +6,11 @@ import json
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Self, TypeAlias
 
 from ..types import Api, Json
+from .binding import check_signatures, sign
 from .prompt import Prompt
 from .streams import STREAMS
 from .turn import HttpError, Turn
@@ -36,16 +38,25 @@ class ScriptedServer:
             ...  # run anything with `server.environment`, then look at `server.prompts`
 
     If the function raises, the request gets a 400 and `close` raises the same error.
+
+    With `binds_thinking`, a Messages request gets a 400 if it sends thinking back after another model,
+    system prompt, list of tools or history than the one that the thinking followed.
     """
 
     def __init__(
-        self, script: Script = (), *, context_window: int | None = None, record: bool = True
+        self,
+        script: Script = (),
+        *,
+        context_window: int | None = None,
+        record: bool = True,
+        binds_thinking: bool = False,
     ) -> None:
         self.prompts: list[Prompt] = []
         """Every request so far, unless `record` is false."""
         self.url = ""
         self._context_window = context_window
         self._record = record
+        self._binds_thinking = binds_thinking
         self._count = 0
         self._arrival = asyncio.Condition()
         self._connections: set[asyncio.Task[None]] = set()
@@ -143,9 +154,13 @@ class ScriptedServer:
         async with self._arrival:
             self._count += 1
             self._arrival.notify_all()
+        binds = self._binds_thinking and prompt.api == "anthropic"
+        if binds and (refusal := check_signatures(prompt)):
+            return refusal
         try:
-            line = self._answer(prompt)
-            return await line if inspect.isawaitable(line) else line
+            answer = self._answer(prompt)
+            line = await answer if inspect.isawaitable(answer) else answer
+            return replace(line, signature=sign(prompt)) if binds and isinstance(line, Turn) else line
         except Exception as error:
             self._failure = self._failure or error
             return HttpError(400, f"The script failed: {error!r}")

@@ -87,7 +87,7 @@ def _anthropic(turn: Turn) -> ReplyEvents:
         deltas = [
             {"type": "thinking_delta", "thinking": piece} for piece in _pieces(turn.thinking, turn.chunks)
         ]
-        deltas.append({"type": "signature_delta", "signature": _new_id("signed")})
+        deltas.append({"type": "signature_delta", "signature": turn.signature or _new_id("signed")})
         blocks.append(({"type": "thinking", "thinking": "", "signature": ""}, deltas))
     if turn.text:
         deltas = [{"type": "text_delta", "text": piece} for piece in _pieces(turn.text, turn.chunks)]

@@ -25,6 +25,8 @@ class Turn:
     calls: Sequence[Call] = ()
     _: KW_ONLY
     thinking: str = ""
+    signature: str | None = None
+    """Of the thinking, on the Messages API. By default a random one."""
     stop: Stop | None = None
     """By default `TOOL_USE` if there are calls, else `END`."""
     usage: Usage = field(default_factory=lambda: Usage(input_tokens=100, output_tokens=20))

@@ -213,6 +213,8 @@ export interface Events {
   "message.discarded": MessageDiscarded;
   "message.rejected": MessageRejected;
   "message.started": MessageStarted;
+  "prompt.fixed": PromptFixed;
+  "prompt.updated": PromptUpdated;
   "session.created": SessionCreated;
   "session.mode_changed": ModeChanged;
   "session.renamed": SessionRenamed;
@@ -1293,6 +1295,28 @@ export interface Problem {
   reason: string;
 }
 
+/** The system prompt and the tools of every request from here on. A summary ends its use. */
+export interface PromptFixed {
+  agent: string;
+  model: string;
+  /** The system prompt. The first is the agent's own, even if that is empty. */
+  paragraphs: string[];
+  tools: ToolSchema[];
+}
+
+/** A briefing or a tool has changed since `prompt.fixed`. The model is told in a message. */
+export interface PromptUpdated {
+  /** What the model reads. */
+  text: string;
+  /** Those that hold from now on, in addition. */
+  paragraphs: string[];
+  /** Those that no longer hold. */
+  withdrawn: string[];
+  /** Those that are new or have changed. */
+  tools: ToolSchema[];
+  removed_tools: string[];
+}
+
 /** What an author is told. */
 export interface ProposalReport {
   kind: "tool" | "skill" | "agent" | "environment";
@@ -1875,6 +1899,13 @@ export interface ToolResult {
   content: string;
   success: boolean;
   images?: ImageOutput[];
+}
+
+/** A tool as the model sees it. `parameters` is JSON Schema with an object at the root. */
+export interface ToolSchema {
+  name: string;
+  description: string;
+  parameters: Record<string, unknown>;
 }
 
 /** A call is about to run, or was refused before it could. */
