@@ -1,5 +1,6 @@
 """Where and when an agent works. Each paragraph is worded so that it changes only when its fact does."""
 
+import asyncio
 import json
 import platform
 import re
@@ -11,8 +12,9 @@ from agentevolver.config import Config
 from agentevolver.sandbox import Policy, Sandbox, ShellSettings
 from agentevolver.workspace import Workspace
 
-GIT_TIMEOUT_S = 0.5
+GIT_WAIT_S = 0.3
 """A task's start waits no longer than this to learn whether there are uncommitted changes."""
+GIT_TIMEOUT_S = 30
 _BRANCH = re.compile(r"ref: refs/heads/([^.\s]\S*)")
 _COMMIT = re.compile(r"[0-9a-f]{40,64}")
 _UNFINISHED = {
@@ -29,6 +31,10 @@ class Surroundings:
     def __init__(self, config: Config, sandbox: Sandbox) -> None:
         self._config = config
         self._sandbox = sandbox
+        self._asking: set[asyncio.Task[str]] = set()
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._asking, return_exceptions=True)
 
     async def date(self, ctx: Context) -> str:
         now = datetime.now().astimezone()
@@ -90,9 +96,21 @@ class Surroundings:
         )
 
     async def _changes(self, ctx: Context) -> str:
-        """Ask git, confined and unable to write. Nothing is said unless it answers in time."""
+        """Nothing is said unless git answers in time."""
         if not self._has_shell(ctx) or self._sandbox.level == "process":
             return ""
+        # A task of its own, since a confined process takes time to start and to stop.
+        asking = asyncio.create_task(self._ask_git(ctx))
+        self._asking.add(asking)
+        asking.add_done_callback(self._asking.discard)
+        try:
+            await asyncio.wait([asking], timeout=GIT_WAIT_S)
+            return asking.result() if asking.done() else ""
+        finally:
+            asking.cancel()
+
+    async def _ask_git(self, ctx: Context) -> str:
+        """It runs confined, with no network, and cannot write."""
         argv = ["git", "-c", "core.fsmonitor=false", "diff", "--quiet", "--no-ext-diff", "--no-textconv"]
         # Under Landlock /etc/gitconfig is there but cannot be read, which is fatal to git.
         policy = Policy(ctx.workspace, env={"GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": ".git"})

@@ -30,6 +30,7 @@ async def wire(
     runner = services.provide(Runner(agents, models, executor, config, secrets))
     runner.add_briefing(approvals.briefing, BriefingOrder.MODE)
     around = services.call(Surroundings)
+    services.on_close(around.close)
     for briefing in (around.date, around.system, around.workspace, around.git, around.sandbox):
         runner.add_briefing(briefing, BriefingOrder.SURROUNDINGS)
     runner.add_working_state(checklist)

@@ -39,7 +39,7 @@ async def told(session, **params):
 
 @pytest.fixture
 def repository(session, monkeypatch):
-    monkeypatch.setattr("agentevolver.agent.surroundings.GIT_TIMEOUT_S", 30)
+    monkeypatch.setattr("agentevolver.agent.surroundings.GIT_WAIT_S", 30)
     put(session, {"a.txt": "one"})
     git(session, "init", "--initial-branch=trunk")
     git(session, "add", ".")
@@ -98,7 +98,8 @@ async def test_the_git_state_is_told_as_it_changes(session, repository):
 
 
 @pytest.mark.parametrize("level", [None, "process"])
-async def test_what_a_repositorys_settings_name_never_runs_unconfined(tmp_path, level):
+async def test_what_a_repositorys_settings_name_never_runs_unconfined(tmp_path, monkeypatch, level):
+    monkeypatch.setattr("agentevolver.agent.surroundings.GIT_WAIT_S", 30)
     async with open_session(tmp_path / "home", **({"sandbox": level} if level else {})) as session:
         put(session, {"a.txt": "one", ".gitattributes": "*.txt filter=mark"})
         git(session, "init", "--initial-branch=trunk")
@@ -115,6 +116,17 @@ async def test_what_a_repositorys_settings_name_never_runs_unconfined(tmp_path, 
         assert not any(mark.exists() for mark in marks)
         git(session, "-c", "core.fsmonitor=false", "diff", "HEAD")
         assert all(mark.exists() for mark in marks)
+
+
+async def test_a_task_does_not_wait_for_a_git_that_hangs(session, repository, monkeypatch):
+    monkeypatch.setattr("agentevolver.agent.surroundings.GIT_WAIT_S", 0.3)
+    monkeypatch.setattr("agentevolver.agent.surroundings.GIT_TIMEOUT_S", 600)
+    git(session, "config", "filter.slow.clean", "sleep 600")
+    put(session, {"a.txt": "two", ".gitattributes": "*.txt filter=slow"})
+
+    text = await told(session)
+
+    assert '"trunk"' in text and "uncommitted" not in text
 
 
 async def test_claude_md_is_read_only_where_there_is_no_agents_md(session):
