@@ -1003,6 +1003,8 @@ export interface InstalledSkills {
   installed: string[];
   /** What was passed over. */
   problems: Problem[];
+  /** What the person should know, such as that a skill now hides a built-in one. */
+  notices: string[];
 }
 
 export type JsonValue = unknown;
