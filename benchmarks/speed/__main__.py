@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import psutil
 import uvloop
 
-from . import agents, gateway, scale, soak, tools
+from . import agents, cache, gateway, scale, soak, tools
 from .contenders import PEERS
 from .report import place
 from .rig import ROOT, Rig, child
@@ -25,6 +25,7 @@ PARTS = {
     "sessions": agents.sessions,
     "deltas": agents.deltas,
     "disk": agents.disk,
+    "cache": cache.cache,
     "hello": gateway.hello,
     "fan-out": gateway.fan_out,
     "idle": gateway.idle,

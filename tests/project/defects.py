@@ -235,6 +235,24 @@ INVARIANTS = [
         test="trust/test_installation.py::test_the_next_command_imports_nothing_that_an_agent_left_in_a_source_folder",
         symptom="the planted module ran",
     ),
+    Defect(
+        guards="invariant 12",
+        name="a changed briefing rewrites the system prompt",
+        path="agentevolver/agent/prompting.py",
+        old="if prompt is None or not prompt.can_become(now):",
+        new="if True:",
+        test="agent/test_prefix.py::test_a_briefing_that_changes_is_appended_once_and_only_its_news",
+        symptom="a new prefix",
+    ),
+    Defect(
+        guards="invariant 12",
+        name="thinking outlives the history that it was bound to",
+        path="agentevolver/agent/history.py",
+        old="self.conversation.start_afresh()",
+        new="pass",
+        test="agent/test_prefix.py::test_a_summary_starts_afresh_and_keeps_no_thinking_that_would_be_refused",
+        symptom="'replay'",
+    ),
 ]
 
 DEFENCES = [

@@ -100,4 +100,4 @@ def test_every_defect_still_fits_its_file_and_names_a_test_that_exists():
 
 
 def test_each_invariant_has_a_defect():
-    assert {f"invariant {number}" for number in range(1, 12)} <= {defect.guards for defect in DEFECTS}
+    assert {f"invariant {number}" for number in range(1, 13)} <= {defect.guards for defect in DEFECTS}
