@@ -1,6 +1,7 @@
 PYTHON ?= python3
 PORT ?= 9876
 VENV := .venv
+RESOLUTION := highest
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 NODE_MODULES := frontend/node_modules/.package-lock.json
@@ -53,7 +54,7 @@ bench-gate: $(INSTALLED)
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[dev]"
+	$(BIN)/uv pip install --quiet --compile-bytecode --resolution $(RESOLUTION) --python $(BIN)/python --editable ".[dev]"
 	touch $@
 
 $(NODE_MODULES): frontend/package-lock.json
