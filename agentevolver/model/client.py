@@ -6,9 +6,9 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from .types import Endpoint, ModelError
+from .types import Endpoint, Json, ModelError
 from .wire.failures import failure
 
 if TYPE_CHECKING:
@@ -43,11 +43,16 @@ class SdkClient:
                 follow_redirects=False, event_hooks={"response": [_raise_for_status]}
             ),
         }
-        if sdk_name == "anthropic":
+        self._client = self._connect(sdk, options)
+
+    def _connect(self, sdk: ModuleType, options: Json) -> Any:
+        if sdk.__name__ == "anthropic":
             # Otherwise variables in the environment could have it export each request in a span.
-            self._client = sdk.AsyncAnthropic(**options, open_telemetry=False)
-        else:
-            self._client = sdk.AsyncOpenAI(**options)
+            return sdk.AsyncAnthropic(**options, open_telemetry=False)
+        return sdk.AsyncOpenAI(**options)
+
+    def _payload(self, body: bytes) -> Json:
+        return {"content": body}
 
     @asynccontextmanager
     async def request(self, path: str, body: bytes | None = None) -> AsyncIterator["Response"]:
@@ -60,7 +65,7 @@ class SdkClient:
             if body is None:
                 response = await self._client.get(path, **self._unread_response)
             else:
-                response = await self._client.post(path, content=body, **self._unread_response)
+                response = await self._client.post(path, **self._payload(body), **self._unread_response)
             async with aclosing(response):
                 yield response
         except self._errors as error:

@@ -27,11 +27,21 @@ def find_endpoint(
     if not (key.isascii() and key.isprintable()):
         raise ModelError(f"{key_name} holds a character that no key has. Copy it again.", "unconfigured")
     address = find_address(config, provider, url)
+    configured = next(iter(_named(config, provider)), _own_address(config, provider))
+    settings = config.section(ModelsSettings)
+    endpoint = Endpoint(
+        address,
+        key or None,
+        settings.silence_timeout_s,
+        from_settings=_same(address, configured),
+        variables=_other_variables(config, provider),
+        machine_credentials=settings.machine_credentials,
+    )
+    provider.check(endpoint)
     if (address or url_name) and not is_http(address):
         from_variable = url_name and address == _variable(config, provider)
         where = url_name if from_variable else f"The base_url of {provider.name}"
         raise ModelError(f"{where} must be an address that begins http:// or https://.", "unconfigured")
-    configured = next(iter(_named(config, provider)), provider.base_url)
     saved = _saved(config, provider)
     if key and not given and not _same(address, meant := saved.address if saved else configured):
         raise ModelError(
@@ -41,19 +51,18 @@ def find_endpoint(
             ),
             "unconfigured",
         )
-    timeout_s = config.section(ModelsSettings).silence_timeout_s
-    return Endpoint(address, key or None, timeout_s, from_settings=_same(address, configured))
+    return endpoint
 
 
 def find_address(config: Config, provider: Provider, url: str | None = None) -> str:
     """Return `url`. None means the address in force, and empty the variable's or else the provider's own."""
     if url is not None:
-        return url.strip() or _variable(config, provider) or provider.base_url
+        return url.strip() or _variable(config, provider) or _own_address(config, provider)
     named, saved = _named(config, provider), _saved(config, provider)
     # A setting that is newer than the saved key is meant to be obeyed, though not with that key.
     if saved and (not named or named[0] in saved.in_place_of):
         return saved.address
-    return named[0] if named else provider.base_url
+    return named[0] if named else _own_address(config, provider)
 
 
 def destination_for(config: Config, provider: Provider, address: str) -> Destination:
@@ -69,6 +78,14 @@ def _named(config: Config, provider: Provider) -> tuple[str, ...]:
 
 def _variable(config: Config, provider: Provider) -> str:
     return ((provider.base_url_variable and config.variable(provider.base_url_variable)) or "").strip()
+
+
+def _own_address(config: Config, provider: Provider) -> str:
+    return provider.own_address(_other_variables(config, provider))
+
+
+def _other_variables(config: Config, provider: Provider) -> dict[str, str]:
+    return {name: value for name in provider.variables if (value := (config.variable(name) or "").strip())}
 
 
 def _saved(config: Config, provider: Provider) -> Destination | None:

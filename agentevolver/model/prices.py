@@ -3,9 +3,14 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
+from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from .settings import Price
 from .types import Usage
+
+if TYPE_CHECKING:
+    from genai_prices.types import TieredPrices
 
 _RATES = {name: f"{name}_mtok" for name in Price.model_fields} | {"thousand_requests": "requests_kcount"}
 
@@ -18,34 +23,39 @@ class Prices:
         self._entry = None
         if provider_id is None:
             return
-        from genai_prices.data_snapshot import get_snapshot
+        import genai_prices
 
-        for candidate in _with_predecessors(name):
+        # Gemini lists its models with this prefix, and takes a name with or without it.
+        for candidate in _with_predecessors(name.removeprefix("models/")):
             with suppress(LookupError):
-                self._entry = get_snapshot().find_provider_model(candidate, None, provider_id, None)
+                found = genai_prices.calc_price(genai_prices.Usage(), candidate, provider_id=provider_id)
+                self._entry, self.context_window = found.model, found.model.context_window
                 break
-        if self._entry is None:
-            return
-        self.context_window = self._entry[1].context_window
-        self.add_cost(Usage())  # The first calculation loads more.
 
     def add_cost(self, usage: Usage) -> Usage:
         """Return the usage with its cost, unless the provider stated one or the model is unknown."""
         contradictory = usage.cache_read_tokens + usage.cache_write_tokens > usage.input_tokens
         if self._entry is None or usage.cost_usd is not None or contradictory:
             return usage
-        from genai_prices.types import calc_unit_price
-
-        listed = vars(self._entry[1].get_prices(datetime.now(UTC)))
+        listed = vars(self._entry.get_prices(datetime.now(UTC)))
         # Only the rates: the library's own sum checks its whole registry each time, a twelfth of a step.
         rates = {
-            name: float(calc_unit_price(listed[key], 1, usage.input_tokens, per=1))
+            name: _rate(listed[key], usage.input_tokens)
             for name, key in _RATES.items()
             if listed.get(key) is not None
         }
         fee_usd = rates.pop("thousand_requests", 0) / 1000
         cost_usd = Price(**{"input": 0, "output": 0} | rates).cost_usd(usage) + fee_usd
         return usage.model_copy(update={"cost_usd": cost_usd})
+
+
+def _rate(price: "Decimal | TieredPrices", input_tokens: int) -> float:
+    """Return the rate for a request of this size. A tier that it passes applies to all its tokens."""
+    if isinstance(price, Decimal):
+        return float(price)
+    return float(
+        next((tier.price for tier in reversed(price.tiers) if input_tokens > tier.start), price.base)
+    )
 
 
 def _with_predecessors(name: str) -> list[str]:

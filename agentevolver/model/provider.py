@@ -1,14 +1,20 @@
 """The base class of providers."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from fnmatch import fnmatchcase
+from typing import ClassVar
+
+from pydantic import Field
 
 from agentevolver.capability import Capability
 
+from .client import SdkClient
 from .remote import RemoteModel
 from .types import Api, Endpoint, Json, Model
 from .wire import WIRE_FORMATS, TargetModel
+from .wire.options import known_refusals
 
 
 class Provider(Capability):
@@ -33,15 +39,41 @@ class Provider(Capability):
     """What Chat Completions calls the output limit here."""
     foreign_call_fields: Json | None = None
     """Fields that Chat Completions needs here on a call that another model made."""
+    assistant_fields: Json | None = None
+    """Fields that Chat Completions needs here on each of the assistant's messages that lacks them."""
+    request_fields: dict[str, Json] = Field(default_factory=dict)
+    """Fields that Chat Completions needs here in a request, by a pattern for the model, such as `acme/*`."""
+    caches_automatically: bool = True
+    """Whether Messages takes `cache_control` at the top of a request here. If not, the last block has it."""
+    variables: tuple[str, ...] = ()
+    """The names of other variables that it reads, such as a region's. `Endpoint` carries their values."""
+
+    client: ClassVar[type[SdkClient]] = SdkClient
+
+    def own_address(self, variables: Mapping[str, str]) -> str:
+        """Return the address to use where the settings name none."""
+        return self.base_url
+
+    def check(self, endpoint: Endpoint) -> None:
+        """Raise `ModelError` if something besides the key is missing. Be quick, and contact nobody."""
 
     @asynccontextmanager
     async def open(self, name: str, endpoint: Endpoint) -> AsyncIterator[Model]:
         """Yield the named model. It serves every session until the endpoint changes or the runtime closes."""
-        target = TargetModel(self.name, name, self.max_tokens_field, self.foreign_call_fields)
+        target = TargetModel(
+            self.name,
+            name,
+            self.max_tokens_field,
+            self.foreign_call_fields,
+            request_fields=next((v for k, v in self.request_fields.items() if fnmatchcase(name, k)), None),
+            assistant_fields=self.assistant_fields,
+            caches_automatically=self.caches_automatically,
+            refused=known_refusals(name),
+        )
         wire_format = WIRE_FORMATS[self.api]
         own_sdk = endpoint.from_settings and self.key_variable == f"{wire_format.sdk.upper()}_API_KEY"
         model = await asyncio.to_thread(
-            RemoteModel, wire_format, target, endpoint, self.priced_as, own_sdk=own_sdk
+            RemoteModel, wire_format, target, endpoint, self.priced_as, own_sdk=own_sdk, client=self.client
         )
         try:
             yield model

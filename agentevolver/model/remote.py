@@ -19,6 +19,7 @@ from .prices import Prices
 from .types import Endpoint, Json, ModelError, OnDelta, Reply, Request
 from .wire import TargetModel, WireFormat
 from .wire.failures import MAX_MESSAGE_CHARS, failure, refuses_images
+from .wire.options import refused_in
 from .wire.reading import StreamReader, count
 from .wire.sse import EventDecoder
 
@@ -44,6 +45,7 @@ class RemoteModel:
         priced_as: str | None,
         *,
         own_sdk: bool,
+        client: type[SdkClient],
     ) -> None:
         """`own_sdk` says that the SDK's variables in the environment are meant for this provider."""
         self.id = target.id
@@ -53,18 +55,23 @@ class RemoteModel:
         self._window: asyncio.Task[int | None] | None = None
         self._next_lookup = 0.0
         with _importing:
-            self._client = SdkClient(wire_format.sdk, endpoint, own_sdk=own_sdk)
+            self._client = client(wire_format.sdk, endpoint, own_sdk=own_sdk)
             self._prices = Prices(priced_as, target.name)
 
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
         target = self._target
+        body = self._wire_format.build(request, target)
         try:
-            return await self._ask(self._wire_format.build(request, target), on_delta)
+            return await self._ask(body, on_delta)
         except ModelError as error:
+            if refused := refused_in(error) - target.refused:
+                self._target = replace(self._target, refused=self._target.refused | refused)
+                if self._wire_format.build(request, self._target) != body:
+                    return await self.reply(request, on_delta)
             if not (target.sees_images and refuses_images(error)):
                 raise
             # The image stays in the history, so without this the session could never go on.
-            self._target = replace(target, sees_images=False)
+            self._target = replace(self._target, sees_images=False)
             raise ModelError(f"{error.message} Images will be left out.", "transient", 0) from None
 
     async def _ask(self, body: bytes, on_delta: OnDelta) -> Reply:

@@ -22,6 +22,7 @@ from .types import (
     ProviderInfo,
     Reply,
     Request,
+    ToolSchema,
 )
 from .wire.reasoning import ReasoningStream, without_markup
 
@@ -30,6 +31,13 @@ MAX_SPEC_CHARS = 256
 PROBE_TIMEOUT_S = 30
 WARM_UP_DELAY_S = 0.5
 """An import competes with the loop for the interpreter, so start-up and brief commands go first."""
+
+# Some models answer, but not to a request with tools, and every task sends tools.
+_PROBE_TOOL = ToolSchema(
+    name="note",
+    description="Keep a note. It is not needed here.",
+    parameters={"type": "object", "properties": {"text": {"type": "string"}}},
+)
 
 provider_manager: Manager[Provider] = Manager("provider", Provider, described=False)
 
@@ -78,7 +86,7 @@ class Models:
         """
         spec = spec or self._config.settings.model
         self._config.redactor.add((key or "").strip())
-        request = Request("", [Message.user("Say OK.")], settings=ModelSettings(max_tokens=16))
+        request = Request("", [Message.user("Say OK.")], [_PROBE_TOOL], ModelSettings(max_tokens=16))
         started = time.monotonic()
         problem = reply = None
         try:
@@ -117,6 +125,8 @@ class Models:
                 advice = f" (check {shared.provider.key_variable})"
             elif error.kind == "invalid" and error.message.startswith(("HTTP 404", "HTTP 405")):
                 advice = f" (check the model's name, and the address {shared.endpoint.base_url})"
+            elif shared.provider.name == "openai-chat" and "/v1/responses" in error.message:
+                advice = f" (choose openai:{spec.partition(':')[2]}, which uses that API)"
             # Providers quote the key that they refuse.
             message = self._config.redactor.redact(hide_passwords(f"{spec}: {error.message}{advice}"))
             raise ModelError(message, error.kind, error.retry_after_s) from None

@@ -37,6 +37,9 @@ class ModelsSettings(Section):
     table = "models"
 
     silence_timeout_s: float = Field(300, gt=0, description="How long a model may send nothing.")
+    machine_credentials: bool = Field(
+        False, description="Whether bedrock and vertex may ask a cloud's metadata service for credentials."
+    )
     base_urls: dict[str, str] = Field(
         default_factory=dict, description="Addresses by provider, where its *_BASE_URL variable is not set."
     )

@@ -241,7 +241,7 @@ class Model(Protocol):
         """`provider:model`."""
 
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
-        """Ask once, reporting text as it arrives. Every failure is a `ModelError`; none is retried."""
+        """Ask, reporting text as it arrives. Every failure is a `ModelError`, for the caller to retry."""
 
     async def context_window(self) -> int | None:
         """Return how many input tokens fit, or None if nobody knows. Never fails."""
@@ -256,6 +256,10 @@ class Endpoint:
     silence_timeout_s: float
     from_settings: bool = True
     """False for an address that a person entered in place of the settings'. Nothing else is meant for it."""
+    variables: dict[str, str] = field(default_factory=dict, repr=False, hash=False)
+    """Those of the provider's `variables` that are set."""
+    machine_credentials: bool = False
+    """Whether a cloud's metadata service may be asked for credentials."""
 
 
 class ProviderInfo(_Frozen):
@@ -266,6 +270,8 @@ class ProviderInfo(_Frozen):
     api: Api
     key_variable: str | None
     """The variable or saved secret that holds its key, if it needs one."""
+    key_required: bool = True
+    """False if it can work without that key."""
     base_url_variable: str | None
     address: str | None = None
     """Where its requests go, without any password. Only operators are told."""

@@ -303,7 +303,7 @@ def test_our_sum_is_the_price_tables_own_for_every_model_in_it(input_tokens):
     prices = Prices(None, "")
     for provider in get_snapshot().providers:
         for model in provider.models:
-            prices._entry = provider, model
+            prices._entry = model
             expected = float(model.calc_price(genai_prices.Usage(**counts), provider).total_price)
             assert prices.add_cost(Usage(**counts)).cost_usd == pytest.approx(expected), model.id
 

@@ -45,3 +45,17 @@ async def test_a_key_that_fails_leaves_the_working_one_and_the_model_as_they_wer
     assert status == 1 and "Incorrect key." in errors and "Nothing was saved." in errors
     assert served.runtime.config.secrets.get("OPENAI_API_KEY") == GOOD
     assert (await served.client.call("config.get", key="model"))["source"] == "default"
+
+
+async def test_bedrock_without_a_region_asks_for_its_address(served, launch):
+    served.model.play(["OK"])
+    terminal = await launch("onboard", "--provider", "bedrock", "--model", "small")
+
+    await terminal.shows("Address:")
+    terminal.send(served.model.url)
+    await terminal.shows("AWS_BEARER_TOKEN_BEDROCK (Enter")
+    terminal.send(GOOD)
+
+    assert await terminal.exit_status() == 0
+    assert served.model.prompts[0].headers["authorization"] == f"Bearer {GOOD}"
+    assert served.model.prompts[0].tools

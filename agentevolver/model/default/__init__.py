@@ -1,11 +1,14 @@
 """The built-in providers."""
 
+from .bedrock import Bedrock
 from .official import Anthropic, OpenAI, OpenAIChat
 from .ollama import Ollama
 from .presets import DeepSeek, Gemini, HuggingFace, LlamaCpp, Nvidia, OpenRouter, SiliconFlow, Zhipu
+from .vertex import Vertex
 
 __all__ = [
     "Anthropic",
+    "Bedrock",
     "DeepSeek",
     "Gemini",
     "HuggingFace",
@@ -16,5 +19,6 @@ __all__ = [
     "OpenAIChat",
     "OpenRouter",
     "SiliconFlow",
+    "Vertex",
     "Zhipu",
 ]

@@ -32,6 +32,7 @@ class OpenAIChat(Provider):
     base_url: str = "https://api.openai.com/v1"
     base_url_variable: str | None = "OPENAI_BASE_URL"
     key_variable: str | None = "OPENAI_API_KEY"
-    default_model: str | None = "gpt-6.2-sol"
+    # Later models take tools here only with their thinking off, and the newest cannot turn it off.
+    default_model: str | None = "gpt-5.5"
     priced_as: str | None = "openai"
     max_tokens_field: str = "max_completion_tokens"

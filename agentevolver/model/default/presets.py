@@ -13,6 +13,10 @@ class OpenRouter(Provider):
     base_url_variable: str | None = "OPENROUTER_BASE_URL"
     key_variable: str | None = "OPENROUTER_API_KEY"
     priced_as: str | None = "openrouter"
+    # Claude caches only when it is asked to. A name that begins with ~ is an alias for the latest model.
+    request_fields: dict[str, Json] = Field(
+        default={"*anthropic/*": {"cache_control": {"type": "ephemeral"}}}
+    )
 
 
 class Gemini(Provider):
@@ -60,6 +64,8 @@ class DeepSeek(Provider):
     base_url_variable: str | None = "DEEPSEEK_BASE_URL"
     key_variable: str | None = "DEEPSEEK_API_KEY"
     priced_as: str | None = "deepseek"
+    # While thinking, it refuses a reply without this field, also another model's, and may refuse it empty.
+    assistant_fields: Json | None = Field(default={"reasoning_content": " "})
 
 
 class SiliconFlow(Provider):

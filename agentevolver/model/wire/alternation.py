@@ -20,26 +20,26 @@ class _Cached(NamedTuple):
     sent: list[bytes]
 
 
-def alternating(runs: list[bytes], memo: dict[object, Any]) -> list[bytes]:
+def alternating(runs: list[bytes], memo: dict[object, Any], after_results: Json) -> list[bytes]:
     """Return encoded rounds with the seams between them mended. `memo` spares those of the last request."""
     cached: _Cached | None = memo.get(_Cached)
     if cached is None or runs[: len(cached.given)] != cached.given:
         cached = _Cached(runs[:1], runs[:1])
     sent = cached.sent.copy()
     for run in runs[len(cached.given) :]:
-        sent[-1:] = _joined(sent[-1], run)
+        sent[-1:] = _joined(sent[-1], run, after_results)
     memo[_Cached] = _Cached(runs, sent)
     return sent
 
 
-def _joined(before: bytes, after: bytes) -> list[bytes]:
+def _joined(before: bytes, after: bytes, after_results: Json) -> list[bytes]:
     *earlier, last = from_json(b"[%b]" % before)
     first = from_json(b"[%b]" % after)[0]
     match last["role"], first["role"]:
         case "user", "user":  # A user's round is that one entry.
             return [*map(encode, earlier), encode(last | {"content": _merged(last, first)})]
         case "tool", "user":
-            return [before, encode(AFTER_RESULTS), after]
+            return [before, encode(after_results), after]
         case "assistant", "assistant":
             return [before, encode(BETWEEN_REPLIES), after]
     return [before, after]

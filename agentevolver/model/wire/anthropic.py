@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from pydantic_core import from_json
+
 from ..types import (
     Image,
     Json,
     ModelError,
-    ModelSettings,
     Opaque,
     Part,
     Reply,
@@ -22,14 +23,14 @@ from ..types import (
 )
 from .failures import failure
 from .history import Round, encode_history
+from .options import messages_thinking
 from .reading import StreamReader, count, make_reply, other_fields, read_call
-from .text import fix_surrogates
+from .text import encode, fix_surrogates
 from .wire_format import TargetModel, encode_body, encode_tools
 
 DEFAULT_MAX_TOKENS = 16_384
 
 _CACHE = {"type": "ephemeral"}
-_EFFORTS: dict[str | None, str] = {"none": "low", "minimal": "low"}
 _STOPS = {
     "end_turn": Stop.END,
     "stop_sequence": Stop.END,
@@ -48,9 +49,8 @@ def build(request: Request, target: TargetModel) -> bytes:
     other sessions. The top-level one follows the end of the history without editing any message.
     """
     settings = request.settings
-    thinking = _thinking(settings)
+    thinking, effort = messages_thinking(settings, target)
     budget = thinking.get("budget_tokens", 0) if thinking else 0
-    effort = _EFFORTS.get(settings.effort, settings.effort)
     system = [{"type": "text", "text": request.system, "cache_control": _CACHE}]
     fields = {
         "model": target.name,
@@ -59,24 +59,21 @@ def build(request: Request, target: TargetModel) -> bytes:
         "thinking": thinking,
         "output_config": {"effort": effort} if effort else None,
         "tool_choice": None if request.may_call else {"type": "none"},
-        "cache_control": _CACHE,
+        "cache_control": _CACHE if target.caches_automatically else None,
         "system": system if request.system.strip() else None,
     }
     messages = encode_history(request.messages, target, _write_round)
+    if not target.caches_automatically:
+        messages = [*messages[:-1], _with_breakpoint(messages[-1])]
     tools = encode_tools(request.tools, _write_tool)
     return encode_body(fields | settings.extra, {b"tools": tools, b"messages": messages})
 
 
-def _thinking(settings: ModelSettings) -> Json | None:
-    match settings.thinking:
-        case None:
-            return None
-        case False:
-            return {"type": "disabled"}
-        case True:
-            return {"type": "adaptive", "display": "summarized"}
-        case budget:
-            return {"type": "enabled", "budget_tokens": budget}
+def _with_breakpoint(run: bytes) -> bytes:
+    """Return the last round with a cache breakpoint on its last block."""
+    entries = from_json(b"[%b]" % run)
+    entries[-1]["content"][-1]["cache_control"] = _CACHE
+    return encode(entries)[1:-1]
 
 
 def _write_tool(tool: ToolSchema, parameters: Json) -> Json:

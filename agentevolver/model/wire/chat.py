@@ -21,6 +21,7 @@ from ..types import (
 from .alternation import AFTER_RESULTS, alternating
 from .failures import failure
 from .history import Round, data_url, encode_history, result_text
+from .options import openai_effort
 from .reading import (
     StreamReader,
     make_reply,
@@ -56,16 +57,23 @@ def build(request: Request, target: TargetModel) -> bytes:
         "stream": True,
         "stream_options": {"include_usage": True},
         target.max_tokens_field: settings.max_tokens,
-        "reasoning_effort": "none" if settings.thinking is False else settings.effort,
+        "reasoning_effort": openai_effort(settings, target),
         "tool_choice": None if request.may_call else "none",
         "temperature": settings.temperature,
+        **(target.request_fields or {}),
     }
     rounds = encode_history(request.messages, target, _write_round)
-    messages = alternating(rounds, request.messages[0].memo() if request.messages else {})
+    messages = alternating(
+        rounds, request.messages[0].memo() if request.messages else {}, _after_results(target)
+    )
     if request.system.strip():
         messages = [encode({"role": "system", "content": request.system}), *messages]
     tools = encode_tools(request.tools, _write_tool)
     return encode_body(fields | settings.extra, {b"tools": tools, b"messages": messages})
+
+
+def _after_results(target: TargetModel) -> Json:
+    return AFTER_RESULTS | (target.assistant_fields or {})
 
 
 def _write_tool(tool: ToolSchema, parameters: Json) -> Json:
@@ -87,7 +95,7 @@ def _write_round(turn: Round, target: TargetModel) -> Iterator[Json]:
 
     if not (message.text or message.calls):
         return
-    entry: Json = {"role": "assistant", "content": message.text or None}
+    entry: Json = {"role": "assistant", "content": message.text or None, **(target.assistant_fields or {})}
     stand_in = None if message.issuer == target.id else target.foreign_call_fields
     for part in message.parts:
         match part:
@@ -104,7 +112,7 @@ def _write_round(turn: Round, target: TargetModel) -> Iterator[Json]:
         yield {"role": "tool", "tool_call_id": result.call_id, "content": result_text(result)}
     # A tool message holds only text, so its pictures follow as the user's.
     if images := [image for result in turn.results for image in result.images]:
-        yield AFTER_RESULTS
+        yield _after_results(target)
         yield {"role": "user", "content": _write_content([*images])}
 
 

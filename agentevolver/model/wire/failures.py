@@ -12,7 +12,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from ..types import ErrorKind, ModelError
+from ..types import ErrorKind, Json, ModelError
 
 MAX_MESSAGE_CHARS = 2000
 
@@ -50,12 +50,16 @@ def failure(body: object, status: int | None = None, headers: Mapping[str, str] 
     message = error
     if isinstance(error, dict):
         message = error.get("message") or error.get("detail") or json.dumps(error)
+        if cause := _relayed_cause(error):
+            message = f"{message}: {cause}"
         if status is None and isinstance(error.get("code"), int) and 400 <= error["code"] < 600:
             status = error["code"]
     headers = headers or {}
     kind = _kind(str(error)[: 2 * MAX_MESSAGE_CHARS].lower(), status, headers.get("x-should-retry"))
     words = " ".join(str(message or "no reason was given")[:MAX_MESSAGE_CHARS].split())
-    return ModelError(f"HTTP {status}: {words}" if status else words, kind, _retry_after_s(headers))
+    wait_s = _retry_after_s(headers)
+    wait_s = _retry_delay_s(error) if wait_s is None else wait_s
+    return ModelError(f"HTTP {status}: {words}" if status else words, kind, wait_s)
 
 
 def refuses_images(error: ModelError) -> bool:
@@ -81,6 +85,28 @@ def _kind(evidence: str, status: int | None, should_retry: str | None) -> ErrorK
     if status is None:
         return "invalid" if _INVALID.search(evidence) else "transient"
     return "transient" if status in (408, 409) or status >= 500 else "invalid"
+
+
+def _relayed_cause(error: Json) -> object:
+    """Return what OpenRouter was told by the model's vendor. Its own message says only that it failed."""
+    match error:
+        case {"metadata": {"raw": raw}}:
+            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                inner = json.loads(raw) if isinstance(raw, str) else raw
+                return inner.get("error", inner)["message"]
+            return raw
+    return None
+
+
+def _retry_delay_s(error: object) -> float | None:
+    """Return the wait that Google's services give in the body, as in `"retryDelay": "17s"`."""
+    match error:
+        case {"details": [*details]}:
+            for detail in details:
+                match detail:
+                    case {"retryDelay": str(delay)} if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?s", delay):
+                        return float(delay[:-1])
+    return None
 
 
 def _retry_after_s(headers: Mapping[str, str]) -> float | None:

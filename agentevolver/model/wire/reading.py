@@ -94,9 +94,12 @@ def openai_usage(usage: Json, given: str, produced: str) -> Usage:
     """Read the usage of either OpenAI API, which differ only in what they call the two sides."""
     details = usage.get(f"{given}_details")
     cost = usage.get("cost")
+    input_tokens = count(usage, given)
+    # Gemini bills thinking as output, and counts it only in the total.
+    rest = count(usage, "total_tokens") - input_tokens if input_tokens else 0
     return Usage(
-        input_tokens=count(usage, given),
-        output_tokens=count(usage, produced),
+        input_tokens=input_tokens,
+        output_tokens=max(count(usage, produced), rest),
         cache_read_tokens=count(details, "cached_tokens") or count(usage, "prompt_cache_hit_tokens"),
         cache_write_tokens=count(details, "cache_write_tokens"),
         cost_usd=cost if isinstance(cost, int | float) else None,

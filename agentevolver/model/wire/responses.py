@@ -20,6 +20,7 @@ from ..types import (
 )
 from .failures import failure
 from .history import Round, data_url, encode_history, result_text
+from .options import openai_effort, wants_summary
 from .reading import (
     StreamReader,
     make_reply,
@@ -39,7 +40,8 @@ def build(request: Request, target: TargetModel) -> bytes:
     """Return the body of a request."""
     settings = request.settings
     history = encode_history(request.messages, target, _write_round)
-    effort = "none" if settings.thinking is False else settings.effort
+    effort = openai_effort(settings, target)
+    summary = "auto" if wants_summary(settings, target) else None
     fields = {
         "model": target.name,
         "stream": True,
@@ -48,8 +50,7 @@ def build(request: Request, target: TargetModel) -> bytes:
         # Requests that begin alike are routed to the machine that has their prefix cached.
         "prompt_cache_key": hashlib.sha256(history[0][:1024]).hexdigest()[:32],
         "max_output_tokens": settings.max_tokens,
-        "reasoning": other_fields({"effort": effort, "summary": "auto" if settings.thinking else None})
-        or None,
+        "reasoning": other_fields({"effort": effort, "summary": summary}) or None,
         "tool_choice": None if request.may_call else "none",
         "temperature": settings.temperature,
         "instructions": request.system if request.system.strip() else None,

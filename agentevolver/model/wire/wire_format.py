@@ -18,6 +18,11 @@ class TargetModel:
     max_tokens_field: str = "max_tokens"
     foreign_call_fields: Json | None = None
     sees_images: bool = True
+    request_fields: Json | None = None
+    assistant_fields: Json | None = None
+    caches_automatically: bool = True
+    refused: frozenset[str] = frozenset()
+    """The options for thinking and effort that it does not take."""
 
     @property
     def id(self) -> str:

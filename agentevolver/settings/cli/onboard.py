@@ -70,6 +70,8 @@ def _save(provider: "ProviderInfo", spec: str, address: str | None) -> list[str]
 
     from ..types import ModelSaved
 
+    if not (address or provider.address) and provider.base_url_variable and sys.stdin.isatty():
+        address = _ask("address", None)
     if where := hide_passwords(address) or provider.address:
         remark(f"Requests go to {where}." + " Choose another address with --address." * (not address))
     for tries_left in reversed(range(MAX_TRIES if sys.stdin.isatty() else 1)):
@@ -95,6 +97,7 @@ def _read_key(provider: "ProviderInfo") -> str | None:
         return None
     if not sys.stdin.isatty():
         return decode_text(sys.stdin.buffer.read(MAX_KEY_BYTES)).strip() or None
-    label = provider.key_variable + " (Enter leaves it as it is)" * provider.configured
-    default = "" if provider.configured else None
+    optional = provider.configured or not provider.key_required
+    label = provider.key_variable + " (Enter leaves it as it is)" * optional
+    default = "" if optional else None
     return str(typer.prompt(label, default, hide_input=True, show_default=False)).strip() or None

@@ -48,6 +48,7 @@ function Form({ list }: { list: ProviderList }) {
   const [defaultProvider, ...defaultName] = list.model.split(":");
   const [chosen, setChosen] = useState(defaultProvider);
   const provider = list.providers.find((each) => each.name === chosen) ?? (list.providers[0] as ProviderInfo);
+  const needsKey = provider.key_required && !provider.configured;
   const test = useMutation({
     mutationFn: (fields: FormData) => connect(provider, fields),
     onSettled: () => refresh(),
@@ -90,11 +91,11 @@ function Form({ list }: { list: ProviderList }) {
           />
           {provider.key_variable && (
             <Field
-              label={provider.configured ? "API key (optional)" : "API key"}
+              label={needsKey ? "API key" : "API key (optional)"}
               name="key"
               type="password"
               autoComplete="new-password"
-              required={!provider.configured}
+              required={needsKey}
               placeholder={provider.configured ? "Leave empty to keep the present key" : undefined}
               hint="Kept on the server, and never shown again."
             />
