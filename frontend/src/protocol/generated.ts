@@ -1383,6 +1383,8 @@ export interface ProviderInfo {
   api: "anthropic" | "chat" | "responses";
   /** The variable or saved secret that holds its key, if it needs one. */
   key_variable: string | null;
+  /** False if it can work without that key. */
+  key_required: boolean;
   base_url_variable: string | null;
   /** Where its requests go, without any password. Only operators are told. */
   address: string | null;
