@@ -6,6 +6,7 @@ from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
     from .declaration import parse_agent as parse_agent
+    from .events import CUT_SHORT_NOTICE as CUT_SHORT_NOTICE
     from .events import DELTAS as DELTAS
     from .events import TERMINAL as TERMINAL
     from .events import AgentCompleted as AgentCompleted

@@ -19,6 +19,7 @@ from agentevolver.model import (
 BYTES_PER_TOKEN = 4
 IMAGE_TOKENS = 1_600
 _REFUSED_IMAGE = "(An image was left out, because the provider refused one in this conversation.)"
+_WITHHELD = "(This was left out, because the model refused to answer it.)"
 _SUMMARY_HEADING = "The earlier part of this conversation was replaced by this summary.\n\n"
 
 
@@ -80,6 +81,18 @@ class Conversation:
         self._sizes = [tokens_in(message) for message in self.messages]
         self._estimate = sum(self._sizes)
 
+    def withhold_unanswered(self) -> None:
+        """Put a note in place of each request and result that has come since the last reply."""
+        for at in reversed(range(len(self.messages))):
+            message = self.messages[at]
+            if message.role == "assistant" or message is self.summary:
+                return
+            if self._seqs[at] not in self._update_seqs:
+                self.messages[at] = _withheld(message)
+                self._estimate -= self._sizes[at]
+                self._sizes[at] = tokens_in(self.messages[at])
+                self._estimate += self._sizes[at]
+
     def through(self, seq_no: int) -> list[Message]:
         return self.messages[: bisect_right(self._seqs, seq_no)]
 
@@ -114,6 +127,13 @@ def without_images(message: Message) -> Message:
             part = part.model_copy(update={"content": f"{part.content}\n{_REFUSED_IMAGE}", "images": ()})
         parts.append(part)
     return message.model_copy(update={"parts": tuple(parts)})
+
+
+def _withheld(message: Message) -> Message:
+    if message.role == "user":
+        return Message.user(_WITHHELD)
+    results = (each.model_copy(update={"content": _WITHHELD, "images": ()}) for each in message.results)
+    return Message(role="tool", parts=tuple(results))
 
 
 def tokens_in(message: Message) -> int:

@@ -68,6 +68,8 @@ class TaskCompleted(Payload):
     """Of every reply, summaries and sub-agents included."""
     output: Any = None
     """The answer as data, if the agent has an `output_schema`."""
+    cut_short: bool = False
+    """Whether the answer reached the model's output limit, so that its end is missing."""
 
 
 class TaskFailed(Payload):
@@ -149,7 +151,7 @@ class MessageCompleted(Payload):
 
 
 class MessageDiscarded(Payload):
-    """An attempt failed. Drop its deltas."""
+    """An attempt failed or was stopped. Drop its deltas, and keep its `text` if it has one."""
 
     type = "message.discarded"
 
@@ -158,6 +160,8 @@ class MessageDiscarded(Payload):
     retry_in_s: float | None = None
     kind: ErrorKind | None = None
     """What the provider's error was, if there was one."""
+    text: str = ""
+    """What had been written when the task was stopped. It stays in the conversation."""
 
 
 RejectionKind: TypeAlias = Literal["schema", "empty", "call"]
@@ -243,6 +247,9 @@ class HistoryImported(Payload):
 
 TERMINAL = frozenset({TaskCompleted.type, TaskFailed.type, TaskCancelled.type})
 """Each task has exactly one event of these types."""
+
+CUT_SHORT_NOTICE = "The answer reached the model's output limit, so its end is missing."
+"""What is said of a task that completed with `cut_short`."""
 
 DELTAS = (MessageDelta.type,)
 """What a reader of whole messages can skip."""

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
+from agentevolver.approval import ApprovalRequested, ApprovalResolved
 from agentevolver.config import REDACTED
 from agentevolver.event import Event, Payload
-from agentevolver.model import Image, Message, Stop, Thinking, ToolCall, Usage
+from agentevolver.model import Image, Message, Stop, Text, Thinking, ToolCall, Usage
 from agentevolver.tool import SeenFiles, ToolCompleted, ToolStarted
 
 from .conversation import Conversation, without_images
@@ -32,6 +33,7 @@ from .prompt import FixedPrompt
 from .rounds import OpenRound, RepeatCounter
 
 _CUT_SHORT = (Stop.PAUSE, Stop.CONTEXT_FULL)
+_STOPPED = "(Your reply was stopped there, before it was finished.)"
 
 
 class History:
@@ -55,6 +57,7 @@ class History:
         self._round: OpenRound | None = None
         self._queued: dict[str | None, TaskSubmitted] = {}
         self._steering: list[tuple[int, Message]] = []
+        self._asked_for: dict[str, str] = {}
         self._reset(None, Message.user(""))
         self.read(events)
 
@@ -104,9 +107,9 @@ class History:
     def answer(self) -> MessageCompleted | None:
         """The reply that ends the task, once there is one that has seen every message."""
         reply = self.last_reply
-        if reply is None or reply.message.calls or reply.stop in _CUT_SHORT or self._steering:
+        if reply is None or reply.stop in _CUT_SHORT or self._steering:
             return None
-        return reply
+        return reply if reply.stop is Stop.REFUSAL or not reply.message.calls else None
 
     def read(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -175,6 +178,12 @@ class History:
                 self.conversation.reword_last(self.request)
             case TaskSteered.type:
                 self._steering.append((event.seq_no, event.parse(TaskSteered).message))
+            case ApprovalRequested.type if event.task_id == self.task_id:
+                # The answer to a question or a plan is the result of its call already.
+                if (request := event.parse(ApprovalRequested)).kind in ("tool", "grant"):
+                    self._asked_for[request.approval_id] = request.name
+            case ApprovalResolved.type:
+                self._resolved(event.parse(ApprovalResolved), event.seq_no)
             case AgentStarted.type:
                 self.delegation = event.parse(AgentStarted)
                 self._begin(event.task_id, Message.user(self.delegation.request))
@@ -204,12 +213,25 @@ class History:
             self._say(self._steering.pop(0)[1])
             self.repeats.recurring = set()
 
+    def _resolved(self, answer: ApprovalResolved, seq_no: int) -> None:
+        """A note given with a yes is a person's word to the running task, as steering is."""
+        name = self._asked_for.pop(answer.approval_id, None)
+        if name is not None and answer.allowed and answer.comment.strip():
+            self._steering.append(
+                (seq_no, Message.user(f"I allowed {name}, with this note: {answer.comment}"))
+            )
+
     def _replied(self, reply: MessageCompleted) -> None:
         self.steps += 1
         self.usage += reply.usage
         self.overflowed = reply.stop is Stop.CONTEXT_FULL
         if not self.overflowed:
             self.compactions = 0
+        if reply.stop is Stop.REFUSAL:
+            # Sent again, the refused turn would have every later request refused too.
+            self.conversation.withhold_unanswered()
+            self.last_reply, self.open_message = reply, None
+            return
         # Half an answer is of no use to a model that will be asked for the whole of it again.
         if reply.message.calls or not self.overflowed:
             # A signature does not hold for thinking in which a secret was masked.
@@ -223,7 +245,10 @@ class History:
 
     def _discarded(self, attempt: MessageDiscarded) -> None:
         self.open_message = None
-        if attempt.kind == "overflow":
+        if attempt.text.strip():
+            self._say(Message(role="assistant", parts=(Text(text=attempt.text),)))
+            self._say(Message.user(_STOPPED))
+        elif attempt.kind == "overflow":
             self.overflowed = True
         elif attempt.kind == "replay":
             self.conversation.make_portable()

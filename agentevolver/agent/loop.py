@@ -73,7 +73,7 @@ async def _conclude(run: Run, executor: Executor, answer: MessageCompleted) -> O
     if answer.stop is Stop.REFUSAL:
         raise TaskError(f"The model refused. {answer.detail or ''}".strip())
     if answer.stop is Stop.MAX_TOKENS and not text.strip():
-        raise TaskError("The model used up its output before it answered. Raise settings.max_tokens.")
+        raise TaskError("The model used up its output before it answered. Raise max_tokens.")
     if not text.strip():
         _send_back(run, answer, "empty", _EMPTY, "The model gave no answer: its replies were empty.")
         return None
@@ -95,7 +95,8 @@ async def _conclude(run: Run, executor: Executor, answer: MessageCompleted) -> O
             text = render(agent.output_template, text=text, output=output)
         except ValueError as error:
             raise TaskError(f"The output template of {agent.name} failed: {error}") from None
-    return Outcome(text, run.history.usage if run.depth else run.spending.usage, output)
+    usage = run.history.usage if run.depth else run.spending.usage
+    return Outcome(text, usage, output, cut_short=answer.stop is Stop.MAX_TOKENS)
 
 
 def _send_back(run: Run, answer: MessageCompleted, kind: RejectionKind, reason: str, failure: str) -> None:

@@ -25,6 +25,9 @@ logger = logging.getLogger(__name__)
 
 MAX_BACKOFF_S = 60.0
 MAX_RETRY_AFTER_S = 300.0
+LARGE_TOKENS = 100_000
+"""A request is large from here on, or from half of the window if that is less."""
+ASSUMED_WINDOW_TOKENS = 16_000
 
 
 async def get_reply(run: Run, executor: Executor) -> None:
@@ -42,6 +45,10 @@ async def get_reply(run: Run, executor: Executor) -> None:
                 prompt.system, history.context(), prompt.fixed.tools, run.agent.settings, may_call=not stuck
             )
             reply = await ask_model(run, request, deltas.add)
+        except ModelError as error:
+            if await _may_be_overflow(run, error):
+                raise ModelError(error.message, "overflow") from error
+            raise
         finally:
             deltas.close()
         if not stuck:
@@ -59,6 +66,17 @@ async def get_reply(run: Run, executor: Executor) -> None:
         )
 
     await with_retries(run, attempt)
+
+
+async def _may_be_overflow(run: Run, error: ModelError) -> bool:
+    """Whether a refusal in words that we do not know is worth one summary, since the request was large."""
+    history = run.history
+    if error.kind != "invalid" or history.compactions or len(history.messages) < 2:
+        return False
+    if "HTTP 404" in error.message:
+        return False
+    window = await run.model.context_window() or ASSUMED_WINDOW_TOKENS
+    return history.conversation.tokens >= min(window / 2, LARGE_TOKENS)
 
 
 def is_stuck(run: Run, offered: Sequence[Handle]) -> bool:

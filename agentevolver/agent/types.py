@@ -156,6 +156,8 @@ class Outcome:
     """The answer as its `output_schema` reads it: a pydantic model, or JSON data."""
     workspace: Path | None = None
     """The folder that holds the task's files. `None` if it was temporary and nothing was written."""
+    cut_short: bool = False
+    """Whether the answer reached the model's output limit, so that its end is missing."""
 
 
 class TaskError(Exception):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import PurePosixPath
 
+from agentevolver.agent import CUT_SHORT_NOTICE
 from agentevolver.capability import Forbidden, InvalidRequest, NotFound
 from agentevolver.client import Client
 from agentevolver.gateway import Gateway
@@ -91,7 +92,9 @@ class Outbound:
                         continue
                     if event.type in _ENDINGS and event.branch is None:
                         typing.cancel()
-                        text = _ENDINGS[event.type].format_map(await client.payload(event))
+                        text = _ENDINGS[event.type].format_map(ending := await client.payload(event))
+                        if ending.get("cut_short"):  # First, since a long answer goes on in a file.
+                            text = f"({CUT_SHORT_NOTICE})\n\n{text}"
                         return await self._deliver(reply, event, self._texts(reply.reply_to, text))
                     if event.type == "approval.requested":
                         asked.add(event.payload["approval_id"])

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from agentevolver.agent import TaskCompleted, TaskFailed
+from agentevolver.agent import CUT_SHORT_NOTICE, TaskCompleted, TaskFailed
 from agentevolver.approval import ApprovalRequested, ApprovalResolved
 from agentevolver.capability import Conflict, Forbidden, NotFound
 from agentevolver.client import Client
@@ -118,6 +118,8 @@ class OneShot:
             case TaskCompleted() as completed:
                 if not self._as_json:
                     say(completed.text.rstrip("\n"))
+                    if completed.cut_short:
+                        remark(f"warning: {CUT_SHORT_NOTICE}")
                 return 0
             case TaskFailed() as failed:
                 remark(f"error: {failed.error}")

@@ -8,6 +8,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from agentevolver.agent import (
+    CUT_SHORT_NOTICE,
     AgentCompleted,
     AgentStarted,
     CompactionCompleted,
@@ -157,6 +158,8 @@ class Transcript:
 
     @_show.register
     def _on_task_completed(self, ending: TaskCompleted) -> None:
+        if self._conversation and ending.cut_short:
+            self._notice(CUT_SHORT_NOTICE, "yellow")
         usage = ending.usage
         cost = "" if usage.cost_usd is None else f" · ${usage.cost_usd:.4f}"
         if self._conversation and usage.input_tokens + usage.output_tokens:
@@ -190,7 +193,7 @@ class Transcript:
 
     @_show.register
     def _on_message_discarded(self, failure: MessageDiscarded) -> None:
-        self._close_reply()
+        self._close_reply(failure.text if self._conversation and failure.text else None)
         # Without a retry, the task's own ending gives the reason.
         if (wait_s := failure.retry_in_s) is not None:
             self._notice(f"That attempt is discarded: {failure.reason} Retrying in {wait_s:.0f} s.", "yellow")

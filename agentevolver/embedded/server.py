@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from agentevolver.agent import (
+    CUT_SHORT_NOTICE,
     DEFAULT_AGENT,
     DELTAS,
     TERMINAL,
@@ -179,6 +180,8 @@ def _outcome(agent: Agent, events: Sequence[Event]) -> tuple[Outcome, list[Messa
     *work, answer = [message for message in history.messages if message.role != "user"]
     # The log holds data, and the caller expects its own class.
     output = None if agent.output_schema is None else parse_output(agent.output_schema, answer.text)
-    return Outcome(completed.text, completed.usage, output), [
+    if completed.cut_short:
+        logger.warning("%s: %s", agent.name, CUT_SHORT_NOTICE)
+    return Outcome(completed.text, completed.usage, output, cut_short=completed.cut_short), [
         each for each in work if each.calls or each.results
     ]

@@ -4,7 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from agentevolver.agent import TERMINAL, AgentStarted, TaskCancelled, TaskSubmitted, read_branches
+from agentevolver.agent import (
+    TERMINAL,
+    AgentStarted,
+    MessageDelta,
+    MessageDiscarded,
+    MessageStarted,
+    TaskCancelled,
+    TaskSubmitted,
+    read_branches,
+)
 from agentevolver.approval import ApprovalRequested, ApprovalResolved
 from agentevolver.event import Event, Payload
 from agentevolver.model import Usage
@@ -28,6 +37,29 @@ def stop_task(events: Iterable[Event], task_id: str, reason: str) -> tuple[list[
         for payload in history.closing_events(reason)
     ]
     return owed, sum((history.usage for history in histories.values()), Usage())
+
+
+def first_open_reply(events: Iterable[Event], owed: Iterable[MissingEvent]) -> int | None:
+    """Return where the earliest of the replies that are being stopped began, if there is one."""
+    stopped = {each.payload.message_id for each in owed if isinstance(each.payload, MessageDiscarded)}
+    starts = (event for event in events if event.type == MessageStarted.type)
+    return next((event.seq_no for event in starts if event.payload["message_id"] in stopped), None)
+
+
+def with_written_text(owed: Iterable[MissingEvent], events: Iterable[Event]) -> list[MissingEvent]:
+    """Give each reply that is being stopped the text of its deltas, which a later reader skips."""
+    pieces: defaultdict[str, list[str]] = defaultdict(list)
+    for delta in (event.parse(MessageDelta) for event in events if event.type == MessageDelta.type):
+        if delta.part == "text":
+            pieces[delta.message_id].append(delta.text)
+    return [
+        each._replace(
+            payload=each.payload.model_copy(update={"text": "".join(pieces[each.payload.message_id])})
+        )
+        if isinstance(each.payload, MessageDiscarded)
+        else each
+        for each in owed
+    ]
 
 
 def stop_everything(events: Sequence[Event], reason: str) -> Iterator[MissingEvent]:

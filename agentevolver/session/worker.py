@@ -25,7 +25,7 @@ from agentevolver.event import Event, Fenced, Journal, Log, has_event
 from agentevolver.store import Disconnected, Row, Transaction, now_ms
 from agentevolver.tool import ToolCompleted
 
-from .endings import only_waits, stop_task
+from .endings import first_open_reply, only_waits, stop_task, with_written_text
 from .follow_ups import FollowUps
 from .queries import next_task
 from .search_text import file_event
@@ -218,7 +218,9 @@ class TaskWorker:
         done = False
         while not done:
             outcome = await self._runner.proceed(run)
-            ending = TaskCompleted(text=outcome.text, usage=outcome.usage, output=outcome.output)
+            ending = TaskCompleted(
+                text=outcome.text, usage=outcome.usage, output=outcome.output, cut_short=outcome.cut_short
+            )
             done = await self._store.write(partial(complete, ending=ending))
 
     async def _stop(self, claim: _Claim, error: str | None) -> None:
@@ -245,7 +247,10 @@ class TaskWorker:
         # A sub-agent's last write may still be on its way, and would give its call a second result.
         claim.fence = await self._store.write(fence_off)
         reason = "The task was cancelled." if error is None else "The task failed."
-        owed, usage = stop_task(await self._events_of(task), task.id, reason)
+        events = await self._events_of(task)
+        owed, usage = stop_task(events, task.id, reason)
+        if (began := first_open_reply(events, owed)) is not None:
+            owed = with_written_text(owed, await self._log.read(task.session_id, after_seq=began))
         ending = TaskCancelled(usage=usage) if error is None else TaskFailed(error=error, usage=usage)
 
         def write(tx: Transaction) -> None:

@@ -10,7 +10,7 @@ import pytest
 from agentevolver.capability import Unavailable
 from agentevolver.channel import Channels, channel_manager
 from agentevolver.channel.tables import ChannelTables
-from agentevolver.model import HttpError, ScriptedServer, Turn
+from agentevolver.model import HttpError, ScriptedServer, Stop, Turn
 from agentevolver.plugin import Plugins
 from tests.support.docs import code_blocks
 from tests.support.gateway import WAIT_S, ServerProcess, run_cli, run_task
@@ -35,6 +35,15 @@ async def test_stop_new_and_a_deleted_session_each_leave_a_chat_that_works(chat,
     await chat.served.client.call("session.delete", session_id=(await chat.sessions())[0]["session_id"])
     assert await chat.ask("two") == "Heard two"
     assert [len(prompt.messages) for prompt in model.prompts[-2:]] == [1, 1]
+
+
+@on("telegram")
+async def test_an_answer_that_is_cut_short_says_so(chat):
+    chat.served.model.play([Turn("It begins", stop=Stop.MAX_TOKENS)])
+
+    answer = await chat.ask("Go.")
+
+    assert "end is missing" in answer and answer.endswith("It begins")
 
 
 @on("telegram")

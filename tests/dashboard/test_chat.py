@@ -117,6 +117,19 @@ async def test_a_running_task_can_be_steered_queued_behind_stopped_and_retried(s
     await expect(requests(page).last).to_have_text("Second task.")
 
 
+async def test_a_stopped_reply_stays_and_is_marked_also_after_a_reload(served, visitor):
+    served.model.play([Turn("The first half. The second half.", pause=asyncio.Event())])
+    page = await visitor.open(served)
+    await say(page, "Write two halves.")
+    await expect(replies(page).last).to_contain_text("The first")
+    stopped = re.compile("The first.*stopped before its end")
+
+    await button(page, "Stop").click()
+    await expect(replies(page).last).to_have_text(stopped)
+    await page.reload()
+    await expect(replies(page).last).to_have_text(stopped)
+
+
 async def test_the_enter_that_confirms_a_composition_does_not_send(served, visitor):
     served.model.play(["はい"])
     page = await visitor.open(served)

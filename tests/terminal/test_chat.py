@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from agentevolver.model import Call, Turn
+from agentevolver.model import Call, Stop, Turn
 from tests.support.gateway import run_cli, run_task
 
 from .emulator import CTRL_C, CTRL_D, CTRL_U, ENTER, TAB, UP
@@ -65,6 +65,15 @@ async def test_a_reply_shows_as_it_streams_and_ctrl_c_cancels_only_the_task(serv
     assert "Other half" not in terminal.text and terminal.text.count("First half.") == 1
     assert f"agentevolver chat -r {(await only_session(served))['session_id']}" in terminal.text
     assert terminal.echoes
+
+
+async def test_an_answer_that_is_cut_short_says_so(served, chat):
+    served.model.play([Turn("It begins", stop=Stop.MAX_TOKENS)])
+    terminal = await chat()
+
+    terminal.send("Go.")
+
+    await terminal.shows("its end is missing")
 
 
 async def test_escapes_from_a_model_or_a_tool_are_shown_and_not_obeyed(served, chat):

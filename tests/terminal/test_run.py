@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from agentevolver.model import Call, HttpError, Turn
+from agentevolver.model import Call, HttpError, Stop, Turn
 from tests.support.gateway import run_cli
 
 from .emulator import CTRL_C
@@ -43,6 +43,14 @@ async def test_json_gives_this_tasks_events_whole_and_continue_finds_the_session
     )
     assert events[-1]["payload"]["text"] == answer and len({event["task_id"] for event in events}) == 1
     assert [message.text for message in served.model.prompts[1].messages] == ["One.", "First.", "Two."]
+
+
+async def test_an_answer_that_is_cut_short_is_printed_with_a_warning(served, home, folder):
+    served.model.play([Turn("It begins", stop=Stop.MAX_TOKENS)])
+
+    status, output, errors = await run_cli(home, "run", "-q", "Go.", cwd=folder)
+
+    assert (status, output) == (0, "It begins\n") and "end is missing" in errors
 
 
 async def test_a_failed_task_exits_with_1_and_gives_the_reason(served, home, folder):

@@ -6,6 +6,7 @@ from pydantic_core import to_jsonable_python
 from agentevolver.capability import Context, Response, ResponseType
 from agentevolver.tool import Tool
 
+from ..events import CUT_SHORT_NOTICE
 from ..run import Run
 from ..server import Runner
 from ..types import DELEGATE, TaskError
@@ -30,6 +31,5 @@ class DelegateTool(Tool):
         except TaskError as error:
             message = f"{agent} did not finish, and may have done part of the job. {error}"
             return Response(type=ResponseType.AGENT, success=False, message=message)
-        return Response(
-            type=ResponseType.AGENT, message=outcome.text, data=to_jsonable_python(outcome.output)
-        )
+        message = f"{outcome.text}\n\n[{CUT_SHORT_NOTICE}]" if outcome.cut_short else outcome.text
+        return Response(type=ResponseType.AGENT, message=message, data=to_jsonable_python(outcome.output))

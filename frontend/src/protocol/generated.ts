@@ -1161,13 +1161,15 @@ export interface MessageDelta {
   text: string;
 }
 
-/** An attempt failed. Drop its deltas. */
+/** An attempt failed or was stopped. Drop its deltas, and keep its `text` if it has one. */
 export interface MessageDiscarded {
   message_id: string;
   reason: string;
   retry_in_s: number | null;
   /** What the provider's error was, if there was one. */
   kind: "transient" | "auth" | "quota" | "overflow" | "replay" | "image" | "invalid" | "unconfigured" | null;
+  /** What had been written when the task was stopped. It stays in the conversation. */
+  text: string;
 }
 
 /** A reply cannot stand as the answer. The model is told why, and replies again. */
@@ -1719,6 +1721,8 @@ export interface TaskCompleted {
   usage: Usage;
   /** The answer as data, if the agent has an `output_schema`. */
   output: unknown;
+  /** Whether the answer reached the model's output limit, so that its end is missing. */
+  cut_short: boolean;
 }
 
 /** The task ended without an answer. */

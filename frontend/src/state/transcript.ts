@@ -32,6 +32,7 @@ const CUT_SHORT: Partial<Record<Events["message.completed"]["stop"], string>> = 
   context_full: "The model's context filled up.",
   refusal: "The model declined to answer.",
 };
+const STOPPED = "This reply was stopped before its end.";
 
 /**
  * Apply events in order, leaving `before` as it was. Repeats are ignored, and the first event need not be
@@ -146,8 +147,10 @@ function applyWork(
       return;
     }
     case "message.discarded": {
-      const { message_id: id, reason, retry_in_s } = event.payload;
-      take(items, id);
+      const { message_id: id, reason, retry_in_s, text } = event.payload;
+      const cutAt = event.truncated ? event.seq_no : undefined;
+      if (text) put(items, { kind: "reply", id, text, thinking: "", streaming: false, note: STOPPED, cutAt });
+      else take(items, id);
       if (retry_in_s !== null) items.push({ kind: "note", id, text: `Trying again. ${reason}` });
       return;
     }

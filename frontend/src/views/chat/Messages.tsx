@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { Brain } from "lucide-react";
 import { useDeferredValue } from "react";
 import { useAction } from "@/gateway/queries";
-import type { MessageCompleted, TaskSteered } from "@/protocol/generated";
+import type { MessageCompleted, MessageDiscarded, TaskSteered } from "@/protocol/generated";
 import type { Item } from "@/state/items";
 import { replyOf } from "@/state/transcript";
 import { Markdown } from "@/text/Markdown";
@@ -57,9 +57,10 @@ export function Request({ item: { said, state, taskId } }: { item: Item<"request
 }
 
 export function Reply({ item }: { item: Item<"reply"> }) {
-  const whole = useWhole<MessageCompleted>(item.cutAt);
+  const whole = useWhole<MessageCompleted | MessageDiscarded>(item.cutAt);
+  const loaded = whole.data && ("message" in whole.data ? replyOf(whole.data.message) : whole.data);
   // Parsing a long reply at every delta must not hold up typing or scrolling.
-  const { text, thinking } = { ...useDeferredValue(item), ...(whole.data && replyOf(whole.data.message)) };
+  const { text, thinking } = { ...useDeferredValue(item), ...loaded };
   return (
     <article aria-label="Reply" aria-busy={item.streaming} className="mt-3 mb-1 space-y-2">
       {thinking && (
