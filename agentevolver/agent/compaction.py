@@ -9,6 +9,7 @@ from agentevolver.model import Image, Message, Request, Stop, Text, ToolCall, To
 from .conversation import BYTES_PER_TOKEN, tokens_in
 from .events import CompactionCompleted, CompactionStarted
 from .history import History
+from .offering import real_call
 from .replies import ask_model, with_retries
 from .run import Run
 from .types import TaskError
@@ -130,7 +131,7 @@ def _entries(messages: Sequence[Message]) -> Iterator[str]:
                 case Image():
                     yield f"[{message.role}] (an image)"
                 case ToolCall():
-                    yield f"[call] {_named(part)}"
+                    yield f"[call] {_named(real_call(part))}"
                 case ToolResult():
                     yield f"[{part.name} {_status(part)}] {part.content}"
 
@@ -138,7 +139,7 @@ def _entries(messages: Sequence[Message]) -> Iterator[str]:
 def _call_summaries(messages: Sequence[Message]) -> Iterator[str]:
     calls: dict[str, ToolCall] = {}
     for message in messages:
-        calls |= {call.id: call for call in message.calls}
+        calls |= {call.id: real_call(call) for call in message.calls}
         for result in message.results:
             if call := calls.get(result.call_id):
                 why = "" if result.success else f": {_clipped(result.content, STUB_CHARS)}"

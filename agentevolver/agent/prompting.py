@@ -27,7 +27,8 @@ async def current_prompt(run: Run, executor: Executor, offered: Sequence[Handle]
         if tools == prompt.compared or (paused and prompt.compared is not None):
             return prompt
     if event := await _change(run, executor, tools):
-        masked = any(REDACTED in paragraph for paragraph in event.paragraphs)
+        told = [event.text] if isinstance(event, PromptUpdated) else event.paragraphs
+        masked = event.masked or any(REDACTED in text for text in told)
         run.journal.post(event.model_copy(update={"masked": masked}))
         await run.catch_up()
     assert history.prompt is not None

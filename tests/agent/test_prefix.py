@@ -119,7 +119,7 @@ async def test_whatever_happens_each_request_extends_the_last_and_no_thinking_is
     tmp_path, seed, model
 ):
     rng = random.Random(seed)
-    async with open_session(tmp_path / "home", examiner="off") as session:
+    async with open_session(tmp_path / "home", examiner="off", memory={"extract_after": 0}) as session:
         if session.runtime.require(Sandbox).level == "process":
             pytest.skip("No confining sandbox works here.")
         life = Life(session, model, rng)
