@@ -18,10 +18,11 @@ from .client import SdkClient
 from .prices import Prices
 from .types import Endpoint, Json, ModelError, OnDelta, Reply, Request
 from .wire import TargetModel, WireFormat
-from .wire.failures import MAX_MESSAGE_CHARS, failure, refuses_images
+from .wire.anthropic import DEFAULT_MAX_TOKENS
+from .wire.failures import MAX_MESSAGE_CHARS, failure, output_limit, refuses_images
 from .wire.options import refused_in
 from .wire.reading import StreamReader, count
-from .wire.sse import EventDecoder
+from .wire.sse import EventDecoder, is_ping
 
 REPLY_TIMEOUT_S = 3600
 LINGER_S = 3
@@ -52,6 +53,8 @@ class RemoteModel:
         self._wire_format = wire_format
         self._target = target
         self._base_url = endpoint.base_url
+        self._silence_timeout_s = endpoint.silence_timeout_s
+        self._output_limit: int | None = None
         self._window: asyncio.Task[int | None] | None = None
         self._next_lookup = 0.0
         with _importing:
@@ -60,6 +63,10 @@ class RemoteModel:
 
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
         target = self._target
+        asked = request.settings.max_tokens or DEFAULT_MAX_TOKENS
+        if self._output_limit and asked > self._output_limit:
+            asked = self._output_limit
+            request = replace(request, settings=request.settings.model_copy(update={"max_tokens": asked}))
         body = self._wire_format.build(request, target)
         try:
             return await self._ask(body, on_delta)
@@ -68,6 +75,9 @@ class RemoteModel:
                 self._target = replace(self._target, refused=self._target.refused | refused)
                 if self._wire_format.build(request, self._target) != body:
                     return await self.reply(request, on_delta)
+            if limit := output_limit(error, asked):
+                self._output_limit = limit
+                raise ModelError(f"{error.message} It will be asked for {limit:,}.", "transient", 0) from None
             if not (target.sees_images and refuses_images(error)):
                 raise
             # The image stays in the history, so without this the session could never go on.
@@ -76,18 +86,22 @@ class RemoteModel:
 
     async def _ask(self, body: bytes, on_delta: OnDelta) -> Reply:
         reader = self._wire_format.reader()
+        now = asyncio.get_running_loop().time
+        latest = now() + REPLY_TIMEOUT_S
         async with aclosing(self._stream(body, reader)) as progress:
             try:
-                async with asyncio.timeout(REPLY_TIMEOUT_S) as deadline:
+                async with asyncio.timeout(min(self._silence_timeout_s, REPLY_TIMEOUT_S)) as deadline:
                     async for _ in progress:
                         for part, text in reader.deltas:
                             on_delta(part, text)
                         reader.deltas.clear()
-                        if reader.complete:
-                            deadline.reschedule(asyncio.get_running_loop().time() + LINGER_S)
+                        wait_s = LINGER_S if reader.complete else self._silence_timeout_s
+                        deadline.reschedule(min(now() + wait_s, latest))
             except TimeoutError:
                 if not reader.complete:
-                    raise ModelError(f"The reply took more than {REPLY_TIMEOUT_S} s.", "transient") from None
+                    silent = f"The model sent nothing for {self._silence_timeout_s:g} s."
+                    slow = f"The reply took more than {REPLY_TIMEOUT_S} s."
+                    raise ModelError(slow if now() >= latest else silent, "transient") from None
         if not reader.complete:
             raise ModelError("The stream ended before the reply did.", "transient")
         with _reporting_malformed_events():
@@ -95,7 +109,7 @@ class RemoteModel:
         return replace(reply, usage=self._prices.add_cost(reply.usage))
 
     async def _stream(self, body: bytes, reader: StreamReader) -> AsyncGenerator[None]:
-        """Send a request and feed the reader, yielding whenever it has had events."""
+        """Send a request and feed the reader, yielding whenever it has had more than pings."""
         try:
             async with (
                 self._client.request(self._wire_format.path, body) as response,
@@ -103,10 +117,12 @@ class RemoteModel:
                 aclosing(_read_events(chunks)) as batches,
             ):
                 async for events in batches:
+                    only_pings = all(map(is_ping, events))
                     with _reporting_malformed_events():
                         for event in events:
                             reader.feed(event)
-                    yield
+                    if not only_pings:
+                        yield
         except ConnectionError as error:
             if not reader.complete:
                 problem = f"The connection to {self._base_url} failed: {error}"

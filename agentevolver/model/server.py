@@ -114,6 +114,8 @@ class Models:
         base_url: str | None = None,
     ) -> Reply:
         shared = self._shared_model(spec, key, base_url)
+        if not request.settings.max_tokens and (limit := self._config.section(ModelsSettings).max_tokens):
+            request = replace(request, settings=request.settings.model_copy(update={"max_tokens": limit}))
         stream = ReasoningStream(on_delta)
         try:
             async with shared.use() as model:

@@ -36,7 +36,11 @@ class ModelsSettings(Section):
 
     table = "models"
 
-    silence_timeout_s: float = Field(300, gt=0, description="How long a model may send nothing.")
+    silence_timeout_s: float = Field(300, gt=0, description="How long a model may send nothing but pings.")
+    max_tokens: PositiveInt | None = Field(
+        None,
+        description="The most tokens in one reply, for agents that set none. Unset, Messages is sent 64,000.",
+    )
     machine_credentials: bool = Field(
         False, description="Whether bedrock and vertex may ask a cloud's metadata service for credentials."
     )

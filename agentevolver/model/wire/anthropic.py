@@ -28,7 +28,9 @@ from .reading import StreamReader, count, make_reply, other_fields, read_call
 from .text import encode, fix_surrogates
 from .wire_format import TargetModel, encode_body, encode_tools
 
-DEFAULT_MAX_TOKENS = 16_384
+DEFAULT_MAX_TOKENS = 64_000
+MIN_ANSWER_TOKENS = 16_384
+"""What the default leaves beyond a thinking budget."""
 
 _CACHE = {"type": "ephemeral"}
 _STOPS = {
@@ -55,7 +57,7 @@ def build(request: Request, target: TargetModel) -> bytes:
     fields = {
         "model": target.name,
         "stream": True,
-        "max_tokens": settings.max_tokens or DEFAULT_MAX_TOKENS + budget,
+        "max_tokens": settings.max_tokens or max(DEFAULT_MAX_TOKENS, MIN_ANSWER_TOKENS + budget),
         "thinking": thinking,
         "output_config": {"effort": effort} if effort else None,
         "tool_choice": None if request.may_call else {"type": "none"},

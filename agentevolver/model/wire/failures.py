@@ -26,6 +26,8 @@ _OVERFLOW = re.compile(
     r"(prompt|input) (is )?too long|context_length_exceeded|exceed_context_size|request_too_large"
     r"|maximum (context|prompt) length|exceeds? (the )?(\w+ )?context|longer than the model's context"
     r"|input token count.{0,40}exceeds|prompt exceeds max length"
+    r"|context[_ ](window|length|size|limit)[_ ](is |was |has been )?(exceed|overflow|too)"
+    r"|exceeded model token limit|range of input length|too many input tokens|reduce the length of"
 )
 _REPLAY = re.compile(
     r"signature|thinking`? blocks?|redacted_thinking|encrypted[_ ]content|reasoning_content"
@@ -39,6 +41,8 @@ _BAD_IMAGE = re.compile(
     r"\.image\.source|image_(parse_error|too_large|format)|invalid_(image|base64)|too many images"
     r"|(invalid|unsupported|process|decode|load) (input )?image\b|\bimage (dimensions|exceeds|does not match)"
 )
+_OUTPUT_LIMIT = re.compile(r"max_(completion_|output_)?tokens|maxoutputtokens")
+_TOKEN_COUNT = re.compile(r"(?<![\w.(-])\d{4,6}(?![\w-])")
 _INVALID = re.compile(r"invalid_(request|prompt)|not_found|_policy")
 
 
@@ -65,6 +69,14 @@ def failure(body: object, status: int | None = None, headers: Mapping[str, str] 
 def refuses_images(error: ModelError) -> bool:
     """Say whether the model reads only text."""
     return bool(_NO_IMAGES.search(error.message.lower()))
+
+
+def output_limit(error: ModelError, asked: int) -> int | None:
+    """Return the model's output limit, if it refused `asked` tokens as too many and names one."""
+    words = error.message.lower()
+    if error.kind != "invalid" or "budget" in words or not _OUTPUT_LIMIT.search(words):
+        return None
+    return max((count for count in map(int, _TOKEN_COUNT.findall(words)) if count < asked), default=None)
 
 
 def _kind(evidence: str, status: int | None, should_retry: str | None) -> ErrorKind:

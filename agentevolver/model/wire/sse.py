@@ -11,6 +11,19 @@ MAX_STREAM_BYTES = 128 * 1024 * 1024
 MAX_LINES_IN_AN_EVENT = 1000
 
 
+def is_ping(event: Json) -> bool:
+    """Whether an event only keeps the connection open. On Chat Completions it is an empty chunk."""
+    if "type" in event:
+        return event["type"] in ("ping", "keepalive")
+    match event:
+        case {"choices": [{"delta": dict(delta)} as choice]}:
+            news = [value for name, value in delta.items() if name != "role"]
+            return not any((*news, choice.get("finish_reason"), event.get("usage"), event.get("error")))
+        case {"choices": []}:
+            return not (event.get("usage") or event.get("error"))
+    return False
+
+
 class EventDecoder:
     """Turns bytes, cut anywhere, into JSON objects."""
 
