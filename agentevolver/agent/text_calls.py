@@ -32,6 +32,7 @@ _CALL_START = re.compile(
     rf"[\[\s]*\{{[^{{}}]*?(?:\{{\s*)?\"(?:{'|'.join(_NAME_KEYS)})\"\s*:\s*\"([\w.-]+)\"\s*,"
     rf"\s*\"(?:{'|'.join(_ARGUMENT_KEYS)})\""
 )
+_AS_PYTHON = re.compile(r"\[?([\w-]+)\(.*\)\]?", re.DOTALL)
 # Small models break lines inside strings, which has one reading.
 _DECODER = json.JSONDecoder(strict=False, parse_constant=refuse_constant)
 _MAX_BLOCKS = 200
@@ -76,6 +77,8 @@ def with_text_calls(
 
 def rejection_reason(text: str, tools: Collection[str], *, asked: bool) -> str | None:
     """Say why a text cannot stand as an answer, if it holds a call that may have been meant to run."""
+    if (written := _AS_PYTHON.fullmatch(text.strip())) and written[1] in tools:
+        return f"{_NOT_RUN} To run it, make a real tool call. {_IF_SHOWN}"
     blocks = [*_blocks(text, tools)]
     if not blocks or (asked and not _ends_with(text, blocks[-1:]) and not any(b.tagged for b in blocks)):
         return None

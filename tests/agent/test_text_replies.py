@@ -81,8 +81,9 @@ async def test_each_spelling_of_a_call_is_read(session):
         Turn("<tool_call>\n<function=write_file>\n</function>\n</tool_call>"),
         Turn(f"{TAGGED}\nThe file is written."),
         Turn(TAGGED, stop=Stop.MAX_TOKENS),
+        Turn('read_file(path="a.txt")'),
     ],
-    ids=["introduced", "broken", "crowded", "xml", "imagined", "cut"],
+    ids=["introduced", "broken", "crowded", "xml", "imagined", "cut", "python"],
 )
 async def test_a_call_that_stays_text_fails_the_task(session, model, reply):
     events = await session.run(lambda _: reply, model=model)
@@ -164,6 +165,7 @@ async def test_no_form_of_reasoning_reaches_the_answer(session, model):
         "<think>\n\n</think>\nFour.",
         "Two and two.\n</think>\n\nFour.",
         "Two and two.</think>\nFour.",
+        "Two and two.</think>Four.",
         "<thinking>A.</thinking><thinking>B.</thinking>Four.",
         "[THINK]Hm.[/THINK]Four.",
         "Four.\n<think>Was that right?</think>",

@@ -113,6 +113,33 @@ async def test_a_label_around_an_expected_value_is_dropped_if_the_hint_rules_out
     assert right["success"]
 
 
+@pytest.mark.parametrize(
+    ("hint", "body", "written", "passes"),
+    [
+        ("bool", "x > 0", "True", True),
+        ("int", "7", "7", True),
+        ("str", "'7'", "7", True),
+        ("list", "[7]", "[7]", True),
+        ("bool", "x > 0", "False", False),
+        ("int", "1", "true", False),
+    ],
+)
+async def test_a_quoted_expected_value_is_read_as_the_hint_says(served, hint, body, written, passes):
+    cases = [{"arguments": {"x": x}, "expect": written, "mutates": False} for x in (1, 2, 3)]
+    proposal = proposing(f"def double(x: int) -> {hint}:\n    return {body}", cases)
+
+    (told,) = await play(served, await new_session(served.client), proposal)
+
+    assert told["success"] == passes, told["message"]
+
+
+async def test_the_schema_of_an_expected_value_is_neither_empty_nor_narrowed(served):
+    """llama.cpp holds its model to the schema, and reads an empty one as "an object"."""
+    parameters = (await served.client.call("tool.get", name="propose_tool"))["parameters"]
+
+    assert parameters["properties"]["cases"]["items"]["properties"]["expect"].keys() == {"description"}
+
+
 async def test_without_such_a_hint_the_author_is_told_what_to_send_only_if_the_value_is_right(served):
     source = "def double(x: int):\n    return x * 2"
     turns = (proposing(source, labelled("doubled", factor)) for factor in (2, 3))

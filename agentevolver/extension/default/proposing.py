@@ -23,9 +23,13 @@ _SYNONYMS = {
     **dict.fromkeys(("args", "input", "inputs"), "arguments"),
     **dict.fromkeys(("expected", "output", "result"), "expect"),
 }
+# Never a bare `{}`, which llama.cpp takes for an object: its model could then expect nothing else.
+_ANY_VALUE = {"description": "The exact return value"}
+_OF_THE_TOOL = ("name", "description", "mutates")
+"""A small model repeats these inside a case."""
 _CASE = {
     "type": "object",
-    "properties": {"arguments": {"type": "object"}, "expect": {}},
+    "properties": {"arguments": {"type": "object"}, "expect": _ANY_VALUE},
     "required": ["arguments"],
     "additionalProperties": True,
 }
@@ -46,9 +50,7 @@ def _tidied(cases: Any) -> Any:
 def _tidied_case(case: Any) -> Any:
     if not isinstance(case, dict):
         return case
-    named = {
-        _SYNONYMS.get(key, key): value for key, value in case.items() if key not in ("name", "description")
-    }
+    named = {_SYNONYMS.get(key, key): value for key, value in case.items() if key not in _OF_THE_TOOL}
     return {key: decoded(value) if key == "arguments" else value for key, value in named.items()}
 
 

@@ -13,7 +13,7 @@ _AFTER_CLOSING = "|".join(f"(?<={re.escape(tag)})" for tag in _TAGS.values())
 # A tag in code, or in the middle of a sentence, is being shown or spoken of.
 _MARK = re.compile(
     rf"^[ ]{{0,3}}(?P<fence>```|~~~)|(?:^|\A\s+|{_AFTER_CLOSING})(?P<opening>{_OPENING})"
-    rf"|^(?:{_CLOSING})|(?<=[^\s`])(?:{_CLOSING})(?=\n)",
+    rf"|^(?:{_CLOSING})|(?<=[^\s`])(?:{_CLOSING})(?=[\nA-Z])",
     re.MULTILINE,
 )
 _MAX_HELD_CHARS = 64

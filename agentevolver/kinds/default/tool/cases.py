@@ -1,7 +1,9 @@
 """The format of a tool's cases."""
 
 import ast
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 
 from agentevolver.capability import InvalidRequest
 from agentevolver.component import Json, parse_case_files, show
@@ -13,7 +15,10 @@ from ...source import parse, unfenced
 EXPECTATIONS = ("expect", "expect_files", "expect_schema")
 _KEYS = ("arguments", "files", *EXPECTATIONS, "expect_failure", "tolerance")
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
-_NEVER_OBJECTS = frozenset({"bool", "int", "float", "str", "list", "tuple", "set", "List", "Tuple", "Set"})
+_NEVER_OBJECTS = {"bool": "boolean", "int": "number", "float": "number", "str": "string"} | dict.fromkeys(
+    ("list", "tuple", "set", "List", "Tuple", "Set"), "array"
+)
+"""Return hints, each with the JSON type that it gives."""
 
 
 def parse_case(given: Json, workspace: Workspace | None) -> Json:
@@ -71,7 +76,7 @@ def typed(schema: Json, cases: Sequence[Json]) -> Json:
 
 
 def without_labels(cases: Sequence[Json], source: str, name: str) -> list[Json]:
-    """Read `{"is_leap": true}` as `true` in an author's new cases, if the tool's hint rules out an object.
+    """Read `{"is_leap": true}` or `"True"` as `true` in an author's new cases, if the tool's hint says so.
 
     It is done before a case is stored. When comparing, it would let a revision drop an object unnoticed.
     """
@@ -83,11 +88,18 @@ def without_labels(cases: Sequence[Json], source: str, name: str) -> list[Json]:
     )
     match {each.name: each.returns for each in functions}.get(name.replace("-", "_")):
         case ast.Name(id=hint) | ast.Subscript(value=ast.Name(id=hint)) if hint in _NEVER_OBJECTS:
-            return [
-                case | {"expect": case["expect"][label]} if (label := _label(case)) else case
-                for case in cases
-            ]
+            return [case | {"expect": _as_hinted(case, hint)} if "expect" in case else case for case in cases]
     return [*cases]
+
+
+def _as_hinted(case: Json, hint: str) -> object:
+    expected = case["expect"][label] if (label := _label(case)) else case["expect"]
+    if isinstance(expected, str) and hint != "str":
+        with suppress(ValueError, RecursionError):
+            value = json.loads(expected.lower() if hint == "bool" else expected)
+            if _TYPES.get(type(value)) == _NEVER_OBJECTS[hint]:
+                return value
+    return expected
 
 
 def _label(case: Json) -> str | None:
