@@ -233,7 +233,12 @@ async def test_a_secret_in_the_prompt_or_in_thinking_is_masked_once_and_refuses_
 
 
 async def test_a_prompt_too_large_for_one_frame_is_sent_whole(session, register):
-    register(agents=[Agent(name="wordy", description="Talks.", prompt="word " * 40_000)])
+    class Wordy(Agent):
+        name: str = "wordy"
+        description: str = "Talks."
+        prompt: str = "word " * 40_000
+
+    register(agents=[Wordy])
 
     for _ in range(2):
         await session.run(["Done."], agent="wordy")
