@@ -147,10 +147,26 @@ def test_any_log_cut_at_any_event_and_compacted_at_any_point_gives_valid_request
 
 @settings(max_examples=60)
 @given(logs())
-def test_without_a_summary_every_result_reaches_the_model_exactly_once(events):
+def test_without_a_summary_every_result_reaches_the_model_once_unless_it_drew_a_refusal(events):
     events = [event for event in events if event.type != "compaction.completed"]
 
     shown = "".join(result.content for message in go_on(events) for result in message.results)
 
     written = [event.payload["message"] for event in events if event.type == "tool.completed"]
-    assert all(shown.count(message) == 1 for message in written if message.startswith("result"))
+    refused = refused_results(events)
+    assert all(shown.count(each) == (each not in refused) for each in written if each.startswith("result"))
+
+
+def refused_results(events):
+    """Return the results that the model's next reply to them refused."""
+    unanswered, refused = [], []
+    for event in events:
+        if event.type == "tool.completed":
+            unanswered.append(event.payload["message"])
+        elif event.type == "message.completed":
+            reply = event.parse(logged.MessageCompleted)
+            if reply.stop is Stop.REFUSAL:
+                refused += unanswered
+            if reply.message.calls or reply.stop is not Stop.CONTEXT_FULL:
+                unanswered = []
+    return refused
