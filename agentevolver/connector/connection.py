@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import shlex
 import time
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +14,12 @@ from agentevolver.config import Config
 from agentevolver.tool import Handle
 
 from .command import command_for
-from .types import McpSettings, ServerSpec, State
+from .types import Login, McpSettings, NotRun, ServerSpec, State, Transport
 
 if TYPE_CHECKING:
     from .client import McpClient
+    from .oauth import Logins
+    from .tools import Request
 
 logger = logging.getLogger(__name__)
 
@@ -25,17 +29,29 @@ STEADY_S = 30.0
 MIN_RELIST_S = 0.1
 KEPT_OUTPUT_BYTES = 32 * 1024
 SHOWN_CHARS = 600
+TRY_SSE_AFTER = (400, 404, 405)
+"""The statuses with which a server of the older transport refuses the newer, by the specification."""
 
 
 class ServerConnection:
     """Connects in the background, follows changes to the tools, and reconnects with back-off."""
 
-    def __init__(self, name: str, spec: ServerSpec, config: Config, after: asyncio.Task[None] | None) -> None:
+    def __init__(
+        self,
+        name: str,
+        spec: ServerSpec,
+        config: Config,
+        logins: Callable[[], "Logins"],
+        after: asyncio.Task[None] | None,
+    ) -> None:
         """`after` is the task of the connection that this replaces, whose server may hold a lock."""
         self.name = name
         self.spec = spec
         self.state: State = "connecting"
+        self.transport = spec.transport
+        self.login: Login | None = None
         self.error: str | None = None
+        self.instructions = ""
         self.tools: dict[str, Handle] = {}
         """The last that it listed. They stay while it is down, so that a call can revive it."""
         self.warnings: list[str] = []
@@ -44,6 +60,8 @@ class ServerConnection:
         self.wait_over = asyncio.Event()
         """Set once tasks need wait no longer for it: it has connected or failed, or it is slow."""
         self._config = config
+        self._logins = logins
+        self._refusal: int | None = None
         self._client: McpClient | None = None
         self._output = b""
         self._settled = asyncio.Event()
@@ -68,7 +86,15 @@ class ServerConnection:
         """Wait for the attempt that is under way, if any, to succeed or fail."""
         await self._settled.wait()
 
-    async def _call(self, tool: str, arguments: dict[str, Any]) -> Response:
+    async def _call(self, request: "Request") -> Response:
+        for _ in range(2):
+            with suppress(NotRun):
+                return await self._send(request)
+        raise Unavailable(f"The MCP server {self.name} keeps ending its session, so the call was not run.")
+
+    async def _send(self, request: "Request") -> Response:
+        from mcp.client.oauth import OAuthError
+
         if self.spec.transport == "stdio" and self._client is not None:
             try:
                 command_for(self.spec, self._config.home)
@@ -81,19 +107,27 @@ class ServerConnection:
         await self.settle()
         client = self._client
         if client is None:
-            raise Unavailable(f"The MCP server {self.name} is not connected, so the call was not run.")
+            why = f" {self._login_advice()}" if self.login == "needed" else ""
+            raise Unavailable(f"The MCP server {self.name} is not connected, so the call was not run.{why}")
         try:
-            return await client.call(tool, arguments, self.spec.timeout_s)
-        except ConnectionError:
+            return await request(client)
+        except OAuthError as error:
+            why = self._explain(error)
+            if self.login == "needed":
+                self.error = self._login_advice()
+            raise Unavailable(f"The MCP server {self.name} did not run the call. {why}") from None
+        except (ConnectionError, NotRun) as error:
             if client is self._client:
                 self._mark_broken()
+            if isinstance(error, NotRun):
+                raise
             raise Unavailable(
                 f"The connection to the MCP server {self.name} broke. The call may have had its effect."
             ) from None
 
     async def _keep_connected(self, after: asyncio.Task[None] | None) -> None:
         try:
-            for module in ("client", "transports", "tools"):
+            for module in ("client", "transports", "tools", "oauth"):
                 await asyncio.to_thread(import_module, f"{__package__}.{module}")
             if after is not None:
                 await asyncio.wait([after])
@@ -102,7 +136,7 @@ class ServerConnection:
             delay_s = 0.0
             while not self._closing:
                 began = time.monotonic()
-                was_up = await self._attempt()
+                was_up = await self._connect()
                 if was_up and (self._retry.is_set() or time.monotonic() - began > STEADY_S):
                     delay_s = 0
                 if delay_s or not was_up:
@@ -118,22 +152,42 @@ class ServerConnection:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._retry.wait(), delay_s)
 
-    async def _attempt(self) -> bool:
+    async def _connect(self) -> bool:
         """Connect, and stay until the connection breaks or this is closed. Return whether it was ever up."""
-        from .client import McpClient
-        from .transports import open_transport
+        self._output, self._refusal = b"", None
+        was_up, reason = await self._attempt(self.spec.transport)
+        if not (was_up or self._closing or self.spec.type) and self._refusal in TRY_SSE_AFTER:
+            was_up, second = await self._attempt("sse")
+            reason = second if was_up or self.login == "needed" else f"{reason} SSE did not work either."
+        if not self._closing:
+            self._report(reason)
+        return was_up
 
-        self._output, self._broken, was_up = b"", False, False
+    def _open(self, transport: Transport) -> AbstractAsyncContextManager[Any]:
+        from .transports import open_child, open_http, open_sse
+
+        if transport == "stdio":
+            return open_child(self.spec, self._config.home, self._keep_output, self._mark_broken)
+        auth = self._logins().auth(self.name, self.spec) if self.spec.can_log_in else None
+        if transport == "sse":
+            return open_sse(self.spec, auth, self._mark_broken)
+        return open_http(self.spec, auth, self._keep_refusal)
+
+    async def _attempt(self, transport: Transport) -> tuple[bool, str]:
+        """Return whether the connection was ever up, and why it ended."""
+        from .client import McpClient
+
+        self._broken, was_up = False, False
         self._set_state("connecting")
         reason = "The connection was lost."
         try:
-            client = McpClient(
-                open_transport(self.spec, self._config.home, self._keep_output, self._mark_broken),
-                self._changed.set,
-            )
+            client = McpClient(self._open(transport), self._changed.set)
             async with asyncio.timeout(self.spec.start_timeout_s) as self._deadline, client.connected():
                 try:
                     await self._list_tools(client)
+                    signed_in = self.spec.can_log_in and await self._logins().has_tokens(self.name, self.spec)
+                    self.transport, self.login = transport, "done" if signed_in else None
+                    self.instructions, self._refusal = client.instructions, None
                     if not self._closing:
                         self._deadline.reschedule(None)
                     self._client, self.error, was_up = client, None, True
@@ -145,11 +199,9 @@ class ServerConnection:
                     self._set_state("connecting")
                     self._cancel_deadline()
         except Exception as error:
-            reason = _explain(error, self.spec)
+            reason = self._explain(error)
         self._deadline = None
-        if not self._closing:
-            self._report(reason)
-        return was_up
+        return was_up, reason
 
     def _cancel_deadline(self) -> None:
         """Let nothing interrupt the SDK while it stops the server."""
@@ -170,7 +222,12 @@ class ServerConnection:
 
         self._changed.clear()
         declarations, unread = await client.declarations()
-        tools, unusable = await asyncio.to_thread(make_tools, self.name, self.spec, declarations, self._call)
+        offers = await client.offers()
+        if not (declarations or offers or unread):
+            unread = ["It offers no tools."]
+        tools, unusable = await asyncio.to_thread(
+            make_tools, self.name, self.spec, declarations, offers, self._call
+        )
         self.tools, self.warnings = tools, unread + unusable
 
     def _set_state(self, state: State) -> None:
@@ -191,6 +248,27 @@ class ServerConnection:
     def _keep_output(self, output: bytes) -> None:
         self._output = (self._output + output)[-KEPT_OUTPUT_BYTES:]
 
+    def _keep_refusal(self, status: int) -> None:
+        self._refusal, self._output = status, f"HTTP {status}.".encode()
+
+    def _login_advice(self) -> str:
+        return (
+            f"It needs signing in: an operator runs `agentevolver connector login {shlex.quote(self.name)}`."
+        )
+
+    def _explain(self, error: BaseException) -> str:
+        """Say what went wrong, and note it if that calls for signing in."""
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, TimeoutError):
+            return f"It did not answer within {self.spec.start_timeout_s:g} s."
+        if self.spec.can_log_in and self._logins().asks_for_login(error):
+            self.login = "needed"
+            return self._login_advice()
+        text, url = str(error) or type(error).__name__, self.spec.url
+        # An address may have a key in it.
+        return f"{text.replace(url, 'its address') if url else text}".rstrip(".") + "."
+
     def _report(self, reason: str) -> None:
         redact = self._config.redactor.redact
         output = " ".join(redact(self._output.decode(errors="replace")).split())[-SHOWN_CHARS:]
@@ -198,13 +276,3 @@ class ServerConnection:
         if error != self.error:
             logger.warning("The MCP server %s failed. %s", self.name, error)
         self.error = error
-
-
-def _explain(error: BaseException, spec: ServerSpec) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    if isinstance(error, TimeoutError):
-        return f"It did not answer within {spec.start_timeout_s:g} s."
-    text = str(error) or type(error).__name__
-    # An address may have a key in it.
-    return f"{text.replace(spec.url, 'its address') if spec.url else text}".rstrip(".") + "."

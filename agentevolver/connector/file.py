@@ -12,6 +12,7 @@ from agentevolver.capability import describe_invalid
 from agentevolver.config import Config, ConfigError, read_settings_file
 
 from .types import ServerSpec
+from .variables import SECRET_NAME, Variables, refuse_workspace_code
 
 MAX_SERVERS = 100
 MAX_NAME_CHARS = 128
@@ -23,13 +24,11 @@ _KEYS = frozenset(ServerSpec.model_fields) - {"auto_approve"} | {
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[}}\]])", re.DOTALL)
-_VARIABLE = re.compile(r"\$\{(?:env:)?(?P<name>[^{}:]++(?::(?!-)[^{}]*+)?)(?::-(?P<default>[^{}]*+))?\}")
 _HINTS = {
     **dict.fromkeys("'“”‘’", ' Use straight double quotes (").'),
     "\xa0": " That is a no-break space.",
     "`": " Remove the Markdown fence.",
 }
-_SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth|cookie|(?:^|_)pat$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +54,8 @@ def read_servers(path: Path, config: Config) -> dict[str, ConfiguredServer]:
         raise ConfigError(
             f"{path} may list {MAX_SERVERS} servers, named in 1 to {MAX_NAME_CHARS} printable characters."
         )
-    return {name: _entry(written, config) for name, written in servers.items()}
+    variables = Variables(config, document.get("inputs"))
+    return {name: _entry(written, config, variables) for name, written in servers.items()}
 
 
 def _parse(text: str, path: Path) -> Any:
@@ -80,7 +80,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _entry(written: object, config: Config) -> ConfiguredServer:
+def _entry(written: object, config: Config, variables: Variables) -> ConfiguredServer:
     if not isinstance(written, dict):
         return ConfiguredServer(error="Its entry must be an object with a command or a url.")
     given = {key: value for key, value in written.items() if value is not None}
@@ -89,43 +89,19 @@ def _entry(written: object, config: Config) -> ConfiguredServer:
     warnings = tuple(
         f"The key {key[:64]!r} is not known, and was ignored." for key in sorted(given.keys() - _KEYS)
     )
+    if not isinstance(given.get("oauth"), dict):
+        given.pop("oauth", None)  # Some clients take `true` or `false` here.
     try:
+        refuse_workspace_code(given.get("command"), given.get("args"))
         spec = ServerSpec.model_validate(
-            {key: _filled(key, given[key], config) for key in given.keys() & _KEYS}
+            {key: variables.fill(key, given[key]) for key in given.keys() & _KEYS}
         )
     except ValidationError as error:
         return ConfiguredServer(error=f"Its entry is wrong: {describe_invalid(error)}.", warnings=warnings)
     except ConfigError as error:
         return ConfiguredServer(error=error.message, warnings=warnings)
     for name, value in (*spec.env.items(), *spec.headers.items()):
-        if _SECRET_NAME.search(name) and not value.startswith(("/", "http://", "https://")):
+        if SECRET_NAME.search(name) and not value.startswith(("/", "http://", "https://")):
             config.redactor.add_foreign(value.removeprefix("Bearer "))
+    config.redactor.add_foreign(spec.oauth.client_secret or "")
     return ConfiguredServer(None if spec.disabled else spec, warnings=warnings)
-
-
-def _filled(key: str, value: object, config: Config) -> object:
-    """Replace each `${NAME}` and `${NAME:-default}` in a setting, or in the items of one."""
-
-    def look_up(found: re.Match[str]) -> str:
-        name = found["name"]
-        known = config.variable(name) or config.secrets.get(name)
-        if known is None:
-            if found["default"] is None:
-                raise ConfigError(
-                    f"It needs {name[:128]}. Set that in the environment, in .env, or as a secret."
-                )
-            return found["default"]
-        # Not every variable is hidden: `${HOME}` would be cut out of every path in every result.
-        in_query = key.lower().endswith("url") and "?" in found.string[: found.start()]
-        if key == "headers" or in_query or _SECRET_NAME.search(name):
-            config.redactor.add_foreign(known)
-        return known
-
-    def fill(item: object) -> object:
-        return _VARIABLE.sub(look_up, item) if isinstance(item, str) else item
-
-    if isinstance(value, dict):
-        return {
-            name: json.dumps(item) if isinstance(item, bool) else fill(item) for name, item in value.items()
-        }
-    return [fill(item) for item in value] if isinstance(value, list) else fill(value)

@@ -10,3 +10,10 @@ class McpServers(Result):
     problem: str | None
     """Why `mcp.json` cannot be read. The servers are then those of its last good version."""
     path: str | None
+
+
+class McpLogin(Result):
+    url: str
+    """The page at which the person signs in."""
+    state: str
+    """The `state` in the query of the address that their browser comes back to."""

@@ -4,15 +4,21 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, aclosing, suppress
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from agentevolver.capability import Context, Forbidden, NotFound
+from agentevolver.capability import Context, Forbidden, InvalidRequest, NotFound
 from agentevolver.config import Config, ConfigError
 from agentevolver.tool import Handle, ToolSource
 
+from .briefing import quote_instructions
 from .connection import ServerConnection
 from .file import ConfiguredServer, read_servers
 from .names import prefix
 from .types import ServerSpec, ServerStatus, admits
+
+if TYPE_CHECKING:
+    from .oauth import Logins
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +36,7 @@ class Connectors(ToolSource):
         self._entries: dict[str, ConfiguredServer] = {}
         self._connections: dict[str, ServerConnection] = {}
         self._stopping: dict[str, asyncio.Task[None]] = {}
+        self._made_logins: Logins | None = None
         self._stack = AsyncExitStack()
 
     async def start(self) -> None:
@@ -66,14 +73,36 @@ class Connectors(ToolSource):
 
     async def reconnect(self, name: str) -> ServerStatus:
         """Stop a server and start it again, and return how that went."""
-        self.reload()
-        if name not in self._entries:
-            raise NotFound(f"{self.path.name} has no server named {name[:128]!r}.")
-        entry = self._entries[name]
+        entry = self._entry(name)
         if entry.spec is not None:
             self._disconnect(name)
             await self._connect(name, entry.spec).settle()
         return self._status(name, entry)
+
+    async def start_login(self, name: str, origin: str, person: str) -> tuple[str, str]:
+        """Return the page at which to sign in, and the `state` with which it leads back to `origin`."""
+        spec = self._login_spec(name)
+        if connection := self._connections.get(name):
+            await connection.settle()  # Its refusal says where to sign in, and for what.
+        return await (await self._load_logins()).start(name, spec, origin, person)
+
+    async def finish_login(self, callback_url: str, person: str) -> ServerStatus:
+        return await self.reconnect(await (await self._load_logins()).finish(callback_url, person))
+
+    async def log_out(self, name: str) -> ServerStatus:
+        spec = self._login_spec(name)
+        await (await self._load_logins()).forget(name, spec)
+        return await self.reconnect(name)
+
+    async def briefing(self, ctx: Context) -> str:
+        """Quote the instructions of the servers of which this agent may use a tool."""
+        return quote_instructions(
+            {
+                each.name: self._config.redactor.redact(each.instructions)
+                for each in await self._usable(ctx)
+                if each.instructions and any(ctx.rights.allows("tool", name) for name in each.tools)
+            }
+        )
 
     async def settle(self) -> None:
         """Wait until each server has connected or failed."""
@@ -83,13 +112,7 @@ class Connectors(ToolSource):
         return [self._status(name, self._entries[name]) for name in sorted(self._entries)]
 
     async def available(self, ctx: Context) -> Sequence[Handle]:
-        tools: list[Handle] = []
-        for name, connection in sorted(self._connections.items()):
-            if _serves(connection, ctx):
-                await connection.wait_over.wait()
-                if connection is self._connections.get(name) and not connection.is_down:
-                    tools += connection.tools.values()
-        return tools
+        return [tool for each in await self._usable(ctx) for tool in each.tools.values()]
 
     async def find(self, name: str, ctx: Context) -> Handle | None:
         for connection in list(self._connections.values()):
@@ -103,8 +126,47 @@ class Connectors(ToolSource):
                 return connection.tools[name]
         return None
 
+    async def _usable(self, ctx: Context) -> list[ServerConnection]:
+        usable = []
+        for name, connection in sorted(self._connections.items()):
+            if _serves(connection, ctx):
+                await connection.wait_over.wait()
+                if connection is self._connections.get(name) and not connection.is_down:
+                    usable.append(connection)
+        return usable
+
+    def _entry(self, name: str) -> ConfiguredServer:
+        self.reload()
+        if name not in self._entries:
+            raise NotFound(f"{self.path.name} has no server named {name[:128]!r}.")
+        return self._entries[name]
+
+    def _login_spec(self, name: str) -> ServerSpec:
+        entry = self._entry(name)
+        if entry.spec is None:
+            raise InvalidRequest(f"{name} cannot be used. {entry.error or 'It is disabled.'}")
+        if not entry.spec.can_log_in:
+            why = "its entry has a credential of its own" if entry.spec.url else "it is a local program"
+            raise InvalidRequest(f"There is no signing in to {name}: {why}.")
+        return entry.spec
+
+    async def _load_logins(self) -> "Logins":
+        await asyncio.to_thread(import_module, f"{__package__}.oauth")
+        return self._logins()
+
+    def _logins(self) -> "Logins":
+        from .oauth import Logins
+
+        if self._made_logins is None:
+            self._made_logins = Logins(
+                self._config, lambda name: self._entries.get(name, ConfiguredServer()).spec
+            )
+        return self._made_logins
+
     def _connect(self, name: str, spec: ServerSpec) -> ServerConnection:
-        self._connections[name] = ServerConnection(name, spec, self._config, self._stopping.get(name))
+        self._connections[name] = ServerConnection(
+            name, spec, self._config, self._logins, self._stopping.get(name)
+        )
         return self._connections[name]
 
     def _disconnect(self, name: str) -> None:
@@ -127,7 +189,8 @@ class Connectors(ToolSource):
         agents = connection.spec.agents
         return ServerStatus(
             name=name,
-            transport=connection.spec.transport,
+            transport=connection.transport,
+            login=connection.login,
             state="failed" if connection.is_down else connection.state,
             error=connection.error,
             tools=list(connection.tools),

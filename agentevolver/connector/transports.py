@@ -3,7 +3,7 @@
 import asyncio
 import os
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -21,43 +21,72 @@ _WATCHDOG = Path(__file__).with_name("watchdog.py")
 
 
 @asynccontextmanager
-async def open_transport(
-    spec: ServerSpec, home: Path, on_output: Callable[[bytes], None], on_exit: Callable[[], None]
+async def open_http(
+    spec: ServerSpec, auth: httpx2.Auth | None, on_refusal: Callable[[int], None]
 ) -> AsyncIterator[Any]:
-    """Yield the SDK's pair of streams. `on_output` hears a child's standard error, or an HTTP refusal."""
-    if spec.transport == "stdio":
-        async with _child(spec, home, on_output, on_exit) as streams:
-            yield streams
-    elif spec.transport == "sse":
-        async with sse_client(
-            spec.url, spec.headers, spec.start_timeout_s, max_sse_event_size=MAX_EVENT_BYTES
-        ) as streams:
-            yield streams
-    else:
+    """Yield the SDK's pair of streams. `on_refusal` hears the status of each message that is refused."""
 
-        async def note_refusal(response: httpx2.Response) -> None:
-            if response.is_error and response.request.method == "POST":
-                on_output(f"HTTP {response.status_code}.\n".encode())
+    async def note_refusal(response: httpx2.Response) -> None:
+        if response.is_error and response.request.method == "POST":
+            on_refusal(response.status_code)
 
-        # Reading has no limit of its own: each request has one, and the stream of notices may stay quiet.
-        timeout = httpx2.Timeout(spec.start_timeout_s, read=None)
-        http = await asyncio.to_thread(
-            httpx2.AsyncClient,
-            headers=spec.headers,
-            timeout=timeout,
-            event_hooks={"response": [note_refusal]},
-        )
-        async with (
-            http,
-            streamable_http_client(spec.url, http_client=http, max_sse_event_size=MAX_EVENT_BYTES) as streams,
-        ):
-            yield streams
+    http = await _http_client(spec, auth, note_refusal)
+    async with (
+        http,
+        streamable_http_client(spec.url, http_client=http, max_sse_event_size=MAX_EVENT_BYTES) as streams,
+    ):
+        yield streams
 
 
 @asynccontextmanager
-async def _child(
+async def open_sse(
+    spec: ServerSpec, auth: httpx2.Auth | None, on_end: Callable[[], None]
+) -> AsyncIterator[Any]:
+    """On the older transport a session lasts as long as its stream. `on_end` hears that close."""
+
+    async def follow_stream(response: httpx2.Response) -> None:
+        if response.is_success and response.request.method == "GET":
+            assert isinstance(response.stream, httpx2.AsyncByteStream)
+            response.stream = _FollowedStream(response.stream, on_end)
+
+    http = await _http_client(spec, auth, follow_stream)
+    async with sse_client(
+        spec.url, httpx_client_factory=lambda *_, **__: http, max_sse_event_size=MAX_EVENT_BYTES
+    ) as streams:
+        yield streams
+
+
+async def _http_client(
+    spec: ServerSpec, auth: httpx2.Auth | None, on_response: Callable[[httpx2.Response], Awaitable[None]]
+) -> httpx2.AsyncClient:
+    # Reading has no limit of its own: each request has one, and the stream of notices may stay quiet.
+    return await asyncio.to_thread(
+        httpx2.AsyncClient,
+        auth=auth,
+        headers=spec.headers,
+        timeout=httpx2.Timeout(spec.start_timeout_s, read=None),
+        event_hooks={"response": [on_response]},
+    )
+
+
+class _FollowedStream(httpx2.AsyncByteStream):
+    def __init__(self, stream: httpx2.AsyncByteStream, on_end: Callable[[], None]) -> None:
+        self._stream = stream
+        self._on_end = on_end
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return aiter(self._stream)
+
+    async def aclose(self) -> None:
+        self._on_end()
+        await self._stream.aclose()
+
+
+@asynccontextmanager
+async def open_child(
     spec: ServerSpec, home: Path, on_output: Callable[[bytes], None], on_exit: Callable[[], None]
 ) -> AsyncIterator[Any]:
+    """`on_output` hears the child's standard error."""
     command = command_for(spec, home)
     parameters = StdioServerParameters(
         command=sys.executable,

@@ -11,6 +11,25 @@ from agentevolver.config import Section
 
 Transport = Literal["stdio", "http", "sse"]
 State = Literal["connecting", "connected", "failed", "disabled"]
+Login = Literal["needed", "done"]
+Offer = Literal["resources", "prompts"]
+
+LOGINS_FOLDER = "mcp-logins"
+
+
+class NotRun(Exception):
+    """The server no longer knows the session, so it ran nothing."""
+
+
+class OAuthSpec(BaseModel):
+    """An entry's `oauth`, for a service where clients are registered by hand."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
+
+    issuer: str | None = None
+    client_id: str | None = Field(None, validation_alias="clientId")
+    client_secret: str | None = Field(None, repr=False, validation_alias="clientSecret")
+    scopes: tuple[str, ...] | None = None
 
 
 class ServerSpec(BaseModel):
@@ -27,6 +46,7 @@ class ServerSpec(BaseModel):
     cwd: str = ""
     url: str = Field("", repr=False, validation_alias=AliasChoices("url", "serverUrl", "httpUrl"))
     headers: dict[str, str] = Field({}, repr=False)
+    oauth: OAuthSpec = Field(default_factory=lambda: OAuthSpec.model_validate({}))
     disabled: bool = False
     agents: tuple[str, ...] | None = None
     """Names or globs, like the next two. `None` is all."""
@@ -55,6 +75,12 @@ class ServerSpec(BaseModel):
     def transport(self) -> Transport:
         return "stdio" if self.command else "sse" if self.type == "sse" else "http"
 
+    @property
+    def can_log_in(self) -> bool:
+        """Whether it has an address, and no credential of its own that a token would replace."""
+        has_own = "authorization" in map(str.lower, self.headers) or "@" in urlsplit(self.url).netloc
+        return bool(self.url) and not has_own
+
 
 class ListedTool(BaseModel):
     """A tool as its server lists it."""
@@ -80,6 +106,8 @@ class ServerStatus(BaseModel):
     transport: Transport | None
     """Null if its entry is disabled or cannot be read."""
     state: State
+    login: Login | None = None
+    """Whether it asks for `mcp.login`, or has had it. Null if neither."""
     error: str | None = None
     tools: list[str] = []
     """By the names that models see."""
@@ -93,6 +121,7 @@ class McpSettings(Section):
     table = "mcp"
 
     wait_s: float = Field(5, ge=0, description="How long, from its start, tasks wait for a server's tools.")
+    workspace_folder: str = Field("", description="What ${workspaceFolder} stands for in mcp.json.")
 
 
 def admits(globs: Sequence[str] | None, name: str) -> bool:

@@ -1,6 +1,7 @@
 """A library on the Model Context Protocol, in its handshake revisions and its stateless one."""
 
 import asyncio
+import json
 from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
@@ -18,7 +19,7 @@ from agentevolver.terminal import remark
 from agentevolver.tool import ToolInfo
 
 from .server import Library
-from .types import PROPOSE, Answer
+from .types import PROPOSE, Answer, Json
 
 INSTRUCTIONS = (
     "A library of checked, sandboxed, versioned tools. When a job will recur, write it as a Python function "
@@ -80,7 +81,7 @@ class _Host:
             answer = Answer(False, error.message)
         return types.CallToolResult(
             content=[types.TextContent(text=answer.text)],
-            structured_content=answer.data if isinstance(answer.data, dict) else None,
+            structured_content=_structured(answer),
             is_error=not answer.success,
         )
 
@@ -99,6 +100,15 @@ class _Host:
             await self.bus.publish(ToolsListChanged())
             if self._greeted:
                 await self._greeted.send_tool_list_changed()
+
+
+def _structured(answer: Answer) -> Json | None:
+    """Some hosts show the model this alone, so it holds the message too."""
+    if not isinstance(answer.data, dict):
+        return None
+    if answer.text in (answer.data.get("message"), json.dumps(answer.data, ensure_ascii=False)):
+        return answer.data
+    return {"_message" if "message" in answer.data else "message": answer.text, **answer.data}
 
 
 def _described(tool: ToolInfo | EvolvedToolEntry) -> types.Tool:

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -79,3 +80,30 @@ def test_the_manuals_example_is_valid(read):
         ("stdio", ()),
         ("http", ()),
     ]
+
+
+def test_the_editors_variables_are_filled_in(read, tmp_path):
+    read.config.secrets.set("INPUT_API_ID", "a-saved-input")
+    config = Config.load(tmp_path, environ={}, **{"mcp.workspace_folder": "/srv/shop"})
+    args = ["server", "${workspaceFolder}${/}docs", "${workspaceFolderBasename}", "${userHome}"]
+    entry = {"command": "npx", "args": [*args, "${input:api-id}", "${input:region}"]}
+    read(json.dumps({"servers": {"a": entry}, "inputs": [{"id": "region", "default": "eu"}]}))
+
+    spec = read_servers(tmp_path / "mcp.json", config)["a"].spec
+
+    assert spec.args == ("server", "/srv/shop/docs", "shop", str(Path.home()), "a-saved-input", "eu")
+
+
+@pytest.mark.parametrize(
+    ("command", "args", "said"),
+    [
+        ("serve", ["${workspaceFolder}"], "config set mcp.workspace_folder"),
+        ("serve", ["${input:api-key}"], "It needs INPUT_API_KEY"),
+        ("serve", ["${file}"], "Only an editor knows ${file}"),
+        ("${workspaceFolder}/serve", [], "would run code from the workspace"),
+        ("node", ["${workspaceFolder}/build"], "would run code from the workspace"),
+        ("/bin/sh", ["-c", "cd ${workspaceRoot} && make serve"], "would run code from the workspace"),
+    ],
+)
+def test_an_editors_variable_that_cannot_be_used_says_why(read, command, args, said):
+    assert said in read(json.dumps({"servers": {"a": {"command": command, "args": args}}}))["a"].error

@@ -60,6 +60,7 @@ async def test_a_host_proposes_an_operator_promotes_and_the_host_sees_it_without
 
         proposal = (await host.call_tool("propose_tool", DOUBLE)).structured_content
         await changed()
+        assert f"An operator reviews it at {proposal['review_url']}" in proposal["message"]
         assert proposal["review_url"] == f"{served.url}/review/tool/double/{proposal['digest']}"
         assert "draft" in (await offered(host))["double"].description
         assert text_of(await host.call_tool("double", {"n": 4})) == "8"

@@ -1,6 +1,7 @@
 """Checking what lies outside: the model, MCP servers and channels."""
 
 import asyncio
+import shlex
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -71,6 +72,9 @@ async def check_mcp(config: Config) -> Findings:
         entry = f"its entry in {connectors.path}"
         if server.state == "disabled":
             yield Finding("mcp", "skip", f"{server.name} is disabled.")
+        elif server.login == "needed":
+            fix = f"Run: agentevolver connector login {shlex.quote(server.name)}"
+            yield Finding("mcp", "fail", f"{server.name} needs signing in.", fix)
         elif server.state != "connected":
             fix = f"Check the command or address of {entry}, or disable it there."
             yield Finding("mcp", "fail", f"{server.name}: {server.error}", fix)

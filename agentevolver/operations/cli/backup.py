@@ -12,7 +12,7 @@ app = typer.Typer()
 
 _PASSING = ("data", "sandbox", "runtime.lock", "gateway.json", "gateway.log", "gateway.log.1")
 """What belongs to one run, or can be made again. The database in `data` is copied through SQLite."""
-_SECRETS = ("secrets.json", ".env", "token")
+_SECRETS = ("secrets.json", ".env", "token", "mcp-logins")
 
 
 @app.command()

@@ -92,6 +92,12 @@ export interface Commands {
   "hello": { params: Params; result: Hello };
   /** List the servers of `mcp.json`. Only operators see errors, warnings and the file's path. */
   "mcp.list": { params: ListMcpServersParams; result: McpServers };
+  /** Begin to sign in to a server with OAuth. The same person then sends `mcp.login.finish`. */
+  "mcp.login": { params: McpLoginParams; result: McpLogin };
+  /** Finish signing in, keep the tokens in the home, and connect to the server with them. */
+  "mcp.login.finish": { params: FinishMcpLoginParams; result: ServerStatus };
+  /** Forget a server's tokens, and ask their issuer to revoke them. */
+  "mcp.logout": { params: McpServerParams; result: ServerStatus };
   /** Stop a server and connect to it again. The response comes once that has worked or failed. */
   "mcp.reconnect": { params: McpServerParams; result: ServerStatus };
   /** Delete the matching scopes from every store, history included. It cannot be undone. With neither `user` nor `tenant`, only the caller's own are cleared, also for an operator. */
@@ -859,6 +865,11 @@ export interface FileTree {
   next_offset: number | null;
 }
 
+export interface FinishMcpLoginParams {
+  /** The whole address that the browser came back to. */
+  callback_url: string;
+}
+
 /** What came of the last save of one folder in `components/`. */
 export interface FolderStatus {
   path: string;
@@ -1081,6 +1092,19 @@ export interface LockParams {
   kind: "tool" | "skill" | "agent" | "environment";
   name: string;
   locked?: boolean;
+}
+
+export interface McpLogin {
+  /** The page at which the person signs in. */
+  url: string;
+  /** The `state` in the query of the address that their browser comes back to. */
+  state: string;
+}
+
+export interface McpLoginParams {
+  name: string;
+  /** Where the browser comes back to, under `/oauth/`: the client's own HTTPS or loopback origin. */
+  origin: string;
 }
 
 export interface McpServerParams {
@@ -1525,6 +1549,8 @@ export interface ServerStatus {
   /** Null if its entry is disabled or cannot be read. */
   transport: "stdio" | "http" | "sse" | null;
   state: "connecting" | "connected" | "failed" | "disabled";
+  /** Whether it asks for `mcp.login`, or has had it. Null if neither. */
+  login: "needed" | "done" | null;
   error: string | null;
   /** By the names that models see. */
   tools: string[];

@@ -1,4 +1,4 @@
-import { Plug, Puzzle, RefreshCw } from "lucide-react";
+import { LogIn, LogOut, Plug, Puzzle, RefreshCw } from "lucide-react";
 import { useAction, useRead } from "@/gateway/queries";
 import type { ServerStatus } from "@/protocol/generated";
 import { count, words } from "@/text/format";
@@ -48,31 +48,52 @@ export function McpServers() {
 }
 
 function Server({
-  server: { name, state, transport, tools, agents, error, warnings },
+  server: { name, state, login, transport, tools, agents, error, warnings },
 }: {
   server: ServerStatus;
 }) {
   const reconnect = useAction("mcp.reconnect");
+  const signIn = useAction("mcp.login", { onSuccess: ({ url }) => location.assign(url) });
+  const signOut = useAction("mcp.logout");
+  const needsLogin = login === "needed";
   return (
     <li className="flex flex-wrap items-start gap-3 px-4 py-3">
       <Tile icon={Plug} />
       <div className="min-w-0 flex-1 basis-48 wrap-anywhere">
         <p className="flex items-center gap-2 font-medium">
           {name}
-          <Badge tone={TONES[state]}>{words(state)}</Badge>
+          <Badge tone={needsLogin ? "warning" : TONES[state]}>
+            {words(needsLogin ? "needs signing in" : state)}
+          </Badge>
         </p>
         <p className="text-muted">
           {[transport, count(tools.length, "tool"), agents && `only for ${agents.join(", ")}`]
             .filter(Boolean)
             .join(" · ")}
         </p>
-        {error && <p className="text-danger">{error}</p>}
+        {error && !needsLogin && <p className="text-danger">{error}</p>}
         {warnings.map((warning) => (
           <p key={warning} className="text-warning">
             {warning}
           </p>
         ))}
       </div>
+      {needsLogin && (
+        <Button
+          small
+          variant="primary"
+          icon={LogIn}
+          busy={signIn.isPending}
+          onClick={() => signIn.mutate({ name, origin: location.origin })}
+        >
+          Sign in
+        </Button>
+      )}
+      {login === "done" && (
+        <Button small icon={LogOut} busy={signOut.isPending} onClick={() => signOut.mutate({ name })}>
+          Sign out
+        </Button>
+      )}
       {state !== "disabled" && (
         <Button small icon={RefreshCw} busy={reconnect.isPending} onClick={() => reconnect.mutate({ name })}>
           Reconnect

@@ -3,9 +3,13 @@ import { createElement, lazy } from "react";
 import { route, type View } from "@/shell/view";
 
 const Settings = lazy(() => import("./Settings"));
+const McpLogin = lazy(() => import("./McpLogin"));
 
 export default {
-  routes: [route("/settings/:tab?", ({ tab }) => createElement(Settings, { tab }))],
+  routes: [
+    route("/settings/:tab?", ({ tab }) => createElement(Settings, { tab })),
+    route("/oauth/:issuer/callback", () => createElement(McpLogin)),
+  ],
   sidebar: {
     href: "/settings",
     icon: SettingsIcon,
