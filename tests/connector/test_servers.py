@@ -259,6 +259,7 @@ def test_the_sdk_is_not_imported_when_no_server_is_configured(tmp_path):
     script = """
 import asyncio, sys
 from agentevolver.config import Config
+from agentevolver.connector import Connectors
 from agentevolver.runtime import Runtime
 
 async def main():
