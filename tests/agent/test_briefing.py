@@ -31,10 +31,10 @@ def git(session, *arguments):
 
 
 async def told(session, **params):
-    """Run a task, and return all the text of its request."""
+    """Run a task, and return its system prompt with the updates so far."""
     await session.run(["Done."], **params)
     prompt = session.model.prompts[-1]
-    return "\n".join([prompt.system, *(message.text for message in prompt.messages)])
+    return "\n".join([prompt.system, *prompt.updates])
 
 
 @pytest.fixture
