@@ -24,7 +24,7 @@ class CloudProvider(Provider):
 
     own_addresses: ClassVar[re.Pattern[str]]
 
-    def check(self, endpoint: Endpoint) -> None:
+    def check_endpoint(self, endpoint: Endpoint) -> None:
         if not (endpoint.key or endpoint.from_settings or self.own_addresses.fullmatch(endpoint.base_url)):
             raise ModelError(
                 f"Your credentials for {self.name} are not sent to an address that is only being tried. "

@@ -37,7 +37,7 @@ def find_endpoint(
         variables=_other_variables(config, provider),
         machine_credentials=settings.machine_credentials,
     )
-    provider.check(endpoint)
+    provider.check_endpoint(endpoint)
     if (address or url_name) and not is_http(address):
         from_variable = url_name and address == _variable(config, provider)
         where = url_name if from_variable else f"The base_url of {provider.name}"

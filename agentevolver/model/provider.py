@@ -48,13 +48,13 @@ class Provider(Capability):
     variables: tuple[str, ...] = ()
     """The names of other variables that it reads, such as a region's. `Endpoint` carries their values."""
 
-    client: ClassVar[type[SdkClient]] = SdkClient
+    sdk_client: ClassVar[type[SdkClient]] = SdkClient
 
     def own_address(self, variables: Mapping[str, str]) -> str:
         """Return the address to use where the settings name none."""
         return self.base_url
 
-    def check(self, endpoint: Endpoint) -> None:
+    def check_endpoint(self, endpoint: Endpoint) -> None:
         """Raise `ModelError` if something besides the key is missing. Be quick, and contact nobody."""
 
     @asynccontextmanager
@@ -73,7 +73,13 @@ class Provider(Capability):
         wire_format = WIRE_FORMATS[self.api]
         own_sdk = endpoint.from_settings and self.key_variable == f"{wire_format.sdk.upper()}_API_KEY"
         model = await asyncio.to_thread(
-            RemoteModel, wire_format, target, endpoint, self.priced_as, own_sdk=own_sdk, client=self.client
+            RemoteModel,
+            wire_format,
+            target,
+            endpoint,
+            self.priced_as,
+            own_sdk=own_sdk,
+            client=self.sdk_client,
         )
         try:
             yield model

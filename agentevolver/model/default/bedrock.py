@@ -65,14 +65,14 @@ class Bedrock(CloudProvider):
     priced_as: str | None = "aws"
     variables: tuple[str, ...] = ("AWS_REGION", "AWS_DEFAULT_REGION")
 
-    client: ClassVar[type[SdkClient]] = _BedrockClient
+    sdk_client: ClassVar[type[SdkClient]] = _BedrockClient
     own_addresses: ClassVar[re.Pattern[str]] = _ADDRESS
 
     def own_address(self, variables: Mapping[str, str]) -> str:
         region = _named_region(variables)
         return f"https://bedrock-mantle.{region}.api.aws/anthropic" if region else ""
 
-    def check(self, endpoint: Endpoint) -> None:
+    def check_endpoint(self, endpoint: Endpoint) -> None:
         # No region is assumed, since it decides where the conversation is sent.
         if not endpoint.base_url or not (endpoint.key or _region(endpoint)):
             raise ModelError(
@@ -80,7 +80,7 @@ class Bedrock(CloudProvider):
                 "https://bedrock-mantle.us-east-1.api.aws/anthropic.",
                 "unconfigured",
             )
-        super().check(endpoint)
+        super().check_endpoint(endpoint)
 
 
 def _region(endpoint: Endpoint) -> str | None:

@@ -66,7 +66,7 @@ class Vertex(CloudProvider):
     priced_as: str | None = "google"
     variables: tuple[str, ...] = ("CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT")
 
-    client: ClassVar[type[SdkClient]] = _VertexClient
+    sdk_client: ClassVar[type[SdkClient]] = _VertexClient
     own_addresses: ClassVar[re.Pattern[str]] = _ADDRESS
 
     def own_address(self, variables: Mapping[str, str]) -> str:
@@ -78,7 +78,7 @@ class Vertex(CloudProvider):
             case region:
                 return f"https://{region}-aiplatform.googleapis.com/v1"
 
-    def check(self, endpoint: Endpoint) -> None:
+    def check_endpoint(self, endpoint: Endpoint) -> None:
         # Without a file, Google's library would go on to ask the metadata service.
         if not (endpoint.machine_credentials or os.path.isfile(_credentials_file())):
             raise ModelError(
@@ -86,7 +86,7 @@ class Vertex(CloudProvider):
                 f"name a key file in GOOGLE_APPLICATION_CREDENTIALS in the environment. {MACHINE_ADVICE}",
                 "unconfigured",
             )
-        super().check(endpoint)
+        super().check_endpoint(endpoint)
 
 
 def _credentials_file() -> str:
