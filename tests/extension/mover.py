@@ -8,10 +8,9 @@ import os
 import sys
 from pathlib import Path
 
-from agentevolver.component.tables.promotions import latest_generation
-
 from agentevolver.component.promotion import Promotions
 from agentevolver.component.server import Components
+from agentevolver.component.tables.stacks import latest_generation
 from agentevolver.component.types import Key
 from agentevolver.config import Redactor
 from agentevolver.event import Log

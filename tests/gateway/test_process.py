@@ -115,7 +115,7 @@ async def test_serve_takes_over_from_a_commands_gateway_and_its_clients_move_acr
     home = tmp_path / "home"
     program = """
 import asyncio
-from agentevolver.cli import connecting
+from agentevolver.terminal import server as connecting
 
 async def main():
     connecting.RESTART_WAIT_S = 0.1
@@ -167,9 +167,9 @@ async def test_a_server_on_stdio_is_the_homes_gateway_too(tmp_path):
 def test_a_command_whose_own_gateway_is_killed_starts_another_and_goes_on(tmp_path):
     program = """
 import asyncio, os, signal
-from agentevolver.cli.connecting import connect
+from agentevolver.terminal import connect
 from agentevolver.config import find_home
-from agentevolver.gateway import Address
+from agentevolver.client import Address
 
 async def main():
     async with connect() as client:

@@ -10,7 +10,7 @@ from tests.support.gateway import run_cli
 def test_the_page_of_commands_is_current():
     page = (ROOT / "docs/cli.md").read_text(encoding="utf-8")
 
-    assert page == render_reference(), "Run: python -m agentevolver.cli._reference > docs/cli.md"
+    assert page == render_reference(), "Run: python -m agentevolver.cli.reference > docs/cli.md"
 
 
 async def test_help_imports_no_sdk_and_touches_no_home(tmp_path):
