@@ -127,7 +127,7 @@ async def test_a_death_loses_only_the_state_and_a_run_of_crashes_rolls_back(serv
     assert (await add(served, two, 0))["success"]
 
     await environment.ask("withdraw")
-    assert not served.runtime.require(Environments).has_open(two)
+    assert not served.runtime.require(Environments).holds(two)
     (refused,) = await play(served, two, Turn(calls=[Call("counter_add", {"amount": 1})]))
     assert not refused["success"]
 

@@ -63,7 +63,7 @@ async def test_a_fault_of_the_gates_own_quotes_no_held_out_case(served, tool, mo
     def faulty(case, data):
         return unexpected(case, data) if data != ANSWER else int(f"{data}?")
 
-    monkeypatch.setattr("agentevolver.extension.kinds.tool.bench.unexpected", faulty)
+    monkeypatch.setattr("agentevolver.kinds.default.tool.bench.unexpected", faulty)
     await tool.ask("cases.add", cases=doubles(ARGUMENT))
 
     (told,) = await play(served, await new_session(served.client), proposing(double()))
