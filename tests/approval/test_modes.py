@@ -135,7 +135,9 @@ async def test_a_request_that_was_waiting_at_a_restart_is_answered_after_it_and_
     events = await session.ending()
 
     assert len(payloads(events, "approval.requested")) == 1
-    assert session.model.prompts[0].results[0].success
+    (told,) = session.model.prompts
+    assert [result.success for message in told.messages for result in message.results] == [True]
+    assert told.raw.count(b"Blue.") == 1
 
 
 async def test_a_sub_agents_question_reaches_the_person_and_the_answer_comes_back(session):
