@@ -181,7 +181,7 @@ async def test_the_manuals_commands_and_cases_work_as_shown(ext, here):
 
 
 def test_every_ext_command_that_the_manual_or_the_product_names_exists():
-    commands = get_command(build(["ext"])).commands["ext"].commands
+    commands = get_command(build("ext")).commands["ext"].commands
     pages = [*ROOT.glob("*.md"), *ROOT.glob("*/*.md"), *(ROOT / "agentevolver").rglob("*.py")]
     text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
 
