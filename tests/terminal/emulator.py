@@ -91,6 +91,10 @@ class Terminal:
     async def shows(self, text, times=1):
         await self.until(lambda: self.text.count(text) >= times)
 
+    async def asks_hidden(self, text, times=1):
+        """The prompt is printed before echo is turned off, which discards whatever was typed meanwhile."""
+        await self.until(lambda: self.text.count(text) >= times and not self.echoes)
+
     async def until(self, condition):
         try:
             async with asyncio.timeout(WAIT_S):

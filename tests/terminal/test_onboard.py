@@ -27,9 +27,9 @@ async def test_it_asks_until_a_key_works_and_never_shows_one(served, launch):
     terminal.send("openai-chat")
     await terminal.shows("Model [")
     terminal.send("small")
-    await terminal.shows("OPENAI_API_KEY:")
+    await terminal.asks_hidden("OPENAI_API_KEY:")
     terminal.send(BAD)
-    await terminal.shows("OPENAI_API_KEY:", times=2)
+    await terminal.asks_hidden("OPENAI_API_KEY:", times=2)
     terminal.send(GOOD)
 
     assert await terminal.exit_status() == 0
