@@ -115,7 +115,7 @@ if TYPE_CHECKING:
     from .types import Author as Author
     from .types import AuthorKind as AuthorKind
     from .types import Broken as Broken
-    from .types import CallOutcome as CallOutcome
+    from .types import CallResult as CallResult
     from .types import Case as Case
     from .types import CaseOrigin as CaseOrigin
     from .types import CaseResult as CaseResult

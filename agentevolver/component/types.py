@@ -53,6 +53,14 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
+class CallResult(Record):
+    """How one run of a tool ended."""
+
+    outcome: CallOutcome
+    message: str = ""
+    data: Any = None
+
+
 @dataclass(frozen=True, slots=True)
 class Key:
     """What names a component."""

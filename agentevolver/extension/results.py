@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agentevolver.component import CallOutcome, RecordedCall, VersionUsage
+from agentevolver.component import CallResult, RecordedCall, VersionUsage
 from agentevolver.protocol import Result
 
 from .types import CaseEntry, ComponentSummary, FolderStatus, InboxEntry
@@ -39,11 +39,8 @@ class LiveVersion(Result):
     live_version: int | None
 
 
-class TryResult(Result):
-    outcome: CallOutcome
+class TryResult(CallResult):
     success: bool
-    message: str
-    data: Any
     case: dict[str, Any] | None
     """The call and its answer as a case, ready for `extension.cases.add`."""
 

@@ -10,11 +10,10 @@ from pydantic import Field, ValidationError
 from agentevolver.capability import OPERATOR, Attachment, Context, Response, Unavailable
 from agentevolver.component import (
     Broken,
-    CallOutcome,
+    CallResult,
     EvolutionSettings,
     Json,
     Permits,
-    Record,
     Version,
     clip,
     show,
@@ -29,12 +28,9 @@ SCHEMA_CHECK = "agentevolver.kinds.sandboxed.schema_check:handle"
 _CRASHES = {"timeout": "a time-out", "memory": "a lack of memory", "flood": "too much output"}
 
 
-class Answer(Record):
-    """How one run of a tool ended."""
+class Answer(CallResult):
+    """A call's result, with what the gate and probation need besides."""
 
-    outcome: CallOutcome
-    message: str = ""
-    data: Any = None
     images: tuple[Attachment, ...] = ()
     crash: str = ""
     """The kind of crash, in words that quote nothing of the call."""

@@ -8,7 +8,6 @@ if TYPE_CHECKING:
     from .checking import check_model_setting as check_model_setting
     from .endpoints import destination_for as destination_for
     from .endpoints import find_address as find_address
-    from .json_replies import JsonReply as JsonReply
     from .json_replies import ask_for_json as ask_for_json
     from .provider import Provider as Provider
     from .results import ProviderList as ProviderList

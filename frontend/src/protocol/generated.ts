@@ -1985,9 +1985,9 @@ export interface TryParams {
 
 export interface TryResult {
   outcome: "answered" | "refused" | "rejected" | "blocked" | "crashed";
-  success: boolean;
   message: string;
   data: unknown;
+  success: boolean;
   /** The call and its answer as a case, ready for `extension.cases.add`. */
   case: Record<string, unknown> | null;
 }
