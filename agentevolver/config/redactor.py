@@ -1,5 +1,6 @@
 """Masking known secrets in what is shown: text, data and streams."""
 
+import dataclasses
 import json
 import re
 import threading
@@ -150,6 +151,12 @@ class Redactor:
                 )
             case None | int() | float():
                 return value
+            case _ if dataclasses.is_dataclass(value) and not isinstance(value, type):
+                given = {
+                    each.name: getattr(value, each.name) for each in dataclasses.fields(value) if each.init
+                }
+                walked = {name: self._walk(item, name) for name, item in given.items()}
+                return value if walked == given else dataclasses.replace(value, **walked)
         plain = to_jsonable_python(value, fallback=repr)
         return value if (masked := self._walk(plain, key)) == plain else masked
 

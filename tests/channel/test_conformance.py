@@ -126,9 +126,9 @@ async def test_a_group_shares_one_session_and_its_own_memory_and_only_the_asker_
 
     assert await chat.ask("one", ana, group=True) == f"Heard Name of {ana} ({ana}): one"
     assert await chat.ask("two", ben, group=True) == f"Heard Name of {ben} ({ben}): two"
-    assert len(model.prompts[-1].messages) == 3 and "salary" not in model.prompts[-1].system
+    assert len(model.prompts[-1].messages) == 3 and b"salary" not in model.prompts[-1].raw
     await chat.ask("In private.")
-    assert "salary" in model.prompts[-1].system
+    assert "salary" in model.prompts[-1].updates[-1]
 
     await chat.set("approval.mode", "ask")
     model.play(calling("write_file", path="a.txt", content="x"))

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agentevolver import MemoryScope
 from agentevolver.config import REDACTED, RedactedStream, Redactor
 
 HEX = "9f86d081884c7d659a2feaa0c55ad015"
@@ -109,6 +110,12 @@ def test_data_keeps_its_numbers_and_keys():
     data = {"postgres": {"user": "postgres", "password": "postgres"}, "count": 123456789012}
 
     assert redactor.redact_data(data) == data | {"postgres": {"user": "postgres", "password": REDACTED}}
+
+
+def test_a_dataclass_stays_one():
+    masked = Redactor(["hunt2"]).redact_data(MemoryScope("", "operator", "default", "hunt2"))
+
+    assert masked == MemoryScope("", "operator", "default", REDACTED)
 
 
 def test_a_short_secret_of_the_runtimes_own_is_masked_as_a_word():

@@ -118,8 +118,9 @@ def test_the_foundations_name_no_capability(module):
 
 def test_help_imports_nothing_heavy():
     script = "import sys; from agentevolver.cli.server import build; build(); print(*sys.modules)"
+    # With no environment, since measuring coverage in the child would import sqlite3.
     imported = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True, env={}
     ).stdout.split()
 
     assert "agentevolver.session.cli" in imported
