@@ -6,8 +6,6 @@ Each name loads on first use, so that importing `Tool` in a sandbox costs little
 
 from typing import TYPE_CHECKING
 
-from agentevolver.discovery import lazy_exports
-
 if TYPE_CHECKING:
     from agentevolver.agent import Agent, Middleware, Outcome, TaskError, agent_manager, middleware_manager
     from agentevolver.capability import AgentEvolverError, Context, Response, ResponseType
@@ -49,7 +47,14 @@ if TYPE_CHECKING:
     from agentevolver.runtime import Runtime
     from agentevolver.tool import Tool, function_tool, tool_manager
 else:
-    __getattr__ = lazy_exports(__name__)
+
+    def __getattr__(name: str) -> object:
+        # Not at the top. This file runs before `cli.main` has taken workspaces off `sys.path`, and
+        # `pathlib` tries optional imports that an agent's file could answer.
+        from agentevolver.discovery import lazy_exports
+
+        return lazy_exports(__name__)(name)
+
 
 __all__ = [
     "Agent",
