@@ -89,6 +89,9 @@ with open("/proc/self/maps") as maps, open("/proc/self/mem", "rb", buffering=0) 
 """
     assert (await worker.call(f"'held-out-case'\n{search}")).value is True
     assert (await worker.call(search)).value is False
+    # Under Landlock the supervisor reads the path of each file that is opened, and must keep no more.
+    await worker.call("import ctypes; ctypes.CDLL(None).open(b'/etc/passwd\\0' + b'held-out-case' * 250, 0)")
+    assert (await worker.call(search)).value is False
 
 
 async def test_a_descendant_neither_survives_its_call_nor_answers_the_next(worker):

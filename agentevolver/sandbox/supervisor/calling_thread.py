@@ -31,16 +31,19 @@ class CallingThread:
         self._id, self.thread, _, self.number, _, _, *self.arguments = fields
 
     def read(self, address: int, size: int) -> bytes:
-        data = self._read_up_to(address, size)
-        if len(data) < size:
+        if self._read_into(data := bytearray(size), address) < size:
             raise OSError(errno.EFAULT, "unreadable")
-        return data
+        return bytes(data)
 
     def text(self, address: int) -> bytes:
-        text, ended, _ = self._read_up_to(address, _MAX_PATH_BYTES).partition(b"\0")
-        if not ended:
-            raise OSError(errno.ENAMETOOLONG, "unterminated")
-        return text
+        page = bytearray(_MAX_PATH_BYTES)
+        try:
+            if (end := page.find(0, 0, self._read_into(page, address))) < 0:
+                raise OSError(errno.ENAMETOOLONG, "unterminated")
+            return bytes(page[:end])
+        finally:
+            # What follows the text may be the caller's request, and the next child is forked from here.
+            page[:] = bytes(_MAX_PATH_BYTES)
 
     def link_to(self, descriptor: int) -> bytes:
         """Return the link under /proc to one of its descriptors, or to its working directory."""
@@ -84,10 +87,10 @@ class CallingThread:
     def _process(self) -> int:
         return status_field(self.thread, b"Tgid")
 
-    def _read_up_to(self, address: int, size: int) -> bytes:
+    def _read_into(self, buffer: bytearray, address: int) -> int:
         memory = os.open(b"/proc/%d/mem" % self.thread, os.O_RDONLY)
         try:
-            return os.pread(memory, size, address)
+            return os.preadv(memory, [buffer], address)
         except (OSError, OverflowError):
             raise OSError(errno.EFAULT, "unreadable") from None
         finally:
