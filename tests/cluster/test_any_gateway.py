@@ -97,7 +97,7 @@ async def test_temporal_carries_a_cancellation_whose_gateway_died_after_storing_
     cluster.sql("UPDATE tasks SET cancel_requested = 1, remind_ms = 0 WHERE id = %s", task_id)
 
     assert (await ending(cluster.two, session_id)).type == "task.cancelled"
-    cluster.script("The next one is left alone.")
+    cluster.script("What was stopped stays in the history.", "The next one is left alone.")
     assert (await run_task(cluster.two, session_id))[-1].type == "task.completed"
 
 
