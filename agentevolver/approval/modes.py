@@ -1,11 +1,16 @@
 """What each session may do without asking."""
 
+from collections.abc import Iterable
+
+from agentevolver.broker import checked_hosts
 from agentevolver.config import Config
 from agentevolver.event import Log, find_events
 from agentevolver.store import Transaction
 
 from .queries import chosen_modes
 from .types import ApprovalSettings, Mode, ModeChanged
+
+_HOST = "host:"
 
 
 class Modes:
@@ -54,3 +59,13 @@ class Modes:
             "INSERT INTO allowances (stream, subject) VALUES (?, ?) ON CONFLICT DO NOTHING",
             (session_id, subject),
         )
+
+    async def allow_hosts(self, session_id: str, hosts: Iterable[str]) -> None:
+        """Let the session's commands and `fetch_page` reach these hosts without asking."""
+        for host in checked_hosts(hosts):
+            await self.allow(session_id, _HOST + host)
+
+    async def hosts(self, session_id: str | None) -> list[str]:
+        sql = "SELECT subject FROM allowances WHERE stream = ? AND subject LIKE ? ORDER BY subject"
+        rows = await self._log.store.read(lambda tx: tx.all(sql, (session_id, f"{_HOST}%")))
+        return [row["subject"].removeprefix(_HOST) for row in rows]

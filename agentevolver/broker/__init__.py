@@ -1,0 +1,20 @@
+"""The proxy through which confined code reaches the hosts that it was granted."""
+
+from typing import TYPE_CHECKING
+
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .hosts import Host as Host
+    from .hosts import checked_hosts as checked_hosts
+    from .hosts import covering as covering
+    from .server import stand_in as stand_in
+    from .types import READS as READS
+    from .types import Access as Access
+    from .types import Exchange as Exchange
+    from .types import HttpReply as HttpReply
+    from .types import HttpRequest as HttpRequest
+    from .types import NetworkSettings as NetworkSettings
+    from .types import Refusal as Refusal
+else:
+    __getattr__ = lazy_exports(__name__)
