@@ -19,7 +19,8 @@ MAX_PAGE_BYTES = 800_000
 class RespondParams(Params):
     approval_id: Id
     decision: Decision
-    """`allow_session` allows that tool, or the request's `scope`, for the rest of this session."""
+    """`allow_session` allows that tool, or the request's `scope`, for the rest of this session.
+    `allow_prefix` allows only the commands that begin with the request's `prefix`."""
     comment: str | None = Field(None, max_length=20_000)
     """Passed to the model. For a question, this is the answer."""
 

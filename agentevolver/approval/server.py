@@ -5,12 +5,11 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
 
-from agentevolver.capability import Conflict, Context, Forbidden, NotFound, User
+from agentevolver.capability import AgentEvolverError, Conflict, Context, Forbidden, NotFound, User
 from agentevolver.config import Config
 from agentevolver.event import RUNTIME_STREAM, Event, Journal, Log, encode, oldest_events, timestamp
-from agentevolver.model import ToolCall
 from agentevolver.store import Row, Transaction, new_id, now_ms
-from agentevolver.tool import Handle
+from agentevolver.tool import Ready
 
 from .modes import Modes
 from .types import ApprovalRequested, ApprovalResolved, ApprovalSettings, Ask, Decision, Mode, Waiting
@@ -58,15 +57,27 @@ class Approvals:
             raise Forbidden(f"{name} may change things, so it was not run. {PLAN_BRIEFING}")
         return mode
 
-    async def authorize(self, tool: Handle, call: ToolCall, reason: str | None, ctx: Context) -> None:
+    async def authorize(self, ready: Ready, reason: str | None, ctx: Context) -> None:
         """Return once the call may run, or raise `Forbidden`."""
+        tool = ready.tool
         mode = await self.refuse_in_plan(tool.name, ctx) if tool.mutates else "auto"
         if reason is None and mode == "auto":
             return
-        prompt = reason or f"{tool.name} {tool.effect}."
-        ask = Ask(kind="tool", prompt=prompt, name=tool.name, arguments=call.arguments, mutates=tool.mutates)
         ordinary = f"{tool.name}@{tool.digest or ''}"
         subject = f"{ordinary}!{hashlib.sha256(ascii(reason).encode()).hexdigest()}" if reason else ordinary
+        prefixes = tool.approval_prefixes(ready.arguments)
+        for covering in (subject, *(_with_prefix(subject, each) for each in prefixes)):
+            if await self.modes.allows(ctx.session_id, covering):
+                return
+        ask = Ask(
+            kind="tool",
+            prompt=reason or f"{tool.name} {tool.effect}.",
+            name=tool.name,
+            arguments=ready.call.arguments,
+            prefix=prefixes[-1] if prefixes else "",
+            diff=await _diff_of(ready, ctx),
+            mutates=tool.mutates,
+        )
         await self.require(ask, subject, ctx, f"{tool.name} needs approval and was not run.", also=[ordinary])
 
     async def require(
@@ -83,9 +94,13 @@ class Approvals:
             await self.refuse_in_plan(ask.name, ctx)
         if not answer.allowed:
             raise Forbidden(f"{refusal} {answer.refusal}")
-        if answer.decision == "allow_session" and ctx.session_id is not None:
-            for each in dict.fromkeys((subject, *also)):
+        if ctx.session_id is None:
+            return
+        for each in dict.fromkeys((subject, *also)):
+            if answer.decision == "allow_session":
                 await self.modes.allow(ctx.session_id, each)
+            elif answer.decision == "allow_prefix" and ask.prefix:
+                await self.modes.allow(ctx.session_id, _with_prefix(each, ask.prefix))
 
     async def ask(self, ask: Ask, ctx: Context) -> ApprovalResolved:
         """Put a request in the context's journal and wait, within the time limit, for its answer."""
@@ -202,3 +217,14 @@ class Approvals:
             return False
         self._log.record(tx, row["stream"], answer, task_id=row["task_id"], branch=row["branch"])
         return True
+
+
+def _with_prefix(subject: str, prefix: str) -> str:
+    return f"{subject} {prefix}"
+
+
+async def _diff_of(ready: Ready, ctx: Context) -> str:
+    # A call that is going to fail gives its reason when it runs, and its request may be waiting already.
+    with suppress(AgentEvolverError, OSError, ValueError):
+        return await ready.tool.approval_diff(ready.arguments, ctx) or ""
+    return ""

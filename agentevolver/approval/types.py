@@ -8,7 +8,7 @@ from agentevolver.config import Section
 from agentevolver.event import Payload
 
 Mode = Literal["plan", "ask", "auto"]
-Decision = Literal["allow_once", "allow_session", "reject"]
+Decision = Literal["allow_once", "allow_prefix", "allow_session", "reject"]
 
 
 class ApprovalSettings(Section):
@@ -32,9 +32,13 @@ class Ask(BaseModel):
     options: tuple[str, ...] = ()
     """Suggested answers to a question."""
     operator_only: bool = False
-    # A waiting request is found again by its repr, so these two stay out of it.
+    # A waiting request is found again by its repr, so the rest stay out of it.
     scope: str = Field(default="", repr=False)
     """What `allow_session` would cover, if that is not the tool: a host, for example."""
+    prefix: str = Field(default="", repr=False)
+    """What `allow_prefix` would cover: the commands that begin so. Empty where that is not offered."""
+    diff: str = Field(default="", repr=False)
+    """What the call would change in a file, as a unified diff."""
     mutates: bool = Field(default=False, repr=False)
     """A yes leads to an effect, so a switch to `plan` withdraws the request."""
 
@@ -61,7 +65,7 @@ class ApprovalResolved(Payload):
 
     @property
     def allowed(self) -> bool:
-        return self.decision in ("allow_once", "allow_session")
+        return self.decision.startswith("allow_")
 
     @property
     def refusal(self) -> str:

@@ -242,6 +242,7 @@ class Transcript:
     def _on_approval_resolved(self, answer: ApprovalResolved) -> None:
         outcome = {
             "allow_once": "Answered" if answer.comment else "Allowed",
+            "allow_prefix": "Allowed for such commands in this session",
             "allow_session": "Allowed for this session",
             "reject": "Refused",
             "expired": "Nobody answered in time",

@@ -10,9 +10,10 @@ from rich.panel import Panel
 from rich.text import Text
 
 from agentevolver.approval import ApprovalRequested
-from agentevolver.terminal import Prose, hanging, plain
+from agentevolver.terminal import Prose, hanging, plain, render_diff
 
 _YES, _ALWAYS, _NO = ("y", "yes"), ("a", "always"), ("n", "no")
+_SHOWN_BY_A_DIFF = ("content", "old", "new")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,8 @@ class Request:
     arguments: dict[str, Any]
     options: tuple[str, ...]
     scope: str
+    prefix: str
+    diff: str
 
     @classmethod
     def of(cls, asked: ApprovalRequested) -> Self:
@@ -37,6 +40,8 @@ class Request:
             asked.arguments,
             asked.options,
             asked.scope,
+            asked.prefix,
+            asked.diff,
         )
 
     @property
@@ -47,7 +52,8 @@ class Request:
                 return "Type a number, or your own answer" if self.options else "Type your answer"
             case "tool":
                 covered = self.scope or self.name
-                return f"y: once · a: always, for {covered} here · n: no · or say what to do instead"
+                alike = f"p: always, for {self.prefix} … · " * bool(self.prefix)
+                return f"y: once · {alike}a: always, for {covered} here · n: no · or say what to do instead"
             case "plan":
                 return "y: go ahead · n: no · or say what to change"
             case _:
@@ -59,6 +65,8 @@ class Request:
         if self.kind == "question":
             numbered = {str(number): option for number, option in enumerate(self.options, 1)}
             decision, comment = "allow_once", numbered.get(word, typed)
+        elif word == "p" and self.prefix:
+            decision, comment = "allow_prefix", ""
         elif word in _YES or word in _ALWAYS:
             decision, comment = (
                 "allow_session" if word in _ALWAYS and self.kind == "tool" else "allow_once",
@@ -73,8 +81,12 @@ class Request:
         body += [hanging(Text(f"{n}.", "cyan"), plain(each)) for n, each in enumerate(self.options, 1)]
         # Never shortened: what is cut could be the part that matters.
         for key, value in self.arguments.items():
+            if self.diff and key in _SHOWN_BY_A_DIFF:
+                continue
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             body.append(Text.assemble(plain(f"{key}: ", "cyan"), "\n" * ("\n" in text), plain(text)))
+        if self.diff:
+            body.append(render_diff(self.diff.split("\n", 2)[-1].removesuffix("\n")))
         titles = {"tool": f"Allow {self.name}?", "plan": "Accept this plan?", "question": "A question"}
         title = plain(titles.get(self.kind, f"Grant this to {self.name}?"), "bold")
         return Panel(Group(*body), box.ROUNDED, title=title, title_align="left", border_style="yellow")

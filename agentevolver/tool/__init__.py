@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .function import function_tool as function_tool
     from .handle import Handle as Handle
     from .handle import HostApprover as HostApprover
+    from .handle import Ready as Ready
     from .handle import Tools as Tools
     from .handle import ToolSource as ToolSource
     from .handle import TrustedTool as TrustedTool

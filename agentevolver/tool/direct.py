@@ -10,7 +10,8 @@ from agentevolver.model import ToolCall
 from agentevolver.store import new_id
 
 from .events import ToolCompleted
-from .executor import Executor, Ready
+from .executor import Executor
+from .handle import Ready
 
 
 async def call_tool(

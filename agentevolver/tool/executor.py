@@ -6,7 +6,6 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 from agentevolver.capability import AgentEvolverError, Catalogue, Context, InvalidRequest, Response
 from agentevolver.config import Config, Redactor, count_masks
@@ -17,7 +16,7 @@ from agentevolver.workspace import EnvSecrets, Workspace
 
 from .conversion import with_declared_types
 from .events import ToolCompleted, ToolStarted
-from .handle import Approver, Handle, VersionedResponse
+from .handle import Approver, Handle, Ready, VersionedResponse
 from .masks import refuse_masks
 
 logger = logging.getLogger(__name__)
@@ -34,19 +33,6 @@ _TOOL_ERRORS = (Exception, SystemExit, asyncio.CancelledError)
 Proceed = Callable[[ToolCall], Awaitable[Response]]
 Around = Callable[[ToolCall, Proceed], Awaitable[Response]]
 """Wraps a call. Whatever it passes on is still checked and approved, and what it returns is logged."""
-
-
-@dataclass(frozen=True, slots=True)
-class Ready:
-    """A call that was checked and approved."""
-
-    call: ToolCall
-    tool: Handle
-    arguments: dict[str, Any]
-
-    @property
-    def has_effect(self) -> bool:
-        return self.tool.mutates
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,7 +134,7 @@ class Executor:
         """Return the tool once it may run, or the one that a rollback has put in its place meanwhile."""
         tool = ready.tool
         reason = await tool.approval_reason(ready.arguments, ctx)
-        await self._approver.authorize(tool, ready.call, reason, ctx)
+        await self._approver.authorize(ready, reason, ctx)
         may_have_waited = tool.digest and (reason or tool.mutates)
         now = await self.tools.get(ready.call.name, ctx) if may_have_waited else tool
         return tool if now.digest == tool.digest else now

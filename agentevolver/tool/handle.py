@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
@@ -64,12 +65,31 @@ class Handle(ABC):
         """Why a person must allow this call first, whatever the mode, or `None`."""
         return None
 
+    def approval_prefixes(self, arguments: dict[str, Any]) -> tuple[str, ...]:
+        return ()
+
+    async def approval_diff(self, arguments: dict[str, Any], ctx: Context) -> str | None:
+        return None
+
     @abstractmethod
     async def invoke(self, arguments: dict[str, Any], ctx: Context) -> Response: ...
 
 
+@dataclass(frozen=True, slots=True)
+class Ready:
+    """A call whose arguments were checked."""
+
+    call: ToolCall
+    tool: Handle
+    arguments: dict[str, Any]
+
+    @property
+    def has_effect(self) -> bool:
+        return self.tool.mutates
+
+
 class Approver(Protocol):
-    async def authorize(self, tool: Handle, call: ToolCall, reason: str | None, ctx: Context) -> None:
+    async def authorize(self, ready: Ready, reason: str | None, ctx: Context) -> None:
         """Return once the call may run, asking a person if need be, or raise `Forbidden`."""
 
 
@@ -127,6 +147,12 @@ class TrustedTool(Handle):
 
     async def approval_reason(self, arguments: dict[str, Any], ctx: Context) -> str | None:
         return self.tool.approval_reason(arguments, ctx)
+
+    def approval_prefixes(self, arguments: dict[str, Any]) -> tuple[str, ...]:
+        return self.tool.approval_prefixes(arguments)
+
+    async def approval_diff(self, arguments: dict[str, Any], ctx: Context) -> str | None:
+        return await self.tool.approval_diff(arguments, ctx)
 
     async def invoke(self, arguments: dict[str, Any], ctx: Context) -> Response:
         if self._signature.takes_ctx:

@@ -45,3 +45,11 @@ class Tool(Capability, ABC):
     def approval_reason(self, arguments: dict[str, Any], ctx: Context) -> str | None:
         """Why a person must allow this call first, whatever the mode, or `None`."""
         return None
+
+    def approval_prefixes(self, arguments: dict[str, Any]) -> tuple[str, ...]:
+        """The groups of calls that this one belongs to, widest first. A person is offered the last."""
+        return ()
+
+    async def approval_diff(self, arguments: dict[str, Any], ctx: Context) -> str | None:
+        """The unified diff that the call would make, for the person who is asked."""
+        return None

@@ -221,3 +221,49 @@ async def test_a_switch_to_plan_leaves_a_question_waiting(session):
     await session.ending()
 
     assert session.model.prompts[-1].results[0].content == "Blue."
+
+
+def shell(command):
+    return Turn(calls=[Call("shell", {"command": command})])
+
+
+async def test_a_prefix_allows_commands_that_begin_so_and_nothing_joined_to_them(session):
+    joined = [
+        "git status; touch a.txt",
+        "git status $(touch a.txt)",
+        'git status "`touch a.txt`"',
+        "git status > a.txt",
+        "git status\ntouch a.txt",
+        "git status <(touch a.txt)",
+        "git statuses",
+        "git push",
+        "bash -c 'touch a.txt'",
+        "A=1 git status",
+        "npm run build",
+        "python -m pytest -q",
+    ]
+    commands = ["git status -s", "git  status 'a; b'", *joined]
+    await begin(session, "ask", [*map(shell, commands), "Done."])
+
+    first = await answer(session, "allow_prefix")
+    asked = [await answer(session, "reject", nth=nth) for nth in range(2, len(joined) + 2)]
+    await session.ending()
+
+    assert first["prefix"] == "git status"
+    assert [each["arguments"]["command"] for each in asked] == joined
+    offered = [each["prefix"] for each in asked if each["prefix"]]
+    assert offered == ["git statuses", "git push", "npm run build", "python -m pytest"]
+    assert written(session) == []
+
+
+async def test_the_request_for_a_file_change_shows_its_diff_without_the_files_secrets(session):
+    (session.workspace / ".env").write_text("API_KEY=sk-live-9f8e7d6c5b4a39281706\nDEBUG=0\n")
+    edit = Turn(calls=[Call("edit_file", {"path": ".env", "old": "DEBUG=0", "new": "DEBUG=1"})])
+    await begin(session, "ask", [edit, write(), "Done."])
+
+    edited, created = await answer(session, "reject"), await answer(session, "reject", nth=2)
+    await session.ending()
+
+    assert edited["diff"].endswith(" API_KEY=[redacted]\n-DEBUG=0\n+DEBUG=1\n")
+    assert created["diff"].startswith("--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1 @@\n+the real content")
+    assert "DEBUG=0" in (session.workspace / ".env").read_text() and written(session) == []

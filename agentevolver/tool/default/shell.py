@@ -12,6 +12,7 @@ from agentevolver.config import Config
 from agentevolver.sandbox import CommandResult, Job, Sandbox, ShellSettings
 
 from ..types import Tool
+from .prefixes import prefixes_of
 
 MAX_RUNNING_JOBS = 8
 MAX_KEPT_LOGS = 32
@@ -32,6 +33,9 @@ class ShellTool(Tool):
         network = "The command asks for the network." if arguments.get("network") else None
         policy = ctx.require(Config).section(ShellSettings).policy(ctx.workspace)
         return " ".join(filter(None, (ctx.require(Sandbox).approval_reason(policy), network))) or None
+
+    def approval_prefixes(self, arguments: dict[str, Any]) -> tuple[str, ...]:
+        return prefixes_of(arguments["command"])
 
     async def __call__(
         self,

@@ -2,11 +2,14 @@
 
 import asyncio
 import threading
+from abc import abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from agentevolver.capability import Context, InvalidRequest, NotFound, Response
-from agentevolver.workspace import TextFile, Workspace, encoding_of, protection
+from agentevolver.workspace import EnvSecrets, TextFile, Workspace, encoding_of, protection
 
 from ..seen import SeenFiles, digest_of
 from ..types import Tool
@@ -17,9 +20,27 @@ from .reading import MAX_WHOLE_BYTES
 _TURNS = tuple(threading.Lock() for _ in range(16))
 
 
+class _Change(NamedTuple):
+    path: str
+    before: TextFile | None
+    after: TextFile
+
+
 class _Writer(Tool):
     def approval_reason(self, arguments: dict[str, Any], ctx: Context) -> str | None:
         return protection(ctx.workspace).approval_reason()
+
+    async def approval_diff(self, arguments: dict[str, Any], ctx: Context) -> str | None:
+        redactor = await ctx.require(EnvSecrets).redactor(ctx.workspace)
+        change = await asyncio.to_thread(self._change, ctx, **arguments)
+        # Masked whole, since a diff's context could hold part of a secret that has several lines.
+        before = redactor.redact(change.before.text) if change.before else None
+        return await asyncio.to_thread(unified_diff, change.path, before, redactor.redact(change.after.text))
+
+    @staticmethod
+    @abstractmethod
+    def _change(*arguments: Any, **named: Any) -> _Change:
+        """Work out the file's new content from the call's arguments, and write nothing."""
 
 
 class WriteFileTool(_Writer):
@@ -28,7 +49,21 @@ class WriteFileTool(_Writer):
     mutates: bool = True
 
     async def __call__(self, path: str, content: str, ctx: Context, encoding: str | None = None) -> Response:
-        return await asyncio.to_thread(_write, ctx, path, content, encoding)
+        change = partial(self._change, ctx, path, content, encoding)
+        return await asyncio.to_thread(_save, ctx.require(Workspace), path, change, "Wrote")
+
+    @staticmethod
+    def _change(ctx: Context, path: str, content: str, encoding: str | None = None) -> _Change:
+        workspace, seen = ctx.require(Workspace), ctx.optional(SeenFiles)
+        path = workspace.relative(path)
+        before, whole = None, True
+        with suppress(NotFound):
+            chunk = workspace.read_range(path, 0, MAX_WHOLE_BYTES)
+            # Here `encoding` says how to save the new text, and nothing about the old.
+            before, whole = _parse(path, chunk.data, None, seen), chunk.eof
+        if before and before.text and seen:
+            _require_seen(path, before, seen, whole=whole)
+        return _Change(path, before, (before or TextFile()).rewritten(content, encoding))
 
 
 class EditFileTool(_Writer):
@@ -39,30 +74,15 @@ class EditFileTool(_Writer):
     async def __call__(
         self, path: str, old: str, new: str, ctx: Context, encoding: str | None = None
     ) -> Response:
+        change = partial(self._change, ctx, path, old, new, encoding)
+        return await asyncio.to_thread(_save, ctx.require(Workspace), path, change, "Edited")
+
+    @staticmethod
+    def _change(ctx: Context, path: str, old: str, new: str, encoding: str | None = None) -> _Change:
         if not old:
             raise InvalidRequest("`old` is empty. Give the text to replace, or use write_file.")
-        return await asyncio.to_thread(_edit, ctx, path, old, new, encoding)
-
-
-def _write(ctx: Context, path: str, content: str, encoding: str | None) -> Response:
-    workspace, seen = ctx.require(Workspace), ctx.optional(SeenFiles)
-    path = workspace.relative(path)
-    with _TURNS[hash(path) % len(_TURNS)]:
-        before, whole = None, True
-        with suppress(NotFound):
-            chunk = workspace.read_range(path, 0, MAX_WHOLE_BYTES)
-            # Here `encoding` says how to save the new text, and nothing about the old.
-            before, whole = _parse(path, chunk.data, None, seen), chunk.eof
-        if before and before.text and seen:
-            _require_seen(path, before, seen, whole=whole)
-        after = (before or TextFile()).rewritten(content, encoding)
-        return _save(workspace, path, before, after, "Wrote")
-
-
-def _edit(ctx: Context, path: str, old: str, new: str, encoding: str | None) -> Response:
-    workspace = ctx.require(Workspace)
-    path = workspace.relative(path)
-    with _TURNS[hash(path) % len(_TURNS)]:
+        workspace = ctx.require(Workspace)
+        path = workspace.relative(path)
         data = workspace.read(path, max_bytes=MAX_WHOLE_BYTES)
         before = _parse(path, data, encoding, ctx.optional(SeenFiles))
         if (place := before.find(old)) is None:
@@ -75,7 +95,7 @@ def _edit(ctx: Context, path: str, old: str, new: str, encoding: str | None) -> 
         if before.find(old, place.start + 1) is not None:
             count = max(2, before.text.count(old))
             raise InvalidRequest(f"That text appears {count} times in {path}. Include a neighbouring line.")
-        return _save(workspace, path, before, before.spliced(place.start, place.stop, new), "Edited")
+        return _Change(path, before, before.spliced(place.start, place.stop, new))
 
 
 def _parse(path: str, data: bytes, chosen: str | None, seen: SeenFiles | None) -> TextFile:
@@ -104,8 +124,10 @@ def _require_seen(path: str, before: TextFile, seen: SeenFiles, *, whole: bool) 
     raise InvalidRequest(f"{path} exists, and was not replaced. {advice}, or change a part with edit_file.")
 
 
-def _save(workspace: Workspace, path: str, before: TextFile | None, after: TextFile, verb: str) -> Response:
-    other_names = workspace.write(path, after.data)
+def _save(workspace: Workspace, path: str, change: Callable[[], _Change], verb: str) -> Response:
+    with _TURNS[hash(workspace.relative(path)) % len(_TURNS)]:
+        path, before, after = change()
+        other_names = workspace.write(path, after.data)
     saved_as = f", as {after.encoding}" * (after.encoding != "utf-8")
     message = f"{verb} {path} ({len(after.data):,} bytes{saved_as})."
     if other_names:

@@ -287,6 +287,10 @@ export interface ApprovalRequested {
   operator_only: boolean;
   /** What `allow_session` would cover, if that is not the tool: a host, for example. */
   scope: string;
+  /** What `allow_prefix` would cover: the commands that begin so. Empty where that is not offered. */
+  prefix: string;
+  /** What the call would change in a file, as a unified diff. */
+  diff: string;
   /** A yes leads to an effect, so a switch to `plan` withdraws the request. */
   mutates: boolean;
   approval_id: string;
@@ -297,7 +301,7 @@ export interface ApprovalRequested {
 /** A person answered, nobody did in time, or the task ended or was put in plan mode first. */
 export interface ApprovalResolved {
   approval_id: string;
-  decision: "allow_once" | "allow_session" | "reject" | "expired" | "cancelled";
+  decision: "allow_once" | "allow_prefix" | "allow_session" | "reject" | "expired" | "cancelled";
   comment: string;
   by: string | null;
 }
@@ -1486,8 +1490,8 @@ export interface RepairTask {
 
 export interface RespondParams {
   approval_id: string;
-  /** `allow_session` allows that tool, or the request's `scope`, for the rest of this session. */
-  decision: "allow_once" | "allow_session" | "reject";
+  /** `allow_session` allows that tool, or the request's `scope`, for the rest of this session. `allow_prefix` allows only the commands that begin with the request's `prefix`. */
+  decision: "allow_once" | "allow_prefix" | "allow_session" | "reject";
   /** Passed to the model. For a question, this is the answer. */
   comment?: string | null;
 }

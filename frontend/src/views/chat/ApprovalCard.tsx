@@ -10,6 +10,7 @@ import { Input } from "@/ui/Field";
 import { Fold } from "@/ui/Fold";
 import { Arguments } from "./Arguments";
 import { useWhole } from "./context";
+import { FileDiff } from "./FileDiff";
 import { sends } from "./keys";
 import { LoadWhole } from "./Previews";
 
@@ -44,6 +45,13 @@ const KINDS = {
   },
 };
 
+const SHOWN_BY_A_DIFF = ["content", "old", "new"];
+
+const LASTING: Partial<Record<ApprovalResolved["decision"], string>> = {
+  allow_prefix: "Allowed for such commands",
+  allow_session: "Allowed for the session",
+};
+
 const UNANSWERED: Partial<Record<ApprovalResolved["decision"], string>> = {
   reject: "Declined",
   expired: "Nobody answered",
@@ -54,6 +62,11 @@ export function ApprovalCard({ item: { request, resolved } }: { item: Item<"appr
   const whole = useWhole<ApprovalRequested>(request.seq);
   const ask = whole.data ?? request.payload;
   const { icon: Icon, title, done } = KINDS[ask.kind];
+  // Part of a diff would pass for the whole change.
+  const diff = request.truncated && !whole.data ? "" : ask.diff;
+  const shown = Object.fromEntries(
+    Object.entries(ask.arguments).filter(([key]) => !(diff && SHOWN_BY_A_DIFF.includes(key))),
+  );
   const body = (
     <div className="space-y-3 p-3">
       {ask.kind === "plan" || ask.kind === "question" ? (
@@ -61,11 +74,12 @@ export function ApprovalCard({ item: { request, resolved } }: { item: Item<"appr
       ) : (
         <p className="wrap-anywhere text-soft">{ask.prompt}</p>
       )}
-      {Object.keys(ask.arguments).length > 0 && (
+      {Object.keys(shown).length > 0 && (
         <div className="rounded-md border bg-sunken px-3 py-2">
-          <Arguments values={ask.arguments} />
+          <Arguments values={shown} />
         </div>
       )}
+      {diff && <FileDiff diff={diff} className="rounded-md border" />}
       {request.truncated && !whole.data && <LoadWhole whole={whole}>This is only a part. Show all</LoadWhole>}
     </div>
   );
@@ -84,7 +98,7 @@ export function ApprovalCard({ item: { request, resolved } }: { item: Item<"appr
             </span>
             <span className="flex-1 truncate text-muted">{resolved.comment}</span>
             <Badge tone={unanswered ? "neutral" : "success"}>
-              {unanswered ?? (resolved.decision === "allow_session" ? "Allowed for the session" : done)}
+              {unanswered ?? LASTING[resolved.decision] ?? done}
             </Badge>
           </>
         }
@@ -140,6 +154,14 @@ function Answers({ ask }: { ask: ApprovalRequested }) {
       />
       <div className="flex flex-wrap gap-2">
         <Button onClick={() => answer("reject")}>{KINDS[ask.kind].no}</Button>
+        {ask.prefix && (
+          <Button
+            className="h-auto! min-h-8 shrink! py-1 whitespace-normal! wrap-anywhere"
+            onClick={() => answer("allow_prefix")}
+          >
+            Allow <code className="font-mono text-xs">{ask.prefix} …</code> for session
+          </Button>
+        )}
         {ask.kind === "tool" && (
           <Button
             className="h-auto! min-h-8 shrink! py-1 whitespace-normal! wrap-anywhere"

@@ -15,7 +15,7 @@ import {
   SquareTerminal,
   Wrench,
 } from "lucide-react";
-import { type ComponentType, lazy, type ReactNode, Suspense } from "react";
+import type { ReactNode } from "react";
 import { save } from "@/gateway/transfer";
 import type { ToolCompleted, ToolStarted } from "@/protocol/generated";
 import type { Held, Item } from "@/state/items";
@@ -26,16 +26,8 @@ import { Button } from "@/ui/Button";
 import { Fold } from "@/ui/Fold";
 import { Arguments, gist } from "./Arguments";
 import { useWhole } from "./context";
+import { FileDiff } from "./FileDiff";
 import { Images, LoadWhole } from "./Previews";
-
-function PlainDiff({ diff }: { diff: string }) {
-  return <Code text={diff} className="px-3" />;
-}
-
-// While the server is away the viewer cannot be fetched.
-const BareDiff = lazy<ComponentType<{ diff: string }>>(() =>
-  import("@/text/Diff").catch(() => ({ default: PlainDiff })),
-);
 
 const ICONS: [RegExp, LucideIcon][] = [
   [/^shell/, SquareTerminal],
@@ -81,12 +73,7 @@ export function ToolCard({ item: { name, call, result } }: { item: Item<"tool"> 
       }
     >
       {diff ? (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and a keyboard must be able to scroll it
-        <div tabIndex={0} className="max-h-80 overflow-y-auto border-t -outline-offset-2">
-          <Suspense fallback={<PlainDiff diff={diff} />}>
-            <BareDiff diff={diff} />
-          </Suspense>
-        </div>
+        <FileDiff diff={diff} className="border-t" />
       ) : (
         <div className="divide-y border-t bg-sunken">
           {call && <Given call={call} />}
