@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from agentevolver.approval import Ask
+from agentevolver.broker import checked_hosts
 from agentevolver.capability import Context, Forbidden, InvalidRequest, User
 from agentevolver.config import Config
 from agentevolver.event import Log
@@ -29,8 +30,16 @@ def checked_grants(grants: Grants) -> Grants:
             raise InvalidRequest(
                 f"{name[:80]!r} is not a secret that can be granted. Write one like API_TOKEN."
             )
-    packages = tuple(parse_requirement(each) for each in grants.packages)
-    return Grants() | grants.model_copy(update={"packages": packages})
+    if grants.network and grants.hosts:
+        raise InvalidRequest("network = true is the whole network, which hosts cannot limit. Leave it out.")
+    if grants.writes and not grants.reaches_out:
+        raise InvalidRequest('writes = true needs the hosts to write to, as in hosts = ["api.example.com"].')
+    checked = {
+        "hosts": checked_hosts(grants.hosts),
+        "writes": grants.writes and not grants.network,
+        "packages": tuple(parse_requirement(each) for each in grants.packages),
+    }
+    return Grants() | grants.model_copy(update=checked)
 
 
 class Permits:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from pydantic_core import to_json
@@ -46,6 +46,10 @@ def show(value: object, max_chars: int = MAX_SHOWN_CHARS) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
 def fitting(items: Iterable[T], max_bytes: int = PAGE_BYTES) -> list[T]:

@@ -9,6 +9,8 @@ from agentevolver.capability import Kind
 from agentevolver.config import Section
 from agentevolver.protocol import Id, Params
 
+from .text import listed
+
 Json = dict[str, Any]
 Verdict = Literal["passed", "failed", "disputed", "needs_grant"]
 CheckName = Literal["contract", "own_cases", "inherited_cases", "held_out_cases", "replay"]
@@ -87,20 +89,53 @@ class Grants(Record):
     model_config = ConfigDict(extra="forbid")
 
     network: bool = False
+    """All of it, unseen by the broker."""
+    hosts: tuple[str, ...] = ()
+    """Reached through the broker, such as `api.example.com`, `*.example.com` or `127.0.0.1:8080`."""
+    writes: bool = False
+    """It may send its hosts more than GET, HEAD and OPTIONS."""
     secrets: tuple[str, ...] = ()
-    """Names of secrets, each given as an environment variable."""
+    """Names of secrets, each given as an environment variable. With `hosts` that holds a stand-in."""
     packages: tuple[str, ...] = ()
     """Python requirements, such as `pandas>=2`."""
 
     def __bool__(self) -> bool:
-        return self.network or bool(self.secrets or self.packages)
+        return self.reaches_out or bool(self.secrets or self.packages)
 
     def __or__(self, other: "Grants") -> "Grants":
         return Grants(
             network=self.network or other.network,
+            hosts=tuple(sorted({*self.hosts, *other.hosts})),
+            writes=self.writes or other.writes,
             secrets=tuple(sorted({*self.secrets, *other.secrets})),
             packages=tuple(sorted({*self.packages, *other.packages})),
         )
+
+    @property
+    def reaches_out(self) -> bool:
+        return self.network or bool(self.hosts)
+
+    @property
+    def sends_changes(self) -> bool:
+        return self.network or self.writes
+
+    @property
+    def holds_secrets(self) -> bool:
+        """Whether the code has the values themselves, and not stand-ins."""
+        return bool(self.secrets) and (self.network or not self.hosts)
+
+    def in_words(self) -> list[str]:
+        """Say what they allow, for the person who decides."""
+        hosts, secrets, packages = map(listed, (self.hosts, self.secrets, self.packages))
+        said = []
+        if self.network:
+            said.append("Can read and change things anywhere on the network, this machine included")
+        elif hosts:
+            using = f", using {secrets}" if secrets else ""
+            said.append(f"Can {'send changes to' if self.writes else 'read from'} {hosts}{using}")
+        if self.holds_secrets:
+            said.append(f"Can read the value of {secrets}")
+        return [*said, f"Installs {packages}"] if packages else said
 
 
 class Author(Record):
@@ -193,7 +228,7 @@ class Version(VersionRef):
     @property
     def effect_free(self) -> bool:
         """Whether running it twice is the same as running it once."""
-        return self.mutates is False and not self.grants.network and not self.grants.secrets
+        return self.mutates is False and not (self.grants.sends_changes or self.grants.holds_secrets)
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,6 +238,8 @@ class Case:
     id: str
     body: Json
     origin: CaseOrigin = "author"
+    reads_for: str | None = None
+    """The author whose own case it is. Only then may a read that has no answer go out, to be kept."""
 
 
 class Contract(Record):
@@ -238,6 +275,10 @@ class CaseResult(Record):
     detail: str = ""
     """Where the two first differ, or a traceback."""
     trials: Trials | None = None
+    requests: tuple[str, ...] = ()
+    """What it asked of its hosts, a line each."""
+    request_changes: tuple[str, ...] = ()
+    """How those differ from the requests that an earlier version made, a line each."""
 
 
 class Check(Record):
@@ -352,11 +393,15 @@ class CatalogueEntry:
     interface: Json
     mutates: bool
     """Whether it may change anything, in the workspace or over the network."""
-    network: bool
+    grants: Grants
     effect_free: bool
     pushed: int | None = None
     """The generation at which it went live. A draft has none."""
     popped: int | None = None
+
+    @property
+    def network(self) -> bool:
+        return self.grants.network
 
     @property
     def draft(self) -> bool:

@@ -27,6 +27,8 @@ class RecordedCall(VersionRef):
     outcome: CallOutcome
     arguments: Json
     files: list[str]
+    requests: tuple[str, ...] = ()
+    """What it asked of its hosts, a line each."""
     result: str
     """The answer, or what went wrong."""
     kept: bool

@@ -73,8 +73,8 @@ def read_session(tx: Transaction, session_id: str | None) -> SessionState:
 def _entry(row: Row, pushed: int | None = None, popped: int | None = None) -> CatalogueEntry:
     version, contract = version_outline(row), Contract.model_validate_json(row["contract"])
     named = (version.key, version.version, version.digest)
-    network = version.grants.network
-    effects = (version.mutates is not False or network, network, version.effect_free)
+    grants = version.grants
+    effects = (version.mutates is not False or grants.sends_changes, grants, version.effect_free)
     return CatalogueEntry(*named, contract.description, contract.interface, *effects, pushed, popped)
 
 

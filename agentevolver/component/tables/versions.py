@@ -47,6 +47,8 @@ class VersionStatus:
 
 
 def digest_of(key: Key, content: VersionContent) -> str:
+    # A version without hosts keeps the digest that release 0.1.0 gave it.
+    unused = set() if content.grants.hosts else {"hosts", "writes"}
     return fingerprint(
         {
             "format": DIGEST_FORMAT,
@@ -55,7 +57,7 @@ def digest_of(key: Key, content: VersionContent) -> str:
             "files": {name: sha256(text) for name, text in content.files.items()},
             "description": content.description,
             "mutates": content.mutates,
-            "grants": content.grants.model_dump(),
+            "grants": content.grants.model_dump(exclude=unused),
         }
     )
 

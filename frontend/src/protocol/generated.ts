@@ -368,6 +368,10 @@ export interface CaseResult {
   /** Where the two first differ, or a traceback. */
   detail: string;
   trials: Trials | null;
+  /** What it asked of its hosts, a line each. */
+  requests: string[];
+  /** How those differ from the requests that an earlier version made, a line each. */
+  request_changes: string[];
 }
 
 export interface CaseRetireParams {
@@ -919,8 +923,13 @@ export interface GetSkillParams {
 
 /** What a version asks for beyond the plain sandbox. */
 export interface GrantsInput {
+  /** All of it, unseen by the broker. */
   network?: boolean;
-  /** Names of secrets, each given as an environment variable. */
+  /** Reached through the broker, such as `api.example.com`, `*.example.com` or `127.0.0.1:8080`. */
+  hosts?: string[];
+  /** It may send its hosts more than GET, HEAD and OPTIONS. */
+  writes?: boolean;
+  /** Names of secrets, each given as an environment variable. With `hosts` that holds a stand-in. */
   secrets?: string[];
   /** Python requirements, such as `pandas>=2`. */
   packages?: string[];
@@ -928,8 +937,13 @@ export interface GrantsInput {
 
 /** What a version asks for beyond the plain sandbox. */
 export interface GrantsOutput {
+  /** All of it, unseen by the broker. */
   network: boolean;
-  /** Names of secrets, each given as an environment variable. */
+  /** Reached through the broker, such as `api.example.com`, `*.example.com` or `127.0.0.1:8080`. */
+  hosts: string[];
+  /** It may send its hosts more than GET, HEAD and OPTIONS. */
+  writes: boolean;
+  /** Names of secrets, each given as an environment variable. With `hosts` that holds a stand-in. */
   secrets: string[];
   /** Python requirements, such as `pandas>=2`. */
   packages: string[];
@@ -1442,6 +1456,8 @@ export interface RecordedCall {
   outcome: "answered" | "refused" | "rejected" | "blocked" | "crashed";
   arguments: Record<string, unknown>;
   files: string[];
+  /** What it asked of its hosts, a line each. */
+  requests: string[];
   /** The answer, or what went wrong. */
   result: string;
   /** It caused a rollback, so every later version must survive it. */
