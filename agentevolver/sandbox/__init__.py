@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .types import Policy as Policy
     from .types import ResourceLimits as ResourceLimits
     from .types import SandboxError as SandboxError
+    from .types import Serve as Serve
     from .types import WorkerReply as WorkerReply
     from .worker import StatefulWorker as StatefulWorker
     from .worker import Worker as Worker

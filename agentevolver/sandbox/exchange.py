@@ -7,11 +7,12 @@ from typing import Any
 from agentevolver.capability import InvalidRequest
 
 from .process import Child, describe_exit
-from .types import MIB, CommandResult, Fault, ResourceLimits
+from .types import MIB, CommandResult, Fault, ResourceLimits, Serve
 
 MAX_DEPTH = 48
 """With an event's envelope around it, a reply still fits the 64 levels of a protocol frame."""
 _MAX_ERROR_CHARS = 2000
+_QUESTION = b'{"question":'
 
 
 def encode(request: Any, **envelope: Any) -> bytes:
@@ -22,13 +23,28 @@ def encode(request: Any, **envelope: Any) -> bytes:
 
 
 async def exchange(
-    child: Child, message: bytes, limits: ResourceLimits, timeout_s: float, *, last: bool
+    child: Child,
+    message: bytes,
+    limits: ResourceLimits,
+    timeout_s: float,
+    *,
+    last: bool,
+    serve: Serve | None = None,
 ) -> Any:
-    """Return the reply's value or raise `Fault`. After a `last` one the child is confirmed gone."""
+    """Return the reply's value or raise `Fault`. After a `last` one the child is confirmed gone.
+
+    Before it replies the child may write `{"question": …}` lines, each of which gets an `{"answer": …}`
+    from `serve`, or null without one. The time that those take is not counted against the child.
+    """
     child.watch()
     try:
-        async with asyncio.timeout(timeout_s):
+        async with asyncio.timeout(timeout_s) as clock:
             line = await child.round_trip(message, limits.reply_bytes)
+            while line and line.startswith(_QUESTION) and len(line) <= limits.reply_bytes:
+                answer = await _answer(line, child, serve, clock) if serve else None
+                line = await child.round_trip(
+                    json.dumps({"answer": answer}).encode() + b"\n", limits.reply_bytes
+                )
             if line and len(line) > limits.reply_bytes:
                 outcome = await child.stop()
                 raise Fault(
@@ -44,6 +60,26 @@ async def exchange(
     if child.ended.is_set() and (line is None or child.outcome().fault):
         raise _fault(child.outcome(), limits, timeout_s)
     return _decode(line or b"", child, limits)
+
+
+async def _answer(line: bytes, child: Child, serve: Serve, clock: asyncio.Timeout) -> Any:
+    """Serve one question with the child's clock stopped. If the child ends, so does the work for it."""
+    try:
+        question = _checked(json.loads(line), MAX_DEPTH + 1)["question"]
+    except (ValueError, RecursionError):
+        question = None
+    now = asyncio.get_running_loop().time
+    left_s = (clock.when() or 0) - now()
+    clock.reschedule(None)
+    serving, ending = asyncio.ensure_future(serve(question)), asyncio.create_task(child.ended.wait())
+    try:
+        await asyncio.wait([serving, ending], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        serving.cancel()
+        ending.cancel()
+        await asyncio.wait([serving, ending])
+    clock.reschedule(now() + left_s)
+    return None if serving.cancelled() else serving.result()
 
 
 def _decode(line: bytes, child: Child, limits: ResourceLimits) -> Any:

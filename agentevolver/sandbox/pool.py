@@ -58,8 +58,9 @@ class Pool:
         self._freed = asyncio.Event()
 
     @asynccontextmanager
-    async def lend(self, key: WorkerKey) -> AsyncIterator[Worker]:
-        await self._wait_for_room(key.session_id)
+    async def lend(self, key: WorkerKey, *, nested: bool = False) -> AsyncIterator[Worker]:
+        if not nested:
+            await self._wait_for_room(key.session_id)
         self._busy.append(key.session_id)
         worker = None
         try:

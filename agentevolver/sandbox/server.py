@@ -17,7 +17,7 @@ from .launch import LaunchSettings
 from .pool import IDLE_S, MAX_WORKERS, Pool, WorkerKey
 from .probe import probe
 from .process import Supervisor
-from .types import LEVELS, CommandResult, Level, Policy, SandboxError, WorkerReply
+from .types import LEVELS, CommandResult, Level, Policy, SandboxError, Serve, WorkerReply
 from .worker import DEFAULT_TIMEOUT_S, StatefulWorker, Worker
 
 MAX_SUPERVISORS = 512
@@ -110,10 +110,15 @@ class Sandbox:
         session_id: str,
         timeout_s: float = DEFAULT_TIMEOUT_S,
         rehearsal: Any = None,
+        serve: Serve | None = None,
+        nested: bool = False,
     ) -> WorkerReply:
-        """Make one call, as `Worker.call` does, on a warm worker that only this session has used."""
-        async with self._pool.lend(WorkerKey.of(session_id, handler, policy)) as worker:
-            return await worker.call(request, timeout_s=timeout_s, rehearsal=rehearsal)
+        """Make one call, as `Worker.call` does, on a warm worker that only this session has used.
+
+        A `nested` call is one that another worker waits for. It waits for no room, which that one may hold.
+        """
+        async with self._pool.lend(WorkerKey.of(session_id, handler, policy), nested=nested) as worker:
+            return await worker.call(request, timeout_s=timeout_s, rehearsal=rehearsal, serve=serve)
 
     @asynccontextmanager
     async def worker(self, handler: str, policy: Policy) -> AsyncIterator[Worker]:

@@ -1,6 +1,6 @@
 """What a confined process may do, and what comes back from one."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +13,9 @@ LEVELS: tuple[Level, ...] = ("bubblewrap", "landlock", "process")
 
 FaultKind = Literal["timeout", "death", "flood", "memory", "processes", "error"]
 """`death`: it exited or was signalled. `flood`: too much output. `error`: it raised, or answered nonsense."""
+
+Serve = Callable[[Any], Awaitable[Any]]
+"""Answers, with JSON, what confined code asks in the middle of a request. The question cannot be trusted."""
 
 KIB = 1024
 MIB = 1024 * KIB

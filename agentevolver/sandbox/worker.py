@@ -13,7 +13,7 @@ from agentevolver.capability import InvalidRequest
 from .exchange import encode, exchange
 from .folders import empty
 from .process import Child, Supervisor
-from .types import Fault, SandboxError, WorkerReply
+from .types import Fault, SandboxError, Serve, WorkerReply
 
 DEFAULT_TIMEOUT_S = 30.0
 EXIT_GRACE_S = 0.05
@@ -38,6 +38,12 @@ class Worker:
     def alive(self) -> bool:
         return not self._supervisor.closed
 
+    @property
+    def folder(self) -> Path:
+        """Where a call runs, unless it is given a `writable` of its own."""
+        policy = self._supervisor.policy
+        return policy.workspace or self._supervisor.launch.scratch(writable=policy.writable)
+
     async def ready(self) -> bool:
         """Wait until the last call is cleared away, and return whether another can be made."""
         self._wanted = True
@@ -54,6 +60,7 @@ class Worker:
         writable: bool | None = None,
         collect: Collection[str] = (),
         rehearsal: Any = None,
+        serve: Serve | None = None,
     ) -> WorkerReply:
         """Return the handler's answer to a JSON request. Calls take turns.
 
@@ -75,7 +82,9 @@ class Worker:
             try:
                 if files:
                     await asyncio.to_thread(_write_files, scratch, files)
-                value = await exchange(self._next, message, policy.limits, timeout_s, last=not self._eager)
+                value = await exchange(
+                    self._next, message, policy.limits, timeout_s, last=not self._eager, serve=serve
+                )
                 found = await asyncio.to_thread(_collect, wanted, policy.limits.reply_bytes) if wanted else {}
                 reply = WorkerReply(value, self._next.output.text(), found)
             except (Fault, InvalidRequest):
@@ -129,7 +138,9 @@ class StatefulWorker:
         """False once its state is lost: after any fault but an `error`, a cancellation, or `close`."""
         return not self._supervisor.closed and not self._child.ended.is_set()
 
-    async def ask(self, request: Any, *, timeout_s: float = DEFAULT_TIMEOUT_S) -> WorkerReply:
+    async def ask(
+        self, request: Any, *, timeout_s: float = DEFAULT_TIMEOUT_S, serve: Serve | None = None
+    ) -> WorkerReply:
         """Return the answer to a JSON request, with what was printed since the last. Requests take turns."""
         message = encode(request)
         async with self._turn:
@@ -137,7 +148,7 @@ class StatefulWorker:
                 raise SandboxError("The sandboxed process has been closed.")
             try:
                 limits = self._supervisor.policy.limits
-                value = await exchange(self._child, message, limits, timeout_s, last=False)
+                value = await exchange(self._child, message, limits, timeout_s, last=False, serve=serve)
             except BaseException as error:
                 if not (isinstance(error, Fault) and error.kind == "error"):
                     await self.close()
