@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .events import TERMINAL as TERMINAL
     from .events import AgentCompleted as AgentCompleted
     from .events import AgentStarted as AgentStarted
+    from .events import AttachedText as AttachedText
     from .events import CompactionCompleted as CompactionCompleted
     from .events import CompactionStarted as CompactionStarted
     from .events import HistoryImported as HistoryImported

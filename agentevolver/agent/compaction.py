@@ -62,8 +62,18 @@ async def compact(run: Run) -> None:
     through_seq = (not history.compactions and _worthwhile_cut(run, window * KEPT_SHARE)) or _worthwhile_cut(
         run, 0
     )
-    if through_seq is not None and history.compactions < MAX_COMPACTIONS:
-        earlier = conversation.through(through_seq)
+    await _compact_through(run, through_seq if history.compactions < MAX_COMPACTIONS else None, window)
+
+
+async def compact_all(run: Run) -> None:
+    """Summarise the whole conversation, because a person has asked for it."""
+    window = await run.model.context_window() or 2 * run.history.conversation.tokens
+    await _compact_through(run, run.history.request_seq, window)
+
+
+async def _compact_through(run: Run, through_seq: int | None, window: int) -> None:
+    if through_seq is not None:
+        earlier = run.history.conversation.through(through_seq)
         room_chars = max(window, SMALLEST_WINDOW_TOKENS) * BYTES_PER_TOKEN
         for halvings in range(MAX_HALVINGS + 1):
             if await with_retries(
@@ -91,7 +101,8 @@ async def _summarise(
     run.journal.post(CompactionStarted(message_id=message_id, model=run.model.id))
     # Plain text, since the messages as they are have just proved too long, and hold calls to unnamed tools.
     transcript = _fitted([*_entries(earlier)], int(room_chars * TRANSCRIPT_SHARE))
-    reply = await ask_model(run, Request(SUMMARY_PROMPT, [Message.user(transcript)]), lambda *_: None)
+    asked = f" The user asks: {run.history.request.text}" * run.history.summary_only
+    reply = await ask_model(run, Request(SUMMARY_PROMPT + asked, [Message.user(transcript)]), lambda *_: None)
     max_chars = max(int(room_chars * SUMMARY_SHARE), MIN_SUMMARY_CHARS)
     # A model may refuse, or spend its output on thinking. Excerpts are better than forgetting everything.
     written = "" if reply.stop is Stop.REFUSAL else reply.message.text.strip()

@@ -2,20 +2,33 @@
 
 from typing import Any, Literal, TypeAlias
 
+from pydantic import BaseModel, ConfigDict, Field
+
 from agentevolver.event import Payload
 from agentevolver.model import DeltaPart, ErrorKind, Image, Message, Stop, ToolSchema, Usage
+
+
+class AttachedText(BaseModel):
+    """Text that goes with a message without being its sender's words, such as a file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    name: str = Field(min_length=1, max_length=4096)
+    text: str
 
 
 class UserSaid(Payload):
     content: str
     images: tuple[Image, ...] = ()
+    attachments: tuple[AttachedText, ...] = ()
     sender: str | None = None
     """Who spoke, in a session that several people share."""
 
     @property
     def message(self) -> Message:
         text = f"{self.sender}: {self.content}" if self.sender else self.content
-        return Message.user(text, *self.images)
+        attached = (f"[Attached: {each.name}]\n{each.text}" for each in self.attachments)
+        return Message.user("\n\n".join([text, *attached]), *self.images)
 
 
 class TaskSubmitted(UserSaid):
@@ -27,6 +40,8 @@ class TaskSubmitted(UserSaid):
     model: str | None = None
     generated: bool = False
     """The runtime wrote it, as for a repair. It quotes models, so it does not count as a person's words."""
+    summary_only: bool = False
+    """It only has the conversation summarised, and `content` says what the summary must keep."""
 
 
 class TaskSteered(UserSaid):

@@ -67,6 +67,8 @@ class History:
         self.request = request
         self.request_seq = self.read_seq
         self.rendered = False
+        self.summary_only = False
+        """Whether the task only summarises what came before it. Its request is no message."""
         self.steps = 0
         self.usage = Usage()
         self.rejections = 0
@@ -171,13 +173,15 @@ class History:
             case TaskStarted.type:
                 submitted = self._queued.pop(event.task_id)
                 self._earlier_model, self.model = self.model, submitted.model or self.model
-                self._begin(event.task_id, submitted.message)
+                self._begin(event.task_id, submitted.message, summary_only=submitted.summary_only)
             case TaskRendered.type:
                 images = (part for part in self.request.parts if isinstance(part, Image))
                 self.request, self.rendered = Message.user(event.parse(TaskRendered).content, *images), True
                 self.conversation.reword_last(self.request)
             case TaskSteered.type:
                 self._steering.append((event.seq_no, event.parse(TaskSteered).message))
+                if self.summary_only:  # The message makes an ordinary task of it.
+                    self.summary_only, (self.request_seq, self.request) = False, self._steering[-1]
             case ApprovalRequested.type if event.task_id == self.task_id:
                 # The answer to a question or a plan is the result of its call already.
                 if (request := event.parse(ApprovalRequested)).kind in ("tool", "grant"):
@@ -197,10 +201,14 @@ class History:
                 if kind == TaskFailed.type and event.task_id == self.task_id and not self.steps:
                     self.model = self._earlier_model  # A mistyped name must not fail every later task.
 
-    def _begin(self, task_id: str | None, request: Message) -> None:
+    def _begin(self, task_id: str | None, request: Message, *, summary_only: bool = False) -> None:
         self._admit_steering(self.read_seq)
-        self._say(request)
+        if summary_only:
+            self._close_round()
+        else:
+            self._say(request)
         self._reset(task_id, request)
+        self.summary_only = summary_only
 
     def _say(self, message: Message) -> None:
         self._close_round()
@@ -259,7 +267,7 @@ class History:
     def _compacted(self, compaction: CompactionCompleted) -> None:
         through_seq = min(compaction.through_seq, self._round.seq_no - 1 if self._round else self.read_seq)
         # A summary may drift, so the request in hand stays word for word.
-        pinned = [self.request] if through_seq >= self.request_seq else []
+        pinned = [self.request] if through_seq >= self.request_seq and not self.summary_only else []
         self.conversation.replace(through_seq, compaction.summary, pinned)
         self.prompt = None
         self.files.forget_through(through_seq)

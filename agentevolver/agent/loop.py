@@ -6,7 +6,7 @@ from agentevolver.model import Stop
 from agentevolver.tool import Executor
 
 from .calls import run_calls
-from .compaction import compact, needs_compaction
+from .compaction import compact, compact_all, needs_compaction
 from .events import MessageCompleted, MessageDiscarded, MessageRejected, RejectionKind
 from .output import parse_output
 from .replies import callable_in, get_reply, is_stuck
@@ -17,6 +17,8 @@ from .types import Outcome, TaskError
 
 MAX_REPAIRS = 2
 MAX_IDLE_ROUNDS = 10
+_SUMMARISED = "The conversation was summarised."
+_NOTHING_YET = "There is nothing to summarise yet."
 _EMPTY = "Your reply was empty. Go on with the task, or give your answer."
 _HAS_RESULT = "You already have the result of that call. Answer the request now, in plain words."
 _ONLY_REPEATS = "The model kept repeating a call that had worked, and gave no answer."
@@ -44,6 +46,10 @@ async def _step(run: Run, executor: Executor) -> Outcome | None:
     if history.open_message is not None:
         reason = "The server stopped during this reply."
         run.journal.post(MessageDiscarded(message_id=history.open_message.message_id, reason=reason))
+    elif history.summary_only:
+        if history.compactions or not history.messages:
+            return Outcome(_SUMMARISED if history.compactions else _NOTHING_YET, run.spending.usage, None)
+        await compact_all(run)
     elif calls := run.owed:
         await run_calls(run, executor, calls)
     elif answer := history.answer:

@@ -70,7 +70,7 @@ class Runner:
 
     async def proceed(self, run: Run) -> Outcome:
         """Run until there is an answer, or raise `TaskError`. Call it again if a message came meanwhile."""
-        if run.history.answer:
+        if run.history.answer or run.history.summary_only:
             await run.catch_up()
         return await run_loop(run, self._executor)
 
@@ -214,7 +214,11 @@ async def _restore_spending(run: Run) -> None:
 
 async def _render_request(run: Run) -> None:
     history, template = run.history, run.agent.input_template
-    if template and not history.rendered and history.messages[-1] is history.request:
+    if (
+        template
+        and not (history.rendered or history.summary_only)
+        and history.messages[-1] is history.request
+    ):
         try:
             run.journal.post(TaskRendered(content=render(template, input=history.request.text)))
         except ValueError as error:

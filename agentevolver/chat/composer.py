@@ -9,6 +9,7 @@ from typing import Any
 
 from prompt_toolkit import ANSI, Application
 from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.completion import merge_completers
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition, has_completions, has_focus
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
@@ -32,6 +33,7 @@ from prompt_toolkit.widgets import SearchToolbar
 from agentevolver.terminal import plain
 
 from .conversation import Conversation
+from .mentions import PathCompleter
 from .slash.completion import SlashCompleter
 from .types import Request
 
@@ -69,7 +71,12 @@ class Composer:
         self._draft = Document()
         self._buffer = Buffer(
             history=_private_history(history),
-            completer=SlashCompleter(conversation),
+            completer=merge_completers(
+                [
+                    SlashCompleter(conversation),
+                    PathCompleter(conversation.client, lambda: conversation.session_id),
+                ]
+            ),
             complete_while_typing=True,
         )
         output = Vt100_Output.from_pty(sys.stdout)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from agentevolver.agent import TaskSubmitted
 from agentevolver.approval import ApprovalRequested, ApprovalResolved, ModeChanged
@@ -13,6 +14,7 @@ from agentevolver.protocol import Envelope
 from agentevolver.session import ENDINGS, Cancelled, SessionInfo, Submitted, recent_cursor, whole_events
 from agentevolver.terminal import Canvas, ask, plain, read_payload
 
+from .mentions import read_mentions
 from .transcript import Transcript
 from .types import Request
 
@@ -94,16 +96,14 @@ class Conversation:
                 await self.client.call("approval.respond", request.answer(text))
             await self._until(lambda: request.approval_id not in self._requests)
             return
-        submitted = await ask(
-            self.client,
-            Submitted,
-            "task.submit",
-            session_id=self.session_id,
-            content=text,
-            model=self.model,
-            agent=self.agent,
-            steer=True,
+        mentioned = await read_mentions(self.client, self.session_id, text)
+        await self.submit(
+            "task.submit", content=text, model=self.model, agent=self.agent, steer=True, attachments=mentioned
         )
+
+    async def submit(self, method: str, **params: Any) -> None:
+        """Send a command that gives the session a task."""
+        submitted = await ask(self.client, Submitted, method, session_id=self.session_id, **params)
         # Its ending can overtake the response.
         self._submitted = None if submitted.task_id == self._last_ended else submitted.task_id
 

@@ -150,6 +150,10 @@ class Transcript:
         if self._conversation:
             sender = f"{said.sender}: " if said.sender else ""
             self._print(hanging(Text("›", "bold cyan"), plain(sender + said.content, "bold")))
+            for each in said.attachments:
+                self._canvas.print(
+                    plain(f"  └ {each.name}, {plural(len(each.text.splitlines()), 'line')}", "dim")
+                )
 
     @_show.register
     def _on_task_resumed(self, _: TaskResumed) -> None:

@@ -53,7 +53,7 @@ def conversation(events: Iterable[Event], agent: str) -> ConversationExcerpt:
         last_seq, payload = event.seq_no, event.payload
         if event.branch is not None:
             continue
-        if event.type == "task.submitted" and payload["agent"] == agent:
+        if event.type == "task.submitted" and payload["agent"] == agent and not payload.get("generated"):
             open_tasks[event.task_id] = (event.seq_no, [])
         if event.task_id not in open_tasks:
             continue

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .queries import task_exists as task_exists
     from .queries import task_origins as task_origins
     from .results import Cancelled as Cancelled
+    from .results import FileTree as FileTree
     from .results import SessionInfo as SessionInfo
     from .results import SessionMatches as SessionMatches
     from .results import SessionPage as SessionPage

@@ -73,7 +73,7 @@ class Tasks:
             unfinished = tx.all(_UNFINISHED, (session.id,))
             first = Task.from_row(unfinished[0]) if unfinished else None
             if steer and first and first.status == "running" and not first.cancel_requested:
-                said = TaskSteered(content=request.content, images=request.images, sender=request.sender)
+                said = TaskSteered(**{name: getattr(request, name) for name in TaskSteered.model_fields})
                 (event,) = self._log.record(tx, session.id, said, task_id=first.id)
                 task_id = first.id
             elif len(unfinished) >= max_queued:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from pathlib import Path
 
 import pytest
 
@@ -279,3 +280,35 @@ async def test_a_pipe_waits_for_a_task_that_it_rejoins_and_a_new_session_keeps_t
 
     assert output.index("Rested.") < output.index("/new")
     assert [each["mode"] for each in (await served.client.call("session.list"))["sessions"]] == ["ask", "ask"]
+
+
+async def test_a_mentioned_file_goes_with_the_message_and_compact_replaces_it_with_a_summary(served, chat):
+    served.model.play(["It says hello.", "THE SUMMARY", "Going on."])
+    terminal = await chat()
+    session = await only_session(served)
+    (Path(session["workspace"]) / "my notes").mkdir()
+    (Path(session["workspace"]) / "my notes" / "day.txt").write_text("hello from the file\n")
+
+    terminal.send("/compact")
+    terminal.type("Use @property as in @my")
+    await terminal.shows("my notes/")
+    terminal.type(TAB + "d")
+    await terminal.shows("my notes/day.txt")
+    terminal.type(TAB)
+    await terminal.shows('@"my notes/day.txt"')
+    terminal.type(ENTER)
+    await terminal.shows("It says hello.")
+    terminal.send("/compact the greeting")
+    await terminal.shows("reads a summary")
+    await terminal.until(lambda: IDLE in terminal.screen)
+    terminal.send("And now?")
+    await terminal.shows("Going on.")
+    terminal.send("/cost")
+    await terminal.shows("Tokens out")
+
+    first, summarising, last = (str(each) for each in served.model.prompts)
+    assert "hello from the file" in first and "Attached: property" not in first
+    assert "the greeting" in summarising and "hello from the file" in summarising
+    assert "THE SUMMARY" in last and "hello from the file" not in last and "Summarise the" not in last
+    usage = (await only_session(served))["usage"]
+    assert re.search(rf"Tokens in +{usage['input_tokens']:,},", terminal.text)

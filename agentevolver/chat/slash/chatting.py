@@ -6,7 +6,7 @@ from agentevolver.capability import InvalidRequest, NotFound
 from agentevolver.connector import McpServers
 from agentevolver.model import ProviderList
 from agentevolver.runtime import CapabilityPage
-from agentevolver.session import SessionMatches, SessionPage, find_session, open_session
+from agentevolver.session import SessionInfo, SessionMatches, SessionPage, find_session, open_session
 from agentevolver.skill import SkillDetail, SkillPage
 from agentevolver.terminal import Prose, ask, pages, plain, plural
 
@@ -118,6 +118,24 @@ async def _mode(chat: Conversation, mode: str) -> None:
         raise InvalidRequest(f"The modes are {', '.join(MODES)}.")
     await chat.client.call("session.mode.set", session_id=chat.session_id, mode=mode)
     return None
+
+
+@command("[WHAT TO KEEP]")
+async def _compact(chat: Conversation, keep: str) -> None:
+    """Replace what the model reads with a summary."""
+    await chat.submit("session.compact", keep=keep, model=chat.model)
+
+
+@command()
+async def _cost(chat: Conversation, _: str) -> None:
+    """Show the tokens and cost of this session."""
+    usage = (await ask(chat.client, SessionInfo, "session.get", session_id=chat.session_id)).usage
+    rows = [
+        ("Tokens in", f"{usage.input_tokens:,}, of which {usage.cache_read_tokens:,} from the cache"),
+        ("Tokens out", f"{usage.output_tokens:,}"),
+        ("Cost", "unknown: no price is set" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"),
+    ]
+    show_rows(chat, rows if usage.input_tokens + usage.output_tokens else [], "Nothing has been spent yet.")
 
 
 @command("[NAME]", _capabilities("skill"))

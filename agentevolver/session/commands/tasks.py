@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from agentevolver.agent import DEFAULT_AGENT, Agents, TaskSubmitted
+from agentevolver.agent import DEFAULT_AGENT, Agents, AttachedText, TaskSubmitted
 from agentevolver.event import timestamp
 from agentevolver.model import Image, Usage
 from agentevolver.protocol import Call, Commands, Id, Params, command
@@ -19,6 +19,7 @@ from ..tasks import Tasks
 from .sessions import PageParams
 
 MAX_IMAGES = 20
+MAX_ATTACHMENTS = 50
 _INTERVALS_MS = {"hour": 3_600_000, "day": 86_400_000}
 _SIGNATURES = {
     "image/png": rb"\x89PNG\r\n\x1a\n",
@@ -49,12 +50,21 @@ class SubmitParams(Params):
     """`provider:model`, for this task."""
     images: tuple[Annotated[Image, AfterValidator(_readable)], ...] = Field((), max_length=MAX_IMAGES)
     """PNG, JPEG, GIF or WebP."""
+    attachments: tuple[AttachedText, ...] = Field((), max_length=MAX_ATTACHMENTS)
+    """The model reads each after `content`."""
     steer: bool = False
     """If a task is running, hand it this message for its next step instead of queueing a new task."""
     sender: Id | None = None
     """Who spoke, where several people share the session. It is shown to the model, and grants nothing."""
     attended: bool = True
     """False if nobody will answer: approvals and questions then expire at once."""
+
+
+class CompactParams(Params):
+    session_id: Id
+    keep: str = Field("", max_length=2000)
+    """What the summary must not lose."""
+    model: Id | None = None
 
 
 class TaskParams(Params):
@@ -90,6 +100,7 @@ class TaskCommands(Commands):
         request = TaskSubmitted(
             content=params.content,
             images=params.images,
+            attachments=params.attachments,
             sender=params.sender,
             agent=agent,
             model=params.model,
@@ -98,6 +109,19 @@ class TaskCommands(Commands):
             session, request, by=call.user, steer=params.steer, attended=params.attended, key=call.key
         )
         return Submitted(task_id=task_id)
+
+    @command(role="user", changes=True, repeatable=True, spends=True)
+    async def _command_session_compact(self, params: CompactParams, call: Call) -> Submitted:
+        """Queue a task that replaces what the model reads with a summary. The transcript is unchanged."""
+        session = await self.sessions.get(params.session_id, call.user)
+        request = TaskSubmitted(
+            content="Summarise the conversation so far." + f" Keep: {params.keep}" * bool(params.keep),
+            agent=DEFAULT_AGENT,
+            model=params.model,
+            generated=True,
+            summary_only=True,
+        )
+        return Submitted(task_id=await self.tasks.submit(session, request, by=call.user, key=call.key))
 
     @command(role="user", changes=True, repeatable=True)
     async def _command_task_cancel(self, params: TaskParams, call: Call) -> Cancelled:

@@ -130,6 +130,8 @@ export interface Commands {
   "secret.list": { params: Params; result: SecretList };
   /** Save a secret, such as a provider's key. No command ever returns its value. A key that replaces one from `model.save` keeps its address. */
   "secret.set": { params: SecretSetParams; result: SecretEntry };
+  /** Queue a task that replaces what the model reads with a summary. The transcript is unchanged. */
+  "session.compact": { params: CompactParams; result: Submitted };
   /** Start a session. */
   "session.create": { params: CreateSessionParams; result: SessionInfo };
   /** Cancel a session's tasks and erase it, with its workspace unless that is an operator's folder. */
@@ -306,6 +308,12 @@ export interface ApprovalResolved {
   by: string | null;
 }
 
+/** Text that goes with a message without being its sender's words, such as a file. */
+export interface AttachedText {
+  name: string;
+  text: string;
+}
+
 /** An image for the model to look at. */
 export interface Attachment {
   media_type: string;
@@ -425,6 +433,13 @@ export interface Check {
 export interface ClearedMemories {
   /** How many scopes. */
   cleared: number;
+}
+
+export interface CompactParams {
+  session_id: string;
+  /** What the summary must not lose. */
+  keep?: string;
+  model?: string | null;
 }
 
 /** From here on the model reads a summary in place of the early messages. The transcript is unchanged. */
@@ -1730,6 +1745,8 @@ export interface SubmitParams {
   model?: string | null;
   /** PNG, JPEG, GIF or WebP. */
   images?: ImageInput[];
+  /** The model reads each after `content`. */
+  attachments?: AttachedText[];
   /** If a task is running, hand it this message for its next step instead of queueing a new task. */
   steer?: boolean;
   /** Who spoke, where several people share the session. It is shown to the model, and grants nothing. */
@@ -1825,6 +1842,7 @@ export interface TaskStarted {
 export interface TaskSteered {
   content: string;
   images: ImageOutput[];
+  attachments: AttachedText[];
   /** Who spoke, in a session that several people share. */
   sender: string | null;
 }
@@ -1833,12 +1851,15 @@ export interface TaskSteered {
 export interface TaskSubmitted {
   content: string;
   images: ImageOutput[];
+  attachments: AttachedText[];
   /** Who spoke, in a session that several people share. */
   sender: string | null;
   agent: string;
   model: string | null;
   /** The runtime wrote it, as for a repair. It quotes models, so it does not count as a person's words. */
   generated: boolean;
+  /** It only has the conversation summarised, and `content` says what the summary must keep. */
+  summary_only: boolean;
 }
 
 export interface TaskUsageParams {

@@ -21,7 +21,7 @@ const STATES = {
 
 export function Request({ item: { said, state, taskId } }: { item: Item<"request"> }) {
   const whole = useWhole<TaskSteered>(said.seq);
-  const { content, images, sender } = whole.data ?? said.payload;
+  const { content, images, attachments, sender } = whole.data ?? said.payload;
   const partial = said.truncated && !whole.data;
   const cancel = useAction("task.cancel");
   return (
@@ -36,6 +36,11 @@ export function Request({ item: { said, state, taskId } }: { item: Item<"request
       >
         {content}
       </p>
+      {attachments?.map(({ name }) => (
+        <p key={name} className="max-w-full truncate font-mono text-xs text-muted">
+          Attached: {name}
+        </p>
+      ))}
       {partial && <LoadWhole whole={whole}>{images.length ? "Show the images" : "Show all"}</LoadWhole>}
       {STATES[state] && (
         <p className="flex items-center gap-1 text-xs text-muted">
