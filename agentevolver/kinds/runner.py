@@ -24,6 +24,7 @@ from agentevolver.sandbox import Fault, Policy, Sandbox, Worker, WorkerReply
 from .sandboxed.samples import call_like
 
 HANDLER = "agentevolver.kinds.sandboxed.tool:handle"
+BATCH = "agentevolver.kinds.sandboxed.batch:handle"
 SCHEMA_CHECK = "agentevolver.kinds.sandboxed.schema_check:handle"
 _CRASHES = {"timeout": "a time-out", "memory": "a lack of memory", "flood": "too much output"}
 
@@ -154,6 +155,18 @@ class ScratchWorkers:
         return await self._runner.read(
             worker.call(request, timeout_s=timeout_s, files=files, collect=collect), version
         )
+
+    async def run_many(self, version: Version, inputs: list[Json], *, cpu_s: float) -> list[Answer | None]:
+        """Call a version on many arguments, offline. `None` is a call that gave no answer in time."""
+        worker = await self._worker(BATCH, await self._permits.policy(version, offline=True))
+        request = _request(version, None, None) | {"inputs": inputs, "cpu_s": cpu_s}
+        try:
+            replies = (await worker.call(request, timeout_s=self._runner.settings.call_timeout_s)).value
+        except Fault:
+            replies = None
+        if not isinstance(replies, list) or len(replies) != len(inputs):
+            return [None] * len(inputs)
+        return [None if each is None else parse_answer(each, {}) for each in replies]
 
     async def schema_mismatch(self, value: object, schema: object, *, timeout_s: float) -> str | None:
         """Say how a value fails a JSON Schema, or return `None`."""

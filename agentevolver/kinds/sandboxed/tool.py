@@ -21,7 +21,7 @@ _SCALARS = (str, int, float, bool)
 
 
 @dataclass(frozen=True, slots=True)
-class _Loaded:
+class Loaded:
     function: Callable[..., Any]
     signature: Signature
     description: str
@@ -30,7 +30,7 @@ class _Loaded:
 def handle(request: dict[str, Any]) -> dict[str, Any]:
     """Call the tool if the request has `arguments`, and otherwise describe it."""
     try:
-        tool = _find(load(request["files"], ENTRY, Tool=Tool, function_tool=function_tool), request["name"])
+        tool = find(load(request["files"], ENTRY, Tool=Tool, function_tool=function_tool), request["name"])
         if "arguments" not in request:
             contract = {"description": tool.description, "interface": tool.signature.schema}
             return {"outcome": "answered", "data": contract}
@@ -38,6 +38,10 @@ def handle(request: dict[str, Any]) -> dict[str, Any]:
         raise
     except (Exception, SystemExit) as error:
         return crash(error)
+    return call(tool, request)
+
+
+def call(tool: Loaded, request: dict[str, Any]) -> dict[str, Any]:
     try:
         arguments = _bound(tool.signature, request["arguments"])
     except InvalidRequest as error:
@@ -52,7 +56,7 @@ def handle(request: dict[str, Any]) -> dict[str, Any]:
     return reply | {"wrote": before is not None and before != _listing()}
 
 
-def _find(module: ModuleType, name: str) -> _Loaded:
+def find(module: ModuleType, name: str) -> Loaded:
     defined = [
         each
         for each in vars(module).values()
@@ -66,10 +70,10 @@ def _find(module: ModuleType, name: str) -> _Loaded:
     }
     if name in tools or name in classes:
         tool = tools[name] if name in tools else _instance(classes[name])
-        return _Loaded(tool.implementation, Signature(tool.implementation), tool.description)
+        return Loaded(tool.implementation, Signature(tool.implementation), tool.description)
     function = vars(module).get(name.replace("-", "_"))
     if callable(function) and not isinstance(function, type | Tool):
-        return _Loaded(function, Signature(function), "")
+        return Loaded(function, Signature(function), "")
     functions = [
         each.__name__ for each in defined if inspect.isfunction(each) and each.__module__ == module.__name__
     ]
