@@ -7,6 +7,8 @@ from agentevolver.discovery import lazy_exports
 if TYPE_CHECKING:
     from .folders import remove as remove
     from .job import Job as Job
+    from .route import Proxy as Proxy
+    from .route import Route as Route
     from .server import Sandbox as Sandbox
     from .settings import ShellSettings as ShellSettings
     from .types import MIB as MIB

@@ -1,12 +1,14 @@
 """A command that is running, or has run."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from .exchange import explain
 from .process import Supervisor
+from .route import Proxy
 from .types import CommandResult, FaultKind, SandboxError
 
 MAX_FINISHED_JOBS = 128
@@ -15,12 +17,18 @@ MAX_FINISHED_JOBS = 128
 class Job:
     """It ends by itself, at its deadline, or when stopped; in each case nothing that it started is left."""
 
-    def __init__(self, supervisor: Supervisor, timeout_s: float, log: Path | None) -> None:
+    def __init__(
+        self, supervisor: Supervisor, timeout_s: float, log: Path | None, proxy: Proxy | None
+    ) -> None:
         self.log = log
         """The file with all of its output, which exists once it has printed something."""
         self.argv: list[str] = supervisor.launch.plan["argv"]
         self._supervisor = supervisor
         self._timeout_s = timeout_s
+        self._proxy = proxy
+        self._limit: asyncio.Timeout | None = None
+        self._pauses = 0
+        self._left_s = timeout_s
         self._child = supervisor.fork(log)
         self._child.watch()
         self._running = asyncio.create_task(self._run())
@@ -43,17 +51,34 @@ class Job:
         await self._end(None)
         await asyncio.shield(self._running)
 
+    @contextmanager
+    def untimed(self) -> Iterator[None]:
+        """Leave this time out of its limit, because it is waiting for a person."""
+        clock = asyncio.get_running_loop().time
+        if self._limit and not self._limit.expired() and (when := self._limit.when()):
+            self._left_s = when - clock()
+            self._limit.reschedule(None)
+        self._pauses += 1
+        try:
+            yield
+        finally:
+            self._pauses -= 1
+            if self._limit and not self._limit.expired() and not self._pauses:
+                self._limit.reschedule(clock() + self._left_s)
+
     def explain(self) -> str:
         """Say in a sentence how it ended."""
         return explain(self._child.outcome(), self._supervisor.policy.limits, self._timeout_s)
 
     async def _run(self) -> None:
         try:
-            async with asyncio.timeout(self._timeout_s):
-                await self._child.ended.wait()
+            with self._supervisor.proxying(self._proxy):
+                async with asyncio.timeout(self._timeout_s) as self._limit:
+                    await self._child.ended.wait()
         except TimeoutError:
             await self._end("timeout")
         finally:
+            self._limit = None
             await self._supervisor.close()
 
     async def _end(self, fault: FaultKind | None) -> None:

@@ -1,6 +1,7 @@
 """Turning a policy into the command line of a supervisor, and the plan that it is given."""
 
 import os
+import secrets
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from agentevolver.workspace import WritableFolders, holds_user_home
 from . import bubblewrap
 from .development import add_development_tools
 from .folders import Folders, TemporaryFolders
+from .loopback import Loopback
 from .network import network_settings
 from .types import KIB, Level, Policy
 from .view import PYTHON, SUPERVISOR, View, around, code_for, system_view
@@ -39,6 +41,10 @@ class LaunchSettings:
     checks_syscalls: bool = False
     """Whether the supervisor makes the calls that Landlock cannot judge. Not every kernel lets it."""
 
+    @property
+    def enforces_proxy(self) -> bool:
+        return self.level == "bubblewrap" or self.checks_syscalls
+
 
 @dataclass(slots=True)
 class Launch:
@@ -50,6 +56,7 @@ class Launch:
     argv: list[str] = field(default_factory=lambda: list(_SUPERVISOR))
     descriptors: list[int] = field(default_factory=list)
     plan: dict[str, Any] = field(default_factory=dict)
+    loopback: Loopback | None = None
 
     def scratch(self, *, writable: bool) -> Path:
         """Two folders, so that each call can choose although the rights are fixed at the start."""
@@ -68,6 +75,7 @@ def prepare(
     held: ExitStack,
     *,
     stateful: bool,
+    loopback: Loopback | None = None,
 ) -> Launch:
     """`target` is a handler's name or a command. Closing `held` releases the launch's descriptors."""
     handler, argv = (target, []) if isinstance(target, str) else (None, list(target))
@@ -80,8 +88,10 @@ def prepare(
     cwd = workspace or launch.scratch(writable=policy.writable)
     import_path, code = code_for(handler) if handler else ([], {})
 
-    view = system_view(network=policy.network)
-    env, certificates = network_settings() if policy.network else ({}, [])
+    view = system_view(network=policy.network or policy.proxied)
+    env, certificates = (
+        network_settings(proxies=not policy.proxied) if policy.network or policy.proxied else ({}, [])
+    )
     view.show(*import_path, *code.values(), *certificates, *policy.readable, *policy.packages)
     for path in filter(os.path.exists, policy.shared):
         if settings.home.is_relative_to(real := view.trace(path)):
@@ -110,15 +120,22 @@ def prepare(
         "cwd": str(cwd),
         "env": _environment(settings.level, view, tmpdir, policy, env),
         "network": policy.network,
+        "proxied": policy.proxied,
+        "password": secrets.token_hex(16) if policy.network or settings.level != "bubblewrap" else "",
         "memory_bytes": policy.limits.memory_bytes,
         "file_bytes": policy.limits.file_bytes,
         "processes": policy.limits.processes,
     }
     if settings.level == "bubblewrap":
         prefix, launch.descriptors = bubblewrap.command(
-            view, settings.home, workspace, launch.temporary, held, network=policy.network
+            view, settings.home, workspace, launch.temporary, held, network=policy.network or bool(loopback)
         )
         launch.argv[:0] = prefix
+        if loopback:
+            launch.loopback = loopback
+            launch.argv[:0] = loopback.prefix
+            launch.descriptors += loopback.descriptors
+            launch.plan["inherited"] = loopback.descriptors
     elif settings.level == "landlock":
         readable = [str(part) for path in view.readable for part in around(path, settings.home)]
         writable = [str(path) for path in (*view.writable, tmpdir)]

@@ -1,4 +1,4 @@
-"""The host's proxy, certificate and package index settings, for a process that was granted the network."""
+"""The host's proxy, certificate and package index settings, for a process that can reach other hosts."""
 
 import configparser
 import os
@@ -16,9 +16,9 @@ _PIP_FILES = ("/etc/pip.conf", "~/.pip/pip.conf", "~/.config/pip/pip.conf")
 _CREDENTIALS = re.compile(r"^(\w+://)?[^/]*@")
 
 
-def network_settings() -> tuple[dict[str, str], list[str]]:
+def network_settings(*, proxies: bool) -> tuple[dict[str, str], list[str]]:
     """Return variables to set and the files they name. A user name and password in an address stay behind."""
-    names = (*_PROXIES, *map(str.lower, _PROXIES), *_CERTIFICATES, *_INDEXES)
+    names = (*(*_PROXIES, *map(str.lower, _PROXIES)) * proxies, *_CERTIFICATES, *_INDEXES)
     env = _from_pip_files() | {name: os.environ[name] for name in names if os.environ.get(name)}
     if "PIP_INDEX_URL" in env and "UV_INDEX_URL" not in env:
         env.setdefault("UV_DEFAULT_INDEX", env["PIP_INDEX_URL"])

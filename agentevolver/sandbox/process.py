@@ -7,14 +7,17 @@ import os
 import signal
 import socket
 import subprocess
+from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from .folders import remove
 from .launch import Launch, LaunchSettings, prepare
+from .loopback import Loopback
 from .output import Output
+from .route import Proxy, Route
 from .supervisor import orders
 from .types import CommandResult, FaultKind, Policy, SandboxError
 
@@ -39,6 +42,9 @@ class Supervisor:
         self._received = b""
         self._closing: asyncio.Task[None] | None = None
         self._child: Child | None = None
+        self._route: Route | None = None
+        self._sockets: deque[socket.socket] = deque()
+        self._wanting_sockets: deque[asyncio.Future[socket.socket]] = deque()
         self._control, theirs = socket.socketpair()
         # On the event loop's thread, because bwrap's --die-with-parent fires when the spawning thread ends.
         with theirs, ExitStack() as on_failure, (launch.folder / "complaints").open("wb") as complaints:
@@ -60,13 +66,20 @@ class Supervisor:
 
     @classmethod
     async def start(
-        cls, settings: LaunchSettings, policy: Policy, target: str | Sequence[str], *, stateful: bool = False
+        cls,
+        settings: LaunchSettings,
+        policy: Policy,
+        target: str | Sequence[str],
+        *,
+        stateful: bool = False,
+        loopback: Loopback | None = None,
     ) -> "Supervisor":
         try:
             with ExitStack() as on_failure, ExitStack() as held:
                 folder = settings.folders.temporary()
                 on_failure.callback(remove, folder)
-                supervisor = cls(prepare(settings, policy, target, folder, held, stateful=stateful), policy)
+                launch = prepare(settings, policy, target, folder, held, stateful=stateful, loopback=loopback)
+                supervisor = cls(launch, policy)
                 on_failure.pop_all()
         except (OSError, subprocess.SubprocessError) as error:
             raise SandboxError(f"The sandbox could not start: {error}") from error
@@ -96,6 +109,10 @@ class Supervisor:
         self._child = Child(self, channel, pipe, log)
         return self._child
 
+    def proxying(self, proxy: Proxy | None) -> AbstractContextManager[None]:
+        """Give `proxy` the connections that confined code makes meanwhile."""
+        return self._route.leading_to(proxy) if self._route else nullcontext()
+
     def order(self, order: bytes) -> None:
         with suppress(OSError):  # If it is gone, the end of its socket says so.
             self._control.send(order)
@@ -115,9 +132,28 @@ class Supervisor:
         except TimeoutError:
             raise SandboxError(f"The sandbox did not start within {START_TIMEOUT_S} s.") from None
 
+    async def _open_socket(self, ipv6: bool) -> socket.socket:
+        if self.closed:
+            raise ConnectionError("The sandbox has stopped.")
+        self._wanting_sockets.append(opened := self._loop.create_future())
+        self.order(orders.SOCKET_IPV6 if ipv6 else orders.SOCKET)
+        return await opened
+
+    def _hand_over_socket(self, made: bool) -> None:
+        wanting, opened = self._wanting_sockets.popleft(), self._sockets.popleft() if made else None
+        if opened and wanting.done():
+            opened.close()
+        elif opened:
+            wanting.set_result(opened)
+        elif not wanting.done():
+            wanting.set_exception(ConnectionError("The sandbox could not open a socket."))
+
     def _receive(self) -> None:
         try:
-            data = self._control.recv(_READ_BYTES)
+            data, descriptors, _, _ = socket.recv_fds(self._control, _READ_BYTES, 1)
+            for descriptor in descriptors:
+                os.set_inheritable(descriptor, False)
+                self._sockets.append(socket.socket(fileno=descriptor))
         except BlockingIOError:
             return
         except OSError:
@@ -129,7 +165,13 @@ class Supervisor:
             if "broken" in report:
                 self._begin_closing(f"The sandbox could not confine a process: {report['broken']}")
             elif "ready" in report and not self._ready.done():
+                if self._sockets:
+                    self._route = Route(
+                        self._sockets.popleft(), self.launch.plan["password"], self._open_socket
+                    )
                 self._ready.set_result(None)
+            elif "socket" in report:
+                self._hand_over_socket(report["socket"])
             elif "exit_code" in report and self._child:
                 self._child.settle(report)
 
@@ -159,6 +201,13 @@ class Supervisor:
             await asyncio.to_thread(self._clean_up)
         finally:
             self._control.close()
+            self.launch.loopback = None
+            if self._route:
+                self._route.close()
+            while self._wanting_sockets:
+                self._hand_over_socket(made=False)
+            for unclaimed in self._sockets:
+                unclaimed.close()
             if self._child:
                 self._child.settle(reason)
                 self._child.hang_up()

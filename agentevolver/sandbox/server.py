@@ -14,9 +14,11 @@ from agentevolver.workspace import protection
 from .folders import Folders, remove
 from .job import Job, Jobs
 from .launch import LaunchSettings
+from .loopback import Loopback, Loopbacks
 from .pool import IDLE_S, MAX_WORKERS, Pool, WorkerKey
 from .probe import probe
 from .process import Supervisor
+from .route import Proxy
 from .types import LEVELS, CommandResult, Level, Policy, SandboxError, Serve, WorkerReply
 from .worker import DEFAULT_TIMEOUT_S, StatefulWorker, Worker
 
@@ -52,11 +54,17 @@ class Sandbox:
         self._idle_s = idle_s
         self._pool = Pool(self._start_pooled, max_workers, idle_s)
         self._owners: dict[Job | Worker | StatefulWorker, str | None] = {}
+        self._loopbacks = Loopbacks(self.home)
         self._tidying: asyncio.Task[None] | None = None
 
     @property
     def level(self) -> Level:
         return self._started().level
+
+    @property
+    def enforces_proxy(self) -> bool:
+        """Whether `proxied` code has no other way out."""
+        return self._started().enforces_proxy
 
     async def start(self) -> None:
         """Probe for the level. Raises `SandboxError`, with the reason, if a forced one does not work."""
@@ -77,6 +85,7 @@ class Sandbox:
         self._tidying.cancel()
         await asyncio.wait([self._tidying])
         await self._close_where(lambda _: True)
+        self._loopbacks.let_go()
         await asyncio.to_thread(self._started().folders.close)
 
     async def run(self, argv: Sequence[str], policy: Policy, *, timeout_s: float) -> CommandResult:
@@ -95,10 +104,11 @@ class Sandbox:
         timeout_s: float,
         session_id: str | None = None,
         log: Path | None = None,
+        proxy: Proxy | None = None,
     ) -> Job:
         """Start a command in the background. All of its output is appended to `log`, if given."""
         return await self._launch(
-            list(argv), policy, session_id, lambda started: Job(started, timeout_s, log)
+            list(argv), policy, session_id, lambda started: Job(started, timeout_s, log, proxy)
         )
 
     async def call(
@@ -110,6 +120,7 @@ class Sandbox:
         session_id: str,
         timeout_s: float = DEFAULT_TIMEOUT_S,
         rehearsal: Any = None,
+        proxy: Proxy | None = None,
         serve: Serve | None = None,
         nested: bool = False,
     ) -> WorkerReply:
@@ -118,7 +129,9 @@ class Sandbox:
         A `nested` call is one that another worker waits for. It waits for no room, which that one may hold.
         """
         async with self._pool.lend(WorkerKey.of(session_id, handler, policy), nested=nested) as worker:
-            return await worker.call(request, timeout_s=timeout_s, rehearsal=rehearsal, serve=serve)
+            return await worker.call(
+                request, timeout_s=timeout_s, rehearsal=rehearsal, proxy=proxy, serve=serve
+            )
 
     @asynccontextmanager
     async def worker(self, handler: str, policy: Policy) -> AsyncIterator[Worker]:
@@ -146,6 +159,7 @@ class Sandbox:
         """Stop a session's jobs, workers and dialogues."""
         await self._close_where(lambda owner: owner == session_id)
         self.jobs.forget(session_id)
+        self._loopbacks.let_go([session_id])
 
     async def forget(self, workspace: Path) -> None:
         """Delete the private `HOME`, virtual environment and logs that were kept for a workspace."""
@@ -168,6 +182,10 @@ class Sandbox:
         folder = self._started().folders.claim(workspace) / "logs"
         folder.mkdir(exist_ok=True)
         return folder
+
+    def temporary_folder(self) -> Path:
+        """Return a new folder, which a policy can make readable. It goes when the sandbox closes."""
+        return self._started().folders.temporary()
 
     def _started(self) -> LaunchSettings:
         if self._settings is None:
@@ -204,7 +222,10 @@ class Sandbox:
             raise SandboxError(f"{MAX_SUPERVISORS} sandboxed processes are running already. Try again later.")
         self._check_open()
         self.starts += 1
-        supervisor = await Supervisor.start(self._started(), policy, target, stateful=kind is StatefulWorker)
+        loopback = await self._loopback(policy, session_id)
+        supervisor = await Supervisor.start(
+            self._started(), policy, target, stateful=kind is StatefulWorker, loopback=loopback
+        )
         try:
             self._check_open()
             running = kind(supervisor)
@@ -215,13 +236,19 @@ class Sandbox:
         supervisor.on_closed = lambda: self._owners.pop(running)
         return running
 
+    async def _loopback(self, policy: Policy, session_id: str | None) -> Loopback | None:
+        shares = self.level == "bubblewrap" and policy.development and not policy.network
+        return await self._loopbacks.of(session_id) if shares and session_id else None
+
     def _check_open(self) -> None:
         if not self._open:
             raise SandboxError("The sandbox is not running.")
 
     async def _start_pooled(self, key: WorkerKey) -> Worker:
         policy = key.policy
-        harmless = self.level != "process" and not (policy.writable or policy.shared or policy.network)
+        harmless = self.level != "process" and not (
+            policy.writable or policy.shared or policy.network or policy.proxied
+        )
         return await self._launch(key.handler, policy, key.session_id, partial(Worker, eager=harmless))
 
     async def _close_where(self, chosen: Callable[[str | None], bool]) -> None:
@@ -233,6 +260,7 @@ class Sandbox:
         while True:
             await asyncio.sleep(self._idle_s / 10)
             await self._pool.reap()
+            self._loopbacks.let_go()
             if clock() >= prune_at:
                 prune_at = clock() + PRUNE_INTERVAL_S
                 with suppress(OSError):

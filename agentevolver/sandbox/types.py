@@ -57,6 +57,8 @@ class Policy:
     development: bool = False
     """Add what lasts from one command to the next: a private `HOME` and temporary folder, the git
     identity, and the workspace's virtual environment (its `.venv`, or else a private one)."""
+    proxied: bool = False
+    """Its proxy variables lead to the `Proxy` that is given with each call."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from agentevolver.capability import InvalidRequest
 from .exchange import encode, exchange
 from .folders import empty
 from .process import Child, Supervisor
+from .route import Proxy
 from .types import Fault, SandboxError, Serve, WorkerReply
 
 DEFAULT_TIMEOUT_S = 30.0
@@ -60,6 +61,7 @@ class Worker:
         writable: bool | None = None,
         collect: Collection[str] = (),
         rehearsal: Any = None,
+        proxy: Proxy | None = None,
         serve: Serve | None = None,
     ) -> WorkerReply:
         """Return the handler's answer to a JSON request. Calls take turns.
@@ -82,9 +84,10 @@ class Worker:
             try:
                 if files:
                     await asyncio.to_thread(_write_files, scratch, files)
-                value = await exchange(
-                    self._next, message, policy.limits, timeout_s, last=not self._eager, serve=serve
-                )
+                with self._supervisor.proxying(proxy):
+                    value = await exchange(
+                        self._next, message, policy.limits, timeout_s, last=not self._eager, serve=serve
+                    )
                 found = await asyncio.to_thread(_collect, wanted, policy.limits.reply_bytes) if wanted else {}
                 reply = WorkerReply(value, self._next.output.text(), found)
             except (Fault, InvalidRequest):
@@ -139,7 +142,12 @@ class StatefulWorker:
         return not self._supervisor.closed and not self._child.ended.is_set()
 
     async def ask(
-        self, request: Any, *, timeout_s: float = DEFAULT_TIMEOUT_S, serve: Serve | None = None
+        self,
+        request: Any,
+        *,
+        timeout_s: float = DEFAULT_TIMEOUT_S,
+        serve: Serve | None = None,
+        proxy: Proxy | None = None,
     ) -> WorkerReply:
         """Return the answer to a JSON request, with what was printed since the last. Requests take turns."""
         message = encode(request)
@@ -148,7 +156,8 @@ class StatefulWorker:
                 raise SandboxError("The sandboxed process has been closed.")
             try:
                 limits = self._supervisor.policy.limits
-                value = await exchange(self._child, message, limits, timeout_s, last=False, serve=serve)
+                with self._supervisor.proxying(proxy):
+                    value = await exchange(self._child, message, limits, timeout_s, last=False, serve=serve)
             except BaseException as error:
                 if not (isinstance(error, Fault) and error.kind == "error"):
                     await self.close()

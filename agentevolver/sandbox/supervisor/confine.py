@@ -37,13 +37,18 @@ class Confinement:
             version = landlock.abi()
             if not seccomp.supported():
                 raise OSError(f"there is no system call filter for {os.uname().machine}")
-            self._rules = landlock.ruleset(plan["readable"], plan["writable"], version)
+            only_proxy = plan["proxied"] and plan["checks_syscalls"] and not plan["network"]
+            self._rules = landlock.ruleset(plan["readable"], plan["writable"], version, tcp=not only_proxy)
             unix = version >= landlock.UNIX_SOCKETS_SINCE_ABI
-            seccomp.install(seccomp.build(internet=plan["network"], unix=unix, families=True))
+            seccomp.install(
+                seccomp.build(internet=plan["network"] or plan["proxied"], unix=unix, families=True)
+            )
             if plan["checks_syscalls"]:
                 from . import syscall_checker
 
-                self._checker = syscall_checker.SyscallChecker(plan["readable"], plan["writable"])
+                self._checker = syscall_checker.SyscallChecker(
+                    plan["readable"], plan["writable"], plan["proxy_port"] if only_proxy else None, unix=unix
+                )
         elif plan["level"] == "bubblewrap":
             if plan["handler"] and seccomp.supported():
                 seccomp.install(seccomp.build(internet=True, unix=True, families=False))

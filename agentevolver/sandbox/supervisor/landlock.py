@@ -15,6 +15,8 @@ _MAKE_CHAR, _MAKE_BLOCK = 1 << 6, 1 << 11
 _REFER, _TRUNCATE, _IOCTL_DEV, _RESOLVE_UNIX = 1 << 13, 1 << 14, 1 << 15, 1 << 16
 _RIGHTS_SINCE = {1: (1 << 13) - 1, 2: _REFER, 3: _TRUNCATE, 5: _IOCTL_DEV, 9: _RESOLVE_UNIX}
 _FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _IOCTL_DEV
+_TCP_SINCE_ABI = 4
+_BIND_AND_CONNECT = 0b11
 _SCOPES_SINCE_ABI = 6
 _ABSTRACT_SOCKETS_AND_SIGNALS = 0b11
 
@@ -26,11 +28,13 @@ def abi() -> int:
     return call("syscall", _CREATE_RULESET, None, 0, 1)
 
 
-def ruleset(readable: list[str], writable: list[str], version: int) -> int:
+def ruleset(readable: list[str], writable: list[str], version: int, *, tcp: bool = True) -> int:
     """Return a descriptor of rules that allow these paths and nothing else that `version` can refuse."""
     handled = sum(rights for since, rights in _RIGHTS_SINCE.items() if version >= since)
     scoped = _ABSTRACT_SOCKETS_AND_SIGNALS if version >= _SCOPES_SINCE_ABI else 0
-    attributes = struct.pack("QQQ", handled, 0, scoped)
+    attributes = struct.pack(
+        "QQQ", handled, 0 if tcp or version < _TCP_SINCE_ABI else _BIND_AND_CONNECT, scoped
+    )
     rules = call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     for path in readable:
         _allow(rules, path, _EXECUTE | _READ_FILE | _READ_DIR)

@@ -15,27 +15,33 @@ import sys
 import time
 from typing import Any
 
-from . import child, orders
+from . import child, orders, proxying
 from .confine import Confinement
 from .descendants import ProcessTree
 
 WATCH_INTERVAL_S = 0.4
 _DESCRIPTORS = struct.Struct("ii")
+_FAMILIES = {orders.SOCKET: _socket.AF_INET, orders.SOCKET_IPV6: _socket.AF_INET6}
 
 
 def main() -> None:
     control = _socket.socket(fileno=0)
     length = int.from_bytes(control.recv(orders.PLAN_LENGTH_BYTES, _socket.MSG_WAITALL))
     plan = json.loads(control.recv(length, _socket.MSG_WAITALL))
+    for descriptor in plan.get("inherited", ()):
+        os.close(descriptor)
+    listener = proxying.listen(plan) if plan["proxied"] else None
     handler = _load(plan) if plan["handler"] else None
     confinement = Confinement(plan)
     wakeup = _catch_signals()
     gc.freeze()  # A collection in the child would otherwise copy every page it shares with us.
-    _report(control, ready=True)
+    _report(control, listener, ready=True)
     while True:
         order, attached, _, _ = control.recvmsg(1, _socket.CMSG_LEN(_DESCRIPTORS.size))
         if not order:
             os._exit(0)
+        if order in _FAMILIES:
+            _send_socket(control, order)
         if order != orders.FORK:
             continue  # Meant for a child that has ended meanwhile.
         channel, output = _DESCRIPTORS.unpack(attached[0][2])
@@ -69,9 +75,12 @@ def _wait(processes: ProcessTree, control: _socket.socket, wakeup: int, plan: di
         if wakeup in ready:
             os.read(wakeup, 4096)
         if 0 in ready:
-            if control.recv(1) != orders.WATCH:
+            if (order := control.recv(1)) in _FAMILIES:
+                _send_socket(control, order)
+            elif order == orders.WATCH:
+                due = time.monotonic() + WATCH_INTERVAL_S
+            else:
                 return None  # Told to stop, or the server is gone.
-            due = time.monotonic() + WATCH_INTERVAL_S
         if due is not None and time.monotonic() >= due:
             # Resource limits bind one process each, and root is exempt from the one on processes.
             members = processes.members()
@@ -115,5 +124,18 @@ def _catch_signals() -> int:
     return readable
 
 
-def _report(control: _socket.socket, **fields: object) -> None:
-    control.sendall(json.dumps(fields).encode() + b"\n")
+def _send_socket(control: _socket.socket, order: bytes) -> None:
+    try:
+        made = _socket.socket(_FAMILIES[order])
+    except OSError:
+        made = None
+    _report(control, made, socket=made is not None)
+
+
+def _report(control: _socket.socket, given: _socket.socket | None = None, /, **fields: object) -> None:
+    line = json.dumps(fields).encode() + b"\n"
+    if given:
+        rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", given.fileno()))
+        line = line[control.sendmsg([line], [rights]) :]
+        given.close()
+    control.sendall(line)

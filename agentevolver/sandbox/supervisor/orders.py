@@ -5,6 +5,8 @@ FORK = b"F"
 WATCH = b"W"
 """The child has work now: begin to measure it."""
 STOP = b"S"
+SOCKET, SOCKET_IPV6 = b"4", b"6"
+"""Send back a new socket, which belongs to the sandbox's network."""
 
 CHANNEL_FD = 3
 """Where a child reads requests and writes replies, one line of JSON each."""

@@ -13,7 +13,10 @@ Numbers = tuple[int, int | None]
 
 # For each machine: its column in the tables below, and its AUDIT_ARCH.
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
-_SOCKET, _SOCKETPAIR = (41, 198), (53, 199)
+SOCKET, CONNECT, _SOCKETPAIR = (41, 198), (42, 203), (53, 199)
+# With this flag they connect. Each comes with the position of its flags.
+_MSG_FASTOPEN = 0x20000000
+_SENDING = {"sendto": ((44, 206), 3), "sendmsg": ((46, 211), 2), "sendmmsg": ((307, 269), 3)}
 _REFUSED = {
     # A second way to open sockets.
     "io_uring_setup": (425, 425),
@@ -91,7 +94,7 @@ def build(*, internet: bool, unix: bool, families: bool) -> bytes:
         program += _when(numbers[column], [step for at in range(zeros) for step in _require(at, [0])])
     if families:
         allowed = [AF_INET, AF_INET6] * internet + [AF_UNIX] * unix
-        program += _when(_SOCKET[column], _require(0, allowed))
+        program += _when(SOCKET[column], _require(0, allowed))
     if families and not unix:
         # One end of a datagram pair can still send to any named socket.
         program += _when(_SOCKETPAIR[column], _require(1, [SOCK_STREAM, SOCK_SEQPACKET], _SOCKET_TYPE_MASK))
@@ -111,6 +114,9 @@ def build_notifying(always: list[Numbers], reading: dict[Numbers, int]) -> bytes
     checks: dict[Numbers, list[bytes]] = {numbers: [_step(_RETURN, _NOTIFY)] for numbers in always}
     checks |= {numbers: [_step(_RETURN, _NO_SUCH_CALL)] for numbers in _ABSENT.values()}
     checks |= {numbers: _return_if(at, 0, _NOTIFY, not_reading) for numbers, at in reading.items()}
+    if CONNECT in always:
+        for numbers, at in _SENDING.values():
+            checks[numbers] = _return_if(at, _MSG_FASTOPEN, _REFUSE, _MSG_FASTOPEN)
     checks[_IOCTL] = [step for each in _SETTING_IOCTLS.values() for step in _return_if(1, each, _REFUSE)]
     program = [_step(_LOAD, _NUMBER)]
     for numbers, steps in checks.items():

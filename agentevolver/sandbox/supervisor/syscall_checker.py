@@ -16,7 +16,7 @@ import struct
 from collections.abc import Callable
 from contextlib import suppress
 
-from . import seccomp
+from . import proxying, seccomp
 from .calling_thread import AT_FDCWD, CallingThread, signed, status_field
 from .kernel import call
 
@@ -85,12 +85,18 @@ _OPEN, _OPENAT, _WATCH = (2, None), (257, 56), (254, 27)
 
 
 class SyscallChecker:
-    def __init__(self, readable: list[str], writable: list[str]) -> None:
+    def __init__(
+        self, readable: list[str], writable: list[str], proxy_port: int | None, *, unix: bool
+    ) -> None:
+        """With a `proxy_port`, that port is all of the network that the child can reach."""
+        self._proxy_port, self._unix = proxy_port, unix
+        self._socket, self._connect = map(seccomp.number, (seccomp.SOCKET, seccomp.CONNECT))
         self._writable = tuple(os.fsencode(os.path.join(path, "")) for path in writable)
         self._readable = (*self._writable, *(os.fsencode(os.path.join(path, "")) for path in readable))
         self._changes = {seccomp.number(each[0]): each[1:] for each in _CHANGES.values()}
         self._open, self._openat, self._watch = map(seccomp.number, (_OPEN, _OPENAT, _WATCH))
         always = [_WATCH, *(numbers for numbers, *_ in _CHANGES.values())]
+        always += [seccomp.SOCKET, seccomp.CONNECT] if proxy_port else []
         self._filter = seccomp.build_notifying(always, reading={_OPEN: 1, _OPENAT: 2})
         self._stop: Callable[[], None] | None = None
 
@@ -149,6 +155,10 @@ class SyscallChecker:
                 _open(caller, *caller.arguments[:3])
             elif caller.number == self._watch:
                 self._add_watch(caller)
+            elif caller.number == self._socket and self._proxy_port:
+                proxying.open_socket(caller, self._proxy_port)
+            elif caller.number == self._connect and self._proxy_port:
+                proxying.connect(caller, self._proxy_port, unix=self._unix)
             else:
                 caller.answer(self._change(caller))
         except OSError as error:
