@@ -5,8 +5,12 @@ from typing import TYPE_CHECKING
 from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
+    from .case_files import CHUNK_BYTES as CHUNK_BYTES
+    from .case_files import CaseFiles as CaseFiles
     from .events import Change as Change
+    from .events import ComponentEvent as ComponentEvent
     from .events import ExtensionExamined as ExtensionExamined
+    from .events import ExtensionFlagged as ExtensionFlagged
     from .events import ExtensionPromoted as ExtensionPromoted
     from .events import ExtensionProposed as ExtensionProposed
     from .events import ExtensionRejected as ExtensionRejected
@@ -15,20 +19,30 @@ if TYPE_CHECKING:
     from .events import ExtensionVerified as ExtensionVerified
     from .events import VersionEvent as VersionEvent
     from .events import announce as announce
+    from .events import event_types as event_types
     from .files import CASES as CASES
     from .files import DETAILS as DETAILS
     from .files import ENTRY_FILES as ENTRY_FILES
+    from .files import FILE_KEYS as FILE_KEYS
     from .files import HELD_OUT as HELD_OUT
     from .files import IGNORED_FILES as IGNORED_FILES
+    from .files import MAX_ALL_FILES_BYTES as MAX_ALL_FILES_BYTES
     from .files import MAX_CASE_FILE_BYTES as MAX_CASE_FILE_BYTES
+    from .files import MAX_INLINE_BYTES as MAX_INLINE_BYTES
     from .files import MAX_NAME_BYTES as MAX_NAME_BYTES
     from .files import MAX_VERSION_BYTES as MAX_VERSION_BYTES
+    from .files import SAMPLES as SAMPLES
     from .files import StoredFile as StoredFile
     from .files import checked_version_files as checked_version_files
+    from .files import given_content as given_content
+    from .files import hash_of as hash_of
+    from .files import holds_secret as holds_secret
+    from .files import inline_content as inline_content
     from .files import is_metadata as is_metadata
+    from .files import large_files as large_files
+    from .files import named_case_files as named_case_files
     from .files import parse_case_files as parse_case_files
     from .files import read_version_files as read_version_files
-    from .files import restored as restored
     from .files import source_files as source_files
     from .files import stored as stored
     from .live import LiveVersions as LiveVersions
@@ -66,6 +80,7 @@ if TYPE_CHECKING:
     from .tables.cases import save_cases as save_cases
     from .tables.catalogue import save_draft as save_draft
     from .tables.catalogue import void_drafts as void_drafts
+    from .tables.history import component_events as component_events
     from .tables.stacks import latest_generation as latest_generation
     from .tables.stacks import live_digest as live_digest
     from .tables.stacks import promoted_versions as promoted_versions
@@ -126,6 +141,7 @@ if TYPE_CHECKING:
     from .types import CheckStatus as CheckStatus
     from .types import ComponentParams as ComponentParams
     from .types import Contract as Contract
+    from .types import Evidence as Evidence
     from .types import EvolutionSettings as EvolutionSettings
     from .types import Grants as Grants
     from .types import HistoryEntry as HistoryEntry

@@ -3,18 +3,21 @@
 from typing import Literal
 
 from agentevolver.capability import Kind
-from agentevolver.event import RUNTIME_STREAM, Log, Payload, stream_exists
+from agentevolver.event import RUNTIME_STREAM, Log, Payload, payload_types, stream_exists
 from agentevolver.model import Usage
 from agentevolver.store import Transaction
 
-from .types import Author, Check, Verdict
+from .tables.history import index_event
+from .types import Author, Check, Evidence, Key, Verdict
 
 Change = Literal[
     "cases_added",
+    "case_restored",
     "case_retired",
     "case_upheld",
     "granted",
     "locked",
+    "reopened",
     "unlocked",
     "tries_reset",
     "unflagged",
@@ -46,6 +49,8 @@ class ExtensionVerified(VersionEvent):
     type = "extension.verified"
 
     verdict: Verdict
+    evidence: Evidence | None = None
+    """Null in the events of release 0.1.0."""
     checks: tuple[Check, ...]
     base: str | None
 
@@ -80,6 +85,8 @@ class ExtensionRejected(VersionEvent):
 
     by: str
     reason: str
+    grant: bool = False
+    """They did so by refusing the grant that it asked for."""
 
 
 class ExtensionFlagged(VersionEvent):
@@ -109,10 +116,22 @@ class ExtensionUpdated(ComponentEvent):
 
     change: Change
     by: str
+    version: int | None = None
+    digest: str | None = None
+    """With `version`, if the change was to one version."""
+    case: str | None = None
+    """The first characters of the case's id, if it was to one case."""
+    reason: str = ""
+
+
+def event_types() -> dict[str, type[ComponentEvent]]:
+    """Return every kind of event that is about a component, by its type."""
+    return {name: each for name, each in payload_types().items() if issubclass(each, ComponentEvent)}
 
 
 def announce(log: Log, tx: Transaction, event: ComponentEvent, author: Author | None = None) -> None:
-    """Record an event for operators, and for the author if their session still exists."""
-    log.record(tx, RUNTIME_STREAM, event)
+    """Record an event in the component's history, and for the author if their session still exists."""
+    (recorded,) = log.record(tx, RUNTIME_STREAM, event)
+    index_event(tx, Key(event.kind, event.name), recorded)
     if author and author.session_id and stream_exists(tx, author.session_id):
         log.record(tx, author.session_id, event, task_id=author.task_id)

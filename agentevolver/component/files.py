@@ -4,20 +4,24 @@ import base64
 import binascii
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
 
 from agentevolver.capability import InvalidRequest, Kind, TooLarge
-from agentevolver.config import decode_text
+from agentevolver.config import Redactor, decode_text
 from agentevolver.workspace import DirectoryEntry, Workspace
 
 from .text import canonical
 
 MAX_FILES = 64
 MAX_VERSION_BYTES = 400_000
-MAX_CASE_FILE_BYTES = 2_000_000
+MAX_CASE_FILE_BYTES = 50 * 1024 * 1024
+MAX_ALL_FILES_BYTES = 4 * MAX_CASE_FILE_BYTES
+"""For the different files of the cases that are handed in together."""
+MAX_INLINE_BYTES = 64_000
+FILE_KEYS = ("files", "expect_files")
 MAX_NAME_BYTES = 200
 _MAX_ENTRIES = 1000
 
@@ -28,8 +32,12 @@ IGNORED_FILES = re.compile(
     r"\..*|__pycache__|Thumbs\.db|desktop\.ini|#.*#|.*(~|\.(sw[a-p]|tmp|bak|orig|pyc))|4913"
 )
 
-StoredFile = str | dict[str, str]
-"""Text, or `{"base64": …}`."""
+StoredFile = str | dict[str, Any]
+"""Text, `{"base64": …}`, or for a large one `{"sha256": …, "size_bytes": …}`."""
+
+
+class LargeFile(dict[str, Any]):
+    """Names a file that `CaseFiles` has just stored. It is a class so that JSON cannot pose as one."""
 
 
 def is_metadata(name: str) -> bool:
@@ -86,16 +94,16 @@ def checked_version_files(files: Mapping[str, str], entry: str) -> dict[str, str
 
 def parse_case_files(given: object, workspace: Workspace | None) -> dict[str, StoredFile]:
     """Return a case's files as they are stored, copying in those that come `from` the workspace."""
+    return {
+        name: content if isinstance(content, LargeFile) else stored(given_content(name, content, workspace))
+        for name, content in named_case_files(given).items()
+    }
+
+
+def named_case_files(given: object) -> dict[str, Any]:
     if not isinstance(given, dict) or len(given) > MAX_FILES:
         raise InvalidRequest(f"Files are an object that maps up to {MAX_FILES} paths to their contents.")
-    files, room = {}, MAX_CASE_FILE_BYTES
-    for name, content in _by_clean_name(given).items():
-        data = _content(name, content, workspace)
-        room -= len(data)
-        if room < 0:
-            raise TooLarge(f"A case's files may hold at most {MAX_CASE_FILE_BYTES:,} bytes together.")
-        files[name] = stored(data)
-    return files
+    return _by_clean_name(given)
 
 
 def stored(data: bytes) -> StoredFile:
@@ -107,14 +115,28 @@ def stored(data: bytes) -> StoredFile:
     return {"base64": base64.b64encode(data).decode()}
 
 
-def restored(files: Mapping[str, StoredFile]) -> dict[str, bytes]:
-    return {
-        name: content.encode() if isinstance(content, str) else base64.b64decode(content["base64"])
-        for name, content in files.items()
-    }
+def inline_content(file: StoredFile) -> bytes:
+    return file.encode() if isinstance(file, str) else base64.b64decode(file["base64"])
 
 
-def _content(name: str, content: object, workspace: Workspace | None) -> bytes:
+def hash_of(file: object) -> str | None:
+    """Return the hash by which a case names a large file, or `None` if it holds the file itself."""
+    match file:
+        case {"sha256": str(sha256)} if re.fullmatch("[0-9a-f]{64}", sha256):
+            return sha256
+    return None
+
+
+def holds_secret(redactor: Redactor, contents: Iterable[bytes]) -> bool:
+    texts = (data.decode(errors="replace") for data in contents)
+    return any(redactor.redact(text) != text for text in texts)
+
+
+def large_files(body: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [each for key in FILE_KEYS for each in body.get(key, {}).values() if hash_of(each)]
+
+
+def given_content(name: str, content: object, workspace: Workspace | None) -> bytes:
     match content:
         case str():
             return content.encode()

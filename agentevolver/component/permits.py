@@ -99,7 +99,7 @@ class Permits:
     async def grant(self, version: Version, by: str) -> None:
         def write(tx: Transaction) -> None:
             if set_granted(tx, version.digest, unconfined=self.unconfined):
-                granted = ExtensionUpdated(kind=version.kind, name=version.name, change="granted", by=by)
+                granted = ExtensionUpdated(**version.ref, change="granted", by=by)
                 announce(self._log, tx, granted)
 
         await self._components.change(write)

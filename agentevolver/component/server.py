@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from agentevolver.store import Store, Transaction
 
+from .case_files import CaseFiles
 from .tables.versions import load_version
 from .types import Key, Version
 
@@ -17,6 +18,7 @@ CACHED_VERSIONS = 256
 class Components:
     def __init__(self, store: Store) -> None:
         self.store = store
+        self.files = CaseFiles(store)
         self._versions: dict[str, Version] = {}
 
     async def change(self, work: Callable[[Transaction], T]) -> T:

@@ -13,6 +13,7 @@ from .text import listed
 
 Json = dict[str, Any]
 Verdict = Literal["passed", "failed", "disputed", "needs_grant"]
+Evidence = Literal["author_only", "independent"]
 CheckName = Literal["contract", "own_cases", "inherited_cases", "held_out_cases", "replay"]
 CheckStatus = Literal["passed", "failed", "disputed", "skipped"]
 CaseStatus = Literal["passed", "failed", "disputed", "changed", "skipped"]
@@ -300,6 +301,8 @@ class Verification(VersionRef):
 
     verification_id: int
     verdict: Verdict
+    evidence: Evidence = "author_only"
+    """`independent` if something that its author did not write has tested it, such as a held-out case."""
     checks: tuple[Check, ...]
     base: str | None
     """The digest that was live."""

@@ -1,5 +1,7 @@
 """What is kept of a component's use: crashes, recorded calls and counts."""
 
+from pydantic import Field
+
 from .types import (
     CallOutcome,
     Json,
@@ -27,6 +29,8 @@ class RecordedCall(VersionRef):
     outcome: CallOutcome
     arguments: Json
     files: list[str]
+    omitted_files: list[str] = Field(default_factory=list)
+    """Those that it named, and that were too large to keep or could not be read."""
     requests: tuple[str, ...] = ()
     """What it asked of its hosts, a line each."""
     result: str

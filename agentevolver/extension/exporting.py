@@ -2,14 +2,18 @@
 
 import asyncio
 import re
+from pathlib import PurePosixPath
 
 from agentevolver.capability import Conflict
 from agentevolver.component import (
+    FILE_KEYS,
+    SAMPLES,
     Grants,
     Json,
     Proposal,
     Version,
     fingerprint,
+    hash_of,
     held_out_cases,
     inherited_cases,
     last_passed_verification,
@@ -21,6 +25,7 @@ from agentevolver.gate import Family
 from agentevolver.store import Store, Transaction
 
 from .folder import Details, laid_out
+from .results import ComponentExport
 
 PAGE_CHARS = 150_000
 """Fits in a frame even if every character must be escaped."""
@@ -28,7 +33,7 @@ PAGE_CHARS = 150_000
 
 async def export(
     store: Store, family: Family, version: Version, cursor: str | None, *, held_out: bool
-) -> tuple[dict[str, str], str | None]:
+) -> ComponentExport:
     """Return a page of a version's folder, with its own and inherited cases and never a recorded call."""
     key = version.key
 
@@ -49,8 +54,31 @@ async def export(
         mutates=None if implied.mutates == version.mutates else version.mutates,
         grants=Grants() if Grants() | implied.grants == version.grants else version.grants,
     )
-    cases, secrets = await store.read(read)
-    return await asyncio.to_thread(lambda: _page(laid_out(version.files, details, cases, secrets), cursor))
+    apart: dict[str, str] = {}
+    cases, secrets = ([_with_files_apart(case, apart) for case in some] for some in await store.read(read))
+    files, rest = await asyncio.to_thread(
+        lambda: _page(laid_out(version.files, details, cases, secrets), cursor)
+    )
+    return ComponentExport(
+        version=version.version, digest=version.digest, files=files, case_files=apart, next_cursor=rest
+    )
+
+
+def _with_files_apart(case: Json, apart: dict[str, str]) -> Json:
+    """Have a case take its large files `from` the folder, and note in `apart` what belongs at each path."""
+
+    def placed(name: str, content: object) -> object:
+        if (sha256 := hash_of(content)) is None:
+            return content
+        path = f"{SAMPLES}/{sha256[:16]}/{PurePosixPath(name).name}"
+        apart[path] = sha256
+        return {"from": path}
+
+    return case | {
+        key: {name: placed(name, each) for name, each in case[key].items()}
+        for key in FILE_KEYS
+        if key in case
+    }
 
 
 def _open_cases(tx: Transaction, version: Version) -> list[str]:

@@ -25,12 +25,14 @@ from agentevolver.component import (
     ENTRY_FILES,
     HELD_OUT,
     IGNORED_FILES,
+    MAX_ALL_FILES_BYTES,
     MAX_CASE_FILE_BYTES,
     MAX_VERSION_BYTES,
     Grants,
     Json,
     Proposal,
     Record,
+    StoredFile,
     is_metadata,
     source_files,
     stored,
@@ -135,7 +137,7 @@ def read_cases(path: Path, home: Path) -> list[Json]:
     raise InvalidRequest(f"{path} holds no case.")
 
 
-def write_folder(path: Path, home: Path, files: Mapping[str, str], *, replace: bool) -> list[str]:
+def write_folder(path: Path, home: Path, files: Mapping[str, str | bytes], *, replace: bool) -> list[str]:
     """Write what `laid_out` returned. Nothing is deleted: return the other files that a reader would take."""
     try:
         path.mkdir(parents=True, exist_ok=replace)
@@ -146,8 +148,8 @@ def write_folder(path: Path, home: Path, files: Mapping[str, str], *, replace: b
     except OSError as error:
         raise InvalidRequest(f"Cannot write {path}: {error.strerror}.") from None
     folder = Workspace(path, home)
-    for name, text in files.items():
-        folder.write(name, text.encode())
+    for name, content in files.items():
+        folder.write(name, content.encode() if isinstance(content, str) else content)
     evidence = (each.name for each in folder.entries() if is_metadata(each.name))
     return [name for name in (*source_files(folder), *evidence) if name not in files]
 
@@ -157,15 +159,18 @@ def _cases(folder: Workspace, name: str) -> list[Json]:
     cases = _json(folder, name, [])
     if not (isinstance(cases, list) and all(isinstance(case, dict) for case in cases)):
         raise InvalidRequest(f"{name} must hold a list of cases, as in [{{…}}, {{…}}].")
-    room = MAX_CASES_BYTES
+    room, copies = MAX_ALL_FILES_BYTES, dict[str, StoredFile]()
     for files, file, source in _file_references(cases):
+        if source in copies:
+            files[file] = copies[source]
+            continue
         try:
             data = folder.read(source, max_bytes=MAX_CASE_FILE_BYTES)
         except (NotFound, Forbidden):
             raise NotFound(f"{name} takes {source!r}, which is not a file inside {folder.root}.") from None
         if (room := room - len(data)) < 0:
-            raise TooLarge(f"The cases may hold at most {MAX_CASES_BYTES:,} bytes together.")
-        files[file] = stored(data)
+            raise TooLarge(f"Cases may bring at most {MAX_ALL_FILES_BYTES:,} bytes of files at a time.")
+        files[file] = copies[source] = stored(data)
     return cases
 
 

@@ -31,11 +31,13 @@ from agentevolver.component import (
     save_cases,
     submit,
 )
-from agentevolver.config import Config
+from agentevolver.config import Config, Redactor
 from agentevolver.event import Log
-from agentevolver.gate import Family, parse_cases
+from agentevolver.gate import MAX_CASES, Family, naming_case, parse_cases
 from agentevolver.store import Transaction
 from agentevolver.workspace import EnvSecrets, Workspace
+
+from .attachments import Attachments
 
 
 class Intake:
@@ -78,9 +80,18 @@ class Intake:
         return await self._components.change(write)
 
     async def cases(self, family: Family, given: Sequence[Json], ctx: Context) -> list[Case]:
-        cases = await asyncio.to_thread(parse_cases, family, given, self._workspace(ctx))
+        attachments, taken = await self.attachments(ctx), []
+        for number, each in enumerate(given[:MAX_CASES], 1):
+            with naming_case(number):
+                taken.append(await attachments.taken_in(each))
+        cases = await asyncio.to_thread(
+            parse_cases, family, [*taken, *given[MAX_CASES:]], self._workspace(ctx)
+        )
         await self._refuse_secrets([case.body for case in cases], "A case", ctx)
-        return cases
+        return [await attachments.identified(case) for case in cases]
+
+    async def attachments(self, ctx: Context) -> Attachments:
+        return Attachments(self._components.files, ctx.user, self._workspace(ctx), await self._redactor(ctx))
 
     async def _content(self, family: Family, proposal: Proposal, ctx: Context) -> VersionContent:
         files = proposal.files
@@ -104,9 +115,10 @@ class Intake:
     def _workspace(self, ctx: Context) -> Workspace | None:
         return Workspace(ctx.workspace, self._config.home) if ctx.session_id else None
 
+    async def _redactor(self, ctx: Context) -> Redactor:
+        return await self._secrets.redactor(ctx.workspace) if ctx.session_id else self._config.redactor
+
     async def _refuse_secrets(self, content: object, what: str, ctx: Context) -> None:
-        text, redactor = canonical(content), self._config.redactor
-        if ctx.session_id:
-            redactor = await self._secrets.redactor(ctx.workspace)
+        text, redactor = canonical(content), await self._redactor(ctx)
         if redactor.redact(text) != text:
             raise InvalidRequest(f"{what} holds the value of a secret. Ask for the secret by name instead.")

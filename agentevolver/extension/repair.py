@@ -12,7 +12,6 @@ from agentevolver.component import (
     clip,
     find_recording,
     key_of,
-    restored,
     show,
 )
 from agentevolver.event import RUNTIME_STREAM, Log
@@ -72,6 +71,8 @@ async def plan_repair(log: Log, components: Components, session_id: str | None, 
     given = (
         f" The files that it named are in the workspace: {', '.join(body['files'])}." if body["files"] else ""
     )
+    if recorded and recorded.omitted_files:
+        given += f" These were too large to keep, so ask for them: {', '.join(recorded.omitted_files)}."
     call = f"Arguments: {show(body['arguments'], MAX_QUOTED_CHARS)}"
     if version.kind == "environment":
         steps = [*await _earlier_steps(log, stream, version, seq_no), _step(version, started)]
@@ -84,7 +85,7 @@ async def plan_repair(log: Log, components: Components, session_id: str | None, 
         folder=folder,
         source=clip(version.files[ENTRY_FILES[version.kind]], MAX_QUOTED_CHARS),
     )
-    return Repair(f"Repair {version.name}", request, restored(body["files"]) | source)
+    return Repair(f"Repair {version.name}", request, await components.files.read(body["files"]) | source)
 
 
 async def _earlier_steps(log: Log, stream: str, version: Version, seq_no: int) -> list[str]:

@@ -69,9 +69,7 @@ class Reports:
         settings = self._config.section(EvolutionSettings)
 
         def read(tx: Transaction) -> ComponentDetail:
-            summary = _summary(tx, read_component(tx, key), user)
-            if summary is None:
-                raise NotFound(f"There is no evolved {key}.")
+            summary = visible_summary(tx, key, user)
             statuses = latest_versions(tx, key, MAX_TIMELINE + 1, before_version)
             moves = read_history(tx, key, before_generation, MAX_TIMELINE + 1)
             states = version_states(tx, key)
@@ -172,6 +170,13 @@ def may_follow(user: User, author: Author) -> bool:
 
 def as_seen_by(user: User, author: Author) -> Author:
     return author if may_follow(user, author) else Author(name=author.name, kind=author.kind)
+
+
+def visible_summary(tx: Transaction, key: Key, user: User) -> ComponentSummary:
+    summary = _summary(tx, read_component(tx, key), user)
+    if summary is None:
+        raise NotFound(f"There is no evolved {key}.")
+    return summary
 
 
 def _summary(tx: Transaction, component: ComponentStatus, user: User) -> ComponentSummary | None:

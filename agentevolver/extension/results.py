@@ -5,7 +5,7 @@ from typing import Any
 from agentevolver.component import CallResult, RecordedCall, VersionUsage
 from agentevolver.protocol import Result
 
-from .types import CaseEntry, ComponentSummary, FolderStatus, InboxEntry
+from .types import CaseEntry, ComponentSummary, FolderStatus, HistoryItem, InboxEntry
 
 
 class CasesAdded(Result):
@@ -25,8 +25,23 @@ class VersionSource(Result):
 
 
 class ComponentExport(VersionSource):
+    case_files: dict[str, str]
+    """The large files that its cases take `from` the folder: each path, and the hash to download."""
     next_cursor: str | None
     """Unless it is null, ask again with it and this digest, and append each file's text to what came."""
+
+
+class CaseFileUpload(Result):
+    upload_id: str
+    file: dict[str, Any] | None
+    """After the final chunk, what to write in a case's `files` as the file's content."""
+
+
+class CaseFileChunk(Result):
+    data: str
+    """In base64."""
+    size_bytes: int
+    next_offset: int | None
 
 
 class ComponentFolders(Result):
@@ -42,7 +57,7 @@ class LiveVersion(Result):
 class TryResult(CallResult):
     success: bool
     case: dict[str, Any] | None
-    """The call and its answer as a case, ready for `extension.cases.add`."""
+    """The call and its answer as a case, ready for `extension.cases.add`. A crash expects a refusal."""
 
 
 class RepairTask(Result):
@@ -52,6 +67,11 @@ class RepairTask(Result):
 
 class ComponentPage(Result):
     components: list[ComponentSummary]
+    next_cursor: str | None
+
+
+class HistoryPage(Result):
+    items: list[HistoryItem]
     next_cursor: str | None
 
 

@@ -1,9 +1,15 @@
 """Calling any version of a tool, for an operator to see what it does."""
 
-import asyncio
-
 from agentevolver.capability import Unavailable
-from agentevolver.component import Broken, Json, Version, canonical, clip, parse_case_files, restored
+from agentevolver.component import (
+    Broken,
+    CaseFiles,
+    Json,
+    StoredFile,
+    Version,
+    canonical,
+    clip,
+)
 from agentevolver.kinds import ToolRunner
 
 from .results import TryResult
@@ -12,14 +18,16 @@ MAX_TRIED_BYTES = 250_000
 MAX_MESSAGE_CHARS = 16_000
 
 
-async def try_version(runner: ToolRunner, version: Version, arguments: Json, files: Json) -> TryResult:
+async def try_version(
+    runner: ToolRunner, version: Version, arguments: Json, given: dict[str, StoredFile], files: CaseFiles
+) -> TryResult:
     """Call a version in a scratch workspace. Return its answer, and the case that would expect it."""
-    canonical([arguments, files])
-    given = await asyncio.to_thread(parse_case_files, files, None)
+    canonical(arguments)
+    contents = await files.read(given)
     timeout_s = runner.settings.call_timeout_s
     try:
         async with runner.scratch(offline=False) as scratch:
-            answer = await scratch.run(version, arguments, timeout_s=timeout_s, files=restored(given))
+            answer = await scratch.run(version, arguments, timeout_s=timeout_s, files=contents)
     except Broken as error:
         raise Unavailable(str(error)) from None
     case: Json = {"arguments": arguments, **({"files": given} if given else {})}
@@ -30,5 +38,5 @@ async def try_version(runner: ToolRunner, version: Version, arguments: Json, fil
         success=answer.success,
         message=clip(f"{answer.message}\n{answer.trace}".strip(), MAX_MESSAGE_CHARS),
         data=answer.data if fits else None,
-        case=case if fits and answer.outcome not in ("crashed", "blocked") else None,
+        case=case if fits and answer.outcome != "blocked" else None,
     )

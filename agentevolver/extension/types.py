@@ -124,3 +124,19 @@ class FolderStatus(Record):
     detail: str
     content: str | None = None
     """The hash of what was last given a verdict. The same content is not checked twice."""
+
+
+class HistoryItem(Record):
+    """One thing that happened to a component."""
+
+    seq_no: int
+    """Of its event in the runtime's stream."""
+    at: str
+    action: str
+    """`proposed`, `checked`, `examined`, `grant_refused`, `rejected`, `promoted`, `rolled_back`, `flagged`,
+    or the `change` of an `extension.updated`."""
+    version: int | None
+    digest: str | None
+    by: str | None
+    """Null if the runtime did it."""
+    detail: str

@@ -106,7 +106,7 @@ class ComponentFolder:
                     f"yours. Read it, then run `agentevolver ext propose {folder}`."
                 )
             bundle = await asyncio.to_thread(read_bundle, folder, self._config.home)
-            content = _content_hash(bundle)
+            content = await asyncio.to_thread(_content_hash, bundle)
             if before and content == before.content:
                 return before.model_copy(update={"path": str(folder)})
             state, detail = await self._submit(bundle, folder)

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
+    from .cases import MAX_CASES as MAX_CASES
     from .cases import MAX_CASES_BYTES as MAX_CASES_BYTES
+    from .cases import naming_case as naming_case
     from .cases import parse_cases as parse_cases
     from .checks import MIN_OWN_CASES as MIN_OWN_CASES
     from .checks import summed as summed

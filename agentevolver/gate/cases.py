@@ -1,6 +1,7 @@
 """Reading the cases that come with a proposal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from agentevolver.capability import InvalidRequest, NotFound, TooLarge
 from agentevolver.component import Case, Json, canonical, fingerprint
@@ -18,13 +19,19 @@ def parse_cases(family: Family, given: Sequence[Json], workspace: Workspace | No
         raise TooLarge(f"Give at most {MAX_CASES} cases at a time.")
     cases, room = [], MAX_CASES_BYTES
     for number, each in enumerate(given, 1):
-        try:
+        with naming_case(number):
             canonical(each)
             body = family.parse_case(each, workspace)
-        except (InvalidRequest, NotFound, TooLarge) as error:
-            raise type(error)(f"Case {number}: {error.message}") from None
         room -= len(canonical(body))
         if room < 0:
             raise TooLarge(f"The cases may hold at most {MAX_CASES_BYTES:,} bytes together.")
         cases.append(Case(fingerprint(body), body))
     return cases
+
+
+@contextmanager
+def naming_case(number: int) -> Iterator[None]:
+    try:
+        yield
+    except (InvalidRequest, NotFound, TooLarge) as error:
+        raise type(error)(f"Case {number}: {error.message}") from None

@@ -54,7 +54,11 @@ class Verdicts:
             each.model_copy(update={"cases": ()}) for each in verification.without_secrets().checks
         )
         verified = ExtensionVerified(
-            **verification.ref, verdict=verification.verdict, checks=checks, base=verification.base
+            **verification.ref,
+            verdict=verification.verdict,
+            evidence=verification.evidence,
+            checks=checks,
+            base=verification.base,
         )
         announce(self._log, tx, verified, verification.author)
         return verification

@@ -34,7 +34,9 @@ class ResourceLimits:
     kept_bytes: int = 16 * KIB
     """How much of the output is returned: its start and its end."""
     reply_bytes: int = 8 * MIB
-    """For a worker's reply, and again for the files collected with it."""
+    """For a worker's reply."""
+    collected_bytes: int = 200 * MIB
+    """For the files collected with it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -88,7 +88,9 @@ class Worker:
                     value = await exchange(
                         self._next, message, policy.limits, timeout_s, last=not self._eager, serve=serve
                     )
-                found = await asyncio.to_thread(_collect, wanted, policy.limits.reply_bytes) if wanted else {}
+                found = (
+                    await asyncio.to_thread(_collect, wanted, policy.limits.collected_bytes) if wanted else {}
+                )
                 reply = WorkerReply(value, self._next.output.text(), found)
             except (Fault, InvalidRequest):
                 await self._renew()

@@ -88,7 +88,7 @@ async def test_replay_lists_changed_answers_for_the_reviewer_until_their_session
     session = await analyst.call("session.create")
     session_id, workspace = session["session_id"], Path(session["workspace"])
     (workspace / "pay.txt").write_text("salaries!")
-    (workspace / "big.txt").write_text("b" * 1_000_001)
+    (workspace / "big.txt").write_text("b" * 10_000_001)
     for path in (str(workspace / "pay.txt"), "big.txt"):
         assert (await Evolved(analyst, "head").call(session_id, path=path))["success"]
     (workspace / "pay.txt").unlink()

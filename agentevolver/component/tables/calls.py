@@ -10,6 +10,7 @@ from agentevolver.store import Transaction
 from ..text import fitting, show
 from ..types import Json, Key
 from ..views import RecordedCall
+from .files import drop_unwanted_files, note_recorded_files
 
 MAX_REPLAYABLE = 50
 MAX_FAILED = 20
@@ -48,6 +49,7 @@ def save_recording(tx: Transaction, recording: Recording) -> str | None:
             *(call.model_copy(update={"arguments": arguments}).model_dump_json(), json.dumps(recording.body)),
         ),
     )
+    note_recorded_files(tx, call.recorded_call, recording.body)
     return call.recorded_call
 
 
@@ -61,6 +63,7 @@ def prune_recordings(tx: Transaction, key: Key) -> None:
         )
         for row in rows[limit:]:
             tx.execute("DELETE FROM recorded_calls WHERE id = ?", (row["id"],))
+    drop_unwanted_files(tx)
 
 
 def visible_calls(tx: Transaction, key: Key, user: User, only: str | None) -> list[RecordedCall]:

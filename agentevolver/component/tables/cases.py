@@ -8,6 +8,7 @@ from agentevolver.store import Transaction
 
 from ..text import canonical, fingerprint
 from ..types import Case, CaseOrigin, Contract, Key, Verification
+from .files import keep_files
 
 MAX_HELD_OUT = 2000
 MIN_ID_CHARS = 8
@@ -17,10 +18,11 @@ OPERATORS = ""
 
 def save_cases(tx: Transaction, cases: Iterable[Case]) -> None:
     for case in cases:
-        tx.execute(
+        if tx.execute(
             "INSERT INTO cases (id, body) VALUES (?, ?) ON CONFLICT DO NOTHING",
             (case.id, json.dumps(case.body)),
-        )
+        ):
+            keep_files(tx, case.body)
 
 
 def load_case(tx: Transaction, case_id: str, origin: CaseOrigin = "author") -> Case:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from agentevolver.event import timestamp
 from agentevolver.store import Row, Transaction, now_ms
 
+from ..evidence import evidence_of
 from ..text import canonical
 from ..types import Author, CaseResult, CaseStatus, Key, Verification
 
@@ -54,7 +55,12 @@ def append_verification(
         for check in findings.checks
     )
     verification = findings.model_copy(
-        update={"verification_id": number, "checks": checks, "created_at": timestamp(now_ms())}
+        update={
+            "verification_id": number,
+            "checks": checks,
+            "evidence": evidence_of(findings.checks),
+            "created_at": timestamp(now_ms()),
+        }
     )
     contract = findings.contract and findings.contract.model_dump_json()
     tx.execute(
@@ -94,4 +100,6 @@ def with_replay_results(tx: Transaction, verification: Verification) -> Verifica
 
 def _stored(row: Row) -> StoredVerification:
     verification = Verification.model_validate_json(row["record"])
+    if "evidence" not in verification.model_fields_set:  # Release 0.1.0 did not store it.
+        verification = verification.model_copy(update={"evidence": evidence_of(verification.checks)})
     return StoredVerification(verification, tuple(json.loads(row["own_cases"])), json.loads(row["statuses"]))

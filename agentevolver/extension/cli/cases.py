@@ -71,6 +71,7 @@ async def add(
 
     from ..folder import read_cases
     from ..results import CasesAdded
+    from .transfer import with_uploads
 
     cases = read_cases(file.expanduser(), find_home(target.home))
     kind, bare = split_name(name)
@@ -79,6 +80,7 @@ async def add(
         with suppress(NotFound):
             component = await Component.find(client, name)
             kind, has_version = component.detail.kind, bool(component.detail.versions)
+        cases = await with_uploads(client, cases)
         result = await ask(client, CasesAdded, "extension.cases.add", kind=kind, name=bare, cases=cases)
     known = len(cases) - result.added
     words = f"Held out {result.added} for the {kind} {bare}{f'; it had {known} already' * bool(known)}."

@@ -114,6 +114,7 @@ async def export(
 
     from ..folder import write_folder
     from ..results import ComponentExport
+    from .transfer import download
 
     async with opened(name) as component:
         digest = await component.digest(version)
@@ -125,12 +126,14 @@ async def export(
             )
             for path, text in page.files.items():
                 files[path] = files.get(path, "") + text
+        contents = {path: text.encode() for path, text in files.items()}
+        contents |= {path: await download(component.client, each) for path, each in page.case_files.items()}
     folder = parent.expanduser() / component.detail.name
-    for stray in write_folder(folder, find_home(target.home), files, replace=replace):
+    for stray in write_folder(folder, find_home(target.home), contents, replace=replace):
         remark(
             f"{folder / stray} is no part of this version, and was left. Delete it, or an import takes it in."
         )
-    written = {"version": page.version, "digest": page.digest, "files": sorted(files), "path": str(folder)}
+    written = {"version": page.version, "digest": page.digest, "files": sorted(contents), "path": str(folder)}
     tell(written, f"Wrote version {page.version} of the {component} to {folder}.", as_json)
 
 
@@ -151,11 +154,12 @@ async def _submit(client: "Client", bundle: "Bundle", promote: bool, **params: o
     from agentevolver.component import ProposalReport
 
     from ..results import LiveVersion
+    from .transfer import with_uploads
 
     proposal = bundle.proposal
     key = {"kind": proposal.key.kind, "name": proposal.key.name}
     if bundle.held_out:
-        await client.call("extension.cases.add", key, cases=bundle.held_out)
+        await client.call("extension.cases.add", key, cases=await with_uploads(client, bundle.held_out))
     report = await ask(
         client,
         ProposalReport,
@@ -163,7 +167,7 @@ async def _submit(client: "Client", bundle: "Bundle", promote: bool, **params: o
         **key,
         **params,
         files=proposal.files,
-        cases=proposal.cases,
+        cases=await with_uploads(client, proposal.cases),
         description=proposal.description,
         mutates=proposal.mutates,
         grants=proposal.grants.model_dump(),

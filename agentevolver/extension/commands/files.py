@@ -33,17 +33,15 @@ class ExtensionFileCommands(Commands):
     async def _command_extension_export(self, params: ComponentExportParams, call: Call) -> ComponentExport:
         """Return a version with its cases, as the files of a folder that can be proposed anywhere."""
         version = await self.reviews.source(params.key, params.digest, call.user)
-        files, cursor = await export(
+        page = await export(
             self.store, self.families[params.kind], version, params.cursor, held_out=params.held_out
         )
-        if self.config.redactor.redact_data(files) != files:
+        if self.config.redactor.redact_data(page.files) != page.files:
             raise Conflict(
                 "This version holds the value of a secret, which its files would have only as a mask. "
                 "Propose one that asks for the secret by name."
             )
-        return ComponentExport(
-            version=version.version, digest=version.digest, files=files, next_cursor=cursor
-        )
+        return page
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_scan(self, params: Params, call: Call) -> ComponentFolders:

@@ -24,6 +24,7 @@ from agentevolver.protocol import Call, Commands, Id, Params, command
 from agentevolver.session import Sessions, Tasks
 
 from ..actions import OperatorActions
+from ..intake import Intake
 from ..repair import plan_repair
 from ..results import LiveVersion, RepairTask, TryResult
 from ..server import Proposals
@@ -86,6 +87,7 @@ class ExtensionCommands(Commands):
     tasks: Tasks
     log: Log
     components: Components
+    intake: Intake
     proposals: Proposals
     promotions: Promotions
     actions: OperatorActions
@@ -168,7 +170,9 @@ class ExtensionCommands(Commands):
         if params.kind != "tool":
             raise InvalidRequest("Only a tool can be tried with arguments.")
         version = await self.components.version(params.key, params.digest)
-        return await try_version(self.runner, version, params.arguments, params.files)
+        async with self.contexts.for_work(call.user) as ctx:
+            files = await (await self.intake.attachments(ctx)).files(params.files)
+        return await try_version(self.runner, version, params.arguments, files, self.components.files)
 
     @command(role="operator", changes=True, spends=True)
     async def _command_extension_repair(self, params: RepairParams, call: Call) -> RepairTask:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from agentevolver.agent import Outcome
 from agentevolver.capability import InvalidRequest
-from agentevolver.component import Json, canonical, parse_case_files, restored, show
+from agentevolver.component import Json, canonical, parse_case_files, show
 from agentevolver.workspace import Workspace
 
 from ..comparing import difference, file_difference
@@ -35,14 +35,15 @@ def parse_case(given: Json, workspace: Workspace | None) -> Json:
     return case
 
 
-def unmet(case: Json, outcome: Outcome, files: Mapping[str, bytes]) -> str | None:
+def unmet(
+    case: Json, outcome: Outcome, expected: Mapping[str, bytes], files: Mapping[str, bytes]
+) -> str | None:
     """Say what a run got wrong, or return `None`."""
     if "expect" in case and (problem := _unexpected(case["expect"], outcome)):
         return problem
     for wanted in case.get("expect_contains", ()):
         if wanted.casefold() not in outcome.text.casefold():
             return f"The answer lacks {show(wanted)}: {show(outcome.text)}"
-    expected = restored(case.get("expect_files", {}))
     return file_difference(_unterminated(expected), _unterminated(files))
 
 

@@ -12,6 +12,7 @@ from agentevolver.agent import DELTAS, Agent, Run, Runner, TaskError, read_branc
 from agentevolver.approval import Approvals
 from agentevolver.capability import AgentEvolverError, Context, Response, Unavailable
 from agentevolver.component import (
+    FILE_KEYS,
     MAX_CASE_FILE_BYTES,
     CatalogueEntry,
     Components,
@@ -20,7 +21,6 @@ from agentevolver.component import (
     LiveVersions,
     Permits,
     Version,
-    restored,
     tool_names,
 )
 from agentevolver.config import Config, Section
@@ -79,6 +79,7 @@ class TrialRunner:
         live_versions: LiveVersions,
     ) -> None:
         self._log = log
+        self._files = components.files
         self._config = config
         self._sandbox = sandbox
         self._environments = environments
@@ -130,7 +131,8 @@ class TrialRunner:
     async def run(self, agent: Agent, case: Json, ctx: Context) -> str | None:
         """Give an agent a case's task in an open run. Say what it got wrong, or return `None`."""
         workspace = Workspace(ctx.workspace, self._config.home)
-        await asyncio.to_thread(_lay_out, workspace, case)
+        given, wanted = [await self._files.read(case.get(key, {})) for key in FILE_KEYS]
+        await asyncio.to_thread(_lay_out, workspace, given)
         agent = self._limited(agent)
         try:
             outcome = await self._agent_runner.ask(agent, case["task"], ctx)
@@ -139,7 +141,7 @@ class TrialRunner:
             if isinstance(error.__cause__, ModelError):
                 raise Unavailable(f"The cases need a model, so there is no verdict. {error}") from None
             return f"It did not finish. {error}"
-        return unmet(case, outcome, await asyncio.to_thread(_written, workspace, case))
+        return unmet(case, outcome, wanted, await asyncio.to_thread(_written, workspace, case))
 
     def _limited(self, agent: Agent) -> Agent:
         most = self.settings
@@ -225,8 +227,8 @@ class _UnrecordedTool(Handle):
         return await self._tools.call(self._entry, arguments, ctx)
 
 
-def _lay_out(workspace: Workspace, case: Json) -> None:
-    for name, data in restored(case.get("files", {})).items():
+def _lay_out(workspace: Workspace, files: dict[str, bytes]) -> None:
+    for name, data in files.items():
         workspace.write(name, data)
 
 

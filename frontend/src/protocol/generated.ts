@@ -46,10 +46,16 @@ export interface Commands {
   "extension.diff": { params: DiffParams; result: VersionDiff };
   /** Return a version with its cases, as the files of a folder that can be proposed anywhere. */
   "extension.export": { params: ComponentExportParams; result: ComponentExport };
+  /** Read a file that a case names by its hash, a chunk at a time. */
+  "extension.files.download": { params: CaseFileDownloadParams; result: CaseFileChunk };
+  /** Upload a file of up to 50 MB for a case, a chunk at a time. If no case names it, it lasts a day. */
+  "extension.files.upload": { params: CaseFileUploadParams; result: CaseFileUpload };
   /** Return a component's live digest, its versions and its history. */
   "extension.get": { params: ComponentGetParams; result: ComponentDetail };
   /** Give one digest what it asks for, and run the gate on it. */
   "extension.grant": { params: VersionParams; result: ProposalReport };
+  /** List every proposal, check, grant, ruling, rejection, promotion and rollback, newest first. */
+  "extension.history": { params: ComponentHistoryParams; result: HistoryPage };
   /** List what waits for an operator, newest first. */
   "extension.inbox": { params: Params; result: Inbox };
   /** List components by kind and name. */
@@ -359,6 +365,34 @@ export interface CaseEntry {
   retired: string | null;
 }
 
+export interface CaseFileChunk {
+  /** In base64. */
+  data: string;
+  size_bytes: number;
+  next_offset: number | null;
+}
+
+export interface CaseFileDownloadParams {
+  sha256: string;
+  offset?: number;
+}
+
+export interface CaseFileUpload {
+  upload_id: string;
+  /** After the final chunk, what to write in a case's `files` as the file's content. */
+  file: Record<string, unknown> | null;
+}
+
+export interface CaseFileUploadParams {
+  /** Up to 512 KiB, in base64. */
+  data: string;
+  /** From the answer to the first chunk. */
+  upload_id?: string | null;
+  offset?: number;
+  /** False if more chunks follow. */
+  final?: boolean;
+}
+
 export interface CasePage {
   cases: CaseEntry[];
   next_cursor: string | null;
@@ -491,6 +525,8 @@ export interface ComponentExport {
   version: number;
   digest: string;
   files: Record<string, string>;
+  /** The large files that its cases take `from` the folder: each path, and the hash to download. */
+  case_files: Record<string, string>;
   /** Unless it is null, ask again with it and this digest, and append each file's text to what came. */
   next_cursor: string | null;
 }
@@ -525,6 +561,12 @@ export interface ComponentGetParams {
   /** With `before_generation`, pages back through a long timeline. */
   before_version?: number;
   before_generation?: number;
+}
+
+export interface ComponentHistoryParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  cursor?: string | null;
 }
 
 export interface ComponentListParams {
@@ -803,6 +845,8 @@ export interface ExtensionRejected {
   digest: string;
   by: string;
   reason: string;
+  /** They did so by refusing the grant that it asked for. */
+  grant: boolean;
 }
 
 /** This version is no longer live. If `live` is null, the component is withdrawn. */
@@ -823,8 +867,14 @@ export interface ExtensionRolledBack {
 export interface ExtensionUpdated {
   kind: "tool" | "skill" | "agent" | "environment";
   name: string;
-  change: "cases_added" | "case_retired" | "case_upheld" | "granted" | "locked" | "unlocked" | "tries_reset" | "unflagged";
+  change: "cases_added" | "case_restored" | "case_retired" | "case_upheld" | "granted" | "locked" | "reopened" | "unlocked" | "tries_reset" | "unflagged";
   by: string;
+  version: number | null;
+  /** With `version`, if the change was to one version. */
+  digest: string | null;
+  /** The first characters of the case's id, if it was to one case. */
+  case: string | null;
+  reason: string;
 }
 
 /** The gate gave a verdict. The checks carry no cases. */
@@ -834,6 +884,8 @@ export interface ExtensionVerified {
   version: number;
   digest: string;
   verdict: "passed" | "failed" | "disputed" | "needs_grant";
+  /** Null in the events of release 0.1.0. */
+  evidence: "author_only" | "independent" | null;
   checks: Check[];
   base: string | null;
 }
@@ -997,6 +1049,25 @@ export interface HistoryEntry {
 /** A conversation that was held elsewhere, and goes on here. */
 export interface HistoryImported {
   messages: Message[];
+}
+
+/** One thing that happened to a component. */
+export interface HistoryItem {
+  /** Of its event in the runtime's stream. */
+  seq_no: number;
+  at: string;
+  /** `proposed`, `checked`, `examined`, `grant_refused`, `rejected`, `promoted`, `rolled_back`, `flagged`, or the `change` of an `extension.updated`. */
+  action: string;
+  version: number | null;
+  digest: string | null;
+  /** Null if the runtime did it. */
+  by: string | null;
+  detail: string;
+}
+
+export interface HistoryPage {
+  items: HistoryItem[];
+  next_cursor: string | null;
 }
 
 /** A picture, with `data` in base64. */
@@ -1386,6 +1457,8 @@ export interface ProposalReport {
   digest: string;
   verification_id: number;
   verdict: "passed" | "failed" | "disputed" | "needs_grant";
+  /** `independent` if something that its author did not write has tested it, such as a held-out case. */
+  evidence: "author_only" | "independent";
   checks: Check[];
   /** The digest that was live. */
   base: string | null;
@@ -1471,6 +1544,8 @@ export interface RecordedCall {
   outcome: "answered" | "refused" | "rejected" | "blocked" | "crashed";
   arguments: Record<string, unknown>;
   files: string[];
+  /** Those that it named, and that were too large to keep or could not be read. */
+  omitted_files: string[];
   /** What it asked of its hosts, a line each. */
   requests: string[];
   /** The answer, or what went wrong. */
@@ -2029,7 +2104,7 @@ export interface TryResult {
   message: string;
   data: unknown;
   success: boolean;
-  /** The call and its answer as a case, ready for `extension.cases.add`. */
+  /** The call and its answer as a case, ready for `extension.cases.add`. A crash expects a refusal. */
   case: Record<string, unknown> | null;
 }
 
@@ -2109,6 +2184,8 @@ export interface Verification {
   digest: string;
   verification_id: number;
   verdict: "passed" | "failed" | "disputed" | "needs_grant";
+  /** `independent` if something that its author did not write has tested it, such as a held-out case. */
+  evidence: "author_only" | "independent";
   checks: Check[];
   /** The digest that was live. */
   base: string | null;

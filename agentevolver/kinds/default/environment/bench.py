@@ -8,16 +8,17 @@ from contextlib import AsyncExitStack
 from pydantic import ValidationError
 
 from agentevolver.component import (
+    FILE_KEYS,
     MAX_DESCRIPTION_CHARS,
     Broken,
     Case,
+    CaseFiles,
     CaseResult,
     Contract,
     Json,
     Permits,
     Version,
     clip,
-    restored,
     show,
 )
 from agentevolver.environment import STATE
@@ -40,6 +41,7 @@ class EnvironmentBench(Bench):
         runner: ToolRunner,
         sandbox: Sandbox,
         permits: Permits,
+        files: CaseFiles,
         owner: AsyncExitStack,
         version: Version,
         *,
@@ -48,6 +50,7 @@ class EnvironmentBench(Bench):
         self._runner = runner
         self._sandbox = sandbox
         self._permits = permits
+        self._files = files
         self._owner = owner
         self._version = version
         self._offline = offline
@@ -96,8 +99,8 @@ class EnvironmentBench(Bench):
             *((step["action"], step["arguments"]) for step in body["steps"]),
             (STATE, {}),
         ]
-        wanted = restored(body.get("expect_files", {}))
-        reply = await self._ask({"steps": taken, "close": True}, restored(body.get("files", {})), wanted)
+        given, wanted = [await self._files.read(body.get(key, {})) for key in FILE_KEYS]
+        reply = await self._ask({"steps": taken, "close": True}, given, wanted)
         self._hangs = reply.timed_out and case.origin != "examiner"
         answers = each_answer(reply, len(taken))
         tolerance = body.get("tolerance", DEFAULT_TOLERANCE)

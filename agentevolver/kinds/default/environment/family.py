@@ -11,6 +11,7 @@ from agentevolver.capability import InvalidRequest, Rank
 from agentevolver.component import (
     MAX_DESCRIPTION_CHARS,
     Case,
+    Components,
     ExtensionRejected,
     ExtensionRolledBack,
     Json,
@@ -44,7 +45,10 @@ class EnvironmentFamily(Family):
         '"expect_failure": true for an action that must be refused.'
     )
 
-    def __init__(self, runner: ToolRunner, sandbox: Sandbox, permits: Permits) -> None:
+    def __init__(
+        self, runner: ToolRunner, sandbox: Sandbox, permits: Permits, components: Components
+    ) -> None:
+        self._files = components.files
         self._runner = runner
         self._sandbox = sandbox
         self._permits = permits
@@ -83,7 +87,13 @@ class EnvironmentFamily(Family):
     async def bench(self, candidate: Candidate, *, secret: bool) -> AsyncIterator[Bench]:
         async with AsyncExitStack() as workers:
             yield EnvironmentBench(
-                self._runner, self._sandbox, self._permits, workers, candidate.version, offline=secret
+                self._runner,
+                self._sandbox,
+                self._permits,
+                self._files,
+                workers,
+                candidate.version,
+                offline=secret,
             )
 
 

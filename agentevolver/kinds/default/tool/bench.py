@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from agentevolver.component import (
     MAX_DESCRIPTION_CHARS,
+    MAX_INLINE_BYTES,
     Broken,
     Case,
     CaseResult,
@@ -19,7 +20,6 @@ from agentevolver.component import (
     canonical,
     clip,
     fingerprint,
-    restored,
     show,
     stored,
 )
@@ -91,7 +91,7 @@ class ToolBench(Bench):
         problem = await self._problem(body, answer)
         actual = answer.summary
         if answer.success and "expect_files" in body:
-            files = {name: stored(data) for name, data in answer.files.items()}
+            files = {name: stored(data[:MAX_INLINE_BYTES]) for name, data in answer.files.items()}
             actual = show(
                 {"expect_files": files}
                 if "expect" not in body
@@ -111,7 +111,9 @@ class ToolBench(Bench):
             return f"Expected a result, but the call was {answer.outcome}: {self._explained(answer)}"
         if "expect" in body and (problem := unexpected(body, answer.data)):
             return problem
-        if problem := file_difference(restored(body.get("expect_files", {})), answer.files):
+        if problem := file_difference(
+            await self._components.files.read(body.get("expect_files", {})), answer.files
+        ):
             return problem
         if "expect_schema" in body:
             return await self._scratch.schema_mismatch(
@@ -145,7 +147,7 @@ class ToolBench(Bench):
             version,
             body["arguments"],
             timeout_s=timeout_s,
-            files=restored(body.get("files", {})),
+            files=await self._components.files.read(body.get("files", {})),
             collect=tuple(body.get("expect_files", ())),
         )
 

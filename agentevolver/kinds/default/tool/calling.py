@@ -23,7 +23,7 @@ from agentevolver.tool import Handle, ToolSource, VersionedResponse
 from agentevolver.workspace import EnvSecrets
 
 from ...runner import Answer, ToolRunner
-from .recording import kept, record
+from .recording import is_replayable, kept, record
 
 
 class EvolvedTools(ToolSource):
@@ -83,10 +83,11 @@ class EvolvedTools(ToolSource):
         began = time.monotonic()
         answer = await self._runner.call(version, arguments, ctx)
         duration_s = time.monotonic() - began
-        recording = await record(version, arguments, answer, ctx, self._secrets)
+        recording = None
         # Nobody has accepted a draft's answers, so later versions are not compared with them.
-        wanted = None if entry.draft and recording and recording.replayable else recording
-        self._meter.note(Use(entry, answer.outcome, duration_s, ctx.session_id, now_ms(), wanted))
+        if not (entry.draft and is_replayable(version, answer)):
+            recording = await record(version, arguments, answer, ctx, self._secrets, self._components.files)
+        self._meter.note(Use(entry, answer.outcome, duration_s, ctx.session_id, now_ms(), recording))
         self._live_versions.note_use(entry.key)
         return answer, recording
 

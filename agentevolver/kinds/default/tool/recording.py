@@ -11,33 +11,45 @@ from typing import Any
 
 from agentevolver.capability import AgentEvolverError, Context
 from agentevolver.component import (
+    MAX_ALL_FILES_BYTES,
+    MAX_CASE_FILE_BYTES,
     MAX_NAME_BYTES,
+    CaseFiles,
     Json,
     RecordedCall,
     Recording,
-    StoredFile,
     Version,
     canonical,
     clip,
     fingerprint,
-    stored,
+    holds_secret,
 )
-from agentevolver.event import timestamp
+from agentevolver.event import RUNTIME_STREAM, timestamp
 from agentevolver.store import now_ms
 from agentevolver.workspace import EnvSecrets, Workspace
 
 from ...runner import Answer
 
 MAX_ARGUMENT_CHARS = 200_000
-MAX_FILE_BYTES = 1_000_000
+MAX_ANSWERED_BYTES = 10_000_000
+"""For the files of a call that went well. There are many such calls, and each waits for the copy."""
 MAX_NAMES = 32
 
 
+def is_replayable(version: Version, answer: Answer) -> bool:
+    return version.effect_free and answer.outcome in ("answered", "refused")
+
+
 async def record(
-    version: Version, arguments: Json, answer: Answer, ctx: Context, secrets: EnvSecrets
+    version: Version,
+    arguments: Json,
+    answer: Answer,
+    ctx: Context,
+    secrets: EnvSecrets,
+    case_files: CaseFiles,
 ) -> Recording | None:
     """Return a call worth keeping: any answer of an effect-free tool, and any failure."""
-    replayable = version.effect_free and answer.outcome in ("answered", "refused")
+    replayable = is_replayable(version, answer)
     if answer.success and not replayable:
         return None
     workspace = ctx.require(Workspace)
@@ -53,12 +65,20 @@ async def record(
     names = [
         name for name in islice(_names(arguments), MAX_NAMES) if os.path.isfile(f"{ctx.workspace}/{name}")
     ]
-    files = await asyncio.to_thread(_copies, workspace, names) if names else {}
+    room = MAX_ANSWERED_BYTES if answer.success else MAX_ALL_FILES_BYTES
+    copies = await asyncio.to_thread(_copies, workspace, names, room) if names else {}
     result = clip(f"{answer.summary}\n{answer.trace}".strip(), 3000)
-    whole = canonical([arguments, files, result])
-    redactor = await secrets.redactor(ctx.workspace, changed=bool(files))
+    whole = canonical([arguments, names, result])
+    redactor = await secrets.redactor(ctx.workspace, changed=bool(copies))
     if redactor.redact(whole) != whole:
         return None
+    leaks = await asyncio.to_thread(holds_secret, redactor, copies.values()) if copies else False
+    if leaks:
+        return None
+    files = {}
+    for name, data in copies.items():
+        with suppress(AgentEvolverError):
+            files[name] = await case_files.put(data, ctx.user.name, ctx.session_id or RUNTIME_STREAM)
     call = RecordedCall(
         **version.ref,
         recorded_call=fingerprint([version.digest, ctx.session_id, ctx.user.name, arguments, files]),
@@ -67,6 +87,7 @@ async def record(
         outcome=answer.outcome,
         arguments=arguments,
         files=list(files),
+        omitted_files=sorted({*names} - files.keys()),
         result=result,
         kept=False,
         at=timestamp(now_ms()),
@@ -100,10 +121,10 @@ def _names(value: Any) -> Iterator[str]:
                 yield from _names(item)
 
 
-def _copies(workspace: Workspace, names: list[str]) -> dict[str, StoredFile]:
-    copies, room = {}, MAX_FILE_BYTES
+def _copies(workspace: Workspace, names: list[str], room: int) -> dict[str, bytes]:
+    copies = {}
     for name in dict.fromkeys(names):
         with suppress(AgentEvolverError):
-            data = workspace.read(name, max_bytes=room)
-            copies[name], room = stored(data), room - len(data)
+            data = workspace.read(name, max_bytes=min(room, MAX_CASE_FILE_BYTES))
+            copies[name], room = data, room - len(data)
     return copies

@@ -1,0 +1,100 @@
+"""The one history of a component: every check, grant, ruling, rejection and move, put into words."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from agentevolver.capability import User
+from agentevolver.component import (
+    ComponentEvent,
+    ExtensionExamined,
+    ExtensionFlagged,
+    ExtensionPromoted,
+    ExtensionProposed,
+    ExtensionRejected,
+    ExtensionRolledBack,
+    ExtensionUpdated,
+    ExtensionVerified,
+    Key,
+    component_events,
+    counted,
+    event_types,
+    fitting,
+    version_status,
+)
+from agentevolver.event import Event, timestamp
+from agentevolver.store import Transaction
+
+from .reports import summarize, version_states
+from .types import HistoryItem
+
+PAGE_ITEMS = 200
+
+
+def read_items(
+    tx: Transaction, key: Key, user: User, before_seq: int
+) -> tuple[list[HistoryItem], int | None]:
+    """Return a page of the history, newest first, and where the next begins.
+
+    A `user` is shown only what concerns the versions that they may see, and no author's reason.
+    """
+    states = version_states(tx, key)
+
+    @cache
+    def may_see(digest: str | None) -> bool:
+        return digest is not None and summarize(version_status(tx, key, digest), states, user) is not None
+
+    events = component_events(tx, key, event_types(), before_seq, PAGE_ITEMS + 1)
+    page = fitting(_item(event, user) for event in events[:PAGE_ITEMS])
+    shown = [item for item in page if user.is_operator or may_see(item.digest)]
+    return shown, page[-1].seq_no if len(page) < len(events) else None
+
+
+def _item(event: Event, user: User) -> HistoryItem:
+    said = event.parse(event_types()[event.type])
+    action, by, detail = _told(said)
+    return HistoryItem(
+        seq_no=event.seq_no,
+        at=timestamp(event.time_ms),
+        action=action,
+        version=event.payload.get("version"),
+        digest=event.payload.get("digest"),
+        by=by,
+        detail=detail if user.is_operator or action != "proposed" else "",
+    )
+
+
+def _told(event: ComponentEvent) -> tuple[str, str | None, str]:
+    """Return what happened, who did it, and the rest in a sentence or two."""
+    match event:
+        case ExtensionProposed(author=author):
+            return (
+                "proposed",
+                f"{author.name}'s agent" if author.kind == "agent" else author.name,
+                event.reason,
+            )
+        case ExtensionVerified():
+            return "checked", None, " ".join(_findings(event))
+        case ExtensionExamined():
+            return "examined", None, event.error or f"{event.model} wrote {counted(event.cases, 'case')}."
+        case ExtensionPromoted():
+            return "promoted", event.by, ""
+        case ExtensionRolledBack():
+            live = f"Version {event.live_version} is live again." if event.live else "No version is live."
+            return "rolled_back", event.by, f"{live} {event.reason}".strip()
+        case ExtensionRejected():
+            return "grant_refused" if event.grant else "rejected", event.by, event.reason
+        case ExtensionFlagged():
+            return "flagged", None, event.reason
+        case ExtensionUpdated():
+            case = f"Case {event.case}." if event.case else ""
+            return event.change, event.by, f"{case} {event.reason}".strip()
+    return event.type.removeprefix("extension."), None, ""
+
+
+def _findings(event: ExtensionVerified) -> Iterator[str]:
+    yield "It needs a grant." if event.verdict == "needs_grant" else f"{event.verdict.capitalize()}."
+    if event.verdict == "passed" and event.evidence == "author_only":
+        yield "Checked only by its author."
+    for check in event.checks:
+        if check.status in ("failed", "disputed") or check.changed:
+            yield check.detail.partition("\n")[0]
