@@ -26,6 +26,7 @@ from prompt_toolkit.layout import (
 )
 from prompt_toolkit.layout.dimension import Dimension
 from prompt_toolkit.layout.menus import CompletionsMenu
+from prompt_toolkit.layout.processors import ConditionalProcessor, PasswordProcessor
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
@@ -68,6 +69,7 @@ class Composer:
         self._unprinted: list[str] = []
         self._leaving = False
         self._asked: Request | None = None
+        self._is_secret = Condition(lambda: conversation.waiting_grant is not None)
         self._draft = Document()
         self._buffer = Buffer(
             history=_private_history(history),
@@ -77,7 +79,7 @@ class Composer:
                     PathCompleter(conversation.client, lambda: conversation.session_id),
                 ]
             ),
-            complete_while_typing=True,
+            complete_while_typing=~self._is_secret,
         )
         output = Vt100_Output.from_pty(sys.stdout)
         output.enable_cpr = False  # Asking where the cursor is would cost a round trip for each print.
@@ -163,7 +165,12 @@ class Composer:
 
         search = SearchToolbar()
         entry = Window(
-            BufferControl(self._buffer, search_buffer_control=search.control, preview_search=True),
+            BufferControl(
+                self._buffer,
+                [ConditionalProcessor(PasswordProcessor(), self._is_secret)],
+                search_buffer_control=search.control,
+                preview_search=True,
+            ),
             height=Dimension(min=1, max=INPUT_ROWS),
             get_line_prefix=margin,
             wrap_lines=True,

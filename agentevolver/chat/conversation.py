@@ -1,8 +1,9 @@
 """The session that the chat is in, kept up to date from its log."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from agentevolver.agent import TaskSubmitted
@@ -14,6 +15,7 @@ from agentevolver.protocol import Envelope
 from agentevolver.session import ENDINGS, Cancelled, SessionInfo, Submitted, recent_cursor, whole_events
 from agentevolver.terminal import Canvas, ask, plain, read_payload
 
+from .granting import WaitingGrant, unset_secrets
 from .mentions import read_mentions
 from .transcript import Transcript
 from .types import Request
@@ -40,6 +42,7 @@ class Conversation:
         self.transcript = Transcript(canvas)
         self.reviewed: Verification | None = None
         """The version whose evidence was shown last, and so the only one that may be promoted."""
+        self.waiting_grant: WaitingGrant | None = None
         self.on_change: Callable[[], None] = lambda: None
         self._requests: dict[str, Request] = {}
         self._submitted: str | None = None
@@ -54,6 +57,8 @@ class Conversation:
     @property
     def request(self) -> Request | None:
         """The request that the next line answers: the newest, which is nearest the prompt."""
+        if self.waiting_grant:
+            return self.waiting_grant.request
         return next(reversed(self._requests.values()), None)
 
     async def enter(self, session: SessionInfo) -> None:
@@ -91,15 +96,28 @@ class Conversation:
 
     async def say(self, text: str) -> None:
         """Answer the waiting request, or steer the running task, or start a task."""
+        if waiting := self.waiting_grant:
+            await self.client.call("secret.set", name=waiting.secrets[0], value=text)
+            await self._wait_for_secrets(waiting.secrets[1:], waiting.finish)
+            return
         if request := self.request:
-            with suppress(Conflict, NotFound):  # Someone answered on the dashboard.
-                await self.client.call("approval.respond", request.answer(text))
-            await self._until(lambda: request.approval_id not in self._requests)
+            answer = request.answer(text)
+            respond = partial(self._respond, answer)
+            is_granted = request.kind == "grant" and answer["decision"] != "reject"
+            await (self.grant(request.arguments, respond) if is_granted else respond())
             return
         mentioned = await read_mentions(self.client, self.session_id, text)
         await self.submit(
             "task.submit", content=text, model=self.model, agent=self.agent, steer=True, attachments=mentioned
         )
+
+    async def grant(self, version: dict[str, Any], finish: Callable[[], Awaitable[None]]) -> None:
+        """Call `finish`, which grants a version, once the next lines have given its unset secrets."""
+        await self._wait_for_secrets(await unset_secrets(self.client, version), finish)
+
+    def abandon_grant(self) -> None:
+        self.waiting_grant = None
+        self.on_change()
 
     async def submit(self, method: str, **params: Any) -> None:
         """Send a command that gives the session a task."""
@@ -122,6 +140,17 @@ class Conversation:
         """Return once the session's tasks have ended, whoever began them, or one asks something."""
         await self._until(lambda: self.request is not None or not (self._submitted or self.transcript.tasks))
 
+    async def _respond(self, answer: dict[str, str]) -> None:
+        with suppress(Conflict, NotFound):  # Someone answered on the dashboard.
+            await self.client.call("approval.respond", answer)
+        await self._until(lambda: answer["approval_id"] not in self._requests)
+
+    async def _wait_for_secrets(self, secrets: list[str], finish: Callable[[], Awaitable[None]]) -> None:
+        self.waiting_grant = WaitingGrant(secrets, finish) if secrets else None
+        self.on_change()
+        if not secrets:
+            await finish()
+
     def _read(self, event: Envelope) -> None:
         self.transcript.read(event)
         match read_payload(event):
@@ -129,7 +158,7 @@ class Conversation:
                 self._requests[asked.approval_id] = Request.of(asked)
             case ApprovalResolved() as answer:
                 self._requests.pop(answer.approval_id, None)
-                if self.request and self.request != self.transcript.last_request:
+                if self.request and not self.waiting_grant and self.request != self.transcript.last_request:
                     self.transcript.put(self.request)
             case ModeChanged() as change:
                 self.mode = change.mode

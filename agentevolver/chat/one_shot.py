@@ -15,6 +15,7 @@ from agentevolver.protocol import Envelope
 from agentevolver.session import ENDINGS, Submitted, recent_cursor, whole_events
 from agentevolver.terminal import Canvas, ask, printable, read_payload, remark, say
 
+from .granting import unset_secrets
 from .transcript import Transcript
 from .types import Request
 
@@ -108,6 +109,12 @@ class OneShot:
             try:
                 while not typed.strip():
                     typed = await prompt.prompt_async(f"{printable(request.hint)}\n› ", handle_sigint=False)
+                if request.kind == "grant" and request.answer(typed)["decision"] != "reject":
+                    for name in await unset_secrets(self._client, request.arguments):
+                        value, label = "", f"{name} is not set. Its value: "
+                        while not value.strip():
+                            value = await prompt.prompt_async(label, is_password=True, handle_sigint=False)
+                        await self._client.call("secret.set", name=name, value=value)
             except EOFError:
                 self._interrupted.set()
                 return None

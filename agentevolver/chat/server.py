@@ -1,6 +1,7 @@
 """Taking what is typed to a slash command or to the conversation."""
 
 import asyncio
+import getpass
 import signal
 import sys
 from collections.abc import AsyncIterator
@@ -63,7 +64,12 @@ async def _greet(conversation: Conversation) -> None:
 async def _obey(conversation: Conversation, entries: AsyncIterator[str]) -> None:
     async for entry in entries:
         try:
-            if entry == INTERRUPT:
+            if conversation.waiting_grant:
+                if entry == INTERRUPT:
+                    conversation.abandon_grant()
+                else:
+                    await conversation.say(entry)
+            elif entry == INTERRUPT:
                 if not await conversation.cancel():
                     conversation.canvas.print(plain("Nothing is running. Ctrl-D leaves.", "dim"), gap=True)
             elif slash.is_command(entry):
@@ -92,16 +98,22 @@ async def _plain_lines(conversation: Conversation) -> AsyncIterator[str]:
             continue
         if request := conversation.request:
             conversation.canvas.print(plain(request.hint, "dim"))
-        if not (line := await _read_line()):
+        if not (line := await _read_line(hidden=conversation.waiting_grant is not None)):
             return
         if line.strip():
             yield line.strip("\ufeff\r\n")
 
 
-async def _read_line() -> str:
+async def _read_line(*, hidden: bool) -> str:
     line: Future[bytes] = Future()
 
     def read() -> None:
+        if hidden and sys.stdin.isatty():
+            try:
+                line.set_result(f"{getpass.getpass('')}\n".encode())
+            except EOFError:
+                line.set_result(b"")
+            return
         with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as source:
             line.set_result(source.readline(MAX_LINE_BYTES))
 

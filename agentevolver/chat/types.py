@@ -44,6 +44,11 @@ class Request:
             asked.diff,
         )
 
+    @classmethod
+    def for_secret(cls, name: str) -> Self:
+        """Return the chat's own request for a secret's value, which is never shown or kept."""
+        return cls("", "secret", "", name, {}, (), "", "", "")
+
     @property
     def hint(self) -> str:
         """What may be typed."""
@@ -54,6 +59,8 @@ class Request:
                 covered = self.scope or self.name
                 alike = f"p: always, for {self.prefix} … · " * bool(self.prefix)
                 return f"y: once · {alike}a: always, for {covered} here · n: no · or say what to do instead"
+            case "secret":
+                return f"{self.name} is not set. Type its value, which is not shown · Ctrl-C: go back"
             case "plan":
                 return "y: go ahead · n: no · or say what to change"
             case _:
@@ -80,7 +87,7 @@ class Request:
         body: list[RenderableType] = [Prose(self.prompt) if self.kind == "plan" else plain(self.prompt)]
         body += [hanging(Text(f"{n}.", "cyan"), plain(each)) for n, each in enumerate(self.options, 1)]
         # Never shortened: what is cut could be the part that matters.
-        for key, value in self.arguments.items():
+        for key, value in self.arguments.items() if self.kind != "grant" else ():
             if self.diff and key in _SHOWN_BY_A_DIFF:
                 continue
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -14,6 +14,7 @@ from agentevolver.store import Transaction
 from .events import ExtensionUpdated, announce
 from .packages import MAX_REQUIREMENTS, Packages, parse_requirement
 from .server import Components
+from .tables.stacks import live_digest
 from .tables.versions import known_pins, save_pins, set_granted, version_status
 from .types import Broken, CatalogueEntry, EvolutionSettings, Grants, Version
 
@@ -81,20 +82,36 @@ class Permits:
             self._permitted.add(version.digest)
         return version.digest in self._permitted
 
-    def request(self, version: Version) -> Ask:
-        """Return what an operator is asked."""
-        grants = version.grants
-        wants = [
-            *(["the network"] if grants.network else []),
-            *(f"the secret {name}" for name in grants.secrets),
-            *(f"the package {name}" for name in grants.packages),
-            *(["its first run, in a sandbox that confines nothing"] if self.unconfined else []),
+    async def carry_over(self, version: Version) -> None:
+        """Grant a revision that asks only for the packages that the live version has."""
+        only_packages = version.grants == Grants(packages=version.grants.packages)
+        if only_packages and not await self.permitted(version) and await self._has_live_packages(version):
+            await self._components.change(lambda tx: set_granted(tx, version.digest, unconfined=False))
+
+    def in_words(self, version: Version) -> list[str]:
+        """Say what a grant allows this version here, a sentence each."""
+        unconfined = ["Runs in a sandbox that confines nothing"] * self.unconfined
+        return [*version.grants.in_words(), *unconfined]
+
+    def unset_secrets(self, version: Version) -> list[str]:
+        return [name for name in version.grants.secrets if self._config.secrets.get(name) is None]
+
+    def request(self, version: Version, evidence: str = "") -> Ask:
+        """Return what an operator is asked. `evidence` says what the gate has found without the grant."""
+        grants, unset = version.grants, self.unset_secrets(version)
+        lines = [
+            f"Version {version.version} of the {version.key} asks for a grant.",
+            *(f"{sentence}." for sentence in self.in_words(version)),
+            "Its own cases will use the network for real." if grants.network else evidence,
+            *(f"{name} is not set." for name in unset),
         ]
-        prompt = f"Version {version.version} of the {version.key} asks for {', '.join(wants)}."
-        if grants.network:
-            prompt += " Its own and inherited cases will use the network for real."
-        arguments = version.ref | grants.model_dump(mode="json")
-        return Ask(kind="grant", prompt=prompt, name=version.name, arguments=arguments, operator_only=True)
+        return Ask(
+            kind="grant",
+            prompt="\n".join(filter(None, lines)),
+            name=version.name,
+            arguments=version.ref | grants.model_dump(mode="json") | {"unset_secrets": unset},
+            operator_only=True,
+        )
 
     async def grant(self, version: Version, by: str) -> None:
         def write(tx: Transaction) -> None:
@@ -116,16 +133,24 @@ class Permits:
             workspace,
             writable=version.mutates is not False,
             network=grants.network and not offline,
-            packages=(await self._packages.folder_of(await self._resolved(version)),)
-            if grants.packages
-            else (),
+            packages=(await self.packages_of(version),) if grants.packages else (),
             env={name: self._secret(name) for name in grants.secrets},
             limits=ResourceLimits(memory_bytes=memory_bytes),
         )
 
+    async def packages_of(self, version: Version) -> Path:
+        """Return the folder of a version's packages, which must have been granted. Raises `Broken`."""
+        return await self._packages.folder_of(await self._resolved(version))
+
     def pins(self, version: Version) -> tuple[str, ...]:
         """Return the exact packages that `policy` has given this version."""
         return self._pins.get(version.digest, ())
+
+    async def _has_live_packages(self, version: Version) -> bool:
+        """Whether it has the live version's requirements, and so the very files that were granted."""
+        digest = await self._components.store.read(lambda tx: live_digest(tx, version.key))
+        live = await self._components.version(version.key, digest) if digest else None
+        return not self.unconfined and live is not None and live.grants.packages == version.grants.packages
 
     def _secret(self, name: str) -> str:
         value = self._config.secrets.get(name)

@@ -1,13 +1,19 @@
 """Turning a failed call into a task that fixes the tool or environment behind it."""
 
 import asyncio
+import shutil
+import sysconfig
+import venv
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from agentevolver.capability import InvalidRequest, NotFound
 from agentevolver.component import (
     ENTRY_FILES,
+    Broken,
     Components,
+    Permits,
     Version,
     clip,
     find_recording,
@@ -41,6 +47,8 @@ class Repair:
     request: str
     files: dict[str, bytes]
     """The tool's source in a folder of its own, and the files that the call named."""
+    packages: Path | None
+    """Those that the version was granted."""
 
     async def lay_out(self, workspace: Path) -> None:
         """Write the files into a new, empty workspace."""
@@ -49,11 +57,18 @@ class Repair:
             for name, data in self.files.items():
                 (workspace / name).parent.mkdir(parents=True, exist_ok=True)
                 (workspace / name).write_bytes(data)
+            if self.packages:
+                # A copy, since the agent may write here, and what was granted must stay as it is.
+                venv.create(workspace / ".venv", symlinks=True)
+                site = sysconfig.get_path("purelib", "venv", {"base": str(workspace / ".venv")})
+                shutil.copytree(self.packages, site, dirs_exist_ok=True)
 
         await asyncio.to_thread(write)
 
 
-async def plan_repair(log: Log, components: Components, session_id: str | None, call_id: str) -> Repair:
+async def plan_repair(
+    log: Log, components: Components, permits: Permits, session_id: str | None, call_id: str
+) -> Repair:
     stream = session_id or RUNTIME_STREAM
     seq_no, started, completed = await _logged_call(log, stream, call_id)
     found = await components.store.read(lambda tx: find_recording(tx, stream, call_id))
@@ -73,6 +88,11 @@ async def plan_repair(log: Log, components: Components, session_id: str | None, 
     )
     if recorded and recorded.omitted_files:
         given += f" These were too large to keep, so ask for them: {', '.join(recorded.omitted_files)}."
+    packages = None
+    if version.grants.packages:
+        with suppress(Broken):  # The repair can go on without them.
+            packages = await permits.packages_of(version)
+            given += " Its packages are installed in the workspace's .venv."
     call = f"Arguments: {show(body['arguments'], MAX_QUOTED_CHARS)}"
     if version.kind == "environment":
         steps = [*await _earlier_steps(log, stream, version, seq_no), _step(version, started)]
@@ -85,7 +105,9 @@ async def plan_repair(log: Log, components: Components, session_id: str | None, 
         folder=folder,
         source=clip(version.files[ENTRY_FILES[version.kind]], MAX_QUOTED_CHARS),
     )
-    return Repair(f"Repair {version.name}", request, await components.files.read(body["files"]) | source)
+    return Repair(
+        f"Repair {version.name}", request, await components.files.read(body["files"]) | source, packages
+    )
 
 
 async def _earlier_steps(log: Log, stream: str, version: Version, seq_no: int) -> list[str]:

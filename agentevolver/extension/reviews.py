@@ -11,6 +11,7 @@ from agentevolver.component import (
     ComponentFlag,
     Components,
     Key,
+    Permits,
     Verification,
     Version,
     VersionStatus,
@@ -34,11 +35,13 @@ from .reports import as_seen_by, may_follow, summarize, version_states
 from .types import InboxEntry, VersionReview, VersionSummary
 
 MAX_INBOX = 200
+CODE_KINDS = ("tool", "environment")
 MAX_DIFF_BYTES = 350_000
 
 
 class Reviews:
-    def __init__(self, components: Components) -> None:
+    def __init__(self, components: Components, permits: Permits) -> None:
+        self._permits = permits
         self._store = components.store
 
     async def inbox(self) -> list[InboxEntry]:
@@ -57,12 +60,15 @@ class Reviews:
                 raise NotFound(f"The gate has not finished with version {summary.version}. Verify it.")
             live = next(reversed(read_stack(tx, key)), None)
             error = None if summary.state == "live" else obstacle(tx, key, digest)
+            version = version_status(tx, key, digest).outline
             return VersionReview(
                 summary=summary,
                 verification=_as_shown(tx, latest.verification, user),
                 live=live.digest if live else None,
                 live_version=live.version if live else None,
                 diff="",
+                asks=self._permits.in_words(version) if version.kind in CODE_KINDS else [],
+                unset_secrets=self._permits.unset_secrets(version) if user.is_operator else [],
                 obstacle=error.message if error else None,
                 stale=bool(error and error.details.get("stale")),
             )

@@ -76,12 +76,14 @@ class Proposals:
         await self._approvals.refuse_in_plan(f"propose_{family.kind}", ctx)
         return await self._check(version, submission, ctx, examine=examine, by_author=True)
 
-    async def verify(self, key: Key, digest: str, ctx: Context, *, examine: bool = False) -> ProposalReport:
+    async def verify(
+        self, key: Key, digest: str, ctx: Context, *, examine: bool = False, resend: bool = False
+    ) -> ProposalReport:
         """Check a version again for an operator, with the cases that it last came with."""
         version = await self._components.version(key, digest)
         await self._requests.answered(digest)
         await self._components.change(lambda tx: set_rejection(tx, digest, None))
-        report = await self._check_again(version, ctx, examine)
+        report = await self._check_again(version, ctx, examine, resend)
         if report.verdict == "needs_grant":
             return await self._ask_later(version, report, ctx, examine)
         return report
@@ -93,6 +95,12 @@ class Proposals:
             return await self._check_again(version, ctx, examine=False)
         finally:
             await self._requests.respond(digest, "allow_once", "", ctx.user)
+
+    async def grant_if_asked(self, key: Key, digest: str, ctx: Context) -> None:
+        """Grant a version that waits for nothing but that, on its way to being promoted."""
+        status = await self._components.store.read(lambda tx: version_status(tx, key, digest))
+        if status.verdict == "needs_grant" and status.rejection is None:
+            await self.grant(key, digest, ctx)
 
     async def reject(self, key: Key, digest: str, reason: str, user: User) -> None:
         await self._actions.reject(key, digest, reason, user.name)
@@ -108,8 +116,7 @@ class Proposals:
         if await self._approvals.refuse_in_plan(version.name, ctx) == "ask":
             ask = Ask(
                 kind="tool",
-                prompt=f"The {version.key} has the whole network, and its own and inherited cases will use "
-                "it for real.",
+                prompt=f"The {version.key} has the whole network, and its own cases will use it for real.",
                 name=f"propose_{version.kind}",
                 arguments=version.ref | {"cases": cases},
                 scope=f"checks of {version.name} v{version.version}",
@@ -131,16 +138,36 @@ class Proposals:
         )
         return report.model_copy(update={"approval_id": approval_id})
 
-    async def _check_again(self, version: Version, ctx: Context, examine: bool) -> ProposalReport:
+    async def _check_again(
+        self, version: Version, ctx: Context, examine: bool, resend: bool = False
+    ) -> ProposalReport:
         status = await self._components.store.read(lambda tx: version_status(tx, version.key, version.digest))
         submission = status.submission
         examine = examine or submission.author.kind == "agent"
-        return await self._check(version, submission, ctx, examine=examine, by_author=False)
+        return await self._check(version, submission, ctx, examine=examine, by_author=False, resend=resend)
 
     async def _check(
-        self, version: Version, submission: Submission, ctx: Context, *, examine: bool, by_author: bool
+        self,
+        version: Version,
+        submission: Submission,
+        ctx: Context,
+        *,
+        examine: bool,
+        by_author: bool,
+        resend: bool = False,
     ) -> ProposalReport:
         report, needs_consent = await self._verifier.verify(
-            self._families[version.kind], version, submission, ctx, examine=examine, by_author=by_author
+            self._families[version.kind],
+            version,
+            submission,
+            ctx,
+            examine=examine,
+            by_author=by_author,
+            resend=resend,
         )
+        if report.verdict != "needs_grant" and (unset := self._permits.unset_secrets(version)):
+            notes = (
+                f"{name} is not set. An operator sets it: agentevolver secret set {name}" for name in unset
+            )
+            report = report.model_copy(update={"notes": (*report.notes, *notes)})
         return await self._consent.obtain(report, ctx) if needs_consent and by_author else report

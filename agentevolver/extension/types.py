@@ -85,6 +85,10 @@ class VersionReview(Record):
     live_version: int | None
     diff: str
     """Unified, from the live version to this one."""
+    asks: list[str]
+    """What its grants allow on this server, a sentence each."""
+    unset_secrets: list[str]
+    """Those of its secrets that have no value yet. Only operators are told."""
     obstacle: str | None
     """Why it cannot be promoted as things stand, or null if it can."""
     stale: bool

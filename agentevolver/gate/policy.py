@@ -55,6 +55,8 @@ def objection(
         return "only a person can judge whether a first version helps"
     if version.mutates is not False and (live is None or live.mutates is False):
         return "it can change files, which is new"
+    if any(case.status == "skipped" for case in verification.check("inherited_cases").cases):
+        return "some inherited cases could not be run"
     if any(check.changed for check in verification.checks):
         return "some of its answers differ from the live version's"
     if len(independent) < MIN_HELD_OUT_CASES:

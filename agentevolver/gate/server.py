@@ -44,6 +44,7 @@ from .checks import skipped, tally, too_few
 from .examiner import Examiner
 from .tries import spend_try
 from .types import Bench, Candidate, Family
+from .unsent import run_unsent, unsent_summary
 
 logger = logging.getLogger(__name__)
 
@@ -131,11 +132,12 @@ class Gate:
         *,
         examine: bool,
         costs_try: bool,
+        resend: bool = False,
     ) -> Findings:
         """Check a version. If the sandbox itself fails there is no verdict, and `Unavailable` is raised."""
         async with self._slots:
             findings = Findings(await self.inputs(version, submission, ctx.user), owes_try=costs_try)
-            candidate = Candidate(version, findings.inputs.live, ctx)
+            candidate = Candidate(version, findings.inputs.live, ctx, resend)
             async with family.bench(candidate, secret=False) as bench:
                 await self._check_openly(family, candidate, bench, findings)
         if findings.failed or findings.contract is None:
@@ -161,6 +163,11 @@ class Gate:
         findings.contract = bench.informed(contract, own)
         findings.checks.append(Check(name="contract", status="passed", detail="It loads as what it claims."))
         results: dict[str, CaseResult] = {}
+        if candidate.version.grants.network and not candidate.resend:
+            own_ids = {case.id for case in own}
+            results = await run_unsent(
+                family, candidate, [each for each in inherited if each.id not in own_ids]
+            )
         for case in (*own, *inherited):
             if case.id not in results:
                 results[case.id] = await bench.run(case)
@@ -168,7 +175,7 @@ class Gate:
         lacks = (too_few(family, own), bench.shortfall(own))
         findings.add("own_cases", own_results, *lacks, summary=bench.summary(own_results))
         inherited_results = [results[case.id] for case in inherited]
-        summary, lack = bench.summary(inherited_results), None
+        summary, lack = unsent_summary(inherited_results) or bench.summary(inherited_results), None
         # Whether a private case passed says something of its data, so it is run as sparingly as a secret one.
         if private := findings.inputs.private:
             if findings.failed or any(result.status == "failed" for result in inherited_results):

@@ -19,6 +19,8 @@ class Candidate:
     live: Version | None
     ctx: Context
     """Of the author, or of the operator who asked for the check."""
+    resend: bool = False
+    """An operator has asked that its inherited cases use the whole network, if it has that."""
 
 
 class Bench(ABC):

@@ -57,8 +57,10 @@ class Verifier:
         *,
         examine: bool,
         by_author: bool,
+        resend: bool = False,
     ) -> tuple[ProposalReport, bool]:
         """Run the gate and act on its verdict. Return the report, and whether a draft needs consent."""
+        await self._permits.carry_over(version)
         waits = bool(family.runs_code or version.grants) and not await self._permits.permitted(version)
         if waits:
             inputs = await self._gate.inputs(version, submission, ctx.user)
@@ -67,7 +69,7 @@ class Verifier:
             # An operator can read the held-out cases, so counting their tries would protect nothing.
             costs_try = by_author and submission.author.kind != "operator"
             findings = await self._gate.run(
-                family, version, submission, ctx, examine=examine, costs_try=costs_try
+                family, version, submission, ctx, examine=examine, costs_try=costs_try, resend=resend
             )
         live = findings.inputs.live
         unnumbered = Verification(

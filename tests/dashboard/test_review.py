@@ -92,7 +92,9 @@ async def test_a_disputed_case_is_settled_and_grants_are_given_on_the_page(serve
     await page.get_by_role("link", name=re.compile("^Review")).first.click()
     await page.get_by_role("link", name="Needs a grant").click()
     asked = page.get_by_role("status").filter(has_text="It asks for more")
-    await expect(asked.get_by_role("listitem")).to_have_text(["Network access", "The secret RATES_KEY"])
+    await expect(asked.get_by_role("listitem")).to_have_text(
+        [re.compile("anywhere on the network"), "Can read the value of RATES_KEY"]
+    )
     await button(page, "Grant and check").click()
     await expect(button(page, "Promote")).to_be_enabled()
 

@@ -146,7 +146,21 @@ async def test_packages_come_from_wheels_only_and_keep_the_versions_that_were_ch
         publish(index, "2.0", 3)
         remove(home / "packages")
         async with serving(home) as served:
-            assert (await Evolved(served.client).call(x=5))["data"] == 10
+            tool = Evolved(served.client)
+            assert (await tool.call(x=5))["data"] == 10
+
+            revision = double("return x * FACTOR if x else 1 // x", header=header.format("factor"))
+            await tool.ship(revision)
+            wider = await tool.propose(double(header=header.format("factor>=1")))
+            assert wider["verdict"] == "needs_grant"
+
+            failed = await tool.call(x=0)
+            served.model.play(
+                [Turn(calls=[Call("python_run", {"code": "import factor; print(factor.FACTOR)"})]), "."]
+            )
+            repair = await served.client.call("extension.repair", call_id=failed["call_id"])
+            async with served.client.subscribe(repair["session_id"]) as events:
+                assert (await next_event(events, "tool.completed"))["message"].strip() == "2"
 
 
 @pytest.mark.slow

@@ -16,7 +16,18 @@ from tests.support.gateway import WAIT_S, run_task
 
 from . import test_environments as environments
 from . import test_skills_and_agents as words
-from .support import DOUBLES, Evolved, double, doubles, new_session, next_event, play, proposing, results
+from .support import (
+    DOUBLES,
+    Evolved,
+    check,
+    double,
+    doubles,
+    new_session,
+    next_event,
+    play,
+    proposing,
+    results,
+)
 from .test_grants import http_server
 
 pytestmark = pytest.mark.slow
@@ -111,7 +122,27 @@ async def test_the_gate_uses_an_earlier_grant_only_as_the_sessions_mode_allows(s
         await answering(served, ask, "reject", propose(ask))
     assert shop.refunds == 0
     request, report = await answering(served, ask, "allow_once", propose(ask))
-    assert "for real" in request["prompt"] and (report["verdict"], shop.refunds) == ("passed", 6)
+    assert "for real" in request["prompt"] and (report["verdict"], shop.refunds) == ("passed", 3)
+
+
+async def test_inherited_cases_use_the_whole_network_only_when_an_operator_asks(tool, shop):
+    source = double(f"if x > 1:\n    {shop.post}\nreturn x * 2")
+    await ship_granted(tool, source)
+    shop.refunds = 0
+
+    async def granted(source):
+        digest = (await tool.propose(source, doubles(0, -1, -2), grants=NETWORK))["digest"]
+        return await tool.ask("grant", digest=digest)
+
+    wrong, right = (
+        await granted(source.replace("x * 2", "x * 2 if x != 1 else 0")),
+        await granted(source + "#"),
+    )
+
+    assert (wrong["verdict"], right["verdict"], shop.refunds) == ("failed", "passed", 0)
+    assert "2 cases would use the network for real" in check(right, "inherited_cases")["detail"]
+    resent = await tool.ask("verify", digest=right["digest"], resend=True)
+    assert (check(resent, "inherited_cases")["detail"], shop.refunds) == ("3 cases passed.", 2)
 
 
 async def test_a_proposal_that_waits_for_its_grant_sends_nothing_after_a_switch_to_plan(served, shop):

@@ -111,7 +111,7 @@ async def test_anothers_private_case_runs_without_the_network_whoever_has_it_che
                 "approval.respond", approval_id=waiting["approval_id"], decision="allow_once"
             )
         reports = [
-            await tool.ask("verify", digest=waiting["digest"]),
+            await tool.ask("verify", digest=waiting["digest"], resend=True),
             await bob.propose(source, grants=grants),
         ]
 
@@ -120,8 +120,8 @@ async def test_anothers_private_case_runs_without_the_network_whoever_has_it_che
             assert report["verdict"] == "passed"
             assert "without the network" in check(report, "inherited_cases")["detail"]
 
-        await ann.propose(source, grants=grants)
-        assert "/Mara-earns-91731" in heard, "her own case has the network that she asked for"
+        await tool.ask("verify", digest=(await ann.propose(source, grants=grants))["digest"], resend=True)
+        assert "/Mara-earns-91731" in heard, "an operator can have her case sent once she proposes the code"
 
 
 async def test_a_skills_case_files_are_private_too(served, ann, bob):

@@ -51,15 +51,35 @@ async def _show_review(chat: Conversation, version: dict[str, str]) -> None:
     chat.canvas.print(render_review(review))
     if review.summary.state != "live":
         forward = "/verify or " if review.stale else "" if review.obstacle else "/promote or "
+        if review.summary.verdict == "needs_grant":
+            forward = "/grant, /grant promote or "
         chat.canvas.print(plain(f"{forward}/reject REASON", "dim"), gap=True)
 
 
-@command()
-async def _verify(chat: Conversation, _: str) -> None:
-    """Run the gate again on the version just reviewed."""
+def _is_given(word: str, argument: str, name: str) -> bool:
+    if argument not in ("", word):
+        raise InvalidRequest(f"Write it as: {name} [{word}]")
+    return bool(argument)
+
+
+@command("[resend]")
+async def _verify(chat: Conversation, argument: str) -> None:
+    """Run the gate again on the version just reviewed. resend lets inherited cases use the network."""
     version = _params(_reviewed(chat))
-    await chat.client.call("extension.verify", version)
+    await chat.client.call("extension.verify", version, resend=_is_given("resend", argument, "/verify"))
     await _show_review(chat, version)
+
+
+@command("[promote]")
+async def _grant(chat: Conversation, argument: str) -> None:
+    """Give the version just reviewed what it asks for, and with promote also make it live."""
+    version, promotes = _params(_reviewed(chat)), _is_given("promote", argument, "/grant")
+
+    async def finish() -> None:
+        await chat.client.call("extension.grant", version)
+        await (_promote(chat, "") if promotes else _show_review(chat, version))
+
+    await chat.grant(version, finish)
 
 
 @command()

@@ -7,6 +7,7 @@ import typer
 from agentevolver.terminal import AsJson, asynchronous, remark, request
 
 from .component import Component, Name, Reason, Version, opened
+from .granting import prepare_grant
 from .reporting import conclude, tell
 
 if TYPE_CHECKING:
@@ -18,17 +19,23 @@ Chosen = Annotated[
     str | None, typer.Argument(help="A number, or a digest's start. Needed if more than one version waits.")
 ]
 Examine = Annotated[bool, typer.Option("--examine", help="Have the examiner, a model, write held-out cases.")]
+Grant = Annotated[bool, typer.Option("--grant", help="First give it what it asks for, if it waits for that.")]
+Resend = Annotated[
+    bool, typer.Option("--resend", help="If it has the whole network, let inherited cases use it for real.")
+]
 
 
 @app.command()
 @asynchronous
-async def promote(name: Name, version: Chosen = None, as_json: AsJson = False) -> None:
+async def promote(name: Name, version: Chosen = None, grant: Grant = False, as_json: AsJson = False) -> None:
     """Make a version live. It must have passed the gate on top of what is live now."""
     from ..results import LiveVersion
 
     async with opened(name) as component:
         chosen = await component.version_to_accept(version)
-        result = await component.ask(LiveVersion, "extension.promote", digest=chosen.digest)
+        if grant:
+            await prepare_grant(component, chosen.digest)
+        result = await component.ask(LiveVersion, "extension.promote", digest=chosen.digest, grant=grant)
     _tell_live(component, result, as_json)
 
 
@@ -81,7 +88,11 @@ async def reject(
 @app.command()
 @asynchronous
 async def verify(
-    name: Name, version: Version = None, examine: Examine = False, as_json: AsJson = False
+    name: Name,
+    version: Version = None,
+    examine: Examine = False,
+    resend: Resend = False,
+    as_json: AsJson = False,
 ) -> None:
     """Run the gate again, on top of what is live now. Exits with 1 unless the version passes."""
     from agentevolver.component import ProposalReport
@@ -89,7 +100,7 @@ async def verify(
     async with opened(name) as component:
         chosen = await component.version(version)
         report = await component.ask(
-            ProposalReport, "extension.verify", digest=chosen.digest, examine=examine
+            ProposalReport, "extension.verify", digest=chosen.digest, examine=examine, resend=resend
         )
     conclude(report, as_json)
 
@@ -97,11 +108,12 @@ async def verify(
 @app.command()
 @asynchronous
 async def grant(name: Name, version: Chosen = None, as_json: AsJson = False) -> None:
-    """Give a version the network, secrets and packages that it asks for, and run the gate on it."""
+    """Give a version the hosts, secrets and packages that it asks for, and run the gate on it."""
     from agentevolver.component import ProposalReport
 
     async with opened(name) as component:
         chosen = await component.version_to_accept(version)
+        await prepare_grant(component, chosen.digest)
         report = await component.ask(ProposalReport, "extension.grant", digest=chosen.digest)
     conclude(report, as_json)
 

@@ -56,14 +56,15 @@ def render_review(review: VersionReview) -> RenderableType:
 def _review_facts(review: VersionReview) -> Iterator[tuple[str, str]]:
     summary, verification = review.summary, review.verification
     author, grants = summary.author, summary.grants
-    asks = ["network"] * grants.network + [f"secret {name}" for name in grants.secrets]
     yield "does", summary.description
     yield "author", f"an agent of {author.name}" if author.kind == "agent" else author.name
     yield "reason", summary.reason
     writes = ["may write to the workspace"] * (summary.mutates is not False)
     sends = ["may change things anywhere on the network"] * grants.network
+    sends += ["may change things at its hosts"] * grants.writes
     yield "effects", ", and ".join([*writes, *sends]) or "reads only"
-    yield "asks for", ", ".join([*asks, *grants.packages])
+    yield "granted" if summary.granted else "asks for", "\n".join(review.asks)
+    yield "not set", ", ".join(review.unset_secrets)
     yield "retires", ", ".join(case_id[:8] for case_id in verification.retire)
     yield "sandbox", verification.sandbox
     yield "digest", summary.digest[:12]

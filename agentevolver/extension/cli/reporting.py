@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 _NEXT = {
     "passed": "Make it live: agentevolver ext promote {0} {1}",
     "needs_grant": "Read what it asks for: agentevolver ext show {0} {1}\n"
-    "Allow it: agentevolver ext grant {0} {1}",
+    "Allow it: agentevolver ext grant {0} {1}\n"
+    "Allow it and make it live: agentevolver ext promote {0} {1} --grant",
     "disputed": "Read the disputed cases: agentevolver ext show {0} {1}\n"
     "Rule on each: agentevolver ext cases settle {0} CASE uphold|dismiss",
 }

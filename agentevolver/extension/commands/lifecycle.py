@@ -12,6 +12,7 @@ from agentevolver.component import (
     AuthorKind,
     ComponentParams,
     Components,
+    Permits,
     Promotions,
     Proposal,
     ProposalReport,
@@ -44,6 +45,13 @@ class ProposeParams(Proposal):
 
 class VerifyParams(VersionParams):
     examine: bool = False
+    resend: bool = False
+    """If it has the whole network, let its inherited cases use that for real too."""
+
+
+class PromoteParams(VersionParams):
+    grant: bool = False
+    """If it waits for a grant, give that first, as `extension.grant` does."""
 
 
 class RollbackParams(ComponentParams):
@@ -87,6 +95,7 @@ class ExtensionCommands(Commands):
     tasks: Tasks
     log: Log
     components: Components
+    permits: Permits
     intake: Intake
     proposals: Proposals
     promotions: Promotions
@@ -108,7 +117,9 @@ class ExtensionCommands(Commands):
     async def _command_extension_verify(self, params: VerifyParams, call: Call) -> ProposalReport:
         """Check a version again, on top of what is live now. It costs no try, and lifts a rejection."""
         async with self.contexts.for_work(call.user) as ctx:
-            return await self.proposals.verify(params.key, params.digest, ctx, examine=params.examine)
+            return await self.proposals.verify(
+                params.key, params.digest, ctx, examine=params.examine, resend=params.resend
+            )
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_grant(self, params: VersionParams, call: Call) -> ProposalReport:
@@ -117,11 +128,14 @@ class ExtensionCommands(Commands):
             return await self.proposals.grant(params.key, params.digest, ctx)
 
     @command(role="operator", changes=True)
-    async def _command_extension_promote(self, params: VersionParams, call: Call) -> LiveVersion:
+    async def _command_extension_promote(self, params: PromoteParams, call: Call) -> LiveVersion:
         """Make a version live.
 
         `not_verified` unless it passed every case now in force; `conflict` if its base is no longer live.
         """
+        if params.grant:
+            async with self.contexts.for_work(call.user) as ctx:
+                await self.proposals.grant_if_asked(params.key, params.digest, ctx)
         live = await self.promotions.promote(params.key, params.digest, call.user.name)
         return LiveVersion(live=live.digest, live_version=live.version)
 
@@ -178,7 +192,7 @@ class ExtensionCommands(Commands):
     async def _command_extension_repair(self, params: RepairParams, call: Call) -> RepairTask:
         """Start a session whose task is to fix the tool or environment behind a failed call."""
         await self.meter.flush()
-        repair = await plan_repair(self.log, self.components, params.session_id, params.call_id)
+        repair = await plan_repair(self.log, self.components, self.permits, params.session_id, params.call_id)
         session = await self.sessions.create(call.user, name=repair.title)
         await repair.lay_out(session.workspace)
         request = TaskSubmitted(

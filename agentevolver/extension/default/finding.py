@@ -58,7 +58,7 @@ class ReadComponentTool(Tool):
             raise NotFound(f"There is no evolved {kind} named {name[:128]!r}. Try find_component.")
         version = await ctx.require(Components).version(key, entry.digest)
         cases, hidden = await ctx.require(Reports).inherited(key, ctx.user, MAX_CASES_SHOWN)
-        effects = f"mutates={show(version.mutates)}" + ", with the whole network" * entry.network
+        effects = "; ".join([f"mutates={show(version.mutates)}", *version.grants.in_words()])
         unseen = f"--- It must also pass {counted(hidden, 'private case')} with another user's files or data."
         parts = [
             f"{name} version {version.version}, {effects}: {entry.description}",

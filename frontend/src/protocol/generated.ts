@@ -63,7 +63,7 @@ export interface Commands {
   /** Keep drafts and the `auto` policy away from a component, or allow them again. */
   "extension.lock": { params: LockParams; result: Result };
   /** Make a version live. `not_verified` unless it passed every case now in force; `conflict` if its base is no longer live. */
-  "extension.promote": { params: VersionParams; result: LiveVersion };
+  "extension.promote": { params: PromoteParams; result: LiveVersion };
   /** Store a version and run the gate on it. Of held-out and recorded cases, only counts come back. */
   "extension.propose": { params: ProposeParams; result: ProposalReport };
   /** Turn a version down, with a reason that its author sees. Its drafts stop answering. */
@@ -1427,6 +1427,14 @@ export interface Problem {
   reason: string;
 }
 
+export interface PromoteParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  digest: string;
+  /** If it waits for a grant, give that first, as `extension.grant` does. */
+  grant?: boolean;
+}
+
 /** The system prompt and the tools of every request from here on. A summary ends its use. */
 export interface PromptFixed {
   agent: string;
@@ -2207,6 +2215,8 @@ export interface VerifyParams {
   name: string;
   digest: string;
   examine?: boolean;
+  /** If it has the whole network, let its inherited cases use that for real too. */
+  resend?: boolean;
 }
 
 export interface VersionDiff {
@@ -2227,6 +2237,10 @@ export interface VersionReview {
   live_version: number | null;
   /** Unified, from the live version to this one. */
   diff: string;
+  /** What its grants allow on this server, a sentence each. */
+  asks: string[];
+  /** Those of its secrets that have no value yet. Only operators are told. */
+  unset_secrets: string[];
   /** Why it cannot be promoted as things stand, or null if it can. */
   obstacle: string | null;
   /** The live version or the cases have changed since it was checked; `extension.verify` cures that. */

@@ -1,5 +1,5 @@
 import { ClipboardList, KeyRound, MessageCircleQuestionMark, ShieldQuestionMark } from "lucide-react";
-import { useState } from "react";
+import { lazy, Suspense, useState } from "react";
 import { useAction, useIsOperator } from "@/gateway/queries";
 import type { ApprovalRequested, ApprovalResolved, RespondParams } from "@/protocol/generated";
 import type { Item } from "@/state/items";
@@ -13,6 +13,8 @@ import { useWhole } from "./context";
 import { FileDiff } from "./FileDiff";
 import { sends } from "./keys";
 import { LoadWhole } from "./Previews";
+
+const GrantAnswers = lazy(() => import("./GrantAnswers"));
 
 const KINDS = {
   tool: {
@@ -72,9 +74,9 @@ export function ApprovalCard({ item: { request, resolved } }: { item: Item<"appr
       {ask.kind === "plan" || ask.kind === "question" ? (
         <Markdown text={ask.prompt} />
       ) : (
-        <p className="wrap-anywhere text-soft">{ask.prompt}</p>
+        <p className="wrap-anywhere whitespace-pre-line text-soft">{ask.prompt}</p>
       )}
-      {Object.keys(shown).length > 0 && (
+      {ask.kind !== "grant" && Object.keys(shown).length > 0 && (
         <div className="rounded-md border bg-sunken px-3 py-2">
           <Arguments values={shown} />
         </div>
@@ -129,6 +131,12 @@ function Answers({ ask }: { ask: ApprovalRequested }) {
 
   if (!useIsOperator() && ask.operator_only)
     return <p className="px-3 pb-3 text-muted">This waits for an operator.</p>;
+  if (ask.kind === "grant")
+    return (
+      <Suspense>
+        <GrantAnswers ask={ask} />
+      </Suspense>
+    );
   return (
     <fieldset disabled={respond.isPending} className="flex min-w-0 flex-wrap gap-2 px-3 pb-3">
       {ask.options.length > 0 && (

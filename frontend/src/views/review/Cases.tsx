@@ -4,6 +4,7 @@ import type { CaseResult } from "@/protocol/generated";
 import type { Kind } from "@/shell/addresses";
 import { count } from "@/text/format";
 import { stepsOf } from "./evidence";
+import { Requests } from "./Requests";
 import { Runs } from "./Trials";
 import { Mark } from "./verdicts";
 
@@ -96,6 +97,7 @@ function Case({ kind, result, headings }: { kind: Kind; result: CaseResult; head
       {detail && detail !== `Expected ${expected}, got ${actual}.` && (
         <p className="col-span-full col-start-2 wrap-anywhere whitespace-pre-wrap text-soft">{detail}</p>
       )}
+      <Requests result={result} />
     </>
   );
 }

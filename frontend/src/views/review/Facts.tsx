@@ -5,7 +5,6 @@ import { shortDigest, words } from "@/text/format";
 import { CopyButton } from "@/ui/CopyButton";
 import { Fact } from "@/ui/Section";
 import { Time } from "@/ui/Time";
-import { grantsIn } from "./Notices";
 import type { ReviewProps } from "./props";
 import { isCode } from "./verdicts";
 
@@ -13,12 +12,12 @@ const allowed = (names: unknown): string =>
   Array.isArray(names) ? names.join(", ") || "None" : "All that its caller has";
 
 function effectsOf({ mutates, grants }: VersionSummary): string {
-  if (!grants.network) return mutates === false ? "Only reads" : "May change things";
-  return `May change things anywhere on the network${mutates === false ? "" : ", and in the workspace"}`;
+  if (!grants.network && !grants.writes) return mutates === false ? "Only reads" : "May change things";
+  const where = grants.network ? "anywhere on the network" : "at its hosts";
+  return `May change things ${where}${mutates === false ? "" : ", and in the workspace"}`;
 }
 
-export function Facts({ id, review: { summary, verification, live_version } }: ReviewProps) {
-  const grants = grantsIn(summary.grants);
+export function Facts({ id, review: { summary, verification, live_version, asks } }: ReviewProps) {
   const offered = verification.contract?.interface;
   return (
     <dl className="grid grid-cols-2 content-start gap-4 max-lg:border-t max-lg:pt-6 lg:grid-cols-1">
@@ -39,8 +38,8 @@ export function Facts({ id, review: { summary, verification, live_version } }: R
       {isCode(id.kind) && (
         <>
           <Fact label="Effects">{effectsOf(summary)}</Fact>
-          <Fact label={grants.length && !summary.granted ? "Grants asked for" : "Grants"}>
-            {grants.length ? grants.map((each) => <p key={each}>{each}</p>) : "None"}
+          <Fact label={asks.length && !summary.granted ? "Grants asked for" : "Grants"}>
+            {asks.length ? asks.map((each) => <p key={each}>{each}</p>) : "None"}
           </Fact>
         </>
       )}

@@ -1,10 +1,10 @@
-import { KeyRound, RefreshCw } from "lucide-react";
+import { RefreshCw } from "lucide-react";
 import { useState } from "react";
 import { useAction, useIsOperator, useRead } from "@/gateway/queries";
-import type { GrantsOutput } from "@/protocol/generated";
 import { reviewAt } from "@/shell/addresses";
 import { Button, ButtonLink } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
+import { GrantNotice } from "./Grant";
 import type { ReviewProps } from "./props";
 
 /** What a reviewer must know before deciding: what has moved, and what stands in the way. */
@@ -38,14 +38,15 @@ export function Notices({ id, review }: ReviewProps) {
         />
       )}
       <Obstacle id={id} review={review} />
+      <Unsent id={id} review={review} />
     </>
   );
 }
 
-function Obstacle({ id, review: { summary, obstacle, stale } }: ReviewProps) {
+function Obstacle({ id, review }: ReviewProps) {
+  const { summary, obstacle, stale } = review;
   const isOperator = useIsOperator();
   const verify = useAction("extension.verify");
-  const grant = useAction("extension.grant");
   const checkAgain = (label: string) =>
     isOperator && (
       <Button small icon={RefreshCw} busy={verify.isPending} onClick={() => verify.mutate(id)}>
@@ -61,28 +62,7 @@ function Obstacle({ id, review: { summary, obstacle, stale } }: ReviewProps) {
       </Callout>
     );
   }
-  if (summary.verdict === "needs_grant") {
-    const action = isOperator && (
-      <Button small variant="primary" busy={grant.isPending} onClick={() => grant.mutate(id)}>
-        Grant and check
-      </Button>
-    );
-    return (
-      <Callout
-        tone="warning"
-        icon={KeyRound}
-        title="It asks for more than the sandbox allows"
-        action={action}
-      >
-        <ul className="my-1 list-disc pl-4 text-ink">
-          {grantsIn(summary.grants).map((each) => (
-            <li key={each}>{each}</li>
-          ))}
-        </ul>
-        Read the source first: a grant binds to this digest, and its own cases then run for real.
-      </Callout>
-    );
-  }
+  if (summary.verdict === "needs_grant") return <GrantNotice id={id} review={review} />;
   if (stale && summary.verdict !== "failed")
     return (
       <Callout tone="warning" title="The evidence is out of date" action={checkAgain("Check again")}>
@@ -103,10 +83,22 @@ function Obstacle({ id, review: { summary, obstacle, stale } }: ReviewProps) {
   );
 }
 
-export function grantsIn({ network, secrets, packages }: GrantsOutput): string[] {
-  return [
-    ...(network ? ["Network access"] : []),
-    ...secrets.map((name) => `The secret ${name}`),
-    ...packages.map((name) => `The package ${name}`),
-  ];
+/** A version with the whole network is not sent its inherited cases unless an operator asks. */
+function Unsent({ id, review: { summary, verification } }: ReviewProps) {
+  const isOperator = useIsOperator();
+  const verify = useAction("extension.verify");
+  const inherited = verification.checks.find((check) => check.name === "inherited_cases");
+  const unsent = inherited?.cases.some((each) => each.status === "skipped");
+  if (!(unsent && summary.grants.network && summary.state === "proposed" && summary.verdict === "passed"))
+    return null;
+  const action = isOperator && (
+    <Button small busy={verify.isPending} onClick={() => verify.mutate({ ...id, resend: true })}>
+      Send them for real
+    </Button>
+  );
+  return (
+    <Callout tone="warning" title="Some inherited cases were not run" action={action}>
+      They need the network, so running them again may change things there.
+    </Callout>
+  );
 }
