@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .events import CompactionCompleted as CompactionCompleted
     from .events import CompactionStarted as CompactionStarted
     from .events import HistoryImported as HistoryImported
+    from .events import HistoryNoted as HistoryNoted
     from .events import MessageCompleted as MessageCompleted
     from .events import MessageDelta as MessageDelta
     from .events import MessageDiscarded as MessageDiscarded

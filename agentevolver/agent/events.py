@@ -260,6 +260,14 @@ class HistoryImported(Payload):
     messages: tuple[Message, ...]
 
 
+class HistoryNoted(Payload):
+    """Something that happened outside the conversation, which the model reads at its next step."""
+
+    type = "history.noted"
+
+    text: str
+
+
 TERMINAL = frozenset({TaskCompleted.type, TaskFailed.type, TaskCancelled.type})
 """Each task has exactly one event of these types."""
 

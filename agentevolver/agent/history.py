@@ -16,6 +16,7 @@ from .events import (
     CompactionCompleted,
     CompactionStarted,
     HistoryImported,
+    HistoryNoted,
     MessageCompleted,
     MessageDiscarded,
     MessageRejected,
@@ -182,6 +183,8 @@ class History:
                 self._steering.append((event.seq_no, event.parse(TaskSteered).message))
                 if self.summary_only:  # The message makes an ordinary task of it.
                     self.summary_only, (self.request_seq, self.request) = False, self._steering[-1]
+            case HistoryNoted.type:
+                self._steering.append((event.seq_no, Message.user(event.parse(HistoryNoted).text)))
             case ApprovalRequested.type if event.task_id == self.task_id:
                 # The answer to a question or a plan is the result of its call already.
                 if (request := event.parse(ApprovalRequested)).kind in ("tool", "grant"):

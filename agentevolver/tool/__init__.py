@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
+    from .default.diff import unified_diff as unified_diff
     from .direct import call_tool as call_tool
     from .events import ToolCompleted as ToolCompleted
     from .events import ToolStarted as ToolStarted
+    from .executor import FILE_TOOLS as FILE_TOOLS
     from .executor import Executor as Executor
     from .function import as_response as as_response
     from .function import function_tool as function_tool

@@ -16,7 +16,7 @@ from agentevolver.workspace import EnvSecrets, Workspace
 
 from .conversion import with_declared_types
 from .events import ToolCompleted, ToolStarted
-from .handle import Approver, Handle, Ready, VersionedResponse
+from .handle import Approver, Handle, Ready, Saver, VersionedResponse
 from .masks import refuse_masks
 
 logger = logging.getLogger(__name__)
@@ -53,6 +53,7 @@ class Executor:
         self, tools: Catalogue[Handle], approver: Approver, config: Config, secrets: EnvSecrets
     ) -> None:
         self.tools = tools
+        self.saver: Saver | None = None
         self._approver = approver
         self._config = config
         self._secrets = secrets
@@ -110,15 +111,22 @@ class Executor:
 
     async def run(self, ready: Ready, ctx: Context, *, started: bool = False) -> Answered:
         """Log that the call begins, unless it has `started` before, and invoke the tool."""
-        call, began = ready.call, None
-        try:
+        began = None
+
+        async def invoke(ctx: Context) -> Response:
+            nonlocal began, started
             if not started:
+                started = True
                 await _log_start(ready, ctx.require(Journal))
             began = time.monotonic()
-            response = await ready.tool.invoke(ready.arguments, ctx)
-        except _TOOL_ERRORS as error:
-            response = _failure(error, call.name)
-        return Answered(response, ready.tool, True, round((time.monotonic() - began) * 1000) if began else 0)
+            return await ready.tool.invoke(ready.arguments, ctx)
+
+        saver = self.saver if ready.has_effect else None
+        response = await _answered(
+            saver.around(ready, ctx, invoke) if saver else invoke(ctx), ready.call.name
+        )
+        duration_ms = round((time.monotonic() - began) * 1000) if began else 0
+        return Answered(response, ready.tool, started, duration_ms)
 
     async def finish(self, call: ToolCall, answer: Answered, ctx: Context) -> ToolCompleted:
         """Mask the result and post it to the context's journal, which the caller flushes."""

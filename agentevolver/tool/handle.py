@@ -1,7 +1,7 @@
 """A tool as the executor sees it, wherever its code runs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -28,6 +28,7 @@ class Handle(ABC):
 
     effect = "may change things"
     """What a person is told of a tool that mutates, after its name."""
+    writes_workspace = True
 
     def __init__(
         self,
@@ -93,6 +94,13 @@ class Approver(Protocol):
         """Return once the call may run, asking a person if need be, or raise `Forbidden`."""
 
 
+class Saver(Protocol):
+    async def around(
+        self, ready: Ready, ctx: Context, invoke: Callable[[Context], Awaitable[Response]]
+    ) -> Response:
+        """Save what a call with an effect could change, and then invoke it. It may also refuse the call."""
+
+
 class HostApprover(ABC):
     """Asked in the middle of a call, by a tool that learns only then which hosts it will reach."""
 
@@ -130,6 +138,7 @@ class TrustedTool(Handle):
             tool.name, tool.description, mutates=tool.mutates, source=source, repeatable=tool.repeatable
         )
         self.tool = tool
+        self.writes_workspace = tool.writes_workspace
         self._signature = Signature(tool.implementation)
 
     @property

@@ -23,6 +23,8 @@ class Tool(Capability, ABC):
     """Whether arguments named `path` or typed `Path` are resolved inside the workspace first."""
     repeatable: ClassVar[bool] = False
     """Whether a call that a crash interrupted may be run again although the tool mutates."""
+    writes_workspace: ClassVar[bool] = True
+    """Whether its effects can include files of the workspace, which are then saved before it runs."""
 
     if TYPE_CHECKING:
         # Each subclass has its own parameters, which no one signature could admit.
