@@ -221,6 +221,7 @@ export interface Events {
   "extension.updated": ExtensionUpdated;
   "extension.verified": ExtensionVerified;
   "history.imported": HistoryImported;
+  "history.noted": HistoryNoted;
   "memory.extracted": FactsExtracted;
   "message.completed": MessageCompleted;
   "message.delta": MessageDelta;
@@ -1063,6 +1064,11 @@ export interface HistoryItem {
   /** Null if the runtime did it. */
   by: string | null;
   detail: string;
+}
+
+/** Something that happened outside the conversation, which the model reads at its next step. */
+export interface HistoryNoted {
+  text: string;
 }
 
 export interface HistoryPage {
