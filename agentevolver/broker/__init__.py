@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING
 from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
+    from .addresses import is_allowed as is_allowed
+    from .addresses import is_public as is_public
     from .hosts import Host as Host
     from .hosts import checked_hosts as checked_hosts
     from .hosts import covering as covering
-    from .server import stand_in as stand_in
+    from .server import Broker as Broker
+    from .traffic import Traffic as Traffic
+    from .tunnels import Tunnels as Tunnels
     from .types import READS as READS
     from .types import Access as Access
     from .types import Exchange as Exchange
@@ -16,5 +20,6 @@ if TYPE_CHECKING:
     from .types import HttpRequest as HttpRequest
     from .types import NetworkSettings as NetworkSettings
     from .types import Refusal as Refusal
+    from .types import stand_in as stand_in
 else:
     __getattr__ = lazy_exports(__name__)

@@ -1,6 +1,7 @@
 """What one call may do on the network, and the record of what it did."""
 
 import base64
+import hashlib
 import json
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -17,12 +18,18 @@ MAX_RECORDED_BYTES = 256 * 1024
 """For the bodies of one call together. What passes it is still delivered, but is recorded cut short."""
 MAX_RECORDED_EXCHANGES = 100
 
+RefusalReason = Literal["host", "write", "unanswered", "secret", "limit", "unreachable"]
+
 
 class NetworkSettings(Section):
     table = "network"
 
     allow_hosts: tuple[str, ...] = Field(
         (), description="Hosts that commands and fetch_page reach without asking, such as *.npmjs.org."
+    )
+    allow_private: tuple[str, ...] = Field(
+        (),
+        description="Host names and networks, such as 10.0.0.0/8, for which a private address is expected.",
     )
 
     @field_validator("allow_hosts")
@@ -76,7 +83,7 @@ class HttpRequest(HttpMessage):
 
 
 class HttpReply(HttpMessage):
-    status: int = Field(200, ge=200, le=599)
+    status: int = Field(200, ge=200, le=999)
 
 
 class Exchange(BaseModel):
@@ -96,7 +103,7 @@ class Refusal(BaseModel):
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    reason: Literal["host", "write", "unanswered", "secret", "limit", "unreachable"]
+    reason: RefusalReason
     """`unanswered`: it needed a prepared answer, and had none. `unreachable` is not the code's fault."""
     host: str
     message: str
@@ -116,3 +123,8 @@ class Access:
     """Tried first. One with no reply, or with a reply that was cut short, answers nothing."""
     sends: Literal["all", "reads", "nothing"] = "all"
     """Which of the requests that have no prepared answer go out."""
+
+
+def stand_in(name: str) -> str:
+    """Return what confined code holds in place of a secret. It is the same everywhere, and no secret."""
+    return f"stand-in-for-{name}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -10,8 +10,8 @@ import subprocess
 import pytest
 from aiohttp import web
 
+from agentevolver.broker import is_allowed, is_public
 from agentevolver.capability import Forbidden
-from agentevolver.tool.default.addresses import is_allowed, is_public
 
 ARTICLE = """<html><head><meta charset="koi8-r"><title>A  page</title><style>p {}</style></head><body>
 <nav>Menu</nav><h1>Привет</h1><script>run()</script><p>See <a href="more?a=1">this</a>.</p></body></html>"""

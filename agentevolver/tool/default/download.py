@@ -7,9 +7,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from agentevolver.broker import is_allowed
 from agentevolver.capability import Forbidden, InvalidRequest, Unavailable
-
-from .addresses import is_allowed
 
 if TYPE_CHECKING:
     import httpx2

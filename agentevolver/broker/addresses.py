@@ -1,4 +1,4 @@
-"""Which addresses `fetch_page` may connect to."""
+"""Which addresses are on the internet, and which private ones may be connected to."""
 
 from collections.abc import Iterable
 from contextlib import suppress
