@@ -42,6 +42,7 @@ class Broker:
         certificate = (await self._authority()).certificate
         env = {**policy.env, **{name: stand_in(name) for name in secrets}}
         env |= dict.fromkeys(_TRUST, str(certificate))
+        env["GIT_CONFIG_NOSYSTEM"] = "1"  # Landlock refuses /etc/gitconfig, and git takes that for an error.
         return replace(policy, proxied=True, readable=(*policy.readable, certificate), env=env)
 
     def open(self, access: Access) -> "Traffic":

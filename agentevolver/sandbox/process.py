@@ -135,7 +135,8 @@ class Supervisor:
     async def _open_socket(self, ipv6: bool) -> socket.socket:
         if self.closed:
             raise ConnectionError("The sandbox has stopped.")
-        self._wanting_sockets.append(opened := self._loop.create_future())
+        opened: asyncio.Future[socket.socket] = self._loop.create_future()
+        self._wanting_sockets.append(opened)
         self.order(orders.SOCKET_IPV6 if ipv6 else orders.SOCKET)
         return await opened
 

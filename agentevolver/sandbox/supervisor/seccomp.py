@@ -115,8 +115,8 @@ def build_notifying(always: list[Numbers], reading: dict[Numbers, int]) -> bytes
     checks |= {numbers: [_step(_RETURN, _NO_SUCH_CALL)] for numbers in _ABSENT.values()}
     checks |= {numbers: _return_if(at, 0, _NOTIFY, not_reading) for numbers, at in reading.items()}
     if CONNECT in always:
-        for numbers, at in _SENDING.values():
-            checks[numbers] = _return_if(at, _MSG_FASTOPEN, _REFUSE, _MSG_FASTOPEN)
+        for sending, at in _SENDING.values():
+            checks[sending] = _return_if(at, _MSG_FASTOPEN, _REFUSE, _MSG_FASTOPEN)
     checks[_IOCTL] = [step for each in _SETTING_IOCTLS.values() for step in _return_if(1, each, _REFUSE)]
     program = [_step(_LOAD, _NUMBER)]
     for numbers, steps in checks.items():
