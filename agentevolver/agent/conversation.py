@@ -12,6 +12,7 @@ from agentevolver.model import (
     Thinking,
     ToolCall,
     ToolResult,
+    ToolSchema,
     Usage,
     update_message,
 )
@@ -49,8 +50,8 @@ class Conversation:
         self._sizes.append(size := tokens_in(message))
         self._estimate += size
 
-    def add_update(self, text: str, seq_no: int) -> None:
-        self.add(update_message(text), seq_no)
+    def add_update(self, text: str, added_tools: tuple[ToolSchema, ...], seq_no: int) -> None:
+        self.add(update_message(text, added_tools), seq_no)
         self._update_seqs.add(seq_no)
 
     def start_afresh(self) -> None:

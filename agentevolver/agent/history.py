@@ -162,9 +162,9 @@ class History:
                 self.prompt = FixedPrompt(event.parse(PromptFixed))
                 self.conversation.start_afresh()
             case PromptUpdated.type if self.prompt:
-                self.prompt.apply(update := event.parse(PromptUpdated))
+                new_tools = self.prompt.apply(update := event.parse(PromptUpdated))
                 self._close_round()
-                self.conversation.add_update(update.text, event.seq_no)
+                self.conversation.add_update(update.text, new_tools, event.seq_no)
             case CompactionStarted.type:
                 self.open_message = event.parse(CompactionStarted)
             case CompactionCompleted.type:

@@ -23,13 +23,18 @@ class FixedPrompt:
         """Those that the model knows of now, each as it was last described."""
         self.compared: list[ToolSchema] | None = None
         """The tools on offer when this run last looked for changes."""
+        self._ever_named = {tool.name for tool in fixed.tools}
 
-    def apply(self, update: PromptUpdated) -> None:
+    def apply(self, update: PromptUpdated) -> tuple[ToolSchema, ...]:
+        """Take in an update, and return the tools whose names are new to the conversation."""
+        new_tools = tuple(tool for tool in update.tools if tool.name not in self._ever_named)
+        self._ever_named.update(tool.name for tool in new_tools)
         self.paragraphs = [each for each in self.paragraphs if each not in update.withdrawn]
         self.paragraphs += update.paragraphs
         self.tools |= {tool.name: tool for tool in update.tools}
         for name in update.removed_tools:
             self.tools.pop(name, None)
+        return new_tools
 
     def can_become(self, now: PromptFixed) -> bool:
         """Whether an update can lead to `now`. Without `call_tool`, no other tool can be reached."""

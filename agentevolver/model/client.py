@@ -14,6 +14,7 @@ from .wire.failures import failure
 if TYPE_CHECKING:
     from httpx2 import Response
 
+BETA_HEADER = "anthropic-beta"
 CONNECT_TIMEOUT_S = 10
 MAX_ERROR_BYTES = 1024 * 1024
 
@@ -54,8 +55,17 @@ class SdkClient:
     def _payload(self, body: bytes) -> Json:
         return {"content": body}
 
+    def _with_beta(self, beta: str | None) -> Json:
+        if beta is None:
+            return {}
+        headers = self._client.default_headers
+        chosen = (value for name, value in headers.items() if name.lower() == BETA_HEADER)
+        return {"headers": {BETA_HEADER: ",".join([*filter(None, chosen), beta])}}
+
     @asynccontextmanager
-    async def request(self, path: str, body: bytes | None = None) -> AsyncIterator["Response"]:
+    async def request(
+        self, path: str, body: bytes | None = None, beta: str | None = None
+    ) -> AsyncIterator["Response"]:
         """Post a body, or with none get the path, and yield the unread response.
 
         A refusal raises `ModelError`. A connection that fails, now or while the response is read, raises
@@ -65,7 +75,9 @@ class SdkClient:
             if body is None:
                 response = await self._client.get(path, **self._unread_response)
             else:
-                response = await self._client.post(path, **self._payload(body), **self._unread_response)
+                response = await self._client.post(
+                    path, **self._payload(body), **self._unread_response, options=self._with_beta(beta)
+                )
             async with aclosing(response):
                 yield response
         except self._errors as error:

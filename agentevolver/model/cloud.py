@@ -48,7 +48,9 @@ class CloudClient(SdkClient, ABC):
         """Give the SDK's client credentials that are good now, so that it never searches for any itself."""
 
     @asynccontextmanager
-    async def request(self, path: str, body: bytes | None = None) -> AsyncIterator["Response"]:
+    async def request(
+        self, path: str, body: bytes | None = None, beta: str | None = None
+    ) -> AsyncIterator["Response"]:
         if body is None:
             raise ModelError(f"{self.extra} does not describe its models.", "invalid")
         try:
@@ -57,5 +59,5 @@ class CloudClient(SdkClient, ABC):
         except ImportError:
             advice = f"Install it with `pip install 'agentevolver[{self.extra}]'`."
             raise ModelError(f"Signing in needs the {self.extra} extra. {advice}", "unconfigured") from None
-        async with super().request(path, body) as response:
+        async with super().request(path, body, beta) as response:
             yield response

@@ -1,6 +1,7 @@
 """The base class of providers."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from fnmatch import fnmatchcase
@@ -45,6 +46,8 @@ class Provider(Capability):
     """Fields that Chat Completions needs here in a request, by a pattern for the model, such as `acme/*`."""
     caches_automatically: bool = True
     """Whether Messages takes `cache_control` at the top of a request here. If not, the last block has it."""
+    models_that_add_tools: str | None = None
+    """A regular expression for the models that take a new tool in mid-conversation, in the API's own way."""
     variables: tuple[str, ...] = ()
     """The names of other variables that it reads, such as a region's. `Endpoint` carries their values."""
 
@@ -68,6 +71,7 @@ class Provider(Capability):
             request_fields=next((v for k, v in self.request_fields.items() if fnmatchcase(name, k)), None),
             assistant_fields=self.assistant_fields,
             caches_automatically=self.caches_automatically,
+            adds_tools=bool(self.models_that_add_tools and re.match(self.models_that_add_tools, name)),
             refused=known_refusals(name),
         )
         wire_format = WIRE_FORMATS[self.api]

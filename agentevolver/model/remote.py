@@ -69,7 +69,7 @@ class RemoteModel:
             request = replace(request, settings=request.settings.model_copy(update={"max_tokens": asked}))
         body = self._wire_format.build(request, target)
         try:
-            return await self._ask(body, on_delta)
+            return await self._ask(body, target, on_delta)
         except ModelError as error:
             if refused := refused_in(error) - target.refused:
                 self._target = replace(self._target, refused=self._target.refused | refused)
@@ -78,17 +78,35 @@ class RemoteModel:
             if limit := output_limit(error, asked):
                 self._output_limit = limit
                 raise ModelError(f"{error.message} It will be asked for {limit:,}.", "transient", 0) from None
+            if self._may_refuse_added_tools(error, request, target, body):
+                return await self._reply_without_added_tools(request, on_delta)
             if not (target.sees_images and refuses_images(error)):
                 raise
             # The image stays in the history, so without this the session could never go on.
             self._target = replace(self._target, sees_images=False)
             raise ModelError(f"{error.message} Images will be left out.", "transient", 0) from None
 
-    async def _ask(self, body: bytes, on_delta: OnDelta) -> Reply:
+    def _may_refuse_added_tools(
+        self, error: ModelError, request: Request, target: TargetModel, body: bytes
+    ) -> bool:
+        # A proxy can word this in any way, so only a second request can tell.
+        if not (target.adds_tools and error.kind == "invalid") or refuses_images(error):
+            return False
+        plain_body = self._wire_format.build(request, replace(target, adds_tools=False))
+        return plain_body != body or "beta" in error.message.lower()
+
+    async def _reply_without_added_tools(self, request: Request, on_delta: OnDelta) -> Reply:
+        target = replace(self._target, adds_tools=False)
+        reply = await self._ask(self._wire_format.build(request, target), target, on_delta)
+        self._target = replace(self._target, adds_tools=False)
+        return reply
+
+    async def _ask(self, body: bytes, target: TargetModel, on_delta: OnDelta) -> Reply:
         reader = self._wire_format.reader()
         now = asyncio.get_running_loop().time
         latest = now() + REPLY_TIMEOUT_S
-        async with aclosing(self._stream(body, reader)) as progress:
+        beta = self._wire_format.added_tools_beta if target.adds_tools else None
+        async with aclosing(self._stream(body, beta, reader)) as progress:
             try:
                 async with asyncio.timeout(min(self._silence_timeout_s, REPLY_TIMEOUT_S)) as deadline:
                     async for _ in progress:
@@ -108,11 +126,11 @@ class RemoteModel:
             reply = reader.finish(self.id)
         return replace(reply, usage=self._prices.add_cost(reply.usage))
 
-    async def _stream(self, body: bytes, reader: StreamReader) -> AsyncGenerator[None]:
+    async def _stream(self, body: bytes, beta: str | None, reader: StreamReader) -> AsyncGenerator[None]:
         """Send a request and feed the reader, yielding whenever it has had more than pings."""
         try:
             async with (
-                self._client.request(self._wire_format.path, body) as response,
+                self._client.request(self._wire_format.path, body, beta) as response,
                 aclosing(response.aiter_bytes()) as chunks,
                 aclosing(_read_events(chunks)) as batches,
             ):

@@ -101,6 +101,14 @@ class _Memoized(_Frozen):
         return memo
 
 
+class ToolSchema(_Memoized):
+    """A tool as the model sees it. `parameters` is JSON Schema with an object at the root."""
+
+    name: str
+    description: str
+    parameters: Json
+
+
 class Message(_Memoized):
     """One turn. A `tool` message holds the results of the assistant message before it."""
 
@@ -108,6 +116,8 @@ class Message(_Memoized):
     parts: tuple[Part, ...]
     issuer: str | None = Field(default=None, exclude_if=_absent)
     """The `provider:model` that wrote it."""
+    added_tools: tuple[ToolSchema, ...] = Field(default=(), exclude_if=_absent)
+    """The tools that its text announces, for an API that can add one in the middle of a conversation."""
 
     @classmethod
     def user(cls, text: str, *images: Image) -> Self:
@@ -140,14 +150,6 @@ class Message(_Memoized):
             if not isinstance(part, Thinking | Opaque)
         )
         return Message(role=self.role, parts=parts)
-
-
-class ToolSchema(_Memoized):
-    """A tool as the model sees it. `parameters` is JSON Schema with an object at the root."""
-
-    name: str
-    description: str
-    parameters: Json
 
 
 class ModelSettings(BaseModel):

@@ -2,13 +2,21 @@
 
 import re
 
-from .types import Message
+from .types import Message, Text, ToolSchema
 
 _OPEN, _CLOSE = "<system-update>", "</system-update>"
 UPDATE = re.compile(rf"(?:\n\n)?{_OPEN}\n(.*?)\n{_CLOSE}(?:\n\n)?", re.DOTALL)
 """Finds one in a user's turn, where Chat Completions joins it to its neighbours."""
 
 
-def update_message(text: str) -> Message:
+def update_message(text: str, added_tools: tuple[ToolSchema, ...] = ()) -> Message:
     """Return it in the user's role, the only one that every API and chat template takes in mid-history."""
-    return Message.user(f"{_OPEN}\n{text.replace(_CLOSE, '</ system-update>')}\n{_CLOSE}")
+    said = Text(text=f"{_OPEN}\n{text.replace(_CLOSE, '</ system-update>')}\n{_CLOSE}")
+    return Message(role="user", parts=(said,), added_tools=added_tools)
+
+
+def with_direct_calls(update: Message) -> Message:
+    """Return an update as it reads where the API itself adds its tools."""
+    names = ", ".join(tool.name for tool in update.added_tools)
+    note = update_message(f"Better still, call these directly, as they are now among your tools: {names}.")
+    return update.model_copy(update={"parts": (*update.parts, *note.parts)})

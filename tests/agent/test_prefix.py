@@ -14,7 +14,8 @@ from tests.support.requests import check_request
 
 from .session import open_session, payloads
 
-MODELS = ["anthropic:m", "openai:m", "openai-chat:m"]
+ADDING_TOOLS = ["anthropic:claude-sonnet-5-6", "openai:gpt-6.2-sol"]
+MODELS = [*ADDING_TOOLS, "openai-chat:m"]
 THOUGHT = "Let me see."
 
 
@@ -254,3 +255,36 @@ async def test_a_small_agent_that_has_all_its_tools_gets_no_call_tool_and_starts
     before, after = session.model.prompts
     assert [*before.tools] == ["propose_tool"] and "submit_plan" in after.tools
     assert not payloads(events, "message.discarded")
+
+
+def added_tools(prompt):
+    added = [entry for entry in prompt.entries if entry.get("role") in ("system", "developer")]
+    tools = [tool for entry in added for tool in entry.get("tools") or entry["content"]]
+    return [tool["tool"]["definition"]["name"] if "tool" in tool else tool["name"] for tool in tools]
+
+
+@pytest.mark.parametrize("model", ADDING_TOOLS)
+async def test_a_new_tool_is_added_in_the_apis_own_way_where_that_can_stand(session, model):
+    await session.run([calling("load_tools", names=["think"]), HttpError(401)], model=model)
+    await session.run([calling("load_tools", names=["fetch_page", "think"]), "Done."], model=model)
+
+    first, refused, _, last = session.model.prompts
+    for prompt in session.model.prompts:
+        check_request(prompt.api, prompt.body)
+    assert added_tools(refused) == ["think"] and last.body["tools"] == first.body["tools"]
+    # On Messages an addition must stand just before a reply, and the first one got none.
+    assert added_tools(last) == (["fetch_page"] if last.api == "anthropic" else ["think", "fetch_page"])
+    assert ("inline-tools" in first.headers.get("anthropic-beta", "")) == (first.api == "anthropic")
+
+
+@pytest.mark.parametrize("model", ADDING_TOOLS)
+async def test_a_server_that_refuses_an_added_tool_is_told_in_words_and_keeps_its_prefix(session, model):
+    turns = iter([calling("load_tools", names=["think"]), calling("think", thought="Hm"), "Done."])
+
+    events = await session.run(
+        lambda prompt: HttpError(400, "Unknown input.") if added_tools(prompt) else next(turns), model=model
+    )
+
+    first, _, *later = session.model.prompts
+    assert events[-1].type == "task.completed" and len(later) == 2
+    assert_each_extends_the_last([first, *later])

@@ -68,9 +68,14 @@ def _check_anthropic(body):
     if "system" in body:
         _check_content(body["system"])
     open_calls = _OpenCalls()
-    for message in body["messages"]:
+    roles = [*(message["role"] for message in body["messages"]), "assistant"]
+    for at, message in enumerate(body["messages"]):
         blocks = message["content"]
         _check_content(blocks)
+        if message["role"] == "system":
+            assert (roles[at - 1], roles[at + 1]) == ("user", "assistant"), "a misplaced system message"
+            _check_tools([*body["tools"], *(block["tool"]["definition"] for block in blocks)], "input_schema")
+            continue
         if message["role"] == "assistant":
             open_calls.require_none()
             assert "thinking" not in blocks[-1]["type"], "a message ends in thinking"
@@ -135,6 +140,10 @@ def _check_responses(body):
                 assert {block["type"] for block in item["content"]} <= allowed
                 if item["role"] == "user":
                     open_calls.require_none()
+            case "additional_tools":
+                assert item["role"] == "developer"
+                open_calls.require_none()
+                _check_tools([*body["tools"], *item["tools"]], "parameters")
             case "function_call":
                 open_calls.call(item["call_id"], item["name"], json.loads(item["arguments"]))
             case "function_call_output":

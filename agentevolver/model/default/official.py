@@ -13,6 +13,7 @@ class Anthropic(Provider):
     key_variable: str | None = "ANTHROPIC_API_KEY"
     default_model: str | None = "claude-sonnet-5-6"
     priced_as: str | None = "anthropic"
+    models_that_add_tools: str | None = r"claude-(?!sonnet-5(?!-[5-9]\b))[a-z]+-[5-9]"
 
 
 class OpenAI(Provider):
@@ -24,6 +25,7 @@ class OpenAI(Provider):
     key_variable: str | None = "OPENAI_API_KEY"
     default_model: str | None = "gpt-6.2-sol"
     priced_as: str | None = "openai"
+    models_that_add_tools: str | None = r"gpt-(5\.[4-9]|[6-9])"
 
 
 class OpenAIChat(Provider):

@@ -6,7 +6,12 @@ from .wire_format import TargetModel, WireFormat
 
 WIRE_FORMATS: dict[Api, WireFormat] = {
     "anthropic": WireFormat(
-        "anthropic", "/v1/messages", "/v1/models/{name}", anthropic.build, anthropic.Reader
+        "anthropic",
+        "/v1/messages",
+        "/v1/models/{name}",
+        anthropic.build,
+        anthropic.Reader,
+        anthropic.ADDED_TOOLS_BETA,
     ),
     "chat": WireFormat("openai", "/chat/completions", "/models", chat.build, chat.Reader),
     "responses": WireFormat("openai", "/responses", "/models", responses.build, responses.Reader),

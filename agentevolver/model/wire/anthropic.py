@@ -26,13 +26,15 @@ from .history import Round, encode_history
 from .options import messages_thinking
 from .reading import StreamReader, count, make_reply, other_fields, read_call
 from .text import encode, fix_surrogates
-from .wire_format import TargetModel, encode_body, encode_tools
+from .wire_format import TargetModel, encode_body, encode_tools, parameters_of
 
+ADDED_TOOLS_BETA = "inline-tools-2026-09-15"
 DEFAULT_MAX_TOKENS = 64_000
 MIN_ANSWER_TOKENS = 16_384
 """What the default leaves beyond a thinking budget."""
 
 _CACHE = {"type": "ephemeral"}
+_USER, _ADDITION = b'{"role":"user"', b',{"role":"system"'
 _STOPS = {
     "end_turn": Stop.END,
     "stop_sequence": Stop.END,
@@ -65,10 +67,20 @@ def build(request: Request, target: TargetModel) -> bytes:
         "system": system if request.system.strip() else None,
     }
     messages = encode_history(request.messages, target, _write_round)
+    if target.adds_tools:
+        messages = _without_misplaced_additions(messages)
     if not target.caches_automatically:
         messages = [*messages[:-1], _with_breakpoint(messages[-1])]
     tools = encode_tools(request.tools, _write_tool)
     return encode_body(fields | settings.extra, {b"tools": tools, b"messages": messages})
+
+
+def _without_misplaced_additions(runs: list[bytes]) -> list[bytes]:
+    """Leave out each addition that a user's message follows, which the API refuses. Its words stay."""
+    return [
+        run.partition(_ADDITION)[0] if run.startswith(_USER) and following.startswith(_USER) else run
+        for run, following in zip(runs, [*runs[1:], b""], strict=True)
+    ]
 
 
 def _with_breakpoint(run: bytes) -> bytes:
@@ -86,6 +98,13 @@ def _write_round(turn: Round, _target: TargetModel) -> Iterator[Json]:
     yield {"role": turn.message.role, "content": [_write_part(part) for part in turn.message.parts]}
     if turn.results:
         yield {"role": "user", "content": [_write_part(result) for result in turn.results]}
+    if turn.message.added_tools:
+        yield {"role": "system", "content": [*map(_write_addition, turn.message.added_tools)]}
+
+
+def _write_addition(tool: ToolSchema) -> Json:
+    definition = _write_tool(tool, parameters_of(tool))
+    return {"type": "tool_addition", "tool": {"type": "tool_definition", "definition": definition}}
 
 
 def _write_part(part: Part) -> Json:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from ..types import Image, Json, Message, Part, Text, Thinking, ToolCall, ToolResult
+from ..updates import with_direct_calls
 from .reasoning import is_from_text
 from .text import encode
 from .wire_format import TargetModel
@@ -72,7 +73,7 @@ def encode_history(messages: Sequence[Message], target: TargetModel, write: Writ
     cache.
     """
     cut = next((at for at in reversed(range(len(messages))) if messages[at].role == "assistant"), 0)
-    memo, key = messages[0].memo() if cut else {}, (_EncodedPrefix, write, target.id, target.sees_images)
+    memo, key = messages[0].memo() if cut else {}, (_EncodedPrefix, *_encoding_key(write, target))
     known: _EncodedPrefix | None = memo.pop(key, None)
     if known and known.is_prefix_of(messages):
         start, runs, taken = 1 + len(known.messages), known.runs, known.taken
@@ -94,10 +95,14 @@ def data_url(image: Image) -> str:
     return f"data:{image.media_type};base64,{image.data}"
 
 
+def _encoding_key(write: Writer, target: TargetModel) -> tuple[object, ...]:
+    return write, target.id, target.sees_images, target.adds_tools
+
+
 def _add_rounds(
     runs: list[bytes], taken: set[str], messages: Sequence[Message], target: TargetModel, write: Writer
 ) -> None:
-    key = (write, target.id, target.sees_images)
+    key = _encoding_key(write, target)
     for message, answers in _pair(messages):
         memo = message.memo()
         known: _Encoded | None = memo.get(key)
@@ -141,6 +146,8 @@ def _claim(call_id: str, taken: set[str]) -> str:
 
 
 def _repair(message: Message, answers: Sequence[Message], ids: Sequence[str], target: TargetModel) -> Round:
+    if message.added_tools and target.adds_tools:
+        return Round(with_direct_calls(message))
     if message.role == "user":
         said = tuple(
             Text(text=_NO_IMAGE) if isinstance(part, Image) and not _can_see(target, part) else part

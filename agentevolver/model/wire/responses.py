@@ -31,7 +31,7 @@ from .reading import (
     text_to_spans,
 )
 from .text import encode, fix_surrogates
-from .wire_format import TargetModel, encode_body, encode_tools
+from .wire_format import TargetModel, encode_body, encode_tools, parameters_of
 
 _REASONING_LISTS = ("summary", "content")
 
@@ -76,6 +76,8 @@ def _write_round(turn: Round, _target: TargetModel) -> Iterator[Json]:
     if turn.message.role == "user":
         content = [_write_input(part) for part in parts if isinstance(part, Text | Image)]
         yield {"type": "message", "role": "user", "content": content}
+        if tools := [_write_tool(tool, parameters_of(tool)) for tool in turn.message.added_tools]:
+            yield {"type": "additional_tools", "role": "developer", "tools": tools}
     else:
         yield from (_write_item(part) for part in (*parts, *turn.results) if not isinstance(part, Image))
 

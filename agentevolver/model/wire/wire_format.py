@@ -21,6 +21,8 @@ class TargetModel:
     request_fields: Json | None = None
     assistant_fields: Json | None = None
     caches_automatically: bool = True
+    adds_tools: bool = False
+    """Whether a tool can be added in the middle of a conversation, in the API's own way."""
     refused: frozenset[str] = frozenset()
     """The options for thinking and effort that it does not take."""
 
@@ -38,6 +40,12 @@ class WireFormat:
     models_path: str
     build: Callable[[Request, TargetModel], bytes]
     reader: Callable[[], StreamReader]
+    added_tools_beta: str | None = None
+    """The beta that adding a tool needs."""
+
+
+def parameters_of(tool: ToolSchema) -> Json:
+    return {"type": "object", "properties": {}} | tool.parameters
 
 
 def encode_tools(tools: Sequence[ToolSchema], write: Callable[[ToolSchema, Json], Json]) -> list[bytes]:
@@ -46,7 +54,7 @@ def encode_tools(tools: Sequence[ToolSchema], write: Callable[[ToolSchema, Json]
     for tool in tools:
         memo = tool.memo()
         if write not in memo:
-            memo[write] = encode(write(tool, {"type": "object", "properties": {}} | tool.parameters))
+            memo[write] = encode(write(tool, parameters_of(tool)))
         encoded.append(memo[write])
     return encoded
 

@@ -1277,6 +1277,8 @@ export interface Message {
   parts: (Text | Thinking | ImageOutput | ToolCall | ToolResult | Opaque)[];
   /** The `provider:model` that wrote it. */
   issuer?: string | null;
+  /** The tools that its text announces, for an API that can add one in the middle of a conversation. */
+  added_tools?: ToolSchema[];
 }
 
 /** A whole reply, which stands in for its deltas. */
