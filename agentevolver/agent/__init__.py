@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .events import MessageDiscarded as MessageDiscarded
     from .events import MessageRejected as MessageRejected
     from .events import MessageStarted as MessageStarted
+    from .events import TaskBudget as TaskBudget
     from .events import TaskCancelled as TaskCancelled
     from .events import TaskCompleted as TaskCompleted
     from .events import TaskFailed as TaskFailed

@@ -7,7 +7,7 @@ from itertools import pairwise
 from agentevolver.event import Event
 from agentevolver.model import Usage
 
-from .events import TaskResumed
+from .events import TaskBudget, TaskResumed
 from .history import History
 from .types import Agent, AgentSettings
 
@@ -20,13 +20,13 @@ class Budget:
     time_s: float | None
 
     @classmethod
-    def of(cls, agent: Agent, settings: AgentSettings) -> "Budget":
-        """Return the tighter of each of the agent's limits and the operator's."""
+    def of(cls, agent: Agent, settings: AgentSettings, task: TaskBudget) -> "Budget":
+        """Return the tightest of each of the agent's limits, the operator's and the task's."""
         return cls(
-            agent.max_steps,
-            _least(agent.max_total_tokens, settings.max_total_tokens),
-            _least(agent.max_cost_usd, settings.max_cost_usd),
-            _least(agent.max_time_s, settings.max_time_s),
+            min(agent.max_steps, task.max_steps or agent.max_steps),
+            least(agent.max_total_tokens, settings.max_total_tokens, task.max_total_tokens),
+            least(agent.max_cost_usd, settings.max_cost_usd, task.max_cost_usd),
+            least(agent.max_time_s, settings.max_time_s, task.max_time_s),
         )
 
     def reached(self, steps: int, tokens: int, cost_usd: float) -> str | None:
@@ -87,5 +87,5 @@ def _tokens(usage: Usage) -> int:
     return usage.input_tokens + usage.output_tokens
 
 
-def _least(*limits: float | None) -> float | None:
+def least(*limits: float | None) -> float | None:
     return min((limit for limit in limits if limit is not None), default=None)

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field
 
 from agentevolver.event import Payload
-from agentevolver.model import DeltaPart, ErrorKind, Image, Message, Stop, ToolSchema, Usage
+from agentevolver.model import DeltaPart, ErrorKind, Image, Message, Stop, ToolCall, ToolSchema, Usage
 
 
 class AttachedText(BaseModel):
@@ -15,6 +15,17 @@ class AttachedText(BaseModel):
 
     name: str = Field(min_length=1, max_length=4096)
     text: str
+
+
+class TaskBudget(BaseModel):
+    """Limits for one task. They can only tighten its agent's and the operator's."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    max_steps: int | None = Field(default=None, ge=1)
+    max_total_tokens: int | None = Field(default=None, gt=0)
+    max_cost_usd: float | None = Field(default=None, gt=0)
+    max_time_s: float | None = Field(default=None, gt=0)
 
 
 class UserSaid(Payload):
@@ -42,6 +53,9 @@ class TaskSubmitted(UserSaid):
     """The runtime wrote it, as for a repair. It quotes models, so it does not count as a person's words."""
     summary_only: bool = False
     """It only has the conversation summarised, and `content` says what the summary must keep."""
+    call: ToolCall | None = Field(default=None, exclude_if=lambda call: call is None)
+    """The task is this one call, and asks no model. Its `agent` is then empty."""
+    budget: TaskBudget | None = Field(default=None, exclude_if=lambda budget: budget is None)
 
 
 class TaskSteered(UserSaid):

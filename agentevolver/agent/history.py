@@ -23,6 +23,7 @@ from .events import (
     MessageStarted,
     PromptFixed,
     PromptUpdated,
+    TaskBudget,
     TaskFailed,
     TaskRendered,
     TaskStarted,
@@ -54,6 +55,8 @@ class History:
         self.skills: dict[str, tuple[int, str]] = {}
         """The text of each skill that was loaded, oldest first, with the number of its round."""
         self.files = SeenFiles()
+        self.submitted = TaskSubmitted(content="", agent="")
+        """The request of the task that was last started. A sub-agent's branch has none."""
         self._earlier_model: str | None = None
         self._round: OpenRound | None = None
         self._queued: dict[str | None, TaskSubmitted] = {}
@@ -88,6 +91,10 @@ class History:
     @property
     def messages(self) -> list[Message]:
         return self.conversation.messages
+
+    @property
+    def budget(self) -> TaskBudget:
+        return self.submitted.budget or TaskBudget()
 
     @property
     def owed(self) -> list[ToolCall]:
@@ -172,9 +179,12 @@ class History:
             case TaskSubmitted.type:
                 self._queued[event.task_id] = event.parse(TaskSubmitted)
             case TaskStarted.type:
-                submitted = self._queued.pop(event.task_id)
+                submitted = self.submitted = self._queued.pop(event.task_id)
                 self._earlier_model, self.model = self.model, submitted.model or self.model
                 self._begin(event.task_id, submitted.message, summary_only=submitted.summary_only)
+                if call := submitted.call:
+                    self._say(Message(role="assistant", parts=(call,)))
+                    self._round = OpenRound(self.read_seq, {call.id: call})
             case TaskRendered.type:
                 images = (part for part in self.request.parts if isinstance(part, Image))
                 self.request, self.rendered = Message.user(event.parse(TaskRendered).content, *images), True

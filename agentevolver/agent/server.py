@@ -23,6 +23,7 @@ from .history import History, read_branches
 from .loop import run_loop
 from .output import instruction
 from .run import Run, task_events
+from .single_call import run_single_call
 from .templates import render
 from .types import DELEGATE, SKILL_TOOL, Agent, AgentSettings, Briefing, BriefingOrder, Outcome, TaskError
 
@@ -73,6 +74,10 @@ class Runner:
         if run.history.answer or run.history.summary_only:
             await run.catch_up()
         return await run_loop(run, self._executor)
+
+    async def call(self, ctx: Context) -> Outcome:
+        """Take up a task that is one call of a tool, and run it to its end. Raises `TaskError`."""
+        return await run_single_call(self._executor, self._config.section(AgentSettings), ctx)
 
     async def ask(self, agent: Agent, request: str, ctx: Context) -> Outcome:
         """Run an agent on one request, in a new branch of the context's journal, with a budget of its own.
@@ -150,7 +155,7 @@ class Runner:
         )
         ctx = replace(ctx, agent=agent.name, model=model.id, rights=rights)
         settings = self._config.section(AgentSettings)
-        budget = Budget.of(agent, settings)
+        budget = Budget.of(agent, settings, history.budget)
         depth = parent.depth + 1 if parent else 0
         may_delegate = depth < settings.max_depth and rights.allows("tool", DELEGATE)
         team = await self._team(ctx) if may_delegate else []

@@ -6,6 +6,7 @@ from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
     from .barring import bar as bar
+    from .barring import barred_users as barred_users
     from .barring import is_barred as is_barred
     from .barring import unbar as unbar
     from .deletion import Deletions as Deletions
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from .server import Sessions as Sessions
     from .spending import charge_user as charge_user
     from .tasks import Tasks as Tasks
+    from .types import SCHEDULED as SCHEDULED
     from .types import WORKSPACES as WORKSPACES
     from .types import Release as Release
     from .types import Session as Session

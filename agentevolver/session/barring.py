@@ -26,6 +26,10 @@ def is_barred(tx: Transaction, name: str) -> bool:
     return tx.one("SELECT 1 FROM barred_users WHERE name = ?", (name,)) is not None
 
 
+def barred_users(tx: Transaction) -> list[str]:
+    return [row["name"] for row in tx.all("SELECT name FROM barred_users")]
+
+
 def require_unbarred(tx: Transaction, name: str) -> None:
     """Refuse a task that was on its way when its sender was barred."""
     if name != OPERATOR.name:

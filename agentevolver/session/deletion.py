@@ -38,15 +38,18 @@ class Deletions:
             self._leftovers.cancel()
             await asyncio.wait([self._leftovers])
 
-    async def delete(self, session: Session) -> None:
-        """Stop a session's work, and remove its events and rows, and its folder if that was made for it."""
+    async def delete(self, session: Session, *, scrub: bool = True) -> None:
+        """Stop a session's work, and remove its events and rows, and its folder if that was made for it.
+
+        Without `scrub`, the database's files may hold its text until their space is used again.
+        """
 
         def mark(tx: Transaction) -> None:
             self._log.hold(tx, session.id)
             tx.execute("UPDATE sessions SET deleting = 1 WHERE id = ?", (session.id,))
 
         await self._store.write(mark)
-        await self._finish(session)
+        await self._finish(session, scrub)
 
     async def _finish_all(self, sessions: list[Session]) -> None:
         for session in sessions:
@@ -55,17 +58,18 @@ class Deletions:
             except Exception:
                 logger.exception("Session %s could not be deleted", session.id)
 
-    async def _finish(self, session: Session) -> None:
+    async def _finish(self, session: Session, scrub: bool = True) -> None:
         # A task that will not stop is fenced off when its stream goes, and must not keep the data alive.
         with suppress(Unavailable, NotFound):
             await self._tasks.stop_all(session.id)
         await self._sessions.release(session.id)
-        if not await self._is_shared(session):
+        if not (session.borrowed or await self._is_shared(session)):
             await self._sandbox.forget(session.workspace)
             if session.owns_workspace:
                 await _remove(session.workspace)
         await self._store.write(lambda tx: self._log.delete(tx, session.id))
-        await self._store.scrub()
+        if scrub:
+            await self._store.scrub()
 
     async def _is_shared(self, session: Session) -> bool:
         """Whether another session works in this one's folder, or in a part of it."""

@@ -10,6 +10,7 @@ from . import search_text, spending
 from .queries import next_tasks
 from .types import (
     NEWEST,
+    SCHEDULED,
     Cursor,
     PeriodSpending,
     SearchMatch,
@@ -23,6 +24,7 @@ from .types import (
 MAX_QUERY_WORDS = 16
 
 _BY_RECENCY = "(updated_ms, sessions.id) < (?, ?) ORDER BY updated_ms DESC, sessions.id DESC LIMIT ?"
+_NOT_SCHEDULED = f" AND source != '{SCHEDULED}'"
 _TASKS = "SELECT tasks.*, name, owner FROM tasks JOIN sessions ON sessions.id = session_id"
 
 
@@ -47,6 +49,7 @@ class Overview:
     ) -> list[SessionSummary]:
         """List sessions, last used first."""
         where, values = _visible(user, {"source": source})
+        where += _NOT_SCHEDULED if source is None else ""
         sql, values = f"SELECT * FROM sessions WHERE {where} AND {_BY_RECENCY}", (*values, *before, limit)
         return await self._store.read(lambda tx: self._summaries(tx, tx.all(sql, values)))
 
@@ -66,7 +69,7 @@ class Overview:
         def read(tx: Transaction) -> list[SearchMatch]:
             rows = tx.all(
                 f"SELECT *, (SELECT MAX(seq_no) {matching}) AS hit FROM sessions "
-                f"WHERE EXISTS (SELECT 1 {matching}) AND {where} AND {_BY_RECENCY}",
+                f"WHERE EXISTS (SELECT 1 {matching}) AND {where}{_NOT_SCHEDULED} AND {_BY_RECENCY}",
                 (*patterns, *patterns, *values, *before, limit),
             )
             return [

@@ -1,5 +1,6 @@
 """What other modules ask of this one's tables, inside a transaction of their own."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -36,7 +37,7 @@ class DueTask:
 def chosen_workspaces(tx: Transaction) -> list[str]:
     """Return each folder that a session works in, except those made for one under the home."""
     rows = tx.all("SELECT DISTINCT workspace FROM sessions WHERE workspace IS NOT NULL")
-    return [row["workspace"] for row in rows]
+    return [row["workspace"] for row in rows if os.path.isabs(row["workspace"])]
 
 
 def task_exists(tx: Transaction, task_id: str) -> bool:

@@ -22,6 +22,7 @@ from .endings import MissingEvent, stop_everything
 from .overview import Overview
 from .search_text import NAME_SEQ, copy_passages, file_passage
 from .types import (
+    SCHEDULED,
     WORKSPACES,
     ForkPoint,
     NamedWorkspace,
@@ -65,6 +66,28 @@ class Sessions:
         draft = self._draft(owner, name, folder, source)
         return await self._add(draft, key, lambda tx: self._insert(tx, draft))
 
+    def create_in(self, tx: Transaction, owner: User, name: str, source: str, folder: Path) -> Session:
+        """Start a session as part of `tx`, in a folder that `usable` returned or one that it borrows.
+
+        A borrowed folder is one of the home's own workspaces, and outlasts the session.
+        """
+        draft = self._draft(owner, name, folder, source)
+        return self._insert(tx, replace(draft, borrowed=folder.parent == self._home / WORKSPACES))
+
+    def usable(self, user: User, workspace: str | None, workspace_name: str | None) -> Path | None:
+        """Return the real path of the folder that a user names, or say why they may not work there."""
+        if workspace is not None:
+            if not user.is_operator:
+                raise Forbidden("Only an operator may name a folder. `workspace.list` has those on offer.")
+            if workspace_name is not None:
+                raise InvalidRequest("Give workspace or workspace_name, not both.")
+            return folders.usable_folder(Path(workspace), self._home)
+        if workspace_name is None:
+            return None
+        if offer := self.offered(user).get(workspace_name):
+            return folders.usable_folder(offer.path, self._home)
+        raise NotFound(f"No workspace named {workspace_name!r} is on offer. See `workspace.list`.")
+
     async def fork(
         self,
         origin: Session,
@@ -86,8 +109,9 @@ class Sessions:
             raise InvalidRequest(f"The session has no event {seq_no}: it ends at {last_seq}.")
         events = await self._log.read(origin.id, before_seq=point.seq_no + 1, skip=DELTAS)
         owed = await asyncio.to_thread(list, stop_everything(events, "The session was forked here."))
-        shared = None if origin.owns_workspace else origin.workspace
-        draft = self._draft(owner, origin.name if name is None else name, shared, origin.source)
+        shared = None if origin.owns_workspace or origin.borrowed else origin.workspace
+        source = "" if origin.source == SCHEDULED else origin.source
+        draft = self._draft(owner, origin.name if name is None else name, shared, source)
 
         def insert(tx: Transaction) -> Session:
             hold_session(self._log, tx, origin.id)
@@ -167,7 +191,7 @@ class Sessions:
 
     def _require_offered(self, session: Session, user: User) -> None:
         """A session gives a user no more of an operator's folder than they would be offered today."""
-        if session.owns_workspace or user.is_operator:
+        if session.owns_workspace or session.borrowed or user.is_operator:
             return
         offered = (os.path.realpath(os.path.expanduser(each.path)) for each in self.offered(user).values())
         if str(session.workspace) not in offered:
@@ -222,12 +246,13 @@ class Sessions:
         created = SessionCreated(name=draft.name, workspace=folder, owner=owner.name, forked_from=forked_from)
         (event,) = self._log.record(tx, draft.id, created)
         session = replace(draft, name=event.payload["name"])  # As the log has it: redacted.
+        stored = draft.workspace.name if draft.borrowed else folder  # By name, so that a home can move.
         tx.execute(
             "INSERT INTO sessions (id, name, owner, owner_role, tenant, source, workspace, created_ms, "
             "updated_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(session.id, session.name, owner.name, owner.role, owner.tenant, session.source),
-                *(None if session.owns_workspace else folder, session.created_ms, session.updated_ms),
+                *(None if session.owns_workspace else stored, session.created_ms, session.updated_ms),
             ),
         )
         file_passage(tx, session.id, NAME_SEQ, session.name)

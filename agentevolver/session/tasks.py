@@ -72,22 +72,34 @@ class Tasks:
                 return earlier
             unfinished = tx.all(_UNFINISHED, (session.id,))
             first = Task.from_row(unfinished[0]) if unfinished else None
-            if steer and first and first.status == "running" and not first.cancel_requested:
+            if steer and first and _listens(first):
                 said = TaskSteered(**{name: getattr(request, name) for name in TaskSteered.model_fields})
                 (event,) = self._log.record(tx, session.id, said, task_id=first.id)
+                file_event(tx, event)
                 task_id = first.id
             elif len(unfinished) >= max_queued:
                 raise RateLimited(f"This session already has {max_queued} tasks waiting.", retry_after_s=10)
             else:
-                task_id = new_id("t")
-                (event,) = self._log.record(tx, session.id, request, task_id=task_id)
-                _insert(tx, event, attended, submitter)
-            file_event(tx, event)
+                task_id = self._enqueue(tx, session, request, attended, submitter)
             remember(tx, key, session.id, task_id)
             return task_id
 
         task_id = await self._store.write(write)
         await self.queue.wake(session.id)
+        return task_id
+
+    def submit_in(self, tx: Transaction, session: Session, request: TaskSubmitted) -> str:
+        """Queue the owner's task in a session that `tx` has made. Call `queue.wake` once that is committed."""
+        require_unbarred(tx, session.owner.name)
+        return self._enqueue(tx, session, request, True, session.owner.name)
+
+    def _enqueue(
+        self, tx: Transaction, session: Session, request: TaskSubmitted, attended: bool, submitter: str
+    ) -> str:
+        task_id = new_id("t")
+        (event,) = self._log.record(tx, session.id, request, task_id=task_id)
+        _insert(tx, event, attended, submitter)
+        file_event(tx, event)
         return task_id
 
     async def get(self, task_id: str, user: User) -> Task:
@@ -173,6 +185,10 @@ class Tasks:
         midnight_ms = now_ms() // DAY_MS * DAY_MS
         days = await self._store.read(lambda tx: spent(tx, user.name, midnight_ms, DAY_MS))
         return days[-1].usage.cost_usd or 0.0
+
+
+def _listens(task: Task) -> bool:
+    return task.status == "running" and not task.cancel_requested and not task.is_one_call
 
 
 def _insert(tx: Transaction, submitted: Event, attended: bool, submitter: str) -> None:

@@ -1,5 +1,6 @@
 """Sessions and tasks as they are stored, and the contract of a queue."""
 
+import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -41,6 +42,8 @@ Release = Callable[[str], Awaitable[object]]
 """Lets go of what a manager holds for the session with this id. It may be called more than once."""
 
 WORKSPACES = "workspaces"
+SCHEDULED = "schedule"
+"""The source of a schedule's runs. Lists and searches leave them out, unless that source is asked for."""
 
 
 class TaskSettings(Section):
@@ -120,6 +123,8 @@ class Session:
     """Whether the folder was made for this session, and so goes when it does."""
     created_ms: int
     updated_ms: int
+    borrowed: bool = False
+    """Whether the folder was made under the home for something else of its owner's, such as a schedule."""
 
     @classmethod
     def from_row(cls, row: Row, home: Path) -> Self:
@@ -132,12 +137,13 @@ class Session:
             owns_workspace=row["workspace"] is None,
             created_ms=row["created_ms"],
             updated_ms=row["updated_ms"],
+            borrowed=row["workspace"] is not None and not os.path.isabs(row["workspace"]),
         )
 
 
 @lru_cache(maxsize=1024)  # Making a path costs more than finding the row, which every command does.
 def _folder(home: Path, session_id: str, given: str | None) -> Path:
-    return Path(given) if given else home / WORKSPACES / session_id
+    return home / WORKSPACES / (given or session_id)  # An operator's folder is absolute, and so stands alone.
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,6 +185,10 @@ class Task:
     finished_ms: int | None
     submitter: str | None
     """None for a task from 0.1.0."""
+
+    @property
+    def is_one_call(self) -> bool:
+        return not self.agent
 
     @classmethod
     def from_row(cls, row: Row) -> Self:

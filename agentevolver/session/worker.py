@@ -205,6 +205,11 @@ class TaskWorker:
             attended=task.attended,
             asked_by=task.submitter,
         ).providing(journal)
+        if task.is_one_call:
+            result = await self._runner.call(ctx)
+            answer = TaskCompleted(text=result.text, usage=result.usage, output=result.output)
+            await self._store.write(partial(self._finish_if_ours, claim=claim, ending=answer))
+            return
         run = await self._runner.prepare(await self._runner.agents.get(task.agent, ctx), ctx)
         claim.ctx = run.ctx
 
@@ -262,6 +267,10 @@ class TaskWorker:
                 self._finish(tx, claim, ending)
 
         await self._store.write(write)
+
+    def _finish_if_ours(self, tx: Transaction, claim: _Claim, ending: Ending) -> None:
+        self._log.hold(tx, claim.task.session_id, claim.fence)
+        self._finish(tx, claim, ending)
 
     def _finish(self, tx: Transaction, claim: _Claim, ending: Ending) -> None:
         self.end(tx, claim.task, ending)

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, TypeVar
 
 from pydantic import Field
 
-from agentevolver.capability import Forbidden, InvalidRequest, NotFound, User
 from agentevolver.event import Log
 from agentevolver.protocol import Call, Commands, Id, Params, command
 
@@ -87,7 +85,7 @@ class SessionCommands(Commands):
     @command(role="user", changes=True, repeatable=True)
     async def _command_session_create(self, params: CreateSessionParams, call: Call) -> SessionInfo:
         """Start a session."""
-        folder = self._folder(params, call.user)
+        folder = self.sessions.usable(call.user, params.workspace, params.workspace_name)
         session = await self.sessions.create(
             call.user, name=params.name or "", workspace=folder, source=params.source, key=call.key
         )
@@ -156,19 +154,6 @@ class SessionCommands(Commands):
 
     async def _describe(self, session_id: str, call: Call) -> SessionInfo:
         return SessionInfo.of(await self.sessions.overview.session(call.user, session_id))
-
-    def _folder(self, params: CreateSessionParams, user: User) -> Path | None:
-        if params.workspace is not None:
-            if not user.is_operator:
-                raise Forbidden("Only an operator may name a folder. `workspace.list` has those on offer.")
-            if params.workspace_name is not None:
-                raise InvalidRequest("Give workspace or workspace_name, not both.")
-            return Path(params.workspace)
-        if params.workspace_name is None:
-            return None
-        if offer := self.sessions.offered(user).get(params.workspace_name):
-            return offer.path
-        raise NotFound(f"No workspace named {params.workspace_name!r} is on offer. See `workspace.list`.")
 
 
 def _place(summary: SessionSummary) -> Cursor:

@@ -1863,6 +1863,14 @@ export interface Subscribed {
   last_seq: number;
 }
 
+/** Limits for one task. They can only tighten its agent's and the operator's. */
+export interface TaskBudget {
+  max_steps: number | null;
+  max_total_tokens: number | null;
+  max_cost_usd: number | null;
+  max_time_s: number | null;
+}
+
 /** Someone stopped the task. */
 export interface TaskCancelled {
   usage: Usage;
@@ -1951,6 +1959,9 @@ export interface TaskSubmitted {
   generated: boolean;
   /** It only has the conversation summarised, and `content` says what the summary must keep. */
   summary_only: boolean;
+  /** The task is this one call, and asks no model. Its `agent` is then empty. */
+  call?: ToolCall | null;
+  budget?: TaskBudget | null;
 }
 
 export interface TaskUsageParams {
