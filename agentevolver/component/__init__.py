@@ -116,6 +116,7 @@ if TYPE_CHECKING:
     from .tables.versions import submit as submit
     from .tables.versions import version_status as version_status
     from .tables.versions import waiting_versions as waiting_versions
+    from .text import MAX_SHOWN_CHARS as MAX_SHOWN_CHARS
     from .text import canonical as canonical
     from .text import clip as clip
     from .text import counted as counted

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
+    from .contradictions import contradictions as contradictions
     from .default.tool.cases import without_labels as without_labels
     from .runner import ToolRunner as ToolRunner
     from .types import Families as Families

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import Any, overload
 
 from pydantic import create_model
-from pydantic_core import to_json, to_jsonable_python
+from pydantic_core import to_json
 
 from agentevolver.capability import Response
 
 from .signature import summary
 from .types import Tool
+from .values import as_json
 
 
 class FunctionTool(Tool):
@@ -64,5 +65,5 @@ def as_response(value: object) -> Response:
     """Wrap what a tool returned. Tuples, sets and generators become lists."""
     if isinstance(value, Response):
         return value
-    data = to_jsonable_python(value)
+    data = as_json(value)
     return Response(message=data if isinstance(data, str) else to_json(data).decode(), data=data)

@@ -1,19 +1,17 @@
 """Inside the sandbox: running a version's files, and saying how they failed."""
 
 import asyncio
-import dataclasses
 import inspect
 import linecache
 import sys
 import tempfile
 import traceback
-from collections.abc import AsyncIterator, ItemsView, Iterator, KeysView, Mapping, Sequence, ValuesView
+from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from pydantic import BaseModel, Field
-from pydantic_core import to_jsonable_python
+from pydantic import Field
 
 from agentevolver.capability import AgentEvolverError, Response, ResponseType
 from agentevolver.tool import as_response
@@ -48,61 +46,19 @@ def answer(returned: Any) -> dict[str, Any]:
     """Describe what a call returned, awaiting it if need be."""
     if inspect.isasyncgen(returned):
         returned = _collected(returned)
-    response = as_response(_plain(asyncio.run(returned) if inspect.iscoroutine(returned) else returned))
+    if inspect.iscoroutine(returned):
+        returned = asyncio.run(returned)
+    response = as_response(returned)
     return {
         "outcome": "answered" if response.success else "refused",
         "message": response.message,
-        "data": to_jsonable_python(response.data),
+        "data": as_response(response.data).data if response is returned else response.data,
         "images": [dict(image) for image in response.images],
     }
 
 
 async def _collected(items: AsyncIterator[Any]) -> list[Any]:
     return [each async for each in items]
-
-
-def _plain(value: Any) -> Any:
-    """Make lists of what pydantic cannot write as JSON, or would write in another order in each process."""
-    match value:
-        case None | str() | int() | float():
-            return value
-        case Response():
-            return value.model_copy(update={"data": _plain(value.data)})
-        case BaseModel() if _holds_a_set(value):  # Any other is best written by its own rules for JSON.
-            try:
-                return _plain(value.model_dump(by_alias=True))
-            except TypeError:  # Pydantic cannot dump a set of models.
-                return _plain(dict(value))
-        case Mapping():
-            return {key: _plain(each) for key, each in value.items()}
-        case set() | frozenset():
-            items = to_jsonable_python([_plain(each) for each in value])
-            return sorted(items, key=lambda each: (0, each) if type(each) in (int, float) else (1, str(each)))
-        case bytes() | bytearray():
-            try:
-                return value.decode()
-            except UnicodeDecodeError:
-                # Left to itself this is a ValueError, which would pass for a refusal.
-                raise TypeError("The result holds bytes that are not text. Return them as base64.") from None
-        case Sequence() | Iterator() | KeysView() | ValuesView() | ItemsView():
-            return [_plain(each) for each in value]
-    if dataclasses.is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
-    # The numbers, arrays and series of numpy and pandas.
-    return _plain(value.tolist()) if hasattr(value, "tolist") else value
-
-
-def _holds_a_set(value: Any) -> bool:
-    match value:
-        case BaseModel():
-            return _holds_a_set(dict(value))
-        case dict():
-            return any(map(_holds_a_set, value.values()))
-        case list() | tuple():
-            return any(map(_holds_a_set, value))
-    if dataclasses.is_dataclass(value):
-        return any(_holds_a_set(getattr(value, field.name)) for field in dataclasses.fields(value))
-    return isinstance(value, set | frozenset)
 
 
 def failure(error: Exception | SystemExit) -> dict[str, Any]:

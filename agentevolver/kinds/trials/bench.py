@@ -48,6 +48,7 @@ class TrialBench(Bench):
         self._describe = describe
         self._task_agent = task_agent
         self._settings = trial_runner.settings
+        self._results: dict[str, CaseResult] = {}
 
     async def contract(self) -> Contract:
         return await self._describe(self._candidate.version, self._base_context)
@@ -72,7 +73,7 @@ class TrialBench(Bench):
             loads=sum(each.loaded for each in ours) if version.kind == "skill" else None,
         )
         files = case.body.get("files")
-        return CaseResult(
+        self._results[case.id] = CaseResult(
             case_id=case.id,
             status=status_of(trials),
             origin=case.origin,
@@ -82,6 +83,14 @@ class TrialBench(Bench):
             detail=clip(next((each.problem for each in ours if each.problem), "")),
             trials=trials,
         )
+        return self._results[case.id]
+
+    def shortfall(self, own: Sequence[Case]) -> str | None:
+        # Doing no worse than what is live is nothing to its credit when neither can do the job.
+        results = [self._results[case.id] for case in own]
+        if not results or any(each.trials and each.trials.passes for each in results):
+            return None
+        return f"It failed every run of its own tasks. In the first: {results[0].detail}"
 
     def summary(self, results: Sequence[CaseResult]) -> str:
         trials = [result.trials for result in results if result.trials]

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from agentevolver.component import (
     FILE_KEYS,
     MAX_DESCRIPTION_CHARS,
+    MAX_SHOWN_CHARS,
     Broken,
     Case,
     CaseFiles,
@@ -26,11 +27,12 @@ from agentevolver.gate import Bench
 from agentevolver.sandbox import Sandbox, Worker
 from agentevolver.tool import NAME_PATTERN
 
-from ...comparing import DEFAULT_TOLERANCE, difference, file_difference
+from ...comparing import DEFAULT_TOLERANCE, difference, file_difference, side_by_side
 from ...runner import Answer, ToolRunner
 from ..tool.bench import unusable
 from .replies import HANDLER, Described, each_answer, first_request
 
+MIN_STEP_CHARS = 150
 MAX_ACTIONS = 16
 """Every action takes room in every prompt that lists the environment."""
 
@@ -106,10 +108,12 @@ class EnvironmentBench(Bench):
         tolerance = body.get("tolerance", DEFAULT_TOLERANCE)
         problem = _first_problem([*steps, {"action": STATE}], answers, tolerance) if reply.success else None
         problem = problem or (file_difference(wanted, reply.files) if reply.success else _crashed(reply))
+        columns = [_compared(step, answer, tolerance) for step, answer in zip(steps, answers, strict=False)]
         return result.model_copy(
             update={
+                "expected": _by_step(ours for ours, _ in columns),
                 "status": "failed" if problem else "passed",
-                "actual": _by_step(answer.summary for answer in answers[: len(steps)]),
+                "actual": _by_step(theirs for _, theirs in columns),
                 "detail": clip(problem or ""),
             }
         )
@@ -144,11 +148,19 @@ def _check_action(tool: str, action: Described) -> None:
 
 
 def _by_step(texts: Iterable[str]) -> str:
-    return clip("\n".join(" ".join(text.splitlines()) for text in texts))
+    """Give each step a line, cutting each alike so that a late one is still shown."""
+    lines = [" ".join(text.splitlines()) for text in texts]
+    return "\n".join(clip(line, max(MIN_STEP_CHARS, MAX_SHOWN_CHARS // len(lines))) for line in lines)
 
 
 def _expectation(step: Json) -> str:
     return show(step["expect"]) if "expect" in step else "a refusal" if "expect_failure" in step else "any"
+
+
+def _compared(step: Json, answer: Answer, tolerance: float) -> tuple[str, str]:
+    if "expect" in step and answer.success and answer.data is not None:
+        return side_by_side(step["expect"], answer.data, tolerance, MIN_STEP_CHARS)
+    return _expectation(step), answer.summary
 
 
 def _first_problem(steps: Sequence[Json], answers: Sequence[Answer], tolerance: float) -> str | None:
