@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from agentevolver.plugin import Plugin
     from agentevolver.protocol import Call, Commands, Params, Result, command
     from agentevolver.runtime import Runtime
-    from agentevolver.tool import Tool, function_tool, tool_manager
+    from agentevolver.tool import Tool, ToolError, function_tool, tool_manager, tools
 else:
 
     def __getattr__(name: str) -> object:
@@ -98,6 +98,7 @@ __all__ = [
     "Thinking",
     "Tool",
     "ToolCall",
+    "ToolError",
     "ToolResult",
     "Usage",
     "UserNode",
@@ -112,4 +113,5 @@ __all__ = [
     "provider_manager",
     "run_agent",
     "tool_manager",
+    "tools",
 ]

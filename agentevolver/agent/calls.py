@@ -8,7 +8,7 @@ from typing import Literal
 
 from agentevolver.capability import AgentEvolverError, Context, Response
 from agentevolver.model import ToolCall
-from agentevolver.tool import Executor
+from agentevolver.tool import OUTCOME_UNKNOWN, Executor
 
 from .middleware import layers, through
 from .run import Run
@@ -19,6 +19,8 @@ CallGroup = Literal["reading", "delegating", "alone"]
 
 async def run_calls(run: Run, executor: Executor, calls: Sequence[ToolCall]) -> None:
     """Post one result for each call. No call starts before all that could affect it has ended."""
+    for result in run.history.close_nested(OUTCOME_UNKNOWN):
+        run.journal.post(result)
     ctx = run.ctx.providing(run, run.history.files)
     hooks = [layer.call_tool for layer in layers(run.middleware)]
     around = partial(through, hooks, Response, ctx) if hooks else None

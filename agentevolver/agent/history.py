@@ -61,6 +61,7 @@ class History:
         self._round: OpenRound | None = None
         self._queued: dict[str | None, TaskSubmitted] = {}
         self._steering: list[tuple[int, Message]] = []
+        self._nested: dict[str, ToolStarted] = {}
         self._asked_for: dict[str, str] = {}
         self._reset(None, Message.user(""))
         self.read(events)
@@ -126,9 +127,22 @@ class History:
             self.read_seq = event.seq_no
             self._apply(event)
 
+    def close_nested(self, message: str) -> list[ToolCompleted]:
+        """Return a result for each call that code made and that still lacks one, innermost first."""
+        return [
+            ToolCompleted(
+                call_id=call.call_id,
+                name=call.name,
+                success=False,
+                message=message,
+                parent_call_id=call.parent_call_id,
+            )
+            for call in reversed(self._nested.values())
+        ]
+
     def closing_events(self, reason: str) -> list[Payload]:
         """Return the events that close all that is open, the branch included, when work stops early."""
-        ends: list[Payload] = []
+        ends: list[Payload] = [*self.close_nested(f"{reason} This call may have had part of its effect.")]
         if self.open_message is not None:
             ends.append(MessageDiscarded(message_id=self.open_message.message_id, reason=reason))
         for call in self.owed:
@@ -152,9 +166,15 @@ class History:
             case MessageCompleted.type:
                 self._replied(event.parse(MessageCompleted))
             case ToolStarted.type if self._round and event.task_id == self.task_id:
-                self._round.started.add(event.payload["call_id"])
+                if (begun := event.parse(ToolStarted)).parent_call_id:
+                    self._nested[begun.call_id] = begun
+                else:
+                    self._round.started.add(begun.call_id)
             case ToolCompleted.type if self._round and event.task_id == self.task_id:
-                self._round.answer(result := event.parse(ToolCompleted))
+                if (result := event.parse(ToolCompleted)).parent_call_id:
+                    self._nested.pop(result.call_id, None)
+                    return
+                self._round.answer(result)
                 self.files.note(result)
                 if not self._round.owed:
                     self._close_round()

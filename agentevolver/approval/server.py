@@ -69,9 +69,10 @@ class Approvals:
         for covering in (subject, *(_with_prefix(subject, each) for each in prefixes)):
             if await self.modes.allows(ctx.session_id, covering):
                 return
+        covers = "" if tool.batch is None else f" One answer covers a whole batch of {tool.batch:,} calls."
         ask = Ask(
             kind="tool",
-            prompt=reason or f"{tool.name} {tool.effect}.",
+            prompt=(reason or f"{tool.name} {tool.effect}.") + covers,
             name=tool.name,
             arguments=ready.call.arguments,
             prefix=prefixes[-1] if prefixes else "",

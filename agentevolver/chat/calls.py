@@ -1,13 +1,14 @@
 """A tool call in a line or a few."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from agentevolver.terminal import hanging, one_line, plain, plural, render_diff
-from agentevolver.tool import ToolCompleted
+from agentevolver.tool import ToolCompleted, ToolStarted
 
 MAX_SUBJECT_CHARS = 300
 RESULT_LINES = 4
@@ -27,8 +28,14 @@ def describe_call(name: str, arguments: dict[str, Any]) -> Text:
     return one_line(plain(name, "bold"), (subject or "")[:MAX_SUBJECT_CHARS])
 
 
-def render_result(heading: Text, result: ToolCompleted) -> RenderableType:
-    """Show a `tool.completed` under the description of its call."""
+def describe_start(call: ToolStarted) -> Text:
+    if call.batch is None:
+        return describe_call(call.name, call.arguments)
+    return one_line(plain(call.name, "bold"), f"× {call.batch:,}")
+
+
+def render_result(heading: Text, result: ToolCompleted, nested: Sequence[Text] = ()) -> RenderableType:
+    """Show a `tool.completed` under the description of its call, with a summary of the calls it made."""
     facts = []
     if result.version:
         facts.append(f"v{result.version}")
@@ -36,7 +43,8 @@ def render_result(heading: Text, result: ToolCompleted) -> RenderableType:
         facts.append(f"{result.duration_ms / 1000:.1f} s")
     mark = Text("●", "green") if result.success else Text("✗", "red")
     title = one_line(mark, heading, plain(" ".join(f"· {fact}" for fact in facts), "dim"))
-    return Group(title, hanging(Text("  └", "dim"), body)) if (body := _body(result)) else title
+    body = _body(result)
+    return Group(title, *nested, *([hanging(Text("  └", "dim"), body)] if body else []))
 
 
 def _body(result: ToolCompleted) -> RenderableType | None:

@@ -37,9 +37,10 @@ from agentevolver.extension import render_checks, title_of
 from agentevolver.protocol import Envelope
 from agentevolver.session import SessionRenamed
 from agentevolver.terminal import Blocks, Canvas, Prose, hanging, one_line, plain, plural, read_payload
-from agentevolver.tool import ToolCompleted, ToolStarted
+from agentevolver.tool import ToolCompleted, ToolProgressed, ToolStarted
 
-from .calls import describe_call, render_result
+from .calls import describe_call, describe_start, render_result
+from .nested import NestedCalls
 from .types import Request
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
@@ -70,6 +71,7 @@ class Transcript:
         self._conversation = conversation
         self._reply = Blocks()
         self._calls: dict[str, Text] = {}
+        self._nested = NestedCalls()
         self._sub_agents: dict[str, _SubAgent] = {}
         self._activity = ""
         self._thought = ""
@@ -97,7 +99,8 @@ class Transcript:
         spinner = Text(SPINNER[int(elapsed_s / SPINNER_FRAME_S) % len(SPINNER)], "cyan")
         preview = self._reply.preview(rows)
         parts: list[RenderableType] = [Prose(preview), ""] if preview.strip() else []
-        parts += [one_line(Text("○", "cyan"), call) for call in self._calls.values()]
+        for call_id, call in self._calls.items():
+            parts += [one_line(Text("○", "cyan"), call), *self._nested.under_way(call_id)]
         parts += [
             one_line("  └", plain(each.name, "magenta"), Text(f"({plural(each.calls, 'call')})"), each.doing)
             for each in self._sub_agents.values()
@@ -129,6 +132,7 @@ class Transcript:
         if next(iter(self.tasks), task_id) == task_id:
             self._close_reply()
             self._calls.clear()
+            self._nested = NestedCalls()
             self._sub_agents.clear()
             self._since = time.monotonic()
         self.tasks.pop(task_id, None)
@@ -137,7 +141,7 @@ class Transcript:
         if sub_agent := self._sub_agents.get(event.branch or ""):
             if isinstance(call := read_payload(event), ToolStarted):
                 sub_agent.calls += 1
-                sub_agent.doing = describe_call(call.name, call.arguments)
+                sub_agent.doing = describe_start(call)
             elif event.type == "message.started":
                 sub_agent.doing = "thinking"
 
@@ -208,16 +212,26 @@ class Transcript:
 
     @_show.register
     def _on_tool_started(self, call: ToolStarted) -> None:
-        self._calls[call.call_id] = describe_call(call.name, call.arguments)
+        if call.parent_call_id:
+            self._nested.start(call)
+        else:
+            self._calls[call.call_id] = describe_start(call)
+
+    @_show.register
+    def _on_tool_progressed(self, progress: ToolProgressed) -> None:
+        self._nested.note(progress)
 
     @_show.register
     def _on_tool_completed(self, result: ToolCompleted) -> None:
+        if result.parent_call_id:
+            self._nested.end(result)
+            return
         heading = self._calls.pop(result.call_id, None) or describe_call(result.name, {})
         data = result.data
         judged = result.name.startswith("propose_") and isinstance(data, dict) and "verdict" in data
         answered = result.name in ("ask_user", "submit_plan") and result.success
         if not (judged or answered):  # Those have had events of their own.
-            self._print(render_result(heading, result), call=True)
+            self._print(render_result(heading, result, self._nested.close(result.call_id)), call=True)
 
     @_show.register
     def _on_agent_started(self, start: AgentStarted) -> None:

@@ -17,9 +17,10 @@ from agentevolver.config import find_home
 from agentevolver.extension import EvolvedToolEntry, EvolvedToolPage, VersionSource
 from agentevolver.session import SessionInfo, recent_cursor
 from agentevolver.terminal import ask, pages, target
-from agentevolver.tool import ToolAnswer, ToolInfo
+from agentevolver.tool import ToolAnswer, ToolAnswers, ToolInfo
 
-from .types import PROPOSE, READ, Answer, Json
+from .bulk import MAPPER, summed_up
+from .types import MAP, PROPOSE, READ, Answer, Json
 
 APPROVAL_CHECK_S = 1
 POLL_S = 5
@@ -50,17 +51,19 @@ class Library:
         self._folder = folder
         self._session_id: str | None = None
         self._opening = asyncio.Lock()
-        self._calls: dict[str, asyncio.Task[ToolAnswer]] = {}
+        self._calls: dict[str, asyncio.Task[Json]] = {}
 
     async def tools(self) -> list[ToolInfo | EvolvedToolEntry]:
-        """Return the two tools of an author, then the evolved ones."""
+        """Return the two tools of an author and the bulk call, then the evolved ones."""
         proposer = await ask(self._client, ToolInfo, "tool.get", name=PROPOSE)
-        return [proposer, _READER, *(await self.evolved()).values()]
+        return [proposer, _READER, MAPPER, *(await self.evolved()).values()]
 
     async def evolved(self) -> dict[str, EvolvedToolEntry]:
         await self._forget_a_deleted_session()
         found = pages(self._client, EvolvedToolPage, "extension.tools", session_id=self._session_id)
-        return {tool.name: tool async for page in found for tool in page.tools if tool.name != READ}
+        return {
+            tool.name: tool async for page in found for tool in page.tools if tool.name not in (READ, MAP)
+        }
 
     async def changes(self) -> AsyncIterator[None]:
         """Yield at the start, and then whenever someone else may have changed the list."""
@@ -79,9 +82,11 @@ class Library:
     async def call(self, name: str, arguments: Json) -> Answer:
         if name == READ:
             return await self._read(arguments.get("kind", "tool"), arguments.get("name"))
+        if name == MAP:
+            return await self._map(arguments.get("name"), arguments.get("calls"))
         if name not in {PROPOSE, *await self.evolved()}:
             raise NotFound(f"There is no tool named {name!r}. It may have been rolled back: list them again.")
-        result = await self._run(name, arguments)
+        result = ToolAnswer.model_validate(await self._run("tool.call", name, arguments=arguments))
         data = result.data
         text = result.message or json.dumps(data, ensure_ascii=False)
         if name == PROPOSE and isinstance(data, dict) and "digest" in data:
@@ -107,15 +112,19 @@ class Library:
         files = (f"--- {path} (version {source.version})\n{text}" for path, text in source.files.items())
         return Answer(True, "\n".join(files), dict(source))
 
-    async def _run(self, name: str, arguments: Json) -> ToolAnswer:
+    async def _map(self, name: object, calls: object) -> Answer:
+        if not isinstance(name, str) or name not in await self.evolved():
+            raise NotFound("`name` must be one of this server's evolved tools. List them again.")
+        return summed_up(ToolAnswers.model_validate(await self._run("tool.map", name, calls=calls)))
+
+    async def _run(self, method: str, name: str, **given: object) -> Json:
         """Call a tool. If that needs an approval, say so at once and keep the call for the host's retry."""
         session_id = await self._session()
-        key = json.dumps([name, arguments], sort_keys=True)
+        key = json.dumps([name, given], sort_keys=True)
         if (call := self._calls.pop(key, None)) is None:
             if len(self._calls) >= MAX_OPEN_CALLS:
                 raise RateLimited(f"{MAX_OPEN_CALLS} calls that needed approval have not been collected.")
-            params = {"name": name, "arguments": arguments, "session_id": session_id}
-            call = asyncio.create_task(ask(self._client, ToolAnswer, "tool.call", **params))
+            call = asyncio.create_task(self._client.call(method, given, name=name, session_id=session_id))
         try:
             while not (await asyncio.wait([call], timeout=APPROVAL_CHECK_S))[0]:
                 waiting = await ask(self._client, WaitingApprovals, "approval.list", session_id=session_id)

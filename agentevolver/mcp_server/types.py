@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 PROPOSE = "propose_tool"
+MAP = "map_tool"
 READ = "read_component"
 Json = dict[str, Any]
 

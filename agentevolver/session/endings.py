@@ -70,9 +70,15 @@ def stop_everything(events: Sequence[Event], reason: str) -> Iterator[MissingEve
     by_task: defaultdict[str | None, list[Event]] = defaultdict(list)
     for event in events:
         by_task[event.task_id].append(event)
-    for event in _unanswered(by_task.pop(None, []), ToolStarted, ToolCompleted, "call_id"):
+    for event in reversed(_unanswered(by_task.pop(None, []), ToolStarted, ToolCompleted, "call_id")):
         call = event.parse(ToolStarted)
-        result = ToolCompleted(call_id=call.call_id, name=call.name, success=False, message=reason)
+        result = ToolCompleted(
+            call_id=call.call_id,
+            name=call.name,
+            success=False,
+            message=reason,
+            parent_call_id=call.parent_call_id,
+        )
         yield MissingEvent(result, None, event.branch)
     for task_id, its_events in by_task.items():
         types = {event.type for event in its_events if event.branch is None}

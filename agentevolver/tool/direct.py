@@ -1,14 +1,16 @@
 """A call that a person makes, outside any task."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from agentevolver.capability import Context
+from agentevolver.capability import AgentEvolverError, Context
 from agentevolver.event import Journal
 from agentevolver.model import ToolCall
 from agentevolver.store import new_id
 
+from .callers import Caller
 from .events import ToolCompleted
 from .executor import Executor
 from .handle import Ready
@@ -27,17 +29,32 @@ async def call_tool(
     The result is posted to the context's journal, which the caller flushes.
     """
     await executor.tools.get(name, ctx)
-    call, journal = ToolCall(id=new_id("c"), name=name, arguments=arguments), ctx.require(Journal)
+    call = ToolCall(id=new_id("c"), name=name, arguments=arguments)
     ctx = executor.context_of(call, ctx)
-    try:
+    async with answering_if_stopped(call, ctx):
         step = await executor.prepare(call, ctx)
         if isinstance(step, Ready):
             if claim and step.has_effect:
                 await claim()
             step = await executor.run(step, ctx)
         return await executor.finish(call, step, ctx)
+
+
+@asynccontextmanager
+async def answering_if_stopped(call: ToolCall, ctx: Context) -> AsyncIterator[None]:
+    """Give a cancelled call its result. A model's calls get theirs when the task ends or resumes."""
+    try:
+        yield
     except asyncio.CancelledError:
-        # A task's calls are answered when it ends or resumes, but this one has no task.
-        message = "This call was stopped, and may have had part of its effect."
-        await journal.append(ToolCompleted(call_id=call.id, name=name, success=False, message=message))
+        caller = Caller.of(ctx)
+        if caller is None or call.id in caller.tally.open:
+            result = ToolCompleted(
+                call_id=call.id,
+                name=call.name,
+                success=False,
+                message="This call was stopped, and may have had part of its effect.",
+                parent_call_id=caller.call_id if caller else None,
+            )
+            with suppress(AgentEvolverError):  # Another worker has the task, and closes what is open.
+                await ctx.require(Journal).append(result)
         raise

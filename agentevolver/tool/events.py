@@ -3,8 +3,14 @@
 import json
 from typing import Any
 
+from pydantic import Field
+
 from agentevolver.capability import Attachment
 from agentevolver.event import Payload
+
+
+def _absent(value: object) -> bool:
+    return value is None
 
 
 class ToolStarted(Payload):
@@ -15,6 +21,27 @@ class ToolStarted(Payload):
     call_id: str
     name: str
     arguments: dict[str, Any]
+    parent_call_id: str | None = Field(default=None, exclude_if=_absent)
+    """The call whose code or batch made this one. A model is told nothing of such a call."""
+    batch: int | None = Field(default=None, exclude_if=_absent)
+    """For a batch, how many calls it has. They are the `calls` of its `arguments`."""
+
+
+class ToolProgressed(Payload):
+    """How far a batch has come, or a tool that reports its progress."""
+
+    type = "tool.progressed"
+
+    call_id: str
+    done: float
+    total: float | None
+    failed: int = 0
+    message: str = ""
+
+    def in_words(self) -> str:
+        count = f"{self.done:,.10g}" + (f" of {self.total:,.10g}" if self.total else "")
+        failed = f"{self.failed:,} failed" if self.failed else ""
+        return ", ".join(filter(None, (count, failed, self.message)))
 
 
 class ToolCompleted(Payload):
@@ -31,6 +58,7 @@ class ToolCompleted(Payload):
     version: int | None = None
     digest: str | None = None
     duration_ms: int = 0
+    parent_call_id: str | None = Field(default=None, exclude_if=_absent)
 
     @property
     def content(self) -> str:

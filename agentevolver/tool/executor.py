@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -14,6 +14,7 @@ from agentevolver.model import ToolCall
 from agentevolver.store import Disconnected
 from agentevolver.workspace import EnvSecrets, Workspace
 
+from .callers import Around, Caller, Running
 from .conversion import with_declared_types
 from .events import ToolCompleted, ToolStarted
 from .handle import Approver, Handle, Ready, Saver, VersionedResponse
@@ -29,10 +30,6 @@ OUTCOME_UNKNOWN = (
 FILE_TOOLS = ("read_file", "write_file", "edit_file")
 """Each touches only the file at its `path`."""
 _TOOL_ERRORS = (Exception, SystemExit, asyncio.CancelledError)
-
-Proceed = Callable[[ToolCall], Awaitable[Response]]
-Around = Callable[[ToolCall, Proceed], Awaitable[Response]]
-"""Wraps a call. Whatever it passes on is still checked and approved, and what it returns is logged."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +51,7 @@ class Executor:
     ) -> None:
         self.tools = tools
         self.saver: Saver | None = None
-        self._approver = approver
+        self.approver = approver
         self._config = config
         self._secrets = secrets
 
@@ -76,7 +73,7 @@ class Executor:
             else:
                 # Marked first, since `around` may run it twice at once, or give up on it.
                 started, last = last.started, Answered(last.response, step.tool, started=True)
-                last = await self.run(step, ctx, started=started)
+                last = await self.run(step, ctx, started=started, around=around)
             return last.response
 
         response = await (_answered(around(call, proceed), call.name) if around else proceed(call))
@@ -98,6 +95,8 @@ class Executor:
                 raise InvalidRequest(f"The call was not run: {call.error}")
             tool = tool or await self.tools.get(call.name, ctx)
             while True:
+                if caller := Caller.of(ctx):
+                    caller.admit(tool)
                 typed = with_declared_types(call, tool.parameters)
                 ready = Ready(typed, tool, tool.bind(typed.arguments, ctx))
                 if ready.has_effect:
@@ -109,17 +108,22 @@ class Executor:
         except _TOOL_ERRORS as error:
             return Answered(_failure(error, call.name), tool)
 
-    async def run(self, ready: Ready, ctx: Context, *, started: bool = False) -> Answered:
-        """Log that the call begins, unless it has `started` before, and invoke the tool."""
+    async def run(
+        self, ready: Ready, ctx: Context, *, started: bool = False, around: Around | None = None
+    ) -> Answered:
+        """Log that the call begins, unless it has `started` before, and invoke the tool.
+
+        `around` wraps the calls that the tool makes in turn.
+        """
         began = None
 
         async def invoke(ctx: Context) -> Response:
             nonlocal began, started
             if not started:
                 started = True
-                await _log_start(ready, ctx.require(Journal))
+                await _log_start(ready, ctx)
             began = time.monotonic()
-            return await ready.tool.invoke(ready.arguments, ctx)
+            return await ready.tool.invoke(ready.arguments, ctx.providing(Running(ready.tool, around)))
 
         saver = self.saver if ready.has_effect else None
         response = await _answered(
@@ -130,11 +134,18 @@ class Executor:
 
     async def finish(self, call: ToolCall, answer: Answered, ctx: Context) -> ToolCompleted:
         """Mask the result and post it to the context's journal, which the caller flushes."""
-        journal = ctx.require(Journal)
-        if not answer.started:
-            journal.post(ToolStarted(call_id=call.id, name=call.name, arguments=call.arguments))
+        journal, caller = ctx.require(Journal), Caller.of(ctx)
         changed = _may_have_met_an_env_file(call, answer)
         result = _result(call, answer, await self._secrets.redactor(ctx.workspace, changed=changed))
+        logged = answer.started
+        if caller:
+            logged = call.id in caller.tally.open
+            caller.tally.open.discard(call.id)
+            if not (logged or caller.keeps(result.success)):
+                return result
+            result = result.model_copy(update={"parent_call_id": caller.call_id})
+        if not logged:
+            journal.post(_started(call, answer.tool, caller))
         journal.post(result)
         return result
 
@@ -142,14 +153,30 @@ class Executor:
         """Return the tool once it may run, or the one that a rollback has put in its place meanwhile."""
         tool = ready.tool
         reason = await tool.approval_reason(ready.arguments, ctx)
-        await self._approver.authorize(ready, reason, ctx)
+        caller = Caller.of(ctx)
+        await (caller.batch if caller and caller.batch else self.approver).authorize(ready, reason, ctx)
         may_have_waited = tool.digest and (reason or tool.mutates)
         now = await self.tools.get(ready.call.name, ctx) if may_have_waited else tool
         return tool if now.digest == tool.digest else now
 
 
-async def _log_start(ready: Ready, journal: Journal) -> None:
-    started = ToolStarted(call_id=ready.call.id, name=ready.call.name, arguments=ready.call.arguments)
+def _started(call: ToolCall, tool: Handle | None, caller: Caller | None) -> ToolStarted:
+    return ToolStarted(
+        call_id=call.id,
+        name=call.name,
+        arguments=call.arguments,
+        parent_call_id=caller.call_id if caller else None,
+        batch=tool.batch if tool else None,
+    )
+
+
+async def _log_start(ready: Ready, ctx: Context) -> None:
+    journal, caller = ctx.require(Journal), Caller.of(ctx)
+    if caller:
+        if not caller.logs_start(ready.tool):
+            return
+        caller.tally.open.add(ready.call.id)
+    started = _started(ready.call, ready.tool, caller)
     # A read is simply run again after a crash. In a cluster the write also proves the task ours.
     if ready.has_effect or journal.log.store.shared:
         await journal.append(started)

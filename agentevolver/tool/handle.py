@@ -29,6 +29,8 @@ class Handle(ABC):
     effect = "may change things"
     """What a person is told of a tool that mutates, after its name."""
     writes_workspace = True
+    batch: int | None = None
+    """How many calls it stands for, if it is a batch of them."""
 
     def __init__(
         self,
@@ -92,6 +94,9 @@ class Ready:
 class Approver(Protocol):
     async def authorize(self, ready: Ready, reason: str | None, ctx: Context) -> None:
         """Return once the call may run, asking a person if need be, or raise `Forbidden`."""
+
+    async def refuse_in_plan(self, name: str, ctx: Context) -> object:
+        """Raise `Forbidden` if the session may have no effect now."""
 
 
 class Saver(Protocol):

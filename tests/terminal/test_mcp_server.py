@@ -14,7 +14,7 @@ from tests.support.gateway import WAIT_S, clean_environment
 from .samples import DOUBLE, KEY
 
 pytestmark = pytest.mark.slow
-AUTHORS_TOOLS = ["propose_tool", "read_component"]
+AUTHORS_TOOLS = ["propose_tool", "read_component", "map_tool"]
 
 
 @asynccontextmanager

@@ -4,7 +4,7 @@ from pydantic import Field
 from pydantic_core import to_jsonable_python
 
 from agentevolver.capability import Context, Response, ResponseType
-from agentevolver.tool import Tool
+from agentevolver.tool import Caller, Tool
 
 from ..events import CUT_SHORT_NOTICE
 from ..run import Run
@@ -22,7 +22,8 @@ class DelegateTool(Tool):
 
     async def is_available(self, ctx: Context) -> bool:
         run = ctx.optional(Run)
-        return run is not None and run.can_delegate
+        # Code is not resumed after a crash, and a sub-agent that it had begun would be left open.
+        return run is not None and run.can_delegate and Caller.of(ctx) is None
 
     async def __call__(self, agent: str, request: str, ctx: Context) -> Response:
         runner = ctx.require(Runner)

@@ -29,6 +29,7 @@ class TimedOut(BaseException):
 
 
 def serve() -> None:
+    channel = offer_tools(sys.argv.pop())
     # A real __main__, so that pickle and multiprocessing find what the cells define.
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     sys.path.insert(0, "")
@@ -37,7 +38,8 @@ def serve() -> None:
     with open(CHANNEL_FD, "rb", closefd=False) as requests, open(CHANNEL_FD, "w") as replies:
         for number, line in enumerate(requests, 1):
             request = json.loads(line)["request"]
-            value = run(vars(main), f"<cell {number}>", **request) if request else describe(vars(main))
+            with channel.listening() if request else contextlib.nullcontext():
+                value = run(vars(main), f"<cell {number}>", **request) if request else describe(vars(main))
             for stream in (sys.stdout, sys.stderr):
                 with contextlib.suppress(Exception):
                     stream.flush()
@@ -45,6 +47,19 @@ def serve() -> None:
                 os._exit(0)
             replies.write(json.dumps({"value": value}) + "\n")
             replies.flush()
+
+
+def offer_tools(source: str) -> Any:
+    """Make `from agentevolver import tools` work, whether or not the package is installed here."""
+    calling = types.ModuleType("agentevolver.tools")
+    exec(compile(source, "<tools>", "exec", dont_inherit=True), vars(calling))
+    try:
+        package = importlib.import_module("agentevolver")
+    except ImportError:
+        package = sys.modules["agentevolver"] = types.ModuleType("agentevolver")
+    vars(package).update(tools=calling.tools, ToolError=calling.ToolError)
+    sys.modules["agentevolver.tools"] = calling.tools
+    return calling.channel
 
 
 def run(names: dict[str, Any], label: str, code: str, timeout_s: float) -> bool:
@@ -72,6 +87,11 @@ def run(names: dict[str, Any], label: str, code: str, timeout_s: float) -> bool:
         frames = error.__traceback__
         while frames and frames.tb_frame.f_code.co_filename != label:
             frames = frames.tb_next
+        last_own = frames
+        while last_own and last_own.tb_next and last_own.tb_next.tb_frame.f_code.co_filename != "<tools>":
+            last_own = last_own.tb_next
+        if last_own:
+            last_own.tb_next = None
         traceback.print_exception(type(error), error, frames, file=sys.__stderr__)
         return False
     return True

@@ -8,6 +8,7 @@ from pydantic import PrivateAttr
 from agentevolver.capability import Context, Response
 from agentevolver.config import Config
 from agentevolver.sandbox import Fault, Sandbox, ShellSettings, StatefulWorker
+from agentevolver.tool import serving
 
 from ..types import Environment, action
 
@@ -34,12 +35,17 @@ class PythonEnvironment(Environment):
         if self._worker is None or fresh:
             await self.close()
             source = files(__package__).joinpath("interpreter.py").read_text(encoding="utf-8")
+            calling = files("agentevolver.tool").joinpath("from_code.py").read_text(encoding="utf-8")
             self._worker = await ctx.require(Sandbox).stateful_worker(
-                ["python", "-c", _PRELUDE, source], settings.policy(ctx.workspace), session_id=ctx.session_id
+                ["python", "-c", _PRELUDE, calling, source],
+                settings.policy(ctx.workspace),
+                session_id=ctx.session_id,
             )
         request = {"code": code, "timeout_s": settings.timeout_s}
         try:
-            reply = await self._worker.ask(request, timeout_s=settings.timeout_s + INTERRUPT_GRACE_S)
+            with serving(ctx) as serve:
+                timeout_s = settings.timeout_s + INTERRUPT_GRACE_S
+                reply = await self._worker.ask(request, timeout_s=timeout_s, serve=serve)
         except Fault as fault:
             await self.close()
             return Response(success=False, message=f"{fault.output}[{fault.message} The variables are lost.]")

@@ -2,8 +2,10 @@
 
 import json
 import os
+import sys
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -47,6 +49,21 @@ async def call(
             "If it has the network, it uses it for real."
         ),
     ] = None,
+    each: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME=GLOB",
+            help="Call it once for each file that matches, as in 'path=in/*.pdf'. "
+            "The folder is this one, unless --workspace names another.",
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="With --each, write the results to this file.")
+    ] = None,
+    form: Annotated[
+        Literal["jsonl", "csv"] | None,
+        typer.Option("--format", help="With --each. Default: csv for an --output named .csv, else jsonl."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Call a tool as a model would, and print its answer. Exits with 1 if it refuses or crashes."""
@@ -57,6 +74,14 @@ async def call(
     if workspace and version:
         raise typer.BadParameter("Give --workspace or --version, not both.")
     given = _parsed(arguments)
+    if each is not None:
+        if version:
+            raise typer.BadParameter("Give --each or --version, not both.")
+        as_csv = form == "csv" if form else bool(output and output.suffix.lower() == ".csv")
+        await _call_each(name, each, given, workspace, output, as_csv=as_csv)
+        return
+    if output or form:
+        raise typer.BadParameter("--output and --format go with --each.")
     answer: TryResult | ToolAnswer
     async with connect() as client:
         if version:
@@ -145,6 +170,37 @@ async def _recorded_failure(component: Component, start: str) -> "RecordedCall":
         if each.outcome != "answered" and each.call_id and each.recorded_call.startswith(start):
             return each
     raise NotFound(f"No failed call of the {component} is recorded{f' as {start}' if start else ''}.")
+
+
+async def _call_each(
+    name: str,
+    each: str,
+    given: dict[str, object],
+    workspace: Path | None,
+    output: Path | None,
+    *,
+    as_csv: bool,
+) -> None:
+    from agentevolver.session import choose_folder
+
+    from .bulk import expand, run_batch, write_csv, write_lines
+
+    if (chosen := choose_folder(workspace, quiet=True)) is None:
+        raise typer.BadParameter("Name the folder that holds the files, as in: -w .")
+    folder = Path(chosen).resolve()
+    batch = expand(each, given, folder)
+    # Now, since afterwards the calls would have had their effects and their results no place to go.
+    if output and (output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK)):
+        raise typer.BadParameter(f"{output} cannot be written.")
+    async with connect() as client:
+        summary, answers = await run_batch(client, name, batch, await _session_on(client, folder))
+    # Without its mark, Excel reads UTF-8 as the system's own encoding.
+    encoding = "utf-8-sig" if as_csv else "utf-8"
+    with output.open("w", encoding=encoding, newline="") if output else nullcontext(sys.stdout) as file:
+        (write_csv if as_csv else write_lines)(batch, answers, file)
+    remark(summary)
+    if not all(answer.success for answer in answers):
+        raise typer.Exit(1)
 
 
 def _parsed(arguments: str) -> dict[str, object]:

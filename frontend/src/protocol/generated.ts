@@ -192,6 +192,10 @@ export interface Commands {
   "tool.call": { params: CallToolParams; result: ToolAnswer };
   /** Describe the version of a tool that a call would reach. */
   "tool.get": { params: ToolParams; result: ToolInfo };
+  /** Call a tool once for each set of arguments, as `tool.call` would, with one approval for all. Calls with no effect run in parallel, and others in order. A failure loses no other result. */
+  "tool.map": { params: MapToolParams; result: ToolAnswers };
+  /** Stop a batch that you began on this gateway. Its `tool.map` answers with the results so far. */
+  "tool.stop": { params: StopBatchParams; result: Result };
   /** Read a file's exact bytes, a chunk at a time. */
   "workspace.download": { params: DownloadParams; result: FileChunk };
   /** List the folders that you may give `session.create` as `workspace_name`. */
@@ -242,6 +246,7 @@ export interface Events {
   "task.steered": TaskSteered;
   "task.submitted": TaskSubmitted;
   "tool.completed": ToolCompleted;
+  "tool.progressed": ToolProgressed;
   "tool.started": ToolStarted;
 }
 
@@ -1204,6 +1209,15 @@ export interface LockParams {
   locked?: boolean;
 }
 
+export interface MapToolParams {
+  name: string;
+  session_id?: string | null;
+  /** The arguments of each call. */
+  calls: Record<string, unknown>[];
+  /** A new id of your choosing, by which to follow the batch's events or to stop it. */
+  call_id?: string | null;
+}
+
 export interface McpLogin {
   /** The page at which the person signs in. */
   url: string;
@@ -1823,6 +1837,10 @@ export interface Step {
 /** Why a reply ended. Only `TOOL_USE` allows its calls to run. */
 export type Stop = "end" | "tool_use" | "pause" | "max_tokens" | "context_full" | "refusal";
 
+export interface StopBatchParams {
+  call_id: string;
+}
+
 export interface StreamParams {
   /** Null names the runtime's stream, which only operators may read. */
   session_id: string | null;
@@ -2025,6 +2043,16 @@ export interface ToolAnswer {
   truncated: boolean;
 }
 
+export interface ToolAnswers {
+  /** The batch's own. Each of its calls has this, a dot and its index. */
+  call_id: string;
+  /** How many succeeded, and the first failures. */
+  message: string;
+  results: ToolAnswer[];
+  /** Only the first results fit in a frame. The batch's `tool.completed` event has them all. */
+  truncated: boolean;
+}
+
 /** A request to run a tool. Its `id` is unique within its message. */
 export interface ToolCall {
   /** What the provider attached to this part and wants back, such as a signature. */
@@ -2050,6 +2078,7 @@ export interface ToolCompleted {
   version: number | null;
   digest: string | null;
   duration_ms: number;
+  parent_call_id?: string | null;
 }
 
 export interface ToolInfo {
@@ -2066,6 +2095,15 @@ export interface ToolInfo {
 export interface ToolParams {
   name: string;
   session_id?: string | null;
+}
+
+/** How far a batch has come, or a tool that reports its progress. */
+export interface ToolProgressed {
+  call_id: string;
+  done: number;
+  total: number | null;
+  failed: number;
+  message: string;
 }
 
 /** The answer to one call. */
@@ -2090,6 +2128,10 @@ export interface ToolStarted {
   call_id: string;
   name: string;
   arguments: Record<string, unknown>;
+  /** The call whose code or batch made this one. A model is told nothing of such a call. */
+  parent_call_id?: string | null;
+  /** For a batch, how many calls it has. They are the `calls` of its `arguments`. */
+  batch?: number | null;
 }
 
 export interface TourTicket {

@@ -8,6 +8,7 @@ import type {
   ExtensionVerified,
   TaskSteered,
   ToolCompleted,
+  ToolProgressed,
   ToolStarted,
   Usage,
 } from "@/protocol/generated";
@@ -26,7 +27,16 @@ interface Bodies {
     state: "queued" | "sent" | "steering" | "dropped";
   };
   reply: { text: string; thinking: string; streaming: boolean; note?: string; cutAt?: number };
-  tool: { name: string; call?: Held<ToolStarted>; result?: Held<ToolCompleted>; delegated?: boolean };
+  tool: {
+    name: string;
+    call?: Held<ToolStarted>;
+    result?: Held<ToolCompleted>;
+    delegated?: boolean;
+    progress?: ToolProgressed;
+    /** Some of the calls below it, at any depth, and how many the log has. */
+    nested?: Item<"tool">[];
+    nestedCount?: number;
+  };
   agent: { started: AgentStarted; completed?: AgentCompleted };
   approval: { request: Held<ApprovalRequested>; resolved?: ApprovalResolved };
   proposal: { verified: ExtensionVerified };

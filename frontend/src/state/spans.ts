@@ -5,7 +5,7 @@ export interface Span {
   id: number;
   kind: "model" | "tool" | "agent" | "person";
   label: string;
-  /** How many sub-agents deep it is. */
+  /** How many sub-agents and calls deep it is. */
   depth: number;
   startMs: number;
   /** Null while it lasts. */
@@ -43,9 +43,12 @@ export function spansOf(events: readonly GatewayEvent[]): Span[] {
       case "message.discarded":
         end(event.payload.message_id, event.type !== "message.discarded");
         break;
-      case "tool.started":
-        begin(event.payload.call_id, "tool", event.payload.name);
+      case "tool.started": {
+        const { call_id, name, batch, parent_call_id } = event.payload;
+        const parent = open.get(`${event.branch}:${parent_call_id}`);
+        begin(call_id, "tool", batch == null ? name : `${name} × ${batch}`, parent && parent.depth + 1);
         break;
+      }
       case "tool.completed":
         end(event.payload.call_id, event.payload.success);
         break;

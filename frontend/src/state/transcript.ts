@@ -1,6 +1,7 @@
 /** What a person sees of a session, as a pure function of its events. */
 import type { Events, GatewayEvent, Message } from "@/protocol/generated";
 import { change, find, type Held, type Item, put, take } from "./items";
+import { endNested, noteProgress, startNested } from "./nested";
 
 export interface Todo {
   text: string;
@@ -164,9 +165,18 @@ function applyWork(
       put(items, { kind: "summary", id: event.payload.message_id, text: event.payload.summary });
       return;
     case "tool.started":
-      items.push({ kind: "tool", id: `tool:${event.seq_no}`, name: event.payload.name, call: held(event) });
+      if (event.payload.parent_call_id) startNested(items, held(event));
+      else
+        items.push({ kind: "tool", id: `tool:${event.seq_no}`, name: event.payload.name, call: held(event) });
+      return;
+    case "tool.progressed":
+      noteProgress(items, event.payload);
       return;
     case "tool.completed": {
+      if (event.payload.parent_call_id) {
+        endNested(items, held(event));
+        return;
+      }
       const { call_id, name, success, data } = event.payload;
       const open = openCall(items, call_id);
       put(items, { kind: "tool", id: `tool:${event.seq_no}`, name, ...open, result: held(event) });

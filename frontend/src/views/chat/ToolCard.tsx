@@ -15,9 +15,9 @@ import {
   SquareTerminal,
   Wrench,
 } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ComponentType, lazy, type ReactNode, Suspense } from "react";
 import { save } from "@/gateway/transfer";
-import type { ToolCompleted, ToolStarted } from "@/protocol/generated";
+import type { ToolCompleted, ToolProgressed, ToolStarted } from "@/protocol/generated";
 import type { Held, Item } from "@/state/items";
 import { Code } from "@/text/Code";
 import { duration, json } from "@/text/format";
@@ -28,6 +28,10 @@ import { Arguments, gist } from "./Arguments";
 import { useWhole } from "./context";
 import { FileDiff } from "./FileDiff";
 import { Images, LoadWhole } from "./Previews";
+
+const NestedCalls = lazy<ComponentType<{ item: Item<"tool">; Card: typeof ToolCard }>>(() =>
+  import("./NestedCalls").catch(() => ({ default: () => null })),
+);
 
 const ICONS: [RegExp, LucideIcon][] = [
   [/^shell/, SquareTerminal],
@@ -46,7 +50,36 @@ function diffOf(result: Held<ToolCompleted> | undefined): string | null {
   return typeof diff === "string" && diff.startsWith("--- ") && !result?.truncated ? diff : null;
 }
 
-export function ToolCard({ item: { name, call, result } }: { item: Item<"tool"> }) {
+/** What tells a call from others. For a batch, its own or its code's, that is how it went. */
+function subjectOf({ name, call, result, nested }: Item<"tool">): string | undefined {
+  const batch = call?.payload.batch;
+  if (batch != null) return result?.payload.message.split("\n")[0] ?? `${batch.toLocaleString()} calls`;
+  const inner = nested?.findLast((each) => each.call?.payload.batch != null);
+  if (inner) return `${inner.name}: ${subjectOf(inner)}`;
+  return name === "todo" ? result?.payload.message : call && gist(call.payload.arguments);
+}
+
+function Meter({ progress: { done, total, failed, message } }: { progress: ToolProgressed }) {
+  const count = `${done.toLocaleString()}${total ? ` of ${total.toLocaleString()}` : ""}`;
+  return (
+    <>
+      <span className="max-w-1/2 truncate text-xs text-muted tabular-nums">
+        {[count, failed && `${failed} failed`, message].filter(Boolean).join(", ")}
+      </span>
+      {total && (
+        <span aria-hidden className="h-1.5 w-20 shrink-0 overflow-hidden rounded-full bg-hover max-sm:hidden">
+          <span
+            className="block h-full bg-accent-fill transition-[width]"
+            style={{ width: `${(100 * done) / total}%` }}
+          />
+        </span>
+      )}
+    </>
+  );
+}
+
+export function ToolCard({ item }: { item: Item<"tool"> }) {
+  const { name, call, result, progress, nested } = item;
   const Icon = ICONS.find(([pattern]) => pattern.test(name))?.[1] ?? Wrench;
   const diff = diffOf(result);
   const answer = result?.payload;
@@ -62,9 +95,8 @@ export function ToolCard({ item: { name, call, result } }: { item: Item<"tool"> 
           <Icon className="size-3.5 text-muted" />
           <span className="max-w-1/2 shrink-0 truncate font-medium">{name}</span>
           {answer?.version != null && <VersionTag version={answer.version} />}
-          <span className="flex-1 truncate font-mono text-xs text-muted">
-            {name === "todo" ? answer?.message : call && gist(call.payload.arguments)}
-          </span>
+          <span className="flex-1 truncate font-mono text-xs text-muted">{subjectOf(item)}</span>
+          {progress && !answer && <Meter progress={progress} />}
           {answer && (
             <span className="shrink-0 text-xs text-muted tabular-nums">{duration(answer.duration_ms)}</span>
           )}
@@ -77,6 +109,13 @@ export function ToolCard({ item: { name, call, result } }: { item: Item<"tool"> 
       ) : (
         <div className="divide-y border-t bg-sunken">
           {call && <Given call={call} />}
+          {nested && (
+            <Part label="Calls">
+              <Suspense>
+                <NestedCalls item={item} Card={ToolCard} />
+              </Suspense>
+            </Part>
+          )}
           {result && <Answer result={result} />}
         </div>
       )}
