@@ -7,8 +7,11 @@ from agentevolver.discovery import lazy_exports
 if TYPE_CHECKING:
     from .adapter import Channel as Channel
     from .adapter import channel_manager as channel_manager
+    from .sender import Outgoing as Outgoing
+    from .sender import Sender as Sender
+    from .sender import connected as connected
     from .server import Channels as Channels
-    from .server import connected as connected
+    from .tables import chat_of as chat_of
     from .types import Incoming as Incoming
     from .types import IncomingFile as IncomingFile
 else:

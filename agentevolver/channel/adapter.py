@@ -59,6 +59,10 @@ class Channel(Capability, ABC):
     async def send_file(self, to: str, name: str, data: bytes) -> None:
         raise ValueError(f"{self.name} takes no files")
 
+    def address(self, chat: str, subject: str) -> str:
+        """Return the `to` of a message that answers none, or raise `ValueError` if no chat has such an id."""
+        return chat
+
     async def typing(self, to: str) -> None:
         """Show that the agent is at work."""
 

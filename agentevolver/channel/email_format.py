@@ -59,6 +59,14 @@ def parse_email(raw: bytes, own_address: str, authserv_id: str) -> Incoming:
     )
 
 
+def new_thread(chat: str, subject: str) -> str:
+    """Return the `to` of a mail that answers none. `chat` is an address, perhaps with its thread."""
+    if not (found := re.fullmatch(r"([\w.!#$%&'*+/=?^`{|}~-]+@[\w.-]+)(?:/([0-9a-f]{16}))?", chat, re.ASCII)):
+        raise ValueError(f"{chat!r} is not an email address.")
+    thread = found[2] or hashlib.sha256(subject.encode()).hexdigest()[:16]
+    return json.dumps([found[1], thread, " ".join(subject.split()), []])
+
+
 def compose_reply(
     own_address: str, to: str, text: str, file: tuple[str, bytes] | None = None
 ) -> EmailMessage:
@@ -66,7 +74,7 @@ def compose_reply(
     # At the usual 78, a long message id is folded as an encoded word, which no client threads by.
     mail = EmailMessage(email.policy.default.clone(max_line_length=998, cte_type="7bit"))
     mail["From"], mail["To"], mail["Date"] = own_address, recipient, formatdate()
-    mail["Subject"] = subject if subject.lower().startswith("re:") else f"Re: {subject}"
+    mail["Subject"] = subject if not references or subject.lower().startswith("re:") else f"Re: {subject}"
     mail["Message-ID"] = f"<{secrets.token_hex(8)}.{thread}.agentevolver@{own_address.rpartition('@')[2]}>"
     if references:
         mail["In-Reply-To"], mail["References"] = references[-1], " ".join(references)

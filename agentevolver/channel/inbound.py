@@ -16,6 +16,7 @@ from agentevolver.capability import (
     Unavailable,
 )
 from agentevolver.gateway import Gateway
+from agentevolver.session import SCHEDULED
 
 from .adapter import Channel
 from .outbound import Outbound
@@ -130,6 +131,9 @@ class Inbound:
                 if reply.sender != message.sender:
                     raise Forbidden("Only the person who asked for this task can answer.")
                 return await self._respond(message, request, DECISIONS[command.verb], command.comment)
+        for request in await self._scheduled_requests(message):
+            if code_of(request) == command.code:
+                return await self._respond(message, request, DECISIONS[command.verb], command.comment)
         if requests and not command.code:
             example = f"{self._channel.command_prefix}{command.verb}_{code_of(requests[0][1])}"
             raise InvalidRequest(f"Give the request's code too, as in {example}.")
@@ -147,6 +151,15 @@ class Inbound:
             if reply.seq_no
             for each in (await self._call(message, "approval.list", session_id=reply.session_id))["approvals"]
             if each["task_id"] == reply.task_id and each["seq_no"] <= reply.seq_no
+        ]
+
+    async def _scheduled_requests(self, message: Incoming) -> list[dict[str, Any]]:
+        """Return what the runs of this user's schedules wait for. In a group, anyone listed may answer."""
+        return [
+            each["request"]
+            for each in (await self._call(message, "approval.list"))["approvals"]
+            if (await self._call(message, "session.get", session_id=each["session_id"]))["source"]
+            == SCHEDULED
         ]
 
     async def _stop(self, message: Incoming) -> bool:

@@ -95,7 +95,9 @@ class Outbound:
                         text = _ENDINGS[event.type].format_map(ending := await client.payload(event))
                         if ending.get("cut_short"):  # First, since a long answer goes on in a file.
                             text = f"({CUT_SHORT_NOTICE})\n\n{text}"
-                        return await self._deliver(reply, event, self._texts(reply.reply_to, text))
+                        return await self._deliver(
+                            reply, event, text_parts(self._channel, reply.reply_to, text)
+                        )
                     if event.type == "approval.requested":
                         asked.add(event.payload["approval_id"])
                         await self._deliver(reply, event, await self._request(client, reply, event))
@@ -112,13 +114,6 @@ class Outbound:
                 await self._tables.record_progress(reply.task_id, event.seq_no, 0)
             await self._send_with_retries(reply.reply_to, parts[index])
             await self._tables.record_progress(reply.task_id, event.seq_no, index + 1)
-
-    def _texts(self, to: str, text: str) -> list[Part]:
-        channel = self._channel
-        pieces = split(text, channel.max_length, channel.measure) or ["Done."]
-        if len(pieces) > MAX_PARTS and len(data := text.encode()) <= channel.max_file_bytes:
-            return [partial(channel.send, to, pieces[0]), partial(channel.send_file, to, "answer.md", data)]
-        return [partial(channel.send, to, piece) for piece in pieces]
 
     async def _request(self, client: Client, reply: PendingReply, event: Envelope) -> list[Part]:
         waiting = (await client.call("approval.list", session_id=reply.session_id))["approvals"]
@@ -143,7 +138,7 @@ class Outbound:
                 data += base64.b64decode(chunk["data"])
                 offset = chunk["next_offset"]
         except (NotFound, Forbidden, InvalidRequest) as error:
-            return self._texts(reply.reply_to, f"I could not send `{name}`. {error.message}")
+            return text_parts(self._channel, reply.reply_to, f"I could not send `{name}`. {error.message}")
         return [partial(self._channel.send_file, reply.reply_to, name, bytes(data))]
 
     async def _send_with_retries(self, to: str, part: Part) -> None:
@@ -178,6 +173,13 @@ class Outbound:
 
     def _one_message(self, text: str) -> str:
         return split(self._redact(text), self._channel.max_length, self._channel.measure)[0]
+
+
+def text_parts(channel: Channel, to: str, text: str) -> list[Part]:
+    pieces = split(text, channel.max_length, channel.measure) or ["Done."]
+    if len(pieces) > MAX_PARTS and len(data := text.encode()) <= channel.max_file_bytes:
+        return [partial(channel.send, to, pieces[0]), partial(channel.send_file, to, "answer.md", data)]
+    return [partial(channel.send, to, piece) for piece in pieces]
 
 
 def _sends_a_file(event: Envelope) -> bool:

@@ -2,19 +2,17 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, suppress
-from importlib import import_module
+from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING, NoReturn, Self
 
-from agentevolver.capability import Unavailable, needing_extra
-from agentevolver.config import Config, ConfigError
-from agentevolver.plugin import Plugins, registering
+from agentevolver.capability import Unavailable
+from agentevolver.config import ConfigError
 
 from .adapter import Channel, channel_manager
 from .history import MissedMessages
 from .inbound import Inbound
 from .outbound import Outbound
+from .sender import Sender, connected
 from .tables import ChannelTables
 from .waiting import Backoff, describe, stop
 
@@ -28,34 +26,18 @@ CHECK_EVERY_S = 2
 _READ_ON_EACH_MESSAGE = {"allow", "agent", "messages_per_hour"}
 
 
-@asynccontextmanager
-async def connected(definition: Channel, config: Config) -> AsyncIterator[Channel]:
-    """Yield a copy of an adapter that is signed in. A missing extra or secret is `Unavailable`."""
-    with needing_extra(definition.name, f"The {definition.name} channel"):
-        for module in definition._sdk:
-            await asyncio.to_thread(import_module, module)
-    secrets = {name: (config.secrets.get(name) or "").strip() for name in definition.secrets}
-    for name, value in secrets.items():
-        if not value:
-            raise Unavailable(f"It needs a secret. Run: agentevolver secret set {name}")
-    channel = definition.model_copy()
-    async with channel.connect(config.section(channel.Settings), secrets):
-        yield channel
-
-
 class Channels:
     """Runs the channels that the settings enable, and follows edits to them. Use it with `async with`."""
 
-    def __init__(self, gateway: "Gateway", plugins: Plugins) -> None:
+    def __init__(self, gateway: "Gateway") -> None:
         self._gateway = gateway
-        self._plugins = plugins
+        self._sender = gateway.services.require(Sender)
         self._config = gateway.runtime.config
         self._running: dict[str, tuple[object, asyncio.Task[None]]] = {}
         self._changed = asyncio.Event()
 
     async def __aenter__(self) -> Self:
-        channel_manager.discover(f"{__package__}.default")
-        await self._plugins.accept(Channel, registering(channel_manager))
+        await self._sender.discover()
         self._stop_listening = self._config.on_change(self._changed.set)
         self._following = asyncio.create_task(self._follow_settings())
         return self
@@ -108,6 +90,7 @@ class Channels:
         outbound = Outbound(channel, self._gateway, tables)
         inbound = Inbound(channel, self._gateway, tables, outbound)
         try:
+            self._sender.running[channel.name] = channel
             for chat in await tables.chats_with_pending_replies():
                 outbound.wake(chat)
             # Replies go on while listening is retried: one cut off halfway would be sent twice.
@@ -117,6 +100,7 @@ class Channels:
                 except Exception as error:
                     await backoff.after(error)
         finally:
+            self._sender.running.pop(channel.name, None)
             await outbound.close()
 
     async def _listen(self, channel: Channel, inbound: Inbound) -> NoReturn:

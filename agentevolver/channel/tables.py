@@ -144,6 +144,12 @@ class ChannelTables:
         await self._store.execute("DELETE FROM channel_replies WHERE task_id = ?", (task_id,))
 
 
+def chat_of(tx: Transaction, session_id: str) -> tuple[str, str] | None:
+    """Return the channel and the chat whose conversation this session is, if it is one's."""
+    row = tx.one("SELECT channel, chat FROM channel_chats WHERE session_id = ?", (session_id,))
+    return None if row is None else (row["channel"], row["chat"])
+
+
 def _pending_reply(task: TaskOrigin, reply: Row) -> PendingReply:
     return PendingReply(
         *(task.task_id, task.session_id, User(task.owner), reply["sender"], reply["reply_to"]),

@@ -38,15 +38,16 @@ def help_text(prefix: str) -> str:
     )
 
 
-def request_text(request: Mapping[str, Any], prefix: str) -> str:
-    """Word an `approval.requested`."""
+def request_text(request: Mapping[str, Any], prefix: str, *, unprompted: bool = False) -> str:
+    """Word an `approval.requested`. The next message does not answer an `unprompted` question."""
     prompt = request["prompt"]
     # The underscore makes the whole of it one link in Telegram.
     allow, always, reject = (f"{prefix}{verb}_{code_of(request)}" for verb in DECISIONS)
     if request["operator_only"]:
         return f"{prompt}\n\nAn operator must answer this, in the dashboard or the terminal."
     if request["kind"] == "question":
-        return "\n".join([prompt, *(f"- {option}" for option in request["options"])])
+        how = [f"\nReply {allow} and your answer."] if unprompted else []
+        return "\n".join([prompt, *(f"- {option}" for option in request["options"]), *how])
     if request["kind"] == "plan":
         return f"{prompt}\n\nReply {allow} to go ahead, or {reject} and what to change."
     # With no backtick in them, the arguments cannot close their block and pass for our words.

@@ -7,5 +7,6 @@ from agentevolver.discovery import lazy_exports
 if TYPE_CHECKING:
     from .listener import HttpListener as HttpListener
     from .server import HttpApp as HttpApp
+    from .types import Webhooks as Webhooks
 else:
     __getattr__ = lazy_exports(__name__)

@@ -24,7 +24,7 @@ from agentevolver.protocol import (
 
 from .openapi import openapi_document
 from .stream import TaskStream
-from .types import NDJSON, SSE, StreamPosition, error_frame, framed, status_of
+from .types import NDJSON, SSE, StreamPosition, Webhooks, error_frame, framed, status_of
 
 BODY_TIMEOUT_S = 60
 _JSON = "application/json"
@@ -48,7 +48,9 @@ class Routes:
         headers = {"Cache-Control": "no-store", "Vary": "Origin"} | SECURITY_HEADERS
         host, origin = _header(request, "Host") or "", _header(request, "Origin")
         try:
-            check_source(host, origin, bound_to=settings.host, allowed=settings.allow_origins)
+            # A webhook proves itself by its own secret, and often comes through a tunnel with another name.
+            if origin or _path(request)[0] != "hooks":
+                check_source(host, origin, bound_to=settings.host, allowed=settings.allow_origins)
             if origin:
                 headers["Access-Control-Allow-Origin"] = origin
             response = await self._route(request)
@@ -59,7 +61,7 @@ class Routes:
 
     async def _route(self, request: Request) -> Response:
         root = request.scope.get("root_path", "")
-        match request.method, request.scope["path"].removeprefix(root).strip("/").split("/"):
+        match request.method, _path(request):
             case "OPTIONS", _:
                 return Response(status_code=HTTPStatus.NO_CONTENT, headers=_PREFLIGHT)
             case "GET" | "HEAD", ["health"]:
@@ -73,8 +75,12 @@ class Routes:
                 return Response(result + b"\n", media_type=_JSON)
             case "GET" | "POST", ["stream"]:
                 return await self._stream(request)
-            case _, ["commands", _]:
-                refusal = self._refusal(request, InvalidRequest("Send a command by POST."))
+            case "POST", ["hooks", hook_id] if Webhooks in self._gateway.services:
+                hooks = self._gateway.services.require(Webhooks)  # type: ignore[type-abstract]
+                body = await _body(request, hooks.max_body_bytes)
+                return JSONResponse(await hooks.receive(hook_id, request.headers, body), HTTPStatus.ACCEPTED)
+            case _, ["commands" | "hooks", _]:
+                refusal = self._refusal(request, InvalidRequest("Send a command or a webhook by POST."))
                 return Response(refusal.body, HTTPStatus.METHOD_NOT_ALLOWED, {"Allow": "POST"}, _JSON)
             case _:
                 raise NotFound("There is nothing at this path. GET /openapi.json lists what there is.")
@@ -104,22 +110,32 @@ class Routes:
         return Response(body, status_of(error), headers, media_type)
 
 
-async def _params(request: Request) -> dict[str, Any]:
-    """Read the body as JSON whatever its `Content-Type`, which `curl -d` gets wrong."""
-    too_large = TooLarge(f"A request's body may be at most {MAX_INCOMING_BYTES:,} bytes.")
+def _path(request: Request) -> list[str]:
+    path: str = request.scope["path"]
+    return path.removeprefix(request.scope.get("root_path", "")).strip("/").split("/")
+
+
+async def _body(request: Request, max_bytes: int) -> bytes:
+    too_large = TooLarge(f"A request's body may be at most {max_bytes:,} bytes.")
     declared = request.headers.get("Content-Length", "")
-    if declared.isdecimal() and int(declared) > MAX_INCOMING_BYTES:
+    if declared.isdecimal() and int(declared) > max_bytes:
         raise too_large
     body = bytearray()
     try:
         async with asyncio.timeout(BODY_TIMEOUT_S):
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > MAX_INCOMING_BYTES:
+                if len(body) > max_bytes:
                     raise too_large
     except TimeoutError:
         raise InvalidRequest(f"The request's body did not arrive within {BODY_TIMEOUT_S} s.") from None
-    params = parse_json(_as_utf8(bytes(body)).strip() or b"{}")
+    return bytes(body)
+
+
+async def _params(request: Request) -> dict[str, Any]:
+    """Read the body as JSON whatever its `Content-Type`, which `curl -d` gets wrong."""
+    body = await _body(request, MAX_INCOMING_BYTES)
+    params = parse_json(_as_utf8(body).strip() or b"{}")
     if not isinstance(params, dict):
         raise InvalidCommand("The body must be a JSON object of the command's parameters.")
     if key := _header(request, "Idempotency-Key"):

@@ -89,7 +89,7 @@ class Tasks:
         return task_id
 
     def submit_in(self, tx: Transaction, session: Session, request: TaskSubmitted) -> str:
-        """Queue the owner's task in a session that `tx` has made. Call `queue.wake` once that is committed."""
+        """Queue the owner's task in a session that `tx` has made. Call `queue.wake` after the commit."""
         require_unbarred(tx, session.owner.name)
         return self._enqueue(tx, session, request, True, session.owner.name)
 

@@ -8,7 +8,6 @@ import pytest
 
 from agentevolver.channel import Channels
 from agentevolver.model import Call, Turn
-from agentevolver.plugin import Plugins
 from tests.support.gateway import WAIT_S, Served, serving
 
 from .services.base import Service
@@ -73,9 +72,7 @@ class Chat:
     running: AsyncExitStack = field(default_factory=AsyncExitStack)
 
     async def start(self):
-        await self.running.enter_async_context(
-            Channels(self.served.gateway, self.served.runtime.require(Plugins))
-        )
+        await self.running.enter_async_context(Channels(self.served.gateway))
 
     async def ask(self, text, sender=None, **options):
         """Say something, as Ana by default, and return the next text that comes back."""

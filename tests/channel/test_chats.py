@@ -11,7 +11,6 @@ from agentevolver.capability import Unavailable
 from agentevolver.channel import Channels, channel_manager
 from agentevolver.channel.tables import ChannelTables
 from agentevolver.model import HttpError, ScriptedServer, Stop, Turn
-from agentevolver.plugin import Plugins
 from tests.support.docs import code_blocks
 from tests.support.gateway import WAIT_S, ServerProcess, run_cli, run_task
 from tests.support.waiting import eventually
@@ -125,7 +124,7 @@ async def test_a_second_node_stands_by_and_takes_over_a_task_that_is_running(cha
     await logged(caplog, "is connected")
     chat.served.model.play(["One.", Turn("Two.", pause=(pause := asyncio.Event()))])
 
-    async with Channels(chat.served.gateway, chat.served.runtime.require(Plugins)):
+    async with Channels(chat.served.gateway):
         caplog.clear()
         assert await chat.ask("one") == "One."
         await service.say("two", service.ana)

@@ -75,6 +75,11 @@ class DiscordChannel(Channel):
             finally:
                 await stop(listening)
 
+    def address(self, chat: str, subject: str) -> str:
+        if not chat.isdecimal():
+            raise ValueError(f"{chat!r} is not the id of a Discord channel, which is a number.")
+        return chat
+
     async def send(self, to: str, text: str) -> None:
         await self._post(to, content=text, suppress_embeds=True)
 

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, model_validator
 
 from ..adapter import Channel
-from ..email_format import MAX_EMAIL_BYTES, compose_reply, parse_email
+from ..email_format import MAX_EMAIL_BYTES, compose_reply, new_thread, parse_email
 from ..types import MB, ChannelSettings, Incoming
 from ..waiting import describe, unless_ended
 
@@ -83,6 +83,9 @@ class EmailChannel(Channel):
                             await ask(imap.uid("store", str(uid), "+FLAGS.SILENT", r"(\Seen)"))
                     await tables.advance(mailbox, last_read := uid)
                 await asyncio.sleep(self._settings.poll_s)
+
+    def address(self, chat: str, subject: str) -> str:
+        return new_thread(chat, subject)
 
     async def send(self, to: str, text: str) -> None:
         await self._post(compose_reply(self._settings.address, to, text))

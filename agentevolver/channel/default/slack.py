@@ -95,6 +95,12 @@ class SlackChannel(Channel):
             await stop(*watching)
             await socket.close()  # type: ignore[no-untyped-call]
 
+    def address(self, chat: str, subject: str) -> str:
+        channel, _, thread = chat.partition("/")
+        if not re.fullmatch(r"[A-Z][A-Z0-9]+(/[0-9.]*)?", chat):
+            raise ValueError(f"{chat!r} is not the id of a Slack channel, such as C0123ABCD.")
+        return f"{channel}/{thread}/"
+
     async def send(self, to: str, text: str) -> None:
         channel, thread, _ = to.split("/")
         post = partial(

@@ -73,6 +73,11 @@ class TelegramChannel(Channel):
                     yield incoming
                 self._offset = update.update_id + 1
 
+    def address(self, chat: str, subject: str) -> str:
+        if not re.fullmatch(r"-?[0-9]+(/[0-9]+)?", chat):
+            raise ValueError(f"{chat!r} is not the id of a Telegram chat, which is a number.")
+        return chat
+
     async def send(self, to: str, text: str) -> None:
         from telegram.error import BadRequest
 
