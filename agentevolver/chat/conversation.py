@@ -95,7 +95,7 @@ class Conversation:
                 await follower
 
     async def say(self, text: str) -> None:
-        """Answer the waiting request, or steer the running task, or start a task."""
+        """Answer the waiting request, or run a `!command`, or steer the running task, or start a task."""
         if waiting := self.waiting_grant:
             await self.client.call("secret.set", name=waiting.secrets[0], value=text)
             await self._wait_for_secrets(waiting.secrets[1:], waiting.finish)
@@ -105,6 +105,9 @@ class Conversation:
             respond = partial(self._respond, answer)
             is_granted = request.kind == "grant" and answer["decision"] != "reject"
             await (self.grant(request.arguments, respond) if is_granted else respond())
+            return
+        if text.startswith("!") and (command := text[1:].strip()):
+            await self.submit("session.shell", command=command)
             return
         mentioned = await read_mentions(self.client, self.session_id, text)
         await self.submit(

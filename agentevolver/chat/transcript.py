@@ -71,6 +71,9 @@ class Transcript:
         self._conversation = conversation
         self._reply = Blocks()
         self._calls: dict[str, Text] = {}
+        self._own_calls: set[str] = set()
+        """The calls that are tasks of their own. Their results are answers, and are shown whole."""
+        self._last_answer: str | None = None
         self._nested = NestedCalls()
         self._sub_agents: dict[str, _SubAgent] = {}
         self._activity = ""
@@ -151,6 +154,8 @@ class Transcript:
 
     @_show.register
     def _on_user_said(self, said: TaskSubmitted | TaskSteered) -> None:
+        if isinstance(said, TaskSubmitted) and said.call:
+            self._own_calls.add(said.call.id)
         if self._conversation:
             sender = f"{said.sender}: " if said.sender else ""
             self._print(hanging(Text("›", "bold cyan"), plain(sender + said.content, "bold")))
@@ -175,7 +180,7 @@ class Transcript:
 
     @_show.register
     def _on_task_failed(self, ending: TaskFailed) -> None:
-        if self._conversation:
+        if self._conversation and ending.error != self._last_answer:
             self._print(hanging(Text("✗", "red"), plain(ending.error, "red")))
 
     @_show.register
@@ -230,7 +235,11 @@ class Transcript:
         data = result.data
         judged = result.name.startswith("propose_") and isinstance(data, dict) and "verdict" in data
         answered = result.name in ("ask_user", "submit_plan") and result.success
-        if not (judged or answered):  # Those have had events of their own.
+        if result.call_id in self._own_calls:
+            self._own_calls.remove(result.call_id)
+            self._last_answer = result.content
+            self._print(plain(result.content.rstrip("\n"), "" if result.success else "red"))
+        elif not (judged or answered):  # Those have had events of their own.
             self._print(render_result(heading, result, self._nested.close(result.call_id)), call=True)
 
     @_show.register

@@ -282,6 +282,22 @@ async def test_a_pipe_waits_for_a_task_that_it_rejoins_and_a_new_session_keeps_t
     assert [each["mode"] for each in (await served.client.call("session.list"))["sessions"]] == ["ask", "ask"]
 
 
+async def test_a_command_after_a_bang_is_shown_whole_asks_no_model_and_is_seen_by_the_next_task(served, chat):
+    served.model.play(["It counted."])
+    terminal = await chat(rows=40)
+
+    terminal.send("!seq 101 112")
+    await terminal.shows("112\n")
+    terminal.send("!echo $((6 * 7))x; exit 3")
+    await terminal.shows("42x")
+    terminal.send("What did that do?")
+    await terminal.shows("It counted.")
+
+    (prompt,) = served.model.prompts
+    assert all(f"{n}\n" in terminal.text for n in range(101, 113)) and terminal.text.count("42x") == 1
+    assert b"107" in prompt.raw and b"42x" in prompt.raw
+
+
 async def test_a_mentioned_file_goes_with_the_message_and_compact_replaces_it_with_a_summary(served, chat):
     served.model.play(["It says hello.", "THE SUMMARY", "Going on."])
     terminal = await chat()

@@ -9,9 +9,9 @@ from pydantic import AfterValidator, Field
 
 from agentevolver.agent import DEFAULT_AGENT, Agents, AttachedText, TaskSubmitted
 from agentevolver.event import timestamp
-from agentevolver.model import Image, Usage
+from agentevolver.model import Image, ToolCall, Usage
 from agentevolver.protocol import Call, Commands, Id, Params, command
-from agentevolver.store import now_ms
+from agentevolver.store import new_id, now_ms
 
 from ..results import Cancelled, Submitted, TaskInfo, TaskPage, UsageOverTime, UsagePeriod
 from ..server import Sessions
@@ -67,6 +67,11 @@ class CompactParams(Params):
     model: Id | None = None
 
 
+class ShellParams(Params):
+    session_id: Id
+    command: str = Field(pattern=r"\S")
+
+
 class TaskParams(Params):
     task_id: Id
 
@@ -120,6 +125,17 @@ class TaskCommands(Commands):
             model=params.model,
             generated=True,
             summary_only=True,
+        )
+        return Submitted(task_id=await self.tasks.submit(session, request, by=call.user, key=call.key))
+
+    @command(role="user", changes=True, repeatable=True)
+    async def _command_session_shell(self, params: ShellParams, call: Call) -> Submitted:
+        """Queue a task that runs one shell command and asks no model. Later tasks see its output."""
+        session = await self.sessions.get(params.session_id, call.user)
+        request = TaskSubmitted(
+            content=f"!{params.command}",
+            agent="",
+            call=ToolCall(id=new_id("c"), name="shell", arguments={"command": params.command}),
         )
         return Submitted(task_id=await self.tasks.submit(session, request, by=call.user, key=call.key))
 

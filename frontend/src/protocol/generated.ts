@@ -160,6 +160,8 @@ export interface Commands {
   "session.rename": { params: RenameSessionParams; result: SessionInfo };
   /** Find sessions by their names, their requests and their tasks' answers, last used first. */
   "session.search": { params: SearchSessionsParams; result: SessionMatches };
+  /** Queue a task that runs one shell command and asks no model. Later tasks see its output. */
+  "session.shell": { params: ShellParams; result: Submitted };
   /** After the response, receive every event past `after_seq`, once and in order. Subscribing again replaces the subscription. If the session is deleted, the frame `{"kind": "end", "session_id": …}` ends it. */
   "session.subscribe": { params: SubscribeParams; result: Subscribed };
   /** End a subscription. None of its events follows the response. */
@@ -1777,6 +1779,11 @@ export interface Setting {
   secret: boolean;
   /** It was edited, and the edit applies at the next start. */
   restart_required: boolean;
+}
+
+export interface ShellParams {
+  session_id: string;
+  command: string;
 }
 
 export interface SkillDetail {
