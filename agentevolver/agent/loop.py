@@ -2,7 +2,7 @@
 
 import asyncio
 
-from agentevolver.model import Stop
+from agentevolver.model import FILLER, Stop
 from agentevolver.tool import Executor
 
 from .calls import run_calls
@@ -80,7 +80,7 @@ async def _conclude(run: Run, executor: Executor, answer: MessageCompleted) -> O
         raise TaskError(f"The model refused. {answer.detail or ''}".strip())
     if answer.stop is Stop.MAX_TOKENS and not text.strip():
         raise TaskError("The model used up its output before it answered. Raise max_tokens.")
-    if not text.strip():
+    if text.strip() in ("", FILLER):
         _send_back(run, answer, "empty", _EMPTY, "The model gave no answer: its replies were empty.")
         return None
     offered = await executor.tools.offered(run.ctx.providing(run))

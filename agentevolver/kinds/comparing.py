@@ -20,7 +20,9 @@ def difference(expected: object, actual: object, tolerance: float = DEFAULT_TOLE
         return None
     at, *values = found
     ours, theirs = _excerpts(*values, max_chars=_SHOWN_CHARS)
-    return f"{f'At {at}: expected' if at else 'Expected'} {ours}, got {theirs}."
+    is_quoted = isinstance(values[0], str) and values[0].lower() == theirs and not isinstance(values[1], str)
+    hint = " In quotation marks it is text, which is not the same value." * is_quoted
+    return f"{f'At {at}: expected' if at else 'Expected'} {ours}, got {theirs}.{hint}"
 
 
 def side_by_side(

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .server import Models as Models
     from .server import provider_manager as provider_manager
     from .server import provider_of as provider_of
+    from .types import FILLER as FILLER
     from .types import DeltaPart as DeltaPart
     from .types import Endpoint as Endpoint
     from .types import ErrorKind as ErrorKind

@@ -16,6 +16,8 @@ OnDelta: TypeAlias = Callable[[DeltaPart, str], None]
 ErrorKind: TypeAlias = Literal[
     "transient", "auth", "quota", "overflow", "replay", "image", "invalid", "unconfigured"
 ]
+FILLER = "(I have read the results.)"
+"""Stands as the model's turn where an API needs one that it never took. Small models repeat it."""
 
 
 def _absent(value: object) -> bool:

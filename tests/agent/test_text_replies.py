@@ -143,7 +143,8 @@ async def test_a_structured_answer_in_the_shape_of_a_call_is_data(session, model
 @every_api
 async def test_an_empty_reply_is_asked_for_again_and_then_fails_the_task(session, model):
     mended = await session.run([LOOK, Turn(), LOOK, Turn(" \n"), Turn(thinking="Hm."), "Empty."], model=model)
-    silent = await session.run([LOOK, Turn(), Turn("<think>Hm."), Turn()], model=model)
+    parroted = Turn("(I have read the results.)")  # What stands between two turns that must alternate.
+    silent = await session.run([LOOK, Turn(), Turn("<think>Hm."), parroted], model=model)
 
     assert rejections(mended) == ["empty"] * 3 and mended[-1].payload["text"] == "Empty."
     assert "gave no answer" in silent[-1].payload["error"]

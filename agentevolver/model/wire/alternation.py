@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
-from ..types import Json
+from ..types import FILLER, Json
 from .text import encode
 
-AFTER_RESULTS = {"role": "assistant", "content": "(I have read the results.)"}
+AFTER_RESULTS = {"role": "assistant", "content": FILLER}
 BETWEEN_REPLIES = {"role": "user", "content": "(Go on.)"}
 
 
