@@ -25,10 +25,14 @@ from .support import (
 async def test_a_small_models_slips_are_forgiven_and_its_mistakes_are_named(served):
     sloppy = json.dumps([{"input": json.dumps({"x": x}), "expected": {"result": 2 * x}} for x in (1, 2, 3)])
     wrong = proposing(f"Here it is:\n```python\n{double('return x * x')}```\nEnjoy!", doubles(2, 3, 3))
+    quoted = proposing(double(), [*doubles(2, 3), {"arguments": {"x": 0}, "expect": "0"}])
 
-    failed, passed = await play(served, await new_session(served.client), wrong, proposing(double(), sloppy))
+    failed, text, passed = await play(
+        served, await new_session(served.client), wrong, quoted, proposing(double(), sloppy)
+    )
 
     assert '{"x": 3}: Expected 6, got 9.' in failed["message"]
+    assert 'Expected "0", got 0. In quotation marks it is text' in text["message"]
     assert "Case 3 is a duplicate of case 2." in failed["message"] and len(failed["message"]) < 400
     assert passed["success"]
     assert not {"find_component", "read_component"} & served.model.prompts[0].tools.keys()
