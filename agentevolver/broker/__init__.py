@@ -7,6 +7,7 @@ from agentevolver.discovery import lazy_exports
 if TYPE_CHECKING:
     from .addresses import is_allowed as is_allowed
     from .addresses import is_public as is_public
+    from .answers import matches as matches
     from .hosts import Host as Host
     from .hosts import checked_hosts as checked_hosts
     from .hosts import covering as covering
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from .types import HttpRequest as HttpRequest
     from .types import NetworkSettings as NetworkSettings
     from .types import Refusal as Refusal
+    from .types import Sends as Sends
     from .types import stand_in as stand_in
 else:
     __getattr__ = lazy_exports(__name__)

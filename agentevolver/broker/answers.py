@@ -15,7 +15,7 @@ class Answers:
     def take(self, request: HttpRequest) -> HttpReply | None:
         """A read's last answer is given again. A write's is not, so that sending it twice shows."""
         again = [] if request.is_write else self._used[::-1]
-        found = [each for each in (*self._unused, *again) if _answers(each.request, request)]
+        found = [each for each in (*self._unused, *again) if matches(each.request, request)]
         if not found:
             return None
         place = _parts(request.url)
@@ -28,7 +28,8 @@ class Answers:
         return best.reply
 
 
-def _answers(prepared: HttpRequest, request: HttpRequest) -> bool:
+def matches(prepared: HttpRequest, request: HttpRequest) -> bool:
+    """By method and address. An address without a query stands for any query."""
     (place, query), (wanted_place, wanted_query) = _parts(prepared.url), _parts(request.url)
     return prepared.method.upper() == request.method and place == wanted_place and query in ([], wanted_query)
 

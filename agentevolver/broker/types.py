@@ -18,6 +18,7 @@ MAX_RECORDED_BYTES = 256 * 1024
 """For the bodies of one call together. What passes it is still delivered, but is recorded cut short."""
 MAX_RECORDED_EXCHANGES = 100
 
+Sends = Literal["all", "reads", "nothing"]
 RefusalReason = Literal["host", "write", "unanswered", "secret", "limit", "unreachable"]
 
 
@@ -121,7 +122,7 @@ class Access:
     """Their names. A value is looked up only when a request that holds its stand-in goes out."""
     answers: tuple[Exchange, ...] = ()
     """Tried first. One with no reply, or with a reply that was cut short, answers nothing."""
-    sends: Literal["all", "reads", "nothing"] = "all"
+    sends: Sends = "all"
     """Which of the requests that have no prepared answer go out."""
 
 

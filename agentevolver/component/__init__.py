@@ -54,6 +54,10 @@ if TYPE_CHECKING:
     from .probation import Probation as Probation
     from .promotion import Promotions as Promotions
     from .promotion import obstacle as obstacle
+    from .requests import Requests as Requests
+    from .requests import body_of as body_of
+    from .requests import request_changes as request_changes
+    from .requests import request_line as request_line
     from .search import MAX_SIMILAR as MAX_SIMILAR
     from .search import best_matches as best_matches
     from .search import described_alike as described_alike
@@ -122,6 +126,7 @@ if TYPE_CHECKING:
     from .text import counted as counted
     from .text import fingerprint as fingerprint
     from .text import fitting as fitting
+    from .text import listed as listed
     from .text import sha256 as sha256
     from .text import show as show
     from .types import CHECKS as CHECKS

@@ -1,10 +1,13 @@
 """What a version may reach: nothing but the plain sandbox, until an operator grants its digest more."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from agentevolver.approval import Ask
-from agentevolver.broker import checked_hosts
+from agentevolver.broker import Access, Broker, Exchange, Sends, checked_hosts
 from agentevolver.capability import Context, Forbidden, InvalidRequest, User
 from agentevolver.config import Config
 from agentevolver.event import Log
@@ -44,7 +47,10 @@ def checked_grants(grants: Grants) -> Grants:
 
 
 class Permits:
-    def __init__(self, components: Components, log: Log, config: Config, sandbox: Sandbox) -> None:
+    def __init__(
+        self, components: Components, log: Log, config: Config, sandbox: Sandbox, broker: Broker
+    ) -> None:
+        self._broker = broker
         self._components = components
         self._log = log
         self._config = config
@@ -81,6 +87,35 @@ class Permits:
         if status.unconfined if self.unconfined else status.granted:
             self._permitted.add(version.digest)
         return version.digest in self._permitted
+
+    async def may_be_tried(self, version: Version) -> bool:
+        """Whether its code may run in the gate. Hosts need no grant for that, since nothing is sent."""
+        if await self.permitted(version):
+            return True
+        has_packages = not version.grants.packages or await self._has_live_packages(version)
+        return bool(version.grants.hosts) and self._broker.enforced and has_packages
+
+    def as_enforced(self, grants: Grants) -> Grants:
+        """Return what must be asked for here: the whole network, if code could go round the broker."""
+        if self._broker.enforced or not grants.hosts:
+            return grants
+        return grants.model_copy(update={"network": True, "hosts": (), "writes": False})
+
+    async def access(
+        self, version: Version, answers: Sequence[Exchange] | None, sends: Sends
+    ) -> Access | None:
+        """Return one run's rights at the broker, or `None` if it does not go through the broker.
+
+        A version with the whole network does when it is given `answers`, and then sends nothing.
+        """
+        grants, prepared = version.grants, tuple(answers or ())
+        if grants.hosts:
+            sends = sends if await self.permitted(version) else "nothing"
+            return Access(grants.hosts, grants.writes, grants.secrets, prepared, sends)
+        if not grants.network or answers is None:
+            return None
+        hosts = {host for each in prepared for host in checked_hosts([urlsplit(each.request.url).netloc])}
+        return Access(tuple(hosts), True, grants.secrets, prepared, "nothing")
 
     async def carry_over(self, version: Version) -> None:
         """Grant a revision that asks only for the packages that the live version has."""
@@ -122,21 +157,33 @@ class Permits:
         await self._components.change(write)
 
     async def policy(
-        self, version: Version, workspace: Path | None = None, *, offline: bool = False
+        self,
+        version: Version,
+        workspace: Path | None = None,
+        *,
+        offline: bool = False,
+        brokered: bool = False,
     ) -> Policy:
         """Return the confinement for a version's code. Raises `Broken` if it cannot have what it needs."""
-        if not await self.permitted(version):
+        if not await (self.permitted(version) if workspace else self.may_be_tried(version)):
             raise Broken(f"Version {version.version} waits for an operator's grant.")
         grants = version.grants
+        if grants.hosts and not self._broker.enforced:
+            raise Broken(
+                f"The sandbox here cannot hold version {version.version} to its hosts. "
+                "Install bubblewrap, or propose it again here, which asks for the whole network."
+            )
         memory_bytes = self._config.section(EvolutionSettings).memory_mb * 1024 * 1024
-        return Policy(
+        policy = Policy(
             workspace,
             writable=version.mutates is not False,
-            network=grants.network and not offline,
             packages=(await self.packages_of(version),) if grants.packages else (),
-            env={name: self._secret(name) for name in grants.secrets},
             limits=ResourceLimits(memory_bytes=memory_bytes),
         )
+        if grants.hosts or brokered:
+            return await self._broker.confine(policy, grants.secrets)
+        secrets = {name: self._secret(name) for name in grants.secrets}
+        return replace(policy, network=grants.network and not offline, env=secrets)
 
     async def packages_of(self, version: Version) -> Path:
         """Return the folder of a version's packages, which must have been granted. Raises `Broken`."""

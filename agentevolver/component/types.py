@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from agentevolver.broker import Exchange
 from agentevolver.capability import Kind
 from agentevolver.config import Section
 from agentevolver.protocol import Id, Params
@@ -229,7 +230,12 @@ class Version(VersionRef):
     @property
     def effect_free(self) -> bool:
         """Whether running it twice is the same as running it once."""
-        return self.mutates is False and not (self.grants.sends_changes or self.grants.holds_secrets)
+        return self.effect_free_offline and not self.grants.writes
+
+    @property
+    def effect_free_offline(self) -> bool:
+        """Whether that is so once the broker answers its requests and sends none."""
+        return self.mutates is False and not (self.grants.network or self.grants.holds_secrets)
 
 
 @dataclass(frozen=True, slots=True)
@@ -241,6 +247,8 @@ class Case:
     origin: CaseOrigin = "author"
     reads_for: str | None = None
     """The author whose own case it is. Only then may a read that has no answer go out, to be kept."""
+    answers: tuple[Exchange, ...] = ()
+    """Kept or recorded exchanges, which answer its requests besides the `http` in its body."""
 
 
 class Contract(Record):

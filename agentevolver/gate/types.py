@@ -7,7 +7,16 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from agentevolver.capability import Context, Kind
-from agentevolver.component import Case, CaseResult, Contract, Json, Proposal, Version, VersionContent
+from agentevolver.component import (
+    Case,
+    CaseResult,
+    Contract,
+    Json,
+    Proposal,
+    Requests,
+    Version,
+    VersionContent,
+)
 from agentevolver.workspace import Workspace
 
 
@@ -33,6 +42,10 @@ class Bench(ABC):
     @abstractmethod
     async def run(self, case: Case) -> CaseResult:
         """Run one case from a clean state. The version's code is never given what is expected."""
+
+    def last_requests(self) -> Requests:
+        """Return what the case that was run last asked of the version's hosts."""
+        return Requests()
 
     def informed(self, contract: Contract, own: Sequence[Case]) -> Contract:
         """Add to a contract what only the author's cases show."""

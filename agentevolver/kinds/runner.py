@@ -1,12 +1,15 @@
 """The server's side of a sandboxed tool: sending a request, and reading a reply that cannot be trusted."""
 
 import builtins
-from collections.abc import AsyncIterator, Awaitable, Collection, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from http import HTTPStatus
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, InstanceOf, ValidationError
 
+from agentevolver.broker import Access, Broker, Exchange, Sends
 from agentevolver.capability import OPERATOR, Attachment, Context, Response, Unavailable
 from agentevolver.component import (
     Broken,
@@ -14,6 +17,7 @@ from agentevolver.component import (
     EvolutionSettings,
     Json,
     Permits,
+    Requests,
     Version,
     clip,
     show,
@@ -27,6 +31,7 @@ HANDLER = "agentevolver.kinds.sandboxed.tool:handle"
 BATCH = "agentevolver.kinds.sandboxed.batch:handle"
 SCHEMA_CHECK = "agentevolver.kinds.sandboxed.schema_check:handle"
 _CRASHES = {"timeout": "a time-out", "memory": "a lack of memory", "flood": "too much output"}
+_NOT_ITS_FAULT = ("unreachable", "secret")
 
 
 class Answer(CallResult):
@@ -38,6 +43,7 @@ class Answer(CallResult):
     trace: str = ""
     wrote: bool = False
     files: dict[str, bytes] = Field(default_factory=dict)
+    requests: InstanceOf[Requests] = Requests()
 
     @property
     def success(self) -> bool:
@@ -61,6 +67,8 @@ class Answer(CallResult):
     def response(self, name: str) -> Response:
         crashed = f"{name} crashed. {self.message}\n{clip(self.trace)}".rstrip()
         message = crashed if self.outcome == "crashed" else self.message
+        if not self.success:
+            message = "\n".join([message, *(each.message for each in self.requests.refusals[:3])])
         return Response(success=self.success, message=message, data=self.data, images=self.images)
 
 
@@ -73,13 +81,25 @@ def parse_answer(value: Any, files: dict[str, bytes]) -> Answer:
         # The kind of crash goes in a history that everyone reads, so the code may not word it.
         crash = value.get("crash", "")
         crash = crash if not crash or crash in vars(builtins) else "an exception"
-        return Answer.model_validate({**value, "crash": crash, "files": files})
+        return Answer.model_validate({**value, "crash": crash, "files": files, "requests": Requests()})
     except (ValidationError, TypeError, AttributeError):
         return UNREADABLE
 
 
+def with_requests(answer: Answer, requests: Requests) -> Answer:
+    """Add what the broker saw. That can show that a failure was the server's, and not the code's."""
+    outcome = answer.outcome
+    last = requests.exchanges[-1].reply if requests.exchanges else None
+    if outcome in ("crashed", "refused") and any(each.reason in _NOT_ITS_FAULT for each in requests.refusals):
+        outcome = "blocked"
+    elif outcome == "blocked" and last and last.status >= HTTPStatus.BAD_REQUEST and not requests.refusals:
+        outcome = "refused"
+    return answer.model_copy(update={"requests": requests, "outcome": outcome})
+
+
 class ToolRunner:
-    def __init__(self, sandbox: Sandbox, permits: Permits, config: Config) -> None:
+    def __init__(self, sandbox: Sandbox, permits: Permits, config: Config, broker: Broker) -> None:
+        self._broker = broker
         self._sandbox = sandbox
         self._permits = permits
         self._config = config
@@ -88,13 +108,19 @@ class ToolRunner:
     def settings(self) -> EvolutionSettings:
         return self._config.section(EvolutionSettings)
 
-    async def call(self, version: Version, arguments: Json, ctx: Context) -> Answer:
-        """Run a real call on a warm worker that only this session, or this user without one, has used."""
+    async def call(
+        self, version: Version, arguments: Json, ctx: Context, *, answers: Sequence[Exchange] | None = None
+    ) -> Answer:
+        """Run a real call on a warm worker that only this session, or this user without one, has used.
+
+        Given `answers`, a version with hosts runs against those, and sends nothing.
+        """
         try:
             policy = await self._permits.policy(version, ctx.workspace if ctx.session_id else None)
         except Broken as error:
             raise Unavailable(str(error)) from None
-        call = self._sandbox.call(
+        call = partial(
+            self._sandbox.call,
             HANDLER,
             _request(version, arguments, ctx),
             policy,
@@ -102,12 +128,23 @@ class ToolRunner:
             timeout_s=self.settings.call_timeout_s,
             rehearsal=call_like(version.files),
         )
-        return await self.read(call, version)
+        access = await self._permits.access(version, answers, "all" if answers is None else "nothing")
+        return await self.through_broker(call, version, access)
 
     @asynccontextmanager
     async def scratch(self, *, offline: bool) -> AsyncIterator["ScratchWorkers"]:
         async with AsyncExitStack() as workers:
             yield ScratchWorkers(self, self._sandbox, self._permits, workers, offline)
+
+    async def through_broker(
+        self, call: Callable[..., Awaitable[WorkerReply]], version: Version, access: Access | None
+    ) -> Answer:
+        """Make a call that takes a `proxy`, with the rights from `Permits.access`, and read its reply."""
+        if access is None:
+            return await self.read(call(), version)
+        async with self._broker.open(access) as traffic:
+            answer = await self.read(call(proxy=traffic), version)
+        return with_requests(answer, Requests(tuple(traffic.exchanges), tuple(traffic.refusals)))
 
     async def read(self, call: Awaitable[WorkerReply], version: Version) -> Answer:
         try:
@@ -148,13 +185,19 @@ class ScratchWorkers:
         timeout_s: float,
         files: Mapping[str, bytes] | None = None,
         collect: Collection[str] = (),
+        answers: Sequence[Exchange] | None = None,
+        sends: Sends = "nothing",
     ) -> Answer:
-        """Call a version or, given no arguments, have it described. Raises `Broken` if it may not run."""
-        worker = await self._worker(HANDLER, await self._permits.policy(version, offline=self._offline))
+        """Call a version or, given no arguments, have it described. Raises `Broken` if it may not run.
+
+        Its requests to its hosts get the `answers`. Of the rest, only what `sends` says goes out.
+        """
+        access = await self._permits.access(version, answers, "nothing" if self._offline else sends)
+        policy = await self._permits.policy(version, offline=self._offline, brokered=access is not None)
+        worker = await self._worker(HANDLER, policy)
         request = _request(version, arguments, None) | {"watch_files": version.mutates is not False}
-        return await self._runner.read(
-            worker.call(request, timeout_s=timeout_s, files=files, collect=collect), version
-        )
+        call = partial(worker.call, request, timeout_s=timeout_s, files=files, collect=collect)
+        return await self._runner.through_broker(call, version, access)
 
     async def run_many(self, version: Version, inputs: list[Json], *, cpu_s: float) -> list[Answer | None]:
         """Call a version on many arguments, offline. `None` is a call that gave no answer in time."""

@@ -132,7 +132,7 @@ class ExtensionViewCommands(Commands):
                 description=entry.description,
                 parameters=entry.interface,
                 mutates=entry.mutates,
-                network=entry.network,
+                network=entry.grants.reaches_out,
                 version=entry.version,
                 digest=entry.digest,
                 draft=entry.draft,

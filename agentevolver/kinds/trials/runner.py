@@ -85,7 +85,6 @@ class TrialRunner:
         self._environments = environments
         self._approvals = approvals
         self._agent_runner = agent_runner
-        self._components = components
         self._live_versions = live_versions
         self._workspaces = config.home / "workspaces"
 
@@ -158,11 +157,8 @@ class TrialRunner:
         for entry in await self._live_versions.available(None, ctx):
             if entry.key.kind not in ("tool", "environment"):
                 continue
-            if not entry.effect_free:
-                grants = (await self._components.version(entry.key, entry.digest)).grants
-                if grants.network or grants.secrets:
-                    continue
-            names += tool_names(entry.key, entry.interface)
+            if not (entry.grants.reaches_out or entry.grants.secrets):
+                names += tool_names(entry.key, entry.interface)
         return names
 
     async def _charge(self, stream: str, trial: Trial, payer: str) -> None:

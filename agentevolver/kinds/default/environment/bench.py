@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
+from functools import partial
 
 from pydantic import ValidationError
 
@@ -18,6 +19,7 @@ from agentevolver.component import (
     Contract,
     Json,
     Permits,
+    Requests,
     Version,
     clip,
     show,
@@ -28,6 +30,7 @@ from agentevolver.sandbox import Sandbox, Worker
 from agentevolver.tool import NAME_PATTERN
 
 from ...comparing import DEFAULT_TOLERANCE, difference, file_difference, side_by_side
+from ...http_cases import answers_of, held_back, unexpected_requests
 from ...runner import Answer, ToolRunner
 from ..tool.bench import unusable
 from .replies import HANDLER, Described, each_answer, first_request
@@ -56,7 +59,9 @@ class EnvironmentBench(Bench):
         self._owner = owner
         self._version = version
         self._offline = offline
-        self._worker: Worker | None = None
+        self._workers: dict[bool, Worker] = {}
+        """By whether they lead to the broker."""
+        self._requests = Requests()
         self._hangs = False
 
     async def contract(self) -> Contract:
@@ -94,6 +99,7 @@ class EnvironmentBench(Bench):
             expected=_by_step(expected),
             detail="It was not run, since an earlier case timed out.",
         )
+        self._requests = Requests()
         if self._hangs:
             return result
         # The state is always asked for, so that the code cannot tell whether it will be compared.
@@ -102,12 +108,14 @@ class EnvironmentBench(Bench):
             (STATE, {}),
         ]
         given, wanted = [await self._files.read(body.get(key, {})) for key in FILE_KEYS]
-        reply = await self._ask({"steps": taken, "close": True}, given, wanted)
+        reply = await self._ask({"steps": taken, "close": True}, given, wanted, case)
+        self._requests = reply.requests
         self._hangs = reply.timed_out and case.origin != "examiner"
         answers = each_answer(reply, len(taken))
         tolerance = body.get("tolerance", DEFAULT_TOLERANCE)
         problem = _first_problem([*steps, {"action": STATE}], answers, tolerance) if reply.success else None
         problem = problem or (file_difference(wanted, reply.files) if reply.success else _crashed(reply))
+        problem = held_back(reply.requests) or problem or unexpected_requests(body, reply.requests)
         columns = [_compared(step, answer, tolerance) for step, answer in zip(steps, answers, strict=False)]
         return result.model_copy(
             update={
@@ -115,27 +123,45 @@ class EnvironmentBench(Bench):
                 "status": "failed" if problem else "passed",
                 "actual": _by_step(theirs for _, theirs in columns),
                 "detail": clip(problem or ""),
+                "requests": reply.requests.lines(),
             }
         )
 
+    def last_requests(self) -> Requests:
+        return self._requests
+
     def shortfall(self, own: Sequence[Case]) -> str | None:
-        writes = self._version.mutates and not self._version.grants.network
+        writes = self._version.mutates and not self._version.grants.sends_changes
         if writes and not any("expect_files" in case.body for case in own):
             return "One that writes files needs a case with expect_files. If it does not, leave out mutates."
         return None
 
     async def _ask(
-        self, request: Json, files: Mapping[str, bytes] | None = None, collect: Collection[str] = ()
+        self,
+        request: Json,
+        files: Mapping[str, bytes] | None = None,
+        collect: Collection[str] = (),
+        case: Case | None = None,
     ) -> Answer:
         version, settings = self._version, self._runner.settings
-        if self._worker is None:
-            policy = await self._permits.policy(version, offline=self._offline)
-            self._worker = await self._owner.enter_async_context(self._sandbox.worker(HANDLER, policy))
-        timeout_s = settings.call_timeout_s if version.grants else settings.case_timeout_s
-        call = self._worker.call(
-            first_request(version) | request, timeout_s=timeout_s, files=files, collect=collect
+        reads = case and case.reads_for and not self._offline
+        access = await self._permits.access(
+            version, case and answers_of(case), "reads" if reads else "nothing"
         )
-        return await self._runner.read(call, version)
+        if (brokered := access is not None) not in self._workers:
+            policy = await self._permits.policy(version, offline=self._offline, brokered=brokered)
+            self._workers[brokered] = await self._owner.enter_async_context(
+                self._sandbox.worker(HANDLER, policy)
+            )
+        timeout_s = settings.call_timeout_s if version.grants else settings.case_timeout_s
+        call = partial(
+            self._workers[brokered].call,
+            first_request(version) | request,
+            timeout_s=timeout_s,
+            files=files,
+            collect=collect,
+        )
+        return await self._runner.through_broker(call, version, access)
 
 
 def _check_action(tool: str, action: Described) -> None:

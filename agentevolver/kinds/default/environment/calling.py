@@ -3,9 +3,10 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
+from agentevolver.broker import Access
 from agentevolver.capability import Context, NotFound, Response, Unavailable
 from agentevolver.component import (
     Broken,
@@ -24,7 +25,7 @@ from agentevolver.environment import Action, EnvironmentSource, EnvironmentSpec,
 from agentevolver.sandbox import Fault, Sandbox, SandboxError, StatefulWorker
 from agentevolver.store import now_ms
 
-from ...runner import Answer, ToolRunner
+from ...runner import Answer, ToolRunner, with_requests
 from ...trials.runner import Trial
 from .replies import HANDLER, each_answer, first_request
 
@@ -73,8 +74,9 @@ class EvolvedEnvironments(EnvironmentSource):
             policy = await permits.policy(version, ctx.workspace)
         except Broken as error:
             raise Unavailable(str(error)) from None
+        access = await permits.access(version, None, "all")
         worker = await self._sandbox.stateful_worker(HANDLER, policy, session_id=ctx.session_id)
-        return _Instance(self, self._runner, worker, version, first_request(version, ctx))
+        return _Instance(self, self._runner, worker, version, first_request(version, ctx), access)
 
     async def note(self, version: Version, answer: Answer, duration_s: float, ctx: Context) -> None:
         """Count an action, and act on a crash. An instance has state, so nothing is ever run twice."""
@@ -127,7 +129,9 @@ class _Instance(Instance):
         worker: StatefulWorker,
         version: Version,
         first: Json,
+        access: Access | None,
     ) -> None:
+        self._access = access
         self._source = source
         self._runner = runner
         self._worker = worker
@@ -141,9 +145,9 @@ class _Instance(Instance):
     async def act(self, action: str, arguments: dict[str, Any], ctx: Context) -> Response:
         request, self._first = self._first | {"steps": [(action, arguments)]}, {}
         began = time.monotonic()
-        asking = self._worker.ask(request, timeout_s=self._runner.settings.call_timeout_s)
-        reply = await self._runner.read(asking, self._version)
-        (answer,) = each_answer(reply, 1)
+        asking = partial(self._worker.ask, request, timeout_s=self._runner.settings.call_timeout_s)
+        reply = await self._runner.through_broker(asking, self._version, self._access)
+        answer = with_requests(each_answer(reply, 1)[0], reply.requests)
         await self._source.note(self._version, answer, time.monotonic() - began, ctx)
         if not reply.success:
             await self._worker.close()

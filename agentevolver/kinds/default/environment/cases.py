@@ -4,8 +4,10 @@ from agentevolver.capability import InvalidRequest
 from agentevolver.component import Json, parse_case_files
 from agentevolver.workspace import Workspace
 
+from ...http_cases import HTTP_KEYS, check_http
+
 MAX_STEPS = 100
-_KEYS = ("steps", "files", "expect_state", "expect_files", "tolerance")
+_KEYS = ("steps", "files", "expect_state", "expect_files", "tolerance", *HTTP_KEYS)
 _STEP_KEYS = ("action", "arguments", "expect", "expect_failure")
 
 
@@ -21,6 +23,7 @@ def parse_case(given: Json, workspace: Workspace | None) -> Json:
     for key in ("files", "expect_files"):
         if key in case and (files := parse_case_files(case.pop(key), workspace)):
             case[key] = files
+    check_http(case)
     tolerance = case.get("tolerance", 0)
     if type(tolerance) not in (int, float) or tolerance < 0:
         raise InvalidRequest("tolerance must be a number, and not negative.")
@@ -30,7 +33,8 @@ def parse_case(given: Json, workspace: Workspace | None) -> Json:
 
 
 def expects_a_result(case: Json) -> bool:
-    return "expect_state" in case or "expect_files" in case or any("expect" in step for step in case["steps"])
+    expectations = case.keys() & {"expect_state", "expect_files", "expect_requests"}
+    return bool(expectations) or any("expect" in step for step in case["steps"])
 
 
 def _parse_step(given: object) -> Json:

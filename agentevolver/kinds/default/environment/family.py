@@ -81,7 +81,9 @@ class EnvironmentFamily(Family):
 
     def input_of(self, case: Case) -> object | None:
         actions = [[step["action"], step["arguments"]] for step in case.body["steps"]]
-        return [actions, case.body.get("files")] if expects_a_result(case.body) else None
+        return (
+            [actions, case.body.get("files"), case.body.get("http")] if expects_a_result(case.body) else None
+        )
 
     @asynccontextmanager
     async def bench(self, candidate: Candidate, *, secret: bool) -> AsyncIterator[Bench]:

@@ -3,6 +3,7 @@
 A small model copies whatever it is shown, so advice holds no made-up value.
 """
 
+import json
 import re
 
 from agentevolver.component import Version
@@ -11,6 +12,8 @@ from ...runner import Answer
 
 _MISSING_MODULE = re.compile(r"No module named '(\w+)")
 _UNSET_VARIABLE = re.compile(r"KeyError: '([A-Z][A-Z0-9_]+)'")
+_ADDRESS = re.compile(r"""["']https?://([A-Za-z0-9.-]{1,253}(?::\d{1,5})?)[/?"']""")
+_MAX_HOSTS = 8
 _FILE_REFUSED = re.compile(r"Read-only file system|Permission denied: ")
 
 
@@ -22,8 +25,10 @@ def advice(version: Version, answer: Answer) -> str | None:
         return _asking("A secret", "[tool.agentevolver]", f'secrets = ["{variable[1]}"]')
     if answer.outcome == "blocked" and _FILE_REFUSED.search(answer.message):
         return "To write files, set mutates to true." if version.mutates is False else None
-    if answer.outcome == "blocked" and not version.grants.network:
-        return _asking("The network", "[tool.agentevolver]", "network = true")
+    if answer.outcome == "blocked" and not version.grants.reaches_out:
+        hosts = sorted({host for text in version.files.values() for host in _ADDRESS.findall(text)})
+        line = f"hosts = {json.dumps(hosts[:_MAX_HOSTS])}" if hosts else "network = true"
+        return _asking("The network", "[tool.agentevolver]", line)
     if answer.outcome == "rejected" and answer.message.startswith("No such file"):
         return (
             'Add "files" to the case. It maps each path that the tool reads to its text, '

@@ -3,9 +3,11 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import ValidationError
 
+from agentevolver.broker import Exchange
 from agentevolver.component import (
     MAX_DESCRIPTION_CHARS,
     MAX_INLINE_BYTES,
@@ -16,16 +18,19 @@ from agentevolver.component import (
     Components,
     Contract,
     Json,
+    Requests,
     Version,
     canonical,
     clip,
     fingerprint,
+    request_changes,
     show,
     stored,
 )
 from agentevolver.gate import Bench
 
 from ...comparing import difference, file_difference
+from ...http_cases import answers_of, held_back, unexpected_requests
 from ...runner import Answer, ScratchWorkers, ToolRunner
 from .advice import advice
 from .cases import EXPECTATIONS, expected_value, schema_problem, typed, unexpected
@@ -48,6 +53,7 @@ class ToolBench(Bench):
         self._timeout_s = settings.call_timeout_s if version.grants else settings.case_timeout_s
         self._wrote = False
         self._hangs = False
+        self._requests = Requests()
 
     async def contract(self) -> Contract:
         answer = await self._scratch.run(self._version, None, timeout_s=self._timeout_s)
@@ -63,12 +69,17 @@ class ToolBench(Bench):
         return Contract(description=description[:MAX_DESCRIPTION_CHARS], interface=loaded.interface)
 
     async def run(self, case: Case) -> CaseResult:
+        self._requests = Requests()
         if self._hangs:
             return _result(case, "skipped", detail="It was not run, since an earlier case timed out.")
         result, answer = await (self._replay(case) if case.origin == "recorded" else self._try(case))
         # One time-out fails the version, and fifty more would only keep its author waiting.
         self._hangs = answer.timed_out and result.status == "failed" and case.origin != "examiner"
-        return result
+        self._requests = answer.requests
+        return result.model_copy(update={"requests": answer.requests.lines()})
+
+    def last_requests(self) -> Requests:
+        return self._requests
 
     def informed(self, contract: Contract, own: Sequence[Case]) -> Contract:
         interface = typed(contract.interface, [case.body for case in own])
@@ -76,7 +87,7 @@ class ToolBench(Bench):
 
     def shortfall(self, own: Sequence[Case]) -> str | None:
         # One that declares changes and has the network may be making them somewhere else.
-        writes = self._wrote or (self._version.mutates is True and not self._version.grants.network)
+        writes = self._wrote or (self._version.mutates is True and not self._version.grants.sends_changes)
         if writes and not any("expect_files" in case.body for case in own):
             return (
                 "A tool that writes needs a case with expect_files, which maps each path to its text. "
@@ -86,9 +97,10 @@ class ToolBench(Bench):
 
     async def _try(self, case: Case) -> tuple[CaseResult, Answer]:
         body = case.body
-        answer = await self._call(self._version, body, self._timeout_s)
+        answer = await self._call(self._version, case, self._timeout_s)
         self._wrote |= answer.wrote
-        problem = await self._problem(body, answer)
+        problem = held_back(answer.requests) or await self._problem(body, answer)
+        problem = problem or unexpected_requests(body, answer.requests)
         actual = answer.summary
         if answer.success and "expect_files" in body:
             files = {name: stored(data[:MAX_INLINE_BYTES]) for name, data in answer.files.items()}
@@ -127,28 +139,37 @@ class ToolBench(Bench):
 
     async def _replay(self, case: Case) -> tuple[CaseResult, Answer]:
         body, timeout_s = case.body, self._runner.settings.call_timeout_s
-        answer = await self._call(self._version, body, timeout_s)
-        if fingerprint(answer.value) == body["answer"]:
+        recorded = Requests(tuple(map(Exchange.model_validate, body.get("exchanges", ()))))
+        case = replace(case, answers=recorded.exchanges)
+        answer = await self._call(self._version, case, timeout_s)
+        asked = answer.requests.asked
+        if fingerprint(answer.value) == body["answer"] and not request_changes(recorded.asked, asked):
             return _result(case, "passed", answer.summary, answer.summary), answer
         try:
             answerer = await self._components.version(self._version.key, body["answerer"])
-            before = await self._call(answerer, body, timeout_s)
+            before = await self._call(answerer, case, timeout_s)
         except Broken:
             before = None
         # The call may have leant on something that was not recorded, such as a file it never named.
-        if before is None or before.outcome != body["outcome"]:
+        if before is None or before.outcome != body["outcome"] or before.requests.unanswered:
             return _result(case, "skipped", detail="The version that answered it cannot do so again."), answer
-        status: CaseStatus = "changed" if difference(before.value, answer.value) else "passed"
-        status = "failed" if answer.outcome == "crashed" else status
-        return _result(case, status, before.summary, answer.summary, answer.trace), answer
+        changes = request_changes(recorded.asked, asked, before.requests.asked)
+        status: CaseStatus = "changed" if changes or difference(before.value, answer.value) else "passed"
+        # A request that the recording cannot answer is a change. What follows from it proves nothing.
+        status = "failed" if answer.outcome == "crashed" and not answer.requests.unanswered else status
+        result = _result(case, status, before.summary, answer.summary, answer.trace)
+        return result.model_copy(update={"request_changes": changes}), answer
 
-    async def _call(self, version: Version, body: Json, timeout_s: float) -> Answer:
+    async def _call(self, version: Version, case: Case, timeout_s: float) -> Answer:
+        body = case.body
         return await self._scratch.run(
             version,
             body["arguments"],
             timeout_s=timeout_s,
             files=await self._components.files.read(body.get("files", {})),
             collect=tuple(body.get("expect_files", ())),
+            answers=answers_of(case),
+            sends="reads" if case.reads_for else "nothing",
         )
 
 
@@ -173,7 +194,9 @@ def _expectation(body: Json, answer: Answer) -> str:
     expectations = {key: body[key] for key in EXPECTATIONS if key in body}
     if expectations.keys() == {"expect"}:
         return show(expected_value(body, answer.data))
-    return show(expectations) if expectations else "a refusal"
+    if not expectations:
+        return "a refusal" if "expect_failure" in body else "any answer"
+    return show(expectations)
 
 
 def unusable(schema: Json) -> str | None:

@@ -14,9 +14,12 @@ from agentevolver.component import (
     Permits,
     Probation,
     Recording,
+    Requests,
     UsageMeter,
     Use,
     Version,
+    listed,
+    request_changes,
 )
 from agentevolver.store import now_ms
 from agentevolver.tool import Handle, ToolSource, VersionedResponse
@@ -67,8 +70,8 @@ class EvolvedTools(ToolSource):
         answer, recording = await self._counted(entry, version, arguments, ctx)
         if answer.outcome != "crashed" or entry.draft:
             return answer.response(version.name)
-        if version.effect_free and (
-            second := await self._fall_back(entry, version, arguments, recording, ctx)
+        if version.effect_free_offline and (
+            second := await self._fall_back(entry, version, arguments, answer.requests, recording, ctx)
         ):
             return second
         recorded_call = recording.call.recorded_call if recording else None
@@ -96,22 +99,32 @@ class EvolvedTools(ToolSource):
         entry: CatalogueEntry,
         version: Version,
         arguments: Json,
+        requests: Requests,
         recording: Recording | None,
         ctx: Context,
     ) -> Response | None:
-        """Run a crashed call again on both versions, and roll back if only the predecessor can answer it."""
+        """Run a crashed call again on both versions, and roll back if only the predecessor can answer it.
+
+        If either may write, both run against the call's own exchanges, and nothing is sent again.
+        """
         below = self._live_versions.predecessor(entry)
         if below is None or arguments.keys() - below.interface["properties"].keys():
             return None
         predecessor = await self._components.version(below.key, below.digest)
-        if not predecessor.effect_free or not await self._probation.covers(entry):
+        if not predecessor.effect_free_offline or not await self._probation.covers(entry):
             return None
+        answers = None if version.effect_free and predecessor.effect_free else requests.exchanges
         try:
-            again = await self._runner.call(version, arguments, ctx)
+            again = await self._runner.call(version, arguments, ctx, answers=answers)
             if again.outcome != "crashed":
                 return None
-            answer = await self._runner.call(predecessor, arguments, ctx)
+            answer = await self._runner.call(predecessor, arguments, ctx, answers=answers)
         except AgentEvolverError:
+            return None
+        # Its answer is the truth only if it would have sent what was in fact sent.
+        if answers is not None and request_changes(
+            requests.asked, answer.requests.asked, again.requests.asked
+        ):
             return None
         reason = f"It crashed twice with {again.crash} on a call that version {below.version} answers."
         evidence = recording and kept(recording, predecessor, answer)
@@ -144,6 +157,8 @@ class EvolvedTool(Handle):
         self.repeatable = entry.effect_free
         if entry.network:
             self.effect = "has the whole network, so it may change things elsewhere"
+        elif entry.grants.writes:
+            self.effect = f"can send changes to {listed(entry.grants.hosts)}"
         self._entry = entry
         self._tools = tools
         self._permits = permits

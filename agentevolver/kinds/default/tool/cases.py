@@ -10,10 +10,11 @@ from agentevolver.component import Json, parse_case_files, show
 from agentevolver.workspace import Workspace
 
 from ...comparing import DEFAULT_TOLERANCE, difference
+from ...http_cases import check_http
 from ...source import parse, unfenced
 
 EXPECTATIONS = ("expect", "expect_files", "expect_schema")
-_KEYS = ("arguments", "files", *EXPECTATIONS, "expect_failure", "tolerance")
+_KEYS = ("arguments", "files", "http", *EXPECTATIONS, "expect_requests", "expect_failure", "tolerance")
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
 _NEVER_OBJECTS = {"bool": "boolean", "int": "number", "float": "number", "str": "string"} | dict.fromkeys(
     ("list", "tuple", "set", "List", "Tuple", "Set"), "array"
@@ -31,6 +32,7 @@ def parse_case(given: Json, workspace: Workspace | None) -> Json:
     for key in ("files", "expect_files"):
         if key in case and (files := parse_case_files(case.pop(key), workspace)):
             case[key] = files
+    check_http(case)
     match case.get("expect_failure", False):
         case False:
             case.pop("expect_failure", None)
@@ -38,7 +40,7 @@ def parse_case(given: Json, workspace: Workspace | None) -> Json:
             return case
         case _:
             raise InvalidRequest("expect_failure must be true, and stand alone.")
-    if not any(key in case for key in EXPECTATIONS):
+    if not any(key in case for key in (*EXPECTATIONS, "expect_requests")):
         raise InvalidRequest(f"It expects nothing. Give {', '.join(EXPECTATIONS)} or expect_failure.")
     tolerance = case.get("tolerance", 0)
     if type(tolerance) not in (int, float) or tolerance < 0:

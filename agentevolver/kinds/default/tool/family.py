@@ -65,7 +65,8 @@ class ToolFamily(Family):
         return parse_case(given, workspace)
 
     def input_of(self, case: Case) -> object | None:
-        return None if "expect_failure" in case.body else [case.body["arguments"], case.body.get("files")]
+        body = case.body
+        return None if "expect_failure" in body else [body["arguments"], body.get("files"), body.get("http")]
 
     @asynccontextmanager
     async def bench(self, candidate: Candidate, *, secret: bool) -> AsyncIterator[Bench]:

@@ -37,7 +37,7 @@ MAX_NAMES = 32
 
 
 def is_replayable(version: Version, answer: Answer) -> bool:
-    return version.effect_free and answer.outcome in ("answered", "refused")
+    return (version.effect_free or bool(version.grants.hosts)) and answer.outcome in ("answered", "refused")
 
 
 async def record(
@@ -48,7 +48,7 @@ async def record(
     secrets: EnvSecrets,
     case_files: CaseFiles,
 ) -> Recording | None:
-    """Return a call worth keeping: any answer of an effect-free tool, and any failure."""
+    """Return a call worth keeping: any answer that can be replayed without an effect, and any failure."""
     replayable = is_replayable(version, answer)
     if answer.success and not replayable:
         return None
@@ -68,7 +68,7 @@ async def record(
     room = MAX_ANSWERED_BYTES if answer.success else MAX_ALL_FILES_BYTES
     copies = await asyncio.to_thread(_copies, workspace, names, room) if names else {}
     result = clip(f"{answer.summary}\n{answer.trace}".strip(), 3000)
-    whole = canonical([arguments, names, result])
+    whole = canonical([arguments, names, result, _exchanges(answer)])
     redactor = await secrets.redactor(ctx.workspace, changed=bool(copies))
     if redactor.redact(whole) != whole:
         return None
@@ -88,6 +88,7 @@ async def record(
         arguments=arguments,
         files=list(files),
         omitted_files=sorted({*names} - files.keys()),
+        requests=answer.requests.lines(),
         result=result,
         kept=False,
         at=timestamp(now_ms()),
@@ -107,7 +108,16 @@ def kept(recording: Recording, predecessor: Version, answer: Answer) -> Recordin
 
 
 def _answered_by(version: Version, answer: Answer) -> Json:
-    return {"answerer": version.digest, "outcome": answer.outcome, "answer": fingerprint(answer.value)}
+    return {
+        "answerer": version.digest,
+        "outcome": answer.outcome,
+        "answer": fingerprint(answer.value),
+        "exchanges": _exchanges(answer),
+    }
+
+
+def _exchanges(answer: Answer) -> list[Json]:
+    return [each.model_dump() for each in answer.requests.exchanges]
 
 
 def _names(value: Any) -> Iterator[str]:
