@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .events import ExtensionProposed as ExtensionProposed
     from .events import ExtensionRejected as ExtensionRejected
     from .events import ExtensionRolledBack as ExtensionRolledBack
+    from .events import ExtensionSeconded as ExtensionSeconded
     from .events import ExtensionUpdated as ExtensionUpdated
     from .events import ExtensionVerified as ExtensionVerified
     from .events import VersionEvent as VersionEvent
@@ -64,6 +65,7 @@ if TYPE_CHECKING:
     from .server import Components as Components
     from .tables.calls import Recording as Recording
     from .tables.calls import find_recording as find_recording
+    from .tables.calls import recorded_stream as recorded_stream
     from .tables.calls import visible_calls as visible_calls
     from .tables.cases import MIN_ID_CHARS as MIN_ID_CHARS
     from .tables.cases import add_held_out as add_held_out
@@ -94,9 +96,9 @@ if TYPE_CHECKING:
     from .tables.usage import total_usage as total_usage
     from .tables.verifications import StoredVerification as StoredVerification
     from .tables.verifications import append_verification as append_verification
-    from .tables.verifications import disputed_verifications as disputed_verifications
     from .tables.verifications import last_passed_verification as last_passed_verification
     from .tables.verifications import latest_verification as latest_verification
+    from .tables.verifications import standing_verifications as standing_verifications
     from .tables.verifications import with_replay_results as with_replay_results
     from .tables.versions import ComponentStatus as ComponentStatus
     from .tables.versions import VersionStatus as VersionStatus
@@ -157,6 +159,7 @@ if TYPE_CHECKING:
     from .types import ProposalReport as ProposalReport
     from .types import Reason as Reason
     from .types import Record as Record
+    from .types import SourceAnswer as SourceAnswer
     from .types import Submission as Submission
     from .types import Trials as Trials
     from .types import Verdict as Verdict

@@ -109,6 +109,17 @@ class ExtensionExamined(ComponentEvent):
     error: str | None = None
 
 
+class ExtensionSeconded(ComponentEvent):
+    """Second authors were asked for their own implementations. `authors` counts those that replied."""
+
+    type = "extension.seconded"
+
+    model: str
+    authors: int
+    usage: Usage
+    error: str | None = None
+
+
 class ExtensionUpdated(ComponentEvent):
     """An operator changed something about a component, other than which version is live."""
 

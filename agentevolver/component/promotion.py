@@ -9,7 +9,7 @@ from agentevolver.store import Transaction, now_ms
 from .events import ExtensionPromoted, ExtensionRolledBack, announce
 from .names import name_conflict
 from .server import Components
-from .tables.cases import cases_in_force
+from .tables.cases import cases_in_force, held_out_cases
 from .tables.catalogue import void_drafts
 from .tables.stacks import (
     StackedVersion,
@@ -27,7 +27,7 @@ from .types import HistoryEntry, Key, VersionRef
 
 _ADVICE = {
     "failed": "failed the gate",
-    "disputed": "is disputed. Settle each of the examiner's cases first",
+    "disputed": "is disputed. Settle each dispute first",
     "needs_grant": "has not been checked, because it waits for a grant",
 }
 
@@ -52,7 +52,10 @@ def obstacle(tx: Transaction, key: Key, digest: str) -> AgentEvolverError | None
             live=live,
             stale=True,
         )
-    if unmet := cases_in_force(tx, key, verification.contract) - latest.statuses.keys():
+    # An answer that was only noted binds the version once an operator has made a case of it.
+    binding = {each for each, origin in held_out_cases(tx, key, None).items() if origin == "operator"}
+    met = {each for each, was in latest.statuses.items() if was != "noted" or each not in binding}
+    if unmet := cases_in_force(tx, key, verification.contract) - met:
         return NotVerified(f"{label} has not met {counted(len(unmet), 'newer case')}. Verify it.", stale=True)
     if verification.contract and (taken := name_conflict(tx, key, verification.contract)):
         return Conflict(f"{label} {taken}. Withdraw that, or propose this under another name.")

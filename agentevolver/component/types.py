@@ -15,16 +15,16 @@ from .text import listed
 Json = dict[str, Any]
 Verdict = Literal["passed", "failed", "disputed", "needs_grant"]
 Evidence = Literal["author_only", "independent"]
-CheckName = Literal["contract", "own_cases", "inherited_cases", "held_out_cases", "replay"]
+CheckName = Literal["contract", "own_cases", "inherited_cases", "held_out_cases", "replay", "second_opinions"]
 CheckStatus = Literal["passed", "failed", "disputed", "skipped"]
-CaseStatus = Literal["passed", "failed", "disputed", "changed", "skipped"]
+CaseStatus = Literal["passed", "failed", "disputed", "changed", "noted", "skipped"]
 CaseOrigin = Literal["author", "operator", "examiner", "recorded"]
 AuthorKind = Literal["operator", "user", "agent"]
 CallOutcome = Literal["answered", "refused", "rejected", "blocked", "crashed"]
 """`rejected`: bad arguments or a missing file. `blocked`: a forbidden file or a network error."""
 
-CHECKS: tuple[CheckName, ...] = ("contract", "own_cases", "inherited_cases", "held_out_cases", "replay")
-SECRET_CHECKS: tuple[CheckName, ...] = ("held_out_cases", "replay")
+SECRET_CHECKS: tuple[CheckName, ...] = ("held_out_cases", "replay", "second_opinions")
+CHECKS: tuple[CheckName, ...] = ("contract", "own_cases", "inherited_cases", *SECRET_CHECKS)
 MAX_DESCRIPTION_CHARS = 1024
 MAX_REASON_CHARS = 2000
 _NULL: Json = {"default": None}
@@ -38,7 +38,9 @@ class EvolutionSettings(Section):
     policy: Literal["manual", "auto"] = Field(
         "manual", description="manual waits for an operator; auto promotes on independent evidence."
     )
-    trust_examiner: bool = Field(False, description="Count the examiner's cases towards automatic promotion.")
+    trust_examiner: bool = Field(
+        False, description="Let the examiner and second authors vouch for automatic promotion."
+    )
     tries_per_day: int = Field(
         5, ge=1, description="Runs of a component's secret cases that each author gets."
     )
@@ -271,18 +273,29 @@ class Trials(Record):
     """In how many of the runs the skill was loaded at all."""
 
 
+class SourceAnswer(Record):
+    """What the examiner or a second author makes of an input."""
+
+    source: str
+    answer: str
+    agrees: bool
+    """With the version that was checked."""
+
+
 class CaseResult(Record):
     """One case beside what happened. The three texts are for reading, and long ones are cut."""
 
     case_id: str
     status: CaseStatus
-    """`changed` fails nothing, and is for the reviewer to judge."""
+    """`changed` and `noted` fail nothing, and are for the reviewer to judge."""
     origin: CaseOrigin = "author"
     given: str = ""
     expected: str = ""
     actual: str = ""
     detail: str = ""
     """Where the two first differ, or a traceback."""
+    answers: tuple[SourceAnswer, ...] = ()
+    """Where second authors were asked, the answers of all independent sources."""
     trials: Trials | None = None
     requests: tuple[str, ...] = ()
     """What it asked of its hosts, a line each."""
@@ -291,17 +304,17 @@ class CaseResult(Record):
 
 
 class Check(Record):
-    """One of the gate's five checks."""
+    """One of the gate's checks."""
 
     name: CheckName
     status: CheckStatus
     detail: str
     total: int = 0
-    """How many cases it had. An author is told 0 for the two secret checks."""
+    """How many cases it had. An author is told 0 for the secret checks."""
     failures: int = 0
     changed: int = 0
     cases: tuple[CaseResult, ...] = ()
-    """As many as fit, failures first. Only `extension.review` shows those of the two secret checks."""
+    """As many as fit, failures first. Only `extension.review` shows those of the secret checks."""
 
 
 class Verification(VersionRef):

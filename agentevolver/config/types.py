@@ -55,6 +55,9 @@ class Settings(Section):
     model: str = Field("anthropic:claude-sonnet-5-6", description="The default model, as provider:model.")
     fallback_model: str | None = Field(None, description="The model to try when the first keeps failing.")
     examiner: str | None = Field(None, description="The examiner's model, or off. Default: the session's.")
+    second_author: str | None = Field(
+        None, description="The model of second authors, or off. Default: the examiner's."
+    )
     sandbox: Literal["bubblewrap", "landlock", "process"] | None = Field(
         None, description="Forces a sandbox level. Default: the best one that works."
     )
@@ -62,14 +65,11 @@ class Settings(Section):
     temporal_address: str | None = Field(None, description="Temporal, in place of the embedded queue.")
     gateway_token: str | None = Field(None, repr=False, description="The operator's token.")
 
-    @field_validator("model", "fallback_model", "examiner")
+    @field_validator("model", "fallback_model", "examiner", "second_author")
     @classmethod
     def _names_a_provider(cls, value: str | None, info: ValidationInfo) -> str | None:
-        if (
-            value is not None
-            and not all(value.partition(":"))
-            and (info.field_name, value) != ("examiner", "off")
-        ):
+        is_off = value == "off" and info.field_name in ("examiner", "second_author")
+        if value is not None and not all(value.partition(":")) and not is_off:
             raise ValueError("write it as provider:model, such as anthropic:claude-sonnet-5-6")
         return value
 

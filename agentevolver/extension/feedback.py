@@ -18,7 +18,8 @@ def feedback(report: ProposalReport, rights: Rights) -> Response:
     elif report.verdict == "passed":
         lines = [f"{title} passed its checks and now waits for an operator's review.{usable}"]
     elif report.verdict == "disputed":
-        lines = [f"{title} passed your cases. {report.check('held_out_cases').detail}{usable}"]
+        disputes = " ".join(check.detail for check in report.checks if check.status == "disputed")
+        lines = [f"{title} passed your cases. {disputes}{usable}"]
     elif report.verdict == "needs_grant":
         lines = [f"{title} was not checked: it needs an operator's grant."]
     else:

@@ -12,6 +12,7 @@ from agentevolver.component import (
     ExtensionProposed,
     ExtensionRejected,
     ExtensionRolledBack,
+    ExtensionSeconded,
     ExtensionUpdated,
     ExtensionVerified,
     Key,
@@ -76,6 +77,9 @@ def _told(event: ComponentEvent) -> tuple[str, str | None, str]:
             return "checked", None, " ".join(_findings(event))
         case ExtensionExamined():
             return "examined", None, event.error or f"{event.model} wrote {counted(event.cases, 'case')}."
+        case ExtensionSeconded():
+            wrote = f"{event.model} wrote {counted(event.authors, 'implementation')}."
+            return "seconded", None, f"{wrote} {event.error or ''}".strip()
         case ExtensionPromoted():
             return "promoted", event.by, ""
         case ExtensionRolledBack():

@@ -28,7 +28,7 @@ from agentevolver.component import (
     waiting_versions,
     with_replay_results,
 )
-from agentevolver.gate import request_behind, without_private
+from agentevolver.gate import request_behind, with_differences, without_private
 from agentevolver.store import Transaction
 
 from .reports import as_seen_by, may_follow, summarize, version_states
@@ -139,7 +139,11 @@ def _why(tx: Transaction, reason: str, author: Author, user: User) -> str:
 
 
 def _as_shown(tx: Transaction, verification: Verification, user: User) -> Verification:
-    shown = with_replay_results(tx, verification) if user.is_operator else verification.without_secrets()
+    shown = (
+        with_differences(tx, with_replay_results(tx, verification))
+        if user.is_operator
+        else verification.without_secrets()
+    )
     shown = without_private(tx, shown, user)
     reason = _why(tx, verification.reason, verification.author, user)
     author = as_seen_by(user, verification.author)

@@ -5,19 +5,24 @@ from typing import TYPE_CHECKING
 from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
+    from .briefs import request_behind as request_behind
     from .cases import MAX_CASES as MAX_CASES
     from .cases import MAX_CASES_BYTES as MAX_CASES_BYTES
     from .cases import naming_case as naming_case
     from .cases import parse_cases as parse_cases
     from .checks import MIN_OWN_CASES as MIN_OWN_CASES
-    from .checks import summed as summed
     from .checks import verdict_of as verdict_of
-    from .examiner import request_behind as request_behind
+    from .differences import with_differences as with_differences
+    from .opinions import Comparison as Comparison
+    from .opinions import Opinion as Opinion
+    from .opinions import Probe as Probe
     from .privacy import without_private as without_private
+    from .rulings import Rulings as Rulings
     from .tries import tries_left as tries_left
     from .types import Bench as Bench
     from .types import Candidate as Candidate
     from .types import Family as Family
+    from .types import Panel as Panel
     from .verdicts import Verdicts as Verdicts
     from .verdicts import make_draft as make_draft
     from .verifier import Verifier as Verifier

@@ -20,7 +20,7 @@ from .types import Family
 
 MIN_OWN_CASES = 3
 MAX_EVIDENCE_BYTES = 100_000
-_MOST_TELLING_FIRST: tuple[CaseStatus, ...] = ("disputed", "failed", "changed", "skipped", "passed")
+_MOST_TELLING_FIRST: tuple[CaseStatus, ...] = ("disputed", "failed", "changed", "noted", "skipped", "passed")
 
 
 def skipped(name: CheckName, why: str) -> Check:
@@ -86,6 +86,8 @@ def _findings(name: CheckName, count: Counter[CaseStatus], compared: bool) -> It
         yield f"{count['failed']} of {counted(count.total(), 'case')} failed."
     if count["disputed"]:
         yield f"The examiner disagrees on {counted(count['disputed'], 'case')}, for a person to settle."
+    if count["noted"]:
+        yield f"The examiner differs on {counted(count['noted'], 'case')}, which alone blocks nothing."
     if count["changed"] and compared:
         tasks = counted(count["changed"], "task")
         yield f"The reviewer must judge {tasks} where some run failed, with it or without it."

@@ -1,9 +1,12 @@
 """When the `auto` policy may promote without a person."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from agentevolver.component import (
+    CaseResult,
     CaseStatus,
+    EvolutionSettings,
     Verification,
     Version,
     held_out_cases,
@@ -15,6 +18,7 @@ from agentevolver.component import (
 from agentevolver.store import Transaction
 
 MIN_HELD_OUT_CASES = 3
+NO_SECOND_AUTHOR = "the examiner's cases count only beside second authors, and it has none"
 
 
 def objection(
@@ -24,8 +28,12 @@ def objection(
     statuses: Mapping[str, CaseStatus],
     *,
     trust_examiner: bool,
+    doubt: str | None,
 ) -> str | None:
-    """Say why a version that has just passed must wait for an operator, or return `None`."""
+    """Say why a version that has just passed must wait for an operator, or return `None`.
+
+    `doubt` says why second opinions do not vouch for it.
+    """
     key = version.key
     live = load_version(tx, key, verification.base) if verification.base else None
     # A task that went well without the skill says nothing of what the skill would have an agent do.
@@ -34,15 +42,50 @@ def objection(
         for case in verification.check("held_out_cases").cases
         if case.trials and case.trials.loads == 0
     }
-    independent = [
-        case_id
+    passed = Counter(
+        origin
         for case_id, origin in held_out_cases(tx, key, verification.contract).items()
-        if statuses.get(case_id) == "passed"
-        and case_id not in unread
-        and (origin == "operator" or trust_examiner)
-    ]
+        if statuses.get(case_id) == "passed" and case_id not in unread
+    )
     if verification.sandbox == "process":
         return "the sandbox here confines nothing"
+    if barred := _barred(tx, version, live):
+        return barred
+    if any(case.status == "skipped" for case in verification.check("inherited_cases").cases):
+        return "some inherited cases could not be run"
+    if any(check.changed for check in verification.checks):
+        return "some of its answers differ from the live version's"
+    if passed["operator"] < MIN_HELD_OUT_CASES:
+        if not trust_examiner or passed["examiner"] < MIN_HELD_OUT_CASES:
+            return "there are too few held-out cases"
+        if doubt:
+            return doubt
+    if obstacle(tx, key, version.digest):
+        return "it was rejected, or the component changed while it was checked"
+    return None
+
+
+def needs_second_authors(
+    tx: Transaction,
+    version: Version,
+    live: Version | None,
+    held_out: Sequence[CaseResult],
+    settings: EvolutionSettings,
+) -> bool:
+    """Whether their agreement could let the policy promote a version that it otherwise would not."""
+    passed = Counter(each.origin for each in held_out if each.status == "passed")
+    return (
+        settings.policy == "auto"
+        and settings.trust_examiner
+        and passed["operator"] < MIN_HELD_OUT_CASES <= passed["examiner"]
+        and (live is None or live.digest != version.digest)
+        and not _barred(tx, version, live)
+    )
+
+
+def _barred(tx: Transaction, version: Version, live: Version | None) -> str | None:
+    """Say why no evidence would be enough."""
+    key = version.key
     if read_component(tx, key).locked:
         return "the component is locked"
     if live and live.author.kind == "operator":
@@ -55,12 +98,4 @@ def objection(
         return "only a person can judge whether a first version helps"
     if version.mutates is not False and (live is None or live.mutates is False):
         return "it can change files, which is new"
-    if any(case.status == "skipped" for case in verification.check("inherited_cases").cases):
-        return "some inherited cases could not be run"
-    if any(check.changed for check in verification.checks):
-        return "some of its answers differ from the live version's"
-    if len(independent) < MIN_HELD_OUT_CASES:
-        return "there are too few held-out cases"
-    if obstacle(tx, key, version.digest):
-        return "it was rejected, or the component changed while it was checked"
     return None

@@ -1,4 +1,4 @@
-"""The gate: five checks, the secret ones last."""
+"""The gate: six checks, the secret ones last."""
 
 import asyncio
 import logging
@@ -41,7 +41,10 @@ from agentevolver.store import Transaction
 from agentevolver.tool import Tools
 
 from .checks import skipped, tally, too_few
+from .differences import Difference
 from .examiner import Examiner
+from .policy import NO_SECOND_AUTHOR
+from .second_opinions import SecondOpinions
 from .tries import spend_try
 from .types import Bench, Candidate, Family
 from .unsent import run_unsent, unsent_summary
@@ -91,6 +94,11 @@ class Findings:
     statuses: dict[str, CaseStatus] = field(default_factory=dict)
     unexamined: str = ""
     owes_try: bool = False
+    secret_cases: Sequence[Case] = ()
+    held_out: Sequence[CaseResult] = ()
+    differences: Sequence[Difference] = ()
+    doubt: str | None = NO_SECOND_AUTHOR
+    """Why second opinions do not vouch for the version."""
 
     @property
     def failed(self) -> bool:
@@ -99,8 +107,12 @@ class Findings:
     def add(
         self, name: CheckName, results: Sequence[CaseResult], *lacks: str | None, summary: str = ""
     ) -> None:
+        """Add a check, or replace the one of its name."""
         check = tally(name, results, [each for each in lacks if each])
-        self.checks.append(check.model_copy(update={"detail": f"{check.detail} {summary}".strip()}))
+        place = CHECKS.index(name)
+        self.checks[place : place + 1] = [
+            check.model_copy(update={"detail": f"{check.detail} {summary}".strip()})
+        ]
         self.statuses |= {result.case_id: result.status for result in results}
 
     def stop(self, why: str) -> Self:
@@ -111,12 +123,19 @@ class Findings:
 
 class Gate:
     def __init__(
-        self, components: Components, config: Config, examiner: Examiner, meter: UsageMeter, tools: Tools
+        self,
+        components: Components,
+        config: Config,
+        examiner: Examiner,
+        opinions: SecondOpinions,
+        meter: UsageMeter,
+        tools: Tools,
     ) -> None:
         self._tools = tools
         self._components = components
         self._config = config
         self._examiner = examiner
+        self._opinions = opinions
         self._meter = meter
         self._slots = asyncio.Semaphore(MAX_RUNNING_GATES)
 
@@ -143,11 +162,28 @@ class Gate:
         if findings.failed or findings.contract is None:
             return findings.stop("An earlier check failed.")
         if examine and (
-            error := await self._examiner.examine(family, version, findings.contract, submission, ctx)
+            error := await self._examiner.examine(
+                family, version, findings.contract, submission, findings.inputs.own, ctx
+            )
         ):
             findings.unexamined = f"The examiner gave no opinion: {clip(error, 300)}"
         async with self._slots:
             await self._check_secretly(family, candidate, findings)
+        if findings.failed:
+            return findings.stop("An earlier check failed.")
+        own = findings.inputs.own
+        panel = await self._opinions.panel(
+            family, candidate, findings.contract, submission, own, findings.held_out
+        )
+        if isinstance(panel, str):
+            return findings.stop(panel)
+        async with self._slots, _hidden_bench(family, candidate) as bench:
+            cases = [*own, *findings.secret_cases]
+            opinions = await self._opinions.check(bench, version.digest, panel, cases, findings.held_out)
+        findings.add("held_out_cases", opinions.held_out, summary=findings.unexamined)
+        findings.checks.append(opinions.check)
+        findings.statuses |= {each.result.case_id: each.result.status for each in opinions.differences}
+        findings.differences, findings.doubt = opinions.differences, opinions.doubt
         return findings
 
     async def _check_openly(
@@ -208,6 +244,7 @@ class Gate:
             return
         async with _hidden_bench(family, candidate) as bench:
             results = await _held_out_results(bench, held_out)
+            findings.secret_cases, findings.held_out = [*held_out, *recorded], results
             findings.add("held_out_cases", results, summary=findings.unexamined)
             findings.add("replay", [await bench.run(case) for case in recorded])
 

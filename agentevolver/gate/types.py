@@ -19,6 +19,8 @@ from agentevolver.component import (
 )
 from agentevolver.workspace import Workspace
 
+from .opinions import Comparison
+
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
@@ -30,6 +32,19 @@ class Candidate:
     """Of the author, or of the operator who asked for the check."""
     resend: bool = False
     """An operator has asked that its inherited cases use the whole network, if it has that."""
+
+
+@dataclass(frozen=True, slots=True)
+class Panel:
+    """The implementations that a candidate is compared with."""
+
+    brief: str
+    """Names what the second authors were told."""
+    request: str
+    sources: tuple[str, ...]
+    """Each second author's reply."""
+    cleared: Version | None
+    """The latest version that an operator ruled right against them."""
 
 
 class Bench(ABC):
@@ -46,6 +61,10 @@ class Bench(ABC):
     def last_requests(self) -> Requests:
         """Return what the case that was run last asked of the version's hosts."""
         return Requests()
+
+    async def compare(self, panel: Panel, cases: Sequence[Case]) -> list[Comparison]:
+        """Run the version beside the panel, on the inputs of those cases that are not an operator's."""
+        return []
 
     def informed(self, contract: Contract, own: Sequence[Case]) -> Contract:
         """Add to a contract what only the author's cases show."""
@@ -70,6 +89,8 @@ class Family(ABC):
     """Whether checking or using a version executes its files."""
     examiner_guide: ClassVar[str | None] = None
     """How the examiner is to write cases. `None` leaves this kind unexamined."""
+    second_author_guide: ClassVar[str | None] = None
+    """How a second author is to write one. `None` leaves this kind without second opinions."""
 
     @abstractmethod
     def check_name(self, name: str) -> None:

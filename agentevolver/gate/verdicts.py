@@ -69,6 +69,7 @@ class Verdicts:
         version: Version,
         verification: Verification,
         statuses: Mapping[str, CaseStatus],
+        doubt: str | None,
     ) -> str | None:
         """Promote the version if the policy is `auto` and allows it. Return why it did not allow it."""
         settings = self._config.section(EvolutionSettings)
@@ -78,7 +79,9 @@ class Verdicts:
             or verification.base == version.digest
         ):
             return None
-        if why := objection(tx, version, verification, statuses, trust_examiner=settings.trust_examiner):
+        if why := objection(
+            tx, version, verification, statuses, trust_examiner=settings.trust_examiner, doubt=doubt
+        ):
             return why
         self._promotions.push(tx, version.key, version.digest, None, "It passed the held-out cases.")
         return None

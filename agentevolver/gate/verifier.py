@@ -23,6 +23,7 @@ from agentevolver.sandbox import Sandbox
 from agentevolver.store import Transaction
 
 from .checks import verdict_of
+from .differences import save_differences
 from .privacy import without_private
 from .server import Findings, Gate
 from .types import Family
@@ -90,9 +91,12 @@ class Verifier:
 
         def conclude(tx: Transaction) -> tuple[ProposalReport, bool]:
             verification = self._verdicts.record(tx, unnumbered, submission.cases, findings.statuses)
+            save_differences(tx, version.key, version.digest, findings.differences)
             asks = is_fit_for_draft(tx, verification) and replaces_operators_version(tx, verification)
             draft = not asks and make_draft(tx, verification, findings.inputs.generation, by_author=by_author)
-            objection = self._verdicts.apply_policy(tx, version, verification, findings.statuses)
+            objection = self._verdicts.apply_policy(
+                tx, version, verification, findings.statuses, findings.doubt
+            )
             report = ProposalReport(
                 **dict(without_private(tx, verification.without_secrets(), ctx.user)),
                 live=live_digest(tx, version.key),

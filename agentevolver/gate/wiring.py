@@ -3,11 +3,14 @@
 from agentevolver.runtime import Services
 
 from .examiner import Examiner
+from .rulings import Rulings
+from .second_authors import SecondAuthors
+from .second_opinions import SecondOpinions
 from .server import Gate
 from .verdicts import Verdicts
 from .verifier import Verifier
 
 
 async def wire(services: Services) -> None:
-    for service in (Examiner, Gate, Verdicts, Verifier):
+    for service in (Examiner, SecondAuthors, SecondOpinions, Gate, Verdicts, Rulings, Verifier):
         services.provide(services.call(service))

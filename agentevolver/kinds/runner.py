@@ -202,7 +202,11 @@ class ScratchWorkers:
     async def run_many(self, version: Version, inputs: list[Json], *, cpu_s: float) -> list[Answer | None]:
         """Call a version on many arguments, offline. `None` is a call that gave no answer in time."""
         worker = await self._worker(BATCH, await self._permits.policy(version, offline=True))
-        request = _request(version, None, None) | {"inputs": inputs, "cpu_s": cpu_s}
+        request = _request(version, None, None) | {
+            "inputs": inputs,
+            "cpu_s": cpu_s,
+            "writes": version.mutates is not False,
+        }
         try:
             replies = (await worker.call(request, timeout_s=self._runner.settings.call_timeout_s)).value
         except Fault:

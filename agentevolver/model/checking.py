@@ -16,9 +16,12 @@ def check_model_setting(key: Sequence[str], value: object) -> None:
     """Raise `ConfigError` if the value could not be used. Settings that are not about models pass."""
     try:
         match key, value:
-            case (_, None) | (["examiner"], "off"):
+            case (_, None) | (["examiner" | "second_author"], "off"):
                 pass
-            case (["model" | "fallback_model" | "examiner"] | ["memory", "model"], str(spec)) | (
+            case (
+                ["model" | "fallback_model" | "examiner" | "second_author"] | ["memory", "model"],
+                str(spec),
+            ) | (
                 ["models", "context_windows" | "prices", spec, *_],
                 _,
             ):

@@ -51,4 +51,6 @@ async def test_the_examiners_cases_count_only_if_the_operator_says_so(tmp_path):
         served.model.play([json.dumps(doubles(7, 8, 9))])
         assert "too few held-out" in await held_back(Evolved(served.client), double())
     async with serving(tmp_path / "home", evolution={"policy": "auto", "trust_examiner": True}) as served:
+        assert "only beside second authors" in await held_back(Evolved(served.client), double())
+        served.model.play([double("return x + x")] * 3)
         assert not await held_back(Evolved(served.client), double())

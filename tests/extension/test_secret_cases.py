@@ -123,7 +123,7 @@ async def test_tries_run_out_and_only_an_operator_gives_them_back(served, tool):
 
 @pytest.mark.slow
 async def test_the_examiner_sees_no_code_is_asked_once_and_a_person_settles_each_disagreement(tmp_path):
-    async with serving(tmp_path / "home") as served:
+    async with serving(tmp_path / "home", second_author="off") as served:
         tool, session_id = Evolved(served.client), await new_session(served.client)
         written = [*doubles(5, -4), {"arguments": {"x": 6}, "expect": 13}, {"nonsense": 1}]
         opinion = f"Here they are:\n```json\n{json.dumps(written)}\n```"

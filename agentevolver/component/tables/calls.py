@@ -79,6 +79,12 @@ def visible_calls(tx: Transaction, key: Key, user: User, only: str | None) -> li
     return fitting(RecordedCall.model_validate_json(row["record"]) for row in rows)
 
 
+def recorded_stream(tx: Transaction, recorded_call: str) -> str | None:
+    """Return the stream that a call goes with, unless the call is gone."""
+    row = tx.one("SELECT stream FROM recorded_calls WHERE id = ?", (recorded_call,))
+    return str(row["stream"]) if row else None
+
+
 def keep_recording(tx: Transaction, recorded_call: str | None) -> None:
     tx.execute("UPDATE recorded_calls SET kept = 1 WHERE id = ?", (recorded_call,))
 

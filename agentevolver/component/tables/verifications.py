@@ -33,8 +33,10 @@ def latest_verification(tx: Transaction, digest: str) -> StoredVerification | No
     return _stored(row) if row else None
 
 
-def disputed_verifications(tx: Transaction, key: Key) -> list[StoredVerification]:
-    rows = tx.all(f"{_LATEST} WHERE component = ? AND verdict = 'disputed'", (key.id,))
+def standing_verifications(tx: Transaction, key: Key) -> list[StoredVerification]:
+    """Return the latest verification of each version that passed or is disputed, oldest first."""
+    query = f"{_LATEST} WHERE component = ? AND verdict IN ('passed', 'disputed') ORDER BY verifications.id"
+    rows = tx.all(query, (key.id,))
     return [_stored(row) for row in rows]
 
 

@@ -109,15 +109,19 @@ async def settle(
     name: Name,
     case_id: CaseId,
     ruling: Annotated[
-        Literal["uphold", "dismiss"], typer.Argument(help="uphold if the examiner is right, dismiss if not.")
+        Literal["uphold", "dismiss"], typer.Argument(help="dismiss if the version is right, uphold if not.")
     ],
+    version: Annotated[str | None, typer.Option(help="The version that is right, if several differ.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Rule on one of the examiner's cases."""
+    """Rule on a dispute, or on one of the examiner's cases."""
     from agentevolver.protocol import Result
 
     async with opened(name) as component:
-        result = await component.ask(Result, "extension.cases.settle", case_id=case_id, ruling=ruling)
+        digest = await component.digest(version)
+        result = await component.ask(
+            Result, "extension.cases.settle", case_id=case_id, ruling=ruling, digest=digest
+        )
     tell(result, "Upheld. It is your case from now on." if ruling == "uphold" else "Dismissed.", as_json)
 
 

@@ -16,6 +16,7 @@ _STATUSES = {
     "failed": ("✗", "red"),
     "disputed": ("?", "yellow"),
     "changed": ("~", "yellow"),
+    "noted": ("·", "dim"),
     "needs_grant": ("!", "yellow"),
     "skipped": ("-", "dim"),
 }
@@ -73,7 +74,8 @@ def _review_facts(review: VersionReview) -> Iterator[tuple[str, str]]:
 
 def _case(case: CaseResult) -> RenderableType:
     facts = {"case": case.case_id[:8], "given": case.given, "expected": case.expected, "actual": case.actual}
-    return hanging(Text(*_STATUSES[case.status]), _facts(facts | {"why": case.detail}))
+    answers = {each.source.lower(): each.answer for each in case.answers}
+    return hanging(Text(*_STATUSES[case.status]), _facts(facts | answers | {"why": case.detail}))
 
 
 def _facts(facts: Mapping[str, str]) -> Table:

@@ -34,7 +34,10 @@ class CaseRetireParams(ComponentParams):
 class CaseSettleParams(ComponentParams):
     case_id: Id
     ruling: Literal["uphold", "dismiss"]
-    """`uphold`: the examiner is right, and the case is the operator's from now on. `dismiss` retires it."""
+    """`uphold`: the independent sources are right. `dismiss`: the version is. Where second authors were
+    asked, the right answer is the operator's case from now on."""
+    digest: Id | None = None
+    """The version that is right. Needed only if several dispute the case with different answers."""
 
 
 @dataclass
@@ -63,5 +66,7 @@ class ExtensionCaseCommands(Commands):
 
     @command(role="operator", changes=True)
     async def _command_extension_cases_settle(self, params: CaseSettleParams, call: Call) -> None:
-        """Rule on one of the examiner's cases. Versions that disputed it get a new verdict, with no run."""
-        await self.actions.settle(params.key, params.case_id, params.ruling == "uphold", call.user.name)
+        """Rule on a dispute or an examiner's case. Versions concerned get a new verdict, with no run."""
+        await self.actions.settle(
+            params.key, params.case_id, params.ruling == "uphold", params.digest, call.user.name
+        )

@@ -2,7 +2,9 @@
 
 import io
 import json
+import os
 import signal
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import replace
@@ -27,12 +29,14 @@ def handle(request: dict[str, Any]) -> list[dict[str, Any] | None]:
     """Reply for each of `inputs`, with `None` where a call took more than `cpu_s` or said too much."""
     module = load(request["files"], ENTRY, Tool=Tool, function_tool=function_tool)
     code = compile(request["files"][ENTRY], ENTRY, "exec", dont_inherit=True)
-    first = find(module, request["name"])
+    first, workspace = find(module, request["name"]), os.getcwd()
     # Building the validator is most of a call, but one that knows a class cannot outlive that class.
     shares_signature = not _defines_a_class(module)
 
     def fresh() -> Loaded:
-        """Run the source again, so that no global or default argument remembers an earlier call."""
+        """Run the source again, so that no global, default argument or file remembers an earlier call."""
+        if request["writes"]:
+            os.chdir(tempfile.mkdtemp(dir=workspace))
         exec(code, vars(module))
         tool = find(module, request["name"])
         return replace(tool, signature=first.signature) if shares_signature else tool

@@ -40,7 +40,7 @@ export interface Commands {
   "extension.cases.list": { params: CasesListParams; result: CasePage };
   /** Take a case out of force. A version that failed it must then be verified again. */
   "extension.cases.retire": { params: CaseRetireParams; result: Result };
-  /** Rule on one of the examiner's cases. Versions that disputed it get a new verdict, with no run. */
+  /** Rule on a dispute or an examiner's case. Versions concerned get a new verdict, with no run. */
   "extension.cases.settle": { params: CaseSettleParams; result: Result };
   /** Return a unified diff that leads to this version from another. */
   "extension.diff": { params: DiffParams; result: VersionDiff };
@@ -224,6 +224,7 @@ export interface Events {
   "extension.proposed": ExtensionProposed;
   "extension.rejected": ExtensionRejected;
   "extension.rolled_back": ExtensionRolledBack;
+  "extension.seconded": ExtensionSeconded;
   "extension.updated": ExtensionUpdated;
   "extension.verified": ExtensionVerified;
   "history.imported": HistoryImported;
@@ -409,14 +410,16 @@ export interface CasePage {
 /** One case beside what happened. The three texts are for reading, and long ones are cut. */
 export interface CaseResult {
   case_id: string;
-  /** `changed` fails nothing, and is for the reviewer to judge. */
-  status: "passed" | "failed" | "disputed" | "changed" | "skipped";
+  /** `changed` and `noted` fail nothing, and are for the reviewer to judge. */
+  status: "passed" | "failed" | "disputed" | "changed" | "noted" | "skipped";
   origin: "author" | "operator" | "examiner" | "recorded";
   given: string;
   expected: string;
   actual: string;
   /** Where the two first differ, or a traceback. */
   detail: string;
+  /** Where second authors were asked, the answers of all independent sources. */
+  answers: SourceAnswer[];
   trials: Trials | null;
   /** What it asked of its hosts, a line each. */
   requests: string[];
@@ -436,8 +439,10 @@ export interface CaseSettleParams {
   kind: "tool" | "skill" | "agent" | "environment";
   name: string;
   case_id: string;
-  /** `uphold`: the examiner is right, and the case is the operator's from now on. `dismiss` retires it. */
+  /** `uphold`: the independent sources are right. `dismiss`: the version is. Where second authors were asked, the right answer is the operator's case from now on. */
   ruling: "uphold" | "dismiss";
+  /** The version that is right. Needed only if several dispute the case with different answers. */
+  digest?: string | null;
 }
 
 export interface CasesAddParams {
@@ -459,16 +464,16 @@ export interface CasesListParams {
   cursor?: string | null;
 }
 
-/** One of the gate's five checks. */
+/** One of the gate's checks. */
 export interface Check {
-  name: "contract" | "own_cases" | "inherited_cases" | "held_out_cases" | "replay";
+  name: "contract" | "own_cases" | "inherited_cases" | "held_out_cases" | "replay" | "second_opinions";
   status: "passed" | "failed" | "disputed" | "skipped";
   detail: string;
-  /** How many cases it had. An author is told 0 for the two secret checks. */
+  /** How many cases it had. An author is told 0 for the secret checks. */
   total: number;
   failures: number;
   changed: number;
-  /** As many as fit, failures first. Only `extension.review` shows those of the two secret checks. */
+  /** As many as fit, failures first. Only `extension.review` shows those of the secret checks. */
   cases: CaseResult[];
 }
 
@@ -869,6 +874,16 @@ export interface ExtensionRolledBack {
   automatic: boolean;
   reason: string;
   recorded_call: string | null;
+}
+
+/** Second authors were asked for their own implementations. `authors` counts those that replied. */
+export interface ExtensionSeconded {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  model: string;
+  authors: number;
+  usage: Usage;
+  error: string | null;
 }
 
 /** An operator changed something about a component, other than which version is live. */
@@ -1816,6 +1831,14 @@ export interface SkillSummary {
   digest: string | null;
   /** Where its `SKILL.md` departs from the format. */
   warnings: string[];
+}
+
+/** What the examiner or a second author makes of an input. */
+export interface SourceAnswer {
+  source: string;
+  answer: string;
+  /** With the version that was checked. */
+  agrees: boolean;
 }
 
 export interface SourceParams {

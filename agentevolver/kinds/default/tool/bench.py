@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import replace
 
 from pydantic import ValidationError
@@ -27,13 +27,14 @@ from agentevolver.component import (
     show,
     stored,
 )
-from agentevolver.gate import Bench
+from agentevolver.gate import Bench, Comparison, Panel
 
 from ...comparing import difference, file_difference
 from ...http_cases import answers_of, held_back, unexpected_requests
 from ...runner import Answer, ScratchWorkers, ToolRunner
 from .advice import advice
 from .cases import EXPECTATIONS, expected_value, schema_problem, typed, unexpected
+from .opinions import compare
 
 MAX_SCHEMA_CHARS = 8000
 MAX_MESSAGE_CHARS = 400
@@ -80,6 +81,12 @@ class ToolBench(Bench):
 
     def last_requests(self) -> Requests:
         return self._requests
+
+    async def compare(self, panel: Panel, cases: Sequence[Case]) -> list[Comparison]:
+        def call_alone(version: Version, body: Json) -> Awaitable[Answer]:
+            return self._call(version, body, self._timeout_s)
+
+        return await compare(self._scratch, self._version, panel, cases, call_alone)
 
     def informed(self, contract: Contract, own: Sequence[Case]) -> Contract:
         interface = typed(contract.interface, [case.body for case in own])

@@ -34,6 +34,11 @@ class ToolFamily(Family):
         '"expect_failure": true} for input that must be refused. It may add "files": {"a.txt": "text"} '
         'for the tool to read, and "tolerance" for a float.'
     )
+    second_author_guide = (
+        "Define a function with the given name, whose parameters are those of the schema. It returns the "
+        "answer, and raises ValueError for input that must be refused. Paths are relative to the working "
+        "directory. Import only the standard library and the listed packages."
+    )
 
     def __init__(self, runner: ToolRunner, components: Components) -> None:
         self._runner = runner

@@ -9,6 +9,7 @@ import {
   CircleX,
   Diff,
   GraduationCap,
+  Info,
   type LucideIcon,
   Wrench,
 } from "lucide-react";
@@ -33,6 +34,7 @@ export const CHECK_NAMES: Record<Check["name"], string> = {
   inherited_cases: "Inherited cases",
   held_out_cases: "Held-out cases",
   replay: "Replay",
+  second_opinions: "Second opinions",
 };
 
 const MARKS: Record<CaseResult["status"], [LucideIcon, Tone]> = {
@@ -40,6 +42,7 @@ const MARKS: Record<CaseResult["status"], [LucideIcon, Tone]> = {
   failed: [CircleX, "danger"],
   disputed: [CircleQuestionMark, "warning"],
   changed: [Diff, "warning"],
+  noted: [Info, "neutral"],
   skipped: [CircleDashed, "neutral"],
 };
 
