@@ -88,11 +88,16 @@ class Surroundings:
             return f"The shell has no sandbox here, so each command waits for a person's approval. {limits}"
         writable = ", ".join(["the workspace", "$HOME", "$TMPDIR", *settings.writable])
         readable = ", ".join(["the system's programs", *settings.readable])
+        network = (
+            "Programs that speak HTTP or HTTPS just run, and a person is asked about each new host. "
+            "Others need `network`, which a person must approve. "
+            if self._sandbox.enforces_proxy
+            else "It has the network only in a call that sets `network`, which a person must approve. "
+        )
         return (
             f"The shell runs in a sandbox. It can write {writable}, and also read {readable}. "
             "$HOME is private, and the user's other files and credentials are out of reach. "
-            "It has the network only in a call that sets `network`, which a person must approve. "
-            f"pip installs into a virtual environment that lasts; sudo does not work. {limits}"
+            f"{network}pip installs into a virtual environment that lasts; sudo does not work. {limits}"
         )
 
     async def _changes(self, ctx: Context) -> str:

@@ -60,10 +60,19 @@ class Modes:
             (session_id, subject),
         )
 
-    async def allow_hosts(self, session_id: str, hosts: Iterable[str]) -> None:
-        """Let the session's commands and `fetch_page` reach these hosts without asking."""
-        for host in checked_hosts(hosts):
+    async def allow_hosts(self, session_id: str, hosts: Iterable[str], *, replace: bool = False) -> None:
+        """Let the session's commands and `fetch_page` reach these hosts, or only these, without asking."""
+        checked = checked_hosts(hosts)
+        if replace:
+            await self.withdraw_hosts(session_id, set(await self.hosts(session_id)) - set(checked))
+        for host in checked:
             await self.allow(session_id, _HOST + host)
+
+    async def withdraw_hosts(self, session_id: str, hosts: Iterable[str]) -> None:
+        for host in hosts:
+            await self._log.store.execute(
+                "DELETE FROM allowances WHERE stream = ? AND subject = ?", (session_id, _HOST + host)
+            )
 
     async def hosts(self, session_id: str | None) -> list[str]:
         sql = "SELECT subject FROM allowances WHERE stream = ? AND subject LIKE ? ORDER BY subject"

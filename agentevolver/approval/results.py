@@ -2,7 +2,16 @@
 
 from agentevolver.protocol import Result
 
-from .types import Waiting
+from .types import AllowedHost, Waiting
+
+
+class AllowedHosts(Result):
+    hosts: list[AllowedHost]
+
+
+class ChangedHosts(Result):
+    hosts: list[str]
+    """Those that were given, as they are stored."""
 
 
 class WaitingApprovals(Result):

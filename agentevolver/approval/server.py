@@ -103,8 +103,11 @@ class Approvals:
             elif answer.decision == "allow_prefix" and ask.prefix:
                 await self.modes.allow(ctx.session_id, _with_prefix(each, ask.prefix))
 
-    async def ask(self, ask: Ask, ctx: Context) -> ApprovalResolved:
-        """Put a request in the context's journal and wait, within the time limit, for its answer."""
+    async def ask(self, ask: Ask, ctx: Context, *, resumable: bool = True) -> ApprovalResolved:
+        """Put a request in the context's journal and wait, within the time limit, for its answer.
+
+        One that is not `resumable` is withdrawn if this is cancelled, since nothing will come back for it.
+        """
         journal = ctx.require(Journal)
         await journal.flush()
         row = await self._store.write(lambda tx: self._open(tx, ask, ctx, journal))
@@ -114,7 +117,7 @@ class Approvals:
                     await self._resolution(row)
         except asyncio.CancelledError:
             # A task's request outlives a shutdown, and is withdrawn when the task ends.
-            if ctx.task_id is None:
+            if ctx.task_id is None or not resumable:
                 await self._store.write(lambda tx: self._withdraw(tx, "id = ?", row["id"]))
             raise
         return await self._store.write(lambda tx: self._collect(tx, row["id"], journal))

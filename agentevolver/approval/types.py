@@ -8,7 +8,7 @@ from agentevolver.config import Section
 from agentevolver.event import Payload
 
 Mode = Literal["plan", "ask", "auto"]
-Decision = Literal["allow_once", "allow_prefix", "allow_session", "reject"]
+Decision = Literal["allow_once", "allow_prefix", "allow_session", "allow_always", "reject"]
 
 
 class ApprovalSettings(Section):
@@ -37,6 +37,8 @@ class Ask(BaseModel):
     """What `allow_session` would cover, if that is not the tool: a host, for example."""
     prefix: str = Field(default="", repr=False)
     """What `allow_prefix` would cover: the commands that begin so. Empty where that is not offered."""
+    host: str = Field(default="", repr=False)
+    """The host that it asks for, which `allow_always` would cover. Empty where that is not offered."""
     diff: str = Field(default="", repr=False)
     """What the call would change in a file, as a unified diff."""
     mutates: bool = Field(default=False, repr=False)
@@ -81,6 +83,17 @@ class ModeChanged(Payload):
     type = "session.mode_changed"
 
     mode: Mode
+
+
+class AllowedHost(BaseModel):
+    """A host that commands and `fetch_page` reach without asking."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    host: str
+    scope: Literal["server", "user", "session"]
+    """`server`: it is in `network.allow_hosts`. `user`: it is allowed in all of one person's sessions."""
+    user: str | None = None
 
 
 class Waiting(BaseModel):

@@ -12,5 +12,5 @@ from .server import Approvals
 
 async def wire(services: Services, log: Log, config: Config, tools: Tools, secrets: EnvSecrets) -> None:
     approvals = services.provide(Approvals(log, config))
-    services.provide(HostApprovals(approvals), also_as=HostApprover)
+    services.provide(HostApprovals(approvals, log, config), also_as=HostApprover)
     services.provide(Executor(tools, approvals, config, secrets))

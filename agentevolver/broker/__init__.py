@@ -8,9 +8,12 @@ if TYPE_CHECKING:
     from .addresses import is_allowed as is_allowed
     from .addresses import is_public as is_public
     from .answers import matches as matches
+    from .hosts import MAX_HOSTS as MAX_HOSTS
+    from .hosts import WEB_PORTS as WEB_PORTS
     from .hosts import Host as Host
     from .hosts import checked_hosts as checked_hosts
     from .hosts import covering as covering
+    from .listening import is_listening as is_listening
     from .server import Broker as Broker
     from .traffic import Traffic as Traffic
     from .tunnels import Tunnels as Tunnels

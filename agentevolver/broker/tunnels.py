@@ -14,12 +14,16 @@ from agentevolver.sandbox import Route
 from .clients import Clients, Destination
 from .hosts import Host
 from .peer import CHUNK_BYTES, Peer, Refused, end_to_end, is_chunked
+from .types import Refusal
 from .upstream import Connection, Upstream, reaching
 
-MAX_HOSTS_PER_COMMAND = 256
+MAX_HOSTS_PER_COMMAND = 1024
 
 Admit = Callable[[Host, Host | None], Awaitable[None]]
-"""Returns once a host may be reached, or raises `Forbidden`. A private address comes with the name for it."""
+"""Returns once a host may be reached, or raises `Forbidden`. A private address comes with the name for it.
+
+`ConnectionRefusedError` says that there is nothing to reach.
+"""
 
 
 class Tunnels(Clients):
@@ -27,7 +31,7 @@ class Tunnels(Clients):
         super().__init__()
         self._admit = admit
         self._upstream = upstream
-        self._decisions: dict[str, asyncio.Task[str | None]] = {}
+        self._decisions: dict[str, asyncio.Task[Refusal | None]] = {}
 
     async def settle(self) -> list[str]:
         """Wait for the decisions that are still open, and return the hosts that they allowed."""
@@ -73,22 +77,30 @@ class Tunnels(Clients):
         return await self._upstream.open(to, partial(self._decided, named=host), raw=raw)
 
     async def _decided(self, host: Host, named: Host | None = None) -> None:
-        """A host is decided once, however often the command tries, and even if it stops waiting."""
+        """A decision is awaited even if the command stops waiting. Only a yes is kept."""
         name = host.as_granted
         if name not in self._decisions:
             if len(self._decisions) >= MAX_HOSTS_PER_COMMAND or self._closed:
                 raise Refused("limit", "", f"A command may reach at most {MAX_HOSTS_PER_COMMAND} hosts.")
             self._decisions[name] = asyncio.create_task(self._decide(host, named))
-        if (message := await asyncio.shield(self._decisions[name])) is not None:
-            raise Refused("host", name, message)
+        if refusal := await asyncio.shield(self._decisions[name]):
+            if refusal.reason == "unreachable":
+                raise ConnectionRefusedError  # A reply of ours would pass for the server's.
+            raise Refused("host", name, refusal.message)
 
-    async def _decide(self, host: Host, named: Host | None) -> str | None:
+    async def _decide(self, host: Host, named: Host | None) -> Refusal | None:
+        name = host.as_granted
         try:
             await self._admit(host, named)
         except Forbidden as error:
-            self._note(Refused("host", host.as_granted, error.message).refusal)
-            return error.message
-        return None
+            refusal = Refusal(reason="host", host=name, message=error.message)
+        except ConnectionRefusedError:
+            refusal = Refusal(reason="unreachable", host=name, message=f"Nothing was listening at {name}.")
+        else:
+            return None
+        del self._decisions[name]
+        self._note(refusal)
+        return refusal
 
 
 async def _relay(head: h11.Event, source: Peer, target: Peer) -> None:

@@ -5,11 +5,11 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-DECISIONS = {"allow": "allow_once", "always": "allow_session", "reject": "reject"}
+DECISIONS = {"allow": "allow_once", "always": "allow_session", "forever": "allow_always", "reject": "reject"}
 MAX_ARGUMENT_CHARS = 6000
 
 _COMMAND = re.compile(
-    r"[/!](?:(new|stop|help|start)|(allow|always|reject)(?:[_ ]([0-9a-f]{4}))?)(?:@\w+)?(?:\s+(.*))?",
+    r"[/!](?:(new|stop|help|start)|(allow|always|forever|reject)(?:[_ ]([0-9a-f]{4}))?)(?:@\w+)?(?:\s+(.*))?",
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -42,7 +42,7 @@ def request_text(request: Mapping[str, Any], prefix: str, *, unprompted: bool = 
     """Word an `approval.requested`. The next message does not answer an `unprompted` question."""
     prompt = request["prompt"]
     # The underscore makes the whole of it one link in Telegram.
-    allow, always, reject = (f"{prefix}{verb}_{code_of(request)}" for verb in DECISIONS)
+    allow, always, forever, reject = (f"{prefix}{verb}_{code_of(request)}" for verb in DECISIONS)
     if request["operator_only"]:
         return f"{prompt}\n\nAn operator must answer this, in the dashboard or the terminal."
     if request["kind"] == "question":
@@ -53,12 +53,13 @@ def request_text(request: Mapping[str, Any], prefix: str, *, unprompted: bool = 
     # With no backtick in them, the arguments cannot close their block and pass for our words.
     shown = json.dumps(request["arguments"], indent=2, ensure_ascii=False).replace("`", r"\u0060")
     covered = f"{request['scope']}, in" if request.get("scope") else "for"
+    lasting = f", {forever} (in all your conversations)" if request.get("host") else ""
     unseen = len(shown) - MAX_ARGUMENT_CHARS
     return "\n\n".join(
         [
             f"May I run `{request['name']}`? {prompt}",
             f"```json\n{shown[:MAX_ARGUMENT_CHARS]}\n```",
             *([f"**{unseen:,} more characters are not shown.**"] if unseen > 0 else []),
-            f"Reply {allow}, {always} ({covered} this conversation) or {reject}.",
+            f"Reply {allow}, {always} ({covered} this conversation){lasting} or {reject}.",
         ]
     )

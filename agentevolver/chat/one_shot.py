@@ -92,7 +92,9 @@ class OneShot:
                 return
             answer = request.answer(typed)
         elif request.kind in APPROVABLE:
-            remark(f"Refused {request.name}, as there is no terminal to ask on. --auto-approve allows it.")
+            refused = request.host or request.name
+            option = f"--allow-host {request.host}" if request.host else "--auto-approve"
+            remark(f"Refused {refused}, as there is no terminal to ask on. {option} allows it.")
         with suppress(Conflict, NotFound, Forbidden):  # Someone else has answered, or must.
             await self._client.call("approval.respond", answer)
 

@@ -271,6 +271,7 @@ class Transcript:
             "allow_once": "Answered" if answer.comment else "Allowed",
             "allow_prefix": "Allowed for such commands in this session",
             "allow_session": "Allowed for this session",
+            "allow_always": "Allowed in every session. `agentevolver network withdraw` takes it back",
             "reject": "Refused",
             "expired": "Nobody answered in time",
         }.get(answer.decision)

@@ -13,6 +13,7 @@ from agentevolver.approval import ApprovalRequested
 from agentevolver.terminal import Prose, hanging, plain, render_diff
 
 _YES, _ALWAYS, _NO = ("y", "yes"), ("a", "always"), ("n", "no")
+_FOREVER = ("f", "forever")
 _SHOWN_BY_A_DIFF = ("content", "old", "new")
 
 
@@ -29,6 +30,7 @@ class Request:
     scope: str
     prefix: str
     diff: str
+    host: str = ""
 
     @classmethod
     def of(cls, asked: ApprovalRequested) -> Self:
@@ -42,6 +44,7 @@ class Request:
             asked.scope,
             asked.prefix,
             asked.diff,
+            asked.host,
         )
 
     @classmethod
@@ -55,6 +58,10 @@ class Request:
         match self.kind:
             case "question":
                 return "Type a number, or your own answer" if self.options else "Type your answer"
+            case "tool" if self.host:
+                return (
+                    f"y: once · a: {self.host} in this session · f: forever, in all yours · n: no, or say why"
+                )
             case "tool":
                 covered = self.scope or self.name
                 alike = f"p: always, for {self.prefix} … · " * bool(self.prefix)
@@ -74,6 +81,8 @@ class Request:
             decision, comment = "allow_once", numbered.get(word, typed)
         elif word == "p" and self.prefix:
             decision, comment = "allow_prefix", ""
+        elif word in _FOREVER and self.host:
+            decision, comment = "allow_always", ""
         elif word in _YES or word in _ALWAYS:
             decision, comment = (
                 "allow_session" if word in _ALWAYS and self.kind == "tool" else "allow_once",
@@ -94,6 +103,7 @@ class Request:
             body.append(Text.assemble(plain(f"{key}: ", "cyan"), "\n" * ("\n" in text), plain(text)))
         if self.diff:
             body.append(render_diff(self.diff.split("\n", 2)[-1].removesuffix("\n")))
-        titles = {"tool": f"Allow {self.name}?", "plan": "Accept this plan?", "question": "A question"}
+        asked = f"{self.name} to reach {self.host}" if self.host else self.name
+        titles = {"tool": f"Allow {asked}?", "plan": "Accept this plan?", "question": "A question"}
         title = plain(titles.get(self.kind, f"Grant this to {self.name}?"), "bold")
         return Panel(Group(*body), box.ROUNDED, title=title, title_align="left", border_style="yellow")

@@ -1,7 +1,7 @@
 """A command that is running, or has run."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -23,9 +23,11 @@ class Job:
         self.log = log
         """The file with all of its output, which exists once it has printed something."""
         self.argv: list[str] = supervisor.launch.plan["argv"]
+        self.proxy = proxy
+        self.afterwards: Callable[[], Awaitable[None]] | None = None
+        """Awaited when its processes have gone, and before it counts as ended."""
         self._supervisor = supervisor
         self._timeout_s = timeout_s
-        self._proxy = proxy
         self._limit: asyncio.Timeout | None = None
         self._pauses = 0
         self._left_s = timeout_s
@@ -72,7 +74,7 @@ class Job:
 
     async def _run(self) -> None:
         try:
-            with self._supervisor.proxying(self._proxy):
+            with self._supervisor.proxying(self.proxy):
                 async with asyncio.timeout(self._timeout_s) as self._limit:
                     await self._child.ended.wait()
         except TimeoutError:
@@ -80,6 +82,8 @@ class Job:
         finally:
             self._limit = None
             await self._supervisor.close()
+            if self.afterwards:
+                await self.afterwards()
 
     async def _end(self, fault: FaultKind | None) -> None:
         with suppress(SandboxError):  # It is raised again for whoever asks for the outcome.

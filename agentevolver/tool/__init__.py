@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .callers import MAX_DEPTH as MAX_DEPTH
     from .callers import Caller as Caller
     from .callers import undeclared as undeclared
+    from .command_network import CommandNetwork as CommandNetwork
     from .default.diff import unified_diff as unified_diff
     from .direct import call_tool as call_tool
     from .events import ToolCompleted as ToolCompleted
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from .function import function_tool as function_tool
     from .handle import Handle as Handle
     from .handle import HostApprover as HostApprover
+    from .handle import HostRequest as HostRequest
     from .handle import Ready as Ready
     from .handle import Tools as Tools
     from .handle import ToolSource as ToolSource

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+from agentevolver.broker import Host
 from agentevolver.capability import Catalogue, Context, Forbidden, Kind, Listing, Manager, Response, Source
 from agentevolver.model import ToolCall, ToolSchema
 from agentevolver.workspace import Workspace
@@ -106,11 +107,25 @@ class Saver(Protocol):
         """Save what a call with an effect could change, and then invoke it. It may also refuse the call."""
 
 
+@dataclass(frozen=True, slots=True)
+class HostRequest:
+    host: Host
+    tool: str
+    reason: str
+    arguments: dict[str, Any]
+    by_command: bool = False
+    """A running process asks, which can send the host anything, and may outlive its task."""
+
+
 class HostApprover(ABC):
     """Asked in the middle of a call, by a tool that learns only then which hosts it will reach."""
 
     @abstractmethod
-    async def admit(self, host: str, tool: str, reason: str, arguments: dict[str, Any], ctx: Context) -> None:
+    async def allows(self, host: Host, ctx: Context, *, by_an_operator: bool = False) -> bool:
+        """Whether the host is reached without asking. `by_an_operator` passes over what a user allowed."""
+
+    @abstractmethod
+    async def admit(self, request: HostRequest, ctx: Context) -> None:
         """Return once the call may reach the host, asking a person if need be, or raise `Forbidden`."""
 
 

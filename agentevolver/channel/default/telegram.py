@@ -108,7 +108,7 @@ class TelegramChannel(Channel):
         quoted = message.reply_to_message and message.reply_to_message.from_user
         answers_us = quoted is not None and quoted.id == self._bot.id
         if group and not (
-            mentions or answers_us or re.match(r"/(new|stop|(allow|always|reject)_\w+)(\s|$)", text)
+            mentions or answers_us or re.match(r"/(new|stop|(allow|always|forever|reject)_\w+)(\s|$)", text)
         ):
             return None
         media = {

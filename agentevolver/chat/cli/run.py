@@ -41,6 +41,10 @@ def run(
     auto_approve: Annotated[
         bool, typer.Option("--auto-approve", help="Allow every call and plan that asks. Never a grant.")
     ] = False,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HOST", help="Let the session reach this host without asking. Repeatable."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the task's events, one a line.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress on standard error.")] = False,
 ) -> None:
@@ -52,17 +56,21 @@ def run(
     if not content:
         raise typer.BadParameter('Say what to do, as in: agentevolver run "Summarise README.md"')
 
+    from agentevolver.broker import checked_hosts
     from agentevolver.session import choose_folder, choose_model, open_session
 
     from ..one_shot import OneShot
 
     if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.encoding == "ascii":
         sys.stdout.reconfigure(encoding="utf-8")  # As under cron. An answer bound for a file must be whole.
+    hosts = checked_hosts(allow_host or ())
     folder = choose_folder(workspace, fresh=fresh)
 
     async def work() -> int:
         async with connect() as client:
             session_id = (await open_session(client, folder, resume, latest, mode)).session_id
+            if hosts:
+                await client.call("network.allow", hosts=list(hosts), session_id=session_id)
             task = OneShot(client, session_id, auto_approve=auto_approve, as_json=as_json, quiet=quiet)
             return await task.run(content=content, model=await choose_model(client, model), agent=agent)
 

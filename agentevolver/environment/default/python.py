@@ -8,7 +8,7 @@ from pydantic import PrivateAttr
 from agentevolver.capability import Context, Response
 from agentevolver.config import Config
 from agentevolver.sandbox import Fault, Sandbox, ShellSettings, StatefulWorker
-from agentevolver.tool import serving
+from agentevolver.tool import CommandNetwork, serving
 
 from ..types import Environment, action
 
@@ -31,6 +31,7 @@ class PythonEnvironment(Environment):
         settings = ctx.require(Config).section(ShellSettings)
         if restart:
             await self.close()
+        hosts = CommandNetwork("python_run", {"code": code}, ctx)
         fresh = self._worker is None or not self._worker.alive
         if self._worker is None or fresh:
             await self.close()
@@ -38,20 +39,26 @@ class PythonEnvironment(Environment):
             calling = files("agentevolver.tool").joinpath("from_code.py").read_text(encoding="utf-8")
             self._worker = await ctx.require(Sandbox).stateful_worker(
                 ["python", "-c", _PRELUDE, calling, source],
-                settings.policy(ctx.workspace),
+                hosts.confine(settings.policy(ctx.workspace)),
                 session_id=ctx.session_id,
             )
         request = {"code": code, "timeout_s": settings.timeout_s}
         try:
-            with serving(ctx) as serve:
-                timeout_s = settings.timeout_s + INTERRUPT_GRACE_S
-                reply = await self._worker.ask(request, timeout_s=timeout_s, serve=serve)
+            async with hosts:
+                with serving(ctx) as serve:
+                    timeout_s = settings.timeout_s + INTERRUPT_GRACE_S
+                    reply = await self._worker.ask(request, timeout_s=timeout_s, serve=serve, proxy=hosts)
+                await hosts.settle()
         except Fault as fault:
             await self.close()
-            return Response(success=False, message=f"{fault.output}[{fault.message} The variables are lost.]")
+            notes = [fault.message, "The variables are lost.", *hosts.notes(failed=True)]
+            return Response(success=False, message=f"{fault.output}[{' '.join(notes)}]")
         succeeded = reply.value is True
+        notes = hosts.notes(failed=not succeeded)
         # After a restart of the server, the model still remembers variables that the session does not.
-        note = "[This is a new session: no earlier variables exist.]" if fresh and not succeeded else ""
+        if fresh and not succeeded:
+            notes.append("This is a new session: no earlier variables exist.")
+        note = f"[{' '.join(notes)}]" if notes else ""
         return Response(success=succeeded, message=reply.output + note or "[No output.]")
 
     async def get_state(self) -> dict[str, Any]:

@@ -61,11 +61,12 @@ def parse_address(address: str, default_scheme: str = "https") -> "httpx2.URL":
 
 
 async def download(
-    address: str, exceptions: Sequence[str], admit: Callable[["httpx2.URL"], Awaitable[None]]
+    address: str, exceptions: Sequence[str], admit: Callable[["httpx2.URL"], Awaitable[bool]]
 ) -> Download:
     """Follow redirects by hand, checking each host. The caller bounds the time.
 
     `admit` is awaited for each address before even its name is looked up, since a name can carry data.
+    It returns whether that host is one more exception.
     """
     # No proxy: it would look the name up again, out of our sight.
     async with await open_client(trust_env=False) as client:
@@ -82,8 +83,8 @@ async def download(
                     raise InvalidRequest(
                         f"Only http and https addresses can be fetched, not {str(url)[:200]!r}."
                     )
-                await admit(url)
-                response = await _get(client, url, exceptions)
+                named = [url.raw_host.decode()] if await admit(url) else []
+                response = await _get(client, url, [*exceptions, *named])
                 try:
                     if not response.has_redirect_location:
                         return await _content(url, response)

@@ -11,6 +11,7 @@ from agentevolver.capability import Conflict, Context, InvalidRequest, NotFound,
 from agentevolver.config import Config
 from agentevolver.sandbox import CommandResult, Job, Sandbox, ShellSettings
 
+from ..command_network import CommandNetwork
 from ..types import Tool
 from .prefixes import prefixes_of
 
@@ -22,15 +23,15 @@ _SHOWN_COMMAND_CHARS = 80
 class ShellTool(Tool):
     name: str = "shell"
     description: str = (
-        "Run a bash command in the workspace. Set `network` to download or pip install, "
-        "`background` for long jobs."
+        "Run a bash command in the workspace. Set `background` for long jobs, "
+        "`network` only if HTTP is not enough."
     )
 
     async def is_available(self, ctx: Context) -> bool:
         return ctx.require(Sandbox).serves(ctx.user)
 
     def approval_reason(self, arguments: dict[str, Any], ctx: Context) -> str | None:
-        network = "The command asks for the network." if arguments.get("network") else None
+        network = "The command asks for the whole network." if arguments.get("network") else None
         policy = ctx.require(Config).section(ShellSettings).policy(ctx.workspace)
         return " ".join(filter(None, (ctx.require(Sandbox).approval_reason(policy), network))) or None
 
@@ -54,25 +55,30 @@ class ShellTool(Tool):
             _check_room_for_a_job(sandbox, ctx)
         job_id = secrets.token_hex(3)
         log = sandbox.logs(ctx.workspace) / f"{job_id}.log"
+        hosts = CommandNetwork(self.name, {"command": command}, ctx)
         job = await sandbox.spawn(
             ["/bin/bash" if os.path.exists("/bin/bash") else "sh", "-c", command],
-            settings.policy(ctx.workspace, network=bool(network)),
+            hosts.confine(settings.policy(ctx.workspace, network=bool(network))),
             timeout_s=timeout_s,
             session_id=ctx.session_id,
             log=log,
+            proxy=hosts,
         )
+        hosts.untimed = job.untimed
         if background:
+            job.afterwards = hosts.close
             _keep(job_id, job, log, ctx)
             return Response(message=f"Started job {job_id}.", data={"job": job_id, "running": True})
         truncated = False
         try:
             outcome = await job.wait()
             truncated = outcome.truncated
+            await hosts.settle()
         finally:
-            await job.close()
+            await asyncio.gather(job.close(), hosts.close())
             if not truncated:
                 log.unlink(missing_ok=True)
-        notes, data = _notes(job, outcome), _summary(outcome)
+        notes, data = _notes(job, outcome) + hosts.notes(failed=not outcome.ok), _summary(outcome)
         if truncated:
             _keep(job_id, job, log, ctx)
             notes.append(
@@ -113,6 +119,8 @@ class JobTool(Tool):
         outcome = None if job.alive else await job.wait()
         text, following, more = await asyncio.to_thread(_page, job.log, offset or 0, settings.output_bytes)
         notes = (_notes(job, outcome) or [job.explain()]) if outcome else ["It is still running."]
+        if isinstance(job.proxy, CommandNetwork):
+            notes += job.proxy.notes(failed=not (outcome and outcome.ok))
         if outcome and outcome.output_bytes and not (job.log and job.log.exists()):
             notes.append(f"Its output is gone: a workspace keeps only its {MAX_KEPT_LOGS} newest logs.")
         if more or not outcome:

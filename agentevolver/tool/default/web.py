@@ -3,17 +3,19 @@
 import asyncio
 import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
+from agentevolver.broker import WEB_PORTS, Host
 from agentevolver.capability import Context, InvalidRequest, Response, Unavailable
 from agentevolver.config import Config, Section, decode_text
 from agentevolver.event import Journal
 from agentevolver.sandbox import MIB, Fault, Policy, ResourceLimits, Sandbox
 from agentevolver.workspace import is_binary
 
-from ..handle import HostApprover
+from ..handle import HostApprover, HostRequest
 from ..types import Tool
 from . import markdown
 from .download import MAX_BYTES, Download, download, open_client
@@ -132,14 +134,23 @@ class _Route:
         self._given = given
         self._limit = limit
         self._ctx = ctx
+        self._hosts = ctx.require(HostApprover)  # type: ignore[type-abstract]
         self._admitted: list[str] = []
 
-    async def admit(self, url: "httpx2.URL") -> None:
+    async def admit(self, url: "httpx2.URL") -> bool:
+        """Return, once the address may be fetched, whether an operator has named it as a private one."""
+        target = replace(Host.parse(url.netloc.decode()), port=url.port or WEB_PORTS[url.scheme])
+        private = (target.is_address or target.is_loopback) and await self._hosts.allows(
+            target, self._ctx, by_an_operator=True
+        )
         if self._given is None or url in self._given:
             self._given = None  # From here on, no address has anything of the model's in it.
-            return
-        if (host := url.netloc.decode()) in self._admitted:
-            return
+        elif target.as_granted not in self._admitted:
+            await self._ask(target, str(url))
+        return private
+
+    async def _ask(self, target: Host, url: str) -> None:
+        host = target.as_granted
         reason = (
             f"{self._admitted[-1]} redirects to {host}, and may pass on what the agent put in the address."
             if self._admitted
@@ -148,8 +159,7 @@ class _Route:
         clock = asyncio.get_running_loop().time
         left_s = (self._limit.when() or 0) - clock()
         self._limit.reschedule(None)  # The time limit is the server's, not the person's.
-        hosts = self._ctx.require(HostApprover)  # type: ignore[type-abstract]
-        await hosts.admit(host, FETCH, reason, {"url": str(url)}, self._ctx)
+        await self._hosts.admit(HostRequest(target, FETCH, reason, {"url": url}), self._ctx)
         self._limit.reschedule(clock() + left_s)
         self._admitted.append(host)
 

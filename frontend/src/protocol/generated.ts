@@ -124,6 +124,12 @@ export interface Commands {
   "model.save": { params: ModelSaveParams; result: ModelSaved };
   /** Ask a model for one word, which costs a few tokens, and report what happened. */
   "model.test": { params: ModelTestParams; result: Probe };
+  /** Let commands and `fetch_page` reach hosts without asking. */
+  "network.allow": { params: HostsParams; result: ChangedHosts };
+  /** List the hosts that are reached without asking. An operator sees every person's. */
+  "network.list": { params: ListHostsParams; result: AllowedHosts };
+  /** Have hosts ask again. A running command keeps those that it has reached. */
+  "network.withdraw": { params: HostsParams; result: ChangedHosts };
   /** Remove all that a plugin added, now and after a restart. Calls under way finish. */
   "plugin.disable": { params: PluginParams; result: PluginStatus };
   /** Switch a plugin on, one that was just installed included. If it is broken, `state` is `failed`. */
@@ -291,6 +297,18 @@ export interface AgentStarted {
   request: string;
 }
 
+/** A host that commands and `fetch_page` reach without asking. */
+export interface AllowedHost {
+  host: string;
+  /** `server`: it is in `network.allow_hosts`. `user`: it is allowed in all of one person's sessions. */
+  scope: "server" | "user" | "session";
+  user: string | null;
+}
+
+export interface AllowedHosts {
+  hosts: AllowedHost[];
+}
+
 /** A task waits for `approval.respond`. A question is answered in that command's `comment`. */
 export interface ApprovalRequested {
   kind: "tool" | "plan" | "question" | "grant";
@@ -306,6 +324,8 @@ export interface ApprovalRequested {
   scope: string;
   /** What `allow_prefix` would cover: the commands that begin so. Empty where that is not offered. */
   prefix: string;
+  /** The host that it asks for, which `allow_always` would cover. Empty where that is not offered. */
+  host: string;
   /** What the call would change in a file, as a unified diff. */
   diff: string;
   /** A yes leads to an effect, so a switch to `plan` withdraws the request. */
@@ -318,7 +338,7 @@ export interface ApprovalRequested {
 /** A person answered, nobody did in time, or the task ended or was put in plan mode first. */
 export interface ApprovalResolved {
   approval_id: string;
-  decision: "allow_once" | "allow_prefix" | "allow_session" | "reject" | "expired" | "cancelled";
+  decision: "allow_once" | "allow_prefix" | "allow_session" | "allow_always" | "reject" | "expired" | "cancelled";
   comment: string;
   by: string | null;
 }
@@ -462,6 +482,11 @@ export interface CasesListParams {
   kind: "tool" | "skill" | "agent" | "environment";
   name: string;
   cursor?: string | null;
+}
+
+export interface ChangedHosts {
+  /** Those that were given, as they are stored. */
+  hosts: string[];
 }
 
 /** One of the gate's checks. */
@@ -1098,6 +1123,15 @@ export interface HistoryPage {
   next_cursor: string | null;
 }
 
+export interface HostsParams {
+  /** Such as `pypi.org`, `*.npmjs.org` or `127.0.0.1:8080`. */
+  hosts: string[];
+  /** For this session alone. Without it, for all of a person's. */
+  session_id?: string | null;
+  /** That person, if it is not you; operators only. */
+  user?: string | null;
+}
+
 /** A picture, with `data` in base64. */
 export interface ImageInput {
   media_type: string;
@@ -1163,6 +1197,10 @@ export interface ListCapabilitiesParams {
   cursor?: string | null;
   /** Without one, a page is all that fits in a frame. */
   limit?: number | null;
+}
+
+export interface ListHostsParams {
+  session_id?: string | null;
 }
 
 export interface ListMcpServersParams {
@@ -1643,8 +1681,8 @@ export interface RepairTask {
 
 export interface RespondParams {
   approval_id: string;
-  /** `allow_session` allows that tool, or the request's `scope`, for the rest of this session. `allow_prefix` allows only the commands that begin with the request's `prefix`. */
-  decision: "allow_once" | "allow_prefix" | "allow_session" | "reject";
+  /** `allow_session` allows that tool, or the request's `scope`, for the rest of this session. `allow_prefix` allows only the commands that begin with the request's `prefix`. `allow_always` allows the request's `host` in every session of this one's owner. */
+  decision: "allow_once" | "allow_prefix" | "allow_session" | "allow_always" | "reject";
   /** Passed to the model. For a question, this is the answer. */
   comment?: string | null;
 }

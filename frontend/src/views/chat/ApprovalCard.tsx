@@ -52,6 +52,7 @@ const SHOWN_BY_A_DIFF = ["content", "old", "new"];
 const LASTING: Partial<Record<ApprovalResolved["decision"], string>> = {
   allow_prefix: "Allowed for such commands",
   allow_session: "Allowed for the session",
+  allow_always: "Always allowed",
 };
 
 const UNANSWERED: Partial<Record<ApprovalResolved["decision"], string>> = {
@@ -63,7 +64,8 @@ const UNANSWERED: Partial<Record<ApprovalResolved["decision"], string>> = {
 export function ApprovalCard({ item: { request, resolved } }: { item: Item<"approval"> }) {
   const whole = useWhole<ApprovalRequested>(request.seq);
   const ask = whole.data ?? request.payload;
-  const { icon: Icon, title, done } = KINDS[ask.kind];
+  const { icon: Icon, done } = KINDS[ask.kind];
+  const title = KINDS[ask.kind].title(ask.host ? `${ask.name} to reach ${ask.host}` : ask.name);
   // Part of a diff would pass for the whole change.
   const diff = request.truncated && !whole.data ? "" : ask.diff;
   const shown = Object.fromEntries(
@@ -96,7 +98,7 @@ export function ApprovalCard({ item: { request, resolved } }: { item: Item<"appr
           <>
             <Icon className="size-3.5 text-muted" />
             <span className="truncate font-medium">
-              {ask.kind === "question" ? ask.prompt : title(ask.name)}
+              {ask.kind === "question" ? ask.prompt : title}
             </span>
             <span className="flex-1 truncate text-muted">{resolved.comment}</span>
             <Badge tone={unanswered ? "neutral" : "success"}>
@@ -110,10 +112,10 @@ export function ApprovalCard({ item: { request, resolved } }: { item: Item<"appr
     );
   }
   return (
-    <section aria-label={title(ask.name)} className="card mt-3 border-warning/35 shadow-control">
+    <section aria-label={title} className="card mt-3 border-warning/35 shadow-control">
       <p role="alert" className="flex items-center gap-2 bg-warning-tint px-3 py-2 font-medium">
         <Icon className="text-warning" />
-        {title(ask.name)}
+        {title}
       </p>
       {body}
       <Answers ask={ask} />
@@ -170,6 +172,7 @@ function Answers({ ask }: { ask: ApprovalRequested }) {
             Allow <code className="font-mono text-xs">{ask.prefix} …</code> for session
           </Button>
         )}
+        {ask.host && <Button onClick={() => answer("allow_always")}>Always allow</Button>}
         {ask.kind === "tool" && (
           <Button
             className="h-auto! min-h-8 shrink! py-1 whitespace-normal! wrap-anywhere"
