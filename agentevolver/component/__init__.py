@@ -87,6 +87,9 @@ if TYPE_CHECKING:
     from .tables.catalogue import save_draft as save_draft
     from .tables.catalogue import void_drafts as void_drafts
     from .tables.history import component_events as component_events
+    from .tables.reads import keep_reads as keep_reads
+    from .tables.reads import with_kept_reads as with_kept_reads
+    from .tables.reads import with_recorded_answers as with_recorded_answers
     from .tables.stacks import latest_generation as latest_generation
     from .tables.stacks import live_digest as live_digest
     from .tables.stacks import promoted_versions as promoted_versions

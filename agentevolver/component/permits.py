@@ -64,6 +64,10 @@ class Permits:
     def unconfined(self) -> bool:
         return self._sandbox.level == "process"
 
+    @property
+    def enforces_hosts(self) -> bool:
+        return self._broker.enforced
+
     def admit(self, user: User) -> None:
         """Raise `Forbidden` if code may not be run for this user at all."""
         if self.unconfined and not user.is_operator:
@@ -93,11 +97,11 @@ class Permits:
         if await self.permitted(version):
             return True
         has_packages = not version.grants.packages or await self._has_live_packages(version)
-        return bool(version.grants.hosts) and self._broker.enforced and has_packages
+        return bool(version.grants.hosts) and self.enforces_hosts and has_packages
 
     def as_enforced(self, grants: Grants) -> Grants:
         """Return what must be asked for here: the whole network, if code could go round the broker."""
-        if self._broker.enforced or not grants.hosts:
+        if self.enforces_hosts or not grants.hosts:
             return grants
         return grants.model_copy(update={"network": True, "hosts": (), "writes": False})
 
@@ -137,7 +141,9 @@ class Permits:
         lines = [
             f"Version {version.version} of the {version.key} asks for a grant.",
             *(f"{sentence}." for sentence in self.in_words(version)),
-            "Its own cases will use the network for real." if grants.network else evidence,
+            "Its own cases will use the network for real, unless `http` answers them."
+            if grants.network
+            else evidence,
             *(f"{name} is not set." for name in unset),
         ]
         return Ask(
@@ -168,7 +174,7 @@ class Permits:
         if not await (self.permitted(version) if workspace else self.may_be_tried(version)):
             raise Broken(f"Version {version.version} waits for an operator's grant.")
         grants = version.grants
-        if grants.hosts and not self._broker.enforced:
+        if grants.hosts and not self.enforces_hosts:
             raise Broken(
                 f"The sandbox here cannot hold version {version.version} to its hosts. "
                 "Install bubblewrap, or propose it again here, which asks for the whole network."

@@ -28,7 +28,7 @@ from .types import HistoryEntry, Key, VersionRef
 _ADVICE = {
     "failed": "failed the gate",
     "disputed": "is disputed. Settle each dispute first",
-    "needs_grant": "has not been checked, because it waits for a grant",
+    "needs_grant": "waits for a grant",
 }
 
 

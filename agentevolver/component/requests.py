@@ -7,11 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
+from typing import Self
 from urllib.parse import parse_qs
 
 from agentevolver.broker import Exchange, HttpRequest, Refusal
 
 from .text import clip
+from .types import Json
 
 MAX_LINES = 12
 _LINE_CHARS = 300
@@ -26,6 +28,11 @@ class Requests:
 
     exchanges: tuple[Exchange, ...] = ()
     refusals: tuple[Refusal, ...] = ()
+
+    @classmethod
+    def recorded(cls, body: Json) -> Self:
+        """Read those of a recorded call."""
+        return cls(tuple(map(Exchange.model_validate, body.get("exchanges", ()))))
 
     @property
     def asked(self) -> list[HttpRequest]:

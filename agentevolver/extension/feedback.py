@@ -21,7 +21,8 @@ def feedback(report: ProposalReport, rights: Rights) -> Response:
         disputes = " ".join(check.detail for check in report.checks if check.status == "disputed")
         lines = [f"{title} passed your cases. {disputes}{usable}"]
     elif report.verdict == "needs_grant":
-        lines = [f"{title} was not checked: it needs an operator's grant."]
+        state = "failed no offline check, and" if report.contract else "was not checked: it"
+        lines = [f"{title} {state} needs an operator's grant."]
     else:
         failed = [line for check in report.checks if check.status == "failed" for line in _explained(check)]
         lines = [f"{title} failed.", *failed, _next_step(report)]
@@ -32,6 +33,18 @@ def feedback(report: ProposalReport, rights: Rights) -> Response:
     )
 
 
+def offline_evidence(report: ProposalReport) -> str:
+    """Say what the gate found before the grant, for the operator who is asked for it."""
+    if report.contract is None:
+        return ""
+    found = [
+        f"{check.name.replace('_', ' ').capitalize()}: {check.detail}"
+        for check in report.checks
+        if check.name == "own_cases" or (check.name != "contract" and check.status != "skipped")
+    ]
+    return "\n".join(["It was checked offline, and nothing was sent.", *found])
+
+
 def _explained(check: Check) -> list[str]:
     lines = [f"{check.name}: {check.detail}"]
     told: set[str] = set()
@@ -39,6 +52,8 @@ def _explained(check: Check) -> list[str]:
         label = f"[{case.case_id[:MIN_ID_CHARS]}] " if check.name == "inherited_cases" else ""
         detail = "The same." if case.detail in told else _shortened(case.detail)
         lines.append(f"- {label}{clip(case.given, _GIVEN_CHARS)}: {detail}")
+        if case.detail not in told:
+            lines += [f"  Unlike the live version: {each}" for each in case.request_changes[:MAX_CASES_TOLD]]
         told.add(case.detail)
     return lines
 
@@ -52,7 +67,7 @@ def _shortened(detail: str) -> str:
 def _next_step(report: ProposalReport) -> str:
     if report.awaits_retirement:
         return "An operator has been asked to retire the cases that you named."
-    if report.check("own_cases").status != "passed":
+    if report.check("own_cases").status == "failed" or report.contract is None:
         return f"Fix that and call propose_{report.kind} again."
     if report.check("inherited_cases").failures:
         return 'Keep what the live version does. If a case is wrong, propose again with "retire": ["its id"].'

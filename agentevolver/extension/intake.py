@@ -13,6 +13,7 @@ from agentevolver.component import (
     Components,
     ExtensionProposed,
     Json,
+    Permits,
     Proposal,
     Submission,
     Version,
@@ -41,7 +42,10 @@ from .attachments import Attachments
 
 
 class Intake:
-    def __init__(self, components: Components, log: Log, config: Config, secrets: EnvSecrets) -> None:
+    def __init__(
+        self, components: Components, log: Log, config: Config, secrets: EnvSecrets, permits: Permits
+    ) -> None:
+        self._permits = permits
         self._components = components
         self._log = log
         self._config = config
@@ -110,7 +114,8 @@ class Intake:
         if len(content.description) > MAX_DESCRIPTION_CHARS:
             raise TooLarge(f"A description may have at most {MAX_DESCRIPTION_CHARS:,} characters.")
         await self._refuse_secrets([content.files, content.description], "The source", ctx)
-        return replace(content, grants=checked_grants(content.grants | proposal.grants))
+        grants = checked_grants(content.grants | proposal.grants)
+        return replace(content, grants=self._permits.as_enforced(grants))
 
     def _workspace(self, ctx: Context) -> Workspace | None:
         return Workspace(ctx.workspace, self._config.home) if ctx.session_id else None

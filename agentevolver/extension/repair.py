@@ -14,6 +14,7 @@ from agentevolver.component import (
     Broken,
     Components,
     Permits,
+    Requests,
     Version,
     clip,
     find_recording,
@@ -21,6 +22,7 @@ from agentevolver.component import (
     show,
 )
 from agentevolver.event import RUNTIME_STREAM, Log
+from agentevolver.kinds import as_case_keys
 from agentevolver.tool import ToolCompleted, ToolStarted
 
 MAX_QUOTED_CHARS = 12_000
@@ -94,6 +96,8 @@ async def plan_repair(
             packages = await permits.packages_of(version)
             given += " Its packages are installed in the workspace's .venv."
     call = f"Arguments: {show(body['arguments'], MAX_QUOTED_CHARS)}"
+    if exchanges := as_case_keys(Requests.recorded(body)):
+        call += f"\nIts requests and their replies, as a case gives them: {show(exchanges, MAX_QUOTED_CHARS)}"
     if version.kind == "environment":
         steps = [*await _earlier_steps(log, stream, version, seq_no), _step(version, started)]
         call = "\n".join(["The session's latest actions, of which the last failed:", *steps])

@@ -58,6 +58,8 @@ class TryResult(CallResult):
     success: bool
     case: dict[str, Any] | None
     """The call and its answer as a case, ready for `extension.cases.add`. A crash expects a refusal."""
+    requests: tuple[str, ...] = ()
+    """What it asked of its hosts, a line each."""
 
 
 class RepairTask(Result):

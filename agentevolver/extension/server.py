@@ -23,6 +23,7 @@ from agentevolver.kinds import Families
 
 from .actions import OperatorActions
 from .drafts import DraftConsent
+from .feedback import offline_evidence
 from .intake import Intake
 from .requests import OpenRequests
 
@@ -68,13 +69,16 @@ class Proposals:
             return report
         if ctx.task_id is None:
             return await self._ask_later(version, report, ctx, examine)
-        request = self._permits.request(version).model_copy(update={"mutates": True})
+        request = self._permits.request(version, offline_evidence(report)).model_copy(
+            update={"mutates": True}
+        )
         answer = await self._approvals.ask(request, ctx)
         if not answer.allowed:
             return report.model_copy(update={"notes": (*report.notes, f"Not granted. {answer.refusal}")})
         await self._permits.grant(version, answer.by or ctx.user.name)
         await self._approvals.refuse_in_plan(f"propose_{family.kind}", ctx)
-        return await self._check(version, submission, ctx, examine=examine, by_author=True)
+        paid = report.contract is not None
+        return await self._check(version, submission, ctx, examine=examine, by_author=True, paid=paid)
 
     async def verify(
         self, key: Key, digest: str, ctx: Context, *, examine: bool = False, resend: bool = False
@@ -134,7 +138,7 @@ class Proposals:
                 await self._check_again(version, replace(ctx, user=User(by, "operator")), examine)
 
         approval_id = await self._requests.raise_for(
-            version.digest, self._permits.request(version), ctx, granted
+            version.digest, self._permits.request(version, offline_evidence(report)), ctx, granted
         )
         return report.model_copy(update={"approval_id": approval_id})
 
@@ -155,6 +159,7 @@ class Proposals:
         examine: bool,
         by_author: bool,
         resend: bool = False,
+        paid: bool = False,
     ) -> ProposalReport:
         report, needs_consent = await self._verifier.verify(
             self._families[version.kind],
@@ -164,10 +169,14 @@ class Proposals:
             examine=examine,
             by_author=by_author,
             resend=resend,
+            paid=paid,
         )
         if report.verdict != "needs_grant" and (unset := self._permits.unset_secrets(version)):
             notes = (
                 f"{name} is not set. An operator sets it: agentevolver secret set {name}" for name in unset
             )
             report = report.model_copy(update={"notes": (*report.notes, *notes)})
+        if version.grants.network and not self._permits.enforces_hosts:
+            note = "The sandbox here cannot hold code to chosen hosts, so any host means the whole network."
+            report = report.model_copy(update={"notes": (*report.notes, note)})
         return await self._consent.obtain(report, ctx) if needs_consent and by_author else report

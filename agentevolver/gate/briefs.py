@@ -9,6 +9,8 @@ from agentevolver.event import find_events
 from agentevolver.model import Message
 from agentevolver.store import Transaction
 
+from .api_cases import sample_answers
+
 MAX_REQUEST_CHARS = 6000
 MAX_SAMPLE_FILES = 4
 MAX_SAMPLE_CHARS = 2000
@@ -18,12 +20,14 @@ async def brief_for(
     components: Components, version: Version, contract: Contract, submission: Submission, own: Sequence[Case]
 ) -> Json:
     request = await components.store.read(lambda tx: request_behind(tx, submission.author))
-    brief = {
+    brief: Json = {
         "request": clip(request or submission.reason, MAX_REQUEST_CHARS),
         "name": version.name,
         "description": contract.description,
         "schema": contract.interface,
     }
+    if version.grants.hosts:
+        brief["sample_answers"] = sample_answers(own)
     samples = await _sample_files(components, own)
     return brief | ({"sample_files": samples} if samples else {})
 

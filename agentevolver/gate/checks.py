@@ -45,10 +45,12 @@ def summed(
         status = "disputed"
     elif count["skipped"] == count.total():
         status = "skipped"
+    sends = ["It would send different requests."] * any(each.request_changes for each in shown)
     return Check(
         name=name,
         status=status,
-        detail=" ".join([*_findings(name, count, compared), *lacks]) or _all_well(name, count, status),
+        detail=" ".join([*_findings(name, count, compared), *sends, *lacks])
+        or _all_well(name, count, status),
         total=count.total(),
         failures=count["failed"] + count["disputed"],
         changed=count["changed"],

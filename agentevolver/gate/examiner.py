@@ -23,6 +23,7 @@ from agentevolver.model import ModelError, Models, ModelSettings, Request, Stop,
 from agentevolver.session import charge_user
 from agentevolver.store import Transaction
 
+from .api_cases import EXAMINER_GUIDE
 from .briefs import as_message, brief_for
 from .cases import parse_cases
 from .types import Family
@@ -72,8 +73,9 @@ class Examiner:
             return None
         question = as_message(await brief_for(self._components, version, contract, submission, own))
         settings = ModelSettings(max_tokens=MAX_REPLY_TOKENS)
+        guide = f"{family.examiner_guide} {EXAMINER_GUIDE if version.grants.hosts else ''}".rstrip()
         cases, usage, error = await self._ask(
-            spec, Request(f"{PROMPT}\n\n{family.examiner_guide}", [question], settings=settings), family
+            spec, Request(f"{PROMPT}\n\n{guide}", [question], settings=settings), family
         )
 
         def write(tx: Transaction) -> None:

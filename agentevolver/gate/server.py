@@ -20,7 +20,6 @@ from agentevolver.component import (
     Components,
     Contract,
     EvolutionSettings,
-    Key,
     Submission,
     UsageMeter,
     Version,
@@ -35,11 +34,14 @@ from agentevolver.component import (
     name_conflict,
     replayable_calls,
     tool_names,
+    with_kept_reads,
+    with_recorded_answers,
 )
 from agentevolver.config import Config
 from agentevolver.store import Transaction
 from agentevolver.tool import Tools
 
+from .api_cases import ApiCases, offline_summary, waits_for_reads
 from .checks import skipped, tally, too_few
 from .differences import Difference
 from .examiner import Examiner
@@ -75,12 +77,19 @@ class GateInputs:
         live = live_digest(tx, key)
         inherited = inherited_cases(tx, key)
         hidden = hidden_from(tx, key, inherited, user).difference(submission.cases)
+
+        def loaded(case_id: str, *, own: bool = False) -> Case:
+            case = load_case(tx, case_id)
+            if own and not version.grants.hosts:
+                return case
+            return with_kept_reads(tx, key, case, author.name, own=own)
+
         return cls(
             latest_generation(tx),
             load_version(tx, key, live) if live else None,
-            [load_case(tx, case_id) for case_id in submission.cases],
-            [load_case(tx, case_id) for case_id in inherited if case_id not in hidden],
-            [load_case(tx, case_id) for case_id in inherited if case_id in hidden],
+            [loaded(case_id, own=True) for case_id in submission.cases],
+            [loaded(case_id) for case_id in inherited if case_id not in hidden],
+            [loaded(case_id) for case_id in inherited if case_id in hidden],
         )
 
 
@@ -152,15 +161,20 @@ class Gate:
         examine: bool,
         costs_try: bool,
         resend: bool = False,
+        granted: bool = True,
     ) -> Findings:
         """Check a version. If the sandbox itself fails there is no verdict, and `Unavailable` is raised."""
         async with self._slots:
             findings = Findings(await self.inputs(version, submission, ctx.user), owes_try=costs_try)
-            candidate = Candidate(version, findings.inputs.live, ctx, resend)
+            candidate = Candidate(version, findings.inputs.live, ctx, resend, granted)
             async with family.bench(candidate, secret=False) as bench:
                 await self._check_openly(family, candidate, bench, findings)
         if findings.failed or findings.contract is None:
             return findings.stop("An earlier check failed.")
+        if version.grants.hosts:  # The examiner is shown the replies, so those just kept are read too.
+            own = (await self.inputs(version, submission, ctx.user)).own
+            findings.inputs = replace(findings.inputs, own=own)
+            examine = examine and not waits_for_reads(findings.checks[CHECKS.index("own_cases")].cases)
         if examine and (
             error := await self._examiner.examine(
                 family, version, findings.contract, submission, findings.inputs.own, ctx
@@ -198,6 +212,7 @@ class Gate:
         own, inherited = findings.inputs.own, findings.inputs.inherited
         findings.contract = bench.informed(contract, own)
         findings.checks.append(Check(name="contract", status="passed", detail="It loads as what it claims."))
+        api = ApiCases(self._components, family, candidate)
         results: dict[str, CaseResult] = {}
         if candidate.version.grants.network and not candidate.resend:
             own_ids = {case.id for case in own}
@@ -206,11 +221,16 @@ class Gate:
             )
         for case in (*own, *inherited):
             if case.id not in results:
-                results[case.id] = await bench.run(case)
+                results[case.id] = await api.run(bench, case)
         own_results = [results[case_id] for case_id in dict.fromkeys(case.id for case in own)]
         lacks = (too_few(family, own), bench.shortfall(own))
-        findings.add("own_cases", own_results, *lacks, summary=bench.summary(own_results))
-        inherited_results = [results[case.id] for case in inherited]
+        findings.add(
+            "own_cases",
+            own_results,
+            *lacks,
+            summary=offline_summary(own_results) or bench.summary(own_results),
+        )
+        inherited_results = await api.compared(bench, [results[case.id] for case in inherited])
         summary, lack = unsent_summary(inherited_results) or bench.summary(inherited_results), None
         # Whether a private case passed says something of its data, so it is run as sparingly as a secret one.
         if private := findings.inputs.private:
@@ -218,9 +238,12 @@ class Gate:
                 inherited_results += [CaseResult(case_id=case.id, status="skipped") for case in private]
             elif not (lack := await self._spend_try(candidate, findings)):
                 async with _hidden_bench(family, candidate) as apart:
-                    inherited_results += [await apart.run(case) for case in private]
+                    inherited_results += await api.compared(
+                        apart, [await api.run(apart, case) for case in private]
+                    )
                 if candidate.version.grants.network:
                     summary = f"{summary} Other people's private cases ran without the network.".strip()
+        summary = f"{summary} {offline_summary(inherited_results)}".strip()
         findings.add("inherited_cases", inherited_results, lack, summary=summary)
 
     async def _check_names(self, candidate: Candidate, contract: Contract) -> None:
@@ -233,10 +256,9 @@ class Gate:
                 raise Broken(f"It would be called as {name}, the name of something else. Choose another.")
 
     async def _check_secretly(self, family: Family, candidate: Candidate, findings: Findings) -> None:
-        key = candidate.version.key
         await self._meter.flush()
         held_out, recorded = await self._components.store.read(
-            lambda tx: _secrets(tx, key, findings.contract)
+            lambda tx: _secrets(tx, candidate.version, findings.contract)
         )
         if (held_out or recorded) and (spent := await self._spend_try(candidate, findings)):
             findings.add("held_out_cases", [], spent if held_out else None)
@@ -283,9 +305,11 @@ async def _is_taken(tools: Tools, name: str, candidate: Candidate) -> bool:
     return holder is not None and holder.source not in ours
 
 
-def _secrets(tx: Transaction, key: Key, contract: Contract | None) -> tuple[list[Case], list[Case]]:
+def _secrets(tx: Transaction, version: Version, contract: Contract | None) -> tuple[list[Case], list[Case]]:
+    key = version.key
     held_out = [load_case(tx, *each) for each in held_out_cases(tx, key, contract).items()]
-    return held_out, [load_case(tx, each, "recorded") for each in replayable_calls(tx, key)]
+    recorded = [load_case(tx, each, "recorded") for each in replayable_calls(tx, key)]
+    return with_recorded_answers(tx, key, held_out, recorded) if version.grants.hosts else held_out, recorded
 
 
 async def _held_out_results(bench: Bench, cases: Sequence[Case]) -> list[CaseResult]:
@@ -293,6 +317,8 @@ async def _held_out_results(bench: Bench, cases: Sequence[Case]) -> list[CaseRes
     for case in cases:
         result = await bench.run(case)
         if case.origin == "examiner" and result.status == "failed":
-            result = result.model_copy(update={"status": "disputed"})
+            # The examiner can only guess at an API's addresses.
+            status = "skipped" if bench.last_requests().refusals else "disputed"
+            result = result.model_copy(update={"status": status})
         results.append(result)
     return results

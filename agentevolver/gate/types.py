@@ -32,6 +32,8 @@ class Candidate:
     """Of the author, or of the operator who asked for the check."""
     resend: bool = False
     """An operator has asked that its inherited cases use the whole network, if it has that."""
+    granted: bool = True
+    """If not, it has hosts, and is checked with nothing sent."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -59,24 +59,35 @@ class Verifier:
         examine: bool,
         by_author: bool,
         resend: bool = False,
+        paid: bool = False,
     ) -> tuple[ProposalReport, bool]:
-        """Run the gate and act on its verdict. Return the report, and whether a draft needs consent."""
+        """Run the gate and act on its verdict. Return the report, and whether a draft needs consent.
+
+        It is `paid` if the run before its grant has taken the author's try.
+        """
         await self._permits.carry_over(version)
         waits = bool(family.runs_code or version.grants) and not await self._permits.permitted(version)
-        if waits:
+        if waits and not await self._permits.may_be_tried(version):
             inputs = await self._gate.inputs(version, submission, ctx.user)
             findings = Findings(inputs).stop("Nothing runs until an operator grants what it asks for.")
         else:
             # An operator can read the held-out cases, so counting their tries would protect nothing.
-            costs_try = by_author and submission.author.kind != "operator"
+            costs_try = by_author and not paid and submission.author.kind != "operator"
             findings = await self._gate.run(
-                family, version, submission, ctx, examine=examine, costs_try=costs_try, resend=resend
+                family,
+                version,
+                submission,
+                ctx,
+                examine=examine,
+                costs_try=costs_try,
+                resend=resend,
+                granted=not waits,
             )
         live = findings.inputs.live
         unnumbered = Verification(
             **version.ref,
             verification_id=0,
-            verdict="needs_grant" if waits else verdict_of(findings.checks),
+            verdict="needs_grant" if waits and not findings.failed else verdict_of(findings.checks),
             checks=self._config.redactor.redact_data([check.model_dump() for check in findings.checks]),
             base=live.digest if live else None,
             contract=findings.contract,

@@ -7,6 +7,10 @@ from agentevolver.discovery import lazy_exports
 if TYPE_CHECKING:
     from .contradictions import contradictions as contradictions
     from .default.tool.cases import without_labels as without_labels
+    from .http_cases import answers_of as answers_of
+    from .http_cases import as_case_keys as as_case_keys
+    from .http_cases import check_http as check_http
+    from .http_cases import held_back as held_back
     from .runner import ToolRunner as ToolRunner
     from .types import Families as Families
 else:

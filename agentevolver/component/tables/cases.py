@@ -9,6 +9,7 @@ from agentevolver.store import Transaction
 from ..text import canonical, fingerprint
 from ..types import Case, CaseOrigin, Contract, Key, Verification
 from .files import keep_files
+from .reads import read_by_others
 
 MAX_HELD_OUT = 2000
 MIN_ID_CHARS = 8
@@ -144,15 +145,17 @@ def complete_case_id(start: str, among: Iterable[str], what: str) -> str:
 
 
 def hidden_from(tx: Transaction, key: Key, case_ids: Iterable[str], user: User) -> set[str]:
-    """Return those of the cases that hold files or a recorded call, and are not this user's to see."""
+    """Return the cases that hold files, a recorded call or kept reads, and are not this user's to see."""
     if user.is_operator:
         return set()
-    found = set()
-    for case_id in set(case_ids):
+    found, among = set(), set(case_ids)
+    for case_id in among:
         (row,) = tx.all("SELECT body, quotes_call FROM cases WHERE id = ?", (case_id,))
         if row["quotes_call"] or json.loads(row["body"]).keys() & {"files", "expect_files"}:
             found.add(case_id)
-    return found - _handed_in(tx, key, user) if found else found
+    found = found - _handed_in(tx, key, user) if found else found
+    # Handing a case in shows that a user has its body, and not what a host replied to it.
+    return found | (among & read_by_others(tx, key, user.name))
 
 
 def _handed_in(tx: Transaction, key: Key, user: User) -> set[str]:

@@ -11,6 +11,7 @@ from agentevolver.terminal import columns, hanging, plain, render_diff
 
 from ..types import VersionReview
 
+MAX_REQUESTS = 12
 _STATUSES = {
     "passed": ("✓", "green"),
     "failed": ("✗", "red"),
@@ -65,6 +66,8 @@ def _review_facts(review: VersionReview) -> Iterator[tuple[str, str]]:
     sends += ["may change things at its hosts"] * grants.writes
     yield "effects", ", and ".join([*writes, *sends]) or "reads only"
     yield "granted" if summary.granted else "asks for", "\n".join(review.asks)
+    requests = dict.fromkeys(line for case in verification.check("own_cases").cases for line in case.requests)
+    yield "requests", "\n".join([*requests][:MAX_REQUESTS] + ["…"] * (len(requests) > MAX_REQUESTS))
     yield "not set", ", ".join(review.unset_secrets)
     yield "retires", ", ".join(case_id[:8] for case_id in verification.retire)
     yield "sandbox", verification.sandbox
@@ -75,7 +78,8 @@ def _review_facts(review: VersionReview) -> Iterator[tuple[str, str]]:
 def _case(case: CaseResult) -> RenderableType:
     facts = {"case": case.case_id[:8], "given": case.given, "expected": case.expected, "actual": case.actual}
     answers = {each.source.lower(): each.answer for each in case.answers}
-    return hanging(Text(*_STATUSES[case.status]), _facts(facts | answers | {"why": case.detail}))
+    sent = {"sends differently": "\n".join(case.request_changes), "requests": "\n".join(case.requests)}
+    return hanging(Text(*_STATUSES[case.status]), _facts(facts | answers | {"why": case.detail} | sent))
 
 
 def _facts(facts: Mapping[str, str]) -> Table:

@@ -79,6 +79,8 @@ class TryParams(VersionParams):
     arguments: dict[str, Any]
     files: dict[str, Any] = Field(default_factory=dict)
     """What the scratch workspace holds, written as in a case."""
+    http: list[dict[str, Any]] = Field(default_factory=list)
+    """Answers to its requests, written as in a case."""
 
 
 class RepairParams(Params):
@@ -179,14 +181,17 @@ class ExtensionCommands(Commands):
     async def _command_extension_try(self, params: TryParams, call: Call) -> TryResult:
         """Call any version of a tool in a scratch workspace. It counts for nothing and is not recorded.
 
-        A version that was granted the network uses it for real.
+        One with hosts sends no write, and reads only once it is granted. One with the whole network uses
+        it for real, unless it is given `http`.
         """
         if params.kind != "tool":
             raise InvalidRequest("Only a tool can be tried with arguments.")
         version = await self.components.version(params.key, params.digest)
         async with self.contexts.for_work(call.user) as ctx:
             files = await (await self.intake.attachments(ctx)).files(params.files)
-        return await try_version(self.runner, version, params.arguments, files, self.components.files)
+        return await try_version(
+            self.runner, version, params.arguments, files, self.components.files, params.http
+        )
 
     @command(role="operator", changes=True, spends=True)
     async def _command_extension_repair(self, params: RepairParams, call: Call) -> RepairTask:

@@ -99,7 +99,7 @@ class ProposeEnvironmentTool(_Proposing):
         "get_state(). ValueError refuses. Add the field mutates: bool = True if it writes files. Actions "
         'become tools named <name>_<action>. Give 3+ different cases, each {"steps": [{"action": …, '
         '"arguments": {…}, "expect": …}]}. A step may leave out expect, or have "expect_failure": true. A '
-        "case may add expect_state, files and expect_files."
+        "case may add expect_state, files, expect_files, http and expect_requests."
     )
 
     kind = "environment"

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from agentevolver.broker import Exchange
 from agentevolver.component import (
     MAX_DESCRIPTION_CHARS,
     MAX_INLINE_BYTES,
@@ -146,7 +145,7 @@ class ToolBench(Bench):
 
     async def _replay(self, case: Case) -> tuple[CaseResult, Answer]:
         body, timeout_s = case.body, self._runner.settings.call_timeout_s
-        recorded = Requests(tuple(map(Exchange.model_validate, body.get("exchanges", ()))))
+        recorded = Requests.recorded(body)
         case = replace(case, answers=recorded.exchanges)
         answer = await self._call(self._version, case, timeout_s)
         asked = answer.requests.asked
