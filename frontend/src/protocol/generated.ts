@@ -82,7 +82,7 @@ export interface Commands {
   "extension.tools": { params: EvolvedToolsParams; result: EvolvedToolPage };
   /** Give a component's authors their day's tries at the held-out cases again. */
   "extension.tries.reset": { params: ComponentParams; result: Result };
-  /** Call any version of a tool in a scratch workspace. It counts for nothing and is not recorded. A version that was granted the network uses it for real. */
+  /** Call any version of a tool in a scratch workspace. It counts for nothing and is not recorded. One with hosts sends no write, and reads only once it is granted. One with the whole network uses it for real, unless it is given `http`. */
   "extension.try": { params: TryParams; result: TryResult };
   /** Clear the flag that a crash left on a component. */
   "extension.unflag": { params: ComponentParams; result: Result };
@@ -2234,6 +2234,8 @@ export interface TryParams {
   arguments: Record<string, unknown>;
   /** What the scratch workspace holds, written as in a case. */
   files?: Record<string, unknown>;
+  /** Answers to its requests, written as in a case. */
+  http?: Record<string, unknown>[];
 }
 
 export interface TryResult {
@@ -2243,6 +2245,8 @@ export interface TryResult {
   success: boolean;
   /** The call and its answer as a case, ready for `extension.cases.add`. A crash expects a refusal. */
   case: Record<string, unknown> | null;
+  /** What it asked of its hosts, a line each. */
+  requests: string[];
 }
 
 export interface UndoMemoryParams {
