@@ -59,9 +59,7 @@ class Request:
             case "question":
                 return "Type a number, or your own answer" if self.options else "Type your answer"
             case "tool" if self.host:
-                return (
-                    f"y: once · a: {self.host} in this session · f: forever, in all yours · n: no, or say why"
-                )
+                return "y: once · a: in this session · f: forever, in all your sessions · n: no · or say why"
             case "tool":
                 covered = self.scope or self.name
                 alike = f"p: always, for {self.prefix} … · " * bool(self.prefix)

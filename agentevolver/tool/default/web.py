@@ -139,14 +139,14 @@ class _Route:
 
     async def admit(self, url: "httpx2.URL") -> bool:
         """Return, once the address may be fetched, whether an operator has named it as a private one."""
-        target = replace(Host.parse(url.netloc.decode()), port=url.port or WEB_PORTS[url.scheme])
-        private = (target.is_address or target.is_loopback) and await self._hosts.allows(
-            target, self._ctx, by_an_operator=True
-        )
+        private = False
+        with suppress(InvalidRequest):  # Nobody has named one that is spelt like `127.1`.
+            if (host := _host_of(url)).is_address or host.is_loopback:
+                private = await self._hosts.allows(host, self._ctx, by_an_operator=True)
         if self._given is None or url in self._given:
             self._given = None  # From here on, no address has anything of the model's in it.
-        elif target.as_granted not in self._admitted:
-            await self._ask(target, str(url))
+        elif (host := _host_of(url)).as_granted not in self._admitted:
+            await self._ask(host, str(url))
         return private
 
     async def _ask(self, target: Host, url: str) -> None:
@@ -162,6 +162,10 @@ class _Route:
         await self._hosts.admit(HostRequest(target, FETCH, reason, {"url": url}), self._ctx)
         self._limit.reschedule(clock() + left_s)
         self._admitted.append(host)
+
+
+def _host_of(url: "httpx2.URL") -> Host:
+    return replace(Host.parse(url.netloc.decode()), port=url.port or WEB_PORTS[url.scheme])
 
 
 async def _search(query: str, config: Config) -> list[_Result]:
