@@ -137,8 +137,8 @@ class HistoryItem(Record):
     """Of its event in the runtime's stream."""
     at: str
     action: str
-    """`proposed`, `checked`, `examined`, `grant_refused`, `rejected`, `promoted`, `rolled_back`, `flagged`,
-    or the `change` of an `extension.updated`."""
+    """`proposed`, `checked`, `examined`, `seconded`, `grant_refused`, `rejected`, `promoted`, `rolled_back`,
+    `flagged`, or the `change` of an `extension.updated`."""
     version: int | None
     digest: str | None
     by: str | None

@@ -27,7 +27,12 @@ POLL_S = 5
 """A `user` token cannot follow the runtime's stream, so for one the list is read this often."""
 MAX_OPEN_CALLS = 64
 
-
+# An agent's task says what was asked for. A host's conversation is out of sight.
+_REQUEST = {
+    "type": "string",
+    "description": "What the user asked for, in their words, with every rule and example that they gave. "
+    "Independent checks are written from this, without your code.",
+}
 _READER = ToolInfo(
     name=READ,
     description="Read the source of a live component, or of your own draft, before you revise it.",
@@ -56,6 +61,10 @@ class Library:
     async def tools(self) -> list[ToolInfo | EvolvedToolEntry]:
         """Return the two tools of an author and the bulk call, then the evolved ones."""
         proposer = await ask(self._client, ToolInfo, "tool.get", name=PROPOSE)
+        properties = proposer.parameters["properties"] | {"request": _REQUEST}
+        proposer = proposer.model_copy(
+            update={"parameters": proposer.parameters | {"properties": properties}}
+        )
         return [proposer, _READER, MAPPER, *(await self.evolved()).values()]
 
     async def evolved(self) -> dict[str, EvolvedToolEntry]:
@@ -86,6 +95,9 @@ class Library:
             return await self._map(arguments.get("name"), arguments.get("calls"))
         if name not in {PROPOSE, *await self.evolved()}:
             raise NotFound(f"There is no tool named {name!r}. It may have been rolled back: list them again.")
+        if name == PROPOSE and "request" in arguments:
+            arguments = dict(arguments)
+            arguments["reason"] = arguments.pop("request") or arguments.get("reason")
         result = ToolAnswer.model_validate(await self._run("tool.call", name, arguments=arguments))
         data = result.data
         text = result.message or json.dumps(data, ensure_ascii=False)

@@ -23,8 +23,8 @@ from .types import PROPOSE, Answer, Json
 
 INSTRUCTIONS = (
     "A library of checked, sandboxed, versioned tools. When a job will recur, write it as a Python function "
-    f"and hand it to {PROPOSE} with cases. One that passes is yours to call at once. Give the user the "
-    "review link: only they can make it live for later sessions."
+    f"and hand it to {PROPOSE} with cases and the user's request. One that passes is yours to call at once. "
+    "Give the user the review link: only they can make it live for later sessions."
 )
 
 Context = ServerRequestContext[Any, Any]

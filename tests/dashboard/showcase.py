@@ -84,8 +84,9 @@ def turn(text="", *calls, **options):
 
 
 async def dispute(served):
-    """Propose a tool that the examiner disagrees with. The gateway's examiner must be on."""
-    served.model.play([json.dumps(EXAMINED)])
+    """Propose a tool that the examiner and second authors disagree with. The examiner must be on."""
+    unaccented = SLUGIFY.replace("title.lower()", 'title.lower().replace("é", "e")')
+    served.model.play([json.dumps(EXAMINED), *[unaccented] * 3])
     key = {"kind": "tool", "name": "slugify"}
     reason = "Page titles need stable addresses."
     report = await served.client.call(
@@ -140,7 +141,7 @@ async def stock(served):
         "inbox": ("/review", "Ready to promote"),
         "review": (review_of(proposal), "Answers now"),
         "failed": (review_of(failed), "Failed the gate"),
-        "disputed": (review_of(disputed), "The examiner is right"),
+        "disputed": (review_of(disputed), "The others are right"),
         "grants": (review_of(grants), "Grant and check"),
         "skill": (review_of(skill), "year-ends.md"),
         "agent": (review_of(agent), "No better"),

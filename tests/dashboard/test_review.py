@@ -82,9 +82,10 @@ async def test_a_call_that_was_tried_can_be_saved_as_a_held_out_case(served, vis
 async def test_a_disputed_case_is_settled_and_grants_are_given_on_the_page(serve, visitor):
     served = await serve(examiner="anthropic:claude-sonnet-5-6")
     page = await visitor.open(served, review_of(await showcase.dispute(served)))
-    await expect(checks(page)).to_contain_text('Expected: "cafe-menu"Actual: "caf-menu"')
+    await expect(checks(page)).to_contain_text('The others answer: "cafe"It answers: "caf"')
+    await expect(checks(page)).to_contain_text('Second author 3"cafe"')
     await expect(button(page, "Promote")).to_be_disabled()
-    await button(page, "The tool is right").click()
+    await button(page, "The tool is right").first.click()
     await expect(button(page, "Promote")).to_be_enabled()
 
     await served.client.call("secret.set", name="RATES_KEY", value="a-key-for-rates")

@@ -120,12 +120,16 @@ async def test_an_operators_other_acts_reach_the_gateway(served, ext, tool):
 
 @pytest.mark.parametrize("served", ["anthropic:examiner"], indirect=True)
 async def test_a_dispute_is_read_and_settled_and_the_version_then_goes_live(served, ext, here):
-    served.model.play([json.dumps([{"arguments": {"x": 6}, "expect": 13}])])
+    served.model.play(
+        [json.dumps([{"arguments": {"x": 6}, "expect": 13}]), *[double("return x * 2 + (x == 6)")] * 3]
+    )
     save(here / "double", double())
 
     assert "ext cases settle double" in await ext("propose", "double", "--examine", status=1)
-    (case_id,) = re.findall(r"case +([0-9a-f]{8})", await ext("show", "double", "1"))
-    assert await ext("cases", "settle", "double", case_id, "dismiss") == "Dismissed.\n"
+    shown = await ext("show", "double", "1")
+    (case_id,) = set(re.findall(r"case +([0-9a-f]{8})", shown))
+    assert re.search(r"actual +12\s+the examiner +13\s+second author 1 +13", shown)
+    assert await ext("cases", "settle", "double", case_id, "dismiss", "--version", "1") == "Dismissed.\n"
 
     assert "examiner's unsettled" in await ext("cases", "settle", "double", case_id, "uphold", status=1)
     assert "is live" in await ext("promote", "double")

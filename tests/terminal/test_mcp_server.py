@@ -58,8 +58,13 @@ async def test_a_host_proposes_an_operator_promotes_and_the_host_sees_it_without
     async with hosting(home, folder, mode) as (host, changed):
         assert list(await offered(host)) == AUTHORS_TOOLS
 
-        proposal = (await host.call_tool("propose_tool", DOUBLE)).structured_content
+        assert "request" in (await offered(host))["propose_tool"].input_schema["properties"]
+
+        proposed = await host.call_tool("propose_tool", DOUBLE | {"request": "I need twice a number."})
+        proposal = proposed.structured_content
         await changed()
+        review = await served.client.call("extension.review", KEY, digest=proposal["digest"])
+        assert review["verification"]["reason"] == "I need twice a number."
         assert f"An operator reviews it at {proposal['review_url']}" in proposal["message"]
         assert proposal["review_url"] == f"{served.url}/review/tool/double/{proposal['digest']}"
         assert "draft" in (await offered(host))["double"].description

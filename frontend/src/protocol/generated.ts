@@ -1104,7 +1104,7 @@ export interface HistoryItem {
   /** Of its event in the runtime's stream. */
   seq_no: number;
   at: string;
-  /** `proposed`, `checked`, `examined`, `grant_refused`, `rejected`, `promoted`, `rolled_back`, `flagged`, or the `change` of an `extension.updated`. */
+  /** `proposed`, `checked`, `examined`, `seconded`, `grant_refused`, `rejected`, `promoted`, `rolled_back`, `flagged`, or the `change` of an `extension.updated`. */
   action: string;
   version: number | null;
   digest: string | null;

@@ -82,8 +82,8 @@ class ToolBench(Bench):
         return self._requests
 
     async def compare(self, panel: Panel, cases: Sequence[Case]) -> list[Comparison]:
-        def call_alone(version: Version, body: Json) -> Awaitable[Answer]:
-            return self._call(version, body, self._timeout_s)
+        def call_alone(version: Version, case: Case) -> Awaitable[Answer]:
+            return self._call(version, case, self._timeout_s)
 
         return await compare(self._scratch, self._version, panel, cases, call_alone)
 

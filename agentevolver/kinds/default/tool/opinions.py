@@ -34,7 +34,7 @@ PACKAGES_FACTOR = 10
 """A function may import its packages when it is first called."""
 
 REFUSAL: Json = {"expect_failure": True}
-CallAlone = Callable[[Version, Json], Awaitable[Answer]]
+CallAlone = Callable[[Version, Case], Awaitable[Answer]]
 
 
 async def compare(
@@ -105,7 +105,7 @@ async def answers(
             found |= zip(places, batch, strict=True)
     for at, probe in enumerate(inputs):
         if at not in found:
-            answer = await call_alone(version, probe.source.body)
+            answer = await call_alone(version, probe.source)
             if answer.timed_out:
                 break
             found[at] = answer

@@ -1,8 +1,9 @@
 import clsx from "clsx";
 import { Fragment, type ReactNode, useState } from "react";
-import type { CaseResult } from "@/protocol/generated";
+import type { CaseResult, Check } from "@/protocol/generated";
 import type { Kind } from "@/shell/addresses";
 import { count } from "@/text/format";
+import { Answers } from "./Answers";
 import { stepsOf } from "./evidence";
 import { Requests } from "./Requests";
 import { Runs } from "./Trials";
@@ -17,7 +18,11 @@ const HIGHLIGHTS: Partial<Record<CaseResult["status"], string>> = {
 
 type Headings = [given: string, expected: string, actual: string];
 
-const REPLAYED: Headings = ["Input", "Answered before", "Answers now"];
+/** These checks have other answers in place of an expectation. */
+const COMPARED: Partial<Record<Check["name"], Headings>> = {
+  replay: ["Input", "Answered before", "Answers now"],
+  second_opinions: ["Input", "The others answer", "It answers"],
+};
 const HEADINGS: Record<Kind, Headings> = {
   tool: ["Input", "Expected", "Actual"],
   skill: ["Task", "Expected", "Runs that passed"],
@@ -28,17 +33,16 @@ const HEADINGS: Record<Kind, Headings> = {
 interface Props {
   kind: Kind;
   results: CaseResult[];
-  /** Recorded calls have an earlier answer in place of an expectation. */
-  replay: boolean;
+  check: Check["name"];
   actions(result: CaseResult): ReactNode;
 }
 
 /** Expected beside actual. While some cases need a look, those that passed are kept out of their way. */
-export function Cases({ kind, results, replay, actions }: Props) {
+export function Cases({ kind, results, check, actions }: Props) {
   const [all, setAll] = useState(false);
-  const notable = results.filter((result) => result.status in HIGHLIGHTS);
+  const notable = results.filter((result) => result.status in HIGHLIGHTS || result.status === "noted");
   const shown = all || !notable.length ? results : notable;
-  const headings = replay ? REPLAYED : HEADINGS[kind];
+  const headings = COMPARED[check] ?? HEADINGS[kind];
   return (
     <div className="border-t bg-sunken text-xs">
       <div aria-hidden className={clsx(COLUMNS, "pt-2 font-medium text-muted max-md:hidden")}>
@@ -94,6 +98,7 @@ function Case({ kind, result, headings }: { kind: Kind; result: CaseResult; head
           </Cell>
         </Fragment>
       ))}
+      <Answers result={result} />
       {detail && detail !== `Expected ${expected}, got ${actual}.` && (
         <p className="col-span-full col-start-2 wrap-anywhere whitespace-pre-wrap text-soft">{detail}</p>
       )}

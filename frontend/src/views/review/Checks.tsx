@@ -11,6 +11,8 @@ import { Cases } from "./Cases";
 import type { ReviewProps } from "./props";
 import { CHECK_NAMES, isCode, Mark } from "./verdicts";
 
+const UNITS: Partial<Record<Check["name"], string>> = { replay: "call", second_opinions: "input" };
+
 export function Checks({ id, review }: ReviewProps) {
   const { checks, verification_id } = review.verification;
   const tally = Object.entries(Object.groupBy(checks, (check) => check.status))
@@ -24,7 +26,7 @@ export function Checks({ id, review }: ReviewProps) {
             <CheckRow
               kind={id.kind}
               check={check}
-              actions={(result) => <Ruling id={id} review={review} result={result} />}
+              actions={(result) => <Ruling id={id} review={review} check={check} result={result} />}
             />
           </li>
         ))}
@@ -57,20 +59,21 @@ function CheckRow({ kind, check, actions }: RowProps) {
       )}
       {check.total > 0 && (
         <span className="shrink-0 text-xs text-muted tabular-nums max-sm:hidden">
-          {count(check.total, check.name === "replay" ? "call" : "case")}
+          {count(check.total, UNITS[check.name] ?? "case")}
         </span>
       )}
     </>
   );
   if (!check.cases.length) return <div className={layout}>{summary}</div>;
-  const hidden = check.total - check.cases.length;
+  // Second opinions list only the inputs on which they differ.
+  const hidden = check.name === "second_opinions" ? 0 : check.total - check.cases.length;
   return (
     <Fold
       summary={summary}
       summaryClassName={`${layout} gap-2.5! hover:bg-hover`}
       defaultOpen={check.cases.some(stands)}
     >
-      <Cases kind={kind} results={check.cases} replay={check.name === "replay"} actions={actions} />
+      <Cases kind={kind} results={check.cases} check={check.name} actions={actions} />
       {hidden > 0 && (
         <p className="border-t bg-sunken px-3 py-2 text-xs text-muted">
           {count(hidden, "more case")} not listed.
@@ -80,17 +83,19 @@ function CheckRow({ kind, check, actions }: RowProps) {
   );
 }
 
-const stands = (result: CaseResult) => result.status !== "passed" && result.status !== "skipped";
+const stands = (result: CaseResult) => !["passed", "noted", "skipped"].includes(result.status);
 
-/** The buttons of a case on which an operator must rule. */
-function Ruling({ id, review, result }: ReviewProps & { result: CaseResult }) {
+/** The buttons of a case on which an operator can rule. */
+function Ruling({ id, review, check, result }: ReviewProps & { check: Check; result: CaseResult }) {
   const target = { kind: id.kind, name: id.name, case_id: result.case_id };
   const settle = useAction("extension.cases.settle");
   const verify = useAction("extension.verify");
   const retire = useAction("extension.cases.retire", { onSuccess: () => verify.mutate(id) });
   const askedToRetire = result.status === "failed" && review.verification.retire.includes(result.case_id);
+  const isOpen =
+    result.status === "disputed" || (result.status === "noted" && review.summary.state === "proposed");
 
-  if (!useIsOperator() || !(askedToRetire || result.status === "disputed")) return null;
+  if (!useIsOperator() || !(askedToRetire || isOpen)) return null;
   return (
     <div className="col-span-full flex flex-wrap items-center gap-2 md:col-start-2">
       {askedToRetire ? (
@@ -111,12 +116,12 @@ function Ruling({ id, review, result }: ReviewProps & { result: CaseResult }) {
             disabled={settle.isPending}
             onClick={() => settle.mutate({ ...target, ruling: "uphold" })}
           >
-            The examiner is right
+            {check.name === "second_opinions" ? "The others are right" : "The examiner is right"}
           </Button>
           <Button
             small
             disabled={settle.isPending}
-            onClick={() => settle.mutate({ ...target, ruling: "dismiss" })}
+            onClick={() => settle.mutate({ ...target, ruling: "dismiss", digest: review.summary.digest })}
           >
             The {id.kind} is right
           </Button>

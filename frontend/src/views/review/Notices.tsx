@@ -70,7 +70,14 @@ function Obstacle({ id, review }: ReviewProps) {
       </Callout>
     );
   if (summary.verdict === "disputed") {
-    return (
+    const isBacked = review.verification.checks.some(
+      (check) => check.name === "second_opinions" && check.status === "disputed",
+    );
+    return isBacked ? (
+      <Callout tone="warning" title="Independent sources agree against it">
+        They can be wrong too. Say below who is right, and that answer is a case from then on.
+      </Callout>
+    ) : (
       <Callout tone="warning" title="It disagrees with the examiner">
         The examiner can be wrong too. Each disputed case below must be settled before it can be promoted.
       </Callout>
