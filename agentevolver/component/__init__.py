@@ -7,6 +7,8 @@ from agentevolver.discovery import lazy_exports
 if TYPE_CHECKING:
     from .case_files import CHUNK_BYTES as CHUNK_BYTES
     from .case_files import CaseFiles as CaseFiles
+    from .composition import Composition as Composition
+    from .dependents import Dependents as Dependents
     from .events import Change as Change
     from .events import ComponentEvent as ComponentEvent
     from .events import ExtensionExamined as ExtensionExamined
@@ -97,6 +99,7 @@ if TYPE_CHECKING:
     from .tables.stacks import read_stack as read_stack
     from .tables.usage import Use as Use
     from .tables.usage import total_usage as total_usage
+    from .tables.uses import live_users as live_users
     from .tables.verifications import StoredVerification as StoredVerification
     from .tables.verifications import append_verification as append_verification
     from .tables.verifications import last_passed_verification as last_passed_verification
@@ -172,7 +175,10 @@ if TYPE_CHECKING:
     from .types import VersionRef as VersionRef
     from .usage import UsageMeter as UsageMeter
     from .views import ComponentFlag as ComponentFlag
+    from .views import Dependent as Dependent
+    from .views import Reach as Reach
     from .views import RecordedCall as RecordedCall
+    from .views import UsedTool as UsedTool
     from .views import VersionUsage as VersionUsage
 else:
     __getattr__ = lazy_exports(__name__)

@@ -9,6 +9,7 @@ from agentevolver.store import Transaction
 
 from .tables.history import index_event
 from .types import Author, Check, Evidence, Key, Verdict
+from .views import Dependent
 
 Change = Literal[
     "cases_added",
@@ -76,6 +77,8 @@ class ExtensionRolledBack(VersionEvent):
     automatic: bool
     reason: str
     recorded_call: str | None
+    affected: tuple[Dependent, ...] = ()
+    """The live components that use it."""
 
 
 class ExtensionRejected(VersionEvent):

@@ -19,7 +19,7 @@ def name_conflict(tx: Transaction, key: Key, contract: Contract) -> str | None:
     Every version on a stack keeps its names, since a rollback brings it back and is never refused.
     """
     ours = set(tool_names(key, contract.interface))
-    others = sorted({other.id for name in ours for other in _possible_holders(name)} - {key.id})
+    others = sorted({other.id for name in ours for other in possible_holders(name)} - {key.id})
     if not others:
         return None
     for other, theirs in stacked_contracts(tx, others):
@@ -28,6 +28,6 @@ def name_conflict(tx: Transaction, key: Key, contract: Contract) -> str | None:
     return None
 
 
-def _possible_holders(name: str) -> list[Key]:
+def possible_holders(name: str) -> list[Key]:
     environments = [Key("environment", name[:cut]) for cut, letter in enumerate(name) if letter == "_"]
     return [Key("tool", name), *environments]

@@ -6,6 +6,7 @@ from agentevolver.capability import AgentEvolverError, Conflict, NotVerified
 from agentevolver.event import Log, timestamp
 from agentevolver.store import Transaction, now_ms
 
+from .dependents import MAX_NAMED, moved_neighbour
 from .events import ExtensionPromoted, ExtensionRolledBack, announce
 from .names import name_conflict
 from .server import Components
@@ -20,6 +21,7 @@ from .tables.stacks import (
     push_version,
     read_stack,
 )
+from .tables.uses import live_users
 from .tables.verifications import latest_verification, verification_author
 from .tables.versions import read_component, set_waits_for, version_status
 from .text import counted
@@ -57,6 +59,8 @@ def obstacle(tx: Transaction, key: Key, digest: str) -> AgentEvolverError | None
     met = {each for each, was in latest.statuses.items() if was != "noted" or each not in binding}
     if unmet := cases_in_force(tx, key, verification.contract) - met:
         return NotVerified(f"{label} has not met {counted(len(unmet), 'newer case')}. Verify it.", stale=True)
+    if why := moved_neighbour(tx, verification):
+        return NotVerified(f"{label} {why}.", stale=True)
     if verification.contract and (taken := name_conflict(tx, key, verification.contract)):
         return Conflict(f"{label} {taken}. Withdraw that, or propose this under another name.")
     return None
@@ -145,7 +149,10 @@ class Promotions:
             pop_version(tx, stacked, entry.generation)
             void_drafts(tx, key, stacked.version)
         append_history(tx, key, entry)
-        rolled_back = ExtensionRolledBack(kind=key.kind, name=key.name, **entry.model_dump())
+        affected = tuple(dependent for _, dependent in live_users(tx, key)[:MAX_NAMED])
+        rolled_back = ExtensionRolledBack(
+            kind=key.kind, name=key.name, affected=affected, **entry.model_dump()
+        )
         announce(self._log, tx, rolled_back, verification_author(tx, top.verification))
         return entry
 

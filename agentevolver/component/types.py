@@ -15,7 +15,9 @@ from .text import listed
 Json = dict[str, Any]
 Verdict = Literal["passed", "failed", "disputed", "needs_grant"]
 Evidence = Literal["author_only", "independent"]
-CheckName = Literal["contract", "own_cases", "inherited_cases", "held_out_cases", "replay", "second_opinions"]
+CheckName = Literal[
+    "contract", "own_cases", "inherited_cases", "dependents", "held_out_cases", "replay", "second_opinions"
+]
 CheckStatus = Literal["passed", "failed", "disputed", "skipped"]
 CaseStatus = Literal["passed", "failed", "disputed", "changed", "noted", "skipped"]
 CaseOrigin = Literal["author", "operator", "examiner", "recorded"]
@@ -24,7 +26,7 @@ CallOutcome = Literal["answered", "refused", "rejected", "blocked", "crashed"]
 """`rejected`: bad arguments or a missing file. `blocked`: a forbidden file or a network error."""
 
 SECRET_CHECKS: tuple[CheckName, ...] = ("held_out_cases", "replay", "second_opinions")
-CHECKS: tuple[CheckName, ...] = ("contract", "own_cases", "inherited_cases", *SECRET_CHECKS)
+CHECKS: tuple[CheckName, ...] = ("contract", "own_cases", "inherited_cases", "dependents", *SECRET_CHECKS)
 MAX_DESCRIPTION_CHARS = 1024
 MAX_REASON_CHARS = 2000
 _NULL: Json = {"default": None}
@@ -49,6 +51,9 @@ class EvolutionSettings(Section):
     )
     case_timeout_s: float = Field(10, gt=0, description="How long one case may take, without grants.")
     call_timeout_s: float = Field(30, gt=0, description="How long a call, or a case with grants, may take.")
+    max_timeout_s: float = Field(
+        3600, gt=0, description="The longest timeout_s that a component may declare."
+    )
     memory_mb: int = Field(1024, ge=128, description="How much memory a component's process may use.")
     max_offered: int = Field(24, ge=1, description="How many live components of a kind a prompt lists.")
 
@@ -228,10 +233,18 @@ class Version(VersionRef):
     author: Author
     created_at: str
     files: dict[str, str]
+    uses: tuple[str, ...] = ()
+    """All the tools that its code may call."""
+    timeout_s: float | None = None
+
+    @property
+    def runs_in_cases(self) -> bool:
+        """Whether the case of a component that uses it runs it for real."""
+        return self.kind == "tool" and not self.grants.reaches_out
 
     @property
     def effect_free(self) -> bool:
-        """Whether running it twice is the same as running it once."""
+        """Whether running it twice is the same as running it once, apart from the tools that it uses."""
         return self.effect_free_offline and not self.grants.writes
 
     @property
@@ -337,6 +350,10 @@ class Verification(VersionRef):
     """The ids of inherited cases that the author asks an operator to retire."""
     similar: tuple[str, ...]
     """Live components that seem to do the same job."""
+    used: dict[str, str] = Field(default_factory=dict)
+    """The digest of each component below it that it was checked with, by `kind/name`."""
+    dependents: tuple[str, ...] = ()
+    """The digests of the live versions above it whose cases it met."""
     created_at: str
 
     def check(self, name: CheckName) -> Check:
@@ -400,6 +417,8 @@ class VersionContent:
     grants: Grants = field(default_factory=Grants)
     shape: str | None = None
     """Equal for two versions that are one piece of work under different names."""
+    uses: tuple[str, ...] = ()
+    timeout_s: float | None = None
 
 
 class Broken(Exception):
@@ -422,6 +441,7 @@ class CatalogueEntry:
     pushed: int | None = None
     """The generation at which it went live. A draft has none."""
     popped: int | None = None
+    uses: tuple[str, ...] = ()
 
     @property
     def network(self) -> bool:

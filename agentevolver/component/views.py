@@ -4,6 +4,7 @@ from pydantic import Field
 
 from .types import (
     CallOutcome,
+    Grants,
     Json,
     Record,
     VersionRef,
@@ -18,6 +19,45 @@ class ComponentFlag(Record):
     reason: str
     recorded_call: str | None
     at: str
+
+
+class Dependent(Record):
+    """Something that uses a component."""
+
+    kind: str
+    """`tool` or `environment`, or another module's word, such as `schedule`."""
+    name: str
+    id: str | None = None
+    """If its name does not identify it."""
+    owner: str | None = None
+    """If it has one, only they and operators are told of it."""
+    through: str | None = None
+    """The component that it calls, if it does not call this one itself."""
+
+    def __str__(self) -> str:
+        return f"the {self.kind} {self.name}" + (f" (through {self.through})" if self.through else "")
+
+
+class UsedTool(Record):
+    """A tool that a version may call."""
+
+    name: str
+    through: str | None
+    """The used tool that calls it, if the version does not itself."""
+    exists: bool
+    mutates: bool
+    allows: tuple[str, ...]
+    """What its grants allow, a sentence each."""
+    component: VersionRef | None
+    """The version that answers, if it is evolved."""
+
+
+class Reach(Record):
+    """The effects and grants of a version, summed with those of all that it uses."""
+
+    uses: tuple[UsedTool, ...]
+    mutates: bool
+    grants: Grants
 
 
 class RecordedCall(VersionRef):

@@ -3,6 +3,8 @@
 from agentevolver.runtime import Services
 from agentevolver.session import TaskWorker
 
+from .composition import Composition
+from .dependents import Dependents
 from .events import event_types
 from .live import LiveVersions
 from .permits import Permits
@@ -14,7 +16,16 @@ from .usage import UsageMeter
 
 
 async def wire(services: Services, worker: TaskWorker) -> None:
-    for service in (Components, LiveVersions, Promotions, UsageMeter, Probation, Permits):
+    for service in (
+        Components,
+        LiveVersions,
+        Composition,
+        Dependents,
+        Promotions,
+        UsageMeter,
+        Probation,
+        Permits,
+    ):
         services.provide(services.call(service))
     await services.require(Components).change(lambda tx: index_earlier_events(tx, event_types()))
     services.on_close(services.require(UsageMeter).close)

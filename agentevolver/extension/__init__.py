@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .results import EvolvedToolPage as EvolvedToolPage
     from .results import Inbox as Inbox
     from .results import LiveVersion as LiveVersion
+    from .results import RolledBack as RolledBack
     from .results import VersionSource as VersionSource
     from .types import VersionReview as VersionReview
     from .watcher import ComponentFolder as ComponentFolder

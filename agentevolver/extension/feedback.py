@@ -71,6 +71,8 @@ def _next_step(report: ProposalReport) -> str:
         return f"Fix that and call propose_{report.kind} again."
     if report.check("inherited_cases").failures:
         return 'Keep what the live version does. If a case is wrong, propose again with "retire": ["its id"].'
+    if report.check("dependents").failures:
+        return "Keep what its users rely on. Add an argument for what is new, or revise those users first."
     if report.check("held_out_cases").failures or report.check("replay").failures:
         return "Those cases are secret. Think about edge cases, fix the code, and propose again."
     return "Tell the user."  # The day's tries are spent.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agentevolver.component import CallResult, RecordedCall, VersionUsage
+from agentevolver.component import CallResult, Dependent, RecordedCall, VersionUsage, listed
 from agentevolver.protocol import Result
 
 from .types import CaseEntry, ComponentSummary, FolderStatus, HistoryItem, InboxEntry
@@ -52,6 +52,14 @@ class ComponentFolders(Result):
 class LiveVersion(Result):
     live: str | None
     live_version: int | None
+
+
+class RolledBack(LiveVersion):
+    affected: list[Dependent]
+    """All that use the component. None of them was asked or checked."""
+
+    def in_words(self) -> str:
+        return f"This affects {listed([*map(str, self.affected)])}." if self.affected else ""
 
 
 class TryResult(CallResult):

@@ -7,9 +7,11 @@ from agentevolver.component import (
     Author,
     CaseOrigin,
     ComponentFlag,
+    Dependent,
     Grants,
     HistoryEntry,
     Json,
+    Reach,
     Record,
     Verdict,
     Verification,
@@ -74,6 +76,9 @@ class ComponentDetail(ComponentSummary):
     """Today's runs of its secret cases that are left to the caller and their agents."""
     total_tries_left: int
     """Those left to all authors together."""
+    reach: Reach | None = None
+    """Of the live version."""
+    used_by: tuple[Dependent, ...] = ()
 
 
 class VersionReview(Record):
@@ -87,6 +92,8 @@ class VersionReview(Record):
     """Unified, from the live version to this one."""
     asks: list[str]
     """What its grants allow on this server, a sentence each."""
+    reach: Reach | None = None
+    """What it can do together with the tools that it uses."""
     unset_secrets: list[str]
     """Those of its secrets that have no value yet. Only operators are told."""
     obstacle: str | None

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .checks import MIN_OWN_CASES as MIN_OWN_CASES
     from .checks import verdict_of as verdict_of
     from .differences import with_differences as with_differences
+    from .neighbours import Neighbours as Neighbours
     from .opinions import Comparison as Comparison
     from .opinions import Opinion as Opinion
     from .opinions import Probe as Probe
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from .types import Candidate as Candidate
     from .types import Family as Family
     from .types import Panel as Panel
+    from .types import Viewpoint as Viewpoint
     from .verdicts import Verdicts as Verdicts
     from .verdicts import make_draft as make_draft
     from .verifier import Verifier as Verifier

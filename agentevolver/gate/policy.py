@@ -7,9 +7,11 @@ from agentevolver.component import (
     CaseResult,
     CaseStatus,
     EvolutionSettings,
+    Key,
     Verification,
     Version,
     held_out_cases,
+    live_digest,
     load_version,
     obstacle,
     promoted_versions,
@@ -94,8 +96,23 @@ def _barred(tx: Transaction, version: Version, live: Version | None) -> str | No
         return "this version was rolled back before"
     if version.grants and (live is None or live.grants | version.grants != live.grants):
         return "it asks for a new grant"
+    if not _only_compute(tx, set(version.uses).difference(live.uses if live else ())):
+        return "it uses a tool with effects or grants, which is new"
     if key.kind in ("skill", "agent") and live is None:
         return "only a person can judge whether a first version helps"
     if version.mutates is not False and (live is None or live.mutates is False):
         return "it can change files, which is new"
     return None
+
+
+def _only_compute(tx: Transaction, names: set[str]) -> bool:
+    """Whether these, and all that they use, are live evolved tools that reach nothing and change nothing."""
+    waiting, seen = [*names], set(names)
+    while waiting:
+        digest = live_digest(tx, key := Key("tool", waiting.pop()))
+        used = load_version(tx, key, digest) if digest else None
+        if used is None or not used.effect_free or used.grants.reaches_out:
+            return False
+        waiting += set(used.uses) - seen
+        seen.update(used.uses)
+    return True

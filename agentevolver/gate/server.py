@@ -1,14 +1,12 @@
-"""The gate: six checks, the secret ones last."""
+"""The gate: seven checks, the secret ones last."""
 
 import asyncio
-import logging
-import traceback
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Self
 
-from agentevolver.capability import AgentEvolverError, Context, NotFound, Rights, Unavailable, User
+from agentevolver.capability import AgentEvolverError, Context, NotFound, Rights, User
 from agentevolver.component import (
     CHECKS,
     Broken,
@@ -42,16 +40,16 @@ from agentevolver.store import Transaction
 from agentevolver.tool import Tools
 
 from .api_cases import ApiCases, offline_summary, waits_for_reads
+from .benches import hidden_bench
 from .checks import skipped, tally, too_few
 from .differences import Difference
 from .examiner import Examiner
+from .neighbours import Neighbours
 from .policy import NO_SECOND_AUTHOR
 from .second_opinions import SecondOpinions
 from .tries import spend_try
 from .types import Bench, Candidate, Family
 from .unsent import run_unsent, unsent_summary
-
-logger = logging.getLogger(__name__)
 
 MAX_RUNNING_GATES = 4
 
@@ -103,6 +101,8 @@ class Findings:
     statuses: dict[str, CaseStatus] = field(default_factory=dict)
     unexamined: str = ""
     owes_try: bool = False
+    used: dict[str, str] = field(default_factory=dict)
+    dependents: tuple[str, ...] = ()
     secret_cases: Sequence[Case] = ()
     held_out: Sequence[CaseResult] = ()
     differences: Sequence[Difference] = ()
@@ -139,7 +139,9 @@ class Gate:
         opinions: SecondOpinions,
         meter: UsageMeter,
         tools: Tools,
+        neighbours: Neighbours,
     ) -> None:
+        self._neighbours = neighbours
         self._tools = tools
         self._components = components
         self._config = config
@@ -167,8 +169,11 @@ class Gate:
         async with self._slots:
             findings = Findings(await self.inputs(version, submission, ctx.user), owes_try=costs_try)
             candidate = Candidate(version, findings.inputs.live, ctx, resend, granted)
+            candidate = await self._neighbours.placed(candidate, submission.author.session_id)
             async with family.bench(candidate, secret=False) as bench:
                 await self._check_openly(family, candidate, bench, findings)
+            if findings.contract and not findings.failed:
+                await self._check_dependents(candidate, findings.contract, findings)
         if findings.failed or findings.contract is None:
             return findings.stop("An earlier check failed.")
         if version.grants.hosts:  # The examiner is shown the replies, so those just kept are read too.
@@ -191,7 +196,7 @@ class Gate:
         )
         if isinstance(panel, str):
             return findings.stop(panel)
-        async with self._slots, _hidden_bench(family, candidate) as bench:
+        async with self._slots, hidden_bench(family, candidate) as bench:
             cases = [*own, *findings.secret_cases]
             opinions = await self._opinions.check(bench, version.digest, panel, cases, findings.held_out)
         findings.add("held_out_cases", opinions.held_out, summary=findings.unexamined)
@@ -204,6 +209,7 @@ class Gate:
         self, family: Family, candidate: Candidate, bench: Bench, findings: Findings
     ) -> None:
         try:
+            findings.used = await self._neighbours.check_declared(candidate)
             contract = await bench.contract()
             await self._check_names(candidate, contract)
         except Broken as error:
@@ -237,7 +243,7 @@ class Gate:
             if findings.failed or any(result.status == "failed" for result in inherited_results):
                 inherited_results += [CaseResult(case_id=case.id, status="skipped") for case in private]
             elif not (lack := await self._spend_try(candidate, findings)):
-                async with _hidden_bench(family, candidate) as apart:
+                async with hidden_bench(family, candidate) as apart:
                     inherited_results += await api.compared(
                         apart, [await api.run(apart, case) for case in private]
                     )
@@ -245,6 +251,12 @@ class Gate:
                     summary = f"{summary} Other people's private cases ran without the network.".strip()
         summary = f"{summary} {offline_summary(inherited_results)}".strip()
         findings.add("inherited_cases", inherited_results, lack, summary=summary)
+
+    async def _check_dependents(self, candidate: Candidate, contract: Contract, findings: Findings) -> None:
+        spend_try = partial(self._spend_try, candidate, findings)
+        found = await self._neighbours.run_dependents(candidate, contract, spend_try)
+        findings.dependents = found.digests
+        findings.checks.append(found.check)
 
     async def _check_names(self, candidate: Candidate, contract: Contract) -> None:
         """Refuse a name that something else answers to. One of the two would replace the other unchecked."""
@@ -264,7 +276,7 @@ class Gate:
             findings.add("held_out_cases", [], spent if held_out else None)
             findings.add("replay", [], None if held_out else spent)
             return
-        async with _hidden_bench(family, candidate) as bench:
+        async with hidden_bench(family, candidate) as bench:
             results = await _held_out_results(bench, held_out)
             findings.secret_cases, findings.held_out = [*held_out, *recorded], results
             findings.add("held_out_cases", results, summary=findings.unexamined)
@@ -279,19 +291,6 @@ class Gate:
         key, author = candidate.version.key, candidate.ctx.user.name
         settings = self._config.section(EvolutionSettings)
         return await self._components.change(lambda tx: spend_try(tx, key, author, settings))
-
-
-@asynccontextmanager
-async def _hidden_bench(family: Family, candidate: Candidate) -> AsyncIterator[Bench]:
-    """Open a bench, without the network, for cases that the author may not see."""
-    try:
-        async with family.bench(candidate, secret=True) as bench:
-            yield bench
-    except Exception as error:
-        # Its message might quote a case, so the log gets only its kind and its place.
-        key, place = candidate.version.key, "".join(traceback.format_tb(error.__traceback__))
-        logger.warning("The secret cases of the %s ended with %s\n%s", key, type(error).__name__, place)
-        raise Unavailable("The secret cases could not be run, so there is no verdict.") from None
 
 
 async def _is_taken(tools: Tools, name: str, candidate: Candidate) -> bool:

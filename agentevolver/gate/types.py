@@ -23,6 +23,16 @@ from .opinions import Comparison
 
 
 @dataclass(frozen=True, slots=True)
+class Viewpoint:
+    """Which versions answer when a case's code calls other tools. By default, the live ones."""
+
+    session_id: str | None = None
+    """Whose drafts come first."""
+    revision: tuple[Version, Contract] | None = None
+    """Answers in place of its component's live version."""
+
+
+@dataclass(frozen=True, slots=True)
 class Candidate:
     """A version on its way through the gate."""
 
@@ -32,6 +42,7 @@ class Candidate:
     """Of the author, or of the operator who asked for the check."""
     resend: bool = False
     """An operator has asked that its inherited cases use the whole network, if it has that."""
+    viewpoint: Viewpoint = Viewpoint()
     granted: bool = True
     """If not, it has hosts, and is checked with nothing sent."""
 

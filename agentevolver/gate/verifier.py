@@ -97,6 +97,8 @@ class Verifier:
             reason=submission.reason,
             retire=submission.retire,
             similar=() if live else await self._similar(version, findings, ctx),
+            used=findings.used,
+            dependents=findings.dependents,
             created_at="",
         )
 

@@ -3,6 +3,7 @@
 from agentevolver.runtime import Services
 
 from .examiner import Examiner
+from .neighbours import Neighbours
 from .rulings import Rulings
 from .second_authors import SecondAuthors
 from .second_opinions import SecondOpinions
@@ -12,5 +13,5 @@ from .verifier import Verifier
 
 
 async def wire(services: Services) -> None:
-    for service in (Examiner, SecondAuthors, SecondOpinions, Gate, Verdicts, Rulings, Verifier):
+    for service in (Examiner, SecondAuthors, SecondOpinions, Neighbours, Gate, Verdicts, Rulings, Verifier):
         services.provide(services.call(service))

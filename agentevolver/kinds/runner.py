@@ -14,6 +14,8 @@ from agentevolver.capability import OPERATOR, Attachment, Context, Response, Una
 from agentevolver.component import (
     Broken,
     CallResult,
+    Components,
+    Composition,
     EvolutionSettings,
     Json,
     Permits,
@@ -23,14 +25,19 @@ from agentevolver.component import (
     show,
 )
 from agentevolver.config import Config
-from agentevolver.sandbox import Fault, Policy, Sandbox, Worker, WorkerReply
+from agentevolver.gate import Viewpoint
+from agentevolver.sandbox import Fault, Policy, Sandbox, Serve, Worker, WorkerReply
+from agentevolver.tool import Caller, serving
 
+from .blame import CrashesBelow, with_import_hint
+from .case_calls import CaseCalls, UsedVersions
 from .sandboxed.samples import call_like
 
 HANDLER = "agentevolver.kinds.sandboxed.tool:handle"
 BATCH = "agentevolver.kinds.sandboxed.batch:handle"
 SCHEMA_CHECK = "agentevolver.kinds.sandboxed.schema_check:handle"
 _CRASHES = {"timeout": "a time-out", "memory": "a lack of memory", "flood": "too much output"}
+_NEEDS_LONGER = "Code that needs longer declares timeout_s under [tool.agentevolver]."
 _NOT_ITS_FAULT = ("unreachable", "secret")
 
 
@@ -98,7 +105,17 @@ def with_requests(answer: Answer, requests: Requests) -> Answer:
 
 
 class ToolRunner:
-    def __init__(self, sandbox: Sandbox, permits: Permits, config: Config, broker: Broker) -> None:
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        permits: Permits,
+        config: Config,
+        broker: Broker,
+        components: Components,
+        composition: Composition,
+    ) -> None:
+        self._components = components
+        self._composition = composition
         self._broker = broker
         self._sandbox = sandbox
         self._permits = permits
@@ -107,6 +124,17 @@ class ToolRunner:
     @property
     def settings(self) -> EvolutionSettings:
         return self._config.section(EvolutionSettings)
+
+    def timeout_s(self, version: Version) -> float:
+        """Return how long a real call may take, not counting the tools that it waits for."""
+        settings = self.settings
+        return (
+            min(version.timeout_s, settings.max_timeout_s) if version.timeout_s else settings.call_timeout_s
+        )
+
+    def case_timeout_s(self, version: Version) -> float:
+        settings = self.settings
+        return settings.call_timeout_s if version.grants or version.timeout_s else settings.case_timeout_s
 
     async def call(
         self, version: Version, arguments: Json, ctx: Context, *, answers: Sequence[Exchange] | None = None
@@ -125,16 +153,30 @@ class ToolRunner:
             _request(version, arguments, ctx),
             policy,
             session_id=ctx.session_id or f"user:{ctx.user.name}",
-            timeout_s=self.settings.call_timeout_s,
+            timeout_s=self.timeout_s(version),
             rehearsal=call_like(version.files),
+            nested=_is_awaited_by_a_worker(ctx),
         )
         access = await self._permits.access(version, answers, "all" if answers is None else "nothing")
-        return await self.through_broker(call, version, access)
+        below = CrashesBelow()
+        with serving(ctx.providing(below), version.uses) as serve:
+            answer = await self.through_broker(partial(call, serve=serve), version, access)
+        return await self.blamed(answer, version, below, ctx)
+
+    async def blamed(self, answer: Answer, version: Version, below: CrashesBelow, ctx: Context) -> Answer:
+        """Settle whose fault a real call's failure is, and add what its author should try."""
+        if answer.timed_out and version.timeout_s is None:
+            answer = answer.model_copy(update={"message": f"{answer.message} {_NEEDS_LONGER}"})
+        answer = await with_import_hint(answer, version, partial(self._composition.holder, ctx=ctx))
+        return below.judged(answer, version, ctx, raised=bool(answer.trace))
 
     @asynccontextmanager
-    async def scratch(self, *, offline: bool) -> AsyncIterator["ScratchWorkers"]:
+    async def scratch(
+        self, *, offline: bool, viewpoint: Viewpoint | None = None
+    ) -> AsyncIterator["ScratchWorkers"]:
+        used = UsedVersions(self._components, self._composition, viewpoint or Viewpoint())
         async with AsyncExitStack() as workers:
-            yield ScratchWorkers(self, self._sandbox, self._permits, workers, offline)
+            yield ScratchWorkers(self, self._sandbox, self._permits, workers, offline, used)
 
     async def through_broker(
         self, call: Callable[..., Awaitable[WorkerReply]], version: Version, access: Access | None
@@ -168,14 +210,21 @@ class ScratchWorkers:
     """Workers of one purpose, started when first needed. Each run has a fresh process and workspace."""
 
     def __init__(
-        self, runner: ToolRunner, sandbox: Sandbox, permits: Permits, owner: AsyncExitStack, offline: bool
+        self,
+        runner: ToolRunner,
+        sandbox: Sandbox,
+        permits: Permits,
+        owner: AsyncExitStack,
+        offline: bool,
+        used: UsedVersions,
     ) -> None:
+        self._used = used
         self._permits = permits
         self._runner = runner
         self._sandbox = sandbox
         self._owner = owner
         self._offline = offline
-        self._workers: list[tuple[str, Policy, Worker]] = []
+        self._workers: list[tuple[str, Policy, int, Worker]] = []
 
     async def run(
         self,
@@ -187,20 +236,44 @@ class ScratchWorkers:
         collect: Collection[str] = (),
         answers: Sequence[Exchange] | None = None,
         sends: Sends = "nothing",
+        tools: Sequence[Json] = (),
     ) -> Answer:
         """Call a version or, given no arguments, have it described. Raises `Broken` if it may not run.
 
         Its requests to its hosts get the `answers`. Of the rest, only what `sends` says goes out.
+        `tools` answer for the tools that it uses, as in a case.
         """
         access = await self._permits.access(version, answers, "nothing" if self._offline else sends)
         policy = await self._permits.policy(version, offline=self._offline, brokered=access is not None)
         worker = await self._worker(HANDLER, policy)
         request = _request(version, arguments, None) | {"watch_files": version.mutates is not False}
-        call = partial(worker.call, request, timeout_s=timeout_s, files=files, collect=collect)
-        return await self._runner.through_broker(call, version, access)
+        calls = self.case_calls(worker, tools)
+        call = partial(
+            worker.call,
+            request,
+            timeout_s=timeout_s,
+            files=files,
+            collect=collect,
+            serve=calls.serving(version),
+        )
+        answer = await self._runner.through_broker(call, version, access)
+        return await calls.hinted(calls.judged(answer), version)
+
+    def case_calls(self, caller: Worker, tools: Sequence[Json]) -> CaseCalls:
+        """Return what serves the code of one case, whose folder the tools that it calls will share."""
+
+        async def run(version: Version, arguments: Json, depth: int, serve: Serve) -> Answer:
+            policy = await self._permits.policy(version, caller.folder, offline=True)
+            worker = await self._worker(HANDLER, policy, depth)
+            request, timeout_s = _request(version, arguments, None), self._runner.case_timeout_s(version)
+            return await self._runner.read(worker.call(request, timeout_s=timeout_s, serve=serve), version)
+
+        return CaseCalls(self._used, run, tools)
 
     async def run_many(self, version: Version, inputs: list[Json], *, cpu_s: float) -> list[Answer | None]:
         """Call a version on many arguments, offline. `None` is a call that gave no answer in time."""
+        if version.uses:
+            return await self._run_each(version, inputs)
         worker = await self._worker(BATCH, await self._permits.policy(version, offline=True))
         request = _request(version, None, None) | {
             "inputs": inputs,
@@ -224,13 +297,28 @@ class ScratchWorkers:
             return f"expect_schema could not be applied. {fault.message}"
         return None if reply.value is None else str(reply.value)
 
-    async def _worker(self, handler: str, policy: Policy) -> Worker:
+    async def _run_each(self, version: Version, inputs: list[Json]) -> list[Answer | None]:
+        answers: list[Answer | None] = []
+        for arguments in inputs:
+            answer = await self.run(version, arguments, timeout_s=self._runner.case_timeout_s(version))
+            if answer.timed_out:
+                break
+            answers.append(answer)
+        return answers + [None] * (len(inputs) - len(answers))
+
+    async def _worker(self, handler: str, policy: Policy, depth: int = 0) -> Worker:
+        """A worker takes one call at a time, so each `depth` of calls from code has its own."""
         for *purpose, worker in self._workers:
-            if purpose == [handler, policy]:
+            if purpose == [handler, policy, depth]:
                 return worker
         worker = await self._owner.enter_async_context(self._sandbox.worker(handler, policy))
-        self._workers.append((handler, policy, worker))
+        self._workers.append((handler, policy, depth, worker))
         return worker
+
+
+def _is_awaited_by_a_worker(ctx: Context) -> bool:
+    caller = Caller.of(ctx)
+    return caller is not None and any(each.digest and each.batch is None for each in caller.chain)
 
 
 def _request(version: Version, arguments: Json | None, ctx: Context | None) -> Json:

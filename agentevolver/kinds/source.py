@@ -4,12 +4,15 @@ import ast
 import re
 import tomllib
 import warnings
+from typing import Annotated
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from agentevolver.capability import InvalidRequest, describe_invalid
-from agentevolver.component import Grants, sha256
+from agentevolver.component import Grants, Record, sha256
+from agentevolver.tool import NAME_PATTERN
 
+MAX_USES = 32
 _FENCE = re.compile(r"^[ \t]*```.*\n?|```[ \t]*$", re.MULTILINE)
 _METADATA_START, _METADATA_END = "# /// script", "# ///"
 
@@ -31,17 +34,27 @@ def unfenced(source: str) -> str:
     return inside if (inside.strip() and parse(inside)) or not before.strip() else before
 
 
-def declared_grants(source: str) -> Grants:
-    """Read the PEP 723 block: its `dependencies`, and `network` and `secrets` under `[tool.agentevolver]`."""
+class Declared(Record):
+    """What the PEP 723 block says."""
+
+    grants: Grants = Grants()
+    uses: tuple[Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")], ...] = Field((), max_length=MAX_USES)
+    timeout_s: float | None = Field(None, gt=0, strict=True, allow_inf_nan=False)
+
+
+def read_block(source: str) -> Declared:
+    """Read the PEP 723 block: its `dependencies`, and all that is under `[tool.agentevolver]`."""
     lines = [line.rstrip() for line in source.split("\n")]
     if _METADATA_START not in lines:
-        return Grants()
+        return Declared()
     start = lines.index(_METADATA_START) + 1
     try:
         block = lines[start : lines.index(_METADATA_END, start)]
         metadata = tomllib.loads("\n".join(line.removeprefix("#").removeprefix(" ") for line in block))
-        ours = metadata.get("tool", {}).get("agentevolver", {})
-        return Grants.model_validate({"packages": metadata.get("dependencies", ()), **ours})
+        ours = {**metadata.get("tool", {}).get("agentevolver", {})}
+        others = {key: ours.pop(key) for key in ("uses", "timeout_s") if key in ours}
+        grants = Grants.model_validate({"packages": metadata.get("dependencies", ()), **ours})
+        return Declared(grants=grants, **others)
     except ValidationError as error:
         problem = describe_invalid(error)
     except tomllib.TOMLDecodeError as error:

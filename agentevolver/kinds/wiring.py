@@ -1,6 +1,7 @@
 """Providing the family of every registered kind, and the runners that the kinds share."""
 
 from agentevolver.capability import Rank
+from agentevolver.gate import Neighbours
 from agentevolver.runtime import Services
 from agentevolver.tool import Tools
 
@@ -12,9 +13,10 @@ from .types import Families
 MANAGERS = [kind_manager]
 
 
-async def wire(services: Services, tools: Tools) -> None:
+async def wire(services: Services, tools: Tools, neighbours: Neighbours) -> None:
     for service in (ToolRunner, TrialRunner):
         services.provide(services.call(service))
     tools.add(services.call(UnrecordedTools), Rank.TRIAL)
     families = [services.call(kind.wire) for kind in kind_manager.list()]
-    services.provide(Families({family.kind: family for family in families}))
+    neighbours.families |= {family.kind: family for family in families}
+    services.provide(Families(neighbours.families))

@@ -33,6 +33,9 @@ if TYPE_CHECKING:
     from .handle import TrustedTool as TrustedTool
     from .handle import TrustedTools as TrustedTools
     from .handle import VersionedResponse as VersionedResponse
+    from .questions import Call as Call
+    from .questions import Map as Map
+    from .questions import read_question as read_question
     from .results import MAX_BATCH as MAX_BATCH
     from .results import ToolAnswer as ToolAnswer
     from .results import ToolAnswers as ToolAnswers

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.extension.conftest import served as served
+from tests.extension.conftest import tool as tool
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Tools that the tests of composition share."""
 
+import json
+
 from tests.extension.support import Evolved
 from tests.session.support import calling
 
@@ -23,6 +25,22 @@ def note(text: str) -> str:
     return text
 '''
 NOTES = [{"arguments": {"text": text}, "expect_files": {"notes.txt": f"{text}\n"}} for text in "abc"]
+
+
+def block(*uses, **more):
+    """Return the top of the source of a component that calls `tools`."""
+    lines = [f"# {key} = {json.dumps(value)}" for key, value in {"uses": uses, **more}.items()]
+    return "\n".join(
+        ["# /// script", "# [tool.agentevolver]", *lines, "# ///", "from agentevolver import tools"]
+    )
+
+
+QUADRUPLE = f'''{block("double")}
+def quadruple(x: int) -> int:
+    """Multiply a whole number by four."""
+    return tools.call("double", x=tools.call("double", x=x))
+'''
+QUADRUPLES = [{"arguments": {"x": x}, "expect": 4 * x} for x in (1, 2, 3)]
 
 
 async def ship(served, name, source, cases, **params):

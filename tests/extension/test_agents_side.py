@@ -3,7 +3,7 @@ import json
 import pytest
 
 from agentevolver.component.types import Grants
-from agentevolver.kinds.source import declared_grants
+from agentevolver.kinds.source import read_block
 from agentevolver.model import Call, Turn
 from agentevolver.sandbox import Sandbox
 from tests.support.gateway import run_task
@@ -253,7 +253,7 @@ async def test_a_failure_teaches_what_the_short_description_leaves_out(served):
     report = await Evolved(served.client).propose(source, doubles(1, 2, 3, 4, 5))
 
     *ungranted, missing, refused = (case["detail"] for case in check(report, "own_cases")["cases"])
-    assert [declared_grants(detail) for detail in ungranted] == [
+    assert [read_block(detail).grants for detail in ungranted] == [
         Grants(packages=("a_package_nobody_has",)),
         Grants(secrets=("DESK_TOKEN",)),
         Grants(network=True),

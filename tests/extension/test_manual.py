@@ -2,7 +2,7 @@ import json
 
 from agentevolver.component.types import EvolutionSettings
 from agentevolver.kinds.default.tool.cases import parse_case
-from agentevolver.kinds.source import declared_grants
+from agentevolver.kinds.source import read_block
 from agentevolver.workspace import Workspace
 from tests.support.docs import ROOT, code_blocks
 
@@ -21,7 +21,7 @@ def test_the_cases_grants_and_settings_shown_are_the_real_ones(tmp_path):
     workspace.write("uploads/march.xlsx", b"\xff\0")
 
     cases = [parse_case(json.loads(line), workspace) for line in code_blocks(PAGE, "jsonc")[0].splitlines()]
-    grants = declared_grants(code_blocks(PAGE, "toml")[0])
+    grants = read_block(code_blocks(PAGE, "toml")[0]).grants
 
     assert cases[4]["files"] == {"in.xlsx": {"base64": "/wA="}}
     assert (grants.network, grants.secrets, grants.packages) == (

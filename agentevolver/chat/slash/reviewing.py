@@ -6,7 +6,7 @@ from agentevolver.extension import (
     Component,
     ComponentPage,
     Inbox,
-    LiveVersion,
+    RolledBack,
     VersionReview,
     render_review,
     title_of,
@@ -104,5 +104,6 @@ async def _reject(chat: Conversation, reason: str) -> None:
 async def _rollback(chat: Conversation, name: str) -> None:
     """Take a component's live version back."""
     component = await Component.find(chat.client, name)
-    now = await component.ask(LiveVersion, "extension.rollback", expected_live=component.detail.live)
-    chat.canvas.print(plain(f"{name} is now {'at v' + str(now.live_version) if now.live else 'withdrawn'}."))
+    now = await component.ask(RolledBack, "extension.rollback", expected_live=component.detail.live)
+    state = f"at v{now.live_version}" if now.live else "withdrawn"
+    chat.canvas.print(plain(f"{name} is now {state}. {now.in_words()}".strip()))

@@ -75,7 +75,9 @@ def _entry(row: Row, pushed: int | None = None, popped: int | None = None) -> Ca
     named = (version.key, version.version, version.digest)
     grants = version.grants
     effects = (version.mutates is not False or grants.sends_changes, grants, version.effect_free)
-    return CatalogueEntry(*named, contract.description, contract.interface, *effects, pushed, popped)
+    return CatalogueEntry(
+        *named, contract.description, contract.interface, *effects, pushed, popped, version.uses
+    )
 
 
 def void_drafts(tx: Transaction, key: Key, number: int) -> None:

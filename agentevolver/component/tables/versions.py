@@ -197,6 +197,8 @@ def submit(tx: Transaction, key: Key, content: VersionContent, submission: Submi
         author=submission.author,
         created_at=timestamp(now_ms()),
         files=content.files,
+        uses=content.uses,
+        timeout_s=content.timeout_s,
     )
     record = version.model_dump_json(exclude={"files"})
     tx.execute(

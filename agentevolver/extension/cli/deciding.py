@@ -48,23 +48,27 @@ async def rollback(
     as_json: AsJson = False,
 ) -> None:
     """Go back to an earlier version. Rolling back the only one withdraws the component."""
-    from ..results import LiveVersion
+    from ..results import RolledBack
 
     async with opened(name) as component:
         move = {"to": await component.digest(to), "expected_live": component.detail.live, "reason": reason}
-        result = await component.ask(LiveVersion, "extension.rollback", **move)
+        result = await component.ask(RolledBack, "extension.rollback", **move)
     _tell_live(component, result, as_json)
+    if result.affected and not as_json:
+        remark(result.in_words())
 
 
 @app.command()
 @asynchronous
 async def withdraw(name: Name, reason: Reason = "", as_json: AsJson = False) -> None:
     """Roll back every version, so that none is live. Nothing is deleted."""
-    from ..results import LiveVersion
+    from ..results import RolledBack
 
     async with opened(name) as component:
-        result = await component.ask(LiveVersion, "extension.withdraw", reason=reason)
+        result = await component.ask(RolledBack, "extension.withdraw", reason=reason)
     _tell_live(component, result, as_json)
+    if result.affected and not as_json:
+        remark(result.in_words())
 
 
 @app.command()

@@ -6,7 +6,14 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from agentevolver.component import CaseResult, ExtensionVerified, Verification, VersionEvent, VersionRef
+from agentevolver.component import (
+    CaseResult,
+    ExtensionVerified,
+    UsedTool,
+    Verification,
+    VersionEvent,
+    VersionRef,
+)
 from agentevolver.terminal import columns, hanging, plain, render_diff
 
 from ..types import VersionReview
@@ -57,22 +64,31 @@ def render_review(review: VersionReview) -> RenderableType:
 
 def _review_facts(review: VersionReview) -> Iterator[tuple[str, str]]:
     summary, verification = review.summary, review.verification
-    author, grants = summary.author, summary.grants
+    author, reach = summary.author, review.reach
+    grants, mutates = (reach or summary).grants, (reach or summary).mutates
     yield "does", summary.description
     yield "author", f"an agent of {author.name}" if author.kind == "agent" else author.name
     yield "reason", summary.reason
-    writes = ["may write to the workspace"] * (summary.mutates is not False)
+    writes = ["may write to the workspace"] * (mutates is not False)
     sends = ["may change things anywhere on the network"] * grants.network
     sends += ["may change things at its hosts"] * grants.writes
     yield "effects", ", and ".join([*writes, *sends]) or "reads only"
     yield "granted" if summary.granted else "asks for", "\n".join(review.asks)
     requests = dict.fromkeys(line for case in verification.check("own_cases").cases for line in case.requests)
     yield "requests", "\n".join([*requests][:MAX_REQUESTS] + ["…"] * (len(requests) > MAX_REQUESTS))
+    yield "uses", "\n".join(map(_used, reach.uses if reach else ()))
     yield "not set", ", ".join(review.unset_secrets)
     yield "retires", ", ".join(case_id[:8] for case_id in verification.retire)
     yield "sandbox", verification.sandbox
     yield "digest", summary.digest[:12]
     yield "live now", f"v{review.live_version}" if review.live else "nothing"
+
+
+def _used(tool: UsedTool) -> str:
+    name = f"{tool.name} v{tool.component.version}" if tool.component else tool.name
+    name += f", through {tool.through}" if tool.through else ""
+    notes = [*["It does not exist"] * (not tool.exists), *["May change things"] * tool.mutates, *tool.allows]
+    return ". ".join([name, *notes])
 
 
 def _case(case: CaseResult) -> RenderableType:

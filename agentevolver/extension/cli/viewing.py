@@ -88,6 +88,8 @@ async def show(name: Name, version: Version = None, as_json: AsJson = False) -> 
         print_json(review)
         return
     Canvas().print(render_review(review))
+    if users := component.detail.used_by:
+        remark(f"It is used by {', '.join(map(str, users))}.")
     if flag := component.detail.flag:
         remark(f"Version {flag.version} is flagged. {flag.reason}")
 

@@ -12,6 +12,7 @@ from agentevolver.component import (
     AuthorKind,
     ComponentParams,
     Components,
+    Dependents,
     Permits,
     Promotions,
     Proposal,
@@ -27,7 +28,7 @@ from agentevolver.session import Sessions, Tasks
 from ..actions import OperatorActions
 from ..intake import Intake
 from ..repair import plan_repair
-from ..results import LiveVersion, RepairTask, TryResult
+from ..results import LiveVersion, RepairTask, RolledBack, TryResult
 from ..server import Proposals
 from ..trying import try_version
 
@@ -101,6 +102,7 @@ class ExtensionCommands(Commands):
     intake: Intake
     proposals: Proposals
     promotions: Promotions
+    dependents: Dependents
     actions: OperatorActions
     meter: UsageMeter
     runner: ToolRunner
@@ -142,20 +144,22 @@ class ExtensionCommands(Commands):
         return LiveVersion(live=live.digest, live_version=live.version)
 
     @command(role="operator", changes=True)
-    async def _command_extension_rollback(self, params: RollbackParams, call: Call) -> LiveVersion:
+    async def _command_extension_rollback(self, params: RollbackParams, call: Call) -> RolledBack:
         """Go back to an earlier version. Rolling back the only one withdraws the component."""
         move = await self.promotions.roll_back(
             params.key, call.user.name, to=params.to, expected_live=params.expected_live, reason=params.reason
         )
-        return LiveVersion(live=move.live, live_version=move.live_version)
+        affected = await self.dependents.of(params.key, call.user)
+        return RolledBack(live=move.live, live_version=move.live_version, affected=affected)
 
     @command(role="operator", changes=True)
-    async def _command_extension_withdraw(self, params: WithdrawParams, call: Call) -> LiveVersion:
+    async def _command_extension_withdraw(self, params: WithdrawParams, call: Call) -> RolledBack:
         """Roll back every version, so that none is live. Nothing is deleted."""
         move = await self.promotions.withdraw(
             params.key, call.user.name, expected_live=params.expected_live, reason=params.reason
         )
-        return LiveVersion(live=move.live, live_version=move.live_version)
+        affected = await self.dependents.of(params.key, call.user)
+        return RolledBack(live=move.live, live_version=move.live_version, affected=affected)
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_reject(self, params: RejectParams, call: Call) -> None:

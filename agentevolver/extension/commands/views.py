@@ -1,12 +1,21 @@
 """Reading about components."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pydantic import Field
 
 from agentevolver.capability import Contexts, Kind
-from agentevolver.component import ComponentParams, LiveVersions, UsageMeter
+from agentevolver.component import (
+    ComponentParams,
+    Components,
+    Composition,
+    Dependents,
+    Key,
+    LiveVersions,
+    Reach,
+    UsageMeter,
+)
 from agentevolver.protocol import MAX_INTEGER, Call, Commands, Id, Params, command
 
 from ..reports import Reports
@@ -72,6 +81,9 @@ class ExtensionViewCommands(Commands):
     reviews: Reviews
     meter: UsageMeter
     live_versions: LiveVersions
+    components: Components
+    composition: Composition
+    dependents: Dependents
 
     @command(role="user")
     async def _command_extension_list(self, params: ComponentListParams, call: Call) -> ComponentPage:
@@ -83,7 +95,12 @@ class ExtensionViewCommands(Commands):
     @command(role="user")
     async def _command_extension_get(self, params: ComponentGetParams, call: Call) -> ComponentDetail:
         """Return a component's live digest, its versions and its history."""
-        return await self.reports.get(params.key, call.user, params.before_version, params.before_generation)
+        key = params.key
+        detail = await self.reports.get(key, call.user, params.before_version, params.before_generation)
+        reach = await self._reach(key, detail.live, call) if detail.live else None
+        return detail.model_copy(
+            update={"reach": reach, "used_by": tuple(await self.dependents.of(key, call.user))}
+        )
 
     @command(role="operator")
     async def _command_extension_inbox(self, params: Params, call: Call) -> Inbox:
@@ -93,7 +110,12 @@ class ExtensionViewCommands(Commands):
     @command(role="user")
     async def _command_extension_review(self, params: VersionParams, call: Call) -> VersionReview:
         """Return a version's latest evidence and its diff. Only operators are shown the secret cases."""
-        return await self.reviews.review(params.key, params.digest, call.user)
+        review = await self.reviews.review(params.key, params.digest, call.user)
+        # Until it has been live, it is shown with the drafts of the session that it was written in.
+        session_id = review.verification.author.session_id if review.summary.state == "proposed" else None
+        return review.model_copy(
+            update={"reach": await self._reach(params.key, params.digest, call, session_id)}
+        )
 
     @command(role="user")
     async def _command_extension_source(self, params: SourceParams, call: Call) -> VersionSource:
@@ -126,6 +148,8 @@ class ExtensionViewCommands(Commands):
             await self.contexts.check_access(call.user, params.session_id)
         generation = await self.live_versions.generation()
         entries, cursor = await self.live_versions.page("tool", params.session_id, params.cursor)
+        ctx = await self.contexts.for_reading(call.user, params.session_id)
+        entries = [await self.composition.summed(entry, ctx) for entry in entries]
         tools = [
             EvolvedToolEntry(
                 name=entry.key.name,
@@ -140,3 +164,7 @@ class ExtensionViewCommands(Commands):
             for entry in entries
         ]
         return EvolvedToolPage(tools=tools, next_cursor=cursor, generation=generation)
+
+    async def _reach(self, key: Key, digest: str, call: Call, session_id: str | None = None) -> Reach:
+        ctx = replace(await self.contexts.for_reading(call.user), session_id=session_id)
+        return await self.composition.reach(await self.components.version(key, digest), ctx)

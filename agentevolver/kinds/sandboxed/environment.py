@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from agentevolver.capability import Context, InvalidRequest, RegistrationError, User
 from agentevolver.environment import Environment, action, actions_of, check_actions
-from agentevolver.tool import Signature
+from agentevolver.tool import Signature, channel
 
 from .loading import answer, crash, failure, load
 
@@ -66,6 +66,11 @@ _instance: _Instance | None = None
 
 def handle(request: dict[str, Any]) -> dict[str, Any]:
     """Load `files` if they are given. Then describe the environment, or take `steps` and perhaps `close`."""
+    with channel.listening():
+        return _handle(request)
+
+
+def _handle(request: dict[str, Any]) -> dict[str, Any]:
     global _instance
     try:
         if "files" in request:

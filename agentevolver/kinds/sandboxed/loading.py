@@ -14,7 +14,7 @@ from typing import Any
 from pydantic import Field
 
 from agentevolver.capability import AgentEvolverError, Response, ResponseType
-from agentevolver.tool import as_response
+from agentevolver.tool import ToolError, as_response
 
 MAX_FRAMES = 3
 MAX_LINE_CHARS = 160
@@ -66,6 +66,9 @@ def failure(error: Exception | SystemExit) -> dict[str, Any]:
     if isinstance(error, MemoryError):
         raise error
     name = type(error).__name__
+    if isinstance(error, ToolError):
+        # The server knows if the other tool crashed, and then does not take this for a refusal.
+        return {"outcome": "refused", "message": f"{error.name}: {error}" if error.name else str(error)}
     if isinstance(error, _BAD_PATH):
         return {"outcome": "rejected", "message": f"{error.strerror or error}: {error.filename or name}"}
     if isinstance(error, OSError) or type(error).__module__.partition(".")[0] in _NETWORK_LIBRARIES:

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from agentevolver.capability import Context, InvalidRequest, RegistrationError, User
-from agentevolver.tool import Signature, Tool, function_tool
+from agentevolver.tool import Signature, Tool, channel, function_tool
 
 from .loading import answer, crash, failure, load
 from .samples import CLASS_CALL, ENTRY
@@ -29,6 +29,11 @@ class Loaded:
 
 def handle(request: dict[str, Any]) -> dict[str, Any]:
     """Call the tool if the request has `arguments`, and otherwise describe it."""
+    with channel.listening():
+        return _handle(request)
+
+
+def _handle(request: dict[str, Any]) -> dict[str, Any]:
     try:
         tool = find(load(request["files"], ENTRY, Tool=Tool, function_tool=function_tool), request["name"])
         if "arguments" not in request:
@@ -120,8 +125,8 @@ def _listing() -> set[tuple[str, int, int]]:
 
 def _warm_up() -> None:
     """Do once, before any fork, what pydantic and asyncio put off until their first use."""
-    handle({name: value for name, value in CLASS_CALL.items() if name != "arguments"})
-    handle(CLASS_CALL | {"arguments": {"text": "", "sizes": []}})
+    _handle({name: value for name, value in CLASS_CALL.items() if name != "arguments"})
+    _handle(CLASS_CALL | {"arguments": {"text": "", "sizes": []}})
     # A collection in a child would touch, and so copy, every page that it shares with the worker.
     gc.freeze()
 

@@ -16,6 +16,7 @@ from agentevolver.component import (
     MAX_CASE_FILE_BYTES,
     CatalogueEntry,
     Components,
+    Composition,
     Json,
     Key,
     LiveVersions,
@@ -189,8 +190,14 @@ class UnrecordedTools(ToolSource):
     """Answers for evolved tools in a run. A count, a recording or a flag would tell of a secret case."""
 
     def __init__(
-        self, live_versions: LiveVersions, components: Components, permits: Permits, runner: ToolRunner
+        self,
+        live_versions: LiveVersions,
+        components: Components,
+        permits: Permits,
+        runner: ToolRunner,
+        composition: Composition,
     ) -> None:
+        self._composition = composition
         self._live_versions = live_versions
         self._components = components
         self._permits = permits
@@ -201,7 +208,7 @@ class UnrecordedTools(ToolSource):
 
     async def find(self, name: str, ctx: Context) -> Handle | None:
         entry = await self._live_versions.find(Key("tool", name), ctx) if ctx.optional(Trial) else None
-        return _UnrecordedTool(entry, self) if entry else None
+        return _UnrecordedTool(await self._composition.summed(entry, ctx), self) if entry else None
 
     async def call(self, entry: CatalogueEntry, arguments: Json, ctx: Context) -> Response:
         self._permits.admit(ctx.user)
@@ -212,6 +219,7 @@ class UnrecordedTools(ToolSource):
 class _UnrecordedTool(Handle):
     def __init__(self, entry: CatalogueEntry, tools: UnrecordedTools) -> None:
         super().__init__(entry.key.name, entry.description, mutates=entry.mutates, source="evolved")
+        self.repeatable = entry.effect_free
         self._entry = entry
         self._tools = tools
 

@@ -73,7 +73,7 @@ export interface Commands {
   /** Return a version's latest evidence and its diff. Only operators are shown the secret cases. */
   "extension.review": { params: VersionParams; result: VersionReview };
   /** Go back to an earlier version. Rolling back the only one withdraws the component. */
-  "extension.rollback": { params: RollbackParams; result: LiveVersion };
+  "extension.rollback": { params: RollbackParams; result: RolledBack };
   /** Wait until every save in the home's `components/` has been checked, and say what came of each. */
   "extension.scan": { params: Params; result: ComponentFolders };
   /** Return a version's files. */
@@ -91,7 +91,7 @@ export interface Commands {
   /** Check a version again, on top of what is live now. It costs no try, and lifts a rejection. */
   "extension.verify": { params: VerifyParams; result: ProposalReport };
   /** Roll back every version, so that none is live. Nothing is deleted. */
-  "extension.withdraw": { params: WithdrawParams; result: LiveVersion };
+  "extension.withdraw": { params: WithdrawParams; result: RolledBack };
   /** Ask a gateway that a local command started to exit now, if it is idle. Any other declines. */
   "gateway.retire": { params: RetireParams; result: Retired };
   /** Say what this server is, and who it takes you for. */
@@ -491,7 +491,7 @@ export interface ChangedHosts {
 
 /** One of the gate's checks. */
 export interface Check {
-  name: "contract" | "own_cases" | "inherited_cases" | "held_out_cases" | "replay" | "second_opinions";
+  name: "contract" | "own_cases" | "inherited_cases" | "dependents" | "held_out_cases" | "replay" | "second_opinions";
   status: "passed" | "failed" | "disputed" | "skipped";
   detail: string;
   /** How many cases it had. An author is told 0 for the secret checks. */
@@ -557,6 +557,9 @@ export interface ComponentDetail {
   tries_left: number;
   /** Those left to all authors together. */
   total_tries_left: number;
+  /** Of the live version. */
+  reach: Reach | null;
+  used_by: Dependent[];
 }
 
 export interface ComponentExport {
@@ -724,6 +727,19 @@ export interface CreateSessionParams {
   workspace_name?: string | null;
   /** The front end that opens it, such as `telegram`. */
   source?: string;
+}
+
+/** Something that uses a component. */
+export interface Dependent {
+  /** `tool` or `environment`, or another module's word, such as `schedule`. */
+  kind: string;
+  name: string;
+  /** If its name does not identify it. */
+  id: string | null;
+  /** If it has one, only they and operators are told of it. */
+  owner: string | null;
+  /** The component that it calls, if it does not call this one itself. */
+  through: string | null;
 }
 
 export interface DiffParams {
@@ -899,6 +915,8 @@ export interface ExtensionRolledBack {
   automatic: boolean;
   reason: string;
   recorded_call: string | null;
+  /** The live components that use it. */
+  affected: Dependent[];
 }
 
 /** Second authors were asked for their own implementations. `authors` counts those that replied. */
@@ -1557,6 +1575,10 @@ export interface ProposalReport {
   retire: string[];
   /** Live components that seem to do the same job. */
   similar: string[];
+  /** The digest of each component below it that it was checked with, by `kind/name`. */
+  used: Record<string, string>;
+  /** The digests of the live versions above it whose cases it met. */
+  dependents: string[];
   created_at: string;
   /** The digest that is live now. It is this one if the policy promoted it. */
   live: string | null;
@@ -1615,6 +1637,13 @@ export interface ProviderList {
   /** Whether its provider has what it needs. */
   configured: boolean;
   providers: ProviderInfo[];
+}
+
+/** The effects and grants of a version, summed with those of all that it uses. */
+export interface Reach {
+  uses: UsedTool[];
+  mutates: boolean;
+  grants: GrantsOutput;
 }
 
 /** A real call, kept for replay or repair. */
@@ -1707,6 +1736,13 @@ export interface RollbackParams {
   /** `conflict` if this is not the live digest. */
   expected_live?: string | null;
   reason?: string;
+}
+
+export interface RolledBack {
+  live: string | null;
+  live_version: number | null;
+  /** All that use the component. None of them was asked or checked. */
+  affected: Dependent[];
 }
 
 export interface SearchSessionsParams {
@@ -2317,6 +2353,19 @@ export interface UsagePoint {
   at: string;
 }
 
+/** A tool that a version may call. */
+export interface UsedTool {
+  name: string;
+  /** The used tool that calls it, if the version does not itself. */
+  through: string | null;
+  exists: boolean;
+  mutates: boolean;
+  /** What its grants allow, a sentence each. */
+  allows: string[];
+  /** The version that answers, if it is evolved. */
+  component: VersionRef | null;
+}
+
 /** The record of one run of the gate. */
 export interface Verification {
   kind: "tool" | "skill" | "agent" | "environment";
@@ -2340,6 +2389,10 @@ export interface Verification {
   retire: string[];
   /** Live components that seem to do the same job. */
   similar: string[];
+  /** The digest of each component below it that it was checked with, by `kind/name`. */
+  used: Record<string, string>;
+  /** The digests of the live versions above it whose cases it met. */
+  dependents: string[];
   created_at: string;
 }
 
@@ -2362,6 +2415,14 @@ export interface VersionParams {
   digest: string;
 }
 
+/** Names one version. */
+export interface VersionRef {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  version: number;
+  digest: string;
+}
+
 /** Everything that a reviewer weighs. */
 export interface VersionReview {
   summary: VersionSummary;
@@ -2372,6 +2433,8 @@ export interface VersionReview {
   diff: string;
   /** What its grants allow on this server, a sentence each. */
   asks: string[];
+  /** What it can do together with the tools that it uses. */
+  reach: Reach | null;
   /** Those of its secrets that have no value yet. Only operators are told. */
   unset_secrets: string[];
   /** Why it cannot be promoted as things stand, or null if it can. */

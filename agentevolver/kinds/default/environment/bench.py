@@ -31,7 +31,7 @@ from agentevolver.tool import NAME_PATTERN
 
 from ...comparing import DEFAULT_TOLERANCE, difference, file_difference, side_by_side
 from ...http_cases import answers_of, held_back, unexpected_requests
-from ...runner import Answer, ToolRunner
+from ...runner import Answer, ScratchWorkers, ToolRunner
 from ..tool.bench import unusable
 from .replies import HANDLER, Described, each_answer, first_request
 
@@ -48,6 +48,7 @@ class EnvironmentBench(Bench):
         permits: Permits,
         files: CaseFiles,
         owner: AsyncExitStack,
+        used: ScratchWorkers,
         version: Version,
         *,
         offline: bool,
@@ -57,6 +58,7 @@ class EnvironmentBench(Bench):
         self._permits = permits
         self._files = files
         self._owner = owner
+        self._used = used
         self._version = version
         self._offline = offline
         self._workers: dict[bool, Worker] = {}
@@ -143,7 +145,7 @@ class EnvironmentBench(Bench):
         collect: Collection[str] = (),
         case: Case | None = None,
     ) -> Answer:
-        version, settings = self._version, self._runner.settings
+        version = self._version
         reads = case and case.reads_for and not self._offline
         access = await self._permits.access(
             version, case and answers_of(case), "reads" if reads else "nothing"
@@ -153,15 +155,21 @@ class EnvironmentBench(Bench):
             self._workers[brokered] = await self._owner.enter_async_context(
                 self._sandbox.worker(HANDLER, policy)
             )
-        timeout_s = settings.call_timeout_s if version.grants else settings.case_timeout_s
+        calls = self._used.case_calls(self._workers[brokered], case.body.get("tools", ()) if case else ())
         call = partial(
             self._workers[brokered].call,
             first_request(version) | request,
-            timeout_s=timeout_s,
+            timeout_s=self._runner.case_timeout_s(version),
+            serve=calls.serving(version),
             files=files,
             collect=collect,
         )
-        return await self._runner.through_broker(call, version, access)
+        reply = await self._runner.through_broker(call, version, access)
+        steps = each_answer(reply, len(request["steps"])) if "steps" in request else [reply]
+        hinted = [await calls.hinted(each, version) for each in steps]
+        if wrong := next((ours for ours, its in zip(hinted, steps, strict=True) if ours is not its), None):
+            return wrong
+        return calls.judged(reply, failed=not all(each.success for each in steps))
 
 
 def _check_action(tool: str, action: Described) -> None:
@@ -207,4 +215,5 @@ def _problem(step: Json, answer: Answer, tolerance: float) -> str | None:
 
 
 def _crashed(answer: Answer) -> str:
-    return f"It crashed. {clip(answer.message, 500)}\n{answer.trace}".strip()
+    crashed = "It crashed. " * (answer.outcome != "blocked")
+    return f"{crashed}{clip(answer.message, 500)}\n{answer.trace}".strip()

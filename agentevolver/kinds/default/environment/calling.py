@@ -12,6 +12,7 @@ from agentevolver.component import (
     Broken,
     CatalogueEntry,
     Components,
+    Composition,
     Json,
     Key,
     LiveVersions,
@@ -24,7 +25,9 @@ from agentevolver.component import (
 from agentevolver.environment import Action, EnvironmentSource, EnvironmentSpec, Instance
 from agentevolver.sandbox import Fault, Sandbox, SandboxError, StatefulWorker
 from agentevolver.store import now_ms
+from agentevolver.tool import serving
 
+from ...blame import CrashesBelow
 from ...runner import Answer, ToolRunner, with_requests
 from ...trials.runner import Trial
 from .replies import HANDLER, each_answer, first_request
@@ -43,7 +46,9 @@ class EvolvedEnvironments(EnvironmentSource):
         permits: Permits,
         meter: UsageMeter,
         probation: Probation,
+        composition: Composition,
     ) -> None:
+        self._composition = composition
         self._runner = runner
         self._sandbox = sandbox
         self._components = components
@@ -54,16 +59,19 @@ class EvolvedEnvironments(EnvironmentSource):
         self._spec = lru_cache(MAX_SPECS)(lambda entry: _Spec(entry, self, permits))
 
     async def available(self, ctx: Context) -> Sequence[EnvironmentSpec]:
-        return [self._spec(entry) for entry in await self._live_versions.available("environment", ctx)]
+        return await self._specs(await self._live_versions.available("environment", ctx), ctx)
 
     async def offered(self, ctx: Context) -> Sequence[EnvironmentSpec]:
         if not self._sandbox.serves(ctx.user):
             return []
-        return [self._spec(entry) for entry in await self._live_versions.offered("environment", ctx)]
+        return await self._specs(await self._live_versions.offered("environment", ctx), ctx)
 
     async def find(self, name: str, ctx: Context) -> EnvironmentSpec | None:
         entry = await self._live_versions.find(Key("environment", name), ctx)
-        return self._spec(entry) if entry else None
+        return self._spec(await self._composition.summed(entry, ctx)) if entry else None
+
+    async def _specs(self, entries: Sequence[CatalogueEntry], ctx: Context) -> list[EnvironmentSpec]:
+        return [self._spec(await self._composition.summed(entry, ctx)) for entry in entries]
 
     async def open(self, entry: CatalogueEntry, ctx: Context) -> Instance:
         permits = self._permits
@@ -145,9 +153,14 @@ class _Instance(Instance):
     async def act(self, action: str, arguments: dict[str, Any], ctx: Context) -> Response:
         request, self._first = self._first | {"steps": [(action, arguments)]}, {}
         began = time.monotonic()
-        asking = partial(self._worker.ask, request, timeout_s=self._runner.settings.call_timeout_s)
-        reply = await self._runner.through_broker(asking, self._version, self._access)
+        version, below = self._version, CrashesBelow()
+        with serving(ctx.providing(below), version.uses) as serve:
+            asking = partial(
+                self._worker.ask, request, timeout_s=self._runner.timeout_s(version), serve=serve
+            )
+            reply = await self._runner.through_broker(asking, version, self._access)
         answer = with_requests(each_answer(reply, 1)[0], reply.requests)
+        answer = await self._runner.blamed(answer, version, below, ctx)
         await self._source.note(self._version, answer, time.monotonic() - began, ctx)
         if not reply.success:
             await self._worker.close()

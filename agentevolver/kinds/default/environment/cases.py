@@ -4,10 +4,11 @@ from agentevolver.capability import InvalidRequest
 from agentevolver.component import Json, parse_case_files
 from agentevolver.workspace import Workspace
 
+from ...case_calls import check_answers
 from ...http_cases import HTTP_KEYS, check_http
 
 MAX_STEPS = 100
-_KEYS = ("steps", "files", "expect_state", "expect_files", "tolerance", *HTTP_KEYS)
+_KEYS = ("steps", "files", "tools", "expect_state", "expect_files", "tolerance", *HTTP_KEYS)
 _STEP_KEYS = ("action", "arguments", "expect", "expect_failure")
 
 
@@ -24,6 +25,7 @@ def parse_case(given: Json, workspace: Workspace | None) -> Json:
         if key in case and (files := parse_case_files(case.pop(key), workspace)):
             case[key] = files
     check_http(case)
+    check_answers(case)
     tolerance = case.get("tolerance", 0)
     if type(tolerance) not in (int, float) or tolerance < 0:
         raise InvalidRequest("tolerance must be a number, and not negative.")

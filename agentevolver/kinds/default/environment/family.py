@@ -27,7 +27,7 @@ from agentevolver.sandbox import Sandbox
 from agentevolver.workspace import Workspace
 
 from ...runner import ToolRunner
-from ...source import class_fields, declared_grants, parse, shape_of, unfenced
+from ...source import class_fields, parse, read_block, shape_of, unfenced
 from ...types import ComponentKind
 from .bench import EnvironmentBench
 from .calling import EvolvedEnvironments
@@ -67,12 +67,15 @@ class EnvironmentFamily(Family):
         ]
         declared = next((fields for fields in classes if fields.get("name") == proposal.key.name), {})
         described = " ".join(str(declared.get("description", "")).split())
+        block = read_block(source)
         return VersionContent(
             files=proposal.files | {self.entry: source},
             description=proposal.description or described[:MAX_DESCRIPTION_CHARS],
             # Changing its own state needs no leave. This is about the workspace.
             mutates=declared.get("mutates") is True if proposal.mutates is None else proposal.mutates,
-            grants=declared_grants(source),
+            grants=block.grants,
+            uses=block.uses,
+            timeout_s=block.timeout_s,
             shape=shape_of(tree) if tree and len(proposal.files) == 1 else None,
         )
 
@@ -82,18 +85,22 @@ class EnvironmentFamily(Family):
     def input_of(self, case: Case) -> object | None:
         actions = [[step["action"], step["arguments"]] for step in case.body["steps"]]
         return (
-            [actions, case.body.get("files"), case.body.get("http")] if expects_a_result(case.body) else None
+            [actions, *map(case.body.get, ("files", "http", "tools"))]
+            if expects_a_result(case.body)
+            else None
         )
 
     @asynccontextmanager
     async def bench(self, candidate: Candidate, *, secret: bool) -> AsyncIterator[Bench]:
-        async with AsyncExitStack() as workers:
+        used = self._runner.scratch(offline=True, viewpoint=candidate.viewpoint)
+        async with AsyncExitStack() as workers, used as scratch:
             yield EnvironmentBench(
                 self._runner,
                 self._sandbox,
                 self._permits,
                 self._files,
                 workers,
+                scratch,
                 candidate.version,
                 offline=secret,
             )

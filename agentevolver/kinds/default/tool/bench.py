@@ -49,8 +49,7 @@ class ToolBench(Bench):
         self._components = components
         self._scratch = scratch
         self._version = version
-        settings = runner.settings
-        self._timeout_s = settings.call_timeout_s if version.grants else settings.case_timeout_s
+        self._timeout_s = runner.case_timeout_s(version)
         self._wrote = False
         self._hangs = False
         self._requests = Requests()
@@ -116,6 +115,8 @@ class ToolBench(Bench):
                 else {"expect": answer.data, "expect_files": files}
             )
         status: CaseStatus = "failed" if problem else "passed"
+        if case.origin == "examiner" and self._version.uses and answer.outcome == "blocked":
+            status = "skipped"  # It is not told what the tool uses, so it cannot answer for that.
         return _result(case, status, _expectation(body, answer), actual, problem or ""), answer
 
     async def _problem(self, body: Json, answer: Answer) -> str | None:
@@ -175,6 +176,7 @@ class ToolBench(Bench):
             files=await self._components.files.read(body.get("files", {})),
             collect=tuple(body.get("expect_files", ())),
             answers=answers_of(case),
+            tools=body.get("tools", ()),
             sends="reads" if case.reads_for else "nothing",
         )
 

@@ -8,6 +8,7 @@ from agentevolver.capability import AgentEvolverError, Context, Response
 from agentevolver.component import (
     CatalogueEntry,
     Components,
+    Composition,
     Json,
     Key,
     LiveVersions,
@@ -22,11 +23,14 @@ from agentevolver.component import (
     request_changes,
 )
 from agentevolver.store import now_ms
-from agentevolver.tool import Handle, ToolSource, VersionedResponse
+from agentevolver.tool import Caller, Handle, ToolSource, VersionedResponse
 from agentevolver.workspace import EnvSecrets
 
 from ...runner import Answer, ToolRunner
 from .recording import is_replayable, kept, record
+
+MAX_RECORDED_BELOW = 10
+"""How many of the calls in a batch, or from one piece of code, are recorded although they went well."""
 
 
 class EvolvedTools(ToolSource):
@@ -39,7 +43,9 @@ class EvolvedTools(ToolSource):
         meter: UsageMeter,
         probation: Probation,
         secrets: EnvSecrets,
+        composition: Composition,
     ) -> None:
+        self._composition = composition
         self._runner = runner
         self._components = components
         self._live_versions = live_versions
@@ -51,16 +57,17 @@ class EvolvedTools(ToolSource):
 
     async def available(self, ctx: Context) -> Sequence[Handle]:
         entries = await self._live_versions.available("tool", ctx)
-        return [self._handles.get(entry) or self._handle(entry) for entry in entries]
+        return [self._handles.get(each) or self._handle(each) for each in await self._summed(entries, ctx)]
 
     async def offered(self, ctx: Context) -> Sequence[Handle]:
         if self._permits.unconfined and not ctx.user.is_operator:
             return []
-        return [self._handle(entry) for entry in await self._live_versions.offered("tool", ctx)]
+        entries = await self._live_versions.offered("tool", ctx)
+        return [self._handle(each) for each in await self._summed(entries, ctx)]
 
     async def find(self, name: str, ctx: Context) -> Handle | None:
         entry = await self._live_versions.find(Key("tool", name), ctx)
-        return self._handle(entry) if entry else None
+        return self._handle(await self._composition.summed(entry, ctx)) if entry else None
 
     async def call(self, entry: CatalogueEntry, arguments: Json, ctx: Context) -> Response:
         """Run a call that the executor has let through, count it, and act on a crash."""
@@ -76,7 +83,7 @@ class EvolvedTools(ToolSource):
             return second
         recorded_call = recording.call.recorded_call if recording else None
         await self._probation.roll_back_or_flag(
-            entry, answer.crash, recorded_call, has_effects=not version.effect_free
+            entry, answer.crash, recorded_call, has_effects=not entry.effect_free
         )
         return answer.response(version.name)
 
@@ -88,11 +95,18 @@ class EvolvedTools(ToolSource):
         duration_s = time.monotonic() - began
         recording = None
         # Nobody has accepted a draft's answers, so later versions are not compared with them.
-        if not (entry.draft and is_replayable(version, answer)):
+        unwanted = entry.draft and is_replayable(version, answer)
+        if not (unwanted or (answer.success and self._is_poor_sample(duration_s, ctx))):
             recording = await record(version, arguments, answer, ctx, self._secrets, self._components.files)
         self._meter.note(Use(entry, answer.outcome, duration_s, ctx.session_id, now_ms(), recording))
         self._live_versions.note_use(entry.key)
         return answer, recording
+
+    def _is_poor_sample(self, duration_s: float, ctx: Context) -> bool:
+        """Whether a call is too long to replay, or one of so many that it would push all others out."""
+        caller = Caller.of(ctx)
+        is_one_of_many = caller is not None and caller.tally.made > MAX_RECORDED_BELOW
+        return is_one_of_many or duration_s > self._runner.settings.call_timeout_s
 
     async def _fall_back(
         self,
@@ -112,6 +126,8 @@ class EvolvedTools(ToolSource):
             return None
         predecessor = await self._components.version(below.key, below.digest)
         if not predecessor.effect_free_offline or not await self._probation.covers(entry):
+            return None
+        if (version.uses or predecessor.uses) and not entry.effect_free:
             return None
         answers = None if version.effect_free and predecessor.effect_free else requests.exchanges
         try:
@@ -133,6 +149,9 @@ class EvolvedTools(ToolSource):
         return VersionedResponse(
             **dict(answer.response(version.name)), version=below.version, digest=below.digest
         )
+
+    async def _summed(self, entries: list[CatalogueEntry], ctx: Context) -> list[CatalogueEntry]:
+        return [await self._composition.summed(each, ctx) if each.uses else each for each in entries]
 
     def _handle(self, entry: CatalogueEntry) -> Handle:
         if entry.draft:  # Drafts are without number, and one digest can be proposed with other cases.

@@ -9,12 +9,22 @@ from agentevolver.capability import InvalidRequest
 from agentevolver.component import Json, parse_case_files, show
 from agentevolver.workspace import Workspace
 
+from ...case_calls import check_answers
 from ...comparing import DEFAULT_TOLERANCE, difference
 from ...http_cases import check_http
 from ...source import parse, unfenced
 
 EXPECTATIONS = ("expect", "expect_files", "expect_schema")
-_KEYS = ("arguments", "files", "http", *EXPECTATIONS, "expect_requests", "expect_failure", "tolerance")
+_KEYS = (
+    "arguments",
+    "files",
+    "tools",
+    "http",
+    *EXPECTATIONS,
+    "expect_requests",
+    "expect_failure",
+    "tolerance",
+)
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
 _NEVER_OBJECTS = {"bool": "boolean", "int": "number", "float": "number", "str": "string"} | dict.fromkeys(
     ("list", "tuple", "set", "List", "Tuple", "Set"), "array"
@@ -33,6 +43,7 @@ def parse_case(given: Json, workspace: Workspace | None) -> Json:
         if key in case and (files := parse_case_files(case.pop(key), workspace)):
             case[key] = files
     check_http(case)
+    check_answers(case)
     match case.get("expect_failure", False):
         case False:
             case.pop("expect_failure", None)

@@ -15,7 +15,7 @@ from agentevolver.tool import NAME_PATTERN, Tools, tool_manager
 from agentevolver.workspace import Workspace
 
 from ...runner import ToolRunner
-from ...source import class_fields, declared_grants, parse, shape_of, unfenced
+from ...source import class_fields, parse, read_block, shape_of, unfenced
 from ...types import ComponentKind
 from .bench import ToolBench
 from .calling import EvolvedTools
@@ -58,11 +58,14 @@ class ToolFamily(Family):
         described = " ".join(description.split()) if isinstance(description, str) else ""
         if proposal.mutates is not None:
             mutates = proposal.mutates
+        block = read_block(source)
         return VersionContent(
             files=proposal.files | {self.entry: source},
             description=proposal.description or described[:MAX_DESCRIPTION_CHARS],
             mutates=mutates if isinstance(mutates, bool) else None,
-            grants=declared_grants(source),
+            grants=block.grants,
+            uses=block.uses,
+            timeout_s=block.timeout_s,
             shape=shape_of(tree) if tree and len(proposal.files) == 1 else None,
         )
 
@@ -71,11 +74,15 @@ class ToolFamily(Family):
 
     def input_of(self, case: Case) -> object | None:
         body = case.body
-        return None if "expect_failure" in body else [body["arguments"], body.get("files"), body.get("http")]
+        return (
+            None
+            if "expect_failure" in body
+            else [body["arguments"], *map(body.get, ("files", "http", "tools"))]
+        )
 
     @asynccontextmanager
     async def bench(self, candidate: Candidate, *, secret: bool) -> AsyncIterator[Bench]:
-        async with self._runner.scratch(offline=secret) as scratch:
+        async with self._runner.scratch(offline=secret, viewpoint=candidate.viewpoint) as scratch:
             yield ToolBench(self._runner, self._components, scratch, candidate.version)
 
 

@@ -32,6 +32,7 @@ export const CHECK_NAMES: Record<Check["name"], string> = {
   contract: "Contract",
   own_cases: "Own cases",
   inherited_cases: "Inherited cases",
+  dependents: "Dependents",
   held_out_cases: "Held-out cases",
   replay: "Replay",
   second_opinions: "Second opinions",
