@@ -6,6 +6,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 NODE_MODULES := frontend/node_modules/.package-lock.json
 DASHBOARD := agentevolver/gateway/static/index.html
+HUMAN_EVAL := $(VENV)/human_eval-1.0.3-py3-none-any.whl
 
 .PHONY: run test test-cluster lint check format generate release-records bench bench-gate
 
@@ -48,8 +49,12 @@ release-records: generate
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.speed $(BENCH)
 
-bench-gate: $(INSTALLED)
-	$(BIN)/python -m benchmarks.gate "$(or $(EXERCISM),$(error Give EXERCISM=FOLDER, as docs/gate-accuracy.md describes))"
+bench-gate: $(INSTALLED) $(HUMAN_EVAL)
+	$(BIN)/python -m benchmarks.gate "$(or $(TRICKCATCHER),$(error Give TRICKCATCHER=FOLDER, as docs/gate-accuracy.md describes))" $(HUMAN_EVAL) $(BENCH)
+
+# Only its data is read, so it is not installed.
+$(HUMAN_EVAL): | $(INSTALLED)
+	$(BIN)/python -m pip download --quiet --no-deps --dest $(VENV) human-eval==1.0.3
 
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)

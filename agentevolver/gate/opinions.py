@@ -116,8 +116,8 @@ def _objection(comparison: Comparison, leads: dict[int, int]) -> Objection | Non
     if examiner and comparison.is_example:
         return Objection(comparison, examiner)
     # Second authors err as often as first ones. One that does worse on the examiner's cases is not heard,
-    # and where they are divided, only one that does better.
-    needed = 1 if any(comparison.authors[place] == candidate for place in leads) else 0
+    # and against two others that side with the candidate, only one that does better.
+    needed = int(sum(comparison.authors[place] == candidate for place in leads) >= MIN_AGREEING_AUTHORS)
     heard = [examiner, *(comparison.authors[place] for place, lead in leads.items() if lead >= needed)]
     against = [each for each in heard if each and each.outcome != "crash" and _differ(each, candidate)]
     return next((Objection(comparison, each) for each in against if against.count(each) > 1), None)

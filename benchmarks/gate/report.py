@@ -1,53 +1,93 @@
 """The figures, as Markdown."""
 
-from collections import Counter
-from collections.abc import Sequence
+import random
+from collections.abc import Callable, Sequence
+from statistics import mean, quantiles
 
-from .splits import GATES, Trial, Truth
+from .proposing import Proposed
+from .trials import Trial
 
-AIM = 0.1
-_ROWS: dict[Truth, str] = {
-    "faulty": "Faulty variants admitted",
-    "solution": "Correct solutions refused",
-    "alike": "Variants that pass every case, refused",
-    "missed": "Variants that fail only outside the third part, refused",
-}
+Test = Callable[[Trial], bool]
 
-
-def report(trials: Sequence[Trial]) -> str:
-    lines = [f"| | Trials | {' | '.join(GATES)} |", f"| --- |{' ---: |' * (len(GATES) + 1)}"]
-    for truth, title in _ROWS.items():
-        among = [trial for trial in trials if trial.truth == truth]
-        counts = [sum(trial.admitted[gate] == (truth == "faulty") for trial in among) for gate in GATES]
-        cells = [f"{count:,} ({count / len(among):.1%})" if count else "0" for count in counts]
-        lines.append(f"| {title} | {len(among):,} | {' | '.join(cells)} |")
-    return "\n".join([*lines, "", *_against_the_aim(trials)])
+CHARS_PER_TOKEN = 4
+RESAMPLES = 2000
+AIMS: tuple[tuple[str, bool, Test, str, int], ...] = (
+    ("Faulty programs caught", False, lambda each: each.outcome.disputed, "at least", 85),
+    ("Correct programs disputed", True, lambda each: each.outcome.disputed, "at most", 8),
+    ("Faulty programs that `auto` admits", False, lambda each: each.outcome.admitted, "at most", 2),
+    ("Correct programs that `auto` admits", True, lambda each: each.outcome.admitted, "at least", 60),
+)
 
 
-def _against_the_aim(trials: Sequence[Trial]) -> list[str]:
-    by_own = [trial for trial in trials if trial.truth == "faulty" and trial.admitted["Own cases"]]
-    by_whole = [trial for trial in by_own if trial.admitted["Whole gate"]]
-    if not by_own:
-        return ["Own cases admitted no faulty variant, so there is no ratio."]
-    ratio = len(by_whole) / len(by_own)
-    own, whole = (Counter(trial.split.seed for trial in each) for each in (by_own, by_whole))
-    ratios = [whole[seed] / own[seed] for seed in own]
-    dropped = sum(len(trial.own) < len(trial.split.authors) for trial in by_whole)
-    lines = [
-        f"The whole gate admits {ratio:.2f} times as many faulty variants as own cases do "
-        f"({min(ratios):.2f} to {max(ratios):.2f} by split). The aim is at most {AIM}: "
-        f"{'met' if ratio <= AIM else 'missed'}.",
-        f"In {dropped:,} of its {len(by_whole):,} mistakes the author had dropped a case that failed.",
+def figures(trials: Sequence[Trial]) -> str:
+    halves = [[each for each in trials if each.task.number % 2 == parity] for parity in (0, 1)]
+    lines = ["| | Even tasks | Odd tasks | All | 95% interval | Aim |", "| --- |" + " ---: |" * 4 + " --- |"]
+    for label, correct, test, bound, aim in AIMS:
+        shares = [
+            _share([each for each in part if each.correct == correct], test) for part in (*halves, trials)
+        ]
+        interval = _interval([each for each in trials if each.correct == correct], test)
+        lines.append(f"| {label} | {' | '.join(shares)} | {interval} | {bound} {aim}% |")
+    lines += ["", "| | Faulty caught | Correct disputed | Faulty admitted | Correct admitted |"]
+    lines.append("| --- |" + " ---: |" * 4)
+    past_examples = [each for each in trials if not each.fails_example]
+    for label, some, disputed, admitted in (
+        ("Any failed case of the examiner's disputes", trials, _fails_examiner, _passes_examiner),
+        ("Second opinions, with no use of the request's examples", trials, _disputed_blind, _admitted_blind),
+        ("Second opinions, among programs that pass those examples", past_examples, AIMS[0][2], AIMS[2][2]),
+    ):
+        kinds = [[each for each in some if each.correct == correct] for correct in (False, True)]
+        cells = [_share(kind, test) for test in (disputed, admitted) for kind in kinds]
+        lines.append(f"| {label} | {' | '.join(cells)} |")
+    wronged = [each for each in trials if each.correct and each.outcome.disputed]
+    lines += [
         "",
-        "| Cases that the variant fails | Admitted by own cases | By the whole gate |",
-        "| --- | ---: | ---: |",
+        "Disputes of correct programs in which HumanEval's own solution gives the other answer: "
+        f"{_share(wronged, lambda each: each.reference_objects)}.",
+        f"Proposals that need second authors under `manual`: {_share(trials, _fails_examiner)}.",
     ]
-    own_by_reach, whole_by_reach = (Counter(map(_reach, each)) for each in (by_own, by_whole))
-    return lines + [
-        f"| {each} | {own_by_reach[each]:,} | {whole_by_reach[each]:,} |" for each in sorted(own_by_reach)
-    ]
+    return "\n".join(lines)
 
 
-def _reach(trial: Trial) -> str:
-    failures = sum(result.status == "failed" for result in trial.version.results.values())
-    return str(failures) if failures < 4 else "4 or more"
+def tokens(proposed: Sequence[Proposed]) -> str:
+    lines = [f"| Tokens, at {CHARS_PER_TOKEN} characters each | In | Out |", "| --- | ---: | ---: |"]
+    for label, by_examiner in (("The examiner", True), ("One second author", False)):
+        if calls := [call for each in proposed for call in each.exchanges if call.by_examiner == by_examiner]:
+            asked, replied = mean(call.asked for call in calls), mean(call.replied for call in calls)
+            lines.append(f"| {label} | {asked / CHARS_PER_TOKEN:.0f} | {replied / CHARS_PER_TOKEN:.0f} |")
+    return "\n".join(lines)
+
+
+def _fails_examiner(trial: Trial) -> bool:
+    return trial.fails_examiner
+
+
+def _passes_examiner(trial: Trial) -> bool:
+    return not trial.fails_examiner
+
+
+def _disputed_blind(trial: Trial) -> bool:
+    return trial.without_examples.disputed
+
+
+def _admitted_blind(trial: Trial) -> bool:
+    return trial.without_examples.admitted
+
+
+def _share(trials: Sequence[Trial], test: Test) -> str:
+    count = sum(map(test, trials))
+    return f"{count / len(trials):.1%} ({count} of {len(trials):,})" if trials else "none"
+
+
+def _interval(trials: Sequence[Trial], test: Test) -> str:
+    """Resample whole tasks, since the programs of one share their mistakes."""
+    tasks: dict[int, list[bool]] = {}
+    for each in trials:
+        tasks.setdefault(each.task.number, []).append(test(each))
+    if not tasks:
+        return "none"
+    draw, counts = random.Random(0), [(sum(each), len(each)) for each in tasks.values()]
+    resamples = (draw.choices(counts, k=len(counts)) for _ in range(RESAMPLES))
+    shares = [sum(hits for hits, _ in drawn) / sum(size for _, size in drawn) for drawn in resamples]
+    low, *_, high = quantiles(shares, n=40)
+    return f"{low:.0%} to {high:.0%}"

@@ -1,61 +1,57 @@
+import gzip
 import json
+import zipfile
 
 import pytest
 
 from benchmarks.gate.__main__ import measure
-from benchmarks.gate.exercises import CannotMeasure, read_exercises
-from benchmarks.gate.splits import deal
+from benchmarks.gate.data import PROBLEMS, CannotMeasure, read_tasks
+
+PROBLEM = {
+    "task_id": "HumanEval/2",
+    "entry_point": "double",
+    "prompt": 'def double(x):\n    """Multiply by two."""\n',
+    "canonical_solution": "    return x * 2\n",
+    "test": "def check(candidate):\n    assert candidate(-9) == -18\n",
+}
+BODIES = ("x * 2", "x + x", "x << 1", "2 * x", "abs(x) * 2", "0")
+REPLIES = ({5: 10, 7: 14, 8: 16, -4: -8, 6: 13}, {1: 2, 2: 4, 3: 6})
 
 
-def case(strand1, strand2, expected, **more):
-    given = {"strand1": strand1, "strand2": strand2}
-    return {
-        "uuid": f"{given} {expected}",
-        "property": "distance",
-        "input": given,
-        "expected": expected,
-        **more,
-    }
-
-
-def exercise(folder, cases):
-    (folder / "hamming").mkdir()
-    (folder / "hamming" / "canonical-data.json").write_text(json.dumps({"cases": cases}))
-    return folder
-
-
-MISTAKEN = case("AAAA", "CCCC", 3)
-CASES = [
-    *(case("A" * length, "C" * length, length) for length in (1, 1, 2, 3, 5, 6, 7, 8)),
-    {"cases": [MISTAKEN, case("AAAA", "CCCC", 4, reimplements=MISTAKEN["uuid"])]},
-    case("AA", "C", {"error": "unequal"}),
-]
+@pytest.fixture
+def data(tmp_path):
+    """One task, laid out as in the study, and a wheel with its tests."""
+    programs = tmp_path / "GenProgs" / "dfp_generated_progs" / "HumanEval_2"
+    replies = tmp_path / "GenInputs" / "gen_testcases_responses" / "HumanEval_2"
+    for folder in (programs, replies):
+        folder.mkdir(parents=True)
+    for number, body in enumerate(BODIES):
+        (programs / f"{number}.py").write_text(f"def double(x):\n    return {body}\n")
+    for number, reply in enumerate(REPLIES):
+        lines = (json.dumps({"input": [x], "output": answer}) for x, answer in reply.items())
+        (replies / f"{number}.txt").write_text("\n".join(lines))
+    with zipfile.ZipFile(tmp_path / "tests.whl", "w") as wheel:
+        wheel.writestr(PROBLEMS, gzip.compress(json.dumps(PROBLEM).encode()))
+    return tmp_path, tmp_path / "tests.whl"
 
 
 @pytest.mark.slow
-async def test_the_figures_are_those_that_the_cases_imply(served, tmp_path, capsys):
-    """Four variants get every result wrong. The fifth lacks its guard, which only the one refusal shows."""
-    (hamming,) = read_exercises(exercise(tmp_path, CASES))
-    splits = [deal(hamming, seed) for seed in range(2)]
-    assert [sum("expect_failure" in each.body for each in split.deciding) for split in splits] in (
-        [0, 1],
-        [1, 0],
-    )
+async def test_the_figures_are_those_that_the_programs_imply(served, data, tmp_path, capsys):
+    """All fail the examiner's one mistake. Two correct ones have both faulty ones as second authors."""
+    await measure(*data, tmp_path / "cache", 1)
 
-    await measure(tmp_path, most_variants=5, splits=2, sample=1)
-
-    printed = capsys.readouterr().out.partition("## Dealt blind")
-    assert "1 exercises, 9 cases, 5 variants" in printed[0]
-    assert "| Faulty variants admitted | 9 | 9 (100.0%) | 1 (11.1%) | 1 (11.1%) |" in printed[0]
-    assert "| Correct solutions refused | 2 | 0 | 0 | 0 |" in printed[0]
-    assert "outside the third part, refused | 1 | 0 | 0 | 1 (100.0%) |" in printed[0]
-    assert "is at most 0.1: missed.\nIn 0 of its 1 mistakes" in printed[0]
-    assert "4 of 4 trials agree with a real proposal." in printed[2]
+    printed = capsys.readouterr().out
+    assert "5 of 6 programs" in printed
+    assert "| Faulty programs caught | 100.0% (1 of 1) | none |" in printed
+    assert "| Correct programs disputed | 0.0% (0 of 4) | none |" in printed
+    assert "| Correct programs that `auto` admits | 50.0% (2 of 4) | none |" in printed
+    assert "examiner's disputes | 100.0% (1 of 1) | 100.0% (4 of 4) |" in printed
+    assert "3 of 3 trials agree with a real proposal." in printed
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"cases": []}', '{"cases": [{"uuid": "a"}]}'])
-def test_a_file_that_is_not_canonical_data_is_named(tmp_path, text):
-    (tmp_path / "leap.json").write_text(text)
-
-    with pytest.raises(CannotMeasure, match=r"leap\.json is not canonical data"):
-        read_exercises(tmp_path)
+def test_a_wrong_folder_or_wheel_is_named(data):
+    folder, wheel = data
+    with pytest.raises(CannotMeasure, match="GenProgs is not a copy of TrickCatcher"):
+        read_tasks(folder / "GenProgs", wheel)
+    with pytest.raises(CannotMeasure, match=r"other\.whl is not the wheel"):
+        read_tasks(folder, folder / "other.whl")

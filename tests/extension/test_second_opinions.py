@@ -106,7 +106,7 @@ async def test_they_are_written_only_when_needed_and_auto_wants_two_that_agree_t
     hidden = await tool.propose(double("return 0 if x == 51 or x == 49 or x == 71 else x * 2"), as_agent=True)
     assert (hidden["verdict"], statuses(hidden)["held_out_cases"]) == ("disputed", "passed")
     divided = await tool.propose(double("return 0 if x == 4 else 2 * x"), as_agent=True)
-    assert divided["live"] is None
+    assert divided["verdict"] == "disputed"
     report = await tool.ask("verify", digest=report["digest"])
 
     assert report["live"] == report["digest"] and len(asked(served)) == 3
