@@ -82,13 +82,15 @@ async def _may_be_overflow(run: Run, error: ModelError) -> bool:
 def is_stuck(run: Run, offered: Sequence[Handle]) -> bool:
     """Whether the model only repeats calls that have worked. Allowed no call, such a model answers.
 
-    Other tools may be polled, so this holds only for proposals and for evolved tools with no effects.
+    Other tools may be polled, so this holds only for proposals and for evolved tools with no effect or host.
     """
     recurring = run.history.recurring
     return bool(recurring) and recurring <= {
         tool.name
         for tool in offered
-        if tool.repeatable and (tool.source in ("evolved", "draft") or tool.name.startswith("propose_"))
+        if tool.repeatable
+        and not tool.reads_hosts
+        and (tool.source in ("evolved", "draft") or tool.name.startswith("propose_"))
     }
 
 

@@ -23,11 +23,11 @@ that apply. An operator is then asked to grant them.
 # writes = true
 # secrets = ["API_TOKEN"]
 # ///
-- `writes` allows more than GET. A secret is an environment variable, to be put into a request as it is. \
+- `writes` allows more than GET. A secret is an environment variable, to put into a request as it is. \
 Only to sign requests, or for protocols besides HTTP, ask for `network = true` in place of hosts.
-- Checks send no write, so a case answers its own requests, and says which it expects: "http": [{"method": \
-"POST", "url": "https://api.example.com/a", "status": 201, "json": {"id": 1}}], "expect_requests": \
-[{"method": "POST", "url": "https://api.example.com/a", "json": {"n": 7}}]. \
+- Checks send no write, so a case answers its own requests, and says which it expects: "http": \
+[{"method": "POST", "url": "https://api.example.com/a", "status": 201, "json": {"id": 1}}], \
+"expect_requests": [{"method": "POST", "url": "https://api.example.com/a", "json": {"n": 7}}]. \
 A GET with no answer is sent once, after the grant.
 - Raise ValueError to refuse bad input: the caller gets its message. A case for that is \
 {"arguments": {…}, "expect_failure": true}, besides the three that must expect a result. \
@@ -35,8 +35,8 @@ A crash fails any case.
 - Each case runs in an empty folder, not in the workspace. Its `files` put the inputs there, as text, \
 base64 or a copy of a workspace file: {"arguments": {"path": "a.pdf"}, "files": {"a.pdf": \
 {"from": "samples/a.pdf"}, "b.txt": "text", "c.bin": {"base64": "AAE="}}, "expect": 3}.
-- A tool that writes files needs `mutates: true`, and a case with `expect_files`, which maps each path to its \
-exact content in the same forms.
+- A tool that writes files needs `mutates: true`, and a case with `expect_files`, which maps each path to \
+its exact content in the same forms.
 - `expect` is the whole return value. Where that varies, give a JSON Schema in `expect_schema`."""
 
 

@@ -146,8 +146,9 @@ def _mismatch(wanted: _Entry, request: HttpRequest) -> str | None:
 
 
 def _unlisted_write(asked: Sequence[HttpRequest]) -> str | None:
-    write = next((each for each in asked if each.is_write), None)
-    return write and f"It made a write that expect_requests does not list: {show(_as_expected(write), 500)}"
+    if write := next((each for each in asked if each.is_write), None):
+        return f"It made a write that expect_requests does not list: {show(_as_expected(write), 500)}"
+    return None
 
 
 def _advised(refusal: Refusal) -> str:

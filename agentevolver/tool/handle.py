@@ -30,6 +30,8 @@ class Handle(ABC):
     effect = "may change things"
     """What a person is told of a tool that mutates, after its name."""
     writes_workspace = True
+    reads_hosts = False
+    """Whether its answer can change though nothing here has."""
     batch: int | None = None
     """How many calls it stands for, if it is a batch of them."""
 

@@ -9,28 +9,16 @@ from agentevolver.capability import Forbidden, InvalidRequest, NotVerified
 from agentevolver.model import Call, Turn
 from agentevolver.sandbox import Sandbox
 from tests.broker.conftest import authority, looked_up, site  # noqa: F401
+from tests.support.docs import code_blocks
 from tests.support.gateway import serving
+from tests.support.refunds import HEADER, refund, refunds, state
 
-from .support import Evolved, check, new_session, next_event, play, proposing, statuses
+from .support import Evolved, check, new_session, next_event, play, proposing, save, statuses
+from .test_command_line import ext, here  # noqa: F401
 
 pytestmark = pytest.mark.slow
 
 TOKEN = "refund-desk-token-7c41e0"
-HEADER = """
-# /// script
-# [tool.agentevolver]
-# hosts = ["HOST"]
-# writes = true
-# secrets = ["DESK_TOKEN"]
-# ///
-import json, os, urllib.request, uuid
-
-def ask(path, body=None):
-    headers = {"Authorization": "Bearer " + os.environ["DESK_TOKEN"], "Idempotency-Key": str(uuid.uuid4())}
-    request = urllib.request.Request("https://HOST" + path, body and json.dumps(body).encode(), headers)
-    with urllib.request.urlopen(request) as reply:
-        return json.load(reply)
-"""
 
 
 @pytest.fixture
@@ -56,29 +44,6 @@ async def served(tmp_path, desk, request):
             pytest.skip("No sandbox here holds code to its hosts.")
         await served.client.call("secret.set", name="DESK_TOKEN", value=TOKEN)
         yield served
-
-
-def refund(desk, body='return ask("/refunds", {"order": order})["id"]'):
-    return (
-        HEADER.replace("HOST", desk.host) + f'\ndef refund(order: int):\n    "Refund an order."\n    {body}\n'
-    )
-
-
-def state(desk, body='return ask(f"/orders?n={order}")["state"]'):
-    return refund(desk, body).replace("# writes = true\n", "").replace("def refund", "def state")
-
-
-def refunds(desk, *orders, expecting=False):
-    post = {"method": "POST", "url": f"{desk.url}/refunds"}
-    return [
-        {
-            "arguments": {"order": n},
-            "http": [post | {"status": 201, "json": {"id": f"r{n}"}}],
-            "expect": f"r{n}",
-        }
-        | ({"expect_requests": [post | {"json": {"order": n}}]} if expecting else {})
-        for n in orders
-    ]
 
 
 async def ship(tool, source, cases):
@@ -277,3 +242,18 @@ async def test_hosts_that_the_sandbox_cannot_enforce_are_asked_for_as_the_whole_
         report = await tool.ask("grant", digest=report["digest"])
         assert report["verdict"] == "passed", report["checks"]
     assert desk.seen == []
+
+
+async def test_the_manuals_case_is_checked_and_a_changed_request_is_shown_in_the_terminal(desk, ext, here):  # noqa: F811
+    block = next(each for each in code_blocks("docs/evolution.md", "jsonc") if "expect_requests" in each)
+    cases = [json.loads(block.replace("https://api.example.com", desk.url)), *refunds(desk, 2, 3)]
+    save(here / "refund", refund(desk), cases)
+    assert "3 cases passed" in await ext("propose", "refund", status=1)
+    assert f"Can send changes to {desk.host}, using DESK_TOKEN" in await ext("show", "refund")
+    tried = ("call", "refund", '{"order": 2}', "--version", "1", "--http", json.dumps(cases[1]["http"]))
+    assert "r2" in await ext(*tried)
+    await ext("promote", "refund", "1", "--grant")
+
+    save(here / "refund", refund(desk, 'return ask("/refunds", {"order": str(order)})["id"]'), cases)
+    shown = " ".join((await ext("propose", "refund", status=1)).split())
+    assert 'body.order was 2, and is now "2"' in shown and desk.seen == []

@@ -24,8 +24,8 @@ def test_the_cases_grants_and_settings_shown_are_the_real_ones(tmp_path):
     grants = read_block(code_blocks(PAGE, "toml")[0]).grants
 
     assert cases[4]["files"] == {"in.xlsx": {"base64": "/wA="}}
-    assert (grants.network, grants.secrets, grants.packages) == (
-        True,
+    assert (grants.in_words()[0], grants.secrets, grants.packages) == (
+        "Can send changes to api.example.com and 127.0.0.1:8080, using DESK_TOKEN",
         ("DESK_TOKEN",),
         ("pandas>=2", "openpyxl"),
     )

@@ -46,8 +46,12 @@ async def call(
         str | None,
         typer.Option(
             help="Try this version, live or not, in an empty folder. It is not counted. "
-            "If it has the network, it uses it for real."
+            "It sends its hosts no write. If it has the whole network, it uses that for real."
         ),
+    ] = None,
+    http: Annotated[
+        str | None,
+        typer.Option(help="With --version, answers to its requests, as the JSON of a case's http."),
     ] = None,
     each: Annotated[
         str | None,
@@ -73,6 +77,8 @@ async def call(
 
     if workspace and version:
         raise typer.BadParameter("Give --workspace or --version, not both.")
+    if http and not version:
+        raise typer.BadParameter("--http goes with --version.")
     given = _parsed(arguments)
     if each is not None:
         if version:
@@ -87,7 +93,11 @@ async def call(
         if version:
             tool = await Component.find(client, name)
             answer = await tool.ask(
-                TryResult, "extension.try", digest=await tool.digest(version), arguments=given
+                TryResult,
+                "extension.try",
+                digest=await tool.digest(version),
+                arguments=given,
+                http=_answers(http),
             )
         else:
             session_id = await _session_on(client, workspace) if workspace else None
@@ -201,6 +211,13 @@ async def _call_each(
     remark(summary)
     if not all(answer.success for answer in answers):
         raise typer.Exit(1)
+
+
+def _answers(http: str | None) -> object:
+    try:
+        return json.loads(http or "[]")
+    except (ValueError, RecursionError) as error:
+        raise typer.BadParameter(f"--http is not JSON: {error}.") from None
 
 
 def _parsed(arguments: str) -> dict[str, object]:

@@ -148,7 +148,7 @@ class EnvironmentBench(Bench):
         version = self._version
         reads = case and case.reads_for and not self._offline
         access = await self._permits.access(
-            version, case and answers_of(case), "reads" if reads else "nothing"
+            version, answers_of(case) if case else None, "reads" if reads else "nothing"
         )
         if (brokered := access is not None) not in self._workers:
             policy = await self._permits.policy(version, offline=self._offline, brokered=brokered)

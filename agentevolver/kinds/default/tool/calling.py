@@ -174,6 +174,7 @@ class EvolvedTool(Handle):
             digest=entry.digest,
         )
         self.repeatable = entry.effect_free
+        self.reads_hosts = bool(entry.grants.hosts)
         if entry.network:
             self.effect = "has the whole network, so it may change things elsewhere"
         elif entry.grants.writes:

@@ -35,6 +35,9 @@ export function CausingCall({ id, recordedCall }: { id: ComponentKey; recordedCa
       <p className="line-clamp-3 text-ink">
         {call.name}({JSON.stringify(call.arguments)})
       </p>
+      {call.requests.length > 0 && (
+        <p className="line-clamp-3 whitespace-pre-wrap wrap-anywhere text-soft">{call.requests.join("\n")}</p>
+      )}
       <p className="line-clamp-3 whitespace-pre-wrap text-danger">{call.result}</p>
     </div>
   );

@@ -1,7 +1,9 @@
 import type { CaseResult } from "@/protocol/generated";
 
-/** What a case asked of the version's hosts, and how that differs from what an earlier version asked. */
-export function Requests({ result: { requests, request_changes } }: { result: CaseResult }) {
+type Sent = Pick<CaseResult, "requests"> & Partial<Pick<CaseResult, "request_changes">>;
+
+/** What a run asked of the version's hosts, and how that differs from what an earlier version asked. */
+export function Requests({ result: { requests, request_changes = [] } }: { result: Sent }) {
   return (
     <>
       <Lines label="Sends differently" lines={request_changes} className="bg-warning-tint text-warning" />

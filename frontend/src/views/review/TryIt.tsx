@@ -15,6 +15,7 @@ import { notify } from "@/ui/Toasts";
 import { AddCases } from "../components/AddCases";
 import { readArguments, readJson, type Schema, typeOf } from "./arguments";
 import type { ReviewProps } from "./props";
+import { Requests } from "./Requests";
 
 export function TryIt({ id, review }: ReviewProps) {
   const schema = review.verification.contract?.interface as Schema | undefined;
@@ -33,8 +34,9 @@ export function TryIt({ id, review }: ReviewProps) {
     try {
       const values = readArguments(schema ?? {}, (name) => String(fields.get(`argument:${name}`)));
       const files = readJson("Files", String(fields.get("files") || "{}")) as Record<string, unknown>;
+      const http = readJson("Answers", String(fields.get("http") || "[]")) as Record<string, unknown>[];
       setMistake(null);
-      attempt.mutate({ ...id, arguments: values, files });
+      attempt.mutate({ ...id, arguments: values, files, http });
     } catch (error) {
       setMistake(error as Error);
     }
@@ -89,6 +91,17 @@ export function TryIt({ id, review }: ReviewProps) {
               />
             </div>
           </Fold>
+          {review.summary.grants.hosts.length > 0 && (
+            <Field
+              multiline
+              label="Answers to its requests"
+              name="http"
+              spellCheck={false}
+              className="font-mono text-xs"
+              placeholder={'[{"method": "POST", "url": "https://…", "status": 201, "json": {}}]'}
+              hint="No write is sent, so each needs an answer here. Other reads go out once it is granted."
+            />
+          )}
           {review.summary.grants.network && (
             <Callout tone="warning" title="It uses the network for real, so what it sends takes effect" />
           )}
@@ -125,6 +138,9 @@ function Outcome({ id: { kind, name }, result }: { id: VersionKey; result: TryRe
         language={success ? "json" : undefined}
         className="max-h-80"
       />
+      <div className="text-xs empty:hidden">
+        <Requests result={result} />
+      </div>
       <div className="flex flex-wrap items-center gap-2">
         {made && (
           <Button
