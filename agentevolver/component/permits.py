@@ -15,6 +15,7 @@ from agentevolver.sandbox import Policy, ResourceLimits, Sandbox
 from agentevolver.store import Transaction
 
 from .events import ExtensionUpdated, announce
+from .imports import preloadable
 from .packages import MAX_REQUIREMENTS, Packages, parse_requirement
 from .server import Components
 from .tables.stacks import live_digest
@@ -184,6 +185,7 @@ class Permits:
             workspace,
             writable=version.mutates is not False,
             packages=(await self.packages_of(version),) if grants.packages else (),
+            preload=preloadable(tuple(version.files.items())) if grants.packages else (),
             limits=ResourceLimits(memory_bytes=memory_bytes),
         )
         if grants.hosts or brokered:

@@ -115,6 +115,7 @@ def prepare(
         "import_path": [str(each) for each in import_path],
         "found_in": {name: str(path.parent) for name, path in code.items()},
         "packages": [str(each) for each in policy.packages],
+        "preload": policy.preload,
         "argv": argv,
         "stateful": stateful,
         "cwd": str(cwd),

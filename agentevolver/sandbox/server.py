@@ -1,9 +1,11 @@
 """`Sandbox`: starts confined processes, and owns every one of them until it has ended."""
 
 import asyncio
+import logging
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +23,8 @@ from .process import Supervisor
 from .route import Proxy
 from .types import LEVELS, CommandResult, Level, Policy, SandboxError, Serve, WorkerReply
 from .worker import DEFAULT_TIMEOUT_S, StatefulWorker, Worker
+
+logger = logging.getLogger(__name__)
 
 MAX_SUPERVISORS = 512
 PRUNE_INTERVAL_S = 3600.0
@@ -55,6 +59,7 @@ class Sandbox:
         self._pool = Pool(self._start_pooled, max_workers, idle_s)
         self._owners: dict[Job | Worker | StatefulWorker, str | None] = {}
         self._loopbacks = Loopbacks(self.home)
+        self._not_preloadable: set[object] = set()
         self._tidying: asyncio.Task[None] | None = None
 
     @property
@@ -223,9 +228,16 @@ class Sandbox:
         self._check_open()
         self.starts += 1
         loopback = await self._loopback(policy, session_id)
-        supervisor = await Supervisor.start(
-            self._started(), policy, target, stateful=kind is StatefulWorker, loopback=loopback
-        )
+        start = partial(Supervisor.start, self._started(), stateful=kind is StatefulWorker, loopback=loopback)
+        supervisor, imports = None, (policy.packages, policy.preload)
+        forks = isinstance(target, str) and kind is not StatefulWorker
+        if policy.preload and forks and self.level == "bubblewrap" and imports not in self._not_preloadable:
+            try:
+                supervisor = await start(policy, target)
+            except SandboxError as error:
+                self._not_preloadable.add(imports)
+                logger.info("Each call will import %s afresh. %s", policy.preload[0], error.message)
+        supervisor = supervisor or await start(replace(policy, preload=()), target)
         try:
             self._check_open()
             running = kind(supervisor)

@@ -53,6 +53,8 @@ class Policy:
     """Paths outside the workspace that may be written."""
     packages: tuple[Path, ...] = ()
     """Folders of Python packages, readable and first on the import path."""
+    preload: tuple[str, ...] = ()
+    """Modules of those packages that a worker imports once, before it forks, where that is safe."""
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Added to a clean environment. Never on a command line, so it may hold granted secrets."""
     limits: ResourceLimits = ResourceLimits()

@@ -33,6 +33,10 @@ def main() -> None:
     listener = proxying.listen(plan) if plan["proxied"] else None
     handler = _load(plan) if plan["handler"] else None
     confinement = Confinement(plan)
+    if plan.get("preload"):
+        from .preloading import preload
+
+        preload(plan)
     wakeup = _catch_signals()
     gc.freeze()  # A collection in the child would otherwise copy every page it shares with us.
     _report(control, listener, ready=True)
