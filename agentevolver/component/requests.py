@@ -46,6 +46,14 @@ class Requests:
     def lines(self) -> tuple[str, ...]:
         return _first([_exchange_line(each) for each in self.exchanges])
 
+    def after_a_failure(self) -> list[str]:
+        """Say what was held back, and which writes a second call would send again."""
+        held = [each.message for each in self.refusals[:MAX_LINES]]
+        sent = _first(
+            [_exchange_line(each) for each in self.exchanges if each.sent and each.request.is_write]
+        )
+        return [*held, "It had already sent this, and would do so again:", *sent] if sent else held
+
 
 def request_line(request: HttpRequest) -> str:
     body = f"({len(request.content):,} bytes)" if request.binary else " ".join(request.body.split())

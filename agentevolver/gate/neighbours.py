@@ -23,6 +23,7 @@ from agentevolver.component import (
     live_users,
     load_case,
     load_version,
+    with_kept_reads,
 )
 from agentevolver.config import Config
 from agentevolver.store import Transaction
@@ -148,7 +149,10 @@ def _dependents(tx: Transaction, key: Key, user: User) -> list[_Dependent]:
         found.append(
             _Dependent(
                 load_version(tx, outline.key, outline.digest),
-                [load_case(tx, each) for each in inherited],
+                [
+                    with_kept_reads(tx, outline.key, load_case(tx, each), user.name, own=False)
+                    for each in inherited
+                ],
                 secret,
                 private=bool(secret or hidden_from(tx, outline.key, inherited, user)),
             )

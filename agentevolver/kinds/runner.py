@@ -75,7 +75,7 @@ class Answer(CallResult):
         crashed = f"{name} crashed. {self.message}\n{clip(self.trace)}".rstrip()
         message = crashed if self.outcome == "crashed" else self.message
         if not self.success:
-            message = "\n".join([message, *(each.message for each in self.requests.refusals[:3])])
+            message = "\n".join([message, *self.requests.after_a_failure()])
         return Response(success=self.success, message=message, data=self.data, images=self.images)
 
 

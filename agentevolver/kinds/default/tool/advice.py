@@ -29,6 +29,8 @@ def advice(version: Version, answer: Answer) -> str | None:
         hosts = sorted({host for text in version.files.values() for host in _ADDRESS.findall(text)})
         line = f"hosts = {json.dumps(hosts[:_MAX_HOSTS])}" if hosts else "network = true"
         return _asking("The network", "[tool.agentevolver]", line)
+    if answer.outcome == "blocked" and version.grants.hosts and not answer.requests.exchanges:
+        return "Its hosts are reached only through HTTPS_PROXY. Use urllib.request, requests or httpx."
     if answer.outcome == "rejected" and answer.message.startswith("No such file"):
         return (
             'Add "files" to the case. It maps each path that the tool reads to its text, '

@@ -75,6 +75,7 @@ export function Cases({ kind, results, check, actions }: Props) {
 
 function Case({ kind, result, headings }: { kind: Kind; result: CaseResult; headings: Headings }) {
   const { status, expected, actual, detail, trials } = result;
+  const onlyRequests = result.request_changes.length > 0 && expected === actual;
   const steps = kind === "environment" ? stepsOf(result) : [{ ...result, decisive: true }];
   return (
     <>
@@ -93,7 +94,10 @@ function Case({ kind, result, headings }: { kind: Kind; result: CaseResult; head
             {trials ? (
               <Runs trials={trials} />
             ) : (
-              <Value text={step.actual} highlight={step.decisive ? HIGHLIGHTS[status] : undefined} />
+              <Value
+                text={step.actual}
+                highlight={step.decisive && !onlyRequests ? HIGHLIGHTS[status] : undefined}
+              />
             )}
           </Cell>
         </Fragment>
