@@ -95,6 +95,8 @@ def install(
     for name, target in targets.items():
         if name not in present and target in present.values():
             raise Conflict(f"The folder {target} holds another skill than {name}. Rename it first.")
+        if target.exists():
+            destination.check_removable(target)
     if not replace and (taken := [name for name, target in targets.items() if target.exists()]):
         raise Conflict(f"Already installed: {', '.join(taken)}. Ask to replace, or remove first.")
     result = InstallResult([], [] if names else found.problems)

@@ -125,6 +125,7 @@ class Skills:
         paths |= {known: folder.root for known, folder in self._home.read().folders.items()}
         if name not in paths:
             raise NotFound(f"No skill named {name[:128]!r} is installed in {self._home.path}.")
+        self._home.check_removable(paths[name])
         if paths[name].is_symlink() or not paths[name].is_dir():
             paths[name].unlink()
         else:

@@ -3,11 +3,12 @@
 import asyncio
 import os
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from agentevolver.capability import AgentEvolverError, Context
+from agentevolver.capability import AgentEvolverError, Conflict, Context
 from agentevolver.config import Config
 
 from .folder import SkillFolder
@@ -15,6 +16,8 @@ from .types import BUILTIN_PREFIX, Problem, Skill, SkillSettings, SkillSource
 
 MAX_SKILLS = 2000
 """In one folder of skills, or in one installation."""
+MAX_GROUP_DEPTH = 4
+MAX_GROUPED_FOLDERS = 10_000
 WORKSPACE_SKILLS = ".agents/skills"
 
 
@@ -47,6 +50,30 @@ def scan(folders: Iterable[SkillFolder], source: str, shown_from: Path) -> ScanR
     return found
 
 
+def ungrouped(
+    folders: list[SkillFolder], children: Callable[[SkillFolder], list[SkillFolder]]
+) -> list[SkillFolder]:
+    """Put the skills of each group folder in its place, shallowest first.
+
+    A folder with no skill at any depth stays, so that it is reported. Nothing inside a skill is another.
+    """
+    seen: set[str] = set()
+
+    def skills_in(folder: SkillFolder, depth: int) -> Iterator[tuple[int, SkillFolder]]:
+        with suppress(AgentEvolverError, OSError):
+            if folder.skill_file_entry():
+                yield depth, folder
+                return
+            real = os.path.realpath(folder.root / folder.path)
+            if depth < MAX_GROUP_DEPTH and real not in seen and len(seen) < MAX_GROUPED_FOLDERS:
+                seen.add(real)
+                for child in children(folder):
+                    yield from skills_in(child, depth + 1)
+
+    found = [each for folder in folders for each in list(skills_in(folder, 0)) or [(0, folder)]]
+    return [folder for _, folder in sorted(found, key=lambda each: each[0])]
+
+
 class ScannedSource(SkillSource):
     """A folder of skills."""
 
@@ -70,7 +97,7 @@ class TrustedSkills(ScannedSource):
 
     def read(self) -> ScanResult:
         paths = sorted(self.path.glob("[!._]*"))
-        folders = [SkillFolder(path, self._home) for path in paths if path.is_dir() or path.is_symlink()]
+        folders = ungrouped(self._folders_in(self.path), lambda group: self._folders_in(group.root))
         found = scan(folders, self._source, self.path.parent)
         found.problems += [
             Problem(f"{self.path.name}/{path.name}", "A skill is a folder with a SKILL.md in it.")
@@ -78,6 +105,19 @@ class TrustedSkills(ScannedSource):
             if path.suffix.lower() in (".md", ".zip") and path.stem.lower() != "readme" and path.is_file()
         ]
         return found
+
+    def check_removable(self, path: Path) -> None:
+        """Raise `Conflict` if deleting or replacing this folder would take more than one installed skill."""
+        if not path.parent.resolve().is_relative_to(self.path.resolve()):
+            raise Conflict(f"{path} is in a linked folder. Change it there, or remove the link.")
+        if not path.is_symlink() and (
+            inside := [name for name, each in self.read().folders.items() if path in each.root.parents]
+        ):
+            raise Conflict(f"The folder {path} holds other skills: {', '.join(inside)}.")
+
+    def _folders_in(self, folder: Path) -> list[SkillFolder]:
+        paths = sorted(folder.glob("[!._]*"))
+        return [SkillFolder(path, self._home) for path in paths if path.is_dir() or path.is_symlink()]
 
 
 class BuiltinSkills(TrustedSkills):
@@ -122,4 +162,4 @@ class WorkspaceSkills(ScannedSource):
             folders = SkillFolder(workspace, self._config.home, WORKSPACE_SKILLS).children()
         except AgentEvolverError as error:
             return ScanResult(problems=[Problem(WORKSPACE_SKILLS, error.message)])
-        return scan(folders, "workspace", workspace)
+        return scan(ungrouped(folders, SkillFolder.children), "workspace", workspace)

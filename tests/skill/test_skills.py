@@ -344,3 +344,29 @@ async def test_the_recipe_works_from_the_command_line(tmp_path):
         assert list((home / "skills").iterdir()) == []
         _, _, remarks = await run_cli(home, "skill", "install", str(write_skill(tmp_path, "skill-creator")))
         assert "hides the built-in skill" in remarks
+
+
+async def test_skills_are_found_in_group_folders_and_a_group_is_not_removed_as_one_skill(
+    served, skills_folder, project, session_id, use, tmp_path
+):
+    invoice = write_skill(project / ".agents/skills/office", "invoice", body="THE BODY")
+    write_skill(invoice / "examples", "part-of-invoice")
+    (project / ".agents/skills/office/again").symlink_to("..")
+    (project / ".agents/skills/empty/below").mkdir(parents=True)
+    write_skill(skills_folder / "data/charts", "bars")
+    linked = write_skill(tmp_path / "mine", "linked")
+    (skills_folder / "mine").symlink_to(linked.parent)
+
+    skills, problems = await listed(served, session_id=session_id)
+
+    assert skills == {"invoice": "workspace", "bars": "home", "linked": "home", "skill-creator": "builtin"}
+    assert list(problems) == [".agents/skills/empty"]
+    assert "THE BODY" in (await use("skill", name="invoice"))["message"]
+    installed = served.runtime.require(Skills)
+    with pytest.raises(Conflict, match="holds other skills: bars"):
+        await installed.install(str(write_skill(tmp_path, "data")), replace=True)
+    for name in ("data", "linked"):
+        with pytest.raises(Conflict):
+            await installed.remove(name)
+    await installed.remove("bars")
+    assert linked.exists() and "bars" not in (await listed(served))[0]
