@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from .dotfiles import holds_user_home as holds_user_home
     from .dotfiles import user_home as user_home
     from .env_files import EnvSecrets as EnvSecrets
+    from .git_config import check_git_config as check_git_config
+    from .git_config import commit_git_config as commit_git_config
+    from .ignoring import outer_rules as outer_rules
     from .installation import protect as protect
     from .installation import protect_package as protect_package
     from .installation import protection as protection
@@ -17,6 +20,11 @@ if TYPE_CHECKING:
     from .instructions import MAX_INSTRUCTION_BYTES as MAX_INSTRUCTION_BYTES
     from .instructions import instructions_in as instructions_in
     from .instructions import subfolders_above as subfolders_above
+    from .near_names import offering_near_names as offering_near_names
+    from .repository import Repository as Repository
+    from .repository import read_git_file as read_git_file
+    from .repository import repository_of as repository_of
+    from .search import GENERATED_FOLDERS as GENERATED_FOLDERS
     from .search import GREP_HANDLER as GREP_HANDLER
     from .search import SearchResult as SearchResult
     from .search import glob as glob

@@ -1,5 +1,6 @@
 """File operations that follow no link, so a path that was checked cannot be redirected before it is used."""
 
+import errno
 import os
 import secrets
 import stat
@@ -28,6 +29,27 @@ def folder(root: Path, parts: Sequence[str], *, create: bool = False) -> Iterato
         yield current
     finally:
         os.close(current)
+
+
+@contextmanager
+def exact_folder(path: Path) -> Iterator[int]:
+    """Yield a descriptor of a real, absolute path. If a link has been put on the way, raise `OSError`."""
+    with folder(path, ()) as opened:
+        if os.path.realpath(path) != str(path) or not os.path.samestat(os.fstat(opened), os.lstat(path)):
+            raise OSError(errno.ELOOP, "A link is on the way", str(path))
+        yield opened
+
+
+def read(parent: int, name: str, max_bytes: int) -> bytes:
+    """Return the whole of a regular file, or raise `OSError`."""
+    descriptor = os.open(name, os.O_RDONLY | NO_SURPRISES, dir_fd=parent)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > max_bytes:
+            raise OSError(errno.EINVAL, f"Not a regular file of at most {max_bytes:,} bytes", name)
+        return os.read(descriptor, status.st_size)
+    finally:
+        os.close(descriptor)
 
 
 def replace(parent: int, name: str, data: bytes) -> None:

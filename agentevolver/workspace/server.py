@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import stat
+import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -72,10 +73,10 @@ class Workspace:
     def resolve(self, path: str | Path) -> Path:
         """Return the real, absolute path inside the workspace that `path` names. It need not exist."""
         given = Path(_well_formed(str(path)))
-        real = Path(os.path.realpath(self.root / given))
+        real = Path(os.path.realpath(_as_saved(self.root / given)))
         made_up = given.is_absolute() and not real.is_relative_to(self.root)
         if made_up and (meant := intended(given, self.root)):
-            real = Path(os.path.realpath(meant))
+            real = Path(os.path.realpath(_as_saved(meant)))
         # Taken literally, `~/a` would make a folder named `~`, which is a trap for whoever tidies up.
         if not real.is_relative_to(self.root) or given.parts[:1] == ("~",):
             raise Forbidden(f"{path} is outside the workspace. Use a path relative to the workspace.")
@@ -226,6 +227,17 @@ def _well_formed(path: str) -> str:
         if b"\0" not in os.fsencode(path):
             return path
     raise InvalidRequest(f"{path!r} has a character that no path can have.")
+
+
+def _as_saved(path: Path) -> Path:
+    """Spell each part in the Unicode form that it has on disk: macOS saves `é` as `e` and an accent."""
+    if str(path).isascii() or os.path.lexists(path):
+        return path
+    found = Path()
+    for part in path.parts:
+        forms = (part, unicodedata.normalize("NFC", part), unicodedata.normalize("NFD", part))
+        found /= next((each for each in forms if os.path.lexists(found / each)), part)
+    return found
 
 
 def _regular(path: str | Path, descriptor: int, mode: str) -> BinaryIO:

@@ -258,13 +258,14 @@ async def test_a_pattern_that_would_run_for_years_is_stopped_while_the_server_an
     session, workspace, monkeypatch
 ):
     monkeypatch.setattr(tool_manager.get("grep"), "timeout_s", 0.5)
-    (workspace / "a").write_text("a" * 80 + "!")
+    (workspace / "a").write_text("aaa\n" + "a" * 80 + "!")
 
-    message, hello = await asyncio.gather(
-        session.refusal("grep", pattern="(a+)+$"), session.served.client.call("hello")
+    result, hello = await asyncio.gather(
+        session.call("grep", pattern="(a+)+$"), session.served.client.call("hello")
     )
 
-    assert "timed out" in message and hello["protocol_version"] == 1
+    assert result["data"] == {"matches": ["a:1:aaa"], "complete": False}
+    assert "timed out after 0.5 s and stopped in a," in result["message"] and hello["protocol_version"] == 1
 
 
 async def test_notes(session):

@@ -4,7 +4,15 @@ import asyncio
 
 from agentevolver.capability import Context, InvalidRequest, Response
 from agentevolver.sandbox import Fault, Policy, Sandbox
-from agentevolver.workspace import GREP_HANDLER, SearchResult, Workspace, glob
+from agentevolver.workspace import (
+    GREP_HANDLER,
+    DirectoryEntry,
+    SearchResult,
+    Workspace,
+    glob,
+    offering_near_names,
+    outer_rules,
+)
 
 from ..types import Tool
 
@@ -12,6 +20,8 @@ MAX_LISTED = 500
 MAX_MATCHES = 200
 MAX_NAMED_ENCODINGS = 20
 GREP_TIMEOUT_S = 15.0
+_ANSWERING_S = 10.0
+"""How long a search that has stopped itself may take to say what it found."""
 _SUFFIXES = {"directory": "/", "symlink": "@"}
 
 
@@ -22,7 +32,7 @@ class ListDirTool(Tool):
 
     async def __call__(self, ctx: Context, path: str = ".") -> Response:
         workspace = ctx.require(Workspace)
-        entries = await asyncio.to_thread(workspace.entries, workspace.relative(path))
+        entries = await asyncio.to_thread(_entries, workspace, workspace.relative(path))
         found = SearchResult([entry.name + _SUFFIXES.get(entry.kind, "") for entry in entries[:MAX_LISTED]])
         if len(entries) > MAX_LISTED:
             found.notes.append(
@@ -65,6 +75,8 @@ class GrepTool(Tool):
             "glob": glob,
             "encoding": encoding,
             "limit": MAX_MATCHES,
+            "seconds": self.timeout_s,
+            "outer_rules": await asyncio.to_thread(outer_rules, workspace),
         }
         try:
             reply = await ctx.require(Sandbox).call(
@@ -72,7 +84,7 @@ class GrepTool(Tool):
                 request,
                 Policy(workspace.root),
                 session_id=ctx.session_id or "",
-                timeout_s=self.timeout_s,
+                timeout_s=self.timeout_s + _ANSWERING_S,
             )
         except Fault as fault:
             raise InvalidRequest(
@@ -81,6 +93,11 @@ class GrepTool(Tool):
         if "refusal" in reply.value:
             raise InvalidRequest(reply.value["refusal"])
         return _listed(SearchResult(**reply.value), "matches", "No line matches.")
+
+
+def _entries(workspace: Workspace, path: str) -> list[DirectoryEntry]:
+    with offering_near_names(workspace, path):
+        return workspace.entries(path)
 
 
 def _listed(found: SearchResult, key: str, nothing: str) -> Response:

@@ -25,7 +25,9 @@ def convert(request: dict[str, str]) -> dict[str, str]:
                 if target and not target.startswith(("data:", "javascript:")):
                     element[attribute] = urljoin(request["url"], target)
     try:
-        text = MarkdownConverter(heading_style=ATX, escape_underscores=False).convert_soup(page)
+        text = MarkdownConverter(
+            heading_style=ATX, escape_underscores=False, escape_asterisks=False
+        ).convert_soup(page)
     except RecursionError:
         text = page.get_text("\n", strip=True)
     return {"title": title, "text": text.strip()}

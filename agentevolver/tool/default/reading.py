@@ -1,4 +1,4 @@
-"""`read_file`: a page of text, or an image."""
+"""`read_file`: a page of text or of a document, or an image."""
 
 import asyncio
 import base64
@@ -8,25 +8,29 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from agentevolver.capability import Attachment, Context, InvalidRequest, Response, TooLarge
+from agentevolver.sandbox import Fault, Policy, Sandbox
 from agentevolver.workspace import (
     MAX_INSTRUCTION_BYTES,
     Workspace,
     encoding_of,
     instructions_in,
+    offering_near_names,
     subfolders_above,
 )
 
 from ..seen import SeenFiles, digest_of
 from ..types import Tool
+from . import documents
+from .paging import PAGE_CHARS, PAGE_LINES, page_of
 
-PAGE_LINES = 2000
-PAGE_CHARS = 50_000
+DOCUMENT_TIMEOUT_S = 60
 MAX_SKIPPED_CHARS = 500_000_000
 MAX_IMAGE_BYTES = 3_750_000
 """Five million once in base64, which is the most that every provider takes."""
 MAX_IMAGE_SIDE = 8000
 MAX_WHOLE_BYTES = 16 * 1024 * 1024
 """A larger file is judged by this much of it, and can be read but not edited."""
+_SNIFFED_BYTES = 65536
 
 # How each kind of image begins, and what it holds when it is complete.
 _IMAGES = {
@@ -39,7 +43,7 @@ _IMAGES = {
 
 class ReadFileTool(Tool):
     name: str = "read_file"
-    description: str = "Read a text file, from line `offset`, or look at an image."
+    description: str = "Read text, PDF, DOCX or XLSX from line or PDF page `offset`, or see an image."
     mutates: bool = False
 
     async def __call__(
@@ -49,12 +53,17 @@ class ReadFileTool(Tool):
         offset: int | None = None,
         limit: int | None = None,
         encoding: str | None = None,
+        sheet: str | None = None,
     ) -> Response:
         if (offset or 0) < 0 or (limit or 0) < 0:
             raise InvalidRequest("offset and limit count lines, and cannot be negative.")
         lines = min(limit or PAGE_LINES, PAGE_LINES)
         workspace, seen = ctx.require(Workspace), ctx.optional(SeenFiles)
-        page = await asyncio.to_thread(_read, workspace, path, offset or 1, lines, encoding)
+        path, first, page = workspace.relative(path), offset or 1, None
+        kind = await asyncio.to_thread(_kind_of_document, workspace, path)
+        if kind and not (kind == "notebook" and encoding):
+            page = await _read_document(ctx, path, kind, first, lines, sheet)
+        page = page or await asyncio.to_thread(_read, workspace, path, first, lines, encoding)
         return page if seen is None else _with_instructions(page, workspace, seen)
 
 
@@ -78,8 +87,46 @@ def _with_instructions(page: Response, workspace: Workspace, seen: SeenFiles) ->
     return page.model_copy(update={"message": message, "data": data})
 
 
+def _kind_of_document(workspace: Workspace, path: str) -> str | None:
+    with offering_near_names(workspace, path):
+        return documents.kind_of(path, workspace.read_range(path, 0, _SNIFFED_BYTES).data)
+
+
+async def _read_document(
+    ctx: Context, path: str, kind: str, first: int, limit: int, sheet: str | None
+) -> Response | None:
+    """None for a notebook that cannot be parsed, as in a merge conflict, which is then read as text."""
+    workspace = ctx.require(Workspace)
+    request = {
+        "root": str(workspace.root),
+        "home": str(workspace.home),
+        "users_home": str(workspace.users_home),
+        "path": path,
+        "kind": kind,
+        "first": first,
+        "limit": limit,
+        "sheet": sheet,
+    }
+    try:
+        reply = await ctx.require(Sandbox).call(
+            documents.HANDLER,
+            request,
+            Policy(workspace.root),
+            session_id=ctx.session_id or "",
+            timeout_s=DOCUMENT_TIMEOUT_S,
+        )
+    except Fault as fault:
+        raise InvalidRequest(
+            f"{path} could not be read. {fault.message} Try a smaller `limit`, or the shell."
+        ) from None
+    if kind == "notebook" and "damaged" in reply.value:
+        return None
+    if "refusal" in reply.value:
+        raise InvalidRequest(reply.value["refusal"])
+    return Response(message=reply.value["text"], data=reply.value["data"] | {"path": path})
+
+
 def _read(workspace: Workspace, path: str, first: int, limit: int, chosen: str | None) -> Response:
-    path = workspace.relative(path)
     with workspace.open(path) as file:
         sample = file.read(MAX_WHOLE_BYTES + 1)
         for media_type, (start, _) in _IMAGES.items():
@@ -90,7 +137,7 @@ def _read(workspace: Workspace, path: str, first: int, limit: int, chosen: str |
         whole = len(sample) <= MAX_WHOLE_BYTES
         file.seek(0)
         # The page comes from the very bytes whose digest is given, whatever happens to the file meanwhile.
-        text, data = _page(path, _lines(io.BytesIO(sample) if whole else file, encoding), first, limit)
+        text, data = page_of(path, _lines(io.BytesIO(sample) if whole else file, encoding), first, limit)
     if not encoding.startswith("utf-8"):
         text += "\n" * (not text.endswith("\n")) + f"[Read as {encoding}. If that is wrong, give `encoding`.]"
     return Response(
@@ -112,37 +159,6 @@ def _lines(file: BinaryIO, encoding: str) -> Iterator[tuple[str, int]]:
             if total > MAX_SKIPPED_CHARS:
                 raise TooLarge("That is too far into the file. Use sed or tail in the shell.")
             yield shown, left_out
-
-
-def _page(
-    path: str, lines: Iterator[tuple[str, int]], first: int, limit: int
-) -> tuple[str, dict[str, object]]:
-    page: list[str] = []
-    chars = number = 0
-    following, clipped = None, False
-    for number, (line, left_out) in enumerate(lines, 1):
-        if number < first:
-            continue
-        if left_out:
-            line += f"[{left_out:,} more characters on this line]\n"
-        chars += len(line)
-        if len(page) == limit or (page and chars > PAGE_CHARS):
-            following = number
-            break
-        page.append(line)
-        clipped = clipped or left_out > 0
-    if not page and first > 1:
-        raise InvalidRequest(f"{path} has only {number} lines.")
-    text = "".join(page) or f"[{path} is empty]"
-    if following:
-        text += f"[Lines {first} to {following - 1}. Continue with offset={following}.]"
-    return text, {
-        "path": path,
-        "offset": first,
-        "lines": len(page),
-        "next_offset": following,
-        "clipped": clipped,
-    }
 
 
 def _image(path: str, media_type: str, data: bytes) -> Response:

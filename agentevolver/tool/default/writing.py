@@ -9,7 +9,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from agentevolver.capability import Context, InvalidRequest, NotFound, Response
-from agentevolver.workspace import EnvSecrets, TextFile, Workspace, encoding_of, protection
+from agentevolver.workspace import (
+    EnvSecrets,
+    TextFile,
+    Workspace,
+    encoding_of,
+    offering_near_names,
+    protection,
+)
 
 from ..seen import SeenFiles, digest_of
 from ..types import Tool
@@ -83,7 +90,8 @@ class EditFileTool(_Writer):
             raise InvalidRequest("`old` is empty. Give the text to replace, or use write_file.")
         workspace = ctx.require(Workspace)
         path = workspace.relative(path)
-        data = workspace.read(path, max_bytes=MAX_WHOLE_BYTES)
+        with offering_near_names(workspace, path):
+            data = workspace.read(path, max_bytes=MAX_WHOLE_BYTES)
         before = _parse(path, data, encoding, ctx.optional(SeenFiles))
         if (place := before.find(old)) is None:
             spaced = " ".join(old.split()) in " ".join(before.text.split())

@@ -1,0 +1,131 @@
+"""`read_file` on PDF, Word, Excel and notebook files."""
+
+import datetime
+import json
+import zipfile
+
+import openpyxl
+import pytest
+from pypdf import PdfWriter
+from pypdf.generic import DictionaryObject, NameObject, StreamObject, TextStringObject
+
+pytestmark = pytest.mark.slow
+
+WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+
+
+def pdf_object(**entries):
+    return DictionaryObject(
+        {
+            NameObject(f"/{key}"): NameObject(value) if type(value) is str else value
+            for key, value in entries.items()
+        }
+    )
+
+
+def write_pdf(path, pages, password=None):
+    writer = PdfWriter()
+    for text in pages:
+        page = writer.add_blank_page(600, 800)
+        font = pdf_object(Type="/Font", Subtype="/Type1", BaseFont="/Helvetica")
+        page[NameObject("/Resources")] = pdf_object(Font=pdf_object(F=font))
+        (content := StreamObject()).set_data(f"BT /F 12 Tf 50 700 Td ({text}) Tj ET".encode())
+        page.replace_contents(content)
+    writer.add_annotation(
+        0, pdf_object(Subtype="/Widget", T=TextStringObject("Floor"), V=TextStringObject("3"))
+    )
+    if password is not None:
+        writer.encrypt(password, "owner", algorithm="AES-128")
+    writer.write(path)
+
+
+async def test_a_pdf_is_read_by_pages_and_says_why_when_it_cannot_be(session, workspace):
+    for name, password in (
+        ("lease.pdf", None),
+        ("download", None),
+        ("no-printing.pdf", ""),
+        ("locked.pdf", "x"),
+    ):
+        write_pdf(workspace / name, ["Rent is due", "", "Signed"], password)
+    (workspace / "cut.pdf").write_bytes((workspace / "lease.pdf").read_bytes()[:200])
+    write_pdf(workspace / "long.pdf", [f"{number} " + "word " * 4000 for number in range(5)])
+
+    for name in ("lease.pdf", "download", "no-printing.pdf"):
+        assert await session.ok("read_file", path=name) == (
+            "[Page 1 of 3]\nRent is due\n[Field Floor: 3]\n"
+            "[Page 2 of 3]\n[This page has no text. It may be a scan or a picture.]\n[Page 3 of 3]\nSigned\n"
+        )
+    assert (await session.ok("read_file", path="long.pdf")).endswith(
+        "[Pages 1 to 2. Continue with offset=3.]"
+    )
+    assert (await session.ok("read_file", path="long.pdf", offset=5)).startswith("[Page 5 of 5]\n4 word")
+    assert "only 3 pages" in await session.refusal("read_file", path="lease.pdf", offset=4)
+    assert "needs a password" in await session.refusal("read_file", path="locked.pdf")
+    assert "damaged" in await session.refusal("read_file", path="cut.pdf")
+
+
+async def test_a_word_file_is_read_with_its_tables_and_header_and_without_what_was_struck_out(
+    session, workspace
+):
+    def paragraph(text):
+        return f"<w:p><w:r><w:t>{text}</w:t></w:r></w:p>"
+
+    struck = "<w:del><w:r><w:delText>900</w:delText></w:r></w:del>"
+    changed = f"<w:p>{struck}<w:ins><w:r><w:t>950 €</w:t></w:r></w:ins></w:p>"
+    table = f"<w:tbl><w:tr><w:tc>{paragraph('Rent')}</w:tc><w:tc>{changed}</w:tc></w:tr></w:tbl>"
+    with zipfile.ZipFile(workspace / "lease.docx", "w") as file:
+        body = paragraph("2 * 3 &lt;b&gt; a_b") + table
+        file.writestr("word/document.xml", f"<w:document {WORD}><w:body>{body}</w:body></w:document>")
+        file.writestr("word/header1.xml", f"<w:hdr {WORD}>{paragraph('Draft')}</w:hdr>")
+    (workspace / "locked.docx").write_bytes(b"\xd0\xcf\x11\xe0" + bytes(600))
+
+    text = await session.ok("read_file", path="lease.docx")
+
+    assert text.startswith("2 * 3 <b> a_b\n") and text.endswith("| Rent | 950 € |\n[Page header: Draft]\n")
+    assert "password" in await session.refusal("read_file", path="locked.docx")
+
+
+async def test_a_workbook_is_read_by_sheets_with_its_values_as_they_are_shown(session, workspace):
+    book = openpyxl.Workbook()
+    book.active.title = "Orders"
+    for number in range(2500):
+        book.active.append([number])
+    sheet = book.create_sheet("Résumé")
+    sheet.append([])
+    sheet.append(
+        ["a, b", None, datetime.date(2024, 2, 1), 0.075, 501, 0.1 + 0.2, False, 0, "=SUM(Orders!A:A)"]
+    )
+    sheet["D2"].number_format, sheet["E2"].number_format = "0.0%", "00000"
+    book.save(workspace / "shop.xlsx")
+
+    first = await session.call("read_file", path="shop.xlsx")
+    rest = await session.ok("read_file", path="shop.xlsx", offset=first["data"]["next_offset"])
+    one = await session.ok("read_file", path="shop.xlsx", sheet="résumé")
+
+    assert (
+        first["message"].startswith("[Sheets: Orders, Résumé.") and "\n1998: 1997\n[Lines" in first["message"]
+    )
+    assert rest.startswith("1999: 1998\n") and rest.endswith(one)
+    assert one.endswith('\n2: "a, b",,2024-02-01,7.5%,00501,0.3,FALSE,0,=SUM(Orders!A:A)\n')
+    assert "Orders, Résumé" in await session.refusal("read_file", path="shop.xlsx", sheet="Other")
+
+
+async def test_a_notebook_is_read_by_cells_and_as_json_on_request_or_when_broken(session, workspace):
+    outputs = [
+        {"output_type": "stream", "text": ["one\n", "two\n"]},
+        {"output_type": "display_data", "data": {"image/png": "A" * 90_000, "text/plain": "<Figure>"}},
+        {"output_type": "error", "traceback": ["\x1b[31mKeyError\x1b[0m: 'a'"]},
+    ]
+    cells = [
+        {"cell_type": "markdown", "source": "# Café"},
+        {"cell_type": "code", "source": ["a = 1\n", "plot()"], "outputs": outputs},
+    ]
+    (workspace / "a.ipynb").write_text(json.dumps({"cells": cells, "nbformat": 4}, indent=1))
+    (workspace / "conflict.ipynb").write_text("{\n<<<<<<< HEAD\n")
+
+    assert (await session.ok("read_file", path="a.ipynb")).partition("\n")[2] == (
+        "[Cell 1: markdown]\n# Café\n[Cell 2: code]\na = 1\nplot()\n[Output]\none\ntwo\n"
+        "[Output]\n<Figure>\n[image/png, not shown]\n[Output]\nKeyError: 'a'\n"
+    )
+    assert (await session.ok("read_file", path="a.ipynb", encoding="utf-8")).startswith('{\n "cells"')
+    assert await session.ok("read_file", path="conflict.ipynb") == "{\n<<<<<<< HEAD\n"
