@@ -68,6 +68,11 @@ class Modes:
         for host in checked:
             await self.allow(session_id, _HOST + host)
 
+    def record_hosts(self, tx: Transaction, session_id: str, hosts: Iterable[str]) -> None:
+        """As `allow_hosts`, for a session that `tx` has made."""
+        for host in checked_hosts(hosts):
+            tx.execute("INSERT INTO allowances (stream, subject) VALUES (?, ?)", (session_id, _HOST + host))
+
     async def withdraw_hosts(self, session_id: str, hosts: Iterable[str]) -> None:
         for host in hosts:
             await self._log.store.execute(

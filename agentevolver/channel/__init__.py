@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .sender import connected as connected
     from .server import Channels as Channels
     from .tables import chat_of as chat_of
+    from .types import SEND_FILE as SEND_FILE
     from .types import Incoming as Incoming
     from .types import IncomingFile as IncomingFile
 else:

@@ -8,7 +8,7 @@ from agentevolver.runtime import Services
 from .sender import Sender
 
 
-async def wire_gateway(services: Services, config: Config, plugins: Plugins) -> None:
+async def wire(services: Services, config: Config, plugins: Plugins) -> None:
     services.provide(Sender(config, plugins))
 
 

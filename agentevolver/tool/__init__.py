@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .callers import undeclared as undeclared
     from .command_network import CommandNetwork as CommandNetwork
     from .default.diff import unified_diff as unified_diff
+    from .default.download import post as post
     from .direct import call_tool as call_tool
     from .events import ToolCompleted as ToolCompleted
     from .events import ToolProgressed as ToolProgressed

@@ -177,7 +177,8 @@ class TrustedTool(Handle):
         return {name: _resolved(value, workspace) for name, value in bound.items()}
 
     async def approval_reason(self, arguments: dict[str, Any], ctx: Context) -> str | None:
-        return self.tool.approval_reason(arguments, ctx)
+        reason = self.tool.approval_reason(arguments, ctx)
+        return await reason if isinstance(reason, Awaitable) else reason
 
     def approval_prefixes(self, arguments: dict[str, Any]) -> tuple[str, ...]:
         return self.tool.approval_prefixes(arguments)

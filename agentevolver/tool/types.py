@@ -44,8 +44,8 @@ class Tool(Capability, ABC):
         """Whether the tool is of use to this caller now. If not, it is neither offered nor run."""
         return True
 
-    def approval_reason(self, arguments: dict[str, Any], ctx: Context) -> str | None:
-        """Why a person must allow this call first, whatever the mode, or `None`."""
+    def approval_reason(self, arguments: dict[str, Any], ctx: Context) -> str | Awaitable[str | None] | None:
+        """Why a person must allow this call first, whatever the mode, or `None`. It may be `async`."""
         return None
 
     def approval_prefixes(self, arguments: dict[str, Any]) -> tuple[str, ...]:

@@ -1,8 +1,9 @@
-"""`send_file`. It only checks the file: `Outbound` sends it, on finding the result in the log."""
+"""`send_file`. It only checks the file: `Outbound` or a schedule sends it, on finding it in the log."""
 
 import asyncio
 
 from agentevolver.capability import Context, InvalidRequest, Response
+from agentevolver.session import SCHEDULED
 from agentevolver.tool import Tool
 from agentevolver.workspace import Workspace
 
@@ -17,7 +18,8 @@ class SendFileTool(Tool):
 
     async def is_available(self, ctx: Context) -> bool:
         # Only a channel's users have a colon in their names.
-        return ctx.task_id is not None and ctx.user.name.startswith(f"{ctx.source}:")
+        in_a_chat = ctx.user.name.startswith(f"{ctx.source}:")
+        return ctx.task_id is not None and (in_a_chat or ctx.source == SCHEDULED)
 
     async def __call__(self, path: str, ctx: Context) -> Response:
         workspace = ctx.require(Workspace)

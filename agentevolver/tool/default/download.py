@@ -1,9 +1,9 @@
-"""Getting one address's content, within bounds, from a host that has been checked."""
+"""Getting one address's content or posting to it, within bounds, at a host that has been checked."""
 
 import asyncio
 import socket
 import zlib
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -84,7 +84,7 @@ async def download(
                         f"Only http and https addresses can be fetched, not {str(url)[:200]!r}."
                     )
                 named = [url.raw_host.decode()] if await admit(url) else []
-                response = await _get(client, url, [*exceptions, *named])
+                response = await _send(client, "GET", url, [*exceptions, *named], _HEADERS)
                 try:
                     if not response.has_redirect_location:
                         return await _content(url, response)
@@ -100,8 +100,33 @@ async def download(
     raise Unavailable(f"{address} redirects more than {MAX_REDIRECTS} times.")
 
 
-async def _get(
-    client: "httpx2.AsyncClient", url: "httpx2.URL", exceptions: Sequence[str]
+async def post(
+    address: str, headers: Mapping[str, str], body: bytes, exceptions: Sequence[str], timeout_s: float
+) -> int:
+    """Return the answer's status. No redirect is followed. An error names only the host."""
+    async with await open_client(trust_env=False) as client:
+        import httpx2
+
+        try:
+            url = parse_address(address)
+            async with asyncio.timeout(timeout_s):
+                named = {"User-Agent": _HEADERS["User-Agent"], **headers}
+                response = await _send(client, "POST", url, exceptions, named, body)
+                await response.aclose()
+        except (httpx2.InvalidURL, UnicodeError):
+            raise InvalidRequest("That is not a usable address.") from None
+        except (httpx2.HTTPError, TimeoutError) as error:
+            raise Unavailable(f"{url.host} did not answer: {str(error) or type(error).__name__}") from None
+    return response.status_code
+
+
+async def _send(
+    client: "httpx2.AsyncClient",
+    method: str,
+    url: "httpx2.URL",
+    exceptions: Sequence[str],
+    headers: Mapping[str, str],
+    body: bytes | None = None,
 ) -> "httpx2.Response":
     import httpx2
 
@@ -110,9 +135,10 @@ async def _get(
     for address in await _checked_addresses(host, exceptions):
         # To the very address that was checked: a second lookup could be given a different answer.
         request = httpx2.Request(
-            "GET",
+            method,
             url.copy_with(host=address),
-            headers={**_HEADERS, "Host": url.netloc.decode()},
+            headers={**headers, "Host": url.netloc.decode()},
+            content=body,
             extensions={"sni_hostname": host, "timeout": client.timeout.as_dict()},
         )
         try:

@@ -1,0 +1,11 @@
+"""Work that runs by the clock or by a webhook, and the delivery of its results."""
+
+from typing import TYPE_CHECKING
+
+from agentevolver.discovery import lazy_exports
+
+if TYPE_CHECKING:
+    from .server import Schedules as Schedules
+    from .types import Definition as Definition
+else:
+    __getattr__ = lazy_exports(__name__)

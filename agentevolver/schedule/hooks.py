@@ -1,0 +1,34 @@
+"""What answers `POST /hooks/<id>`."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from agentevolver.capability import NotFound
+from agentevolver.config import Config
+from agentevolver.http_api import Webhooks
+
+from .server import Schedules
+from .signatures import verify
+from .types import ScheduleSettings
+
+
+@dataclass
+class Hooks(Webhooks):
+    schedules: Schedules
+    config: Config
+
+    @property
+    def max_body_bytes(self) -> int:
+        return self.config.section(ScheduleSettings).max_body_bytes
+
+    async def receive(self, hook_id: str, headers: Mapping[str, str], body: bytes) -> dict[str, object]:
+        schedule = None
+        with suppress(NotFound):
+            schedule = await self.schedules.get(hook_id) if re.fullmatch(r"\w{1,64}", hook_id) else None
+        if schedule is None or not schedule.definition.webhook:
+            raise NotFound("There is no such webhook.")
+        key = verify(schedule.secret, headers, body)
+        run_id, repeated = await self.schedules.trigger(schedule, "webhook", body, key)
+        return {"run_id": run_id, "repeated": repeated}

@@ -1,0 +1,235 @@
+"""Creating, changing, pausing and triggering schedules."""
+
+import asyncio
+from functools import partial
+from typing import Any
+
+from agentevolver.capability import Conflict, Forbidden, InvalidRequest, RateLimited, TooLarge, User
+from agentevolver.component import Dependent, Key
+from agentevolver.config import Config
+from agentevolver.session import barred_users, is_barred, next_task
+from agentevolver.store import Store, Transaction, new_id, now_ms
+
+from . import tables
+from .bodies import check_body
+from .checks import Checks
+from .overview import describe
+from .results import SavedSchedule, ScheduleInfo
+from .signatures import new_secret
+from .times import next_time
+from .types import Cause, Definition, Schedule, ScheduleSettings
+from .waking import Wakeups
+
+MAX_WAITING_RUNS = 100
+MAX_NAMED = 1000
+STILL_GOING = "The run before it was still going."
+
+
+class Schedules:
+    def __init__(self, store: Store, config: Config, checks: Checks, wakeups: Wakeups) -> None:
+        self.kept_by_a_gateway = store.shared
+        """Whether anything will run them. Under `run_agent` nothing does."""
+        self._store = store
+        self._config = config
+        self._checks = checks
+        self._wakeups = wakeups
+
+    async def get(self, schedule_id: str, user: User | None = None) -> Schedule:
+        return await self._store.read(lambda tx: tables.find(tx, schedule_id, user))
+
+    async def using(self, key: Key) -> list[Dependent]:
+        """Return the schedules that run a tool or an agent, paused ones included."""
+        rows = await self._store.all(
+            "SELECT * FROM schedules WHERE uses = ? AND deleting = 0 ORDER BY created_ms LIMIT ?",
+            (key.id, MAX_NAMED),
+        )
+        return [
+            Dependent(kind="schedule", name=each.definition.name, id=each.id, owner=each.owner.name)
+            for each in map(Schedule.from_row, rows)
+        ]
+
+    async def create(
+        self,
+        owner: User,
+        definition: Definition,
+        *,
+        secrets: dict[str, str] | None = None,
+        key: str | None = None,
+        own_chat: bool = False,
+    ) -> SavedSchedule:
+        """Store a schedule. A second call with the same `key` returns the first one's."""
+        checked = await self._checks.checked(definition, owner, own_chat=own_chat)
+        most = self._config.section(ScheduleSettings).max_per_user
+
+        def write(tx: Transaction) -> SavedSchedule:
+            tx.lock(f"schedules of {owner.name}")
+            if earlier := tx.one("SELECT id FROM schedules WHERE request_key = ?", (key,)):
+                return _saved(tx, earlier["id"], None, secrets)
+            if is_barred(tx, owner.name):
+                raise Forbidden(tables.REVOKED)
+            if not owner.is_operator:
+                (owned,) = tx.all("SELECT COUNT(*) AS n FROM schedules WHERE owner = ?", (owner.name,))
+                if owned["n"] >= most:
+                    raise Conflict(f"You may have {most} schedules. Delete one first.")
+            schedule_id, time_ms = new_id("sch"), now_ms()
+            columns = {
+                "id": schedule_id,
+                "request_key": key,
+                "created_ms": time_ms,
+                "anchor_ms": time_ms,
+                "secret": new_secret(),
+                "delivery_secret": new_secret(),
+                **(secrets or {}),
+                **_columns(schedule_id, checked, owner),
+                "next_ms": _first_time(checked, time_ms),
+            }
+            marks = ", ".join("?" * len(columns))
+            tx.execute(f"INSERT INTO schedules ({', '.join(columns)}) VALUES ({marks})", [*columns.values()])
+            self._wakeups.announce(tx, "schedule.times")
+            return _saved(tx, schedule_id, None, secrets)
+
+        return await self._store.write(write)
+
+    async def update(
+        self, user: User, schedule_id: str, changes: dict[str, Any], secrets: dict[str, str] | None = None
+    ) -> SavedSchedule:
+        """Change a schedule, within its owner's rights. Its times move only if its timing is changed."""
+        before = await self.get(schedule_id, user)
+        if before.revoked and user.name != before.owner.name:
+            raise Forbidden(f"{tables.REVOKED} Only they can take it up again, with a new one.")
+        # A new token may carry fewer rights than the one under which the schedule was made.
+        owner, vetted = (user, None) if before.revoked else (before.owner, before.definition)
+        checked = await self._checks.checked(before.definition.changed(changes), owner, vetted)
+
+        def write(tx: Transaction) -> SavedSchedule:
+            now = tables.locked(tx, schedule_id)
+            if (now.definition, now.revoked) != (before.definition, before.revoked):
+                raise Conflict("Someone else has just changed this schedule. Look at it again.")
+            columns = _columns(schedule_id, checked, owner) | {"revoked": 0}
+            columns |= {name: new_secret() for name in _needed(checked) - _needed(now.definition)}
+            if checked.timing != now.definition.timing:
+                time_ms = now_ms()
+                next_ms = None if now.paused else _first_time(checked, time_ms)
+                columns |= {"anchor_ms": time_ms, "next_ms": next_ms}
+            if checked.delivery != now.definition.delivery:
+                columns |= {"delivery_error": None, "last_result": None}
+            tables.change(tx, schedule_id, **columns | (secrets or {}))
+            self._wakeups.announce(tx, "schedule.times")
+            return _saved(tx, schedule_id, now.definition, secrets)
+
+        return await self._store.write(write)
+
+    async def pause(self, user: User, schedule_id: str, paused: bool) -> ScheduleInfo:
+        """Pause a schedule or resume it. The times in between are neither run nor recorded."""
+        if not paused and (await self.get(schedule_id, user)).revoked:
+            await self.update(user, schedule_id, {})
+
+        def write(tx: Transaction) -> ScheduleInfo:
+            schedule = tables.locked(tx, schedule_id, user)
+            if paused and schedule.paused is None:
+                tables.pause(tx, schedule_id, f"Paused by {user.name}.")
+            elif not paused and schedule.paused is not None and not schedule.revoked:
+                next_ms = next_time(schedule.definition, schedule.anchor_ms, now_ms())
+                tables.change(tx, schedule_id, paused=None, failures=0, next_ms=next_ms)
+                self._wakeups.announce(tx, "schedule.times")
+            return describe(tx, tables.find(tx, schedule_id))
+
+        return await self._store.write(write)
+
+    async def trigger(
+        self, schedule: Schedule, cause: Cause, body: bytes | None, key: str | None
+    ) -> tuple[str, bool]:
+        """Add a run for now. Return its id, and whether it is an earlier one with the same `key`.
+
+        A webhook's run waits for those before it. One that a person asks for is skipped instead.
+        """
+        if body is not None:
+            if not schedule.definition.webhook:
+                raise InvalidRequest("Only a webhook's schedule takes a body.")
+            if len(body) > (most := self._config.section(ScheduleSettings).max_body_bytes):
+                raise TooLarge(f"A body may be at most {most:,} bytes.")
+        elif schedule.definition.webhook:
+            body = b"{}" if schedule.definition.body_as == "json" else b""
+        await asyncio.to_thread(check_body, schedule.definition, body)
+
+        def write(tx: Transaction) -> tuple[str, bool]:
+            now = tables.locked(tx, schedule.id)
+            if earlier := tables.earlier_run(tx, schedule.id, key):
+                return earlier, True
+            if now.revoked or (now.paused and cause == "webhook"):
+                raise Conflict(f"This schedule is paused. {now.paused}")
+            if len(tables.open_runs(tx, schedule.id)) >= MAX_WAITING_RUNS:
+                raise RateLimited(f"{MAX_WAITING_RUNS} runs are waiting already.", retry_after_s=10)
+            if cause == "manual" and is_going(tx, schedule.id):
+                run_id = tables.add_run(tx, schedule.id, cause, now_ms(), "skipped", STILL_GOING)
+            else:
+                run_id = tables.add_run(tx, schedule.id, cause, now_ms(), body=body)
+            tables.remember_trigger(tx, schedule.id, key, run_id)
+            self._wakeups.announce(tx, "schedule.runs")
+            return run_id, False
+
+        return await self._store.write(write)
+
+    async def end_revoked(self) -> None:
+        """Pause the schedules of everyone whose token was revoked."""
+
+        def find(tx: Transaction) -> list[str]:
+            sql = "SELECT id FROM schedules WHERE owner = ? AND revoked = 0 AND deleting = 0"
+            return [row["id"] for name in barred_users(tx) for row in tx.all(sql, (name,))]
+
+        def revoke(tx: Transaction, schedule_id: str) -> None:
+            tx.lock(f"schedule:{schedule_id}")
+            tables.revoke(tx, schedule_id)
+
+        for schedule_id in await self._store.read(find):
+            await self._store.write(partial(revoke, schedule_id=schedule_id))
+
+    async def unfinished(self) -> bool:
+        """Never: any gateway that takes this one's place goes on with them."""
+        return False
+
+    async def busy(self) -> bool:
+        """Whether any schedule has a time to come, a run that is going, or something to deliver."""
+        found = await self._store.one(
+            "SELECT 1 WHERE EXISTS (SELECT 1 FROM schedules WHERE next_ms IS NOT NULL) "
+            "OR EXISTS (SELECT 1 FROM schedule_runs WHERE status = 'running') "
+            "OR EXISTS (SELECT 1 FROM schedule_outbox WHERE next_ms IS NOT NULL)"
+        )
+        return found is not None
+
+
+def is_going(tx: Transaction, schedule_id: str) -> bool:
+    """Whether a run is at work, or about to be. One whose task has ended only has its result to record."""
+    runs = tables.open_runs(tx, schedule_id)
+    return any(run.session_id is None or next_task(tx, run.session_id) for run in runs)
+
+
+def _first_time(definition: Definition, time_ms: int) -> int | None:
+    # An `at` was still to come when it was checked, and is owed its run even if it has passed since.
+    return next_time(definition, time_ms, 0 if definition.at else time_ms)
+
+
+def _columns(schedule_id: str, definition: Definition, owner: User) -> dict[str, object]:
+    return {
+        "owner": owner.name,
+        "owner_role": owner.role,
+        "tenant": owner.tenant,
+        "definition": definition.model_dump_json(exclude_defaults=True),
+        "uses": definition.uses,
+        "folder": definition.session_id or schedule_id,
+    }
+
+
+def _needed(definition: Definition | None) -> set[str]:
+    """Return the names of the secrets that a definition uses."""
+    posts = definition and definition.delivery and definition.delivery.url
+    used = {"secret": definition and definition.webhook, "delivery_secret": posts}
+    return {name for name, is_used in used.items() if is_used}
+
+
+def _saved(
+    tx: Transaction, schedule_id: str, before: Definition | None, given: dict[str, str] | None
+) -> SavedSchedule:
+    schedule = tables.find(tx, schedule_id)
+    made = _needed(schedule.definition) - _needed(before) - {*(given or ())}
+    return SavedSchedule(**dict(describe(tx, schedule)), **{name: getattr(schedule, name) for name in made})
