@@ -136,6 +136,24 @@ export interface Commands {
   "plugin.enable": { params: PluginParams; result: PluginStatus };
   /** List the installed plugins, each broken one with the reason. */
   "plugin.list": { params: Params; result: PluginList };
+  /** Have an agent or a tool run at certain times, or at each webhook, with your rights. */
+  "schedule.create": { params: CreateScheduleParams; result: SavedSchedule };
+  /** Stop a schedule's run, and erase it with its history and its own folder. */
+  "schedule.delete": { params: ScheduleParams; result: Result };
+  /** Describe one schedule. */
+  "schedule.get": { params: ScheduleParams; result: ScheduleInfo };
+  /** List your schedules, newest first. An operator sees everyone's. */
+  "schedule.list": { params: ListSchedulesParams; result: SchedulePage };
+  /** Pause a schedule, or resume it. A run that has started goes on. */
+  "schedule.pause": { params: PauseScheduleParams; result: ScheduleInfo };
+  /** Give the next times of a cron expression. */
+  "schedule.preview": { params: PreviewParams; result: Preview };
+  /** Start a run now, even of a paused schedule. It is `skipped` if another is going. */
+  "schedule.run": { params: RunScheduleParams; result: RunInfo };
+  /** List a schedule's runs, newest first, with the times that were missed or skipped. */
+  "schedule.runs": { params: ListRunsParams; result: RunPage };
+  /** Change the fields that you give. Null clears one. A new timing or work replaces the old. */
+  "schedule.update": { params: UpdateScheduleParams; result: SavedSchedule };
   /** Delete a saved secret. */
   "secret.delete": { params: SecretParams; result: Result };
   /** List the names of the saved secrets. */
@@ -718,6 +736,50 @@ export interface Contract {
   interface: Record<string, unknown>;
 }
 
+export interface CreateScheduleParams {
+  /** Five fields, such as `0 8 * * MON-FRI`. Give one of `cron`, `every_s`, `at` and `webhook`. */
+  cron?: string | null;
+  /** Of `cron`, and of an `at` that has no offset. An IANA name, such as `Europe/Berlin`. */
+  timezone?: string;
+  /** At least 60 for a user. */
+  every_s?: number | null;
+  /** One time, in ISO 8601. */
+  at?: string | null;
+  /** It runs at each `POST /hooks/<schedule_id>`. */
+  webhook?: boolean;
+  /** A request for an agent. Give this or `tool`. */
+  content?: string | null;
+  agent?: string | null;
+  /** For the agent, or for a repair. */
+  model?: string | null;
+  /** It is called with `arguments`, and no model is asked. */
+  tool?: string | null;
+  arguments?: Record<string, unknown>;
+  /** The tool's argument that gets a webhook's body. Default: `body`, if it has one. */
+  body_argument?: string | null;
+  /** With `file`, the argument is the path of a file that holds the body. */
+  body_as?: "text" | "json" | "file";
+  /** If the tool crashes, start a task that proposes a fix. */
+  repair?: boolean;
+  /** An existing folder; operators only. By default it has a folder of its own, which lasts between runs. */
+  workspace?: string | null;
+  /** One of those that `workspace.list` offers. */
+  workspace_name?: string | null;
+  /** Work in this session's folder. */
+  session_id?: string | null;
+  mode?: "plan" | "ask" | "auto" | null;
+  /** For each run. */
+  budget?: TaskBudgetInput | null;
+  /** Hosts that a run reaches without asking. */
+  allow_hosts?: string[];
+  delivery?: DeliveryInput | null;
+  /** What a webhook's sender signs with. By default the server makes one. */
+  secret?: string | null;
+  /** What signs deliveries to a `url`. By default the server makes one. */
+  delivery_secret?: string | null;
+  name: string;
+}
+
 export interface CreateSessionParams {
   /** Without one, the session is named after its first request. */
   name?: string | null;
@@ -727,6 +789,38 @@ export interface CreateSessionParams {
   workspace_name?: string | null;
   /** The front end that opens it, such as `telegram`. */
   source?: string;
+}
+
+/** Where results go: `channel` with `chat`, or `url`. */
+export interface DeliveryInput {
+  channel?: string | null;
+  /** A chat's id, or an email address. */
+  chat?: string | null;
+  /** It is sent a POST, signed as Standard Webhooks describes. */
+  url?: string | null;
+  /** A failure is delivered whatever this says. */
+  when?: "always" | "failure" | "changed";
+  /** Files of the workspace to send too, besides those that the run names. */
+  files?: string[];
+}
+
+/** Where results go: `channel` with `chat`, or `url`. */
+export interface DeliveryOutput {
+  channel: string | null;
+  /** A chat's id, or an email address. */
+  chat: string | null;
+  /** It is sent a POST, signed as Standard Webhooks describes. */
+  url: string | null;
+  /** A failure is delivered whatever this says. */
+  when: "always" | "failure" | "changed";
+  /** Files of the workspace to send too, besides those that the run names. */
+  files: string[];
+}
+
+export interface DeliveryState {
+  status: "pending" | "sent" | "failed";
+  attempts: number;
+  error: string | null;
 }
 
 /** Something that uses a component. */
@@ -1236,6 +1330,21 @@ export interface ListMemoriesParams {
   cursor?: string | null;
 }
 
+export interface ListRunsParams {
+  schedule_id: string;
+  /** The `next_cursor` of the page before. */
+  cursor?: string | null;
+  limit?: number;
+}
+
+export interface ListSchedulesParams {
+  /** Only those whose last run or delivery failed, or whose run waits for a person. */
+  needing_attention?: boolean;
+  /** The `next_cursor` of the page before. */
+  cursor?: string | null;
+  limit?: number;
+}
+
 export interface ListSessionsParams {
   /** The `next_cursor` of the page before. */
   cursor?: string | null;
@@ -1470,6 +1579,12 @@ export interface Opaque {
 /** A command's parameters. An unknown one is an error, so that a typing slip is never ignored. */
 export type Params = Record<string, never>;
 
+export interface PauseScheduleParams {
+  schedule_id: string;
+  /** False resumes it. */
+  paused?: boolean;
+}
+
 export interface PayloadChunk {
   /** A piece of the payload's JSON. Join the pieces, then parse. */
   text: string;
@@ -1503,6 +1618,20 @@ export interface PluginStatus {
   provides: string[];
   /** Why it did not load, or what could not be removed. */
   error: string | null;
+}
+
+export interface Preview {
+  /** In ISO 8601, with the time zone's offset. */
+  times: string[];
+  when: string;
+}
+
+export interface PreviewParams {
+  cron: string;
+  timezone?: string;
+  /** In ISO 8601. Default: now. */
+  after?: string | null;
+  count?: number;
 }
 
 /** The outcome of asking a model for a word. */
@@ -1743,6 +1872,167 @@ export interface RolledBack {
   live_version: number | null;
   /** All that use the component. None of them was asked or checked. */
   affected: Dependent[];
+}
+
+export interface RunInfo {
+  run_id: string;
+  cause: "time" | "webhook" | "manual";
+  due_at: string;
+  /** More than 1 where one `missed` entry stands for a long downtime, from `due_at` on. */
+  due_count: number;
+  status: "running" | "completed" | "failed" | "missed" | "skipped";
+  /** Whether it has put a request to a person, who has not answered. */
+  waiting: boolean;
+  session_id: string | null;
+  task_id: string | null;
+  /** Null while a webhook's run waits for those before it. */
+  started_at: string | null;
+  finished_at: string | null;
+  /** The start of its answer or its error, or why it did not run. */
+  result: string;
+  usage: Usage;
+  delivery: DeliveryState | null;
+  repair_session_id: string | null;
+}
+
+export interface RunPage {
+  runs: RunInfo[];
+  next_cursor: string | null;
+}
+
+export interface RunScheduleParams {
+  schedule_id: string;
+  /** For a webhook's schedule, what a sender would have posted. */
+  body?: string | null;
+}
+
+export interface SavedSchedule {
+  /** Five fields, such as `0 8 * * MON-FRI`. Give one of `cron`, `every_s`, `at` and `webhook`. */
+  cron: string | null;
+  /** Of `cron`, and of an `at` that has no offset. An IANA name, such as `Europe/Berlin`. */
+  timezone: string;
+  /** At least 60 for a user. */
+  every_s: number | null;
+  /** One time, in ISO 8601. */
+  at: string | null;
+  /** It runs at each `POST /hooks/<schedule_id>`. */
+  webhook: boolean;
+  /** A request for an agent. Give this or `tool`. */
+  content: string | null;
+  agent: string | null;
+  /** For the agent, or for a repair. */
+  model: string | null;
+  /** It is called with `arguments`, and no model is asked. */
+  tool: string | null;
+  arguments: Record<string, unknown>;
+  /** The tool's argument that gets a webhook's body. Default: `body`, if it has one. */
+  body_argument: string | null;
+  /** With `file`, the argument is the path of a file that holds the body. */
+  body_as: "text" | "json" | "file";
+  /** If the tool crashes, start a task that proposes a fix. */
+  repair: boolean;
+  /** An existing folder; operators only. By default it has a folder of its own, which lasts between runs. */
+  workspace: string | null;
+  /** One of those that `workspace.list` offers. */
+  workspace_name: string | null;
+  /** Work in this session's folder. */
+  session_id: string | null;
+  mode: "plan" | "ask" | "auto" | null;
+  /** For each run. */
+  budget: TaskBudgetOutput | null;
+  /** Hosts that a run reaches without asking. */
+  allow_hosts: string[];
+  delivery: DeliveryOutput | null;
+  schedule_id: string;
+  name: string;
+  owner: string;
+  created_at: string;
+  /** Its timing, in words. */
+  when: string;
+  paused: boolean;
+  paused_reason: string | null;
+  next_at: string | null;
+  /** Where its webhook is, on the HTTP port. */
+  hook_path: string | null;
+  /** How many runs in a row have failed. */
+  failures: number;
+  /** Why the last delivery was given up, if it was. */
+  delivery_error: string | null;
+  /** Of all its runs, pruned ones included. */
+  usage: Usage;
+  /** The one that is going, or else the last that ran. */
+  last_run: RunInfo | null;
+  /** What its webhook's sender signs with. It is shown only when the server has just made it. */
+  secret: string | null;
+  /** What signs its deliveries to a `url`. It is shown likewise. */
+  delivery_secret: string | null;
+}
+
+export interface ScheduleInfo {
+  /** Five fields, such as `0 8 * * MON-FRI`. Give one of `cron`, `every_s`, `at` and `webhook`. */
+  cron: string | null;
+  /** Of `cron`, and of an `at` that has no offset. An IANA name, such as `Europe/Berlin`. */
+  timezone: string;
+  /** At least 60 for a user. */
+  every_s: number | null;
+  /** One time, in ISO 8601. */
+  at: string | null;
+  /** It runs at each `POST /hooks/<schedule_id>`. */
+  webhook: boolean;
+  /** A request for an agent. Give this or `tool`. */
+  content: string | null;
+  agent: string | null;
+  /** For the agent, or for a repair. */
+  model: string | null;
+  /** It is called with `arguments`, and no model is asked. */
+  tool: string | null;
+  arguments: Record<string, unknown>;
+  /** The tool's argument that gets a webhook's body. Default: `body`, if it has one. */
+  body_argument: string | null;
+  /** With `file`, the argument is the path of a file that holds the body. */
+  body_as: "text" | "json" | "file";
+  /** If the tool crashes, start a task that proposes a fix. */
+  repair: boolean;
+  /** An existing folder; operators only. By default it has a folder of its own, which lasts between runs. */
+  workspace: string | null;
+  /** One of those that `workspace.list` offers. */
+  workspace_name: string | null;
+  /** Work in this session's folder. */
+  session_id: string | null;
+  mode: "plan" | "ask" | "auto" | null;
+  /** For each run. */
+  budget: TaskBudgetOutput | null;
+  /** Hosts that a run reaches without asking. */
+  allow_hosts: string[];
+  delivery: DeliveryOutput | null;
+  schedule_id: string;
+  name: string;
+  owner: string;
+  created_at: string;
+  /** Its timing, in words. */
+  when: string;
+  paused: boolean;
+  paused_reason: string | null;
+  next_at: string | null;
+  /** Where its webhook is, on the HTTP port. */
+  hook_path: string | null;
+  /** How many runs in a row have failed. */
+  failures: number;
+  /** Why the last delivery was given up, if it was. */
+  delivery_error: string | null;
+  /** Of all its runs, pruned ones included. */
+  usage: Usage;
+  /** The one that is going, or else the last that ran. */
+  last_run: RunInfo | null;
+}
+
+export interface SchedulePage {
+  schedules: ScheduleInfo[];
+  next_cursor: string | null;
+}
+
+export interface ScheduleParams {
+  schedule_id: string;
 }
 
 export interface SearchSessionsParams {
@@ -1986,7 +2276,15 @@ export interface Subscribed {
 }
 
 /** Limits for one task. They can only tighten its agent's and the operator's. */
-export interface TaskBudget {
+export interface TaskBudgetInput {
+  max_steps?: number | null;
+  max_total_tokens?: number | null;
+  max_cost_usd?: number | null;
+  max_time_s?: number | null;
+}
+
+/** Limits for one task. They can only tighten its agent's and the operator's. */
+export interface TaskBudgetOutput {
   max_steps: number | null;
   max_total_tokens: number | null;
   max_cost_usd: number | null;
@@ -2083,7 +2381,7 @@ export interface TaskSubmitted {
   summary_only: boolean;
   /** The task is this one call, and asks no model. Its `agent` is then empty. */
   call?: ToolCall | null;
-  budget?: TaskBudget | null;
+  budget?: TaskBudgetOutput | null;
 }
 
 export interface TaskUsageParams {
@@ -2303,6 +2601,51 @@ export interface UnreadableAgent {
 
 export interface Unsubscribed {
   unsubscribed: boolean;
+}
+
+export interface UpdateScheduleParams {
+  /** Five fields, such as `0 8 * * MON-FRI`. Give one of `cron`, `every_s`, `at` and `webhook`. */
+  cron?: string | null;
+  /** Of `cron`, and of an `at` that has no offset. An IANA name, such as `Europe/Berlin`. */
+  timezone?: string;
+  /** At least 60 for a user. */
+  every_s?: number | null;
+  /** One time, in ISO 8601. */
+  at?: string | null;
+  /** It runs at each `POST /hooks/<schedule_id>`. */
+  webhook?: boolean;
+  /** A request for an agent. Give this or `tool`. */
+  content?: string | null;
+  agent?: string | null;
+  /** For the agent, or for a repair. */
+  model?: string | null;
+  /** It is called with `arguments`, and no model is asked. */
+  tool?: string | null;
+  arguments?: Record<string, unknown>;
+  /** The tool's argument that gets a webhook's body. Default: `body`, if it has one. */
+  body_argument?: string | null;
+  /** With `file`, the argument is the path of a file that holds the body. */
+  body_as?: "text" | "json" | "file";
+  /** If the tool crashes, start a task that proposes a fix. */
+  repair?: boolean;
+  /** An existing folder; operators only. By default it has a folder of its own, which lasts between runs. */
+  workspace?: string | null;
+  /** One of those that `workspace.list` offers. */
+  workspace_name?: string | null;
+  /** Work in this session's folder. */
+  session_id?: string | null;
+  mode?: "plan" | "ask" | "auto" | null;
+  /** For each run. */
+  budget?: TaskBudgetInput | null;
+  /** Hosts that a run reaches without asking. */
+  allow_hosts?: string[];
+  delivery?: DeliveryInput | null;
+  /** What a webhook's sender signs with. By default the server makes one. */
+  secret?: string | null;
+  /** What signs deliveries to a `url`. By default the server makes one. */
+  delivery_secret?: string | null;
+  schedule_id: string;
+  name?: string | null;
 }
 
 export interface UploadParams {
