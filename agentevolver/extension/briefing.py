@@ -29,6 +29,10 @@ Only to sign requests, or for protocols besides HTTP, ask for `network = true` i
 [{"method": "POST", "url": "https://api.example.com/a", "status": 201, "json": {"id": 1}}], \
 "expect_requests": [{"method": "POST", "url": "https://api.example.com/a", "json": {"n": 7}}]. \
 A GET with no answer is sent once, after the grant.
+- Build on existing tools, and never import one: list them in that block as `uses = ["name"]`, then use \
+`from agentevolver import tools` with `tools.call(name, **arguments)` or `tools.map(name, [arguments])`. \
+Have a tool handle one file, and map it over many. Work of over 30 s declares `timeout_s` in that block, \
+and may report with `tools.progress(done, total)`.
 - Raise ValueError to refuse bad input: the caller gets its message. A case for that is \
 {"arguments": {…}, "expect_failure": true}, besides the three that must expect a result. \
 A crash fails any case.

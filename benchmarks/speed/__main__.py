@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import psutil
 import uvloop
 
-from . import agents, cache, gateway, scale, soak, tools
+from . import agents, bulk, cache, gateway, scale, soak, tools
 from .contenders import PEERS
 from .report import place
 from .rig import ROOT, Rig, child
@@ -32,6 +32,7 @@ PARTS = {
     "start": gateway.start,
     "call": tools.call,
     "gate": tools.gate,
+    "bulk": bulk.bulk,
     "scale": scale.scale,
     "soak": soak.soak,
 }

@@ -17,9 +17,13 @@ class DefaultAgent(Agent):
     name: str = Field(default=DEFAULT_AGENT)
     description: str = Field(default="Does general work in the workspace, with every tool.")
     prompt: str = Field(
-        default="You work in a workspace folder; use relative paths. Act with tools, check your work, "
-        "then answer briefly. Write a tool with propose_tool when a capability is missing or the work "
-        "will recur, not for a one-off. Revise an existing tool rather than copy it."
+        default="You work in a workspace folder; use relative paths. Act with tools, check your work, then "
+        "answer briefly. Write a tool with propose_tool when a capability is missing or the work "
+        "will recur, not for a one-off. Revise an existing tool rather than copy it. To call a tool "
+        "on more than a few inputs, or to chain calls, use python_run: `from agentevolver import "
+        "tools`, then `tools.call(name, **arguments)` for its data, or `tools.map(name, [arguments, "
+        "...])` for a list of data with a `tools.ToolError` for each failure. Print only the result "
+        "and the failures."
     )
     deferred_tools: list[str] = Field(default=[*_RARE_TOOLS])
 

@@ -14,6 +14,7 @@ import { CaseList } from "./CaseList";
 import { Health } from "./Catalogue";
 import { Compare } from "./Compare";
 import { Controls } from "./Controls";
+import { Neighbours } from "./Neighbours";
 import { Supplied } from "./Supplied";
 import { Timeline } from "./Timeline";
 
@@ -55,6 +56,7 @@ export default function ComponentView({ id, tab: asked }: { id: ComponentKey; ta
                   <Ticked text={component.description} />
                 </Intro>
                 <Alarms id={id} component={component} />
+                <Neighbours id={id} component={component} />
                 <Tabs label="Parts of the component" tabs={tabs} />
               </div>
               <Suspense fallback={<Loading />}>

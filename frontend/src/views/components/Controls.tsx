@@ -6,6 +6,7 @@ import { Dialog } from "@/ui/Dialog";
 import { Field } from "@/ui/Field";
 import { Menu, MenuItem } from "@/ui/Menu";
 import { notify } from "@/ui/Toasts";
+import { Dependents } from "./Neighbours";
 import type { ComponentProps } from "./props";
 
 export function Controls({ id, component }: ComponentProps) {
@@ -45,7 +46,7 @@ interface RollbackProps extends ComponentProps {
 
 export function RollbackDialog({ id, to, onClose, ...props }: RollbackProps) {
   // What is confirmed must be what was read, so the dialog keeps to the state in which it opened.
-  const [{ live, live_version, stack, versions }] = useState(props.component);
+  const [{ live, live_version, stack, versions, used_by }] = useState(props.component);
   const target = to ?? stack.at(-2);
   const rollBack = useAction("extension.rollback", {
     inline: true,
@@ -69,6 +70,12 @@ export function RollbackDialog({ id, to, onClose, ...props }: RollbackProps) {
         rollBack.mutate({ ...id, to: digest, expected_live: live, reason: String(fields.get("reason")) })
       }
     >
+      {used_by.length > 0 && (
+        <div className="max-h-48 overflow-y-auto">
+          <p className="mb-1 font-medium">This affects</p>
+          <Dependents dependents={used_by} />
+        </div>
+      )}
       <Field label="Reason (optional)" name="reason" maxLength={2000} />
     </Dialog>
   );

@@ -5,19 +5,20 @@ import { shortDigest, words } from "@/text/format";
 import { CopyButton } from "@/ui/CopyButton";
 import { Fact } from "@/ui/Section";
 import { Time } from "@/ui/Time";
+import { UsedTools } from "../components/Neighbours";
 import type { ReviewProps } from "./props";
 import { isCode } from "./verdicts";
 
 const allowed = (names: unknown): string =>
   Array.isArray(names) ? names.join(", ") || "None" : "All that its caller has";
 
-function effectsOf({ mutates, grants }: VersionSummary): string {
+function effectsOf({ mutates, grants }: Pick<VersionSummary, "mutates" | "grants">): string {
   if (!grants.network && !grants.writes) return mutates === false ? "Only reads" : "May change things";
   const where = grants.network ? "anywhere on the network" : "at its hosts";
   return `May change things ${where}${mutates === false ? "" : ", and in the workspace"}`;
 }
 
-export function Facts({ id, review: { summary, verification, live_version, asks } }: ReviewProps) {
+export function Facts({ id, review: { summary, verification, live_version, reach, asks } }: ReviewProps) {
   const offered = verification.contract?.interface;
   return (
     <dl className="grid grid-cols-2 content-start gap-4 max-lg:border-t max-lg:pt-6 lg:grid-cols-1">
@@ -37,7 +38,12 @@ export function Facts({ id, review: { summary, verification, live_version, asks 
       )}
       {isCode(id.kind) && (
         <>
-          <Fact label="Effects">{effectsOf(summary)}</Fact>
+          <Fact label="Effects">{effectsOf(reach ?? summary)}</Fact>
+          {reach && reach.uses.length > 0 && (
+            <Fact label="Uses">
+              <UsedTools uses={reach.uses} />
+            </Fact>
+          )}
           <Fact label={asks.length && !summary.granted ? "Grants asked for" : "Grants"}>
             {asks.length ? asks.map((each) => <p key={each}>{each}</p>) : "None"}
           </Fact>
