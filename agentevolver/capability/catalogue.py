@@ -130,6 +130,11 @@ class Catalogue(Generic[N]):
         names = sorted(found)
         return self._described((found[name] for name in names[bisect_left(names, first) :]), ctx)
 
+    async def listings_ahead_of(self, rank: Rank, ctx: Context) -> list[Listing]:
+        """Return, whatever the caller's rights, all that would hide something of this rank."""
+        sources = (each for each in self.sources if self._ranks[each] < rank)
+        return [each.describe(self.kind, item) for each in sources for item in await each.available(ctx)]
+
     async def _found(self, ctx: Context) -> dict[str, tuple[Source[N], N]]:
         found: dict[str, tuple[Source[N], N]] = {}
         for source in self.sources:

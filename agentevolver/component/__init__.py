@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from .files import read_version_files as read_version_files
     from .files import source_files as source_files
     from .files import stored as stored
+    from .flags import flag_failed_cases as flag_failed_cases
     from .live import LiveVersions as LiveVersions
     from .names import name_conflict as name_conflict
     from .names import tool_names as tool_names
@@ -81,6 +82,7 @@ if TYPE_CHECKING:
     from .tables.cases import interface_hash as interface_hash
     from .tables.cases import load_case as load_case
     from .tables.cases import mark_quoted_calls as mark_quoted_calls
+    from .tables.cases import recorded_crashes as recorded_crashes
     from .tables.cases import reinstate_cases as reinstate_cases
     from .tables.cases import replayable_calls as replayable_calls
     from .tables.cases import retire_case as retire_case
@@ -92,6 +94,7 @@ if TYPE_CHECKING:
     from .tables.reads import keep_reads as keep_reads
     from .tables.reads import with_kept_reads as with_kept_reads
     from .tables.reads import with_recorded_answers as with_recorded_answers
+    from .tables.stacks import last_rollback as last_rollback
     from .tables.stacks import latest_generation as latest_generation
     from .tables.stacks import live_digest as live_digest
     from .tables.stacks import promoted_versions as promoted_versions

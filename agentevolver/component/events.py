@@ -93,7 +93,7 @@ class ExtensionRejected(VersionEvent):
 
 
 class ExtensionFlagged(VersionEvent):
-    """The live version crashed, and stays live."""
+    """The live version crashed or fails a held-out case, and stays live."""
 
     type = "extension.flagged"
 

@@ -8,6 +8,7 @@ from agentevolver.store import Transaction, now_ms
 
 from .dependents import MAX_NAMED, moved_neighbour
 from .events import ExtensionPromoted, ExtensionRolledBack, announce
+from .flags import move_flag
 from .names import name_conflict
 from .server import Components
 from .tables.cases import cases_in_force, held_out_cases
@@ -118,6 +119,7 @@ class Promotions:
         append_history(tx, key, entry)
         promoted = ExtensionPromoted(**version.ref, previous=previous, by=by, automatic=by is None)
         announce(self._log, tx, promoted, verification_author(tx, read_stack(tx, key)[-1].verification))
+        move_flag(self._log, tx, key, promoted=True)
         return version
 
     def pop(
@@ -154,6 +156,7 @@ class Promotions:
             kind=key.kind, name=key.name, affected=affected, **entry.model_dump()
         )
         announce(self._log, tx, rolled_back, verification_author(tx, top.verification))
+        move_flag(self._log, tx, key, promoted=False)
         return entry
 
 

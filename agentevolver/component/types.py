@@ -19,7 +19,7 @@ CheckName = Literal[
     "contract", "own_cases", "inherited_cases", "dependents", "held_out_cases", "replay", "second_opinions"
 ]
 CheckStatus = Literal["passed", "failed", "disputed", "skipped"]
-CaseStatus = Literal["passed", "failed", "disputed", "changed", "noted", "skipped"]
+CaseStatus = Literal["passed", "failed", "disputed", "changed", "noted", "fixed", "unfixed", "skipped"]
 CaseOrigin = Literal["author", "operator", "examiner", "recorded"]
 AuthorKind = Literal["operator", "user", "agent"]
 CallOutcome = Literal["answered", "refused", "rejected", "blocked", "crashed"]
@@ -300,7 +300,8 @@ class CaseResult(Record):
 
     case_id: str
     status: CaseStatus
-    """`changed` and `noted` fail nothing, and are for the reviewer to judge."""
+    """`changed` and `noted` fail nothing, and are for the reviewer to judge. Nor does a recorded crash that
+    is `unfixed`."""
     origin: CaseOrigin = "author"
     given: str = ""
     expected: str = ""
@@ -326,6 +327,8 @@ class Check(Record):
     """How many cases it had. An author is told 0 for the secret checks."""
     failures: int = 0
     changed: int = 0
+    unfixed: int = 0
+    """How many recorded crashes happen again."""
     cases: tuple[CaseResult, ...] = ()
     """As many as fit, failures first. Only `extension.review` shows those of the secret checks."""
 

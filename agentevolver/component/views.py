@@ -1,5 +1,7 @@
 """What is kept of a component's use: crashes, recorded calls and counts."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from .types import (
@@ -12,10 +14,11 @@ from .types import (
 
 
 class ComponentFlag(Record):
-    """A crash that did not roll the version back."""
+    """A crash that did not roll the live version back, or a held-out case that it fails."""
 
     version: int
     digest: str
+    cause: Literal["crash", "case"] = "crash"
     reason: str
     recorded_call: str | None
     at: str

@@ -1,6 +1,6 @@
 """What an operator can do to a component, short of moving its live version."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from agentevolver.capability import Conflict
 from agentevolver.component import (
@@ -11,15 +11,14 @@ from agentevolver.component import (
     ExtensionRejected,
     ExtensionUpdated,
     Key,
-    add_held_out,
     announce,
     cases_in_force,
     complete_case_id,
-    ensure_component,
     held_out_cases,
+    load_case,
     read_component,
     read_stack,
-    reinstate_cases,
+    recorded_crashes,
     replayable_calls,
     retire_case,
     retired_cases,
@@ -34,6 +33,8 @@ from agentevolver.component import (
 from agentevolver.event import Log
 from agentevolver.gate import Rulings
 from agentevolver.store import Transaction
+
+from .held_out import refuse_contradictions
 
 
 class OperatorActions:
@@ -53,38 +54,43 @@ class OperatorActions:
     async def reset_tries(self, key: Key, by: str) -> None:
         await self._update(key, "tries_reset", by, lambda tx: set_tries(tx, key, []))
 
-    async def hold_out(self, key: Key, cases: Sequence[Case], by: str) -> int:
-        """Add an operator's cases, and return how many were not in force already."""
-
-        def write(tx: Transaction) -> int:
-            ensure_component(tx, key)
-            before = held_out_cases(tx, key, None)
-            reinstate_cases(tx, key, (case.id for case in cases))
-            add_held_out(tx, key, cases)
-            announce(
-                self._log, tx, ExtensionUpdated(kind=key.kind, name=key.name, change="cases_added", by=by)
-            )
-            return len({case.id for case in cases if before.get(case.id) != "operator"})
-
-        return await self._components.change(write)
-
     async def retire(self, key: Key, case_id: str, reason: str, by: str) -> None:
         def write(tx: Transaction) -> None:
+            read_component(tx, key)
             known = (
                 *retired_cases(tx, key),
                 *cases_in_force(tx, key, None),
                 *replayable_calls(tx, key),
+                *recorded_crashes(tx, key),
             )
             whole_id = complete_case_id(case_id, known, f"a case of the {key}")
             retire_case(tx, key, whole_id, reason or f"Retired by {by}.")
             self._rulings.retired(tx, key, whole_id)
+            retired = ExtensionUpdated(
+                kind=key.kind,
+                name=key.name,
+                change="case_retired",
+                by=by,
+                case=whole_id[:MIN_ID_CHARS],
+                reason=reason,
+            )
+            announce(self._log, tx, retired)
 
-        await self._update(key, "case_retired", by, write)
+        await self._components.change(write)
 
-    async def settle(self, key: Key, case_id: str, upheld: bool, digest: str | None, by: str) -> None:
-        def write(tx: Transaction) -> None:
+    async def settle(self, key: Key, case_id: str, upheld: bool, digest: str | None, by: str) -> list[Case]:
+        """Rule on a case, and return those that have become the operator's."""
+
+        def write(tx: Transaction) -> list[Case]:
             read_component(tx, key)
+            before = held_out_cases(tx, key, None)
             whole_id = self._rulings.settle(tx, key, case_id, upheld, digest, by)
+            gained = [
+                load_case(tx, each)
+                for each, origin in held_out_cases(tx, key, None).items()
+                if origin == "operator" and before.get(each) != "operator"
+            ]
+            refuse_contradictions(tx, key, gained)
             ruled = ExtensionUpdated(
                 kind=key.kind,
                 name=key.name,
@@ -94,20 +100,37 @@ class OperatorActions:
                 reason="" if upheld else "The dispute was dismissed.",
             )
             announce(self._log, tx, ruled)
+            return gained
 
-        await self._components.change(write)
+        return await self._components.change(write)
 
-    async def reject(self, key: Key, digest: str, reason: str, by: str) -> None:
+    async def reject(self, key: Key, digest: str, reason: str, by: str, *, grant: bool = False) -> None:
+        """With `grant`, it follows from refusing that, and yields to any decision made elsewhere."""
+
         def write(tx: Transaction) -> None:
             status = version_status(tx, key, digest)
             number = status.outline.version
-            if any(stacked.digest == digest for stacked in read_stack(tx, key)):
+            is_stacked = any(stacked.digest == digest for stacked in read_stack(tx, key))
+            if grant and (is_stacked or status.rejection is not None):
+                return
+            if is_stacked:
                 raise Conflict(f"Version {number} is on the stack. Roll it back before rejecting it.")
             set_rejection(tx, digest, reason)
             set_waits_for(tx, digest, None)
             void_drafts(tx, key, number)
-            rejected = ExtensionRejected(**status.outline.ref, by=by, reason=reason)
+            rejected = ExtensionRejected(**status.outline.ref, by=by, reason=reason, grant=grant)
             announce(self._log, tx, rejected, status.submission.author)
+
+        await self._components.change(write)
+
+    async def reopen(self, key: Key, digest: str, by: str) -> None:
+        """Lift a rejection, which stays in the history."""
+
+        def write(tx: Transaction) -> None:
+            status = version_status(tx, key, digest)
+            if status.rejection is not None:
+                set_rejection(tx, digest, None)
+                announce(self._log, tx, ExtensionUpdated(**status.outline.ref, change="reopened", by=by))
 
         await self._components.change(write)
 

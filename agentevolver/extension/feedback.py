@@ -26,6 +26,8 @@ def feedback(report: ProposalReport, rights: Rights) -> Response:
     else:
         failed = [line for check in report.checks if check.status == "failed" for line in _explained(check)]
         lines = [f"{title} failed.", *failed, _next_step(report)]
+    if report.verdict != "failed" and report.check("replay").unfixed:
+        lines.append(report.check("replay").detail)
     return Response(
         success=report.verdict in ("passed", "disputed"),
         message="\n".join([*lines, *report.notes]),

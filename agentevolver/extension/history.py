@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
-from agentevolver.capability import User
+from agentevolver.capability import OPERATOR, User
 from agentevolver.component import (
     ComponentEvent,
     ExtensionExamined,
@@ -23,6 +23,7 @@ from agentevolver.component import (
     version_status,
 )
 from agentevolver.event import Event, timestamp
+from agentevolver.protocol import MAX_INTEGER
 from agentevolver.store import Transaction
 
 from .reports import summarize, version_states
@@ -48,6 +49,18 @@ def read_items(
     page = fitting(_item(event, user) for event in events[:PAGE_ITEMS])
     shown = [item for item in page if user.is_operator or may_see(item.digest)]
     return shown, page[-1].seq_no if len(page) < len(events) else None
+
+
+def last_refusal(tx: Transaction, key: Key, digest: str) -> HistoryItem | None:
+    """Return this version's latest rejection, or else a refused grant that nobody has overruled since."""
+    types = (ExtensionRejected.type, ExtensionUpdated.type)
+    items = [_item(each, OPERATOR) for each in component_events(tx, key, types, MAX_INTEGER, PAGE_ITEMS)]
+    own = (each for each in items if each.digest == digest and each.action in ("rejected", "grant_refused"))
+    grants = (each for each in items if each.action in ("granted", "grant_refused"))
+    latest = next(own, None)
+    if latest is None and version_status(tx, key, digest).verdict == "needs_grant":
+        latest = next(grants, None)
+    return None if latest is None or latest.action == "granted" else latest
 
 
 def _item(event: Event, user: User) -> HistoryItem:
@@ -100,5 +113,5 @@ def _findings(event: ExtensionVerified) -> Iterator[str]:
     if event.verdict == "passed" and event.evidence == "author_only":
         yield "Checked only by its author."
     for check in event.checks:
-        if check.status in ("failed", "disputed") or check.changed:
+        if check.status in ("failed", "disputed") or check.changed or check.unfixed:
             yield check.detail.partition("\n")[0]

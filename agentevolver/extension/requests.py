@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 from dataclasses import replace
 
-from agentevolver.approval import ApprovalRequested, Approvals, Ask, Decision
+from agentevolver.approval import ApprovalRequested, ApprovalResolved, Approvals, Ask, Decision
 from agentevolver.capability import OPERATOR, AgentEvolverError, Context, User
 from agentevolver.event import RUNTIME_STREAM, Journal, Log
 from agentevolver.store import new_id
@@ -30,14 +30,12 @@ class OpenRequests:
         await asyncio.gather(*self._open.values(), return_exceptions=True)
 
     async def raise_for(
-        self, digest: str, ask: Ask, ctx: Context, granted: Callable[[str], Awaitable[object]]
+        self, digest: str, ask: Ask, ctx: Context, answered: Callable[[ApprovalResolved], Awaitable[object]]
     ) -> str | None:
-        """Ask for a grant, and return the approval's id. `granted` is given the name of whoever allows it."""
+        """Ask for a grant, and return the approval's id. `answered` is given the answer."""
 
         async def ask_for_grant(ctx: Context) -> None:
-            answer = await self._approvals.ask(ask, ctx)
-            if answer.allowed:
-                await granted(answer.by or OPERATOR.name)
+            await answered(await self._approvals.ask(ask, ctx))
 
         raised = await self.begin(digest, ask_for_grant, ctx)
         return raised or next(iter(await self._waiting(digest)), None)

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from agentevolver.component import CallResult, Dependent, RecordedCall, VersionUsage, listed
+from pydantic import Field
+
+from agentevolver.component import CallResult, CaseResult, Dependent, RecordedCall, VersionUsage, listed
 from agentevolver.protocol import Result
 
 from .types import CaseEntry, ComponentSummary, FolderStatus, HistoryItem, InboxEntry
@@ -11,6 +13,8 @@ from .types import CaseEntry, ComponentSummary, FolderStatus, HistoryItem, Inbox
 class CasesAdded(Result):
     added: int
     """How many were new."""
+    live_failures: list[CaseResult] = Field(default_factory=list, exclude_if=lambda failed: not failed)
+    """Those of them that the live tool or environment fails. It is flagged if there are any."""
 
 
 class CasePage(Result):

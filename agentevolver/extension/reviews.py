@@ -12,12 +12,16 @@ from agentevolver.component import (
     Components,
     Key,
     Permits,
+    StoredVerification,
+    UsageMeter,
     Verification,
     Version,
     VersionStatus,
     clip,
+    counted,
     fitting,
     flagged_components,
+    last_rollback,
     latest_verification,
     live_digest,
     load_version,
@@ -28,9 +32,10 @@ from agentevolver.component import (
     waiting_versions,
     with_replay_results,
 )
-from agentevolver.gate import request_behind, with_differences, without_private
+from agentevolver.gate import request_behind, unreplayed_calls, with_differences, without_private
 from agentevolver.store import Transaction
 
+from .history import last_refusal
 from .reports import as_seen_by, may_follow, summarize, version_states
 from .types import InboxEntry, VersionReview, VersionSummary
 
@@ -40,16 +45,19 @@ MAX_DIFF_BYTES = 350_000
 
 
 class Reviews:
-    def __init__(self, components: Components, permits: Permits) -> None:
+    def __init__(self, components: Components, permits: Permits, meter: UsageMeter) -> None:
+        self._meter = meter
         self._permits = permits
         self._store = components.store
 
-    async def inbox(self) -> list[InboxEntry]:
+    async def inbox(self, hidden: Mapping[Key, str]) -> list[InboxEntry]:
         def read(tx: Transaction) -> list[InboxEntry]:
             entries = [_waiting(tx, status) for status in waiting_versions(tx, MAX_INBOX)]
             entries += [_flagged(tx, key, flag) for key, flag in flagged_components(tx, MAX_INBOX)]
+            entries += [entry for key, why in hidden.items() if (entry := _hidden(tx, key, why))]
             return fitting(sorted(entries, key=lambda entry: entry.at, reverse=True))
 
+        await self._meter.flush()
         return await self._store.read(read)
 
     async def review(self, key: Key, digest: str, user: User) -> VersionReview:
@@ -61,9 +69,11 @@ class Reviews:
             live = next(reversed(read_stack(tx, key)), None)
             error = None if summary.state == "live" else obstacle(tx, key, digest)
             version = version_status(tx, key, digest).outline
+            waits = user.is_operator and summary.state in ("proposed", "rolled_back")
+            unreplayed = len(unreplayed_calls(tx, latest)) if waits else 0
             return VersionReview(
                 summary=summary,
-                verification=_as_shown(tx, latest.verification, user),
+                verification=_noting_new_calls(_as_shown(tx, latest.verification, user), unreplayed),
                 live=live.digest if live else None,
                 live_version=live.version if live else None,
                 diff="",
@@ -71,8 +81,13 @@ class Reviews:
                 unset_secrets=self._permits.unset_secrets(version) if user.is_operator else [],
                 obstacle=error.message if error else None,
                 stale=bool(error and error.details.get("stale")),
+                cautions=_cautions(tx, latest, unreplayed),
+                unreplayed=unreplayed,
+                rollback=last_rollback(tx, key, digest),
+                refusal=last_refusal(tx, key, digest) if user.is_operator else None,
             )
 
+        await self._meter.flush()
         review = await self._store.read(read)
         return review.model_copy(update={"diff": await self._diff(key, review.live, digest, user)})
 
@@ -150,16 +165,50 @@ def _as_shown(tx: Transaction, verification: Verification, user: User) -> Verifi
     return shown.model_copy(update={"author": author, "reason": reason})
 
 
+def _noting_new_calls(verification: Verification, unreplayed: int) -> Verification:
+    if not unreplayed:
+        return verification
+    note = f"Not replayed yet: {counted(unreplayed, 'call')} recorded since."
+    checks = tuple(
+        check.model_copy(update={"detail": f"{check.detail} {note}" if check.total else note})
+        if check.name == "replay"
+        else check
+        for check in verification.checks
+    )
+    return verification.model_copy(update={"checks": checks})
+
+
+def _cautions(tx: Transaction, latest: StoredVerification, unreplayed: int) -> list[str]:
+    """Say what a verdict leaves out, the gravest first."""
+    verification = latest.verification
+    if verification.verdict == "failed" or verification.contract is None:
+        return []
+    changed = sum(check.changed for check in verification.checks)
+    is_code = verification.kind in CODE_KINDS
+    cautions = {
+        "Rolled back before": last_rollback(tx, verification.key, verification.digest),
+        "Still crashes": verification.check("replay").unfixed,
+        f"{counted(changed, 'answer')} changed"
+        if is_code
+        else f"{counted(changed, 'task')} to judge": changed,
+        f"{counted(unreplayed, 'new call')} to replay": unreplayed,
+        "Checked only by its author": verification.evidence == "author_only",
+    }
+    return [words for words, holds in cautions.items() if holds]
+
+
 def _waiting(tx: Transaction, status: VersionStatus) -> InboxEntry:
     key = status.outline.key
     summary = _summary(tx, key, status.outline.digest, OPERATOR)
-    error = obstacle(tx, key, summary.digest)
+    error, latest = obstacle(tx, key, summary.digest), latest_verification(tx, summary.digest)
     live = next(reversed(read_stack(tx, key)), None)
     return InboxEntry(
         kind=key.kind,
         name=key.name,
         **summary.model_dump(include={"version", "digest", "description", "reason"}),
         needs=status.waits_for,
+        evidence=latest.verification.evidence if latest else None,
+        cautions=_cautions(tx, latest, len(unreplayed_calls(tx, latest))) if latest else [],
         author=status.submission.author,
         live_version=live.version if live else None,
         stale=bool(error and error.details.get("stale")),
@@ -168,14 +217,25 @@ def _waiting(tx: Transaction, status: VersionStatus) -> InboxEntry:
 
 
 def _flagged(tx: Transaction, key: Key, flag: ComponentFlag) -> InboxEntry:
-    summary = _summary(tx, key, flag.digest, OPERATOR)
+    caution = "Crashed while live" if flag.cause == "crash" else "Fails a held-out case"
+    return _needing_attention(tx, key, flag.digest, caution, flag.reason).model_copy(update={"at": flag.at})
+
+
+def _hidden(tx: Transaction, key: Key, why: str) -> InboxEntry | None:
+    digest = live_digest(tx, key)
+    return _needing_attention(tx, key, digest, "Hidden", why) if digest else None
+
+
+def _needing_attention(tx: Transaction, key: Key, digest: str, caution: str, reason: str) -> InboxEntry:
+    summary = _summary(tx, key, digest, OPERATOR)
     return InboxEntry(
         kind=key.kind,
         name=key.name,
         **summary.model_dump(include={"version", "digest", "description", "author"}),
         needs="attention",
-        reason=flag.reason,
-        live_version=flag.version,
+        cautions=[caution],
+        reason=reason,
+        live_version=summary.version,
         stale=False,
-        at=flag.at,
+        at=summary.created_at,
     )

@@ -1,11 +1,11 @@
 """`Proposals`: taking a version in, asking for what it needs, and having it checked."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from agentevolver.approval import Approvals, Ask
-from agentevolver.capability import Context, User
+from agentevolver.approval import ApprovalResolved, Approvals, Ask
+from agentevolver.capability import OPERATOR, Conflict, Context, User
 from agentevolver.component import (
+    MAX_REASON_CHARS,
     Author,
     Components,
     Json,
@@ -15,7 +15,7 @@ from agentevolver.component import (
     ProposalReport,
     Submission,
     Version,
-    set_rejection,
+    clip,
     version_status,
 )
 from agentevolver.gate import Verifier
@@ -24,6 +24,7 @@ from agentevolver.kinds import Families
 from .actions import OperatorActions
 from .drafts import DraftConsent
 from .feedback import offline_evidence
+from .history import last_refusal
 from .intake import Intake
 from .requests import OpenRequests
 
@@ -65,15 +66,14 @@ class Proposals:
         if version.grants.network and await self._permits.permitted(version):
             await self._authorize_network(version, proposal.cases, ctx)
         report = await self._check(version, submission, ctx, examine=examine, by_author=True)
-        if report.verdict != "needs_grant":
+        if report.verdict != "needs_grant" or await self._rejection(version) is not None:
             return report
         if ctx.task_id is None:
             return await self._ask_later(version, report, ctx, examine)
-        request = self._permits.request(version, offline_evidence(report)).model_copy(
-            update={"mutates": True}
-        )
+        request = (await self._grant_request(version, report)).model_copy(update={"mutates": True})
         answer = await self._approvals.ask(request, ctx)
         if not answer.allowed:
+            await self._refused(version, answer)
             return report.model_copy(update={"notes": (*report.notes, f"Not granted. {answer.refusal}")})
         await self._permits.grant(version, answer.by or ctx.user.name)
         await self._approvals.refuse_in_plan(f"propose_{family.kind}", ctx)
@@ -86,7 +86,7 @@ class Proposals:
         """Check a version again for an operator, with the cases that it last came with."""
         version = await self._components.version(key, digest)
         await self._requests.answered(digest)
-        await self._components.change(lambda tx: set_rejection(tx, digest, None))
+        await self._actions.reopen(key, digest, ctx.user.name)
         report = await self._check_again(version, ctx, examine, resend)
         if report.verdict == "needs_grant":
             return await self._ask_later(version, report, ctx, examine)
@@ -94,6 +94,11 @@ class Proposals:
 
     async def grant(self, key: Key, digest: str, ctx: Context) -> ProposalReport:
         version = await self._components.version(key, digest)
+        await self._requests.answered(digest)
+        if (rejection := await self._rejection(version)) is not None:
+            raise Conflict(
+                f"Version {version.version} of the {key} was rejected: {rejection} To reopen it, verify it."
+            )
         await self._permits.grant(version, ctx.user.name)
         try:
             return await self._check_again(version, ctx, examine=False)
@@ -110,10 +115,24 @@ class Proposals:
         await self._actions.reject(key, digest, reason, user.name)
         await self._requests.respond(digest, "reject", reason, user)
 
-    async def hold_out(self, key: Key, cases: Sequence[Json], ctx: Context) -> int:
-        family = self._families[key.kind]
-        family.check_name(key.name)
-        return await self._actions.hold_out(key, await self._intake.cases(family, cases, ctx), ctx.user.name)
+    async def _refused(self, version: Version, answer: ApprovalResolved) -> None:
+        """An operator's no rejects the version. A request that only lapsed leaves it in the inbox."""
+        if answer.decision == "reject" and answer.by:
+            reason = clip(f"{answer.by} refused its grant. {answer.comment}".strip(), MAX_REASON_CHARS)
+            await self._actions.reject(version.key, version.digest, reason, answer.by, grant=True)
+            await self._requests.respond(version.digest, "reject", reason, User(answer.by, "operator"))
+
+    async def _rejection(self, version: Version) -> str | None:
+        status = await self._components.store.read(lambda tx: version_status(tx, version.key, version.digest))
+        return status.rejection
+
+    async def _grant_request(self, version: Version, report: ProposalReport) -> Ask:
+        ask = self._permits.request(version, offline_evidence(report))
+        refusal = await self._components.store.read(lambda tx: last_refusal(tx, version.key, version.digest))
+        if refusal is None:
+            return ask
+        before = f"{refusal.by} turned down version {refusal.version} before. The history says why."
+        return ask.model_copy(update={"prompt": f"{ask.prompt}\n{before}"})
 
     async def _authorize_network(self, version: Version, cases: list[Json], ctx: Context) -> None:
         """Hold the gate to the session's mode. With an earlier grant, a proposal's cases are real calls."""
@@ -132,13 +151,16 @@ class Proposals:
     async def _ask_later(
         self, version: Version, report: ProposalReport, ctx: Context, examine: bool
     ) -> ProposalReport:
-        async def granted(by: str) -> None:
-            if not await self._permits.permitted(version):
+        async def answered(answer: ApprovalResolved) -> None:
+            by = answer.by or OPERATOR.name
+            if not answer.allowed:
+                await self._refused(version, answer)
+            elif not await self._permits.permitted(version):
                 await self._permits.grant(version, by)
                 await self._check_again(version, replace(ctx, user=User(by, "operator")), examine)
 
         approval_id = await self._requests.raise_for(
-            version.digest, self._permits.request(version, offline_evidence(report)), ctx, granted
+            version.digest, await self._grant_request(version, report), ctx, answered
         )
         return report.model_copy(update={"approval_id": approval_id})
 

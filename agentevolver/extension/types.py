@@ -8,6 +8,7 @@ from agentevolver.component import (
     CaseOrigin,
     ComponentFlag,
     Dependent,
+    Evidence,
     Grants,
     HistoryEntry,
     Json,
@@ -37,6 +38,8 @@ class ComponentSummary(Record):
     """Of the live version, or else the latest."""
     locked: bool
     flag: ComponentFlag | None
+    hidden: str | None = None
+    """Says what answers in place of the live version, such as a skill of its name in the home."""
     probation_left: int
     """How many more calls the live version is on probation for."""
     calls: int
@@ -81,6 +84,22 @@ class ComponentDetail(ComponentSummary):
     used_by: tuple[Dependent, ...] = ()
 
 
+class HistoryItem(Record):
+    """One thing that happened to a component."""
+
+    seq_no: int
+    """Of its event in the runtime's stream."""
+    at: str
+    action: str
+    """`proposed`, `checked`, `examined`, `seconded`, `grant_refused`, `rejected`, `promoted`, `rolled_back`,
+    `flagged`, or the `change` of an `extension.updated`."""
+    version: int | None
+    digest: str | None
+    by: str | None
+    """Null if the runtime did it."""
+    detail: str
+
+
 class VersionReview(Record):
     """Everything that a reviewer weighs."""
 
@@ -100,13 +119,25 @@ class VersionReview(Record):
     """Why it cannot be promoted as things stand, or null if it can."""
     stale: bool
     """The live version or the cases have changed since it was checked; `extension.verify` cures that."""
+    cautions: list[str]
+    """What its verdict does not say, such as "Checked only by its author"."""
+    unreplayed: int
+    """Calls recorded since it was checked, which a promotion replays first. Only operators are told."""
+    rollback: HistoryEntry | None
+    """Who took it off the stack, and why."""
+    refusal: HistoryItem | None
+    """Its latest rejection, even if reopened, or another version's refused grant. For operators only."""
 
 
 class InboxEntry(VersionRef):
     """Something that waits for an operator."""
 
     needs: Literal["promotion", "settlement", "grant", "retirement", "attention"]
-    """`attention` is a flagged live version."""
+    """`attention` is a live version that is flagged or hidden."""
+    evidence: Evidence | None = None
+    """Null for `attention`."""
+    cautions: list[str]
+    """As in its review. It is ready to promote only if there are none."""
     description: str
     reason: str
     author: Author
@@ -135,19 +166,3 @@ class FolderStatus(Record):
     detail: str
     content: str | None = None
     """The hash of what was last given a verdict. The same content is not checked twice."""
-
-
-class HistoryItem(Record):
-    """One thing that happened to a component."""
-
-    seq_no: int
-    """Of its event in the runtime's stream."""
-    at: str
-    action: str
-    """`proposed`, `checked`, `examined`, `seconded`, `grant_refused`, `rejected`, `promoted`, `rolled_back`,
-    `flagged`, or the `change` of an `extension.updated`."""
-    version: int | None
-    digest: str | None
-    by: str | None
-    """Null if the runtime did it."""
-    detail: str

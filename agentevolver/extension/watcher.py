@@ -15,6 +15,7 @@ from agentevolver.runtime import Services
 from agentevolver.workspace import WritableFolders
 
 from .folder import Bundle, loose_files, read_bundle, subfolders
+from .held_out import HeldOut
 from .reviews import Reviews
 from .server import Proposals
 from .types import FolderState, FolderStatus
@@ -36,6 +37,7 @@ class ComponentFolder:
     def __init__(
         self,
         proposals: Proposals,
+        held_out: HeldOut,
         reviews: Reviews,
         promotions: Promotions,
         log: Log,
@@ -44,6 +46,7 @@ class ComponentFolder:
     ) -> None:
         self.path = config.home / "components"
         self._proposals = proposals
+        self._held_out = held_out
         self._reviews = reviews
         self._promotions = promotions
         self._log = log
@@ -121,7 +124,7 @@ class ComponentFolder:
         ctx = ctx.providing(Journal(self._log, RUNTIME_STREAM))
         proposal = bundle.proposal.model_copy(update={"reason": f"Saved in components/{folder.name}."})
         if bundle.held_out:
-            await self._proposals.hold_out(proposal.key, bundle.held_out, ctx)
+            await self._held_out.add(proposal.key, bundle.held_out, ctx)
         report = await self._proposals.propose(proposal, Author(name=OPERATOR.name, kind="operator"), ctx)
         title = f"Version {report.version} of the {report.key}"
         if report.verdict == "failed":

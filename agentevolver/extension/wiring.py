@@ -6,7 +6,10 @@ from agentevolver.runtime import Services
 from .actions import OperatorActions
 from .briefing import ComponentBriefing
 from .drafts import DraftConsent
+from .held_out import HeldOut
+from .hidden import HiddenComponents
 from .intake import Intake
+from .promoting import Promoter
 from .reports import Reports
 from .requests import OpenRequests
 from .reviews import Reviews
@@ -17,6 +20,8 @@ from .watcher import ComponentFolder
 async def wire(services: Services, runner: Runner) -> None:
     for service in (Reports, Reviews, Intake, OperatorActions, OpenRequests, DraftConsent, Proposals):
         services.provide(services.call(service))
+    for later in (HeldOut, Promoter, HiddenComponents):
+        services.provide(services.call(later))
     services.on_close(services.require(OpenRequests).close)
     components = services.call(ComponentBriefing)
     runner.add_briefing(components.guidance, BriefingOrder.GUIDANCE)

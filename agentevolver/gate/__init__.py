@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from .checks import MIN_OWN_CASES as MIN_OWN_CASES
     from .checks import verdict_of as verdict_of
     from .differences import with_differences as with_differences
+    from .later import LaterChecks as LaterChecks
     from .neighbours import Neighbours as Neighbours
     from .opinions import Comparison as Comparison
     from .opinions import Opinion as Opinion
     from .opinions import Probe as Probe
     from .privacy import without_private as without_private
+    from .replays import unreplayed_calls as unreplayed_calls
     from .rulings import Rulings as Rulings
     from .tries import tries_left as tries_left
     from .types import Bench as Bench

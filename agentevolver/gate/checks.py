@@ -20,7 +20,16 @@ from .types import Family
 
 MIN_OWN_CASES = 3
 MAX_EVIDENCE_BYTES = 100_000
-_MOST_TELLING_FIRST: tuple[CaseStatus, ...] = ("disputed", "failed", "changed", "noted", "skipped", "passed")
+_MOST_TELLING_FIRST: tuple[CaseStatus, ...] = (
+    "disputed",
+    "failed",
+    "unfixed",
+    "changed",
+    "fixed",
+    "noted",
+    "skipped",
+    "passed",
+)
 
 
 def skipped(name: CheckName, why: str) -> Check:
@@ -29,8 +38,12 @@ def skipped(name: CheckName, why: str) -> Check:
 
 def tally(name: CheckName, results: Sequence[CaseResult], lacks: Sequence[str] = ()) -> Check:
     """Sum up a check. `lacks` says what fails it whatever the results are."""
-    shown = sorted(results, key=lambda result: _MOST_TELLING_FIRST.index(result.status))
+    shown = most_telling_first(results)
     return summed(name, [result.status for result in results], fitting(shown, MAX_EVIDENCE_BYTES), lacks)
+
+
+def most_telling_first(results: Iterable[CaseResult]) -> list[CaseResult]:
+    return sorted(results, key=lambda result: _MOST_TELLING_FIRST.index(result.status))
 
 
 def summed(
@@ -54,6 +67,7 @@ def summed(
         total=count.total(),
         failures=count["failed"] + count["disputed"],
         changed=count["changed"],
+        unfixed=count["unfixed"],
         cases=shown,
     )
 
@@ -86,6 +100,10 @@ def _findings(name: CheckName, count: Counter[CaseStatus], compared: bool) -> It
         yield f"It crashes on {counted(count['failed'], 'recorded call')}."
     elif count["failed"]:
         yield f"{count['failed']} of {counted(count.total(), 'case')} failed."
+    if count["unfixed"]:
+        yield f"Not fixed: it still crashes on {counted(count['unfixed'], 'recorded call')}."
+    if count["fixed"]:
+        yield f"Fixed: it no longer crashes on {counted(count['fixed'], 'recorded call')}."
     if count["disputed"]:
         yield f"The examiner disagrees on {counted(count['disputed'], 'case')}, for a person to settle."
     if count["noted"]:
@@ -103,5 +121,7 @@ def _all_well(name: CheckName, count: Counter[CaseStatus], status: CheckStatus) 
     if name == "held_out_cases":
         return "No held-out case failed."
     if name == "replay":
-        return "Recorded calls get the same answers."
+        return "Recorded calls get the same answers." + " Some could not be replayed." * bool(
+            count["skipped"]
+        )
     return f"{counted(count['passed'], 'case')} passed."

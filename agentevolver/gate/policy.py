@@ -55,6 +55,8 @@ def objection(
         return barred
     if any(case.status == "skipped" for case in verification.check("inherited_cases").cases):
         return "some inherited cases could not be run"
+    if verification.check("replay").unfixed:
+        return "it still crashes on a recorded call"
     if any(check.changed for check in verification.checks):
         return "some of its answers differ from the live version's"
     if passed["operator"] < MIN_HELD_OUT_CASES:

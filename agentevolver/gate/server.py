@@ -1,7 +1,8 @@
 """The gate: seven checks, the secret ones last."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
@@ -30,7 +31,6 @@ from agentevolver.component import (
     load_case,
     load_version,
     name_conflict,
-    replayable_calls,
     tool_names,
     with_kept_reads,
     with_recorded_answers,
@@ -46,6 +46,7 @@ from .differences import Difference
 from .examiner import Examiner
 from .neighbours import Neighbours
 from .policy import NO_SECOND_AUTHOR
+from .replays import Replay, calls_to_replay
 from .second_opinions import SecondOpinions
 from .tries import spend_try
 from .types import Bench, Candidate, Family
@@ -205,6 +206,12 @@ class Gate:
         findings.differences, findings.doubt = opinions.differences, opinions.doubt
         return findings
 
+    @asynccontextmanager
+    async def secret_bench(self, family: Family, candidate: Candidate) -> AsyncIterator[Bench]:
+        """Open a bench for secret cases, once there is room for another run."""
+        async with self._slots, hidden_bench(family, candidate) as bench:
+            yield bench
+
     async def _check_openly(
         self, family: Family, candidate: Candidate, bench: Bench, findings: Findings
     ) -> None:
@@ -269,18 +276,18 @@ class Gate:
 
     async def _check_secretly(self, family: Family, candidate: Candidate, findings: Findings) -> None:
         await self._meter.flush()
-        held_out, recorded = await self._components.store.read(
+        held_out, replay = await self._components.store.read(
             lambda tx: _secrets(tx, candidate.version, findings.contract)
         )
-        if (held_out or recorded) and (spent := await self._spend_try(candidate, findings)):
+        if (held_out or replay.calls) and (spent := await self._spend_try(candidate, findings)):
             findings.add("held_out_cases", [], spent if held_out else None)
             findings.add("replay", [], None if held_out else spent)
             return
         async with hidden_bench(family, candidate) as bench:
             results = await _held_out_results(bench, held_out)
-            findings.secret_cases, findings.held_out = [*held_out, *recorded], results
+            findings.secret_cases, findings.held_out = [*held_out, *replay.answered], results
             findings.add("held_out_cases", results, summary=findings.unexamined)
-            findings.add("replay", [await bench.run(case) for case in recorded])
+            findings.add("replay", await replay.run(bench))
 
     async def _spend_try(self, candidate: Candidate, findings: Findings) -> str | None:
         """Take the one try that a run may cost, or say why there is none."""
@@ -304,11 +311,13 @@ async def _is_taken(tools: Tools, name: str, candidate: Candidate) -> bool:
     return holder is not None and holder.source not in ours
 
 
-def _secrets(tx: Transaction, version: Version, contract: Contract | None) -> tuple[list[Case], list[Case]]:
+def _secrets(tx: Transaction, version: Version, contract: Contract | None) -> tuple[list[Case], Replay]:
     key = version.key
     held_out = [load_case(tx, *each) for each in held_out_cases(tx, key, contract).items()]
-    recorded = [load_case(tx, each, "recorded") for each in replayable_calls(tx, key)]
-    return with_recorded_answers(tx, key, held_out, recorded) if version.grants.hosts else held_out, recorded
+    replay = Replay(tx, version, calls_to_replay(tx, key))
+    if version.grants.hosts:
+        held_out = with_recorded_answers(tx, key, held_out, replay.answered)
+    return held_out, replay
 
 
 async def _held_out_results(bench: Bench, cases: Sequence[Case]) -> list[CaseResult]:

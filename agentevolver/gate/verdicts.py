@@ -15,6 +15,7 @@ from agentevolver.component import (
     announce,
     append_verification,
     earlier_waiting_versions,
+    flag_failed_cases,
     live_digest,
     read_component,
     save_draft,
@@ -61,6 +62,7 @@ class Verdicts:
             base=verification.base,
         )
         announce(self._log, tx, verified, verification.author)
+        flag_failed_cases(self._log, tx, verification, _failed_held_out(verification))
         return verification
 
     def apply_policy(
@@ -109,6 +111,14 @@ def make_draft(tx: Transaction, verification: Verification, generation: int, *, 
     """Let the author's session use a version that is fit for it. Return whether it can."""
     return is_fit_for_draft(tx, verification) and save_draft(
         tx, verification, generation, by_author=by_author
+    )
+
+
+def _failed_held_out(verification: Verification) -> int:
+    return sum(
+        each.origin == "operator"
+        and (each.status == "failed" or bool(each.trials and not each.trials.passes))
+        for each in verification.check("held_out_cases").cases
     )
 
 

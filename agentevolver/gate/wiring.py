@@ -3,6 +3,7 @@
 from agentevolver.runtime import Services
 
 from .examiner import Examiner
+from .later import LaterChecks
 from .neighbours import Neighbours
 from .rulings import Rulings
 from .second_authors import SecondAuthors
@@ -13,5 +14,15 @@ from .verifier import Verifier
 
 
 async def wire(services: Services) -> None:
-    for service in (Examiner, SecondAuthors, SecondOpinions, Neighbours, Gate, Verdicts, Rulings, Verifier):
+    for service in (
+        Examiner,
+        SecondAuthors,
+        SecondOpinions,
+        Neighbours,
+        Gate,
+        Verdicts,
+        Rulings,
+        Verifier,
+        LaterChecks,
+    ):
         services.provide(services.call(service))

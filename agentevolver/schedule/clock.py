@@ -45,7 +45,7 @@ class Clock:
         with suppress(NotFound):
             now = tables.locked(tx, seen.id)
             if now.next_ms is None or (now.next_ms, now.definition) != (seen.next_ms, seen.definition):
-                return None  # Another gateway came first, or it was changed meanwhile.
+                return  # Another gateway came first, or it was changed meanwhile.
             if isinstance(times, InvalidRequest):
                 tables.pause(tx, seen.id, times.message)
                 return

@@ -87,7 +87,7 @@ class Runs:
         def write(tx: Transaction) -> None:
             now = tables.locked(tx, schedule.id)
             if now.definition != definition or tables.find_run(tx, run.id) != run:
-                return None
+                return
             if is_barred(tx, owner.name):
                 tables.revoke(tx, schedule.id)
                 return

@@ -58,14 +58,23 @@ class Skills:
         return suggestions(await self.catalogue.offered(ctx), max_chars, ctx.require(Message).text)
 
     async def problems(self, ctx: Context) -> list[Problem]:
-        """List the folders, in the home and the workspace, that cannot be used, with the reasons."""
+        """List the folders, in the home and the workspace, that cannot be used or hide a component."""
         home, workspace = await self._home.scan(ctx), await self._workspace.scan(ctx)
         hidden = [
             Problem(folder.path, f"A skill named {name} from outside the workspace is used in its place.")
             for listing in (await self.catalogue.listings(ctx) if workspace.folders else ())
             if listing.source != "workspace" and (folder := workspace.folders.get(name := listing.name))
         ]
-        return [*home.problems, *workspace.problems, *hidden]
+        hiding = [
+            Problem(
+                folder.path, f"It hides the live evolved skill {skill.name}. Remove it, or withdraw that."
+            )
+            for source in (self.catalogue.sources if home.folders else ())
+            if source not in (self._home, self._builtin, self._workspace)
+            for skill in await source.available(ctx)
+            if skill.source == "evolved" and (folder := home.folders.get(skill.name))
+        ]
+        return [*home.problems, *workspace.problems, *hidden, *hiding]
 
     async def read_only_copy(self, skill: Skill, files: Files, ctx: Context) -> Path:
         """Return a copy of a skill's files that the workspace's shell can read and run, but not change."""

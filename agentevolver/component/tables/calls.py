@@ -54,12 +54,12 @@ def save_recording(tx: Transaction, recording: Recording) -> str | None:
 
 
 def prune_recordings(tx: Transaction, key: Key) -> None:
-    """Drop all but a component's latest calls, and those kept from a rollback."""
+    """Drop all but a component's latest calls, and those kept from a rollback. Crashes go last."""
     for replayable, limit in ((1, MAX_REPLAYABLE), (0, MAX_FAILED)):
         rows = tx.all(
             "SELECT id FROM recorded_calls WHERE component = ? AND replayable = ? AND kept = 0 "
-            "ORDER BY time_ms DESC",
-            (key.id, replayable),
+            "ORDER BY record LIKE ? DESC, time_ms DESC",
+            (key.id, replayable, "%" if replayable else '%"outcome":"crashed"%'),
         )
         for row in rows[limit:]:
             tx.execute("DELETE FROM recorded_calls WHERE id = ?", (row["id"],))

@@ -10,6 +10,7 @@ from ..text import canonical, fingerprint
 from ..types import Case, CaseOrigin, Contract, Key, Verification
 from .files import keep_files
 from .reads import read_by_others
+from .stacks import promoted_versions
 
 MAX_HELD_OUT = 2000
 MIN_ID_CHARS = 8
@@ -126,6 +127,21 @@ def replayable_calls(tx: Transaction, key: Key, *, only_kept: bool = False) -> l
         (key.id, int(only_kept)),
     )
     return [row["id"] for row in rows if row["id"] not in gone]
+
+
+def recorded_crashes(tx: Transaction, key: Key) -> dict[str, str]:
+    """Return the calls on which a version that has been live crashed, newest first, with its digest."""
+    rows = tx.all(
+        "SELECT record FROM recorded_calls WHERE component = ? AND replayable = 0 ORDER BY time_ms DESC, id",
+        (key.id,),
+    )
+    calls = [call for row in rows if (call := json.loads(row["record"]))["outcome"] == "crashed"]
+    promoted, gone = dict(promoted_versions(tx, key)), retired_cases(tx, key)
+    return {
+        call["recorded_call"]: call["digest"]
+        for call in calls
+        if call["digest"] in promoted and call["recorded_call"] not in gone
+    }
 
 
 def cases_in_force(tx: Transaction, key: Key, contract: Contract | None) -> set[str]:

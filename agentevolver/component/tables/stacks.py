@@ -48,8 +48,7 @@ def append_history(tx: Transaction, key: Key, entry: HistoryEntry) -> None:
         "INSERT INTO component_history (generation, component, record) VALUES (?, ?, ?)",
         (entry.generation, key.id, entry.model_dump_json()),
     )
-    # A flag is about the version that was live.
-    tx.execute("UPDATE components SET flag = NULL, used_ms = ? WHERE id = ?", (now_ms(), key.id))
+    tx.execute("UPDATE components SET used_ms = ? WHERE id = ?", (now_ms(), key.id))
 
 
 def read_history(tx: Transaction, key: Key, before_generation: int, limit: int) -> list[HistoryEntry]:
@@ -60,6 +59,15 @@ def read_history(tx: Transaction, key: Key, before_generation: int, limit: int) 
         (key.id, before_generation, limit),
     )
     return [HistoryEntry.model_validate_json(row["record"]) for row in rows]
+
+
+def last_rollback(tx: Transaction, key: Key, digest: str) -> HistoryEntry | None:
+    """Return the move that took a version off the stack, unless it is on the stack or never was."""
+    rows = tx.all(
+        "SELECT popped FROM stack WHERE component = ? AND digest = ? ORDER BY pushed", (key.id, digest)
+    )
+    popped = [row["popped"] for row in rows]
+    return read_history(tx, key, max(popped) + 1, 1)[0] if popped and None not in popped else None
 
 
 def push_version(tx: Transaction, key: Key, digest: str, generation: int) -> None:

@@ -23,11 +23,14 @@ from .component import SHORT_ID_CHARS, Component, Name, Reason, opened, split_na
 from .reporting import tell
 
 if TYPE_CHECKING:
+    from ..results import CasesAdded
     from ..types import CaseEntry
 
 MAX_SHOWN_CHARS = 200
 
-app = typer.Typer(name="cases", help="Hold out, list, retire and settle cases.", no_args_is_help=True)
+app = typer.Typer(
+    name="cases", help="Hold out, list, retire, restore and settle cases.", no_args_is_help=True
+)
 
 CaseId = Annotated[str, typer.Argument(metavar="CASE", help="Its id, or the first 8 characters.")]
 
@@ -84,9 +87,53 @@ async def add(
         result = await ask(client, CasesAdded, "extension.cases.add", kind=kind, name=bare, cases=cases)
     known = len(cases) - result.added
     words = f"Held out {result.added} for the {kind} {bare}{f'; it had {known} already' * bool(known)}."
-    tell(result, words, as_json)
+    _tell_added(result, words, as_json)
     if not has_version:
         remark("It has no version yet. If you expected one, check the name: agentevolver ext list")
+
+
+@app.command()
+@asynchronous
+async def save(
+    name: Name,
+    call: Annotated[
+        str | None, typer.Argument(help="A recorded call's id. Default: the latest crash.")
+    ] = None,
+    expect: Annotated[
+        str | None, typer.Option(metavar="JSON", help="The right answer. Default: it must be refused.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Hold out a call that crashed, with its files."""
+    from agentevolver.capability import InvalidRequest, NotFound
+
+    from ..results import CasesAdded, RecordedCalls
+
+    try:
+        expectation = {"expect_failure": True} if expect is None else {"expect": json.loads(expect)}
+    except (ValueError, RecursionError):
+        raise InvalidRequest("--expect takes JSON, so put text in double quotation marks.") from None
+    async with opened(name) as component:
+        if call is None:
+            calls = (await component.ask(RecordedCalls, "extension.calls")).calls
+            call = next((each.recorded_call for each in calls if each.outcome == "crashed"), None)
+        if call is None:
+            raise NotFound(f"The {component} has no recorded crash.")
+        result = await component.ask(
+            CasesAdded, "extension.cases.save", recorded_call=call, expectation=expectation
+        )
+    _tell_added(result, "Held out." if result.added else "It is held out already.", as_json)
+
+
+@app.command()
+@asynchronous
+async def restore(name: Name, case_id: CaseId, as_json: AsJson = False) -> None:
+    """Put a retired case back in force."""
+    from ..results import CasesAdded
+
+    async with opened(name) as component:
+        result = await component.ask(CasesAdded, "extension.cases.restore", case_id=case_id)
+    _tell_added(result, "Restored.", as_json)
 
 
 @app.command()
@@ -123,6 +170,14 @@ async def settle(
             Result, "extension.cases.settle", case_id=case_id, ruling=ruling, digest=digest
         )
     tell(result, "Upheld. It is your case from now on." if ruling == "uphold" else "Dismissed.", as_json)
+
+
+def _tell_added(result: "CasesAdded", words: str, as_json: bool) -> None:
+    tell(result, words, as_json)
+    if result.live_failures:
+        remark("The live version is flagged, because it fails these:")
+    for each in result.live_failures:
+        remark(f"{each.given}: {each.detail}")
 
 
 def _text(entry: "CaseEntry") -> str:

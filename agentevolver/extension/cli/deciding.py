@@ -1,5 +1,6 @@
 """An operator's decisions."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -27,15 +28,24 @@ Resend = Annotated[
 
 @app.command()
 @asynchronous
-async def promote(name: Name, version: Chosen = None, grant: Grant = False, as_json: AsJson = False) -> None:
+async def promote(
+    name: Name,
+    version: Chosen = None,
+    *,
+    grant: Grant = False,
+    bring_back: Annotated[bool, typer.Option("--bring-back", help="Although it was rolled back.")] = False,
+    accept_changes: Annotated[
+        bool, typer.Option("--accept-changes", help="Although calls recorded since get other answers.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Make a version live. It must have passed the gate on top of what is live now."""
-    from ..results import LiveVersion
-
     async with opened(name) as component:
         chosen = await component.version_to_accept(version)
         if grant:
             await prepare_grant(component, chosen.digest)
-        result = await component.ask(LiveVersion, "extension.promote", digest=chosen.digest, grant=grant)
+        flags = {"grant": grant, "bring_back": bring_back, "accept_changes": accept_changes}
+        result = await _promote(component, chosen.digest, flags, may_ask=sys.stdin.isatty() and not as_json)
     _tell_live(component, result, as_json)
 
 
@@ -161,7 +171,7 @@ async def unlock(name: Name, as_json: AsJson = False) -> None:
 @app.command()
 @asynchronous
 async def unflag(name: Name, as_json: AsJson = False) -> None:
-    """Clear the flag that a crash left on a component."""
+    """Clear the flag that a crash or a failed case left on a component."""
     from agentevolver.protocol import Result
 
     async with opened(name) as component:
@@ -178,6 +188,27 @@ async def reset_tries(name: Name, as_json: AsJson = False) -> None:
     async with opened(name) as component:
         result = await component.ask(Result, "extension.tries.reset")
     tell(result, f"The {component} has its tries again.", as_json)
+
+
+async def _promote(
+    component: Component, digest: str, flags: dict[str, bool], *, may_ask: bool
+) -> "LiveVersion":
+    from agentevolver.capability import AgentEvolverError
+
+    from ..results import LiveVersion
+
+    try:
+        return await component.ask(LiveVersion, "extension.promote", digest=digest, **flags)
+    except AgentEvolverError as error:
+        if error.details.get("confirm") != "bring_back":
+            raise
+        if not may_ask:
+            raise type(error)(
+                f"{error.message} To promote it anyway, add --bring-back.", **error.details
+            ) from None
+        remark(error.message)
+    typer.confirm("Bring it back?", abort=True, err=True)
+    return await _promote(component, digest, flags | {"bring_back": True}, may_ask=False)
 
 
 def _tell_live(component: Component, now: "LiveVersion", as_json: bool) -> None:

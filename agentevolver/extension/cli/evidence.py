@@ -24,6 +24,8 @@ _STATUSES = {
     "failed": ("✗", "red"),
     "disputed": ("?", "yellow"),
     "changed": ("~", "yellow"),
+    "unfixed": ("!", "yellow"),
+    "fixed": ("✓", "green"),
     "noted": ("·", "dim"),
     "needs_grant": ("!", "yellow"),
     "skipped": ("-", "dim"),
@@ -41,13 +43,17 @@ def render_checks(verification: Verification | ExtensionVerified) -> RenderableT
     checks.add_column(no_wrap=True)
     checks.add_column(overflow="fold")
     for check in verification.checks:
-        mark, style = _STATUSES[check.status]
+        caveat = "unfixed" if check.unfixed else "changed" if check.changed else None
+        mark, style = _STATUSES[caveat if caveat and check.status == "passed" else check.status]
         cases = [_case(case) for case in check.cases if case.status not in ("passed", "skipped")]
         detail = plain(check.detail or check.status, "dim" if style in ("green", "dim") else "")
         checks.add_row(Text(mark, style), plain(f"{check.name} "), Group(detail, *cases))
     mark, style = _STATUSES[verification.verdict]
     verdict = plain(verification.verdict.replace("_", " "), f"bold {style}")
     title = Text.assemble(plain(title_of(verification), "bold"), ": ", verdict)
+    has_run = any(check.total for check in verification.checks)
+    if verification.evidence == "author_only" and verification.verdict != "failed" and has_run:
+        title.append(". ").append("Checked only by its author.", "yellow")
     return hanging(Text(mark, style), Group(title, checks))
 
 
@@ -79,6 +85,10 @@ def _review_facts(review: VersionReview) -> Iterator[tuple[str, str]]:
     yield "uses", "\n".join(map(_used, reach.uses if reach else ()))
     yield "not set", ", ".join(review.unset_secrets)
     yield "retires", ", ".join(case_id[:8] for case_id in verification.retire)
+    if rollback := review.rollback:
+        yield "rolled back", f"{f'by {rollback.by}' if rollback.by else 'automatically'}. {rollback.reason}"
+    if refusal := review.refusal:
+        yield "turned down", f"v{refusal.version}, by {refusal.by}. {refusal.detail}"
     yield "sandbox", verification.sandbox
     yield "digest", summary.digest[:12]
     yield "live now", f"v{review.live_version}" if review.live else "nothing"

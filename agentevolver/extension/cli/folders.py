@@ -176,7 +176,9 @@ async def _submit(client: "Client", bundle: "Bundle", promote: bool, **params: o
         if _never_did_a_task(report):
             note = "It was not promoted, because one of its own tasks failed in every run."
             return report.model_copy(update={"notes": (*report.notes, note)})
-        now = await ask(client, LiveVersion, "extension.promote", **key, digest=report.digest)
+        now = await ask(
+            client, LiveVersion, "extension.promote", **key, digest=report.digest, bring_back=False
+        )
         return report.model_copy(update={"live": now.live})
     return report
 

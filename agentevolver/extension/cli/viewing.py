@@ -66,10 +66,17 @@ def inbox(as_json: AsJson = False) -> None:
         print_json(result)
         return
     rows = (
-        (label(each), each.version, each.needs, _author(each.author), each.reason or each.description)
+        (
+            label(each),
+            each.version,
+            each.needs,
+            _author(each.author),
+            "; ".join(each.cautions) or "-",
+            each.reason or each.description,
+        )
         for each in result.entries
     )
-    print_table(["name", "version", "needs", "author", "why"], rows, "Nothing waits for review.")
+    print_table(["name", "version", "needs", "author", "note", "why"], rows, "Nothing waits for review.")
 
 
 @app.command()
@@ -92,16 +99,22 @@ async def show(name: Name, version: Version = None, as_json: AsJson = False) -> 
         remark(f"It is used by {', '.join(map(str, users))}.")
     if flag := component.detail.flag:
         remark(f"Version {flag.version} is flagged. {flag.reason}")
+    if component.detail.hidden:
+        remark(component.detail.hidden)
 
 
 @app.command()
 @asynchronous
 async def history(name: Name, as_json: AsJson = False) -> None:
-    """List a component's versions, and every promotion and rollback."""
+    """List a component's versions, and every check, grant, ruling, rejection, promotion and rollback."""
+    from ..results import HistoryPage
+
     async with opened(name) as component:
         detail = component.detail
+        found = pages(component.client, HistoryPage, "extension.history", **component.key)
+        items = [each async for page in found for each in page.items]
     if as_json:
-        print_json(detail)
+        print_json(dict(detail) | {"items": items})
         return
     versions = [
         (
@@ -114,21 +127,13 @@ async def history(name: Name, as_json: AsJson = False) -> None:
         for each in detail.versions
     ]
     print_table(["version", "digest", "state", "verdict", "author"], versions, "It has no version yet.")
-    moves = [
-        (
-            each.at,
-            each.action,
-            each.version,
-            each.live_version or "-",
-            each.by or "automatic",
-            each.reason,
-        )
-        for each in detail.history
-    ]
+    rows = (
+        (each.at, each.action, each.version or "-", each.by or "-", each.detail) for each in reversed(items)
+    )
     say()
-    print_table(["time", "move", "version", "live", "by", "reason"], moves, "No version has been live.")
+    print_table(["time", "event", "version", "by", "detail"], rows, "Nothing has happened to it yet.")
     if detail.has_more:
-        remark("Only the newest are listed.")
+        remark("Only the newest versions are listed.")
 
 
 @app.command()
@@ -207,7 +212,7 @@ async def usage(name: Name, as_json: AsJson = False) -> None:
 
 
 def _note(component: "ComponentSummary") -> str:
-    notes = {"flagged": component.flag, "locked": component.locked}
+    notes = {"flagged": component.flag, "hidden": component.hidden, "locked": component.locked}
     return ",".join(word for word, holds in notes.items() if holds) or "-"
 
 

@@ -10,9 +10,9 @@ from agentevolver.component import ComponentParams, Reason
 from agentevolver.protocol import Call, Commands, Id, command
 
 from ..actions import OperatorActions
+from ..held_out import HeldOut
 from ..reports import Reports
 from ..results import CasePage, CasesAdded
-from ..server import Proposals
 
 
 class CasesAddParams(ComponentParams):
@@ -31,6 +31,17 @@ class CaseRetireParams(ComponentParams):
     reason: Reason = ""
 
 
+class CaseRestoreParams(ComponentParams):
+    case_id: Id
+
+
+class CaseSaveParams(ComponentParams):
+    recorded_call: Id
+    """From `extension.calls`. The first 8 characters are enough."""
+    expectation: dict[str, Any] = Field(default_factory=lambda: {"expect_failure": True})
+    """Such as `{"expect": 0}`. By default the call must be refused."""
+
+
 class CaseSettleParams(ComponentParams):
     case_id: Id
     ruling: Literal["uphold", "dismiss"]
@@ -43,15 +54,27 @@ class CaseSettleParams(ComponentParams):
 @dataclass
 class ExtensionCaseCommands(Commands):
     contexts: Contexts
-    proposals: Proposals
+    held_out: HeldOut
     reports: Reports
     actions: OperatorActions
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_cases_add(self, params: CasesAddParams, call: Call) -> CasesAdded:
-        """Add held-out cases. They may come before the first version."""
+        """Add held-out cases. They may come before the first version, and may not contradict each other."""
         async with self.contexts.for_work(call.user, params.session_id) as ctx:
-            return CasesAdded(added=await self.proposals.hold_out(params.key, params.cases, ctx))
+            return await self.held_out.add(params.key, params.cases, ctx)
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_extension_cases_save(self, params: CaseSaveParams, call: Call) -> CasesAdded:
+        """Hold out a recorded call, such as one that crashed, with its files."""
+        async with self.contexts.for_work(call.user) as ctx:
+            return await self.held_out.save_call(params.key, params.recorded_call, params.expectation, ctx)
+
+    @command(role="operator", changes=True)
+    async def _command_extension_cases_restore(self, params: CaseRestoreParams, call: Call) -> CasesAdded:
+        """Put a retired case back in force."""
+        async with self.contexts.for_work(call.user) as ctx:
+            return await self.held_out.restore(params.key, params.case_id, ctx)
 
     @command(role="operator")
     async def _command_extension_cases_list(self, params: CasesListParams, call: Call) -> CasePage:
@@ -67,6 +90,8 @@ class ExtensionCaseCommands(Commands):
     @command(role="operator", changes=True)
     async def _command_extension_cases_settle(self, params: CaseSettleParams, call: Call) -> None:
         """Rule on a dispute or an examiner's case. Versions concerned get a new verdict, with no run."""
-        await self.actions.settle(
+        gained = await self.actions.settle(
             params.key, params.case_id, params.ruling == "uphold", params.digest, call.user.name
         )
+        async with self.contexts.for_work(call.user) as ctx:
+            await self.held_out.try_live(params.key, gained, ctx)

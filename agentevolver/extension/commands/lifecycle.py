@@ -27,6 +27,7 @@ from agentevolver.session import Sessions, Tasks
 
 from ..actions import OperatorActions
 from ..intake import Intake
+from ..promoting import Promoter
 from ..repair import plan_repair
 from ..results import LiveVersion, RepairTask, RolledBack, TryResult
 from ..server import Proposals
@@ -53,6 +54,10 @@ class VerifyParams(VersionParams):
 class PromoteParams(VersionParams):
     grant: bool = False
     """If it waits for a grant, give that first, as `extension.grant` does."""
+    bring_back: bool = True
+    """Give false to be refused a version that was rolled back, with who did so and why, and ask your user."""
+    accept_changes: bool = False
+    """Promote it although it changes the answers to calls that were recorded since it was checked."""
 
 
 class RollbackParams(ComponentParams):
@@ -102,6 +107,7 @@ class ExtensionCommands(Commands):
     intake: Intake
     proposals: Proposals
     promotions: Promotions
+    promoter: Promoter
     dependents: Dependents
     actions: OperatorActions
     meter: UsageMeter
@@ -133,14 +139,21 @@ class ExtensionCommands(Commands):
 
     @command(role="operator", changes=True)
     async def _command_extension_promote(self, params: PromoteParams, call: Call) -> LiveVersion:
-        """Make a version live.
+        """Make a version live, after replaying the calls that were recorded while it waited.
 
         `not_verified` unless it passed every case now in force; `conflict` if its base is no longer live.
+        An error whose details have `confirm` names the parameter that would let it go ahead.
         """
-        if params.grant:
-            async with self.contexts.for_work(call.user) as ctx:
+        async with self.contexts.for_work(call.user) as ctx:
+            if params.grant:
                 await self.proposals.grant_if_asked(params.key, params.digest, ctx)
-        live = await self.promotions.promote(params.key, params.digest, call.user.name)
+            live = await self.promoter.promote(
+                params.key,
+                params.digest,
+                ctx,
+                bring_back=params.bring_back,
+                accept_changes=params.accept_changes,
+            )
         return LiveVersion(live=live.digest, live_version=live.version)
 
     @command(role="operator", changes=True)
@@ -173,7 +186,7 @@ class ExtensionCommands(Commands):
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_unflag(self, params: ComponentParams, call: Call) -> None:
-        """Clear the flag that a crash left on a component."""
+        """Clear the flag that a crash or a failed case left on a component."""
         await self.actions.unflag(params.key, call.user.name)
 
     @command(role="operator", changes=True, repeatable=True)

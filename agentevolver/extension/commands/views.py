@@ -18,6 +18,7 @@ from agentevolver.component import (
 )
 from agentevolver.protocol import MAX_INTEGER, Call, Commands, Id, Params, command
 
+from ..hidden import HiddenComponents
 from ..reports import Reports
 from ..results import (
     ComponentPage,
@@ -84,12 +85,20 @@ class ExtensionViewCommands(Commands):
     components: Components
     composition: Composition
     dependents: Dependents
+    hidden: HiddenComponents
+
+    async def _hidden(self, call: Call) -> dict[Key, str]:
+        return await self.hidden.find(await self.contexts.for_reading(call.user))
 
     @command(role="user")
     async def _command_extension_list(self, params: ComponentListParams, call: Call) -> ComponentPage:
         """List components by kind and name."""
         reports = self.reports
         components, cursor = await reports.components(call.user, params.kind, params.cursor)
+        hidden = await self._hidden(call)
+        components = [
+            each.model_copy(update={"hidden": hidden.get(Key(each.kind, each.name))}) for each in components
+        ]
         return ComponentPage(components=components, next_cursor=cursor)
 
     @command(role="user")
@@ -99,13 +108,17 @@ class ExtensionViewCommands(Commands):
         detail = await self.reports.get(key, call.user, params.before_version, params.before_generation)
         reach = await self._reach(key, detail.live, call) if detail.live else None
         return detail.model_copy(
-            update={"reach": reach, "used_by": tuple(await self.dependents.of(key, call.user))}
+            update={
+                "hidden": (await self._hidden(call)).get(key),
+                "reach": reach,
+                "used_by": tuple(await self.dependents.of(key, call.user)),
+            }
         )
 
     @command(role="operator")
     async def _command_extension_inbox(self, params: Params, call: Call) -> Inbox:
         """List what waits for an operator, newest first."""
-        return Inbox(entries=await self.reviews.inbox())
+        return Inbox(entries=await self.reviews.inbox(await self._hidden(call)))
 
     @command(role="user")
     async def _command_extension_review(self, params: VersionParams, call: Call) -> VersionReview:

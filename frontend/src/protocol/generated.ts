@@ -34,12 +34,16 @@ export interface Commands {
   "docs.list": { params: Params; result: DocumentList };
   /** List a tool's recorded calls, newest first. A `user` sees only their own. */
   "extension.calls": { params: RecordedCallsParams; result: RecordedCalls };
-  /** Add held-out cases. They may come before the first version. */
+  /** Add held-out cases. They may come before the first version, and may not contradict each other. */
   "extension.cases.add": { params: CasesAddParams; result: CasesAdded };
   /** List a component's inherited and held-out cases, retired ones included. */
   "extension.cases.list": { params: CasesListParams; result: CasePage };
+  /** Put a retired case back in force. */
+  "extension.cases.restore": { params: CaseRestoreParams; result: CasesAdded };
   /** Take a case out of force. A version that failed it must then be verified again. */
   "extension.cases.retire": { params: CaseRetireParams; result: Result };
+  /** Hold out a recorded call, such as one that crashed, with its files. */
+  "extension.cases.save": { params: CaseSaveParams; result: CasesAdded };
   /** Rule on a dispute or an examiner's case. Versions concerned get a new verdict, with no run. */
   "extension.cases.settle": { params: CaseSettleParams; result: Result };
   /** Return a unified diff that leads to this version from another. */
@@ -62,7 +66,7 @@ export interface Commands {
   "extension.list": { params: ComponentListParams; result: ComponentPage };
   /** Keep drafts and the `auto` policy away from a component, or allow them again. */
   "extension.lock": { params: LockParams; result: Result };
-  /** Make a version live. `not_verified` unless it passed every case now in force; `conflict` if its base is no longer live. */
+  /** Make a version live, after replaying the calls that were recorded while it waited. `not_verified` unless it passed every case now in force; `conflict` if its base is no longer live. An error whose details have `confirm` names the parameter that would let it go ahead. */
   "extension.promote": { params: PromoteParams; result: LiveVersion };
   /** Store a version and run the gate on it. Of held-out and recorded cases, only counts come back. */
   "extension.propose": { params: ProposeParams; result: ProposalReport };
@@ -84,7 +88,7 @@ export interface Commands {
   "extension.tries.reset": { params: ComponentParams; result: Result };
   /** Call any version of a tool in a scratch workspace. It counts for nothing and is not recorded. One with hosts sends no write, and reads only once it is granted. One with the whole network uses it for real, unless it is given `http`. */
   "extension.try": { params: TryParams; result: TryResult };
-  /** Clear the flag that a crash left on a component. */
+  /** Clear the flag that a crash or a failed case left on a component. */
   "extension.unflag": { params: ComponentParams; result: Result };
   /** Return calls, refusals, crashes and latency by version, with series for charts. */
   "extension.usage": { params: ComponentUsageParams; result: ComponentUsage };
@@ -445,11 +449,17 @@ export interface CasePage {
   next_cursor: string | null;
 }
 
+export interface CaseRestoreParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  case_id: string;
+}
+
 /** One case beside what happened. The three texts are for reading, and long ones are cut. */
 export interface CaseResult {
   case_id: string;
-  /** `changed` and `noted` fail nothing, and are for the reviewer to judge. */
-  status: "passed" | "failed" | "disputed" | "changed" | "noted" | "skipped";
+  /** `changed` and `noted` fail nothing, and are for the reviewer to judge. Nor does a recorded crash that is `unfixed`. */
+  status: "passed" | "failed" | "disputed" | "changed" | "noted" | "fixed" | "unfixed" | "skipped";
   origin: "author" | "operator" | "examiner" | "recorded";
   given: string;
   expected: string;
@@ -473,6 +483,15 @@ export interface CaseRetireParams {
   reason?: string;
 }
 
+export interface CaseSaveParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  /** From `extension.calls`. The first 8 characters are enough. */
+  recorded_call: string;
+  /** Such as `{"expect": 0}`. By default the call must be refused. */
+  expectation?: Record<string, unknown>;
+}
+
 export interface CaseSettleParams {
   kind: "tool" | "skill" | "agent" | "environment";
   name: string;
@@ -494,6 +513,8 @@ export interface CasesAddParams {
 export interface CasesAdded {
   /** How many were new. */
   added: number;
+  /** Those of them that the live tool or environment fails. It is flagged if there are any. */
+  live_failures?: CaseResult[];
 }
 
 export interface CasesListParams {
@@ -516,6 +537,8 @@ export interface Check {
   total: number;
   failures: number;
   changed: number;
+  /** How many recorded crashes happen again. */
+  unfixed: number;
   /** As many as fit, failures first. Only `extension.review` shows those of the secret checks. */
   cases: CaseResult[];
 }
@@ -560,6 +583,8 @@ export interface ComponentDetail {
   author: Author | null;
   locked: boolean;
   flag: ComponentFlag | null;
+  /** Says what answers in place of the live version, such as a skill of its name in the home. */
+  hidden: string | null;
   /** How many more calls the live version is on probation for. */
   probation_left: number;
   calls: number;
@@ -600,10 +625,11 @@ export interface ComponentExportParams {
   cursor?: string | null;
 }
 
-/** A crash that did not roll the version back. */
+/** A crash that did not roll the live version back, or a held-out case that it fails. */
 export interface ComponentFlag {
   version: number;
   digest: string;
+  cause: "crash" | "case";
   reason: string;
   recorded_call: string | null;
   at: string;
@@ -656,6 +682,8 @@ export interface ComponentSummary {
   author: Author | null;
   locked: boolean;
   flag: ComponentFlag | null;
+  /** Says what answers in place of the live version, such as a skill of its name in the home. */
+  hidden: string | null;
   /** How many more calls the live version is on probation for. */
   probation_left: number;
   calls: number;
@@ -954,7 +982,7 @@ export interface ExtensionExamined {
   error: string | null;
 }
 
-/** The live version crashed, and stays live. */
+/** The live version crashed or fails a held-out case, and stays live. */
 export interface ExtensionFlagged {
   kind: "tool" | "skill" | "agent" | "environment";
   name: string;
@@ -1270,8 +1298,12 @@ export interface InboxEntry {
   name: string;
   version: number;
   digest: string;
-  /** `attention` is a flagged live version. */
+  /** `attention` is a live version that is flagged or hidden. */
   needs: "promotion" | "settlement" | "grant" | "retirement" | "attention";
+  /** Null for `attention`. */
+  evidence: "author_only" | "independent" | null;
+  /** As in its review. It is ready to promote only if there are none. */
+  cautions: string[];
   description: string;
   reason: string;
   author: Author;
@@ -1657,6 +1689,10 @@ export interface PromoteParams {
   digest: string;
   /** If it waits for a grant, give that first, as `extension.grant` does. */
   grant?: boolean;
+  /** Give false to be refused a version that was rolled back, with who did so and why, and ask your user. */
+  bring_back?: boolean;
+  /** Promote it although it changes the answers to calls that were recorded since it was checked. */
+  accept_changes?: boolean;
 }
 
 /** The system prompt and the tools of every request from here on. A summary ends its use. */
@@ -2784,6 +2820,14 @@ export interface VersionReview {
   obstacle: string | null;
   /** The live version or the cases have changed since it was checked; `extension.verify` cures that. */
   stale: boolean;
+  /** What its verdict does not say, such as "Checked only by its author". */
+  cautions: string[];
+  /** Calls recorded since it was checked, which a promotion replays first. Only operators are told. */
+  unreplayed: number;
+  /** Who took it off the stack, and why. */
+  rollback: HistoryEntry | null;
+  /** Its latest rejection, even if reopened, or another version's refused grant. For operators only. */
+  refusal: HistoryItem | null;
 }
 
 export interface VersionSource {

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from agentevolver.component import (
     MAX_DESCRIPTION_CHARS,
     MAX_INLINE_BYTES,
+    MAX_SHOWN_CHARS,
     Broken,
     Case,
     CaseResult,
@@ -28,7 +29,7 @@ from agentevolver.component import (
 )
 from agentevolver.gate import Bench, Comparison, Panel
 
-from ...comparing import difference, file_difference
+from ...comparing import DEFAULT_TOLERANCE, difference, file_difference, side_by_side
 from ...http_cases import answers_of, held_back, unexpected_requests
 from ...runner import Answer, ScratchWorkers, ToolRunner
 from .advice import advice
@@ -52,6 +53,7 @@ class ToolBench(Bench):
         self._timeout_s = runner.case_timeout_s(version)
         self._wrote = False
         self._hangs = False
+        self._known_to_hang: set[str] = set()
         self._requests = Requests()
 
     async def contract(self) -> Contract:
@@ -73,7 +75,9 @@ class ToolBench(Bench):
             return _result(case, "skipped", detail="It was not run, since an earlier case timed out.")
         result, answer = await (self._replay(case) if case.origin == "recorded" else self._try(case))
         # One time-out fails the version, and fifty more would only keep its author waiting.
-        self._hangs = answer.timed_out and result.status == "failed" and case.origin != "examiner"
+        self._hangs = (
+            answer.timed_out and result.status in ("failed", "unfixed") and case.origin != "examiner"
+        )
         self._requests = answer.requests
         return result.model_copy(update={"requests": answer.requests.lines()})
 
@@ -106,18 +110,10 @@ class ToolBench(Bench):
         self._wrote |= answer.wrote
         problem = held_back(answer.requests) or await self._problem(body, answer)
         problem = problem or unexpected_requests(body, answer.requests)
-        actual = answer.summary
-        if answer.success and "expect_files" in body:
-            files = {name: stored(data[:MAX_INLINE_BYTES]) for name, data in answer.files.items()}
-            actual = show(
-                {"expect_files": files}
-                if "expect" not in body
-                else {"expect": answer.data, "expect_files": files}
-            )
         status: CaseStatus = "failed" if problem else "passed"
         if case.origin == "examiner" and self._version.uses and answer.outcome == "blocked":
             status = "skipped"  # It is not told what the tool uses, so it cannot answer for that.
-        return _result(case, status, _expectation(body, answer), actual, problem or ""), answer
+        return _result(case, status, *_columns(body, answer), problem or ""), answer
 
     async def _problem(self, body: Json, answer: Answer) -> str | None:
         if answer.outcome == "crashed":
@@ -149,6 +145,8 @@ class ToolBench(Bench):
         recorded = Requests.recorded(body)
         case = replace(case, answers=recorded.exchanges)
         answer = await self._call(self._version, case, timeout_s)
+        if body["outcome"] == "crashed":
+            return await self._judge_crash(case, answer), answer
         asked = answer.requests.asked
         if fingerprint(answer.value) == body["answer"] and not request_changes(recorded.asked, asked):
             return _result(case, "passed", answer.summary, answer.summary), answer
@@ -164,8 +162,34 @@ class ToolBench(Bench):
         status: CaseStatus = "changed" if changes or difference(before.value, answer.value) else "passed"
         # A request that the recording cannot answer is a change. What follows from it proves nothing.
         status = "failed" if answer.outcome == "crashed" and not answer.requests.unanswered else status
-        result = _result(case, status, before.summary, answer.summary, answer.trace)
+        columns = (before.summary, answer.summary)
+        if before.success and answer.success and max(map(len, columns)) > MAX_SHOWN_CHARS:
+            columns = side_by_side(
+                *(each.message if each.data is None else each.data for each in (before, answer))
+            )
+        result = _result(case, status, *columns, answer.trace)
         return result.model_copy(update={"request_changes": changes}), answer
+
+    async def _judge_crash(self, case: Case, answer: Answer) -> CaseResult:
+        """A crash is fixed only if the version that crashed does so again here, and this one does not."""
+        if answer.outcome == "blocked" or answer.requests.unanswered:
+            return _result(case, "skipped", "a crash", answer.summary, "It needs what was not recorded.")
+        if answer.outcome == "crashed":
+            return _result(case, "unfixed", "a crash", answer.summary, f"Not fixed.\n{answer.trace}".strip())
+        digest = case.body["answerer"]
+        if digest not in self._known_to_hang:  # Waiting for one time-out is enough.
+            try:
+                crasher = await self._components.version(self._version.key, digest)
+                before = await self._call(crasher, case, self._runner.settings.call_timeout_s)
+            except Broken:
+                before = None
+            if before is None or before.outcome != "crashed":
+                return _result(
+                    case, "skipped", "a crash", answer.summary, "The crash could not be reproduced."
+                )
+            if before.timed_out:
+                self._known_to_hang.add(digest)
+        return _result(case, "fixed", "a crash", answer.summary, "Fixed.")
 
     async def _call(self, version: Version, case: Case, timeout_s: float) -> Answer:
         body = case.body
@@ -196,6 +220,21 @@ def _result(
         actual=actual,
         detail=clip(detail),
     )
+
+
+def _columns(body: Json, answer: Answer) -> tuple[str, str]:
+    """Return what was expected and what came. Long ones are shown where they differ."""
+    tolerance = body.get("tolerance", DEFAULT_TOLERANCE)
+    columns = (_expectation(body, answer), answer.summary)
+    if answer.success and "expect_files" in body:
+        files = {name: stored(data[:MAX_INLINE_BYTES]) for name, data in answer.files.items()}
+        actual = {
+            key: value for key, value in (("expect", answer.data), ("expect_files", files)) if key in body
+        }
+        return side_by_side({key: body[key] for key in EXPECTATIONS if key in body}, actual, tolerance)
+    if answer.success and "expect" in body and max(map(len, columns)) > MAX_SHOWN_CHARS:
+        return side_by_side(expected_value(body, answer.data), answer.data, tolerance)
+    return columns
 
 
 def _expectation(body: Json, answer: Answer) -> str:
