@@ -169,7 +169,7 @@ class Gate:
         """Check a version. If the sandbox itself fails there is no verdict, and `Unavailable` is raised."""
         async with self._slots:
             findings = Findings(await self.inputs(version, submission, ctx.user), owes_try=costs_try)
-            candidate = Candidate(version, findings.inputs.live, ctx, resend, granted)
+            candidate = Candidate(version, findings.inputs.live, ctx, resend, granted=granted)
             candidate = await self._neighbours.placed(candidate, submission.author.session_id)
             async with family.bench(candidate, secret=False) as bench:
                 await self._check_openly(family, candidate, bench, findings)
