@@ -44,7 +44,10 @@ class Host:
 
     @property
     def is_loopback(self) -> bool:
-        return ip_address(self.name).is_loopback if self.is_address else self.name == "localhost"
+        """`0.0.0.0` counts, since servers print it as their address, and it leads there."""
+        if not self.is_address:
+            return self.name == "localhost"
+        return (address := ip_address(self.name)).is_loopback or address.is_unspecified
 
     @property
     def as_granted(self) -> str:

@@ -13,7 +13,8 @@ def authority(tmp_path, monkeypatch):
     """The only one that this machine trusts. The machine has no proxy."""
     authority = trustme.CA()
     authority.cert_pem.write_to_path(path := tmp_path / "machine.pem")
-    for name in ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "GIT_SSL_CAINFO"):
+    bundles = ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE")
+    for name in (*bundles, "NODE_EXTRA_CA_CERTS", "PIP_CERT", "GIT_SSL_CAINFO"):
         monkeypatch.setenv(name, str(path))
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)

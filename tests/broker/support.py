@@ -62,7 +62,7 @@ class Site(ThreadingHTTPServer):
         self.url = f"{'https' if authority else 'http'}://{self.host}"
         if authority:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            authority.issue_cert("127.0.0.1", "*.desk.test").configure_cert(context)
+            authority.issue_cert("127.0.0.1", "localhost", "*.desk.test").configure_cert(context)
             self.socket = context.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

@@ -11,6 +11,7 @@ from agentevolver.capability import Unavailable
 from agentevolver.channel import Channels, channel_manager
 from agentevolver.channel.tables import ChannelTables
 from agentevolver.model import HttpError, ScriptedServer, Stop, Turn
+from tests.default_tools.test_fetch_approvals import serve_site
 from tests.support.docs import code_blocks
 from tests.support.gateway import WAIT_S, ServerProcess, run_cli, run_task
 from tests.support.waiting import eventually
@@ -75,6 +76,16 @@ async def test_a_question_is_answered_by_the_next_message_and_an_approval_only_b
     assert await chat.ask(f"/allow_{int(found[1], 16) ^ 1:04x}") == "No such request is waiting."
     assert "a.txt" in await chat.ask(f"/always_{found[1]}")
     assert "May I" not in await chat.ask("Once more.")
+
+
+@on("telegram")
+async def test_a_host_that_is_allowed_forever_does_not_ask_in_a_new_conversation(chat):
+    async with serve_site() as site:
+        chat.served.model.play(calling("shell", command=f"curl -s {site.url}"))
+        asked = await chat.ask("Get it.")
+        assert f"reach {site.host}" in asked
+        assert await chat.ask(re.search(r"/forever_\w+", asked)[0]) == "A page."
+        assert await chat.ask("/new Again.") == "A page."
 
 
 @on("telegram")

@@ -32,6 +32,22 @@ async def test_a_host_is_allowed_by_name_and_a_switch_to_plan_withdraws_a_waitin
         assert site.seen == ["/1", "/2"] and not served.model.prompts[-1].results[0].success
 
 
+async def test_a_commands_host_is_allowed_always_and_withdrawn_in_the_settings(served, visitor):
+    async with serve_site() as site:
+        served.model.play([Turn(calls=[Call("shell", {"command": f"curl -s {site.url}"})]), "Done."])
+        page = await visitor.open(served)
+        await say(page, "Get it.")
+
+        await expect(page.get_by_role("region", name=f"Allow shell to reach {site.host}?")).to_be_visible()
+        await button(page, "Always allow").click()
+        await expect(replies(page).last).to_have_text("Done.")
+        assert site.seen == ["/"]
+
+    page = await visitor.open(served, "/settings/access")
+    await button(page, f"Withdraw {site.host} from operator").click()
+    await expect(page.get_by_text("None is allowed")).to_be_visible()
+
+
 async def test_a_review_says_that_the_network_is_an_effect(served, visitor):
     tool = Evolved(served.client)
     digest = (await tool.propose(double(), grants={"network": True}))["digest"]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from agentevolver.model import Call, Stop, Turn
+from tests.default_tools.test_fetch_approvals import serve_site
 from tests.support.gateway import run_cli, run_task
 
 from .emulator import CTRL_C, CTRL_D, CTRL_U, ENTER, TAB, UP
@@ -88,6 +89,21 @@ async def test_escapes_from_a_model_or_a_tool_are_shown_and_not_obeyed(served, c
     assert r"model \x1b[2J\x1b[31mred [bold]<b> a\u202eb" in terminal.screen
     assert r"tool \x1b]0;title\x07" in terminal.screen
     assert terminal.emulated.title == "" and terminal.cell("red [").fg == "default"
+
+
+async def test_a_host_is_allowed_forever_with_one_letter(served, chat):
+    async with serve_site() as site:
+        served.model.play([Turn(calls=[Call("shell", {"command": f"curl -s {site.url}"})]), "Over."])
+        terminal = await chat()
+
+        terminal.send("Go.")
+        await terminal.shows("f: forever")
+        assert f"Allow shell to reach {site.host}?" in terminal.text
+        terminal.send("f")
+        await terminal.shows("Over.")
+
+    assert site.seen == ["/"]
+    assert [each["host"] for each in (await served.client.call("network.list"))["hosts"]] == [site.host]
 
 
 async def test_an_approval_shows_the_real_arguments_and_keeps_a_half_typed_line_out_of_it(

@@ -97,9 +97,7 @@ export function ApprovalCard({ item: { request, resolved } }: { item: Item<"appr
         summary={
           <>
             <Icon className="size-3.5 text-muted" />
-            <span className="truncate font-medium">
-              {ask.kind === "question" ? ask.prompt : title}
-            </span>
+            <span className="truncate font-medium">{ask.kind === "question" ? ask.prompt : title}</span>
             <span className="flex-1 truncate text-muted">{resolved.comment}</span>
             <Badge tone={unanswered ? "neutral" : "success"}>
               {unanswered ?? LASTING[resolved.decision] ?? done}

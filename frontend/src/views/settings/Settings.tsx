@@ -5,6 +5,7 @@ import { ModelForm } from "../setup/ModelForm";
 import { Secrets, Tokens } from "./Access";
 import { Configuration } from "./Configuration";
 import { ConfigurationHistory } from "./ConfigurationHistory";
+import { Hosts } from "./Hosts";
 import { McpServers, Plugins } from "./Integrations";
 import { SandboxLevel } from "./SandboxLevel";
 
@@ -48,6 +49,7 @@ export default function Settings({ tab: asked }: { tab?: string }) {
         <>
           <Tokens />
           <Secrets />
+          <Hosts />
         </>
       )}
     </Page>
