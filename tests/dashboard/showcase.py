@@ -138,7 +138,7 @@ async def stock(served):
         "files": (f"/chat/{session_id}?file=", "hours.svg"),
         "markdown-file": (f"/chat/{session_id}?file=report.md", "Time by project"),
         "csv-file": (f"/chat/{session_id}?file=timesheet.csv", "Beacon"),
-        "inbox": ("/review", "Ready to promote"),
+        "inbox": ("/review", "Waiting for you"),
         "review": (review_of(proposal), "Answers now"),
         "failed": (review_of(failed), "Failed the gate"),
         "disputed": (review_of(disputed), "The others are right"),

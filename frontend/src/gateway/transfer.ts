@@ -2,7 +2,7 @@
 import type { ExportPiece, PayloadChunk } from "@/protocol/generated";
 import { gateway } from "./connection";
 
-const UPLOAD_CHUNK_BYTES = 512 * 1024;
+export const UPLOAD_CHUNK_BYTES = 512 * 1024;
 /** Long enough for the browser to have begun saving. */
 const SAVE_GRACE_MS = 60_000;
 

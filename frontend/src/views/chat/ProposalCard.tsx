@@ -3,8 +3,8 @@ import { Link } from "wouter";
 import { useRead } from "@/gateway/queries";
 import type { ExtensionVerified } from "@/protocol/generated";
 import { reviewAt } from "@/shell/addresses";
-import { Tile, VersionTag } from "@/ui/Badge";
-import { CHECK_NAMES, Mark, Standing, standingOf } from "../review/verdicts";
+import { Badge, Tile, VersionTag } from "@/ui/Badge";
+import { AUTHOR_ONLY, CHECK_NAMES, Mark, markOf, Standing, standingOf } from "../review/verdicts";
 
 export function ProposalCard({ verified }: { verified: ExtensionVerified }) {
   const { kind, name, version, digest, checks, verdict } = verified;
@@ -22,6 +22,9 @@ export function ProposalCard({ verified }: { verified: ExtensionVerified }) {
             {name}
             <VersionTag version={version} />
             <Standing of={standing} />
+            {verdict === "passed" && verified.evidence === "author_only" && (
+              <Badge tone="warning">{AUTHOR_ONLY}</Badge>
+            )}
           </p>
           <p className="truncate text-muted">{now?.description || `A proposed ${kind}`}</p>
         </div>
@@ -33,7 +36,7 @@ export function ProposalCard({ verified }: { verified: ExtensionVerified }) {
       <ul className="flex flex-wrap gap-x-4 gap-y-1 border-t bg-sunken px-3 py-2 text-xs text-soft">
         {checks.map((check) => (
           <li key={check.name} className="flex items-center gap-1.5">
-            <Mark status={check.status} className="size-3.5" />
+            <Mark status={markOf(check)} className="size-3.5" />
             {CHECK_NAMES[check.name]}
           </li>
         ))}

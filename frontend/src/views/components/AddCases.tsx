@@ -1,10 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import { gateway } from "@/gateway/connection";
 import type { ComponentKey, Kind } from "@/shell/addresses";
-import { count } from "@/text/format";
 import { Dialog } from "@/ui/Dialog";
 import { Field } from "@/ui/Field";
-import { notify } from "@/ui/Toasts";
+import { notifyAdded, uploadCaseFiles } from "./cases";
 
 const A_TASK = '{"task": "What is 17 times 3?", "expect_contains": "51"}';
 const EXAMPLES: Record<Kind, string> = {
@@ -16,10 +15,16 @@ const EXAMPLES: Record<Kind, string> = {
 
 export function AddCases({ id, initial, onClose }: { id: ComponentKey; initial?: string; onClose(): void }) {
   const add = useMutation({
-    mutationFn: async (text: string) =>
-      gateway.call("extension.cases.add", { ...id, cases: [JSON.parse(text)].flat() }),
-    onSuccess({ added }) {
-      notify({ title: `${count(added, "held-out case")} added` });
+    mutationFn: async (fields: FormData) => {
+      const given = [JSON.parse(String(fields.get("cases")))].flat();
+      const files = await uploadCaseFiles(fields.getAll("uploads"));
+      const cases = Object.keys(files).length
+        ? given.map((each) => ({ ...each, files: { ...each.files, ...files } }))
+        : given;
+      return gateway.call("extension.cases.add", { ...id, cases });
+    },
+    onSuccess(result) {
+      notifyAdded(result);
       onClose();
     },
   });
@@ -31,7 +36,7 @@ export function AddCases({ id, initial, onClose }: { id: ComponentKey; initial?:
       confirm="Add"
       action={add}
       onClose={onClose}
-      onConfirm={(fields) => add.mutate(String(fields.get("cases")))}
+      onConfirm={(fields) => add.mutate(fields)}
     >
       <Field
         multiline
@@ -43,6 +48,14 @@ export function AddCases({ id, initial, onClose }: { id: ComponentKey; initial?:
         defaultValue={initial}
         placeholder={EXAMPLES[id.kind]}
         hint="One case in JSON, or a list of them."
+      />
+      <Field
+        type="file"
+        multiple
+        label="Files (optional)"
+        name="uploads"
+        className="py-1"
+        hint="Each case gets these in its workspace. Up to 50 MB each."
       />
     </Dialog>
   );

@@ -12,6 +12,7 @@ import { Field } from "@/ui/Field";
 import { Section } from "@/ui/Section";
 import { Empty, Loaded, ShowMore } from "@/ui/States";
 import { AddCases } from "./AddCases";
+import { notifyAdded } from "./cases";
 
 export function CaseList({ id }: { id: ComponentKey }) {
   const query = usePages("extension.cases.list", id);
@@ -52,6 +53,9 @@ export function CaseList({ id }: { id: ComponentKey }) {
 function Row({ id, entry }: { id: ComponentKey; entry: CaseEntry }) {
   const [retiring, setRetiring] = useState(false);
   const retire = useAction("extension.cases.retire", { inline: true, onSuccess: () => setRetiring(false) });
+  const restore = useAction("extension.cases.restore", {
+    onSuccess: (result) => result.live_failures && notifyAdded(result),
+  });
   const retired = entry.retired !== null;
   const body = (
     <Code
@@ -68,9 +72,19 @@ function Row({ id, entry }: { id: ComponentKey; entry: CaseEntry }) {
         {entry.role === "held_out" ? `Held out · ${entry.origin}` : "Inherited"}
       </Badge>
       {retired ? (
-        <span title={entry.retired ?? ""} className="px-2 text-xs text-muted">
-          Retired
-        </span>
+        <>
+          <span title={entry.retired ?? ""} className="text-xs text-muted">
+            Retired
+          </span>
+          <Button
+            small
+            variant="ghost"
+            busy={restore.isPending}
+            onClick={() => restore.mutate({ ...id, case_id: entry.case_id })}
+          >
+            Restore
+          </Button>
+        </>
       ) : (
         <Button small variant="ghost" onClick={() => setRetiring(true)}>
           Retire

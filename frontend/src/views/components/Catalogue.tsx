@@ -112,6 +112,7 @@ export function Health({ component }: { component: ComponentSummary }) {
   return (
     <>
       {component.locked && <Badge icon={Lock}>Locked</Badge>}
+      {component.hidden && <Badge tone="danger">Hidden</Badge>}
       {component.flag && (
         <Badge tone="danger" icon={Flag}>
           Flagged

@@ -1,4 +1,4 @@
-import { ChartColumn, FlaskConical, GitCompareArrows, History } from "lucide-react";
+import { ChartColumn, FlaskConical, GitCompareArrows, History, ScrollText } from "lucide-react";
 import { lazy, Suspense } from "react";
 import { useIsOperator, useRead } from "@/gateway/queries";
 import { type ComponentKey, componentAt } from "@/shell/addresses";
@@ -14,6 +14,7 @@ import { CaseList } from "./CaseList";
 import { Health } from "./Catalogue";
 import { Compare } from "./Compare";
 import { Controls } from "./Controls";
+import { HistoryList } from "./HistoryList";
 import { Neighbours } from "./Neighbours";
 import { Supplied } from "./Supplied";
 import { Timeline } from "./Timeline";
@@ -22,15 +23,18 @@ const Usage = lazy(() => import("./Usage"));
 
 export default function ComponentView({ id, tab: asked }: { id: ComponentKey; tab?: string }) {
   const isOperator = useIsOperator();
-  const tab = (isOperator ? ["compare", "usage", "cases"] : ["compare"]).find((each) => each === asked);
+  const tab = (isOperator ? ["history", "compare", "usage", "cases"] : ["history", "compare"]).find(
+    (each) => each === asked,
+  );
   const query = useRead("extension.get", id, { poll: true });
   const here = componentAt(id);
   const tabs = [
     { href: here, label: "Versions", icon: History, current: !tab, count: query.data?.versions.length },
+    { href: `${here}/history`, label: "History", icon: ScrollText, current: tab === "history" },
     { href: `${here}/compare`, label: "Compare", icon: GitCompareArrows, current: tab === "compare" },
     { href: `${here}/usage`, label: "Usage", icon: ChartColumn, current: tab === "usage" },
     { href: `${here}/cases`, label: "Cases", icon: FlaskConical, current: tab === "cases" },
-  ].slice(0, isOperator ? undefined : 2);
+  ].slice(0, isOperator ? undefined : 3);
 
   return (
     <Page title={id.name} parent={{ label: "Components", href: "/components" }}>
@@ -61,6 +65,7 @@ export default function ComponentView({ id, tab: asked }: { id: ComponentKey; ta
               </div>
               <Suspense fallback={<Loading />}>
                 {!tab && <Timeline id={id} component={component} />}
+                {tab === "history" && <HistoryList id={id} />}
                 {tab === "compare" && <Compare id={id} component={component} />}
                 {tab === "usage" && <Usage id={id} />}
                 {tab === "cases" && <CaseList id={id} />}

@@ -13,6 +13,7 @@ const COLUMNS = "grid grid-cols-[1rem_1fr_1fr] gap-x-2.5 px-3 md:grid-cols-[1rem
 const HIGHLIGHTS: Partial<Record<CaseResult["status"], string>> = {
   failed: "bg-danger-tint text-danger",
   disputed: "bg-warning-tint text-warning",
+  unfixed: "bg-warning-tint text-warning",
   changed: "bg-warning-tint text-warning",
 };
 
@@ -40,7 +41,9 @@ interface Props {
 /** Expected beside actual. While some cases need a look, those that passed are kept out of their way. */
 export function Cases({ kind, results, check, actions }: Props) {
   const [all, setAll] = useState(false);
-  const notable = results.filter((result) => result.status in HIGHLIGHTS || result.status === "noted");
+  const notable = results.filter(
+    (result) => result.status in HIGHLIGHTS || ["noted", "fixed"].includes(result.status),
+  );
   const shown = all || !notable.length ? results : notable;
   const headings = COMPARED[check] ?? HEADINGS[kind];
   return (

@@ -1,3 +1,4 @@
+import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAction, useIsOperator } from "@/gateway/queries";
 import type { CaseResult, Check } from "@/protocol/generated";
@@ -9,17 +10,28 @@ import { Fold } from "@/ui/Fold";
 import { Section } from "@/ui/Section";
 import { Cases } from "./Cases";
 import type { ReviewProps } from "./props";
-import { CHECK_NAMES, isCode, Mark } from "./verdicts";
+import { CHECK_NAMES, isCode, Mark, markOf } from "./verdicts";
 
 const UNITS: Partial<Record<Check["name"], string>> = { replay: "call", second_opinions: "input" };
 
 export function Checks({ id, review }: ReviewProps) {
   const { checks, verification_id } = review.verification;
-  const tally = Object.entries(Object.groupBy(checks, (check) => check.status))
+  const tally = Object.entries(Object.groupBy(checks, markOf))
     .map(([status, some]) => `${some.length} ${status}`)
     .join(", ");
+  const verify = useAction("extension.verify");
+  const action = (
+    <span className="flex flex-wrap items-center justify-end gap-x-3 gap-y-1">
+      <span className="text-muted">{tally}</span>
+      {useIsOperator() && (
+        <Button small icon={RefreshCw} busy={verify.isPending} onClick={() => verify.mutate(id)}>
+          {review.summary.state === "rejected" ? "Reopen and check" : "Check again"}
+        </Button>
+      )}
+    </span>
+  );
   return (
-    <Section title="Checks" action={<span className="text-muted">{tally}</span>}>
+    <Section title="Checks" action={action}>
       <ul key={verification_id} className="card divide-y">
         {checks.map((check) => (
           <li key={check.name}>
@@ -45,7 +57,7 @@ function CheckRow({ kind, check, actions }: RowProps) {
   const layout = "flex w-full items-center gap-2.5 px-3 py-2.5";
   const summary = (
     <>
-      <Mark status={check.status} className="mt-0.5 self-start" />
+      <Mark status={markOf(check)} className="mt-0.5 self-start" />
       <span className="flex min-w-0 flex-1 gap-x-2 max-sm:flex-col">
         <span className="w-28 shrink-0 font-medium">{CHECK_NAMES[check.name]}</span>
         <span className="min-w-0 wrap-anywhere whitespace-pre-wrap text-muted">{check.detail}</span>

@@ -1,17 +1,33 @@
+import { useMutation } from "@tanstack/react-query";
 import { Rocket, Undo2 } from "lucide-react";
 import { useState } from "react";
-import { useAction } from "@/gateway/queries";
+import { gateway } from "@/gateway/connection";
+import { refresh, useAction } from "@/gateway/queries";
+import { GatewayError, type Params } from "@/protocol/client";
 import { componentAt } from "@/shell/addresses";
 import { Button, ButtonLink } from "@/ui/Button";
 import { Dialog } from "@/ui/Dialog";
 import { Field } from "@/ui/Field";
-import { notify } from "@/ui/Toasts";
+import { notify, notifyFailure } from "@/ui/Toasts";
 import type { ReviewProps } from "./props";
 
 export function Decision({ id, review: { summary, obstacle } }: ReviewProps) {
   const label = `${id.name} v${summary.version}`;
   const [rejecting, setRejecting] = useState(false);
-  const promote = useAction("extension.promote", { onSuccess: () => notify({ title: `${label} is live` }) });
+  const [question, setQuestion] = useState<{ message: string; params: Params<"extension.promote"> } | null>(
+    null,
+  );
+  const promote = useMutation({
+    mutationFn: (params: Params<"extension.promote">) => gateway.call("extension.promote", params),
+    onMutate: () => setQuestion(null),
+    onSuccess: () => notify({ title: `${label} is live` }),
+    onError(error, params) {
+      const flag = error instanceof GatewayError && error.details.confirm;
+      if (flag) setQuestion({ message: error.message, params: { ...params, [String(flag)]: true } });
+      else notifyFailure(error);
+    },
+    onSettled: () => refresh(),
+  });
   const reject = useAction("extension.reject", { inline: true, onSuccess: () => setRejecting(false) });
 
   if (summary.state === "live" || summary.state === "superseded") {
@@ -29,10 +45,20 @@ export function Decision({ id, review: { summary, obstacle } }: ReviewProps) {
         icon={Rocket}
         disabled={obstacle !== null}
         busy={promote.isPending}
-        onClick={() => promote.mutate(id)}
+        onClick={() => promote.mutate({ ...id, bring_back: false })}
       >
         Promote
       </Button>
+      {question && (
+        <Dialog
+          danger
+          title={question.params.accept_changes ? "Newer calls show a difference" : `Bring back ${label}?`}
+          description={question.message}
+          confirm="Promote anyway"
+          onClose={() => setQuestion(null)}
+          onConfirm={() => promote.mutate(question.params)}
+        />
+      )}
       {rejecting && (
         <Dialog
           danger

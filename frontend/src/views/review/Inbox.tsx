@@ -17,7 +17,7 @@ const NEEDS: Record<InboxEntry["needs"], [string, Tone]> = {
   settlement: ["Cases to settle", "warning"],
   grant: ["Needs a grant", "warning"],
   retirement: ["Asks to retire a case", "warning"],
-  attention: ["Crashed while live", "danger"],
+  attention: ["Needs attention", "danger"],
 };
 
 export default function Inbox() {
@@ -43,7 +43,7 @@ export default function Inbox() {
               <Intro title="Waiting for you">What was written, with the evidence for it.</Intro>
               <ul className="card divide-y">
                 {entries.map((entry) => (
-                  <Entry key={entry.digest + entry.needs} entry={entry} />
+                  <Entry key={entry.digest + entry.needs + entry.cautions} entry={entry} />
                 ))}
               </ul>
             </>
@@ -57,6 +57,9 @@ export default function Inbox() {
 function Entry({ entry }: { entry: InboxEntry }) {
   const [label, tone] = entry.stale ? (["Needs checking again", "neutral"] as const) : NEEDS[entry.needs];
   const flagged = entry.needs === "attention";
+  // A version is ready only if there is nothing to say against it.
+  const cautionsSuffice =
+    entry.cautions.length > 0 && !entry.stale && (flagged || entry.needs === "promotion");
   return (
     <li>
       <Link href={flagged ? componentAt(entry) : reviewAt(entry)} className="row-link">
@@ -74,7 +77,14 @@ function Entry({ entry }: { entry: InboxEntry }) {
               {authorOf(entry.author)} · <Time at={entry.at} />
             </p>
           </div>
-          <Badge tone={tone}>{label}</Badge>
+          <div className="flex flex-wrap gap-1 sm:flex-col sm:items-end">
+            {!cautionsSuffice && <Badge tone={tone}>{label}</Badge>}
+            {entry.cautions.map((each) => (
+              <Badge key={each} tone={flagged ? "danger" : "warning"}>
+                {each}
+              </Badge>
+            ))}
+          </div>
         </div>
         <ChevronRight className="text-muted" />
       </Link>

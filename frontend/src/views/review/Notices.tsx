@@ -1,9 +1,9 @@
-import { RefreshCw } from "lucide-react";
 import { useState } from "react";
 import { useAction, useIsOperator, useRead } from "@/gateway/queries";
 import { reviewAt } from "@/shell/addresses";
 import { Button, ButtonLink } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
+import { Cautions } from "./Cautions";
 import { GrantNotice } from "./Grant";
 import type { ReviewProps } from "./props";
 
@@ -38,6 +38,7 @@ export function Notices({ id, review }: ReviewProps) {
         />
       )}
       <Obstacle id={id} review={review} />
+      <Cautions id={id} review={review} />
       <Unsent id={id} review={review} />
     </>
   );
@@ -45,19 +46,13 @@ export function Notices({ id, review }: ReviewProps) {
 
 function Obstacle({ id, review }: ReviewProps) {
   const { summary, obstacle, stale } = review;
-  const isOperator = useIsOperator();
-  const verify = useAction("extension.verify");
-  const checkAgain = (label: string) =>
-    isOperator && (
-      <Button small icon={RefreshCw} busy={verify.isPending} onClick={() => verify.mutate(id)}>
-        {label}
-      </Button>
-    );
-
   if (obstacle === null || summary.state === "superseded") return null;
   if (summary.state === "rejected") {
     return (
-      <Callout tone="neutral" title="This version was rejected" action={checkAgain("Reopen and check")}>
+      <Callout
+        tone="neutral"
+        title={`This version was rejected${review.refusal ? ` by ${review.refusal.by}` : ""}`}
+      >
         {summary.rejection}
       </Callout>
     );
@@ -65,7 +60,7 @@ function Obstacle({ id, review }: ReviewProps) {
   if (summary.verdict === "needs_grant") return <GrantNotice id={id} review={review} />;
   if (stale && summary.verdict !== "failed")
     return (
-      <Callout tone="warning" title="The evidence is out of date" action={checkAgain("Check again")}>
+      <Callout tone="warning" title="The evidence is out of date">
         {obstacle}
       </Callout>
     );
@@ -84,7 +79,7 @@ function Obstacle({ id, review }: ReviewProps) {
     );
   }
   return (
-    <Callout tone="danger" title="It cannot be promoted" action={checkAgain("Check again")}>
+    <Callout tone="danger" title="It cannot be promoted">
       {obstacle}
     </Callout>
   );

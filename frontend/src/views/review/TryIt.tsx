@@ -11,8 +11,8 @@ import { Callout } from "@/ui/Callout";
 import { Field } from "@/ui/Field";
 import { Fold } from "@/ui/Fold";
 import { Section } from "@/ui/Section";
-import { notify } from "@/ui/Toasts";
 import { AddCases } from "../components/AddCases";
+import { notifyAdded, uploadCaseFiles } from "../components/cases";
 import { readArguments, readJson, type Schema, typeOf } from "./arguments";
 import type { ReviewProps } from "./props";
 import { Requests } from "./Requests";
@@ -21,6 +21,7 @@ export function TryIt({ id, review }: ReviewProps) {
   const schema = review.verification.contract?.interface as Schema | undefined;
   const attempt = useAction("extension.try", { inline: true });
   const [mistake, setMistake] = useState<Error | null>(null);
+  const [uploading, setUploading] = useState(false);
   const problem = mistake ?? attempt.error;
 
   if (!schema)
@@ -30,15 +31,19 @@ export function TryIt({ id, review }: ReviewProps) {
       </Callout>
     );
 
-  function run(fields: FormData) {
+  async function run(fields: FormData) {
     try {
+      setUploading(true);
       const values = readArguments(schema ?? {}, (name) => String(fields.get(`argument:${name}`)));
       const files = readJson("Files", String(fields.get("files") || "{}")) as Record<string, unknown>;
       const http = readJson("Answers", String(fields.get("http") || "[]")) as Record<string, unknown>[];
+      Object.assign(files, await uploadCaseFiles(fields.getAll("uploads")));
       setMistake(null);
       attempt.mutate({ ...id, arguments: values, files, http });
     } catch (error) {
       setMistake(error as Error);
+    } finally {
+      setUploading(false);
     }
   }
 
@@ -52,7 +57,7 @@ export function TryIt({ id, review }: ReviewProps) {
           className="card space-y-4 p-4"
           onSubmit={(event) => {
             event.preventDefault();
-            run(new FormData(event.currentTarget));
+            void run(new FormData(event.currentTarget));
           }}
         >
           {Object.entries(schema.properties ?? {}).map(([name, property]) => (
@@ -80,7 +85,15 @@ export function TryIt({ id, review }: ReviewProps) {
             summary="Files in its workspace"
             summaryClassName="gap-1! rounded-xs text-muted hover:text-ink"
           >
-            <div className="pt-2">
+            <div className="space-y-4 pt-2">
+              <Field
+                type="file"
+                multiple
+                label="Upload"
+                name="uploads"
+                className="py-1"
+                hint="Up to 50 MB each, under their own names."
+              />
               <Field
                 multiline
                 label="Files"
@@ -106,7 +119,7 @@ export function TryIt({ id, review }: ReviewProps) {
             <Callout tone="warning" title="It uses the network for real, so what it sends takes effect" />
           )}
           {problem && <Callout tone="danger" title={problem.message} />}
-          <Button type="submit" variant="primary" icon={Play} busy={attempt.isPending}>
+          <Button type="submit" variant="primary" icon={Play} busy={uploading || attempt.isPending}>
             Run
           </Button>
         </form>
@@ -118,10 +131,7 @@ export function TryIt({ id, review }: ReviewProps) {
 
 function Outcome({ id: { kind, name }, result }: { id: VersionKey; result: TryResult }) {
   const [editing, setEditing] = useState(false);
-  const add = useAction("extension.cases.add", {
-    onSuccess: ({ added }) =>
-      notify({ title: added ? "Saved as a held-out case" : "That case is held out already" }),
-  });
+  const add = useAction("extension.cases.add", { onSuccess: notifyAdded });
   const { outcome, success, message, data, case: made } = result;
   return (
     <Section
@@ -149,7 +159,7 @@ function Outcome({ id: { kind, name }, result }: { id: VersionKey; result: TryRe
             disabled={add.isSuccess}
             onClick={() => add.mutate({ kind, name, cases: [made] })}
           >
-            Save as a held-out case
+            {outcome === "crashed" ? "Save as a case that must be refused" : "Save as a held-out case"}
           </Button>
         )}
         {made && (

@@ -11,6 +11,7 @@ import {
   GraduationCap,
   Info,
   type LucideIcon,
+  TriangleAlert,
   Wrench,
 } from "lucide-react";
 import type { Author, CaseResult, Check, VersionSummary } from "@/protocol/generated";
@@ -43,6 +44,8 @@ const MARKS: Record<CaseResult["status"], [LucideIcon, Tone]> = {
   failed: [CircleX, "danger"],
   disputed: [CircleQuestionMark, "warning"],
   changed: [Diff, "warning"],
+  fixed: [CircleCheck, "success"],
+  unfixed: [TriangleAlert, "warning"],
   noted: [Info, "neutral"],
   skipped: [CircleDashed, "neutral"],
 };
@@ -51,6 +54,14 @@ export function Mark({ status, className }: { status: CaseResult["status"]; clas
   const [Icon, tone] = MARKS[status];
   return <Icon role="img" aria-label={status} className={clsx(INK[tone], className)} />;
 }
+
+/** A check is not green over changed answers, or over a crash that happens again. */
+export function markOf({ status, changed, unfixed }: Check): CaseResult["status"] {
+  if (status !== "passed") return status;
+  return unfixed ? "unfixed" : changed ? "changed" : status;
+}
+
+export const AUTHOR_ONLY = "Checked only by its author";
 
 type Judged = Pick<VersionSummary, "state" | "verdict">;
 
