@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import psutil
 import uvloop
 
-from . import agents, bulk, cache, gateway, scale, soak, tools
+from . import agents, bulk, cache, gateway, scale, schedules, soak, tools
 from .contenders import PEERS
 from .report import place
 from .rig import ROOT, Rig, child
@@ -34,6 +34,7 @@ PARTS = {
     "gate": tools.gate,
     "bulk": bulk.bulk,
     "scale": scale.scale,
+    "schedules": schedules.schedules,
     "soak": soak.soak,
 }
 MAX_DESCRIPTORS = 8192

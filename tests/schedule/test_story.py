@@ -7,8 +7,9 @@ import pytest
 
 from agentevolver.model import Call, Turn
 from agentevolver.sandbox import Sandbox
-from tests.channel.conftest import calling, chat, loopback_only, on, service  # noqa: F401
+from tests.channel.conftest import chat, loopback_only, on, service  # noqa: F401
 from tests.extension.support import Evolved, proposing
+from tests.support.waiting import eventually
 
 from .support import Scheduled, having, ms
 
@@ -39,7 +40,8 @@ async def test_a_chat_sets_up_a_daily_tool_which_breaks_and_is_repaired(chat, se
     tool = Evolved(served.client, "sales_total")
     await tool.ship(SOURCE.format(amount="row['amount']"), CASES)
     daily = {"name": "Sales", "cron": "0 8 * * *", "timezone": "Europe/Berlin", "repair": True}
-    model.play(calling("schedule", **daily, tool="sales_total", arguments={"path": "sales.csv"}))
+    call = Call("schedule", daily | {"tool": "sales_total", "arguments": {"path": "sales.csv"}})
+    model.play(lambda prompt: prompt.results[0].content if prompt.step else Turn(calls=[call]))
 
     asked = await chat.ask("Every morning at 8, total sales.csv and send me the result.")
     assert re.search(r"At 08:00 every day \(Europe/Berlin\).*first on \w+day .* at 08:00, then", asked)
@@ -64,7 +66,7 @@ async def test_a_chat_sets_up_a_daily_tool_which_breaks_and_is_repaired(chat, se
     model.play([proposing(fix, [*CASES, case("total\n7\n", 7)], "sales_total"), Turn("Fixed.")])
     told = await next_morning("total\n7\n")
     assert "Sales failed" in told and "KeyError" in told and "A repair is starting" in told
-    await model.received(2)
+    await eventually(lambda: len(model.prompts) == 2)
     assert "sales.csv" in model.prompts[0].text and "KeyError" in model.prompts[0].text
     (entry,) = (await served.client.call("extension.inbox"))["entries"]
     assert "repair" not in await next_morning("total\n8\n")  # The fix is not live, and is not paid for twice.

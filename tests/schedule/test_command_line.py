@@ -1,0 +1,62 @@
+import asyncio
+import json
+import os
+import shlex
+import signal
+
+import psutil
+import pytest
+
+from agentevolver.client import Address
+from tests.support.gateway import run_cli
+from tests.support.waiting import eventually
+
+from .support import Scheduled, having
+
+
+@pytest.mark.slow
+async def test_a_schedule_keeps_the_gateway_that_its_command_started(tmp_path):
+    home = tmp_path / "home"
+    (folder := tmp_path / "work").mkdir()
+    (folder / "in.txt").write_text("Fresh bread")
+
+    async def schedule(*arguments):
+        return await run_cli(
+            home, "schedule", *arguments, cwd=folder, AGENTEVOLVER_GATEWAY__IDLE_EXIT_S="0.5"
+        )
+
+    status, output, errors = await schedule(
+        *("create", "Bread", "--every", "2h", "--tool", "read_file", "--arguments", '{"path": "in.txt"}'),
+        *("-w", ".", "--max-time-s", "60"),
+    )
+    assert status == 0 and "Every 2 hours" in output, errors
+    gateway = psutil.Process(Address.find(home).pid)
+    try:
+        assert "Fresh bread" in (await schedule("run", "Bread"))[1]
+        saved = json.loads(
+            (await schedule("update", "Bread", "--every", "3s", "--max-cost-usd", "1", "--json"))[1]
+        )
+        assert (saved["budget"]["max_time_s"], saved["budget"]["max_cost_usd"]) == (60, 1)
+        await asyncio.sleep(2)  # Several times as long as it may idle.
+        async with Address.client(home) as client:
+            await Scheduled(client, saved).until(having("completed", 2))
+        assert Address.find(home).pid == gateway.pid
+        assert "Paused" in (await schedule("pause", saved["schedule_id"][:8]))[1]
+        await eventually(lambda: Address.find(home) is None)
+    finally:
+        if Address.find(home):
+            os.kill(gateway.pid, signal.SIGKILL)
+
+
+@pytest.mark.slow
+async def test_the_unit_serves_this_home_and_replaces_no_other_unasked(tmp_path):
+    async def install(home):
+        return await run_cli(home, "service", "install", XDG_CONFIG_HOME=str(tmp_path))
+
+    assert "enable --now agentevolver" in (await install(home := tmp_path / "my 100% $home"))[1]
+    status, _, errors = await install(tmp_path / "other")
+
+    assert status == 1 and "--force" in errors
+    lines = (tmp_path / "systemd/user/agentevolver.service").read_text().splitlines()
+    (command,) = (line.removeprefix("ExecStart=") for line in lines if line.startswith("ExecStart="))
+    assert shlex.split(command)[-3:] == ["--home", str(home).replace("%", "%%").replace("$", "$$"), "serve"]
