@@ -26,6 +26,7 @@ class Job:
         self.proxy = proxy
         self.afterwards: Callable[[], Awaitable[None]] | None = None
         """Awaited when its processes have gone, and before it counts as ended."""
+        self.was_stopped = False
         self._supervisor = supervisor
         self._timeout_s = timeout_s
         self._limit: asyncio.Timeout | None = None
@@ -50,6 +51,7 @@ class Job:
         return self._child.outcome()
 
     async def close(self) -> None:
+        self.was_stopped |= self.alive
         await self._end(None)
         await asyncio.shield(self._running)
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from .results import SessionMatches as SessionMatches
     from .results import SessionPage as SessionPage
     from .results import Submitted as Submitted
+    from .results import TaskInfo as TaskInfo
     from .selecting import ENDINGS as ENDINGS
     from .selecting import all_sessions as all_sessions
     from .selecting import choose_folder as choose_folder

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,6 +21,8 @@ logger = logging.getLogger(__name__)
 
 class Deletions:
     def __init__(self, log: Log, sessions: Sessions, tasks: Tasks, sandbox: Sandbox) -> None:
+        self.erasers: list[Callable[[Session], Awaitable[object]]] = []
+        """Each removes what a module keeps of a session outside the database. It may be called twice."""
         self._log = log
         self._store = log.store
         self._sessions = sessions
@@ -63,6 +66,8 @@ class Deletions:
         with suppress(Unavailable, NotFound):
             await self._tasks.stop_all(session.id)
         await self._sessions.release(session.id)
+        for erase in self.erasers:
+            await erase(session)
         if not (session.borrowed or await self._is_shared(session)):
             await self._sandbox.forget(session.workspace)
             if session.owns_workspace:

@@ -25,7 +25,7 @@ def usable_folder(given: Path, home: Path) -> Path:
         raise InvalidRequest(f"The workspace {given} is not an existing folder.")
     # Merely opening and closing the database as a plain file would drop the server's locks on it.
     # What is saved in `components` goes live as the operator's own work, and `packages` were granted as is.
-    names = ("sandbox", "components", "packages", WRITABLE)
+    names = ("sandbox", "components", "packages", "undo", WRITABLE)
     private = ((home / DATABASE_FILE).parent, *(home / name for name in names))
     if folder in (home, home / WORKSPACES) or any(folder.is_relative_to(each) for each in private):
         raise InvalidRequest(f"{given} holds AgentEvolver's own state, so it cannot be a workspace.")

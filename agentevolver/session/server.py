@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -42,6 +42,8 @@ class Sessions:
         self.overview = Overview(log.store, config)
         self.holders: list[ResourceHolder] = []
         """They release a session that is deleted or leaves this worker, the last to be added first."""
+        self.rewind: Callable[[Session, Path, int], Awaitable[None]] | None = None
+        """Takes out of a copy of a session's files what happened to them after a time, in milliseconds."""
         self._log = log
         self._store = log.store
         self._config = config
@@ -100,8 +102,7 @@ class Sessions:
     ) -> Session:
         """Start a session with another's history up to `seq_no`, closing whatever was open there.
 
-        The log does not hold files, so a workspace of the origin's own is copied as it is now, and an
-        operator's folder is shared.
+        A workspace of the origin's own is copied as it was at that event. An operator's folder is shared.
         """
         last_seq = await self._log.head(origin.id)
         point = ForkPoint(session_id=origin.id, seq_no=seq_no or last_seq)
@@ -119,7 +120,20 @@ class Sessions:
             self._copy_history(tx, point, session.id, owed)
             return session
 
-        return await self._add(draft, key, insert, origin.workspace if copy_files else None)
+        async def fill() -> None:
+            await self.copy_files(origin, draft.workspace)
+            if seq_no and self.rewind:
+                (cut,) = await self._log.read(origin.id, after_seq=seq_no - 1, before_seq=seq_no + 1)
+                await self.rewind(origin, draft.workspace, cut.time_ms)
+
+        return await self._add(draft, key, insert, fill if copy_files and draft.owns_workspace else None)
+
+    async def copy_files(self, session: Session, target: Path) -> None:
+        """Copy a session's workspace as it is now, or raise `TooLarge`."""
+        if session.workspace.is_dir():
+            max_mb = self._config.section(WorkspaceSettings).max_fork_mb
+            source = Workspace(session.workspace, self._home)
+            await asyncio.to_thread(folders.copy_for_fork, source, target, max_mb)
 
     async def get(self, session_id: str, user: User | None = None) -> Session:
         """Return a session. Given a `user` who may not see it, it is `NotFound` like any other."""
@@ -212,7 +226,7 @@ class Sessions:
         draft: Session,
         key: str | None,
         insert: Callable[[Transaction], Session],
-        files_from: Path | None = None,
+        fill: Callable[[], Awaitable[None]] | None = None,
     ) -> Session:
         """Make the draft's folder and then its rows, so that no session is ever seen without its files."""
 
@@ -228,10 +242,8 @@ class Sessions:
 
         try:
             self._folder(draft)
-            if draft.owns_workspace and files_from is not None and files_from.is_dir():
-                max_mb = self._config.section(WorkspaceSettings).max_fork_mb
-                source = Workspace(files_from, self._home)
-                await asyncio.to_thread(folders.copy_for_fork, source, draft.workspace, max_mb)
+            if fill:
+                await fill()
             session = await self._store.write(write)
         except Exception:
             await _discard(draft)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .repository import read_git_file as read_git_file
     from .repository import repository_of as repository_of
     from .search import GENERATED_FOLDERS as GENERATED_FOLDERS
+    from .no_links import NO_SURPRISES as NO_SURPRISES
     from .search import GREP_HANDLER as GREP_HANDLER
     from .search import SearchResult as SearchResult
     from .search import glob as glob
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from .text import encoding_of as encoding_of
     from .text import is_binary as is_binary
     from .types import DirectoryEntry as DirectoryEntry
+    from .types import is_git_hook_or_config as is_git_hook_or_config
     from .writable import WRITABLE as WRITABLE
     from .writable import WritableFolders as WritableFolders
 else:

@@ -96,7 +96,7 @@ class Workspace:
         """Open a regular file for reading."""
         with self._parent(path) as (parent, name):
             status = os.stat(name, dir_fd=parent, follow_symlinks=False)
-            if status.st_nlink > 1 and self._is_home_file(status):
+            if status.st_nlink > 1 and (status.st_dev, status.st_ino) in self.home_files():
                 raise Forbidden(f"{path} is a link to a file in AgentEvolver's own home.")
             if stat.S_ISDIR(status.st_mode):
                 raise IsADirectoryError(errno.EISDIR, name)
@@ -193,6 +193,15 @@ class Workspace:
                 with suppress(AgentEvolverError):
                     waiting.extend(self.entries(entry.path))
 
+    def home_files(self) -> set[tuple[int, int]]:
+        """Return the device and inode of each file of the home that must not be opened through a link."""
+        found = set()
+        for path in (*self.home.glob("*"), *self.home.glob("data/*")):
+            with suppress(OSError):
+                status = path.stat()
+                found.add((status.st_dev, status.st_ino))
+        return found
+
     @contextmanager
     def _parent(self, path: str | Path, *, writing: bool = False) -> Iterator[tuple[int, str]]:
         parts = self.resolve(path).relative_to(self.root).parts
@@ -211,13 +220,6 @@ class Workspace:
     def _in_home(self, real: Path) -> bool:
         # Folded, since on a volume that ignores case another spelling reaches the same folder.
         return Path(str(real).casefold()).is_relative_to(str(self.home).casefold())
-
-    def _is_home_file(self, status: os.stat_result) -> bool:
-        for path in (*self.home.glob("*"), *self.home.glob("data/*")):
-            with suppress(OSError):
-                if os.path.samestat(path.stat(), status):
-                    return True
-        return False
 
 
 def _well_formed(path: str) -> str:

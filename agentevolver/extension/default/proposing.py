@@ -79,6 +79,7 @@ class ProposeTool(Tool):
 
     resolves_paths = False
     repeatable = True
+    writes_workspace = False
 
     async def __call__(
         self,

@@ -25,6 +25,7 @@ class _Proposing(Tool):
 
     resolves_paths = False
     repeatable = True
+    writes_workspace = False
 
     async def __call__(
         self,

@@ -19,6 +19,7 @@ class RememberTool(Tool):
     name: str = Field(default="remember")
     description: str = Field(default="Keep a fact for later sessions. `replaces` quotes one to drop.")
     mutates: bool = Field(default=True)
+    writes_workspace = False
     repeatable: ClassVar[bool] = True
 
     async def is_available(self, ctx: Context) -> bool:

@@ -18,7 +18,9 @@ _SECRETS = ("secrets.json", ".env", "token", "mcp-logins")
 @app.command()
 def backup(
     folder: Annotated[Path, typer.Argument(help="Where to put the copy: a new or empty folder.")],
-    workspaces: Annotated[bool, typer.Option(help="Include the sessions' own workspaces.")] = True,
+    workspaces: Annotated[
+        bool, typer.Option(help="Include the sessions' own workspaces, and what undo saved.")
+    ] = True,
     secrets: Annotated[bool, typer.Option(help="Include saved keys, .env and the operator's token.")] = False,
 ) -> None:
     """Copy the home while the server runs. The copy is itself a home: to restore it, serve from it."""
@@ -26,6 +28,7 @@ def backup(
 
     from agentevolver.capability import Conflict, InvalidRequest, Unavailable
     from agentevolver.store import back_up
+    from agentevolver.undo import SAVED, back_up_saved_files
 
     if target.url:
         raise InvalidRequest(
@@ -38,7 +41,7 @@ def backup(
         )
     if folder.is_relative_to(config.home):
         raise InvalidRequest(f"{folder} is inside the home. Choose a folder elsewhere.")
-    left_out = {*_PASSING, *(() if secrets else _SECRETS), *(() if workspaces else ("workspaces",))}
+    left_out = {*_PASSING, SAVED, *(() if secrets else _SECRETS), *(() if workspaces else ("workspaces",))}
     try:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise Conflict(f"{folder} exists already. Choose a new or empty folder.")
@@ -48,6 +51,7 @@ def backup(
             (draft := Path(scratch, "home")).mkdir(mode=0o700)
             back_up(config.home, draft)
             skipped = _copy_files(config.home, draft, left_out)
+            skipped += back_up_saved_files(config.home, draft) if workspaces else []
             draft.replace(folder)
     except OSError as error:
         raise Unavailable(f"The backup failed: {error.strerror or error}. Nothing was left behind.") from None

@@ -69,7 +69,7 @@ class ForkSessionParams(SessionParams):
     """The last event to keep. By default, all of them."""
     name: Name | None = None
     copy_files: bool = True
-    """Copy the session's own workspace, as it is now. An operator's folder is always shared instead."""
+    """Copy the session's own workspace, as it was at that event. An operator's folder is shared instead."""
 
 
 class ExportSessionParams(SessionParams):

@@ -13,6 +13,7 @@ class InstallSkillTool(Tool):
     name: str = Field(default="install_skill")
     description: str = Field(default="Install skills from a folder or git URL.")
     mutates: bool = Field(default=True)
+    writes_workspace = False
 
     async def is_available(self, ctx: Context) -> bool:
         return ctx.user.is_operator
@@ -34,6 +35,7 @@ class RemoveSkillTool(Tool):
     name: str = Field(default="remove_skill")
     description: str = Field(default="Remove an installed skill.")
     mutates: bool = Field(default=True)
+    writes_workspace = False
 
     async def is_available(self, ctx: Context) -> bool:
         skills = ctx.optional(Skills)

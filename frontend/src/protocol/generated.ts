@@ -204,12 +204,16 @@ export interface Commands {
   "skill.remove": { params: RemoveSkillParams; result: Result };
   /** Stop a queued or running task. The response comes once it has stopped. */
   "task.cancel": { params: TaskParams; result: Cancelled };
+  /** List the files that a task added, modified or deleted, with any tool. */
+  "task.changes": { params: TaskChangesParams; result: TaskChanges };
   /** Describe one task. */
   "task.get": { params: TaskParams; result: TaskInfo };
   /** List your tasks across sessions, last submitted first. An operator sees everyone's. */
   "task.list": { params: ListTasksParams; result: TaskPage };
   /** Queue a task behind the session's others. Subscribe to the session to follow it. */
   "task.submit": { params: SubmitParams; result: Submitted };
+  /** Put files back as they were before a task. One that has changed since is left alone. */
+  "task.undo": { params: TaskUndoParams; result: Undone };
   /** Give your tokens and cost over time, deleted sessions included. An operator gets everyone's. */
   "task.usage": { params: TaskUsageParams; result: UsageOverTime };
   /** Create a user, or another operator, with a token of their own. */
@@ -276,6 +280,7 @@ export interface Events {
   "task.started": TaskStarted;
   "task.steered": TaskSteered;
   "task.submitted": TaskSubmitted;
+  "task.undone": TaskUndone;
   "tool.completed": ToolCompleted;
   "tool.progressed": ToolProgressed;
   "tool.started": ToolStarted;
@@ -521,6 +526,17 @@ export interface CasesListParams {
   kind: "tool" | "skill" | "agent" | "environment";
   name: string;
   cursor?: string | null;
+}
+
+export interface ChangedFile {
+  /** A repository's own files are one entry, its `.git`. */
+  path: string;
+  change: "added" | "modified" | "deleted";
+  undone: boolean;
+  /** A unified diff, if that was asked for and the file is text. */
+  diff: string | null;
+  /** What a diff does not show, or why there is none. */
+  note: string;
 }
 
 export interface ChangedHosts {
@@ -1153,7 +1169,7 @@ export interface ForkSessionParams {
   /** The last event to keep. By default, all of them. */
   seq_no?: number | null;
   name?: string | null;
-  /** Copy the session's own workspace, as it is now. An operator's folder is always shared instead. */
+  /** Copy the session's own workspace, as it was at that event. An operator's folder is shared instead. */
   copy_files?: boolean;
 }
 
@@ -2332,6 +2348,27 @@ export interface TaskCancelled {
   usage: Usage;
 }
 
+export interface TaskChanges {
+  /** Null if only a session was named, and nothing has changed its files. */
+  task_id: string | null;
+  files: ChangedFile[];
+  /** How many there are. A very long list of `files` is cut short. */
+  count: number;
+  /** What undo cannot bring back, in sentences. */
+  uncovered: string[];
+}
+
+export interface TaskChangesParams {
+  task_id?: string | null;
+  /** Alone, it means that session's latest changes. With it, `task_id` may be the id of a `tool.call`. */
+  session_id?: string | null;
+  /** Only these files or folders, relative to the workspace. */
+  paths?: string[] | null;
+  diffs?: boolean;
+  /** With `session_id` alone: the latest task with a file that is undone, or with one that is not. */
+  undone?: boolean | null;
+}
+
 /** The task has its answer. */
 export interface TaskCompleted {
   text: string;
@@ -2418,6 +2455,28 @@ export interface TaskSubmitted {
   /** The task is this one call, and asks no model. Its `agent` is then empty. */
   call?: ToolCall | null;
   budget?: TaskBudgetOutput | null;
+}
+
+export interface TaskUndoParams {
+  task_id?: string | null;
+  /** Alone, it means that session's latest changes. With it, `task_id` may be the id of a `tool.call`. */
+  session_id?: string | null;
+  /** Only these files or folders, relative to the workspace. */
+  paths?: string[] | null;
+  /** Also put back the files that are conflicts. */
+  force?: boolean;
+  /** Take back the task's undo instead. */
+  redo?: boolean;
+}
+
+/** Someone put back files that a task had changed or, with `redo`, took that back. */
+export interface TaskUndone {
+  undo_id: string;
+  task_id: string;
+  redo: boolean;
+  count: number;
+  /** The first of them. */
+  paths: string[];
 }
 
 export interface TaskUsageParams {
@@ -2628,6 +2687,19 @@ export interface UndoMemoryParams {
   source?: string | null;
   /** `conflict` if the page is no longer at this revision. */
   expected_revision?: number | null;
+}
+
+export interface Undone {
+  task_id: string;
+  restored: string[];
+  /** How many there are. A very long list is cut short. */
+  restored_count: number;
+  /** The files that were left alone. */
+  conflicts: string[];
+  conflict_count: number;
+  /** Why, for each of the `conflicts`. */
+  reasons: Record<string, string>;
+  uncovered: string[];
 }
 
 export interface UnreadableAgent {

@@ -1,0 +1,113 @@
+"""`agentevolver diff` and `agentevolver undo`."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from agentevolver.terminal import AsJson, ask, asynchronous, connect, print_json, say, target
+
+if TYPE_CHECKING:
+    from agentevolver.client import Client
+    from agentevolver.session import SessionInfo
+
+app = typer.Typer()
+
+Paths = Annotated[list[str] | None, typer.Argument(help="Only these files or folders.", show_default=False)]
+TaskId = Annotated[str | None, typer.Option("--task", help="A task's id. Default: the latest with changes.")]
+SessionId = Annotated[
+    str | None, typer.Option("--session", help="A session's id. Default: the latest in this folder.")
+]
+
+
+@app.command()
+@asynchronous
+async def diff(
+    paths: Paths = None,
+    task: TaskId = None,
+    session: SessionId = None,
+    names: Annotated[bool, typer.Option("--names", help="List the files without their diffs.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a task changed in its workspace, with any tool."""
+    from rich.console import Console
+
+    from .display import show_changes
+    from .results import TaskChanges
+
+    async with connect() as client:
+        which = await _which(client, task, session, paths, "show")
+        changes = await ask(client, TaskChanges, "task.changes", diffs=not names, **which)
+        if as_json:
+            return print_json(changes)
+        console = Console(soft_wrap=True)
+        async for text in show_changes(client, which["session_id"], changes):
+            console.print(text)
+    return None
+
+
+@app.command()
+@asynchronous
+async def undo(
+    paths: Paths = None,
+    task: TaskId = None,
+    session: SessionId = None,
+    force: Annotated[bool, typer.Option("--force", help="Also overwrite what has changed since.")] = False,
+    redo: Annotated[bool, typer.Option("--redo", help="Take back an undo.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Put files back as they were before a task. It exits with 1 if any was left alone."""
+    from .display import describe_undo
+    from .results import Undone
+
+    async with connect() as client:
+        which = await _which(client, task, session, paths, "redo" if redo else "undo")
+        undone = await ask(client, Undone, "task.undo", force=force, redo=redo, **which)
+    if as_json:
+        print_json(undone)
+    else:
+        say("\n".join(describe_undo(undone, "--force")))
+    if undone.conflicts:
+        raise typer.Exit(1)
+
+
+async def _which(
+    client: "Client", task_id: str | None, session_id: str | None, paths: list[str] | None, purpose: str
+) -> dict[str, Any]:
+    """Return the parameters that name the changes. Inside the workspace, paths start from this folder."""
+    from agentevolver.session import TaskInfo, find_session
+
+    if task_id and not session_id:
+        session_id = (await ask(client, TaskInfo, "task.get", task_id=task_id)).session_id
+    session = await (find_session(client, session_id) if session_id else _latest(client, purpose))
+    if paths and not target.url and Path.cwd().is_relative_to(session.workspace):
+        paths = [os.path.relpath(path, session.workspace) for path in paths]
+    return {"session_id": session.session_id, "task_id": task_id, "paths": paths or None}
+
+
+async def _latest(client: "Client", purpose: str) -> "SessionInfo":
+    """Each `run` has a session of its own, so undoing twice goes back through two of them."""
+    from agentevolver.capability import InvalidRequest, NotFound
+    from agentevolver.session import all_sessions
+
+    from .results import TaskChanges
+
+    if target.url:
+        raise InvalidRequest("With --url, give --session or --task.")
+    found = None
+    async for session in all_sessions(client):
+        if not Path.cwd().is_relative_to(session.workspace):
+            continue
+        latest = partial(ask, client, TaskChanges, "task.changes", session_id=session.session_id)
+        if purpose != "redo":
+            if (await latest(undone=False if purpose == "undo" else None)).task_id:
+                return session
+        elif (await latest(undone=True)).task_id:
+            found = session  # The oldest was undone last.
+        elif found and (await latest()).task_id:
+            break
+    if found is None:
+        raise NotFound(f"There is nothing to {purpose} in {Path.cwd()}.")
+    return found
