@@ -10,7 +10,7 @@ from datetime import datetime
 from agentevolver.capability import AgentEvolverError, Context
 from agentevolver.config import Config
 from agentevolver.sandbox import Policy, Sandbox, ShellSettings
-from agentevolver.workspace import Workspace
+from agentevolver.workspace import Workspace, read_git_file, repository_of
 
 GIT_WAIT_S = 0.3
 """A task's start waits no longer than this to learn whether there are uncommitted changes."""
@@ -61,19 +61,13 @@ class Surroundings:
         try:
             head = workspace.read_range(".git/HEAD", 0, 256).data.decode(errors="replace").strip()
         except AgentEvolverError:
-            linked = (ctx.workspace / ".git").is_file()
-            return "It is a git worktree or submodule, whose repository is elsewhere." if linked else ""
-        place = ""
-        if branch := _BRANCH.fullmatch(head):
-            place = f", on the branch {json.dumps(branch[1], ensure_ascii=False)}"
-        elif _COMMIT.fullmatch(head):
-            place = ", with a detached HEAD"
+            return self._outer_repository(workspace)
         unfinished = [
             f"A {work} is under way."
             for name, work in _UNFINISHED.items()
             if _exists(workspace, f".git/{name}")
         ]
-        sentences = [f"It is a git repository{place}.", *unfinished[:1], await self._changes(ctx)]
+        sentences = [f"It is a git repository{_place(head)}.", *unfinished[:1], await self._changes(ctx)]
         return " ".join(filter(None, sentences))
 
     async def sandbox(self, ctx: Context) -> str:
@@ -98,6 +92,20 @@ class Surroundings:
             f"The shell runs in a sandbox. It can write {writable}, and also read {readable}. "
             "$HOME is private, and the user's other files and credentials are out of reach. "
             f"{network}pip installs into a virtual environment that lasts; sudo does not work. {limits}"
+        )
+
+    def _outer_repository(self, workspace: Workspace) -> str:
+        wanted = self._config.section(ShellSettings).outer_repository
+        repository = repository_of(workspace.root, workspace.home) if wanted else None
+        if repository is None or workspace.root in repository.common.parents:
+            linked = (workspace.root / ".git").is_file()
+            return "It is a git worktree or submodule, whose repository is elsewhere." if linked else ""
+        place = _place(read_git_file(repository.git_dir / "HEAD")[:256].decode(errors="replace").strip())
+        if repository.root == workspace.root:
+            return f"It is a git worktree or submodule{place}."
+        return (
+            f"It is a subfolder of a git repository{place}. The files around it are read-only, "
+            "so do not stash, reset or check out what would change them."
         )
 
     async def _changes(self, ctx: Context) -> str:
@@ -132,6 +140,12 @@ class Surroundings:
 
     def _has_files(self, ctx: Context) -> bool:
         return self._has_shell(ctx) or ctx.rights.allows("tool", "read_file")
+
+
+def _place(head: str) -> str:
+    if branch := _BRANCH.fullmatch(head):
+        return f", on the branch {json.dumps(branch[1], ensure_ascii=False)}"
+    return ", with a detached HEAD" if _COMMIT.fullmatch(head) else ""
 
 
 def _exists(workspace: Workspace, path: str) -> bool:

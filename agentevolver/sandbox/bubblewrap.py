@@ -35,6 +35,8 @@ def command(
     mounts |= {path: ["--bind", str(path), str(path)] for path in view.writable}
     mounts |= {path: ["--symlink", target, str(path)] for path, target in view.links.items()}
 
+    mounts |= {path: ["--ro-bind", os.devnull, str(path)] for path in view.hidden if not path.is_dir()}
+
     # The agent can swap anything in its workspace for a link, so what lies there is bound by descriptor.
     descriptors = []
     for path, writable in _pinned(view, workspace, home).items():
@@ -52,6 +54,7 @@ def command(
     # Empty, read-only folders: one hides the home, the others keep mount points out of the private /tmp.
     below_tmp = {_TMP / path.parts[2] for path in mounts if _TMP in path.parents and _TMP not in mounts}
     masks = (below_tmp - set(mounts)) | ({home} if view.covers(home) else set())
+    masks |= {path for path in view.hidden if path.is_dir()}
     for path in below_tmp:
         with suppress(OSError):
             os.unlink(
@@ -85,16 +88,13 @@ def _pinned(view: View, workspace: Path | None, home: Path) -> dict[Path, bool]:
     def movable(path: Path) -> bool:
         return not view.writable.isdisjoint(path.parents)
 
-    pinned = {folder: True for path in (home, *view.protected) for folder in path.parents if movable(folder)}
+    guarded = (home, *filter(os.path.lexists, view.protected))
+    pinned = {folder: True for path in guarded for folder in path.parents if movable(folder)}
     pinned |= {path: False for path in view.protected if movable(path)}
     if workspace is None or workspace not in view.writable:
         return pinned
     git = workspace / ".git"
-    if git.is_dir() and not git.is_symlink():
-        with suppress(OSError):
-            (git / "hooks").mkdir()
-        return pinned | {git: True, git / "hooks": False, git / "config": False}
-    return pinned | {git: False}
+    return {git: git.is_dir() and not git.is_symlink()} | pinned
 
 
 def _open_exactly(path: Path, held: ExitStack) -> int | None:

@@ -1,19 +1,19 @@
-"""What makes a confined shell fit for real work: a `HOME`, a Python with an installer, and a git identity."""
+"""What makes a confined shell fit for real work: a `HOME`, a Python, and the user's tools."""
 
 import os
 import shlex
-import shutil
 import subprocess
-import sys
 import sysconfig
-import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from agentevolver.config import write_private
-from agentevolver.workspace import WritableFolders, hidden_in
+from agentevolver.workspace import WritableFolders
 
+from .checkout import Checkout
+from .python_environments import find_environment, is_the_servers, overlay_on, private_venv
+from .toolchains import add_toolchains, show_prefix
 from .view import View
 
 _GIT_TIMEOUT_S = 10
@@ -27,41 +27,59 @@ _PIP = """#!/bin/sh
 case "$1" in -V|--version) exec "${0%/*}/uv" --version;; esac
 exec "${0%/*}/uv" pip "$@"
 """
+# Chromium cannot make a sandbox of its own inside ours, and Landlock has no /dev/shm for it.
+# A socket's path may have 107 bytes, so a long TMPDIR is reached by a short way.
+_CHROMIUM = """#!/bin/sh
+[ "${#TMPDIR}" -gt 60 ] && exec 9<"$TMPDIR" && export TMPDIR=/proc/$$/fd/9
+exec PROGRAM --no-sandbox --disable-dev-shm-usage "$@"
+"""
+_CHROMIUMS = ("/usr/bin/chromium", "/usr/bin/chromium-browser")
 _NOBODY = {"name": "AgentEvolver", "email": "agentevolver@localhost"}
 
 
-def add_development_tools(view: View, workspace: Path, persistent: Path, home: Path) -> dict[str, str]:
-    """Add a workspace's persistent folders to `view`, and return the variables that lead to them.
-
-    `PATH` holds only what goes before the system's own.
-    """
+def add_development_tools(
+    view: View, workspace: Path, persistent: Path, home: Path, checkout: Checkout | None
+) -> dict[str, str]:
+    """Add a workspace's persistent folders and the user's tools to `view`, and return their variables."""
     for name in ("home", "logs", "bin"):
         (persistent / name).mkdir(exist_ok=True)
     writable = WritableFolders(home)
-    project = venv = workspace / ".venv"
-    path = [project / "bin", persistent / "bin"]
-    usable = os.path.lexists(project / "bin" / "python") and project not in hidden_in(workspace)
-    if usable and project.resolve() == Path(sys.prefix).resolve():
-        # The server's own is read-only, so installs go to a private one that also sees its packages.
-        venv = _private_venv(persistent / "overlay", Path(sysconfig.get_path("purelib")))
+    top = checkout.repository.root if checkout else workspace
+    project = find_environment(workspace, top, writable)
+    if project is None:
+        venv = private_venv(persistent / "venv")
+        path = [workspace / ".venv/bin", venv / "bin", persistent / "bin"]
+    elif project.is_relative_to(workspace) and not is_the_servers(project):
+        venv = project
+        path = [venv / "bin", persistent / "bin"]
+    else:
+        # It is read-only, so installs go to a private one that also sees its packages.
+        show_prefix(view, view.trace(project), home)
+        view.show_python(project / "bin" / "python", hidden=home)
+        venv = overlay_on(project, persistent)
         path = [venv / "bin", persistent / "bin", project / "bin"]
-    elif not usable:
-        venv = _private_venv(persistent / "venv")
-        path.insert(1, venv / "bin")
     if venv != project:
         view.writable.add(venv)
     view.show_python(venv / "bin" / "python", hidden=home)
     view.writable.add(persistent / "home")
-    _keep(persistent / "gitconfig", _git_settings(writable))
-    view.show(persistent / "logs", persistent / "bin", persistent / "gitconfig")
+    _keep(persistent / "gitignore", checkout.excludes(workspace) if checkout else "")
+    _keep(
+        persistent / "gitconfig",
+        _git_settings(writable, persistent / "gitignore" if top != workspace else None),
+    )
+    view.show(*(persistent / name for name in ("logs", "bin", "gitconfig", "gitignore")))
     if uv := _uv(writable):
         # Environments made by uv have no pip, and the system's pip would install somewhere else.
         for name, script in (("uv", _UV), ("pip", _PIP), ("pip3", _PIP)):
             _keep(persistent / "bin" / name, script.replace("PROGRAM", shlex.quote(uv)))
         view.show(uv)
-    return {
-        "PATH": ":".join(map(str, path)),
-        **({"UV_PROJECT_ENVIRONMENT": str(venv)} if usable and venv != project else {}),
+    for browser in filter(os.path.exists, _CHROMIUMS):
+        _keep(persistent / "bin" / os.path.basename(browser), _CHROMIUM.replace("PROGRAM", browser))
+    inherited, env = add_toolchains(view, writable, home)
+    if project and project != venv and project.is_relative_to(workspace):
+        env["UV_PROJECT_ENVIRONMENT"] = str(venv)
+    return env | {
+        "PATH": ":".join(map(str, (*path, *inherited))),
         "HOME": str(persistent / "home"),
         # As the system's file it is read first, so a repository's own identity still wins.
         "GIT_CONFIG_SYSTEM": str(persistent / "gitconfig"),
@@ -73,33 +91,6 @@ def add_development_tools(view: View, workspace: Path, persistent: Path, home: P
         # Landlock refuses /etc/uv, where bubblewrap has nothing, and uv takes a refusal for an error.
         "UV_NO_SYSTEM_CONFIG": "1",
     }
-
-
-def _private_venv(folder: Path, inherited: Path | None = None) -> Path:
-    """Make a virtual environment in a few milliseconds, where `python -m venv` takes seconds."""
-    if folder.exists():
-        return folder
-    python = Path(os.path.realpath(getattr(sys, "_base_executable", sys.executable)))
-    version = sysconfig.get_python_version()
-    draft = Path(tempfile.mkdtemp(dir=folder.parent))
-    packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(draft)}))
-    packages.mkdir(parents=True)
-    (draft / "bin").mkdir()
-    for name in ("python", "python3", f"python{version}"):
-        (draft / "bin" / name).symlink_to(python)
-    (draft / "pyvenv.cfg").write_text(
-        f"home = {python.parent}\ninclude-system-site-packages = false\nversion = {sys.version.split()[0]}\n"
-    )
-    # pip runs straight from the wheel that Python ships, which is enough for `python -m pip`.
-    for wheel in Path(sysconfig.get_path("stdlib")).glob("ensurepip/_bundled/pip-*.whl"):
-        (packages / "pip.pth").write_text(f"{wheel}\n")
-    if inherited:
-        (packages / "project.pth").write_text(f"import site; site.addsitedir({str(inherited)!a})\n")
-    try:
-        draft.rename(folder)
-    except OSError:
-        shutil.rmtree(draft)  # Another command got there first.
-    return folder
 
 
 def _keep(path: Path, text: str) -> None:
@@ -115,11 +106,15 @@ def _uv(writable: WritableFolders) -> str | None:
     return str(beside) if beside.exists() else writable.which("uv")
 
 
-def _git_settings(writable: WritableFolders) -> str:
+def _git_settings(writable: WritableFolders, excludes: Path | None) -> str:
     git = writable.which("git")
     identity = _NOBODY | (_git_identity(git, os.environ.get("HOME")) if git else {})
-    quoted = {key: value.replace("\\", "\\\\").replace('"', '\\"') for key, value in identity.items()}
-    return f'[user]\nname = "{quoted["name"]}"\nemail = "{quoted["email"]}"\n[safe]\ndirectory = *\n'
+    quoted = {
+        key: value.replace("\\", "\\\\").replace('"', '\\"')
+        for key, value in (identity | {"excludes": str(excludes)}).items()
+    }
+    core = f'[core]\nexcludesFile = "{quoted["excludes"]}"\n' if excludes else ""
+    return core + f'[user]\nname = "{quoted["name"]}"\nemail = "{quoted["email"]}"\n[safe]\ndirectory = *\n'
 
 
 @cache

@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from agentevolver.capability import Forbidden, InvalidRequest, NotFound, TooLarge
-from agentevolver.workspace import WritableFolders, holds_user_home
+from agentevolver.workspace import Repository, WritableFolders, holds_user_home, repository_of
 
 from . import bubblewrap
+from .checkout import Checkout
 from .development import add_development_tools
 from .folders import Folders, TemporaryFolders
 from .loopback import Loopback
 from .network import network_settings
+from .repository import guard, share
 from .types import KIB, Level, Policy
 from .view import PYTHON, SUPERVISOR, View, around, code_for, system_view
 
@@ -57,6 +59,10 @@ class Launch:
     descriptors: list[int] = field(default_factory=list)
     plan: dict[str, Any] = field(default_factory=dict)
     loopback: Loopback | None = None
+    repository: Repository | None = None
+    """The one whose git folder it can write."""
+    git_configs: list[Path] = field(default_factory=list)
+    """Read-only files in which the server saves harmless settings for it."""
 
     def scratch(self, *, writable: bool) -> Path:
         """Two folders, so that each call can choose although the rights are fixed at the start."""
@@ -76,6 +82,7 @@ def prepare(
     *,
     stateful: bool,
     loopback: Loopback | None = None,
+    checkout: Checkout | None = None,
 ) -> Launch:
     """`target` is a handler's name or a command. Closing `held` releases the launch's descriptors."""
     handler, argv = (target, []) if isinstance(target, str) else (None, list(target))
@@ -105,8 +112,12 @@ def prepare(
         view.readable.add(launch.scratch(writable=False))
     if policy.development:
         WritableFolders(settings.home).add(cwd)
-        env |= add_development_tools(view, cwd, kept, settings.home)
+        env |= add_development_tools(view, cwd, kept, settings.home, checkout)
+    if workspace and policy.writable:
+        _add_repository(launch, view, settings, workspace, checkout)
     view.simplify(hidden=settings.home)
+    if checkout:
+        checkout.show(view)
 
     tmpdir = bubblewrap.TMPDIR if settings.level == "bubblewrap" else launch.temporary.tmpdir
     launch.plan = {
@@ -138,16 +149,32 @@ def prepare(
             launch.descriptors += loopback.descriptors
             launch.plan["inherited"] = loopback.descriptors
     elif settings.level == "landlock":
-        readable = [str(part) for path in view.readable for part in around(path, settings.home)]
+        readable = [str(part) for path in view.readable for part in around(path, settings.home, *view.hidden)]
         writable = [str(path) for path in (*view.writable, tmpdir)]
         if not settings.checks_syscalls:
             readable.append("/proc")
         launch.plan |= {
             "readable": readable,
+            "listable": [str(path) for path in view.listable],
             "writable": [*writable, *_DEVICES],
             "checks_syscalls": settings.checks_syscalls,
         }
     return launch
+
+
+def _add_repository(
+    launch: Launch, view: View, settings: LaunchSettings, workspace: Path, checkout: Checkout | None
+) -> None:
+    can_guard = settings.level == "bubblewrap"
+    repository = checkout.repository if checkout else repository_of(workspace, settings.home)
+    if checkout:
+        WritableFolders(settings.home).add(checkout.repository.common)
+        share(view, checkout.repository, can_guard=can_guard)
+    if repository and any(map(repository.git_dir.is_relative_to, view.writable)):
+        launch.repository = repository
+        repository.remove_redirections()
+        if can_guard:
+            launch.git_configs = guard(view, repository, workspace)
 
 
 def _checked_workspace(settings: LaunchSettings, given: Path | None) -> Path | None:

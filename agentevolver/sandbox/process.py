@@ -13,7 +13,9 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
+from .checkout import Checkout
 from .folders import remove
+from .git_settings import GitSettings
 from .launch import Launch, LaunchSettings, prepare
 from .loopback import Loopback
 from .output import Output
@@ -33,12 +35,13 @@ logger = logging.getLogger(__name__)
 class Supervisor:
     """A running supervisor. It ends, with all below it, when its control socket closes."""
 
-    def __init__(self, launch: Launch, policy: Policy) -> None:
+    def __init__(self, launch: Launch, policy: Policy, git_settings: GitSettings | None) -> None:
         self.launch = launch
         self.policy = policy
         self.closed = False
         self.on_closed: Callable[[], object] = lambda: None
         self._loop = asyncio.get_running_loop()
+        self._git_settings = git_settings
         self._received = b""
         self._closing: asyncio.Task[None] | None = None
         self._child: Child | None = None
@@ -73,13 +76,30 @@ class Supervisor:
         *,
         stateful: bool = False,
         loopback: Loopback | None = None,
+        checkout: Checkout | None = None,
     ) -> "Supervisor":
         try:
             with ExitStack() as on_failure, ExitStack() as held:
                 folder = settings.folders.temporary()
                 on_failure.callback(remove, folder)
-                launch = prepare(settings, policy, target, folder, held, stateful=stateful, loopback=loopback)
-                supervisor = cls(launch, policy)
+                launch = prepare(
+                    settings,
+                    policy,
+                    target,
+                    folder,
+                    held,
+                    stateful=stateful,
+                    loopback=loopback,
+                    checkout=checkout,
+                )
+                git_settings = None
+                if launch.git_configs and policy.development:
+                    git_settings = GitSettings(launch.git_configs, settings.home)
+                    on_failure.callback(git_settings.hang_up)
+                    theirs = held.enter_context(git_settings.theirs).fileno()
+                    launch.descriptors.append(theirs)
+                    launch.plan |= {"git_configs": list(map(str, launch.git_configs)), "git_socket": theirs}
+                supervisor = cls(launch, policy, git_settings)
                 on_failure.pop_all()
         except (OSError, subprocess.SubprocessError) as error:
             raise SandboxError(f"The sandbox could not start: {error}") from error
@@ -112,6 +132,11 @@ class Supervisor:
     def proxying(self, proxy: Proxy | None) -> AbstractContextManager[None]:
         """Give `proxy` the connections that confined code makes meanwhile."""
         return self._route.leading_to(proxy) if self._route else nullcontext()
+
+    def restore_repository(self) -> None:
+        """Call when confined code has had its turn. No mount can stop a file from being created."""
+        if self.launch.repository:
+            self.launch.repository.remove_redirections()
 
     def order(self, order: bytes) -> None:
         with suppress(OSError):  # If it is gone, the end of its socket says so.
@@ -200,6 +225,8 @@ class Supervisor:
                     while await self._loop.sock_recv(self._control, _READ_BYTES):
                         pass
             await asyncio.to_thread(self._clean_up)
+            if self._git_settings:
+                await self._git_settings.close()
         finally:
             self._control.close()
             self.launch.loopback = None
@@ -300,6 +327,7 @@ class Child:
         """Take the supervisor's report, or the reason why there will be none."""
         if self.ended.is_set():
             return
+        self._supervisor.restore_repository()
         text = self.output.text()
         self.output.close()
         if isinstance(report, str):

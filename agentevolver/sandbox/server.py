@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from agentevolver.capability import InvalidRequest, User
-from agentevolver.workspace import protection
+from agentevolver.workspace import protection, repository_of
 
+from .checkout import SURVEY, SURVEY_TIMEOUT_S, Checkout, survey_policy, surveyed
 from .folders import Folders, remove
 from .job import Job, Jobs
 from .launch import LaunchSettings
@@ -227,8 +228,15 @@ class Sandbox:
             raise SandboxError(f"{MAX_SUPERVISORS} sandboxed processes are running already. Try again later.")
         self._check_open()
         self.starts += 1
+        checkout = await self._checkout(policy)
         loopback = await self._loopback(policy, session_id)
-        start = partial(Supervisor.start, self._started(), stateful=kind is StatefulWorker, loopback=loopback)
+        start = partial(
+            Supervisor.start,
+            self._started(),
+            stateful=kind is StatefulWorker,
+            loopback=loopback,
+            checkout=checkout,
+        )
         supervisor, imports = None, (policy.packages, policy.preload)
         forks = isinstance(target, str) and kind is not StatefulWorker
         if policy.preload and forks and self.level == "bubblewrap" and imports not in self._not_preloadable:
@@ -247,6 +255,43 @@ class Sandbox:
         self._owners[running] = session_id
         supervisor.on_closed = lambda: self._owners.pop(running)
         return running
+
+    async def _checkout(self, policy: Policy) -> Checkout | None:
+        """Return the repository outside the workspace that a command is to have, if there is one."""
+        if (
+            not (policy.workspace and policy.development and policy.outer_repository)
+            or self.level == "process"
+        ):
+            return None
+        workspace = policy.workspace.resolve()
+        repository = repository_of(workspace, self.home)
+        if (
+            repository is None
+            or workspace in repository.common.parents
+            or workspace.is_relative_to(repository.common)
+        ):
+            return None
+        if repository.root == workspace:
+            return Checkout(repository)
+        if self.level == "landlock" and repository.root in self.home.parents:
+            return None  # Landlock could not let git list the folders on the way to the home.
+        folder = self.temporary_folder()
+        try:
+            log = folder / "survey"
+            job = await self.spawn(
+                ["sh", "-c", SURVEY], survey_policy(repository), timeout_s=SURVEY_TIMEOUT_S, log=log
+            )
+            try:
+                ok = (await job.wait()).ok
+            finally:
+                await job.close()
+            return (
+                await asyncio.to_thread(lambda: surveyed(repository, workspace, log.read_bytes()))
+                if ok
+                else None
+            )
+        finally:
+            remove(folder)
 
     async def _loopback(self, policy: Policy, session_id: str | None) -> Loopback | None:
         shares = self.level == "bubblewrap" and policy.development and not policy.network

@@ -21,8 +21,11 @@ class ShellSettings(Section):
     memory_mb: int = Field(4096, ge=64, description="For a command and all that it starts.")
     file_mb: int = Field(4096, gt=0, description="The largest file that a command may write.")
     processes: int = Field(256, gt=0, description="How many processes a command may have at once.")
-    readable: tuple[str, ...] = Field((), description="More paths that commands may read, such as ~/.nvm.")
+    readable: tuple[str, ...] = Field((), description="More paths that commands may read, such as ~/data.")
     writable: tuple[str, ...] = Field((), description="More paths that they may write, such as /dev/shm.")
+    outer_repository: bool = Field(
+        True, description="Whether git reaches a repository outside the workspace."
+    )
 
     @field_validator("readable", "writable")
     @classmethod
@@ -48,4 +51,5 @@ class ShellSettings(Section):
             shared=tuple(Path(each).expanduser() for each in self.writable),
             limits=limits,
             development=True,
+            outer_repository=self.outer_repository,
         )

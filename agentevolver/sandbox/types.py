@@ -60,7 +60,9 @@ class Policy:
     limits: ResourceLimits = ResourceLimits()
     development: bool = False
     """Add what lasts from one command to the next: a private `HOME` and temporary folder, the git
-    identity, and the workspace's virtual environment (its `.venv`, or else a private one)."""
+    identity, the user's toolchains, and a Python environment (the project's, or else a private one)."""
+    outer_repository: bool = True
+    """With `development`, add the repository that the workspace is a worktree, submodule or subfolder of."""
     proxied: bool = False
     """Its proxy variables lead to the `Proxy` that is given with each call."""
 

@@ -23,6 +23,25 @@ _ETC = (
     *("ld.so.cache", "ld.so.conf", "ld.so.conf.d", "ld-musl-*", "alternatives", "terminfo", "locale.alias"),
     *("mime.types", "magic", "protocols", "services", "fonts", "matplotlibrc", "ssl/openssl.cnf"),
     *("python3*", "java*", "perl", "R", "texmf", "ImageMagick*", "crypto-policies"),
+    *(
+        "chromium",
+        "chromium.d",
+        "firefox-esr",
+        "libreoffice",
+        "ghostscript",
+        "papersize",
+        "groff",
+        "xml",
+        "sgml",
+    ),
+    *(
+        "maven/m2.conf",
+        "maven/logging",
+        "php/*/mods-available",
+        "php/*/cli/conf.d",
+        "ocamlfind.conf*",
+        "shells",
+    ),
 )
 _ETC_FOR_NETWORK = (
     *("resolv.conf", "host.conf", "gai.conf", "ssl/certs", "ssl/cert.pem", "ca-certificates"),
@@ -40,7 +59,11 @@ class View:
     writable: set[Path] = field(default_factory=set)
     links: dict[Path, str] = field(default_factory=dict)
     protected: set[Path] = field(default_factory=set)
-    """The server's own files inside what is writable. Only bubblewrap can keep them read-only."""
+    """The server's own files and git's, inside what is writable. Only bubblewrap can keep them read-only."""
+    hidden: set[Path] = field(default_factory=set)
+    """What stays out of reach inside a readable folder."""
+    listable: set[Path] = field(default_factory=set)
+    """Readable folders that Landlock must let be listed, although it grants them around what is hidden."""
 
     def show(self, *paths: Path | str) -> None:
         """Make the paths readable, passing over those that do not exist."""

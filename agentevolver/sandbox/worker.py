@@ -164,6 +164,8 @@ class StatefulWorker:
                 if not (isinstance(error, Fault) and error.kind == "error"):
                     await self.close()
                 raise
+            finally:
+                self._supervisor.restore_repository()
             return WorkerReply(value, self._child.output.take())
 
     async def close(self) -> None:

@@ -15,7 +15,9 @@ from . import no_links
 from .dotfiles import holds_user_home
 
 MAX_GIT_FILE_BYTES = 1024 * 1024
-_MAX_MODULE_FOLDERS = 1000
+_MAX_MODULE_FOLDERS = 2000
+_OF_A_GIT_FOLDER = ("objects", "refs", "logs", "lfs", "rr-cache", "hooks", "info", "branches")
+_NO_PROJECTS = (Path("/etc"), Path("/tmp"))
 _WORKTREE_KEY = re.compile(r"^\s*worktree\s*=\s*\"?(.+?)\"?\s*$", re.MULTILINE)
 
 
@@ -32,13 +34,10 @@ class Repository:
 
     def git_folders(self) -> list[Path]:
         """Return `common`, and the like folder of each submodule."""
-        found, waiting = [self.common], [self.common / "modules"]
-        for _ in range(_MAX_MODULE_FOLDERS):
-            for folder in _subfolders(waiting.pop()) if waiting else ():
-                is_module = os.path.lexists(folder / "HEAD") or os.path.lexists(folder / "config")
-                found += [folder] * is_module
-                waiting.append(folder / "modules" if is_module else folder)
-        return found
+        modules = (
+            each for each in self._module_folders()[:_MAX_MODULE_FOLDERS] if os.path.isfile(each / "config")
+        )
+        return [self.common, *modules]
 
     def worktrees(self) -> dict[Path, Path | None]:
         """Return the `git_dir` of each linked worktree, with the `.git` file that it names."""
@@ -51,7 +50,14 @@ class Repository:
 
     def control_paths(self) -> list[Path]:
         """Return what tells git which programs to run."""
-        return [*(folder / "hooks" for folder in self.git_folders()), *self.config_files()]
+        below = self._module_folders()
+        folders = (self.common, self.common / "worktrees", *self.worktrees(), *below)
+        # A folder that cannot be searched to its end might hold some of these, so it counts as a whole.
+        unsearched = [
+            each for each in folders if os.path.isdir(each) and not os.access(each, os.R_OK | os.X_OK)
+        ]
+        unsearched += self._module_roots() if len(below) > _MAX_MODULE_FOLDERS else []
+        return [*(folder / "hooks" for folder in self.git_folders()), *self.config_files(), *unsearched]
 
     def remove_redirections(self) -> None:
         """Undo any `commondir` file that sends git elsewhere for its hooks and settings."""
@@ -64,6 +70,19 @@ class Repository:
                 with suppress(OSError), no_links.exact_folder(folder) as opened:
                     no_links.replace(opened, "commondir", b"../..\n")
 
+    def _module_roots(self) -> list[Path]:
+        return [each / "modules" for each in (self.common, *self.worktrees())]
+
+    def _module_folders(self) -> list[Path]:
+        """A submodule's name may have slashes, so its folder can be at any depth."""
+        found = self._module_roots()
+        for folder in found:
+            if len(found) > _MAX_MODULE_FOLDERS:
+                break
+            passed_over = _OF_A_GIT_FOLDER if os.path.isfile(folder / "config") else ()
+            found.extend(each for each in _subfolders(folder) if each.name not in passed_over)
+        return found
+
 
 def repository_of(workspace: Path, home: Path) -> Repository | None:
     """Return the repository of a real path. One above it must not take in either home folder."""
@@ -72,10 +91,12 @@ def repository_of(workspace: Path, home: Path) -> Repository | None:
             holds_user_home(root) or (home in workspace.parents and home not in root.parents)
         ):
             return None
+        if root != workspace and root in _NO_PROJECTS:
+            return None
         if os.path.lexists(root / ".git"):
             with suppress(OSError):
                 found = _repository_at(root)
-                # As git does, distrust a `.git` that someone else has put in a shared folder such as /tmp.
+                # As git does, distrust a `.git` that someone else has put in a shared folder.
                 if found and (root == workspace or found.common.stat().st_uid == workspace.stat().st_uid):
                     return found
             return None

@@ -4,12 +4,13 @@ import os
 import resource
 import signal
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from . import kernel, landlock, seccomp
 
 if TYPE_CHECKING:
-    from .syscall_checker import SyscallChecker
+    from .notifications import Notifications
 
 LINUX = sys.platform == "linux"
 _THREADS_PER_PROCESS = 16
@@ -20,7 +21,8 @@ class Confinement:
 
     def __init__(self, plan: dict[str, Any]) -> None:
         self._rules: int | None = None
-        self._checker: SyscallChecker | None = None
+        self._checker: Notifications | None = None
+        self._git: Notifications | None = None
         self._limits = {
             resource.RLIMIT_CORE: 0,
             resource.RLIMIT_FSIZE: plan["file_bytes"],
@@ -39,6 +41,7 @@ class Confinement:
                 raise OSError(f"there is no system call filter for {os.uname().machine}")
             only_proxy = plan["proxied"] and plan["checks_syscalls"] and not plan["network"]
             self._rules = landlock.ruleset(plan["readable"], plan["writable"], version, tcp=not only_proxy)
+            landlock.allow_listing(self._rules, plan.get("listable", []))
             unix = version >= landlock.UNIX_SOCKETS_SINCE_ABI
             seccomp.install(
                 seccomp.build(internet=plan["network"] or plan["proxied"], unix=unix, families=True)
@@ -48,16 +51,21 @@ class Confinement:
 
                 self._checker = syscall_checker.SyscallChecker(
                     plan["readable"], plan["writable"], plan["proxy_port"] if only_proxy else None, unix=unix
-                )
+                ).notifications
         elif plan["level"] == "bubblewrap":
             if plan["handler"] and seccomp.supported():
                 seccomp.install(seccomp.build(internet=True, unix=True, families=False))
+            if plan.get("git_configs") and seccomp.supported():
+                from . import git_renames
+
+                self._git = git_renames.notifications(plan["git_configs"], plan["git_socket"])
             if _counts_processes_per_namespace():
                 self._limits[resource.RLIMIT_NPROC] = plan["processes"] * _THREADS_PER_PROCESS
 
     def fork(self) -> int:
         """Return as `os.fork` does. The child must go on to `enter`."""
-        return self._checker.fork() if self._checker else os.fork()
+        listening = self._checker or self._git
+        return listening.fork() if listening else os.fork()
 
     def enter(self) -> None:
         """Call in the child. Landlock comes only now, which leaves the supervisor out of its reach."""
@@ -69,6 +77,9 @@ class Confinement:
             landlock.restrict(self._rules)
         if self._checker:
             self._checker.enter()
+        if self._git:
+            with suppress(OSError):  # Then git's settings just stay read-only.
+                self._git.enter()
         for kind, wanted in self._limits.items():
             ceiling = resource.getrlimit(kind)[1]
             value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)

@@ -43,6 +43,12 @@ def ruleset(readable: list[str], writable: list[str], version: int, *, tcp: bool
     return rules
 
 
+def allow_listing(rules: int, folders: list[str]) -> None:
+    """Allow the names in and below these folders to be read, and no file's content."""
+    for folder in folders:
+        _allow(rules, folder, _READ_DIR)
+
+
 def restrict(rules: int) -> None:
     call("syscall", _RESTRICT_SELF, rules, 0)
 

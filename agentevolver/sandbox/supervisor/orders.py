@@ -8,6 +8,10 @@ STOP = b"S"
 SOCKET, SOCKET_IPV6 = b"4", b"6"
 """Send back a new socket, which belongs to the sandbox's network."""
 
+GIT_CONFIG_SAVED = b"saved"
+"""The answer, on a socket of its own, to the path of a config. Any other is the reason for refusing."""
+MAX_GIT_MESSAGE_BYTES = 4096
+
 CHANNEL_FD = 3
 """Where a child reads requests and writes replies, one line of JSON each."""
 PLAN_LENGTH_BYTES = 4

@@ -125,6 +125,16 @@ def build_notifying(always: list[Numbers], reading: dict[Numbers, int]) -> bytes
     return b"".join([*program, _step(_RETURN, _ALLOW)])
 
 
+def build_handing_over(calls: list[Numbers]) -> bytes:
+    """Return a filter that hands these calls to a listener, and refuses nothing."""
+    architecture = _MACHINES[os.uname().machine][1]
+    program = [_step(_LOAD, _ARCHITECTURE), _step(_JUMP_IF_EQUAL, architecture, 1), _step(_RETURN, _ALLOW)]
+    program.append(_step(_LOAD, _NUMBER))
+    for found in filter(None, map(number, calls)):
+        program += _when(found, [_step(_RETURN, _NOTIFY)])
+    return b"".join([*program, _step(_RETURN, _ALLOW)])
+
+
 def listen(program: bytes) -> int:
     """Install a filter, and return the descriptor on which its calls arrive. It needs Linux 5.19."""
     buffer = ctypes.create_string_buffer(program)

@@ -5,24 +5,17 @@ only as a whole. So seccomp hands these calls to the supervisor, which opens wha
 has opened, and acts on that descriptor. Nothing that the child changes meanwhile can redirect it.
 """
 
-import _socket
-import _thread
 import errno
-import fcntl
 import os
-import select
 import stat
-import struct
 from collections.abc import Callable
-from contextlib import suppress
 
 from . import proxying, seccomp
 from .calling_thread import AT_FDCWD, CallingThread, signed, status_field
 from .kernel import call
+from .notifications import Notifications
 
-_SET_FLAGS, _WAKE_ON_THIS_CPU = 0x40082104, 1
 _AT_SYMLINK_NOFOLLOW, _AT_EMPTY_PATH, _IN_DONT_FOLLOW = 0x100, 0x1000, 0x02000000
-_DESCRIPTOR = struct.Struct("i")
 _MAX_ATTRIBUTE_BYTES = 65536
 _UNDER_SELF = (b"/proc/mounts/", b"/proc/net/")
 
@@ -97,72 +90,22 @@ class SyscallChecker:
         self._open, self._openat, self._watch = map(seccomp.number, (_OPEN, _OPENAT, _WATCH))
         always = [_WATCH, *(numbers for numbers, *_ in _CHANGES.values())]
         always += [seccomp.SOCKET, seccomp.CONNECT] if proxy_port else []
-        self._filter = seccomp.build_notifying(always, reading={_OPEN: 1, _OPENAT: 2})
-        self._stop: Callable[[], None] | None = None
-
-    def fork(self) -> int:
-        """Fork, and answer the child's calls from the moment that it has called `enter`."""
-        if self._stop:
-            self._stop()
-            self._stop = None
-        ours, self._handover = _socket.socketpair()
-        if pid := os.fork():
-            self._handover.close()
-            if attached := ours.recvmsg(1, _socket.CMSG_LEN(_DESCRIPTOR.size))[1]:
-                self._stop = self._serve(*_DESCRIPTOR.unpack(attached[0][2]))
-        ours.close()
-        return pid
-
-    def enter(self) -> None:
-        """Call in the child, which must not keep the listener: it could answer its own calls."""
-        listener = seccomp.listen(self._filter)
-        self._handover.sendmsg([b"L"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, _DESCRIPTOR.pack(listener))])
-        self._handover.close()
-        os.close(listener)
-
-    def _serve(self, listener: int) -> Callable[[], None]:
-        """Answer in a thread, also while the supervisor waits. Returns what ends it, as a fork requires."""
-        with suppress(OSError):  # It only saves time, and is new in Linux 6.6.
-            fcntl.ioctl(listener, _SET_FLAGS, _WAKE_ON_THIS_CPU)
-        stopped, stopping = os.pipe()
-        (running := _thread.allocate_lock()).acquire()
-
-        def run() -> None:
-            waiting = select.poll()
-            for descriptor in (listener, stopped):
-                waiting.register(descriptor, select.POLLIN)
-            try:
-                while waiting.poll() == [(listener, select.POLLIN)]:
-                    with suppress(OSError):  # The caller was interrupted, or has died.
-                        self._answer(CallingThread(listener))
-            finally:
-                os.close(listener)  # From now on these calls fail.
-                running.release()
-
-        def stop() -> None:
-            os.close(stopping)
-            running.acquire()
-            os.close(stopped)
-
-        _thread.start_new_thread(run, ())
-        return stop
+        program = seccomp.build_notifying(always, reading={_OPEN: 1, _OPENAT: 2})
+        self.notifications = Notifications(program, self._answer)
 
     def _answer(self, caller: CallingThread) -> None:
-        try:
-            if caller.number == self._open:
-                _open(caller, AT_FDCWD, *caller.arguments[:2])
-            elif caller.number == self._openat:
-                _open(caller, *caller.arguments[:3])
-            elif caller.number == self._watch:
-                self._add_watch(caller)
-            elif caller.number == self._socket and self._proxy_port:
-                proxying.open_socket(caller, self._proxy_port)
-            elif caller.number == self._connect and self._proxy_port:
-                proxying.connect(caller, self._proxy_port, unix=self._unix)
-            else:
-                caller.answer(self._change(caller))
-        except OSError as error:
-            caller.answer(error=error.errno or errno.EPERM)
+        if caller.number == self._open:
+            _open(caller, AT_FDCWD, *caller.arguments[:2])
+        elif caller.number == self._openat:
+            _open(caller, *caller.arguments[:3])
+        elif caller.number == self._watch:
+            self._add_watch(caller)
+        elif caller.number == self._socket and self._proxy_port:
+            proxying.open_socket(caller, self._proxy_port)
+        elif caller.number == self._connect and self._proxy_port:
+            proxying.connect(caller, self._proxy_port, unix=self._unix)
+        else:
+            caller.answer(self._change(caller))
 
     def _change(self, caller: CallingThread) -> int:
         form, flags_at, change = self._changes[caller.number]
