@@ -15,6 +15,7 @@ from agentevolver.broker import NetworkSettings
 from agentevolver.capability import Forbidden, InvalidRequest, NotFound
 from agentevolver.model import Call, Turn
 from agentevolver.sandbox import SandboxError
+from agentevolver.sandbox.probe import probe
 from tests.agent.session import payloads
 from tests.default_tools.conftest import Session
 from tests.support.docs import code_blocks
@@ -102,6 +103,23 @@ async def test_a_host_is_allowed_once_for_the_session_or_always(start, site, loo
 
     await session.served.client.call("network.withdraw", hosts=[api.host])
     assert (await unattended(session, shell(twice)))[1] == [api.host]
+
+
+@pytest.mark.parametrize("level", ["landlock"])
+async def test_hosts_are_not_offered_where_the_kernel_cannot_hold_code_to_them(start, site, monkeypatch):
+    async def without_the_checker(settings):
+        if settings.checks_syscalls:
+            raise SandboxError("This kernel is too old.")
+        return await probe(settings)
+
+    monkeypatch.setattr("agentevolver.sandbox.server.probe", without_the_checker)
+    api = site()
+    session, fetch = await start(network={"allow_hosts": [api.host]}), f"curl -fsS {api.url}"
+
+    assert (await unattended(session, shell(fetch)))[1] == api.seen == []
+    assert "only in a call that sets `network`" in session.served.model.prompts[0].system
+    request, result = await session.answering("allow_once", "shell", command=fetch, network=True)
+    assert "whole network" in request["prompt"] and result["success"]
 
 
 async def test_one_persons_hosts_are_not_anothers(start, site):
