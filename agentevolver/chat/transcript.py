@@ -298,6 +298,8 @@ class Transcript:
     def _on_extension_rolled_back(self, move: ExtensionRolledBack) -> None:
         now = f"v{move.live_version} is live" if move.live else "No version is live"
         self._notice(f"↓ {title_of(move)} was rolled back. {now}. {move.reason}", "yellow")
+        if move.affected:
+            self._notice(f"This affects {', '.join(map(str, move.affected))}.", "yellow")
 
     @_show.register
     def _on_extension_rejected(self, rejection: ExtensionRejected) -> None:

@@ -45,9 +45,7 @@ class Composition:
         self._live_versions = live_versions
         self._tools = tools
         # The same object each time, since handles are kept by their entry.
-        self._with_effects = lru_cache(MAX_SUMMED)(
-            lambda entry, mutates: replace(entry, mutates=mutates, effect_free=False)
-        )
+        self._with_effects = lru_cache(MAX_SUMMED)(_with_effects)
 
     async def below(self, uses: Sequence[str], ctx: Context) -> list[Used]:
         """Return each tool that these names lead to for a caller, once, the nearest first."""
@@ -61,7 +59,7 @@ class Composition:
 
     async def summed(self, entry: CatalogueEntry, ctx: Context) -> CatalogueEntry:
         """Return an entry with the effects of all that it uses. Its grants stay its own."""
-        if not entry.uses or ctx.optional(_Walking):
+        if not entry.uses or ctx.optional(_Walking) is not None:
             return entry
         below = await self.below(entry.uses, ctx)
         if all(each.repeatable and not each.mutates for each in below):
@@ -108,3 +106,7 @@ class Composition:
         if tool is None:
             return Used(path, exists=False)
         return Used(path, entry, mutates=tool.mutates, repeatable=tool.repeatable)
+
+
+def _with_effects(entry: CatalogueEntry, mutates: bool) -> CatalogueEntry:
+    return replace(entry, mutates=mutates, effect_free=False)

@@ -51,7 +51,7 @@ async def test_a_check_with_nothing_to_run_is_skipped_and_a_known_digest_keeps_i
     first = await tool.propose(double())
     again = await tool.propose("\ufeff" + double().replace("\n", "\r\n"), doubles(4, 5))
 
-    assert list(statuses(first).values()) == ["passed", "passed", "skipped", "skipped", "skipped"]
+    assert list(statuses(first).values()) == ["passed", "passed", *["skipped"] * 5]
     assert (again["version"], again["digest"], again["verdict"]) == (1, first["digest"], "failed")
     assert "add a third case" in check(again, "own_cases")["detail"]
     with pytest.raises(NotVerified):

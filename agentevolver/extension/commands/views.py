@@ -163,13 +163,15 @@ class ExtensionViewCommands(Commands):
         entries, cursor = await self.live_versions.page("tool", params.session_id, params.cursor)
         ctx = await self.contexts.for_reading(call.user, params.session_id)
         entries = [await self.composition.summed(entry, ctx) for entry in entries]
+        below = {each: await self.composition.below(each.uses, ctx) for each in entries}
         tools = [
             EvolvedToolEntry(
                 name=entry.key.name,
                 description=entry.description,
                 parameters=entry.interface,
                 mutates=entry.mutates,
-                network=entry.grants.reaches_out,
+                network=entry.grants.reaches_out
+                or any(each.entry.grants.reaches_out for each in below[entry] if each.entry),
                 version=entry.version,
                 digest=entry.digest,
                 draft=entry.draft,

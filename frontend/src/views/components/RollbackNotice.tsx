@@ -3,7 +3,9 @@ import { useRead } from "@/gateway/queries";
 import type { ExtensionRolledBack } from "@/protocol/generated";
 import { type ComponentKey, componentAt } from "@/shell/addresses";
 
-type Move = ComponentKey & Pick<ExtensionRolledBack, "reason" | "live_version" | "recorded_call">;
+type Move = ComponentKey &
+  Pick<ExtensionRolledBack, "reason" | "live_version" | "recorded_call"> &
+  Partial<Pick<ExtensionRolledBack, "affected">>;
 
 /** Why a version was rolled back, what is live instead, and the call that caused it. */
 export function RollbackNotice({ move, linked = true }: { move: Move; linked?: boolean }) {
@@ -12,6 +14,7 @@ export function RollbackNotice({ move, linked = true }: { move: Move; linked?: b
       <p>
         {move.reason} {move.live_version ? `v${move.live_version} is live again.` : "No version is live."}
       </p>
+      {!!move.affected?.length && <p>This affects {move.affected.map((each) => each.name).join(", ")}.</p>}
       {move.recorded_call && <CausingCall id={move} recordedCall={move.recorded_call} />}
       {linked && (
         <Link href={componentAt(move)} className="link inline-block">
