@@ -76,7 +76,7 @@ class SecondOpinions:
             return "Second authors are turned off."
         if self._sandbox.level == "process":
             return "No second author may run in a sandbox that confines nothing."
-        if version.grants != Grants(packages=version.grants.packages):
+        if version.uses or version.grants != Grants(packages=version.grants.packages):
             return "A second author could not have the hosts, secrets or tools that it uses."
         brief = await brief_for(self._components, version, contract, submission, own)
         brief |= {"sample_inputs": _samples(family, own), "packages": version.grants.packages}

@@ -85,7 +85,7 @@ async def test_a_disputed_case_is_settled_and_grants_are_given_on_the_page(serve
     await expect(checks(page)).to_contain_text('The others answer: "cafe"It answers: "caf"')
     await expect(checks(page)).to_contain_text('Second author 3"cafe"')
     await expect(button(page, "Promote")).to_be_disabled()
-    await button(page, "The tool is right").first.click()
+    await button(page, "The tool is right").click()
     await expect(button(page, "Promote")).to_be_enabled()
 
     await served.client.call("secret.set", name="RATES_KEY", value="a-key-for-rates")

@@ -106,6 +106,10 @@ function Ruling({ id, review, check, result }: ReviewProps & { check: Check; res
   const askedToRetire = result.status === "failed" && review.verification.retire.includes(result.case_id);
   const isOpen =
     result.status === "disputed" || (result.status === "noted" && review.summary.state === "proposed");
+  const [isRight, whose] =
+    check.name === "second_opinions"
+      ? ["The others are right", "the others’"]
+      : ["The examiner is right", "the examiner’s"];
 
   if (!useIsOperator() || !(askedToRetire || isOpen)) return null;
   return (
@@ -128,15 +132,17 @@ function Ruling({ id, review, check, result }: ReviewProps & { check: Check; res
             disabled={settle.isPending}
             onClick={() => settle.mutate({ ...target, ruling: "uphold" })}
           >
-            {check.name === "second_opinions" ? "The others are right" : "The examiner is right"}
+            {result.status === "noted" ? `Require ${whose} answer` : isRight}
           </Button>
-          <Button
-            small
-            disabled={settle.isPending}
-            onClick={() => settle.mutate({ ...target, ruling: "dismiss", digest: review.summary.digest })}
-          >
-            The {id.kind} is right
-          </Button>
+          {result.status === "disputed" && (
+            <Button
+              small
+              disabled={settle.isPending}
+              onClick={() => settle.mutate({ ...target, ruling: "dismiss", digest: review.summary.digest })}
+            >
+              The {id.kind} is right
+            </Button>
+          )}
         </>
       )}
     </div>
