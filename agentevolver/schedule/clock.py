@@ -15,7 +15,7 @@ from .types import Schedule
 from .waking import Wakeups
 
 AT_ONCE = 100
-MISSED = "No gateway was running at this time."
+MISSED = "No gateway was there to start it in time."
 
 
 class Clock:

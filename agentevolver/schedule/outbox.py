@@ -9,7 +9,7 @@ from typing import NoReturn
 from urllib.parse import urlsplit
 
 from agentevolver.agent import DEFAULT_AGENT, TaskSubmitted
-from agentevolver.approval import waits_for_a_person
+from agentevolver.approval import Approvals, waits_for_a_person
 from agentevolver.capability import (
     AgentEvolverError,
     Forbidden,
@@ -41,6 +41,7 @@ AT_ONCE = 16
 FIRST_PAUSE_S = 1
 MAX_PAUSE_S = 3600
 POST_TIMEOUT_S = 30
+MAX_CHAT_CHARS = 1_000_000
 _HEADLINES = {"completed": "", "failed": " failed.", "waiting": " is waiting for you."}
 
 
@@ -53,6 +54,7 @@ class Outbox:
     checks: Checks
     sessions: Sessions
     tasks: Tasks
+    approvals: Approvals
     limits: UsageLimits
     components: Components
     permits: Permits
@@ -161,10 +163,19 @@ class Outbox:
         session = await self.sessions.create(owner, name=repair.title, key=key)
         if not await self.sessions.overview.tasks(owner, session_id=session.id):
             await repair.lay_out(session.workspace)
+            if definition.mode:
+                await self.approvals.modes.set(session.id, definition.mode)
             request = TaskSubmitted(
-                content=repair.request, agent=DEFAULT_AGENT, model=definition.model, generated=True
+                content=repair.request,
+                agent=DEFAULT_AGENT,
+                model=definition.model,
+                generated=True,
+                # The time that a tool may take says nothing of how long its repair needs.
+                budget=definition.budget and definition.budget.model_copy(update={"max_time_s": None}),
             )
-            await self.tasks.submit(session, request)
+            # In `auto` it needs nobody: a draft or a grant that it is not given is decided at the review.
+            attended = await self.approvals.modes.get(session.id) != "auto"
+            await self.tasks.submit(session, request, attended=attended)
         await self.store.write(lambda tx: tables.change_run(tx, run.id, repair_session_id=session.id))
 
 
@@ -194,10 +205,12 @@ def _note_attempt(tx: Transaction, entry: Row, error: str | None, pause_s: float
 
 
 def _chat_text(name: str, message: Message, *, from_a_tool: bool) -> str:
-    text = message.text
+    text, notes = message.text[:MAX_CHAT_CHARS], [*message.notes]
+    if text != message.text:
+        notes.append(f"Only its first {MAX_CHAT_CHARS:,} characters are sent.")
     # An agent writes Markdown. A traceback or JSON would lose its stars and underscores if read as that.
     if message.status == "failed" or (
         from_a_tool and message.status == "completed" and text.startswith(("{", "["))
     ):
         text = fenced(text)
-    return "\n\n".join(filter(None, [f"{name}{_HEADLINES[message.status]}", *message.notes, text]))
+    return "\n\n".join(filter(None, [f"{name}{_HEADLINES[message.status]}", *notes, text]))

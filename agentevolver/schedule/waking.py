@@ -54,7 +54,8 @@ class Jobs:
 
     def __init__(self, wakeups: Wakeups, topic: Topic) -> None:
         self.running: dict[str, asyncio.Task[None]] = {}
-        self._ended = lambda: wakeups.wake(topic)
+        self._wakeups = wakeups
+        self._topic = topic
 
     def start(self, schedule_ids: Iterable[str], job: Callable[[str], Coroutine[Any, Any, None]]) -> None:
         for schedule_id in schedule_ids:
@@ -73,7 +74,7 @@ class Jobs:
         except Exception as error:
             await back_off(error)
         del self.running[schedule_id]
-        self._ended()
+        self._wakeups.wake(self._topic)
 
 
 async def back_off(error: Exception) -> None:

@@ -68,7 +68,8 @@ async def test_a_chat_sets_up_a_daily_tool_which_breaks_and_is_repaired(chat, se
     assert "Sales failed" in told and "KeyError" in told and "A repair is starting" in told
     await eventually(lambda: len(model.prompts) == 2)
     assert "sales.csv" in model.prompts[0].text and "KeyError" in model.prompts[0].text
-    (entry,) = (await served.client.call("extension.inbox"))["entries"]
+    waiting = (await served.client.call("extension.inbox"))["entries"]
+    (entry,) = (each for each in waiting if each["version"] == 2)
     assert "repair" not in await next_morning("total\n8\n")  # The fix is not live, and is not paid for twice.
 
     await tool.ask("promote", digest=entry["digest"])

@@ -8,8 +8,9 @@ from pydantic import Field, ValidationError
 from agentevolver.approval import Approvals
 from agentevolver.capability import Conflict, Context, InvalidRequest, NotFound, Response, describe_invalid
 from agentevolver.channel import chat_of
+from agentevolver.event import Log
 from agentevolver.session import SCHEDULED
-from agentevolver.store import Store, now_ms
+from agentevolver.store import now_ms
 from agentevolver.tool import Tool, Tools
 
 from ..checks import Checks
@@ -81,7 +82,13 @@ class ScheduleTool(_SchedulingTool):
             deliver_to: Such as `email:kim@example.com`. Default: this chat, if it is in a chat app.
             allow_hosts: Hosts that a run may reach without asking.
         """
-        given = {"name": name, "cron": cron, "timezone": timezone, "every_s": every_s, "at": at}
+        given: dict[str, Any] = {
+            "name": name,
+            "cron": cron,
+            "timezone": timezone,
+            "every_s": every_s,
+            "at": at,
+        }
         given |= {"tool": tool, "arguments": arguments, "content": content, "repair": repair}
         given |= {"deliver": deliver, "deliver_to": deliver_to, "allow_hosts": allow_hosts}
         definition, own_chat = await _proposed(given, ctx)
@@ -130,7 +137,7 @@ async def _proposed(arguments: dict[str, Any], ctx: Context) -> tuple[Definition
     """Return what the arguments define, and whether it delivers to this conversation's own chat."""
     fields = {name: value for name, value in arguments.items() if value is not None}
     when, target = fields.pop("deliver"), fields.pop("deliver_to", None)
-    own_chat = await ctx.require(Store).read(lambda tx: chat_of(tx, ctx.session_id or ""))
+    own_chat = await ctx.require(Log).store.read(lambda tx: chat_of(tx, ctx.session_id or ""))
     chat = tuple(target.partition(":")[::2]) if target else own_chat
     fields |= {"session_id": ctx.session_id, "mode": await ctx.require(Approvals).modes.get(ctx.session_id)}
     fields |= {"delivery": chat and {"channel": chat[0], "chat": chat[1], "when": when}}
@@ -151,7 +158,7 @@ async def _refuse_a_draft(definition: Definition, ctx: Context) -> None:
 
 async def _listed(ctx: Context) -> list[ScheduleInfo]:
     return (
-        await ctx.require(Store).read(lambda tx: list_schedules(tx, ctx.user, None, MAX_LISTED))
+        await ctx.require(Log).store.read(lambda tx: list_schedules(tx, ctx.user, None, MAX_LISTED))
     ).schedules
 
 
