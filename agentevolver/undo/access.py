@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agentevolver.workspace import NO_SURPRISES, hidden_in, protection
 
-from .types import ROOT, folders_above
+from .types import OUTER, ROOT, folders_above
 
 READ = stat.S_IRUSR
 LIST = stat.S_IRUSR | stat.S_IXUSR
@@ -52,8 +52,13 @@ def set_mode(parent: int | None, name: str, mode: int) -> None:
 class Tree:
     """A workspace, less what is out of an agent's reach there: that is neither saved nor put back."""
 
-    def __init__(self, root: Path, home: Path) -> None:
+    def __init__(
+        self, root: Path, home: Path, outer_git: Path | None = None, *, confined: bool = False
+    ) -> None:
         self.root = root
+        self.confined = confined
+        """Whether commands are kept from a repository outside the workspace."""
+        self.outer_git = None if confined else outer_git
         self.home = home
 
     @cached_property
@@ -67,7 +72,10 @@ class Tree:
     @contextmanager
     def folder(self, path: str, *, writing: bool = False, create: bool = False) -> Iterator[int]:
         """Yield a descriptor of a folder. The workspace itself is the empty path."""
-        names = [str(self.root), *filter(None, path.split("/"))]
+        top, names = self.root, [*filter(None, path.split("/"))]
+        if names[:1] == [".."]:
+            top, names = self._outer_git(), names[2:]
+        names.insert(0, str(top))
         with ExitStack() as stack:
             current = None
             for depth, name in enumerate(names, 1):
@@ -87,9 +95,14 @@ class Tree:
         self, path: str, *, writing: bool = False, create: bool = False
     ) -> Iterator[tuple[int | None, str]]:
         """Yield the folder that holds a path, and its name there."""
-        if path == ROOT:
-            yield None, str(self.root)
+        if path in (ROOT, OUTER):
+            yield None, str(self.root if path == ROOT else self._outer_git())
             return
         folder, _, name = path.rpartition("/")
         with self.folder(folder, writing=writing, create=create) as descriptor:
             yield descriptor, name
+
+    def _outer_git(self) -> Path:
+        if self.outer_git is None:
+            raise FileNotFoundError(errno.ENOENT, "the workspace has no repository outside it")
+        return self.outer_git

@@ -17,7 +17,7 @@ LOCK_WAIT_S = 300
 DIGEST_BYTES = 32
 _ENTRY = struct.Struct("<IBQqII")
 _SCHEMA = """
-CREATE TABLE location (root BLOB NOT NULL);
+CREATE TABLE location (root BLOB NOT NULL, outer_git BLOB);
 CREATE TABLE savers (session_id TEXT PRIMARY KEY, used_ns INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE chunks (digest BLOB PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE listed (path BLOB PRIMARY KEY, stamp INTEGER NOT NULL) WITHOUT ROWID;
@@ -80,7 +80,7 @@ def opened(home: Path, root: Path) -> Iterator["Archive"]:
         if not found:
             for statement in (*_SCHEMA.split(";"), f"PRAGMA user_version = {FORMAT}"):
                 database.execute(statement)
-            database.execute("INSERT INTO location VALUES (?)", (_location(home, root),))
+            database.execute("INSERT INTO location VALUES (?, NULL)", (_location(home, root),))
         yield Archive(path, database)
         database.commit()
 
@@ -105,6 +105,18 @@ class Archive:
             for name in ("page_count", "freelist_count", "page_size")
         )
         return int((pages - free) * page_bytes)
+
+    @property
+    def outer_git(self) -> Path | None:
+        """What `OUTER` stands for. It is recorded, since a repository that was wiped cannot be found."""
+        (path,) = self._run("SELECT outer_git FROM location").fetchone()
+        return Path(os.fsdecode(path)) if path else None
+
+    def move_outer_git(self, path: Path) -> None:
+        """Forget the former one, whose files must never be put into another repository."""
+        self._run("UPDATE location SET outer_git = ?", (os.fsencode(path),))
+        self._run("DELETE FROM changes WHERE path >= ? AND path < ?", (b"../", b"..0"))
+        self.take_below("..")
 
     # Content.
 

@@ -46,6 +46,9 @@ class Lister:
             folder, _, name = path.rpartition("/")
             self._hidden.setdefault(folder, set()).add(name)
 
+    def knows(self, folder: str) -> bool:
+        return folder in self._known
+
     def walk(self, folder: int, path: str = "", depth: int = 0) -> Kept:
         if self._stop.is_set():
             raise NotSaved("the call was stopped")

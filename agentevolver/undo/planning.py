@@ -13,7 +13,7 @@ UNSURE = (
 )
 NO_COPY = "Its earlier content was not saved."
 ONLY_COPY = "Its present content could not be saved."
-REPOSITORY_USED = "The repository was changed afterwards."
+REPOSITORY_USED = "Someone else has, or may have, changed the repository too."
 
 
 @dataclass(slots=True)

@@ -5,7 +5,9 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from agentevolver.capability import Forbidden
 from agentevolver.store import new_id
+from agentevolver.workspace import check_git_config
 
 from .access import Tree
 from .archive import Archive
@@ -13,7 +15,7 @@ from .expiry import make_room
 from .repositories import git_folder_of, hooks_and_settings
 from .restoring import DRAFT, restore
 from .scanning import Scanner
-from .types import MB, Change, Entry, NotSaved, Step, UndoSettings, folders_above, is_saved, same
+from .types import MB, OUTER, Change, Entry, NotSaved, Step, UndoSettings, folders_above, is_saved, same
 
 SURE_AFTER_CRASH_NS = 10 * 10**9
 """What changed later than this in a call that a crash cut off may be a person's doing since."""
@@ -163,7 +165,11 @@ class Recorder:
     def _judged(self, change: Change, running: Sequence[Step]) -> Change:
         step = running[0]
         late = change.time_ns > step.began_ns + SURE_AFTER_CRASH_NS and self.was_cut_off(step)
-        return change._replace(unsure=len(running) > 1 or step.kind == "job" or late)
+        # Work in the repository's other worktrees changes it too.
+        shared = (
+            git_folder_of(change.path) == OUTER and self.archive.seen(f"{OUTER}/worktrees")[1] is not None
+        )
+        return change._replace(unsure=len(running) > 1 or step.kind == "job" or late or shared)
 
     def _without_hooks(self, found: list[Change]) -> list[Change]:
         """Put back the git hooks and settings among these changes, and return the rest."""
@@ -175,14 +181,25 @@ class Recorder:
             for change in hooks_and_settings(found, self._is_harmless)
             if is_saved(change.before)
             and (steps or change.time_ns <= latest_ns)
-            and not (self.git_is_guarded and git_folder_of(change.path) == ".git")
+            and not (self.git_is_guarded and git_folder_of(change.path) in (".git", OUTER))
         ]
         done = {each.path for each in reversals} - set(self._write(reversals))
         self.put_back += sorted(done)
         return [change for change in found if change.path not in done]
 
     def _is_harmless(self, change: Change) -> bool:
-        return False
+        sides = (change.before, change.after)
+        if any(
+            each and not (stat.S_ISREG(each.mode) and is_saved(each) and each.size <= MB) for each in sides
+        ):
+            return False
+        try:
+            check_git_config(
+                self.archive.read(change.before), self.archive.read(change.after), self.tree.home
+            )
+        except Forbidden:
+            return False
+        return True
 
 
 def _with_folders(paths: Iterable[str]) -> list[str]:

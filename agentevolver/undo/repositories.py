@@ -17,6 +17,10 @@ def is_index(path: str) -> bool:
     return f"/{path}".endswith("/.git/index")
 
 
+def is_git_config(path: str) -> bool:
+    return git_folder_of(path) is not None and path.endswith(("/config", "/config.worktree"))
+
+
 def is_object(path: str) -> bool:
     return "objects" in path.partition(".git/")[2].split("/")
 

@@ -7,8 +7,11 @@ import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from agentevolver.workspace import NO_SURPRISES
+
 from .access import Tree, set_mode
 from .archive import Archive
+from .repositories import is_git_config
 from .types import Change, Entry, Kept, is_folder
 
 DRAFT = ".agentevolver-undo.tmp"
@@ -41,7 +44,7 @@ def restore(tree: Tree, archive: Archive, changes: Sequence[Change]) -> dict[str
         with attempt(path), tree.parent(path, writing=True, create=True) as (parent, name):
             if is_folder(after):
                 _make_folder(parent, name, after)
-            else:
+            elif not (is_git_config(path) and _overwrite(archive, parent, name, after)):
                 _write(archive, parent, name, after, was_absent=before is None, sync=one_by_one)
     for path, _, after, *_ in each(lambda change: is_folder(change.after), deepest_first=True):
         assert after is not None
@@ -104,6 +107,18 @@ def _write(
         with suppress(OSError):
             os.unlink(DRAFT, dir_fd=parent)
         raise
+
+
+def _overwrite(archive: Archive, parent: int | None, name: str, entry: Entry) -> bool:
+    """Write in place if that can be done, since a rename takes a running sandbox's read-only mount off it."""
+    with suppress(OSError), open(os.open(name, os.O_WRONLY | NO_SURPRISES, dir_fd=parent), "wb") as file:
+        status = os.fstat(file.fileno())
+        if stat.S_ISREG(entry.mode) and (status.st_mode, status.st_nlink) == (entry.mode, 1):
+            file.write(archive.read(entry))
+            file.truncate()
+            os.fsync(file.fileno())
+            return True
+    return False
 
 
 def _set_owner(parent: int | None, name: str, entry: Entry) -> None:

@@ -20,7 +20,7 @@ from .recording import Recorder
 from .repositories import git_folder_of
 from .restoring import restore
 from .results import ASK_ALONE, ChangedFile, TaskChanges, Undone
-from .types import MB, Change, Entry, Kept, Step, folders_above, is_folder, is_saved
+from .types import MB, OUTER, Change, Entry, Kept, Step, folders_above, is_folder, is_saved
 
 MAX_LISTED_BYTES = 200_000
 MAX_DIFF_BYTES = 700_000
@@ -154,7 +154,9 @@ def rewind(recorder: Recorder, copy: Tree, time_ns: int) -> None:
     """Give a fresh copy of the workspace the files that it had at an earlier time."""
     if recorder.archive.is_whole:
         recorder.scan()
-    net = add_up(recorder.archive.changes_since(time_ns))
+    net = add_up(
+        each for each in recorder.archive.changes_since(time_ns) if git_folder_of(each.path) != OUTER
+    )
     changes = [Change(path, each.after, each.before) for path, each in net.items() if is_saved(each.before)]
     failures = restore(copy, recorder.archive, changes)
     for path, before, after, *_ in changes:

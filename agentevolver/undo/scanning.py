@@ -9,12 +9,12 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cached_property
 
-from agentevolver.workspace import Workspace
+from agentevolver.workspace import Workspace, repository_of
 
 from .access import ABSENT, READ, Tree, opened
 from .archive import Archive
 from .listing import Lister, Listing, stamped
-from .types import MB, ROOT, Change, Entry, Kept, NotSaved, UndoSettings, is_folder, is_saved, same
+from .types import MB, OUTER, ROOT, Change, Entry, Kept, NotSaved, UndoSettings, is_folder, is_saved, same
 
 CHUNK_BYTES = MB
 FREE_BYTES = 256 * MB
@@ -44,21 +44,25 @@ class Scanner:
     def scan(self, make_room: Callable[[int], None]) -> None:
         """Save the whole workspace. A first save that would pass a bound raises `NotSaved` at once."""
         settings, first = self._settings, not self._archive.is_whole
+        tops = ["", OUTER] if self._has_outer_git() else [""]
         lister = Lister(self._tree, self._archive, settings, self._stop)
-        try:
-            with self._tree.folder("") as root:
-                lister.walk(root)
-        except FileNotFoundError:
-            lister.changed[""] = Listing(0, {}, {})
+        # What is in a folder that was not looked into before is no change.
+        unknown = {top for top in tops if not lister.knows(top)}
+        for top in tops:
+            try:
+                with self._tree.folder(top) as folder:
+                    if lister.walk(folder, top):
+                        self.unsaved[top] = "past undo.max_files"
+            except FileNotFoundError:
+                lister.changed[top] = Listing(0, {}, {})
         if lister.size <= settings.max_mb * MB:
             make_room(sum(self._unread_bytes(*each) for each in lister.changed.items()))
         elif first:
             raise NotSaved(f"it holds over {settings.max_mb:,} MB (undo.max_mb)")
-        # What is in a folder that could not be looked into before is no change.
-        unknown = {""} if first else set()
         for path in sorted(lister.changed):
             self._update_folder(path, lister.changed[path], unknown)
-        self.look(ROOT, quiet=first)
+        for top in tops:
+            self.look(top or ROOT, quiet=top in unknown)
 
     def look(self, path: str, *, quiet: bool = False) -> Entry | None:
         """Save one path, and return what is there."""
@@ -75,7 +79,7 @@ class Scanner:
         except OSError as error:
             if error.errno not in ABSENT:
                 raise
-        folder = path.rpartition("/")[0]
+        folder = "" if path == OUTER else path.rpartition("/")[0]
         above = self._archive.seen(folder)[1]
         if (is_folder(above) and is_saved(above)) if folder else self._archive.is_whole:
             self._note(Change(path, known, entry, changed_ns), stamp, quiet=quiet)
@@ -87,6 +91,14 @@ class Scanner:
             size = os.lstat(name, dir_fd=parent).st_size
             return size if size <= min(self._settings.max_file_mb, self._settings.max_mb) * MB else 0
         return 0
+
+    def _has_outer_git(self) -> bool:
+        tree = self._tree
+        found = None if tree.confined else repository_of(tree.root, tree.home)
+        if found and not found.common.is_relative_to(tree.root) and found.common != tree.outer_git:
+            tree.outer_git = found.common
+            self._archive.move_outer_git(found.common)
+        return tree.outer_git is not None
 
     def _unread_bytes(self, folder: str, listing: Listing) -> int:
         known, largest = self._archive.seen_in(folder), self._settings.max_file_mb * MB

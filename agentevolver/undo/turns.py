@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 from agentevolver.capability import Unavailable
 from agentevolver.config import Config
-from agentevolver.sandbox import Sandbox
+from agentevolver.sandbox import Sandbox, ShellSettings
 
 from .access import Tree
 from .archive import archive_path, opened
@@ -58,13 +58,14 @@ class Turns:
         """
         root, stop = workspace.resolve(), threading.Event()
         settings, guarded = self._config.section(UndoSettings), self._sandbox.level == "bubblewrap"
+        confined = not self._config.section(ShellSettings).outer_repository
 
         def was_cut_off(step: Step) -> bool:
             return step.id not in self.running and (not self._in_cluster or is_over(step))
 
         def run() -> T:
             with opened(self.home, root) as archive:
-                tree = Tree(root, self.home)
+                tree = Tree(root, self.home, archive.outer_git, confined=confined)
                 scanner = Scanner(tree, archive, settings, stop)
                 recorder = Recorder(tree, archive, scanner, settings, session_id, was_cut_off, guarded)
                 if recover:

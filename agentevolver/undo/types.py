@@ -15,6 +15,8 @@ SAVED = "undo"
 MB = 1024 * 1024
 ROOT = "."
 """The path of the workspace folder itself, whose mode can change too."""
+OUTER = "../.git"
+"""The path that stands for the git folder of a worktree or a subfolder, wherever it is outside."""
 
 
 class UndoSettings(Section):
@@ -119,7 +121,7 @@ class NotSaved(Exception):
 def folders_above(path: str) -> list[str]:
     """Return `a` and `a/b` for `a/b/c`."""
     parts = path.split("/")
-    return ["/".join(parts[:end]) for end in range(1, len(parts))]
+    return ["/".join(parts[:end]) for end in range(2 if parts[0] == ".." else 1, len(parts))]
 
 
 def as_text(path: str) -> str:

@@ -101,6 +101,18 @@ async def test_a_repository_that_was_wiped_is_whole_again(tmp_path, level):
     assert [git(folder, *each) for each in (["fsck", "--full"], ["status"], ["log"])] == said
 
 
+@pytest.mark.parametrize("inside", ["main/src", "worktree"])
+async def test_a_git_folder_outside_the_workspace_is_saved_with_it(served, tmp_path, inside):
+    main = repository(tmp_path / "main", {"src/a.py": "a\n"})
+    git(main, "worktree", "add", "../worktree")
+    project, before = await Project.open(served, tmp_path / inside), tree(main)
+
+    task_id = await project.task(shell("true"), shell(f"rm -rf {main}/.git/objects {main}/.git/HEAD"))
+
+    assert tree(main) != before
+    assert (await project.undo(task_id))["restored"] == ["../.git"] and tree(main) == before
+
+
 async def test_what_a_person_edits_is_theirs_and_the_model_is_told_of_the_rest(served, tmp_path):
     folder = repository(tmp_path / "w", dict.fromkeys(["later", "between", "theirs", "gone", "kept"], "0\n"))
     project, pause = await Project.open(served, folder), stalled()
@@ -199,10 +211,13 @@ async def test_hooks_and_settings_that_the_sandbox_let_through_are_put_back(tmp_
         project = await Project.open(served, folder)
         change = "echo true > .git/hooks/pre-commit; git config core.pager cat; git branch config"
         await project.task(shell(f"{change}; git init -q fresh; cd inner; {change}"))
+        note = project.results[0]["message"].rpartition("Put back")[2]
+        assert [(each / ".git" / "config").read_text() for each in (folder, inner)] == settings
+        await project.task(shell("git -C inner config user.name Harmless"))
 
     assert [tree(each / ".git" / "hooks") for each in (folder, inner)] == hooks
-    assert [(each / ".git" / "config").read_text() for each in (folder, inner)] == settings
-    assert "inner/.git/hooks/pre-commit" in project.results[0]["message"].rpartition("Put back")[2]
+    assert git(inner, "config", "--local", "user.name") == (0, "Harmless\n")
+    assert "inner/.git/hooks/pre-commit" in note
     assert "config" in git(inner, "branch")[1] and (folder / "fresh/.git/config").exists()
 
 
