@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import psutil
 import uvloop
 
-from . import agents, bulk, cache, gateway, scale, schedules, soak, tools
+from . import agents, bulk, cache, gateway, scale, schedules, soak, tools, undo
 from .contenders import PEERS
 from .report import place
 from .rig import ROOT, Rig, child
@@ -33,6 +33,7 @@ PARTS = {
     "call": tools.call,
     "gate": tools.gate,
     "bulk": bulk.bulk,
+    "undo": undo.undo,
     "scale": scale.scale,
     "schedules": schedules.schedules,
     "soak": soak.soak,

@@ -314,6 +314,23 @@ async def test_a_command_after_a_bang_is_shown_whole_asks_no_model_and_is_seen_b
     assert b"107" in prompt.raw and b"42x" in prompt.raw
 
 
+async def test_a_commands_changes_are_shown_undone_and_redone(served, chat):
+    terminal = await chat()
+    made = Path((await only_session(served))["workspace"], "my note")
+    terminal.send("!echo $((6 * 7))x | tee 'my note'")
+    await terminal.shows("42x")
+    await terminal.until(lambda: IDLE in terminal.screen)
+
+    terminal.send("/diff")
+    await terminal.shows("+42x")
+    terminal.send("/undo 'my note'")
+    await terminal.shows("1 file restored.")
+    assert not made.exists()
+    terminal.send("/redo")
+    await terminal.until(lambda: terminal.text.count("1 file restored.") == 2)
+    assert made.read_text() == "42x\n"
+
+
 async def test_a_mentioned_file_goes_with_the_message_and_compact_replaces_it_with_a_summary(served, chat):
     served.model.play(["It says hello.", "THE SUMMARY", "Going on."])
     terminal = await chat()

@@ -1,5 +1,5 @@
 import { Bot, ScrollText } from "lucide-react";
-import { memo, use } from "react";
+import { type ComponentType, lazy, memo, Suspense, use } from "react";
 import type { Item } from "@/state/items";
 import { spent } from "@/text/format";
 import { Markdown } from "@/text/Markdown";
@@ -12,6 +12,10 @@ import { Ending } from "./Ending";
 import { Reply, Request } from "./Messages";
 import { ProposalCard } from "./ProposalCard";
 import { Progress, ToolCard } from "./ToolCard";
+
+const ChangedFiles = lazy<ComponentType<{ taskId: string }>>(() =>
+  import("./ChangedFiles").catch(() => ({ default: () => null })),
+);
 
 export const Row = memo(function Row({ item }: { item: Item }) {
   switch (item.kind) {
@@ -28,7 +32,12 @@ export const Row = memo(function Row({ item }: { item: Item }) {
     case "proposal":
       return <ProposalCard verified={item.verified} />;
     case "ending":
-      return <Ending item={item} />;
+      return (
+        <>
+          <Suspense>{item.taskId && <ChangedFiles taskId={item.taskId} />}</Suspense>
+          <Ending item={item} />
+        </>
+      );
     case "note":
       return <p className="my-3 text-center text-xs wrap-anywhere text-muted">{item.text}</p>;
     case "summary":

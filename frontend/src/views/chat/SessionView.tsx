@@ -24,6 +24,7 @@ function refreshAround(events: GatewayEvent[]): void {
   const any = (pattern: RegExp) => events.some((event) => pattern.test(event.type));
   if (any(/^(task|session|approval)\.|^message\.completed/)) void refresh("session.get", "session.list");
   if (any(/^tool\.completed/)) void refresh("workspace.");
+  if (any(/^task\.undone/)) void refresh("workspace.", "task.changes");
   if (any(/^extension\./)) void refresh("extension.");
 }
 
