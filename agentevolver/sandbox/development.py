@@ -54,8 +54,9 @@ def add_development_tools(
         path = [venv / "bin", persistent / "bin"]
     else:
         # It is read-only, so installs go to a private one that also sees its packages.
-        show_prefix(view, view.trace(project), home)
-        view.show_python(project / "bin" / "python", hidden=home)
+        if not project.is_relative_to(workspace):
+            show_prefix(view, view.trace(project), home)
+            view.show_python(project / "bin" / "python", hidden=home)
         venv = overlay_on(project, persistent)
         path = [venv / "bin", persistent / "bin", project / "bin"]
     if venv != project:

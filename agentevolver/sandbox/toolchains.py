@@ -47,11 +47,11 @@ _PROGRAMS = frozenset(
 )
 _OF_A_PREFIX = (
     *("bin", "lib", "lib64", "libexec", "include", "share", "ssl", "pyvenv.cfg"),
-    *("pkg", "src", "VERSION", "go.env"),  # Go
     *("jmods", "release", "conf/security", "conf/logging", "conf/*.properties", "boot"),  # Java and Maven
     *("shims", "versions", "version", "plugins", "pyenv.d", "rbenv.d"),  # pyenv and rbenv
     *("*-conda-linux-gnu", "package.json"),
 )
+_OF_GO = ("pkg", "src", "VERSION", "go.env")
 _HOME_VARIABLES = ("JAVA_HOME", "GOROOT")
 
 
@@ -92,9 +92,8 @@ def show_prefix(view: View, prefix: Path, home: Path) -> None:
     # A project may have a `bin/node` of its own. pyenv is a repository too.
     project = (prefix / ".git").exists() and not (prefix / "shims").is_dir()
     if not (shared or project or prefix.is_relative_to(home) or view.covers(prefix)):
-        parts = (
-            part for name in _OF_A_PREFIX for part in (prefix.glob(name) if "*" in name else [prefix / name])
-        )
+        names = (*_OF_A_PREFIX, *(_OF_GO if (prefix / "pkg/tool").is_dir() else ()))
+        parts = (part for name in names for part in (prefix.glob(name) if "*" in name else [prefix / name]))
         view.readable.update(
             part for part in parts if os.path.exists(part) and os.path.realpath(part) == str(part)
         )

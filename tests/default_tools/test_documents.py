@@ -72,7 +72,7 @@ async def test_a_word_file_is_read_with_its_tables_and_header_and_without_what_w
 
     struck = "<w:del><w:r><w:delText>900</w:delText></w:r></w:del>"
     changed = f"<w:p>{struck}<w:ins><w:r><w:t>950 €</w:t></w:r></w:ins></w:p>"
-    table = f"<w:tbl><w:tr><w:tc>{paragraph('Rent')}</w:tc><w:tc>{changed}</w:tc></w:tr></w:tbl>"
+    table = f"<w:tbl><w:tr><w:tc>{paragraph('Rent|month')}</w:tc><w:tc>{changed}</w:tc></w:tr></w:tbl>"
     with zipfile.ZipFile(workspace / "lease.docx", "w") as file:
         body = paragraph("2 * 3 &lt;b&gt; a_b") + table
         file.writestr("word/document.xml", f"<w:document {WORD}><w:body>{body}</w:body></w:document>")
@@ -81,7 +81,9 @@ async def test_a_word_file_is_read_with_its_tables_and_header_and_without_what_w
 
     text = await session.ok("read_file", path="lease.docx")
 
-    assert text.startswith("2 * 3 <b> a_b\n") and text.endswith("| Rent | 950 € |\n[Page header: Draft]\n")
+    assert text.startswith("2 * 3 <b> a_b\n") and text.endswith(
+        "| Rent\\|month | 950 € |\n[Page header: Draft]\n"
+    )
     assert "password" in await session.refusal("read_file", path="locked.docx")
 
 

@@ -1,5 +1,6 @@
 """A web page as Markdown. This runs in a sandbox worker, since a hostile page can keep a parser busy."""
 
+import re
 from contextlib import suppress
 from urllib.parse import urljoin
 
@@ -24,6 +25,9 @@ def convert(request: dict[str, str]) -> dict[str, str]:
             with suppress(ValueError):
                 if target and not target.startswith(("data:", "javascript:")):
                     element[attribute] = urljoin(request["url"], target)
+    for words in page.find_all(string=re.compile(r"\|")):
+        if words.find_parent(("td", "th")):
+            words.replace_with(str(words).replace("|", "\\|"))  # Or it would begin another column.
     try:
         text = MarkdownConverter(
             heading_style=ATX, escape_underscores=False, escape_asterisks=False
