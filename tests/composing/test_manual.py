@@ -9,12 +9,10 @@ from tests.support.docs import code_blocks
 
 from .support import TOTAL, TOTALS, run_cell, ship
 
-PAGE = "docs/composing.md"
-
 
 @pytest.mark.slow
 async def test_the_code_adds_up_invoices(served, session_id, folder):
-    in_bulk, built_of_tools = code_blocks(PAGE)
+    in_bulk, built_of_tools = code_blocks("docs/composing.md")
     await ship(served, "pdf_total", TOTAL.replace("def total", "def pdf_total"), TOTALS)
     cases = [{"arguments": {"folder": "f"}, "files": {"f/a.pdf": f"{n}"}, "expect": n} for n in (1, 2, 3)]
     folder_total = await ship(served, "folder_total", built_of_tools, cases)
@@ -27,6 +25,6 @@ async def test_the_code_adds_up_invoices(served, session_id, folder):
 
 
 def test_the_case_is_one():
-    (case,) = map(json.loads, code_blocks(PAGE, "jsonc"))
+    (case,) = map(json.loads, code_blocks("docs/composing.md", "jsonc"))
 
     assert parse_case(case, None) == case

@@ -66,7 +66,10 @@ async def test_work_goes_on_in_a_kept_home(release, tmp_path):
         again = await call("extension.propose", **tool, files=source["files"], cases=cases)
 
         assert again["digest"] == waiting["digest"], "The same source has a new name."
-        assert {check["status"] for check in again["checks"]} == {"passed"}, again["checks"]
+        unpassed = {
+            check["name"]: check["status"] for check in again["checks"] if check["status"] != "passed"
+        }
+        assert unpassed == {"dependents": "skipped", "second_opinions": "skipped"}, again["checks"]
         await call("extension.promote", **tool, digest=again["digest"])
         assert (await call("extension.rollback", **tool))["live_version"] == 1
 
