@@ -173,3 +173,21 @@ async def test_a_long_answer_is_shown_where_it_differs_and_an_example_needs_no_o
     (dispute,) = await listed(tool, await tool.propose(source, as_agent=True, reason="twice(-4) -> -8"))
     assert dispute["answers"][0] == {"source": "The request", "answer": "-8", "agrees": False}
     assert not any(is_example(text, *doubles(4)) for text in ("twice(-4) -> 8", "14 gives 8", "4 gives 80"))
+
+
+@pytest.mark.slow
+async def test_written_files_are_compared_and_an_author_that_writes_none_is_left_out(served, tool):
+    def writer(value):
+        return double(f'with open("out", "x") as file:\n    file.write(str({value}))')
+
+    def cases(*numbers):
+        return [{"arguments": {"x": x}, "expect_files": {"out": str(2 * x)}} for x in numbers]
+
+    script(served, cases(-4), [writer("x + x"), writer("2 * x"), RIGHT])
+
+    report = await tool.propose(writer("abs(x) * 2"), cases(1, 2, 3), mutates=True, as_agent=True)
+
+    (dispute,) = await listed(tool, report)
+    assert len(dispute["answers"]) == 3 and "-8" in dispute["expected"] and "-8" not in dispute["actual"]
+    await tool.ask("cases.settle", case_id=dispute["case_id"], ruling="dismiss")
+    assert [each["expect_files"] for each in await operators_cases(tool)] == [{"out": "8"}]
