@@ -21,11 +21,11 @@ if TYPE_CHECKING:
     from .instructions import instructions_in as instructions_in
     from .instructions import subfolders_above as subfolders_above
     from .near_names import offering_near_names as offering_near_names
+    from .no_links import NO_SURPRISES as NO_SURPRISES
     from .repository import Repository as Repository
     from .repository import read_git_file as read_git_file
     from .repository import repository_of as repository_of
     from .search import GENERATED_FOLDERS as GENERATED_FOLDERS
-    from .no_links import NO_SURPRISES as NO_SURPRISES
     from .search import GREP_HANDLER as GREP_HANDLER
     from .search import SearchResult as SearchResult
     from .search import glob as glob
