@@ -5,6 +5,7 @@ prefix's `etc/npmrc` or the rest of `~/.local`, may hold credentials.
 """
 
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -52,6 +53,8 @@ _OF_A_PREFIX = (
     *("*-conda-linux-gnu", "package.json"),
 )
 _OF_GO = ("pkg", "src", "VERSION", "go.env")
+_OF_RUSTUP = ("toolchains", "settings.toml", "update-hashes", "downloads", "tmp")
+"""It stops if it can neither find nor make the last three."""
 _HOME_VARIABLES = ("JAVA_HOME", "GOROOT")
 
 
@@ -72,14 +75,11 @@ def add_toolchains(view: View, writable: WritableFolders, home: Path) -> tuple[l
         usable += [folder] * bool(programs)
         if programs and (folder / "rustup").exists():
             rustup = Path(os.environ.get("RUSTUP_HOME") or user_home() / ".rustup")
-            view.show(
-                *(
-                    each
-                    for name in ("toolchains", "settings.toml")
-                    if not writable.holding(each := rustup / name)
-                )
-            )
+            view.show(*(each for name in _OF_RUSTUP if not writable.holding(each := rustup / name)))
             env["RUSTUP_HOME"] = str(rustup)
+    for manager, name in (("pyenv", "PYENV_ROOT"), ("rbenv", "RBENV_ROOT")):
+        if shutil.which(manager, path=":".join(map(str, usable))):
+            env[name] = os.environ.get(name) or str(user_home() / f".{manager}")
     for name in _HOME_VARIABLES:
         if (value := os.environ.get(name)) and view.covers(Path(value, "bin").resolve()):
             env[name] = value

@@ -1,6 +1,7 @@
 """The tools that the user has set up are there in the sandbox, without what is kept beside them."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -74,6 +75,15 @@ async def test_a_toolchain_on_the_path_runs_and_nothing_beside_it_is_shown(
     outcome = await sh(f"tsc; deno; cat {' '.join(map(str, private))}", development=True)
 
     assert outcome.output.startswith("v22.1.0\ndeno\n") and "planted" not in outcome.output
+
+
+@pytest.mark.parametrize(("manager", "command"), [("rustup", "rustc --version"), ("pyenv", "pyenv root")])
+async def test_a_version_manager_answers_as_it_does_outside(sh, workspace, manager, command):
+    outside = subprocess.run(command, shell=True, cwd=workspace, capture_output=True, text=True)
+    if outside.returncode or not shutil.which(manager):
+        pytest.skip(f"{manager} is not set up.")
+
+    assert (await sh(command, development=True)).output == outside.stdout
 
 
 @pytest.mark.skipif(not os.path.isdir("/etc/chromium.d"), reason="Debian's Chromium is not installed.")
