@@ -131,6 +131,9 @@ async def stock(served):
     waiting_id = await _wait_for_approval(served)
     proposal = KEY | {"digest": (await call("extension.get", **KEY))["versions"][-1]["digest"]}
     component = "/components/tool/parse_duration"
+    weekly = {"cron": "0 8 * * MON", "tool": "read_file", "arguments": {"path": "report.md"}}
+    report = await call("schedule.create", name="Weekly report", session_id=session_id, **weekly)
+    await call("schedule.run", schedule_id=report["schedule_id"])
     return {
         "home": ("/", "What should the agent do?"),
         "chat": (f"/chat/{session_id}", "I corrected the report"),
@@ -156,6 +159,9 @@ async def stock(served):
         "cases": (f"{component}/cases", "1h1m1s"),
         "activity": ("/activity", "Cost over time"),
         "task": (f"/activity/{task_id}", "edit_file"),
+        "schedules": ("/schedules", "Weekly report"),
+        "schedule": (f"/schedules/{report['schedule_id']}", "Time by project"),
+        "schedule-form": (f"/schedules/{report['schedule_id']}/edit", "Next, by your clock"),
         "memory": ("/memory", "A working day"),
         "settings": ("/settings", "Test and save"),
         "configuration": ("/settings/configuration", "Set by config.toml"),

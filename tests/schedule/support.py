@@ -134,9 +134,10 @@ async def survive_kills(gateways, kills, folder):
         # Every other kill aims at the moments around a due time, when the work is being handed on.
         wait_s = (ms(schedule.saved["next_at"]) / 1000 - datetime.now().timestamp()) % 1
         await asyncio.sleep(chance.uniform(0, 1) if number % 2 else wait_s + chance.uniform(0, 0.04))
-        await asyncio.gather(
-            *(each.restart() for each in chance.sample(gateways, chance.randint(1, len(gateways))))
-        )
+        killed = chance.sample(gateways, chance.randint(1, len(gateways)))
+        await asyncio.gather(*(each.kill() for each in killed))
+        for each in killed:  # In turn, since each learns its port from the home's one address file.
+            await each.start()
     schedule.client = await gateways[-1].connect()
     completed = sum(run["status"] == "completed" for run in await schedule.runs())
     await schedule.until(having("completed", completed + 1))

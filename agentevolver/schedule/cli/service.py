@@ -12,9 +12,8 @@ from agentevolver.terminal import say, target
 
 app = typer.Typer(name="service", help="Keep the gateway running, with systemd.", no_args_is_help=True)
 
-_HEADING = "# Written by `agentevolver service install`."
 _UNIT = """\
-{heading}
+# Written by `agentevolver service install`.
 [Unit]
 Description=AgentEvolver
 StartLimitIntervalSec=0
@@ -50,7 +49,7 @@ def install(
     arguments = ["-P", "-m", "agentevolver.cli", "--home", str(home), *env_file, "serve"]
     command = [_quoted(sys.executable), *(_quoted(each).replace("$", "$$") for each in arguments)]
     path = _quoted(f"PATH={os.environ.get('PATH', os.defpath)}")
-    text = _UNIT.format(heading=_HEADING, command=" ".join(command), path=path)
+    text = _UNIT.format(command=" ".join(command), path=path)
     unit = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / f"systemd/user/{name}.service"
     try:
         if not force and unit.exists() and unit.read_text(errors="replace") != text:
