@@ -8,6 +8,9 @@ from .types import Step
 
 def expire(archive: Archive, oldest_ns: int) -> None:
     """Let go of the tasks that were last active before then, and of all else if nothing was since."""
+    if not archive.last_uses():  # A job's last turn came just after its session was deleted.
+        archive.path.unlink()
+        return
     old = [steps for steps in _by_task(archive) if steps[-1].began_ns < oldest_ns]
     unused = archive.is_whole and max(archive.last_uses().values(), default=0) < oldest_ns
     if unused and not archive.steps(state="open"):

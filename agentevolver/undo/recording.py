@@ -114,21 +114,24 @@ class Recorder:
         """Write an undo's files, and return why for each that was left. It may have been begun before."""
         if not self.archive.steps(id=step.id, state="open"):
             return {}
-        planned = self.archive.changes_of([step])
+        recorded = self.archive.changes_of([step])
+        planned = [change for change in recorded if not same(change.before, change.after)]
         now = {path: self.scanner.look(path) for path in _with_folders(each.path for each in planned)}
         failures, waiting = {}, []
         for change in planned:
             entry = now[change.path]
             kinds = {each and stat.S_IFMT(each.mode) for each in (entry, change.after)}
             half_done = entry is None or kinds == {stat.S_IFDIR}
+            if same(entry, change.after):
+                continue
             if half_done or same(entry, change.before):
                 waiting.append(change._replace(before=entry))
-            elif not same(entry, change.after):
+            else:
                 failures[change.path] = "it was changed meanwhile"
         drafts = {"/".join((*folders_above(each.path)[-1:], DRAFT)) for each in planned}
         failures |= self._write([*(Change(each, None, None) for each in drafts), *waiting])
         self.archive.drop_changes(step)
-        done = [each._replace(time_ns=time.time_ns()) for each in planned if each.path not in failures]
+        done = [each._replace(time_ns=time.time_ns()) for each in recorded if each.path not in failures]
         self.archive.add_changes(step, done)
         self.archive.set_state(step, "untold")
         return failures

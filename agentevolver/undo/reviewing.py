@@ -20,7 +20,7 @@ from .recording import Recorder
 from .repositories import git_folder_of
 from .restoring import restore
 from .results import ASK_ALONE, ChangedFile, TaskChanges, Undone
-from .types import MB, OUTER, Change, Entry, Kept, Step, folders_above, is_folder, is_saved
+from .types import MB, OUTER, Change, Entry, Kept, Step, folders_above, is_folder, is_saved, same
 
 MAX_LISTED_BYTES = 200_000
 MAX_DIFF_BYTES = 700_000
@@ -99,6 +99,14 @@ class Review:
         first = min((each.runs[0].number for each in net.values()), default=0)
         now = recorder.look(*net)
         plan = plan_reversal(net, now, archive.changes_by_others(self.task_id, first), force=force)
+        # What is as it should be already is marked too, or the next undo would come to this task again.
+        disputed = {*map(shown, plan.conflicts)}
+        for path in self._chosen(self._net, paths):
+            mark = self._undone.get(path)
+            if bool(mark) == redo and shown(path) not in disputed:
+                entry = mark.before if mark else self._net[path].before
+                if path not in net or same(now[path], entry):
+                    plan.changes.append(Change(path, entry, entry))
         done = []
         if plan.changes:
             step = Step(

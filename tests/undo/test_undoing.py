@@ -169,6 +169,23 @@ async def test_what_a_person_edits_is_theirs_and_the_model_is_told_of_the_rest(s
         await (await served.connect_as("other")).call("task.undo", task_id=task_id)
 
 
+async def test_each_undo_goes_one_task_further_back_even_past_one_reverted_by_hand(served, tmp_path):
+    project = await Project.open(served, folder := lay_out(tmp_path / "w", {"a": "0"}))
+    tasks = [await project.task(calling("write_file", path=name, content="x")) for name in "bc"]
+    await project.task()
+    (folder / "c").unlink()
+
+    steps = [
+        await project.undo(None, session_id=project.session_id, redo=redo)
+        for redo in (False, False, True, True)
+    ]
+
+    assert [each["task_id"] for each in steps] == [tasks[1], tasks[0], *tasks]
+    assert [each["restored"] for each in steps] == [[], ["b"], ["b"], []]
+    with pytest.raises(NotFound, match="nothing to redo"):
+        await project.undo(None, session_id=project.session_id, redo=True)
+
+
 async def test_a_short_job_is_the_tasks_and_what_changes_beside_a_server_is_a_conflict(served, tmp_path):
     project = await Project.open(served, folder := lay_out(tmp_path / "w", {"a": "0", "b": "0"}))
     before = tree(folder)
