@@ -141,8 +141,10 @@ if TYPE_CHECKING:
     from .text import sha256 as sha256
     from .text import show as show
     from .types import CHECKS as CHECKS
+    from .types import DISPUTABLE as DISPUTABLE
     from .types import MAX_DESCRIPTION_CHARS as MAX_DESCRIPTION_CHARS
     from .types import MAX_REASON_CHARS as MAX_REASON_CHARS
+    from .types import RUNS as RUNS
     from .types import SECRET_CHECKS as SECRET_CHECKS
     from .types import Author as Author
     from .types import AuthorKind as AuthorKind

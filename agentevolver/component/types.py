@@ -20,13 +20,17 @@ CheckName = Literal[
 ]
 CheckStatus = Literal["passed", "failed", "disputed", "skipped"]
 CaseStatus = Literal["passed", "failed", "disputed", "changed", "noted", "fixed", "unfixed", "skipped"]
-CaseOrigin = Literal["author", "operator", "examiner", "recorded"]
+CaseOrigin = Literal["author", "operator", "examiner", "recorded", "earlier_run", "hidden_run"]
+"""A run is a task that did a tool's work before there was one. Its author never saw a `hidden_run`."""
 AuthorKind = Literal["operator", "user", "agent"]
 CallOutcome = Literal["answered", "refused", "rejected", "blocked", "crashed"]
 """`rejected`: bad arguments or a missing file. `blocked`: a forbidden file or a network error."""
 
 SECRET_CHECKS: tuple[CheckName, ...] = ("held_out_cases", "replay", "second_opinions")
 CHECKS: tuple[CheckName, ...] = ("contract", "own_cases", "inherited_cases", "dependents", *SECRET_CHECKS)
+RUNS: tuple[CaseOrigin, ...] = ("earlier_run", "hidden_run")
+DISPUTABLE: tuple[CaseOrigin, ...] = ("examiner", *RUNS)
+"""Cases that may be wrong themselves, so that a person rules where a version differs."""
 MAX_DESCRIPTION_CHARS = 1024
 MAX_REASON_CHARS = 2000
 _NULL: Json = {"default": None}

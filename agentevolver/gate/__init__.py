@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .privacy import without_private as without_private
     from .replays import unreplayed_calls as unreplayed_calls
     from .rulings import Rulings as Rulings
+    from .server import Gate as Gate
     from .tries import tries_left as tries_left
     from .types import Bench as Bench
     from .types import Candidate as Candidate

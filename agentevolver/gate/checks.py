@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from agentevolver.component import (
+    RUNS,
     Case,
+    CaseOrigin,
     CaseResult,
     CaseStatus,
     Check,
@@ -39,7 +41,8 @@ def skipped(name: CheckName, why: str) -> Check:
 def tally(name: CheckName, results: Sequence[CaseResult], lacks: Sequence[str] = ()) -> Check:
     """Sum up a check. `lacks` says what fails it whatever the results are."""
     shown = most_telling_first(results)
-    return summed(name, [result.status for result in results], fitting(shown, MAX_EVIDENCE_BYTES), lacks)
+    runs = [(each.origin, each.status) for each in results if each.origin in RUNS]
+    return summed(name, [each.status for each in results], fitting(shown, MAX_EVIDENCE_BYTES), lacks, runs)
 
 
 def most_telling_first(results: Iterable[CaseResult]) -> list[CaseResult]:
@@ -47,8 +50,13 @@ def most_telling_first(results: Iterable[CaseResult]) -> list[CaseResult]:
 
 
 def summed(
-    name: CheckName, statuses: Iterable[CaseStatus], shown: Iterable[CaseResult], lacks: Sequence[str] = ()
+    name: CheckName,
+    statuses: Iterable[CaseStatus],
+    shown: Iterable[CaseResult],
+    lacks: Sequence[str] = (),
+    runs: Sequence[tuple[CaseOrigin, CaseStatus]] = (),
 ) -> Check:
+    """`runs` says which of the statuses are those of earlier runs."""
     count, shown = Counter(statuses), tuple(shown)
     compared = any(each.trials for each in shown)
     status: CheckStatus = "passed"
@@ -59,10 +67,11 @@ def summed(
     elif count["skipped"] == count.total():
         status = "skipped"
     sends = ["It would send different requests."] * any(each.request_changes for each in shown)
+    others = count - Counter(was for _, was in runs)
     return Check(
         name=name,
         status=status,
-        detail=" ".join([*_findings(name, count, compared), *sends, *lacks])
+        detail=" ".join([*_reproduced(runs), *_findings(name, others, compared), *sends, *lacks])
         or _all_well(name, count, status),
         total=count.total(),
         failures=count["failed"] + count["disputed"],
@@ -90,6 +99,24 @@ def too_few(family: Family, own: Sequence[Case]) -> str | None:
     more = "a third case" if len(first) == MIN_OWN_CASES - 1 else "more cases"
     needs = f"At least three cases with distinct inputs must expect a result, and it has {len(first)}"
     return " ".join([*repeats[:3], f"{needs}: add {more}."])
+
+
+def _reproduced(runs: Sequence[tuple[CaseOrigin, CaseStatus]]) -> Iterable[str]:
+    tried = [run for run in runs if run[1] != "skipped"]
+    if not tried:
+        return
+    passed, hidden = (
+        sum(was == "passed" for _, was in tried),
+        [origin for origin, _ in tried].count("hidden_run"),
+    )
+    if passed == len(tried):
+        kept = f"{hidden or 'none'} {'were' if hidden > 1 else 'was'} hidden from its author"
+        yield f"Reproduces {counted(passed, 'earlier run')}; {kept}."
+        return
+    yield f"Reproduces {passed} of {counted(len(tried), 'earlier run')}."
+    if ("hidden_run", "disputed") in tried:
+        yield "It differs from the one that was hidden from its author."
+    yield "An earlier output may be wrong itself, so a person settles that."
 
 
 def _findings(name: CheckName, count: Counter[CaseStatus], compared: bool) -> Iterable[str]:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from agentevolver.capability import Conflict, InvalidRequest
 from agentevolver.component import (
+    DISPUTABLE,
+    RUNS,
     Case,
     CaseResult,
     CaseStatus,
@@ -13,6 +15,7 @@ from agentevolver.component import (
     add_held_out,
     complete_case_id,
     counted,
+    ever_held_out_cases,
     fingerprint,
     held_out_cases,
     load_case,
@@ -36,10 +39,10 @@ class Rulings:
         self._verdicts = verdicts
 
     def settle(self, tx: Transaction, key: Key, start: str, upheld: bool, digest: str | None, by: str) -> str:
-        """Rule on one of the examiner's cases or on a difference, and return its whole id."""
-        examiners = [each for each, origin in held_out_cases(tx, key, None).items() if origin == "examiner"]
+        """Rule on one of the examiner's cases, an earlier run or a difference, and return its whole id."""
+        unsettled = [each for each, origin in held_out_cases(tx, key, None).items() if origin in DISPUTABLE]
         differences = read_differences(tx, key)
-        known = [*examiners, *(each.result.case_id for each in differences)]
+        known = [*unsettled, *(each.result.case_id for each in differences)]
         case_id = complete_case_id(start, known, "a dispute, or one of the examiner's unsettled cases")
         found = {each.digest: each for each in differences if each.result.case_id == case_id}
         if found:
@@ -47,7 +50,7 @@ class Rulings:
         if upheld:
             case = Case(case_id, next(iter(found.values())).theirs) if found else load_case(tx, case_id)
             _make_operators(tx, key, case)
-        elif case_id in examiners:
+        elif case_id in unsettled:
             retire_case(tx, key, case_id, f"Dismissed by {by}.")
         right = [] if upheld else _ruled_right(list(found.values()), digest)
         if right and right[0].ours:
@@ -83,7 +86,8 @@ class Rulings:
     ) -> None:
         """Take a case out of a verification. With `right`, the version's own answer takes its place."""
         opinions = _opinions(stored)
-        if opinions and stored.statuses[case_id] == "disputed":
+        is_run = ever_held_out_cases(tx, stored.verification.key).get(case_id) in RUNS
+        if opinions and not is_run and stored.statuses[case_id] == "disputed":
             left = opinions.failures - 1
             detail = (
                 f"{counted(left, 'dispute')} left to settle." if left else "An operator has ruled for it."
@@ -111,12 +115,13 @@ class Rulings:
             *results,
             *(each for each in before.check("held_out_cases").cases if each.case_id not in replaced),
         ]
-        held = [
-            statuses[each] for each in held_out_cases(tx, before.key, before.contract) if each in statuses
-        ]
-        if _opinions(stored):  # The disputes are then that check's.
+        origins = held_out_cases(tx, before.key, before.contract)
+        met = [(origin, statuses[each]) for each, origin in origins.items() if each in statuses]
+        runs, held = [each for each in met if each[0] in RUNS], [was for by, was in met if by not in RUNS]
+        if _opinions(stored):  # The examiner's disputes are then that check's.
             held = ["noted" if each == "disputed" else each for each in held]
-        amended = {each.name: each for each in (summed("held_out_cases", held, shown), opinions) if each}
+        held_out = summed("held_out_cases", [*held, *(was for _, was in runs)], shown, runs=runs)
+        amended = {each.name: each for each in (held_out, opinions) if each}
         checks = tuple(amended.get(check.name, check) for check in before.checks)
         after = before.model_copy(update={"checks": checks, "verdict": verdict_of(checks)})
         self._verdicts.record(tx, after, stored.own_cases, statuses)

@@ -81,7 +81,7 @@ class SecondOpinions:
         brief = await brief_for(self._components, version, contract, submission, own)
         brief |= {"sample_inputs": _samples(family, own), "packages": version.grants.packages}
         settings, error = self._config.section(EvolutionSettings), None
-        if any(each.status == "disputed" for each in held_out) or await read(
+        if any(map(_is_examiners_dispute, held_out)) or await read(
             lambda tx: needs_second_authors(tx, version, candidate.live, held_out, settings)
         ):
             error = await self._authors.write(family, version, brief, candidate.ctx)
@@ -132,7 +132,7 @@ async def _compared(
     }
     held_out = [
         _noted(each, *weighed.get(each.case_id, ("Nobody backs the examiner.", ())))
-        if each.status == "disputed"
+        if _is_examiners_dispute(each)
         else each
         for each in held_out
     ]
@@ -148,6 +148,10 @@ async def _compared(
         failures=disputes,
     )
     return Opinions(check, held_out, differences, judgement.doubt)
+
+
+def _is_examiners_dispute(result: CaseResult) -> bool:
+    return result.status == "disputed" and result.origin == "examiner"
 
 
 def _samples(family: Family, own: Sequence[Case]) -> list[str]:

@@ -10,6 +10,8 @@ from typing import Self
 from agentevolver.capability import AgentEvolverError, Context, NotFound, Rights, User
 from agentevolver.component import (
     CHECKS,
+    DISPUTABLE,
+    RUNS,
     Broken,
     Case,
     CaseResult,
@@ -49,7 +51,7 @@ from .policy import NO_SECOND_AUTHOR
 from .replays import Replay, calls_to_replay
 from .second_opinions import SecondOpinions
 from .tries import spend_try
-from .types import Bench, Candidate, Family
+from .types import Bench, Candidate, CaseSource, Family
 from .unsent import run_unsent, unsent_summary
 
 MAX_RUNNING_GATES = 4
@@ -142,6 +144,7 @@ class Gate:
         tools: Tools,
         neighbours: Neighbours,
     ) -> None:
+        self.case_sources: list[CaseSource] = []
         self._neighbours = neighbours
         self._tools = tools
         self._components = components
@@ -187,6 +190,9 @@ class Gate:
             )
         ):
             findings.unexamined = f"The examiner gave no opinion: {clip(error, 300)}"
+        for add_cases in self.case_sources:
+            if lack := await add_cases(candidate, findings.contract, submission, findings.inputs.own):
+                findings.unexamined = f"{findings.unexamined} {lack}".strip()
         async with self._slots:
             await self._check_secretly(family, candidate, findings)
         if findings.failed:
@@ -198,7 +204,7 @@ class Gate:
         if isinstance(panel, str):
             return findings.stop(panel)
         async with self._slots, hidden_bench(family, candidate) as bench:
-            cases = [*own, *findings.secret_cases]
+            cases = [*own, *(each for each in findings.secret_cases if each.origin not in RUNS)]
             opinions = await self._opinions.check(bench, version.digest, panel, cases, findings.held_out)
         findings.add("held_out_cases", opinions.held_out, summary=findings.unexamined)
         findings.checks.append(opinions.check)
@@ -324,8 +330,8 @@ async def _held_out_results(bench: Bench, cases: Sequence[Case]) -> list[CaseRes
     results = []
     for case in cases:
         result = await bench.run(case)
-        if case.origin == "examiner" and result.status == "failed":
-            # The examiner can only guess at an API's addresses.
+        if case.origin in DISPUTABLE and result.status == "failed":
+            # The examiner can only guess at an API's addresses, and an earlier run has no replies.
             status = "skipped" if bench.last_requests().refusals else "disputed"
             result = result.model_copy(update={"status": status})
         results.append(result)

@@ -1,7 +1,7 @@
 """What the one lifecycle needs to know about each kind of component."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import ClassVar
@@ -14,6 +14,7 @@ from agentevolver.component import (
     Json,
     Proposal,
     Requests,
+    Submission,
     Version,
     VersionContent,
 )
@@ -45,6 +46,10 @@ class Candidate:
     viewpoint: Viewpoint = Viewpoint()
     granted: bool = True
     """If not, it has hosts, and is checked with nothing sent."""
+
+
+CaseSource = Callable[[Candidate, Contract, Submission, Sequence[Case]], Awaitable[str | None]]
+"""Adds held-out cases for a candidate that has passed these own cases, or says why it could not."""
 
 
 @dataclass(frozen=True, slots=True)

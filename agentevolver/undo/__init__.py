@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .results import Undone as Undone
     from .server import Undo as Undo
     from .types import SAVED as SAVED
+    from .types import FilesAround as FilesAround
     from .types import TaskUndone as TaskUndone
 else:
     __getattr__ = lazy_exports(__name__)

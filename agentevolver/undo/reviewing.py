@@ -1,12 +1,14 @@
 """Showing a task's changes, and taking them back. Everything here blocks."""
 
 import json
+import posixpath
 import stat
 import time
 from collections.abc import Collection, Iterable, Mapping
+from fnmatch import fnmatchcase
 from typing import Literal
 
-from agentevolver.capability import Conflict, NotFound
+from agentevolver.capability import Conflict, NotFound, TooLarge
 from agentevolver.config import Redactor
 from agentevolver.store import new_id
 from agentevolver.tool import unified_diff
@@ -20,7 +22,7 @@ from .recording import Recorder
 from .repositories import git_folder_of
 from .restoring import restore
 from .results import ASK_ALONE, ChangedFile, TaskChanges, Undone
-from .types import MB, OUTER, Change, Entry, Kept, Step, folders_above, is_folder, is_saved, same
+from .types import MB, OUTER, Change, Entry, FilesAround, Kept, Step, folders_above, is_folder, is_saved, same
 
 MAX_LISTED_BYTES = 200_000
 MAX_DIFF_BYTES = 700_000
@@ -87,6 +89,43 @@ class Review:
             undone = self._is_undone(groups[name])
             files.append(ChangedFile(path=name, change=_kind(own), undone=undone, diff=diff, note=note))
         return TaskChanges(task_id=self.task_id, files=files, count=len(groups), uncovered=self._uncovered())
+
+    def files_around(self, patterns: Collection[str], ended_ns: int, max_bytes: int) -> FilesAround:
+        if self._has_expired:
+            raise Conflict(EXPIRED)
+        archive = self._archive
+        then = {path: each.before for path, each in add_up(archive.changes_since(ended_ns)).items()}
+        then |= {path: each.before for path, each in self._net.items()}
+        names: dict[str, list[str]] = {pattern: ["*"] for pattern in patterns}
+        for folder, name in map(posixpath.split, patterns):
+            names.setdefault(folder, []).append(name)
+        seen = {
+            posixpath.join(folder, name): entry
+            for folder in names
+            for name, (_, entry) in archive.seen_in(folder).items()
+        }
+
+        def is_wanted(path: str) -> bool:
+            folder, name = posixpath.split(path)
+            return any(name == each or fnmatchcase(name, each) for each in names.get(folder, ()))
+
+        def plain(entries: Mapping[str, Entry | None]) -> dict[str, Entry]:
+            return {
+                path: entry
+                for path, entry in entries.items()
+                if entry and stat.S_ISREG(entry.mode) and not git_folder_of(path)
+            }
+
+        before = plain(
+            {path: each for path, each in (seen | then).items() if path in self._net or is_wanted(path)}
+        )
+        written = plain({path: each.after for path, each in self._net.items()})
+        entries = [*before.values(), *written.values()]
+        if not all(map(is_saved, entries)) or sum(each.size for each in entries) > max_bytes:
+            raise TooLarge("The task's files are too large.")
+        return FilesAround(
+            *({path: archive.read(each) for path, each in side.items()} for side in (before, written))
+        )
 
     def undo(self, paths: Collection[str] | None, *, force: bool, redo: bool) -> Undone:
         """The plan and all that it will replace are on disk before the first file is touched."""

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sqlite3
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -26,7 +26,7 @@ from .recording import Recorder
 from .results import TaskChanges, Undone
 from .reviewing import Review, rewind
 from .turns import Turns
-from .types import MB, Step, TaskUndone, UndoSettings
+from .types import MB, FilesAround, Step, TaskUndone, UndoSettings
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +42,8 @@ class Undo:
     def __init__(
         self, turns: Turns, log: Log, config: Config, sessions: Sessions, secrets: EnvSecrets
     ) -> None:
+        self.observers: list[Callable[[Transaction, TaskUndone], object]] = []
+        """Each is called in the transaction that logs an undo or a redo."""
         self._turns = turns
         self._log = log
         self._config = config
@@ -120,6 +122,22 @@ class Undo:
             raise NotFound("The task changed no file.")
         await self._sessions.copy_files(session, target)
         await self._rewind(session, target, span_ns[when == "after"])
+
+    async def files_around(
+        self, session: Session, task_id: str, ended_ms: int, patterns: Collection[str], max_bytes: int
+    ) -> FilesAround:
+        """Read what a task changed, and the files that these paths, folders or globs named before it.
+
+        Raises `Conflict` if its files are no longer kept, and `TooLarge`.
+        """
+        if not self._turns.has_archive(session.workspace):
+            return FilesAround({}, {})
+        ended_ns = (ended_ms + 1) * _MS_NS - 1
+        return await self._turns.take(
+            session.workspace,
+            session.id,
+            lambda each: Review(each, task_id).files_around(patterns, ended_ns, max_bytes),
+        )
 
     async def rewind(self, origin: Session, copy: Path, time_ms: int) -> None:
         """Take out of a fork's copy what happened after that millisecond."""
@@ -202,6 +220,8 @@ class Undo:
                     paths=tuple(paths[:MAX_TOLD_PATHS]),
                 )
                 self._log.record(tx, step.session_id, undone, HistoryNoted(text=_for_the_model(undone)))
+                for observe in self.observers:
+                    observe(tx, undone)
 
         def mark(recorder: Recorder) -> None:
             for step in steps:

@@ -114,6 +114,13 @@ class Step:
     uncovered: str = ""
 
 
+class FilesAround(NamedTuple):
+    """Some of a workspace's files as they were before a task, and those that it wrote as it left them."""
+
+    before: dict[str, bytes]
+    written: dict[str, bytes]
+
+
 class NotSaved(Exception):
     """Nothing of the workspace could be saved, for the reason given."""
 

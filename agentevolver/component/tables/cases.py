@@ -7,7 +7,7 @@ from agentevolver.capability import NotFound, TooLarge, User
 from agentevolver.store import Transaction
 
 from ..text import canonical, fingerprint
-from ..types import Case, CaseOrigin, Contract, Key, Verification
+from ..types import RUNS, Case, CaseOrigin, Contract, Key, Verification
 from .files import keep_files
 from .reads import read_by_others
 from .stacks import promoted_versions
@@ -38,9 +38,9 @@ def add_held_out(tx: Transaction, key: Key, cases: Sequence[Case], interface: st
     save_cases(tx, cases)
     added = sum(
         tx.execute(
-            "INSERT INTO held_out_cases (component, case_id, interface) VALUES (?, ?, ?) "
+            "INSERT INTO held_out_cases (component, case_id, interface, run) VALUES (?, ?, ?, ?) "
             "ON CONFLICT DO NOTHING",
-            (key.id, case.id, interface),
+            (key.id, case.id, interface, case.origin if case.origin in RUNS else None),
         )
         for case in cases
     )
@@ -101,11 +101,12 @@ def ever_held_out_cases(tx: Transaction, key: Key, contract: Contract | None = N
     applies = contract and (OPERATORS, interface_hash(contract))
     # Descending, so that where an operator has the examiner's case too, the operator's comes last.
     rows = tx.all(
-        "SELECT case_id, interface FROM held_out_cases WHERE component = ? ORDER BY interface DESC, case_id",
+        "SELECT case_id, interface, run FROM held_out_cases WHERE component = ? "
+        "ORDER BY interface DESC, case_id",
         (key.id,),
     )
     return {
-        row["case_id"]: "operator" if row["interface"] == OPERATORS else "examiner"
+        row["case_id"]: "operator" if row["interface"] == OPERATORS else row["run"] or "examiner"
         for row in rows
         if applies is None or row["interface"] in applies
     }

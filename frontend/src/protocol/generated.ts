@@ -414,7 +414,7 @@ export interface CapabilityPage {
 export interface CaseEntry {
   case_id: string;
   role: "inherited" | "held_out";
-  origin: "author" | "operator" | "examiner" | "recorded";
+  origin: "author" | "operator" | "examiner" | "recorded" | "earlier_run" | "hidden_run";
   /** Null if it is too large to send. */
   case: Record<string, unknown> | null;
   /** Why it is no longer in force. */
@@ -465,7 +465,7 @@ export interface CaseResult {
   case_id: string;
   /** `changed` and `noted` fail nothing, and are for the reviewer to judge. Nor does a recorded crash that is `unfixed`. */
   status: "passed" | "failed" | "disputed" | "changed" | "noted" | "fixed" | "unfixed" | "skipped";
-  origin: "author" | "operator" | "examiner" | "recorded";
+  origin: "author" | "operator" | "examiner" | "recorded" | "earlier_run" | "hidden_run";
   given: string;
   expected: string;
   actual: string;

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pydantic import ValidationError
 
 from agentevolver.component import (
+    DISPUTABLE,
     MAX_DESCRIPTION_CHARS,
     MAX_INLINE_BYTES,
     MAX_SHOWN_CHARS,
@@ -76,7 +77,7 @@ class ToolBench(Bench):
         result, answer = await (self._replay(case) if case.origin == "recorded" else self._try(case))
         # One time-out fails the version, and fifty more would only keep its author waiting.
         self._hangs = (
-            answer.timed_out and result.status in ("failed", "unfixed") and case.origin != "examiner"
+            answer.timed_out and result.status in ("failed", "unfixed") and case.origin not in DISPUTABLE
         )
         self._requests = answer.requests
         return result.model_copy(update={"requests": answer.requests.lines()})
@@ -111,7 +112,7 @@ class ToolBench(Bench):
         problem = held_back(answer.requests) or await self._problem(body, answer)
         problem = problem or unexpected_requests(body, answer.requests)
         status: CaseStatus = "failed" if problem else "passed"
-        if case.origin == "examiner" and self._version.uses and answer.outcome == "blocked":
+        if case.origin in DISPUTABLE and self._version.uses and answer.outcome == "blocked":
             status = "skipped"  # It is not told what the tool uses, so it cannot answer for that.
         return _result(case, status, *_columns(body, answer), problem or ""), answer
 
