@@ -33,7 +33,7 @@ async def test_a_backup_taken_during_writes_restores_sessions_files_users_and_ru
         before = {each: await stored(client, each) for each in (finished, noisy)}
 
     assert status == 0 and str(copy) in output, errors
-    assert sorted(os.listdir(copy)) == ["config.toml", "data", "workspaces"]
+    assert sorted(os.listdir(copy)) == ["config.toml", "data", "undo", "workspaces"]
     assert copy.stat().st_mode & 0o077 == 0
     async with ScriptedServer(["Resumed."]) as model, serving(copy, environ=model.environment) as restored:
         client = await restored.connect(token)

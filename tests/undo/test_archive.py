@@ -87,10 +87,10 @@ def seen(root):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 4))))
+@pytest.mark.parametrize("seed", range(5))
 def test_any_sequence_is_undone_exactly_whatever_its_modes_and_wherever_the_undo_crashes(seed):
     chance, states = random.Random(seed), []
-    UndoSettings()
+    UndoSettings()  # What it imports on first use may be out of the other user's reach.
     with as_owner(), tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         for each in ("home", "w"):
