@@ -5,7 +5,7 @@ import type { CaseFileUpload, CasesAdded } from "@/protocol/generated";
 import { count } from "@/text/format";
 import { notify } from "@/ui/Toasts";
 
-const MAX_FILE_BYTES = 50_000_000;
+const MAX_FILE_BYTES = 50 * 1024 * 1024;
 
 export function notifyAdded({ added, live_failures = [] }: CasesAdded): void {
   const title = added ? `${count(added, "held-out case")} added` : "That is held out already";
