@@ -67,10 +67,34 @@ async def test_a_tool_is_checked_promoted_called_revised_and_rolled_back_with_no
     assert (await ext("promote", "double", "--json"))["live_version"] == 3
     assert "Version 2 of the tool double is live." in await ext("rollback", "double", "--reason", "Slower.")
 
-    assert re.search(r"rolled_back +3 +2 +operator +Slower\.", await ext("history", "tool/double"))
+    assert re.search(
+        r"rolled_back +3 +operator +Version 2 is live again\. Slower\.", await ext("history", "tool/double")
+    )
     assert re.search(r"double +tool +2 +3 +1 ", await ext("list"))
     assert re.search(r"^2 +1 +0 +0 ", await ext("usage", "double"), re.M)
     assert served.model.prompts == []
+
+
+async def test_a_crash_is_saved_as_a_case_and_a_rolled_back_version_is_not_brought_back_unasked(
+    ext, tool, here
+):
+    save(here / "double", double("return x * 2 + 0 // x"))
+    assert "Checked only by its author" in await ext("propose", "double")
+    assert "Checked only by its author" in await ext("inbox")
+    await ext("promote", "double")
+    await tool.call(x=0)
+
+    assert "live version is flagged" in await ext("cases", "save", "double", "--expect", "0")
+    cases = (await ext("cases", "list", "double", "--json"))["cases"]
+    (held,) = [each["case_id"] for each in cases if each["role"] == "held_out"]
+    await ext("cases", "retire", "double", held)
+    await ext("withdraw", "double", "--reason", "Fragile.")
+
+    assert re.search(r"rolled back +by operator\. Fragile\.", await ext("show", "double"))
+    assert "by operator: Fragile." in await ext("promote", "double", status=1)
+    await ext("promote", "double", "--bring-back", "--accept-changes")
+    assert "live version is flagged" in await ext("cases", "restore", "double", held)
+    assert re.search(r"case_retired.*rolled_back.*case_restored", await ext("history", "double"), re.S)
 
 
 async def test_promote_does_not_guess_between_two_versions_that_wait(ext, tool):
@@ -86,7 +110,7 @@ async def test_promote_does_not_guess_between_two_versions_that_wait(ext, tool):
 
 async def test_a_skill_that_never_did_a_task_is_not_promoted_unseen(served, ext, here):
     await served.client.call("config.set", key="trials.runs", value=1)
-    served.model.play(lambda _: "No idea.")
+    served.model.play(lambda prompt: "Hello" if "guest 0" in prompt.text else "No idea.")
     tasks = [{"task": f"Greet guest {number}.", "expect": "Hello"} for number in range(3)]
     save(here / "greet", "---\nname: greet\ndescription: Greet.\n---\nSay hello.\n", tasks, "SKILL.md")
 

@@ -117,8 +117,27 @@ async def test_a_skill_that_never_helps_is_called_no_better_and_never_promoted_b
 
     detail = check(report, "own_cases")["detail"]
     assert "No better than what is live: it passed 0 of 3" in detail and "never loaded" in detail
-    assert "must judge 3 tasks" in detail and report["live"] is None
-    assert "only a person can judge" in report["notes"][0]
+    assert "failed every run of its own tasks" in detail
+    assert (report["verdict"], report["live"]) == ("failed", None)
+    helpful = await skill.propose(manual(), CASES, as_agent=True)
+    assert helpful["live"] is None and "only a person can judge" in helpful["notes"][0]
+
+
+@slow
+async def test_a_live_skill_that_a_home_skill_hides_or_that_fails_a_held_out_task_needs_attention(
+    served, skill
+):
+    digest = await skill.ship(manual(), CASES)
+    await skill.ask("cases.add", cases=tickets(4, prefix="ZETA"))
+    await skill.ask("verify", digest=digest)
+    save(served.runtime.config.home / "skills/tickets", manual("HOME"), entry="SKILL.md")
+
+    entries = (await served.client.call("extension.inbox"))["entries"]
+
+    assert sorted(each["cautions"] for each in entries) == [["Fails a held-out case"], ["Hidden"]]
+    assert "from home answers in its place" in (await skill.ask("get"))["hidden"]
+    (problem,) = (await served.client.call("skill.list"))["problems"]
+    assert "hides the live evolved skill" in problem["reason"]
 
 
 @slow

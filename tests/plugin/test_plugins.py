@@ -11,6 +11,7 @@ from uv import find_uv_bin
 from agentevolver import tool_manager
 from agentevolver.capability import AgentEvolverError
 from agentevolver.model import Call, Turn
+from tests.extension.support import Evolved, double
 from tests.support.docs import code_blocks
 from tests.support.gateway import run_cli, run_task, serving
 
@@ -226,3 +227,17 @@ async def test_the_command_line_switches_plugins_and_fails_on_a_broken_one(tmp_p
     assert "off" in (await plugin("list"))[1]
     status, _, errors = await plugin("enable", "raises")
     assert status != 0 and "a_missing_dependency" in errors
+
+
+async def test_a_plugins_tool_that_hides_a_live_component_is_reported_for_as_long_as_it_does(served, install):
+    call, tool = served.client.call, Evolved(served.client, "roll")
+    await tool.ship(double(name="roll"))
+    await install(dice=DICE)
+
+    await call("plugin.enable", name="dice")
+
+    (entry,) = (await call("extension.inbox"))["entries"]
+    assert entry["cautions"] == ["Hidden"] and "plugin:dice" in entry["reason"]
+    assert (await call("extension.list"))["components"][0]["hidden"] == entry["reason"]
+    await call("plugin.disable", name="dice")
+    assert (await tool.ask("get"))["hidden"] is None
