@@ -29,7 +29,7 @@ from agentevolver.component import (
 )
 from agentevolver.event import Log
 from agentevolver.gate import LaterChecks
-from agentevolver.kinds import Families, as_case_keys, contradictions
+from agentevolver.kinds import Families, as_case_keys, find_contradictions
 from agentevolver.store import Transaction
 
 from .intake import Intake
@@ -132,7 +132,7 @@ def refuse_contradictions(tx: Transaction, key: Key, cases: Sequence[Case]) -> N
     known = {each: load_case(tx, each) for each, origin in held.items() if origin == "operator"}
     numbers = {case.id: number for number, case in reversed([*enumerate(cases, 1)])}
     others = [case for case in known.values() if case.id not in numbers]
-    for case, other in contradictions(cases, others):
+    for case, other in find_contradictions(cases, others):
         label, why = f"Case {numbers[case.id]}", "they have the same input, and expect different things"
         if other.id in numbers:
             raise InvalidRequest(f"{label} contradicts case {numbers[other.id]}: {why}.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
-    from .contradictions import contradictions as contradictions
+    from .contradictions import find_contradictions as find_contradictions
     from .default.tool.cases import without_labels as without_labels
     from .http_cases import answers_of as answers_of
     from .http_cases import as_case_keys as as_case_keys

@@ -14,7 +14,7 @@ _MAX_COMPARED = 20
 """Of the cases with one input. They agree with each other, so the first few stand for the rest."""
 
 
-def contradictions(new: Sequence[Case], known: Sequence[Case]) -> Iterator[tuple[Case, Case]]:
+def find_contradictions(new: Sequence[Case], known: Sequence[Case]) -> Iterator[tuple[Case, Case]]:
     """Yield each new case that contradicts a known one or an earlier new one, with that other."""
     said: dict[str, list[tuple[Case, Json]]] = {}
     for number, case in enumerate((*known, *new)):

@@ -165,9 +165,8 @@ class ToolBench(Bench):
         status = "failed" if answer.outcome == "crashed" and not answer.requests.unanswered else status
         columns = (before.summary, answer.summary)
         if before.success and answer.success and max(map(len, columns)) > MAX_SHOWN_CHARS:
-            columns = side_by_side(
-                *(each.message if each.data is None else each.data for each in (before, answer))
-            )
+            earlier, now = (each.message if each.data is None else each.data for each in (before, answer))
+            columns = side_by_side(earlier, now)
         result = _result(case, status, *columns, answer.trace)
         return result.model_copy(update={"request_changes": changes}), answer
 
