@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .barring import unbar as unbar
     from .deletion import Deletions as Deletions
     from .folders import copy_entries as copy_entries
+    from .passages import hide_tasks as hide_tasks
     from .queries import DueTask as DueTask
     from .queries import TaskOrigin as TaskOrigin
     from .queries import advance_turn as advance_turn

@@ -56,7 +56,7 @@ async def list_(limit: Limit = 50, as_json: AsJson = False) -> None:
 @app.command()
 @asynchronous
 async def search(
-    words: Annotated[list[str], typer.Argument(help="What one name, request or answer must hold.")],
+    words: Annotated[list[str], typer.Argument(help="What one message or script must hold.")],
     limit: Limit = 50,
     as_json: AsJson = False,
 ) -> None:

@@ -3,11 +3,13 @@
 from agentevolver.approval import ApprovalSettings, Mode, chosen_modes, waits_for_a_person
 from agentevolver.capability import InvalidRequest, NotFound, User
 from agentevolver.config import Config
-from agentevolver.event import last_numbers, read_whole
+from agentevolver.event import last_numbers
 from agentevolver.store import Row, Store, Transaction
 
-from . import search_text, spending
+from . import spending
+from .passages import HAS_WORD, NAME_SEQ, event_at, narrowed_to
 from .queries import next_tasks
+from .search_text import MAX_QUERY_WORDS, excerpt, fold, like_pattern, text_of
 from .types import (
     NEWEST,
     SCHEDULED,
@@ -20,8 +22,6 @@ from .types import (
     Task,
     TaskSummary,
 )
-
-MAX_QUERY_WORDS = 16
 
 _BY_RECENCY = "(updated_ms, sessions.id) < (?, ?) ORDER BY updated_ms DESC, sessions.id DESC LIMIT ?"
 _NOT_SCHEDULED = f" AND source != '{SCHEDULED}'"
@@ -56,24 +56,25 @@ class Overview:
     async def search(
         self, user: User, query: str, *, before: Cursor = NEWEST, limit: int = 50
     ) -> list[SearchMatch]:
-        """List the sessions whose name, or one of whose requests or answers, has every word of `query`."""
-        words = search_text.fold(query).split()
+        """List the sessions in which the name, or one request, answer or script, has all of the words."""
+        words = fold(query).split()
         if not 0 < len(words) <= MAX_QUERY_WORDS:
             raise InvalidRequest(f"Search for 1 to {MAX_QUERY_WORDS} words.")
-        patterns = [search_text.like_pattern(word) for word in words]
-        matching = "FROM passages WHERE session_id = sessions.id" + " AND folded LIKE ? ESCAPE '!'" * len(
-            words
-        )
+        patterns = [like_pattern(word) for word in words]
+        matching = "FROM passages WHERE session_id = sessions.id" + HAS_WORD * len(words)
         where, values = _visible(user, {})
 
         def read(tx: Transaction) -> list[SearchMatch]:
+            if (narrowed := narrowed_to(tx, words)) is None:
+                return []
+            among, ids = narrowed
             rows = tx.all(
                 f"SELECT *, (SELECT MAX(seq_no) {matching}) AS hit FROM sessions "
-                f"WHERE EXISTS (SELECT 1 {matching}) AND {where}{_NOT_SCHEDULED} AND {_BY_RECENCY}",
-                (*patterns, *patterns, *values, *before, limit),
+                f"WHERE {where}{among}{_NOT_SCHEDULED} AND EXISTS (SELECT 1 {matching}) AND {_BY_RECENCY}",
+                (*patterns, *values, *ids, *patterns, *before, limit),
             )
             return [
-                SearchMatch(summary, row["hit"], search_text.excerpt(_hit_text(tx, row), words[0]))
+                SearchMatch(summary, row["hit"], excerpt(_hit_text(tx, row), words))
                 for row, summary in zip(rows, self._summaries(tx, rows), strict=True)
             ]
 
@@ -152,7 +153,4 @@ def _visible(user: User, wanted: dict[str, str | None]) -> tuple[str, tuple[obje
 
 
 def _hit_text(tx: Transaction, row: Row) -> str:
-    if row["hit"] == search_text.NAME_SEQ:
-        return str(row["name"])
-    (event,) = read_whole(tx, row["id"], row["hit"] - 1, row["hit"] + 1)
-    return search_text.words_of(event.payload)
+    return str(row["name"]) if row["hit"] == NAME_SEQ else text_of(event_at(tx, row["id"], row["hit"]))

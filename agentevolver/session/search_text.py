@@ -1,46 +1,47 @@
-"""The text that a search looks through, and how it is matched."""
+"""The text that a search looks through, and how it is matched. No I/O."""
 
+import re
 import unicodedata
+from bisect import bisect_left
+from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from agentevolver.event import Event
-from agentevolver.store import Transaction
+from agentevolver.tool import ToolStarted
 
-NAME_SEQ = 1
-"""A session's present name is filed under its first event."""
 MAX_PASSAGE_CHARS = 100_000
+MAX_QUERY_WORDS = 16
 EXCERPT_CHARS = 160
 _LEAD_CHARS = 40
 
+# Only the accents of Latin, Greek and Cyrillic letters. In other scripts a mark makes another word.
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"})
+_CODE_ARGUMENTS = {"shell": "command", "python_run": "code"}
+_SCRIPT_SUFFIXES = {".py", ".sh", ".bash", ".js", ".mjs", ".ts", ".rb", ".pl", ".r", ".sql", ".awk", ".jq"}
+
 
 def fold(text: str) -> str:
-    """Even out case and Unicode forms, which SQLite's LIKE and PostgreSQL's do differently or not at all."""
-    return unicodedata.normalize("NFKC", text.replace("\0", " ")).casefold()
+    """Even out case, accents and Unicode forms, which the two databases do differently or not at all."""
+    text = _UNSTORABLE.sub(" ", text)
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare.translate(_STROKED))
 
 
-def file_passage(tx: Transaction, session_id: str, seq_no: int, text: str) -> None:
-    tx.execute(
-        "INSERT INTO passages (session_id, seq_no, folded) VALUES (?, ?, ?) "
-        "ON CONFLICT (session_id, seq_no) DO UPDATE SET folded = excluded.folded",
-        (session_id, seq_no, fold(text[:MAX_PASSAGE_CHARS])),
-    )
-
-
-def copy_passages(tx: Transaction, origin_id: str, session_id: str, last_seq: int) -> None:
-    """Give a fork its origin's passages up to `last_seq`, except the name."""
-    tx.execute(
-        "INSERT INTO passages (session_id, seq_no, folded) SELECT CAST(? AS TEXT), seq_no, folded "
-        "FROM passages WHERE session_id = ? AND seq_no > ? AND seq_no <= ?",
-        (session_id, origin_id, NAME_SEQ, last_seq),
-    )
-
-
-def file_event(tx: Transaction, event: Event) -> None:
-    """Make a request or an answer searchable, as the log has it: redacted."""
-    file_passage(tx, event.stream, event.seq_no, words_of(event.payload))
-
-
-def words_of(payload: dict[str, object]) -> str:
-    return str(payload.get("content") or payload.get("text") or "")
+def text_of(event: Event) -> str:
+    """Return a request, an answer, or the script that a call ran or wrote. Any other call gives nothing."""
+    payload = event.payload
+    if event.type != ToolStarted.type:
+        return str(payload.get("content") or payload.get("text") or "")
+    name, arguments = payload["name"], payload["arguments"]
+    if name == "write_file":
+        path, content = str(arguments.get("path", "")), str(arguments.get("content", ""))
+        is_script = PurePosixPath(path).suffix.lower() in _SCRIPT_SUFFIXES or content.startswith("#!")
+        return f"{path}\n{content}" if is_script else ""
+    return str(arguments.get(_CODE_ARGUMENTS[name], "")) if name in _CODE_ARGUMENTS else ""
 
 
 def like_pattern(word: str) -> str:
@@ -48,12 +49,22 @@ def like_pattern(word: str) -> str:
     return "%" + word.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
 
 
-def excerpt(text: str, word: str) -> str:
-    """Return one line of `text` from shortly before `word`, which is folded."""
-    line = one_line(text, MAX_PASSAGE_CHARS)
-    start = max(fold(line).find(word) - _LEAD_CHARS, 0)
-    end = start + EXCERPT_CHARS
-    return f"{'…' if start else ''}{line[start:end]}{'…' if end < len(line) else ''}"
+def excerpt(text: str, words: Sequence[str]) -> str:
+    """Return one line of `text`, from shortly before the first of these folded words that it has."""
+    return around(one_line(text, MAX_PASSAGE_CHARS), words, EXCERPT_CHARS)
+
+
+def around(text: str, words: Sequence[str], max_chars: int) -> str:
+    """As `excerpt`, but of any length and with its lines kept. Text that fits is returned whole."""
+    if len(text) <= max_chars:
+        return text
+    folded = fold(text)
+    place = next((found for word in words if (found := folded.find(word)) >= 0), 0)
+    if len(folded) != len(text):
+        place = bisect_left(range(len(text)), place, key=lambda length: len(fold(text[:length])))
+    start = max(place - _LEAD_CHARS, 0)
+    end = start + max_chars
+    return f"{'…' if start else ''}{text[start:end]}{'…' if end < len(text) else ''}"
 
 
 def one_line(text: str, max_chars: int) -> str:

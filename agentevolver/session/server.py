@@ -20,7 +20,7 @@ from . import folders
 from .accepted import recall, remember
 from .endings import MissingEvent, stop_everything
 from .overview import Overview
-from .search_text import NAME_SEQ, copy_passages, file_passage
+from .passages import NAME_SEQ, copy_passages, file_passage
 from .types import (
     SCHEDULED,
     WORKSPACES,

@@ -11,7 +11,8 @@ from agentevolver.store import Transaction, new_id, now_ms
 
 from .accepted import recall, remember
 from .barring import UNFINISHED_OF_USER, require_unbarred
-from .search_text import file_event, one_line
+from .passages import file_event
+from .search_text import one_line
 from .server import Sessions, hold_session, set_name
 from .spending import spent
 from .types import AfterTask, Session, Task, TaskQueue, TaskSettings

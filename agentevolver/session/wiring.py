@@ -15,6 +15,7 @@ from agentevolver.workspace import WritableFolders
 
 from .contexts import SessionContexts
 from .deletion import Deletions
+from .passages import index_earlier_sessions
 from .queries import chosen_workspaces
 from .queue import EmbeddedQueue
 from .server import Sessions
@@ -37,6 +38,13 @@ async def wire(
     worker = services.provide(TaskWorker(log, runner, approvals, sessions.context))
     tasks = services.start_last(Tasks(log, worker, EmbeddedQueue(worker, log.store, config), config))
     services.start_last(Deletions(log, sessions, tasks, sandbox))
+
+    async def index_the_rest() -> None:
+        while await index_earlier_sessions(log):
+            pass
+
+    if await index_earlier_sessions(log):
+        services.run_in_background(index_the_rest)
 
 
 async def wire_gateway(limits: UsageLimits, tasks: Tasks) -> None:

@@ -27,8 +27,8 @@ from agentevolver.tool import ToolCompleted
 
 from .endings import first_open_reply, only_waits, stop_task, with_written_text
 from .follow_ups import FollowUps
+from .passages import file_event, file_scripts
 from .queries import next_task
-from .search_text import file_event
 from .spending import charge
 from .types import Ending, Task
 
@@ -126,6 +126,7 @@ class TaskWorker:
             "UPDATE tasks SET status = ?, finished_ms = ? WHERE id = ?",
             (ending.type.removeprefix("task."), event.time_ms, task.id),
         )
+        file_scripts(tx, task.session_id, task.id, task.seq_no)
         if isinstance(ending, TaskCompleted):
             file_event(tx, event)
         charge(tx, task, ending.usage)

@@ -12,6 +12,7 @@ from pathlib import Path
 from agentevolver.capability import NotFound, Unavailable
 
 from .schema import newer_migration
+from .scrubbing import rebuild
 from .server import DATABASE_FILE
 from .sqlite import LOCK_WAIT_S, outage
 
@@ -22,6 +23,8 @@ def back_up(home: Path, target_home: Path) -> None:
     target.parent.mkdir(mode=0o700, exist_ok=True)
     with _opened(home) as connection:
         connection.execute("VACUUM INTO ?", (str(target),))
+    with _opened(target_home) as copy:
+        rebuild(copy)
     with target.open("rb") as written:
         os.fsync(written.fileno())  # SQLite does not sync what VACUUM INTO writes.
     check_database(target_home)

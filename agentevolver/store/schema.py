@@ -9,7 +9,7 @@ from functools import cache
 from agentevolver.capability import Unavailable
 from agentevolver.discovery import Module, ModuleError, start_order
 
-from .types import Transaction, now_ms
+from .types import Dialect, Transaction, now_ms
 
 logger = logging.getLogger(__name__)
 
@@ -18,6 +18,8 @@ FORMAT = 10
 
 _FILE_NAME = re.compile(r"(\d{4})_\w+\.sql")
 _RELEASED_AS = re.compile(r"^-- In 0\.1\.0: migration (\d)\.$", re.MULTILINE)
+_ONLY_ON = re.compile(r"^-- Only on (SQLite|PostgreSQL):$", re.MULTILINE)
+_STATEMENT = re.compile(r"CREATE TRIGGER\b.*?^END\b|[^;\s][^;]*", re.MULTILINE | re.DOTALL)
 _TEXT = re.compile(r"\b(PACKED )?TEXT\b")
 
 
@@ -33,9 +35,11 @@ class Migration:
         found = _RELEASED_AS.search(self.script)
         return int(found[1]) if found else None
 
-    @property
-    def statements(self) -> list[str]:
-        return [each for each in re.sub(r"--.*", "", self.script).split(";") if each.strip()]
+    def statements(self, dialect: Dialect) -> list[str]:
+        """Return those for every database, and then those below a line such as `-- Only on SQLite:`."""
+        common, *parts = _ONLY_ON.split(self.script)
+        own = [part for name, part in zip(parts[::2], parts[1::2], strict=True) if name == dialect]
+        return _STATEMENT.findall(re.sub(r"--.*", "", ";".join([common, *own])))
 
 
 @cache
@@ -67,7 +71,7 @@ def migrate(tx: Transaction) -> None:
         if (migration.module, migration.number) in applied:
             continue
         if migration.released_as not in formats:
-            for statement in migration.statements:
+            for statement in migration.statements(tx.dialect):
                 tx.execute(_TEXT.sub(tx.text_type, statement) if tx.text_type else statement)
         tx.execute(
             "INSERT INTO module_migrations VALUES (?, ?, ?)", (migration.module, migration.number, now_ms())

@@ -1,7 +1,8 @@
 """Getting deleted rows out of SQLite's files.
 
 `secure_delete` zeroes a row where it lies. It leaves the older pages in the write-ahead log, and the stale
-copies that stay behind when rows move between pages, which only a rebuild removes.
+copies that stay behind when rows move between pages, which only a rebuild removes. A full-text index only
+notes that a row has gone, and keeps its words until the index is merged.
 """
 
 import sqlite3
@@ -9,6 +10,7 @@ import sqlite3
 MAX_PROMPT_REBUILD_BYTES = 64 * 1024 * 1024
 """A rebuild holds up every write, so a larger database waits for a quiet moment."""
 READER_WAIT_MS = 1000
+FULL_TEXT_INDEXES = "SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL TABLE % USING fts5%'"
 
 
 def scrub(connection: sqlite3.Connection) -> None:
@@ -22,9 +24,15 @@ def scrub(connection: sqlite3.Connection) -> None:
 
 def scrub_if_owed(connection: sqlite3.Connection) -> None:
     if _pragma(connection, "user_version"):
-        connection.execute("VACUUM")
+        rebuild(connection)
         if empty_wal(connection):
             connection.execute("PRAGMA user_version = 0")
+
+
+def rebuild(connection: sqlite3.Connection) -> None:
+    for (index,) in connection.execute(FULL_TEXT_INDEXES).fetchall():
+        connection.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
+    connection.execute("VACUUM")
 
 
 def empty_wal(connection: sqlite3.Connection) -> bool:

@@ -51,6 +51,8 @@ _OUTAGES = {
 
 
 class _Transaction(Transaction):
+    dialect = "SQLite"
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         super().__init__()
         self._connection = connection

@@ -6,7 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence, Sized
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
 from agentevolver.capability import Unavailable
 
@@ -14,6 +14,7 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Params = Sequence[object]
+Dialect = Literal["SQLite", "PostgreSQL"]
 
 
 class Outage(Unavailable):
@@ -33,6 +34,8 @@ class Row(Protocol):
 class Transaction(ABC):
     """One transaction. It lives on a database thread: touch nothing of the event loop's from it."""
 
+    dialect: ClassVar[Dialect]
+    """For the little that has no common SQL, such as a full-text index."""
     text_type: ClassVar[str | None] = None
     """What a migration's `TEXT` and `PACKED TEXT` become, if they cannot stay as they are."""
 

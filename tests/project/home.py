@@ -55,7 +55,11 @@ async def keep(kept, scratch):
         database.create_function("moved", 1, lambda data: pack(unpack(data).replace(str(home), KEPT_AT)))
         database.execute("UPDATE events SET payload = moved(payload)")
         events = "\n".join(unpack(data) for (data,) in database.execute("SELECT payload FROM events"))
-        dump = "\n".join(database.iterdump())
+        # Not every Python can dump a virtual table, so the index is made anew from its rows.
+        (index,) = database.execute("SELECT sql FROM sqlite_master WHERE name = 'passage_index'").fetchone()
+        database.execute("DROP TABLE passage_index")
+        refill = "INSERT INTO passage_index (rowid, folded) SELECT number, folded FROM passages;"
+        dump = "\n".join([*database.iterdump(), f"{index};", refill])
     files = {
         path.relative_to(backup).as_posix(): path.read_bytes().decode()
         for path in sorted(backup.rglob("*"))

@@ -100,15 +100,15 @@ async def test_a_database_of_the_first_release_gets_only_the_later_migrations(re
     def as_released(tx):
         tx.lock("migrations")
         for script in reversed(migrations()):
-            for statement in reversed(script.statements):
-                if made := re.search(r"CREATE TABLE (\w+)", statement):
+            for statement in reversed(script.statements(tx.dialect)):
+                if made := re.search(r"CREATE (?:VIRTUAL )?TABLE (\w+)", statement):
                     tx.execute(f"DROP TABLE {made[1]}")
         tx.execute("DROP TABLE module_migrations")
         tx.execute("DELETE FROM migrations")
         for script in sorted(
             (each for each in migrations() if each.released_as), key=lambda each: each.released_as
         ):
-            for statement in script.statements:
+            for statement in script.statements(tx.dialect):
                 tx.execute(statement.replace("PACKED ", ""))
             tx.execute("INSERT INTO migrations VALUES (?, 0) ON CONFLICT DO NOTHING", (script.released_as,))
         tx.execute(ADD, ("kept",))

@@ -57,7 +57,7 @@ class ListSessionsParams(PageParams):
 
 class SearchSessionsParams(PageParams):
     query: str = Field(max_length=500)
-    """Words, or parts of words, in any case. One name, request or answer must hold them all."""
+    """Words, or parts of words, whatever their case or accents. One message or script must hold them all."""
 
 
 class RenameSessionParams(SessionParams):
@@ -107,7 +107,7 @@ class SessionCommands(Commands):
 
     @command(role="user")
     async def _command_session_search(self, params: SearchSessionsParams, call: Call) -> SessionMatches:
-        """Find sessions by their names, their requests and their tasks' answers, last used first."""
+        """Find sessions by their names and their tasks' requests, answers and scripts, last used first."""
         found = await self.sessions.overview.search(
             call.user, params.query, before=params.before, limit=params.limit + 1
         )

@@ -34,6 +34,7 @@ class CommitMarker:
 
 
 class PostgresTransaction(Transaction):
+    dialect = "PostgreSQL"
     text_type = 'TEXT COLLATE "C"'  # It sorts by code point, as SQLite does.
 
     def __init__(self, connection: Connection) -> None:

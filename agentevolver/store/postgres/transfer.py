@@ -10,6 +10,7 @@ from psycopg.rows import tuple_row
 
 from agentevolver.capability import Conflict, Unavailable
 
+from ..scrubbing import FULL_TEXT_INDEXES
 from ..types import Transaction
 from .connections import Connection, connect, reason_of
 
@@ -64,6 +65,9 @@ def transfer(source: Transaction, url: str, progress: Callable[[int, int], None]
 def _tables(source: Transaction) -> dict[str, list[str]]:
     """Return each table's columns, with every table after those that it refers to."""
     found = source.all("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
+    # PostgreSQL fills an index of its own as the rows arrive.
+    indexes = tuple(row["name"] for row in source.all(FULL_TEXT_INDEXES))
+    found = [row for row in found if not row["name"].startswith(indexes)]
     parents = {
         table: [key["table"] for key in source.all("SELECT * FROM pragma_foreign_key_list(?)", (table,))]
         for table in sorted({row["name"] for row in found} - _NOT_COPIED)

@@ -186,7 +186,7 @@ export interface Commands {
   "session.payload": { params: PayloadParams; result: PayloadChunk };
   /** Give a session a new name. */
   "session.rename": { params: RenameSessionParams; result: SessionInfo };
-  /** Find sessions by their names, their requests and their tasks' answers, last used first. */
+  /** Find sessions by their names and their tasks' requests, answers and scripts, last used first. */
   "session.search": { params: SearchSessionsParams; result: SessionMatches };
   /** Queue a task that runs one shell command and asks no model. Later tasks see its output. */
   "session.shell": { params: ShellParams; result: Submitted };
@@ -2091,7 +2091,7 @@ export interface SearchSessionsParams {
   /** The `next_cursor` of the page before. */
   cursor?: string | null;
   limit?: number;
-  /** Words, or parts of words, in any case. One name, request or answer must hold them all. */
+  /** Words, or parts of words, whatever their case or accents. One message or script must hold them all. */
   query: string;
 }
 
