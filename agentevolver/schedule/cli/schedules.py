@@ -155,6 +155,8 @@ async def run(
     """Run a schedule now, wait for it, and print the start of its result. Exits 1 unless it completed."""
     import asyncio
 
+    from agentevolver.capability import NotFound
+
     from ..results import RunInfo, RunPage
 
     async with connect() as client:
@@ -163,10 +165,9 @@ async def run(
         while started.status == "running":
             await asyncio.sleep(POLL_S)
             page = await ask(client, RunPage, "schedule.runs", schedule_id=schedule_id)
-            before, started = (
-                started,
-                next((each for each in page.runs if each.run_id == started.run_id), started),
-            )
+            if not (found := [each for each in page.runs if each.run_id == started.run_id]):
+                raise NotFound("The run has ended, and is no longer kept.")
+            before, started = started, found[0]
             if started.waiting and not before.waiting:
                 remark(f"It waits for an answer. Give it with: agentevolver chat -r {started.session_id}")
     if as_json:
