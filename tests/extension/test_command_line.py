@@ -189,7 +189,9 @@ async def test_an_export_is_never_written_over_unasked_and_an_import_reports_eac
     imported = await ext("import", "library", "--json", status=1)
 
     assert [report["digest"] for report in imported["reports"]] == [digest]
-    assert json.loads((here / "library/double/cases.json").read_bytes()) == cases
+    *small, large = json.loads((here / "library/double/cases.json").read_bytes())
+    copy = here / "library/double" / large["files"]["large.txt"]["from"]
+    assert [*small, large | {"files": {"large.txt": copy.read_bytes().decode()}}] == cases
     assert "is no component" in imported["problems"][0]["reason"]
 
 

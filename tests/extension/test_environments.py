@@ -83,7 +83,7 @@ async def test_an_agent_writes_one_and_uses_it_and_each_session_has_its_own_stat
 
     assert "propose_environment" not in served.model.prompts[0].tools
     assert total["data"] == 42 and pid["data"] != os.getpid()
-    assert "The tool counter_add is now available" in served.model.prompts[1].updates[-1]
+    assert "The tool counter_add is now available" in "".join(served.model.prompts[1].updates)
     assert not (await play(served, other, Turn(calls=[calls[1]])))[0]["success"]
     await environment.ask("promote", digest=told["data"]["digest"])
     assert [(await add(served, each, 1))["data"] for each in (other, author)] == [1, 43]

@@ -205,7 +205,7 @@ async def test_broken_code_fails_a_check_and_leaves_the_live_version_answering(s
         (double("import os; os._exit(3)"), "own_cases", "exited"),
         (double("return bytearray(8 << 30)"), "own_cases", "memory"),
         (double("while True: print('x' * 9999)"), "own_cases", "printed"),
-        (double("return float('nan')"), "own_cases", "JSON"),
+        (double("return float('nan')"), "own_cases", "got null"),
     ]:
         report = await tool.propose(source)
         assert (report["verdict"], statuses(report)[failing]) == ("failed", "failed"), source

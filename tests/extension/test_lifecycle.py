@@ -127,7 +127,7 @@ async def test_a_draft_answers_in_its_own_session_until_it_is_rejected(served, t
 
     assert "You can use it now" in proposed["message"] and called["data"] == 42
     assert "double" not in served.model.prompts[0].tools
-    assert "The tool double is now available" in served.model.prompts[1].updates[-1]
+    assert "The tool double is now available" in "".join(served.model.prompts[1].updates)
     with pytest.raises(NotFound):
         await tool.call(other, x=1)
     digest = proposed["data"]["digest"]
