@@ -145,5 +145,5 @@ async def undo(rig: Rig) -> Report:
                 at_most=1.5,
             ),
         ],
-        f"The first call, which saved everything, took {number(first_s)} s and {number(first_bytes / 1e6)} MB.",
+        f"The first call saved everything: it took {number(first_s)} s and {number(first_bytes / 1e6)} MB.",
     )
