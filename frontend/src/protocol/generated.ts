@@ -202,6 +202,12 @@ export interface Commands {
   "skill.list": { params: ListSkillsParams; result: SkillPage };
   /** Delete a skill from the home. */
   "skill.remove": { params: RemoveSkillParams; result: Result };
+  /** Start a session whose task writes what is suggested. A second time, it gives the same task. */
+  "suggestion.accept": { params: AcceptSuggestionParams; result: Accepted };
+  /** Stop suggesting this, however often it recurs. It can still be accepted. */
+  "suggestion.dismiss": { params: SuggestionParams; result: Result };
+  /** List what was noticed in your own tasks, newest first, and for an operator in the components. */
+  "suggestion.list": { params: ListSuggestionsParams; result: SuggestionList };
   /** Stop a queued or running task. The response comes once it has stopped. */
   "task.cancel": { params: TaskParams; result: Cancelled };
   /** List the files that a task added, modified or deleted, with any tool. */
@@ -272,6 +278,8 @@ export interface Events {
   "session.created": SessionCreated;
   "session.mode_changed": ModeChanged;
   "session.renamed": SessionRenamed;
+  "suggestion.changed": SuggestionsChanged;
+  "suggestion.made": SuggestionMade;
   "task.cancelled": TaskCancelled;
   "task.completed": TaskCompleted;
   "task.failed": TaskFailed;
@@ -293,6 +301,17 @@ export type EventType = keyof Events;
 export type GatewayEvent<T extends EventType = EventType> = {
   [K in T]: Omit<Envelope, "type" | "payload"> & { type: K; payload: Events[K] };
 }[T];
+
+export interface AcceptSuggestionParams {
+  suggestion_id: string;
+  /** By default, that of the latest of its tasks. */
+  model?: string | null;
+}
+
+export interface Accepted {
+  session_id: string;
+  task_id: string;
+}
 
 /** The last event of a sub-agent's branch, however it ended. */
 export interface AgentCompleted {
@@ -1408,6 +1427,11 @@ export interface ListSkillsParams {
   cursor?: string | null;
 }
 
+export interface ListSuggestionsParams {
+  /** Also those that were accepted or dismissed. */
+  decided?: boolean;
+}
+
 export interface ListTasksParams {
   /** The `next_cursor` of the page before. */
   cursor?: string | null;
@@ -2326,6 +2350,46 @@ export interface Subscribed {
   /** The stream's last event at this moment. */
   last_seq: number;
 }
+
+export interface Suggestion {
+  suggestion_id: string;
+  kind: "repeated_work" | "repeated_correction" | "crashing_tool" | "worked_around_tool" | "unused_component" | "near_copies";
+  title: string;
+  /** What was noticed, and what accepting it does. */
+  detail: string;
+  /** It is `open` again if the task that accepted it ended with nothing that passed its own cases. */
+  status: "open" | "accepted" | "dismissed";
+  can_accept: boolean;
+  /** The tasks that show it, oldest first: at most the latest 100. */
+  task_ids: string[];
+  /** Of those tasks together, as `usage` and `duration_ms` are. */
+  steps: number;
+  usage: Usage;
+  duration_ms: number;
+  /** Those that it is about or has led to, as `kind/name`. */
+  components: string[];
+  /** Where it was last accepted. */
+  session_id: string | null;
+}
+
+export interface SuggestionList {
+  suggestions: Suggestion[];
+}
+
+/** The task that has just ended made the third of its kind. `text` quotes no task. */
+export interface SuggestionMade {
+  suggestion_id: string;
+  kind: "repeated_work" | "repeated_correction" | "crashing_tool" | "worked_around_tool" | "unused_component" | "near_copies";
+  task_id: string;
+  text: string;
+}
+
+export interface SuggestionParams {
+  suggestion_id: string;
+}
+
+/** Someone's suggestions have changed. It says no more, since every operator reads it. */
+export type SuggestionsChanged = Record<string, never>;
 
 /** Limits for one task. They can only tighten its agent's and the operator's. */
 export interface TaskBudgetInput {

@@ -1,0 +1,45 @@
+"""What the `suggestion.*` commands answer."""
+
+from agentevolver.model import Usage
+from agentevolver.protocol import Result
+
+from .types import Status, SuggestionKind
+
+
+class Suggestion(Result):
+    suggestion_id: str
+    kind: SuggestionKind
+    title: str
+    detail: str
+    """What was noticed, and what accepting it does."""
+    status: Status
+    """It is `open` again if the task that accepted it ended with nothing that passed its own cases."""
+    can_accept: bool
+    task_ids: list[str]
+    """The tasks that show it, oldest first: at most the latest 100."""
+    steps: int
+    """Of those tasks together, as `usage` and `duration_ms` are."""
+    usage: Usage
+    duration_ms: int
+    components: list[str]
+    """Those that it is about or has led to, as `kind/name`."""
+    session_id: str | None
+    """Where it was last accepted."""
+
+    @property
+    def cost(self) -> str:
+        """What its tasks cost, in words."""
+        usage = self.usage
+        dollars = "" if usage.cost_usd is None else f", ${usage.cost_usd:.2f}"
+        return f"{self.steps:,} steps, {usage.input_tokens + usage.output_tokens:,} tokens{dollars}" * bool(
+            self.steps
+        )
+
+
+class SuggestionList(Result):
+    suggestions: list[Suggestion]
+
+
+class Accepted(Result):
+    session_id: str
+    task_id: str
