@@ -5,7 +5,15 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
 
-from agentevolver.capability import AgentEvolverError, Conflict, Context, Forbidden, NotFound, User
+from agentevolver.capability import (
+    AgentEvolverError,
+    Conflict,
+    Context,
+    Forbidden,
+    NotFound,
+    User,
+    waiting_for_a_person,
+)
 from agentevolver.config import Config
 from agentevolver.event import RUNTIME_STREAM, Event, Journal, Log, encode, oldest_events, timestamp
 from agentevolver.store import Row, Transaction, new_id, now_ms
@@ -112,9 +120,10 @@ class Approvals:
         await journal.flush()
         row = await self._store.write(lambda tx: self._open(tx, ask, ctx, journal))
         try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout((row["expires_ms"] - now_ms()) / 1000):
-                    await self._resolution(row)
+            async with waiting_for_a_person():
+                with suppress(TimeoutError):
+                    async with asyncio.timeout((row["expires_ms"] - now_ms()) / 1000):
+                        await self._resolution(row)
         except asyncio.CancelledError:
             # A task's request outlives a shutdown, and is withdrawn when the task ends.
             if ctx.task_id is None or not resumable:

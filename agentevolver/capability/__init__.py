@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from .catalogue import Rank as Rank
     from .catalogue import Registered as Registered
     from .catalogue import Source as Source
+    from .computing import compute as compute
+    from .computing import compute_in_thread as compute_in_thread
     from .context import OPERATOR as OPERATOR
     from .context import Context as Context
     from .context import Contexts as Contexts
@@ -29,6 +31,10 @@ if TYPE_CHECKING:
     from .lazy import needing_extra as needing_extra
     from .scope import Scope as Scope
     from .server import Manager as Manager
+    from .sharing import SharedThreads as SharedThreads
+    from .sharing import Slots as Slots
+    from .sharing import waiting_for_a_person as waiting_for_a_person
+    from .sharing import working_for as working_for
     from .types import Attachment as Attachment
     from .types import Capability as Capability
     from .types import Kind as Kind

@@ -15,7 +15,7 @@ from temporalio.worker import Worker as Poller
 
 from agentevolver.capability import Unavailable
 from agentevolver.config import Config
-from agentevolver.session import TaskSettings, TaskWorker, advance_turn, next_task
+from agentevolver.session import TaskSettings, TaskTurns, TaskWorker, advance_turn, next_task
 from agentevolver.store import Row, Store, Transaction, new_id
 
 from .connection import reason_of
@@ -25,6 +25,8 @@ from .workflow import SessionWorkflow
 logger = logging.getLogger(__name__)
 
 HEARTBEATS_PER_TAKEOVER = 4
+HELD_PER_SLOT = 16
+"""A task that waits for a person or for its turn holds no slot, but is still an activity."""
 RETRY_S = 1.0
 HANDOVER_S = 10
 """How long closing waits for Temporal to hear that our tasks are free. Otherwise it finds out by itself."""
@@ -63,14 +65,14 @@ class ActivityRunner:
         self._private = f"{queue}-{new_id('w')}"
         self._heartbeat_s = config.section(ClusterSettings).takeover_s / HEARTBEATS_PER_TAKEOVER
         max_running = config.section(TaskSettings).max_running
-        self._slots = asyncio.Semaphore(max_running)
+        self._turns = TaskTurns(store, config)
         self._attempts: dict[str, _Attempt] = {}
         self._closing = False
         poller = partial(
             Poller,
             client,
             identity=f"{os.getpid()}@{socket.gethostname()}",
-            max_concurrent_activities=max_running,
+            max_concurrent_activities=max_running * HELD_PER_SLOT,
             max_heartbeat_throttle_interval=timedelta(seconds=self._heartbeat_s),
             graceful_shutdown_timeout=_NO_SHUTDOWN_LIMIT,
             # Each open poll of a frozen worker swallows one attempt, for the length of a takeover.
@@ -166,7 +168,7 @@ class ActivityRunner:
                 await self._resources.release(session_id)  # They may be stale: the session has been away.
             # A key or a setting may have been saved on a gateway a moment ago.
             self._config.reload()
-            async with self._slots:
+            async with self._turns.take(session_id):
                 if not self._closing:
                     await self._worker.run_next(session_id, partial(take_turn, request.task_id, turn))
             row = await self._store.read(lambda tx: next_task(tx, session_id))

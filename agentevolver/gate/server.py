@@ -1,13 +1,12 @@
 """The gate: seven checks, the secret ones last."""
 
-import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
 
-from agentevolver.capability import AgentEvolverError, Context, NotFound, Rights, User
+from agentevolver.capability import AgentEvolverError, Context, NotFound, Rights, Slots, User
 from agentevolver.component import (
     CHECKS,
     DISPUTABLE,
@@ -54,7 +53,7 @@ from .tries import spend_try
 from .types import Bench, Candidate, CaseSource, Family
 from .unsent import run_unsent, unsent_summary
 
-MAX_RUNNING_GATES = 4
+MAX_RUNNING_GATES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,7 +151,7 @@ class Gate:
         self._examiner = examiner
         self._opinions = opinions
         self._meter = meter
-        self._slots = asyncio.Semaphore(MAX_RUNNING_GATES)
+        self._slots = Slots(MAX_RUNNING_GATES, reserved=1)
 
     async def inputs(self, version: Version, submission: Submission, user: User) -> GateInputs:
         return await self._components.store.read(lambda tx: GateInputs.read(tx, version, submission, user))
@@ -170,7 +169,7 @@ class Gate:
         granted: bool = True,
     ) -> Findings:
         """Check a version. If the sandbox itself fails there is no verdict, and `Unavailable` is raised."""
-        async with self._slots:
+        async with self._slots.take():
             findings = Findings(await self.inputs(version, submission, ctx.user), owes_try=costs_try)
             candidate = Candidate(version, findings.inputs.live, ctx, resend, granted=granted)
             candidate = await self._neighbours.placed(candidate, submission.author.session_id)
@@ -193,7 +192,7 @@ class Gate:
         for add_cases in self.case_sources:
             if lack := await add_cases(candidate, findings.contract, submission, findings.inputs.own):
                 findings.unexamined = f"{findings.unexamined} {lack}".strip()
-        async with self._slots:
+        async with self._slots.take():
             await self._check_secretly(family, candidate, findings)
         if findings.failed:
             return findings.stop("An earlier check failed.")
@@ -203,7 +202,7 @@ class Gate:
         )
         if isinstance(panel, str):
             return findings.stop(panel)
-        async with self._slots, hidden_bench(family, candidate) as bench:
+        async with self._slots.take(), hidden_bench(family, candidate) as bench:
             cases = [*own, *(each for each in findings.secret_cases if each.origin not in RUNS)]
             opinions = await self._opinions.check(bench, version.digest, panel, cases, findings.held_out)
         findings.add("held_out_cases", opinions.held_out, summary=findings.unexamined)
@@ -215,7 +214,7 @@ class Gate:
     @asynccontextmanager
     async def secret_bench(self, family: Family, candidate: Candidate) -> AsyncIterator[Bench]:
         """Open a bench for secret cases, once there is room for another run."""
-        async with self._slots, hidden_bench(family, candidate) as bench:
+        async with self._slots.take(), hidden_bench(family, candidate) as bench:
             yield bench
 
     async def _check_openly(

@@ -16,6 +16,7 @@ from agentevolver.capability import (
     Unavailable,
     User,
     describe_invalid,
+    working_for,
 )
 from agentevolver.config import Config
 from agentevolver.protocol import MAX_INTEGER, Call, Command, Commands, Connection, Router
@@ -64,7 +65,8 @@ class Dispatcher:
         area, command = self.commands.find(method)
         attempt = self._attempt(area, command, params, user, peer)
         # A change gets its own task, so that a client which leaves cannot stop it halfway.
-        return await (asyncio.shield(self._spawn(attempt)) if command.changes else attempt)
+        with working_for(user.name):
+            return await (asyncio.shield(self._spawn(attempt)) if command.changes else attempt)
 
     def encode_error(self, error: AgentEvolverError) -> bytes:
         """Return the protocol's error object, free of secrets."""

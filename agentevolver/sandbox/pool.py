@@ -4,9 +4,11 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
+from agentevolver.capability import Slots
 from agentevolver.workspace import holds_user_home, user_home
 
 from .types import Policy, SandboxError
@@ -54,40 +56,41 @@ class Pool:
         self._max_workers = max_workers
         self._idle_s = idle_s
         self._idle: list[_Idle] = []
-        self._busy: list[str] = []
-        self._freed = asyncio.Event()
+        self._busy = 0
+        self._slots = Slots(max_workers, reserved=max_workers // 8)
+        self._sessions: WeakValueDictionary[str, Slots] = WeakValueDictionary()
 
     @asynccontextmanager
     async def lend(self, key: WorkerKey, *, nested: bool = False) -> AsyncIterator[Worker]:
-        if not nested:
-            await self._wait_for_room(key.session_id)
-        self._busy.append(key.session_id)
-        worker = None
-        try:
-            worker = await self._obtain(key)
-            yield worker
-        finally:
-            self._busy.remove(key.session_id)
-            self._freed.set()
-            if worker and worker.alive:
-                self._idle.append(_Idle(key, worker, time.monotonic()))
-            elif worker:
-                await worker.close()
+        async with AsyncExitStack() as room:
+            if not nested:
+                await self._wait_for_room(key.session_id, room)
+            self._busy += 1
+            worker = None
+            try:
+                worker = await self._obtain(key)
+                yield worker
+            finally:
+                self._busy -= 1
+                if worker and worker.alive:
+                    self._idle.append(_Idle(key, worker, time.monotonic()))
+                elif worker:
+                    await worker.close()
 
     async def reap(self) -> None:
         """Close the workers that have been idle too long."""
         while self._idle and (time.monotonic() - self._idle[0].since >= self._idle_s):
             await self._idle.pop(0).worker.close()
 
-    async def _wait_for_room(self, session_id: str) -> None:
-        deadline = asyncio.get_running_loop().time() + WAIT_S
-        while len(self._busy) >= self._max_workers or self._busy.count(session_id) >= MAX_BUSY_PER_SESSION:
-            self._freed.clear()
-            try:
-                async with asyncio.timeout_at(deadline):
-                    await self._freed.wait()
-            except TimeoutError:
-                raise SandboxError(f"Every sandbox worker stayed busy for {WAIT_S:g} s.") from None
+    async def _wait_for_room(self, session_id: str, room: AsyncExitStack) -> None:
+        # Calls without a session share the empty id, whoever makes them, so one more is kept for a newcomer.
+        of_session = self._sessions.setdefault(session_id, Slots(MAX_BUSY_PER_SESSION + 1, reserved=1))
+        try:
+            async with asyncio.timeout(WAIT_S):
+                await room.enter_async_context(of_session.take())
+                await room.enter_async_context(self._slots.take())
+        except TimeoutError:
+            raise SandboxError(f"Every sandbox worker stayed busy for {WAIT_S:g} s.") from None
 
     async def _obtain(self, key: WorkerKey) -> Worker:
         while found := next((idle for idle in reversed(self._idle) if idle.key == key), None):
@@ -95,7 +98,7 @@ class Pool:
             if await found.worker.ready():
                 return found.worker
             await found.worker.close()
-        while self._idle and len(self._idle) + len(self._busy) > self._max_workers:
+        while self._idle and len(self._idle) + self._busy > self._max_workers:
             await self._idle.pop(0).worker.close()
         return await self._start(key)
 

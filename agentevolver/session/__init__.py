@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from .server import Sessions as Sessions
     from .spending import charge_user as charge_user
     from .tasks import Tasks as Tasks
+    from .turns import TaskTurns as TaskTurns
     from .types import SCHEDULED as SCHEDULED
     from .types import WORKSPACES as WORKSPACES
     from .types import Release as Release

@@ -18,6 +18,12 @@ from .types import Session
 
 logger = logging.getLogger(__name__)
 
+# Taking a passage out of the index costs as much as putting it in, so other writes get in between.
+_DELETE_SOME_PASSAGES = (
+    "DELETE FROM passages WHERE session_id = ? AND seq_no IN "
+    "(SELECT seq_no FROM passages WHERE session_id = ? LIMIT 8)"
+)
+
 
 class Deletions:
     def __init__(self, log: Log, sessions: Sessions, tasks: Tasks, sandbox: Sandbox) -> None:
@@ -57,11 +63,11 @@ class Deletions:
     async def _finish_all(self, sessions: list[Session]) -> None:
         for session in sessions:
             try:
-                await self._finish(session)
+                await self._finish(session, indexed=True)  # Its passages may have gone already.
             except Exception:
                 logger.exception("Session %s could not be deleted", session.id)
 
-    async def _finish(self, session: Session, scrub: bool = True) -> None:
+    async def _finish(self, session: Session, scrub: bool = True, *, indexed: bool = False) -> None:
         # A task that will not stop is fenced off when its stream goes, and must not keep the data alive.
         with suppress(Unavailable, NotFound):
             await self._tasks.stop_all(session.id)
@@ -72,9 +78,11 @@ class Deletions:
             await self._sandbox.forget(session.workspace)
             if session.owns_workspace:
                 await _remove(session.workspace)
+        while await self._store.execute(_DELETE_SOME_PASSAGES, (session.id, session.id)):
+            indexed = True
         await self._store.write(lambda tx: self._log.delete(tx, session.id))
         if scrub:
-            await self._store.scrub()
+            await self._store.scrub(indexed=indexed)
 
     async def _is_shared(self, session: Session) -> bool:
         """Whether another session works in this one's folder, or in a part of it."""

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 
-from agentevolver.capability import Context
+from agentevolver.capability import Context, working_for
 
 from .types import AfterTask, Ending
 
@@ -35,6 +35,7 @@ class FollowUps:
 async def _run(hook: AfterTask, ctx: Context, ending: Ending) -> None:
     try:
         async with asyncio.timeout(TIMEOUT_S):
-            await hook(ctx, ending)
+            with working_for(ctx.user.name):
+                await hook(ctx, ending)
     except Exception:
         logger.exception("The work that follows task %s failed", ctx.task_id)

@@ -7,6 +7,7 @@ from agentevolver.capability import Unavailable
 from agentevolver.config import Config
 from agentevolver.store import Store
 
+from .turns import TaskTurns
 from .types import TaskSettings
 from .worker import TaskWorker
 
@@ -22,7 +23,7 @@ class EmbeddedQueue:
         self._worker = worker
         self._store = store
         self._config = config
-        self._slots = asyncio.Semaphore(config.section(TaskSettings).max_running)
+        self._turns = TaskTurns(store, config)
         self._runners: dict[str, asyncio.Task[None]] = {}
         self._woken: set[str] = set()
         self._closing = False
@@ -62,7 +63,7 @@ class EmbeddedQueue:
 
     async def _run_next(self, session_id: str) -> bool:
         try:
-            async with self._slots:
+            async with self._turns.take(session_id):
                 return not self._closing and await self._worker.run_next(session_id)
         except Unavailable as outage:
             logger.warning("Session %s has to wait. %s", session_id, outage)

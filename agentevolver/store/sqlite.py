@@ -7,23 +7,28 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 from weakref import WeakValueDictionary
 
+from agentevolver.capability import SharedThreads
+
 from .packing import pack, unpack
 from .reserve import DiskReserve
-from .scrubbing import empty_wal, scrub, scrub_if_owed
+from .scrubbing import CHECKPOINT_BYTES, Scrubber, merge_some, owe_scrub
 from .types import Outage, Params, Row, Store, T, Transaction, run_callbacks
 
 logger = logging.getLogger(__name__)
 
 LOCK_WAIT_S = 10
 MAX_BATCH = 256
-READERS = 2
+READERS = 6
+READERS_PER_USER = 2
+SCRUB_ATTEMPTS = 20
+SCRUB_RETRY_S = 0.1
 QUIET_S = 60
 """How long without a write counts as a good moment for upkeep."""
 MAX_IDLE_WAL_BYTES = 16 * 1024 * 1024
@@ -31,7 +36,7 @@ PAGE_BYTES = 1024
 """A table or index takes a page even when empty, and a commit writes each page that it touches whole."""
 _PRAGMAS = (
     f"page_size={PAGE_BYTES}",
-    f"wal_autocheckpoint={4 * 1024 * 1024 // PAGE_BYTES}",
+    f"wal_autocheckpoint={CHECKPOINT_BYTES // PAGE_BYTES}",
     "journal_mode=WAL",
     "synchronous=FULL",
     "foreign_keys=ON",
@@ -74,7 +79,8 @@ class _Transaction(Transaction):
 class _Job:
     work: Callable[[Transaction], Any]
     done: asyncio.Future[Any]
-    scrubs: bool = False
+    upkeep: Callable[[sqlite3.Connection], object] | None = None
+    """Runs after the commit, outside any transaction, and gives the result."""
     result: Any = None
     error: Exception | None = None
     committed: list[Callable[[], None]] = field(default_factory=list)
@@ -87,7 +93,11 @@ class SqliteStore(Store):
         self._loop = asyncio.get_running_loop()
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._connections: dict[int, sqlite3.Connection] = {}
-        self._readers = ThreadPoolExecutor(READERS, thread_name_prefix="store-reader")
+        self._readers = SharedThreads(READERS, "store-reader", each=READERS_PER_USER)
+        self._scrubber = Scrubber(path)
+        self._scrubbing = asyncio.Lock()
+        self._scrubs_begun = 0
+        self._merge_wanted = False
         self._reserve = DiskReserve(path.with_name("reserve"))
         self._names: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._closed = False
@@ -97,8 +107,25 @@ class SqliteStore(Store):
     async def write(self, work: Callable[[Transaction], T]) -> T:
         return cast(T, await self._enqueue(_Job(work, self._loop.create_future())))
 
-    async def scrub(self) -> None:
-        await self._enqueue(_Job(lambda _: None, self._loop.create_future(), scrubs=True))
+    async def scrub(self, *, indexed: bool = True) -> None:
+        self._merge_wanted |= indexed
+        begun_before = self._scrubs_begun
+        async with self._scrubbing:
+            if self._scrubs_begun > begun_before:
+                return  # One that began after this was asked for has done the work.
+            self._scrubs_begun += 1
+            merging, self._merge_wanted = self._merge_wanted, False
+            if (await self._upkeep(owe_scrub) or merging) and not await self._merge_indexes():
+                return
+            try:
+                if await self._upkeep(self._scrubber.begin):
+                    await self._loop.run_in_executor(self._readers, self._scrubber.search)
+                    for _ in range(SCRUB_ATTEMPTS):
+                        if await self._upkeep(self._scrubber.finish) is not False:
+                            break
+                        await asyncio.sleep(SCRUB_RETRY_S)
+            finally:
+                await self._upkeep(self._scrubber.end)
 
     async def read(self, work: Callable[[Transaction], T]) -> T:
         self._require_open()
@@ -132,6 +159,16 @@ class SqliteStore(Store):
         self._jobs.put(job)
         return job.done
 
+    async def _merge_indexes(self) -> bool:
+        """Other writes get in between the steps. Return `False` if one failed."""
+        first = True
+        while worked := await self._upkeep(partial(merge_some, first=first)):
+            first = False
+        return worked is not None
+
+    def _upkeep(self, upkeep: Callable[[sqlite3.Connection], object]) -> asyncio.Future[Any]:
+        return self._enqueue(_Job(lambda _: None, self._loop.create_future(), upkeep))
+
     def _require_open(self) -> None:
         if self._closed:
             raise Outage("The database is closed.")
@@ -141,6 +178,7 @@ class SqliteStore(Store):
         self._readers.shutdown()
         for connection in self._connections.values():
             connection.close()
+        self._scrubber.close()
 
     def _connection(self) -> sqlite3.Connection:
         """Return the calling thread's own connection."""
@@ -189,27 +227,29 @@ class SqliteStore(Store):
                     job.error, job.committed = self._explained(error), []
                 if _code(error) in _NO_ROOM:
                     self._make_room()
-            if any(job.scrubs for job in batch):
-                self._run_upkeep(scrub)
+            for job in batch:
+                if job.upkeep:
+                    job.result = self._run_upkeep(job.upkeep)
             self._loop.call_soon_threadsafe(_report, batch)
             self._reserve.refill()
 
     def _next_job(self) -> _Job | None:
         with suppress(queue.Empty):
             return self._jobs.get(timeout=QUIET_S)
-        self._run_upkeep(scrub_if_owed)
+        self._run_upkeep(self._scrubber.tidy)
         return self._jobs.get()
 
-    def _run_upkeep(self, upkeep: Callable[[sqlite3.Connection], None]) -> None:
+    def _run_upkeep(self, upkeep: Callable[[sqlite3.Connection], object]) -> object:
         try:
-            upkeep(self._connection())
-        except sqlite3.Error as error:
+            return upkeep(self._connection())
+        except (sqlite3.Error, OSError) as error:
             logger.warning("Deleted rows may linger in the files until later: %s.", outage(error) or error)
+            return None
 
     def _make_room(self) -> None:
         """Let the next small write through, so that whoever has just failed can record it."""
-        with suppress(sqlite3.Error):
-            empty_wal(self._connection())
+        with suppress(sqlite3.Error, OSError):
+            self._scrubber.empty_wal(self._connection())
         self._reserve.release_some()
 
     def _commit(self, batch: list[_Job]) -> None:

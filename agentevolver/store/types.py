@@ -122,8 +122,11 @@ class Store(ABC):
     async def start(self) -> None:  # noqa: B027
         """Do what needs the tables to exist."""
 
-    async def scrub(self) -> None:  # noqa: B027
-        """Remove what the database's files still hold of deleted rows, where that is in our power."""
+    async def scrub(self, *, indexed: bool = True) -> None:  # noqa: B027
+        """Remove what the database's files still hold of deleted rows, where that is in our power.
+
+        It is quicker if none of them was `indexed` for full-text search.
+        """
 
     async def all(self, sql: str, params: Params = ()) -> list[Row]:
         return await self.read(lambda tx: tx.all(sql, params))

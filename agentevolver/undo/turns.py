@@ -4,12 +4,11 @@ import asyncio
 import sqlite3
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
-from agentevolver.capability import Unavailable
+from agentevolver.capability import SharedThreads, Unavailable
 from agentevolver.config import Config
 from agentevolver.sandbox import Sandbox, ShellSettings
 
@@ -34,7 +33,7 @@ class Turns:
         self._in_cluster = in_cluster
         self._locks: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
         # Its own, so that a first save of a large folder holds up no file tool elsewhere.
-        self._threads = ThreadPoolExecutor(THREADS, "undo")
+        self._threads = SharedThreads(THREADS, "undo", each=THREADS // 2)
 
     def has_archive(self, workspace: Path) -> bool:
         return archive_path(self.home, workspace.resolve()).exists()

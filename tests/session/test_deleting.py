@@ -11,7 +11,7 @@ import pytest
 from agentevolver.agent import MessageDelta
 from agentevolver.capability import NotFound
 from agentevolver.session import Deletions, Sessions, Tasks
-from agentevolver.store import scrubbing, sqlite
+from agentevolver.store import sqlite
 from tests.support.gateway import WAIT_S, run_task, serving
 
 from .support import calling, new_session, stalled, submit, survivors, until, working_in
@@ -86,10 +86,10 @@ async def test_rows_that_earlier_deletions_moved_between_pages_leave_no_copy_beh
         assert files_holding(served.runtime.config.home, session_id) == []
 
 
-async def test_a_large_database_is_rebuilt_at_the_next_quiet_moment(served, monkeypatch):
-    monkeypatch.setattr(scrubbing, "MAX_PROMPT_REBUILD_BYTES", 0)
+async def test_deleting_rebuilds_nothing_and_the_room_is_given_back_at_a_quiet_moment(served, monkeypatch):
     store, session_id = served.runtime.store, await new_session(served.client)
-    await served.runtime.log.append(session_id, MessageDelta(message_id="m", part="text", text="x" * 500_000))
+    text = random.Random(1).randbytes(500_000).hex()
+    await served.runtime.log.append(session_id, MessageDelta(message_id="m", part="text", text=text))
 
     async def free_pages():
         return (await store.one("PRAGMA freelist_count"))[0]

@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from agentevolver.model import Call, Turn
-from agentevolver.session import hide_tasks, passages
-from agentevolver.store import DATABASE_FILE, back_up, scrubbing
+from agentevolver.session import Deletions, Sessions, hide_tasks, passages
+from agentevolver.store import DATABASE_FILE, back_up
 from tests.support.gateway import WAIT_S, run_task, serving
 
 from .support import calling, new_session
@@ -97,18 +97,15 @@ async def test_a_hidden_task_is_kept_from_one_session_with_its_sub_agents_code_a
         assert not (await searched(client, hidden, session_id))["success"]
 
 
-async def test_deleted_words_leave_the_index_and_a_backup_made_before_the_rebuild(
-    served, tmp_path, monkeypatch
-):
+async def test_deleted_words_leave_the_index_and_a_backup_made_before_the_scrub(served, tmp_path):
     # The index keeps runs of three characters, and drops the start that one shares with the last.
     client, home, word = served.client, served.runtime.config.home, "𐌰𐌱𐌲"
     if served.runtime.store.shared:
         pytest.skip("PostgreSQL's files are not in the home.")
     kept, _ = await chore(served, client, "Something to keep")
     session_id, _ = await chore(served, client, word)
-    with monkeypatch.context() as large:
-        large.setattr(scrubbing, "MAX_PROMPT_REBUILD_BYTES", 0)
-        await client.call("session.delete", session_id=session_id)
+    session = await served.runtime.require(Sessions).get(session_id)
+    await served.runtime.require(Deletions).delete(session, scrub=False)
     assert files_holding(home, word)
 
     (backup := tmp_path / "backup").mkdir()

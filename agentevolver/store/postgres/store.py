@@ -6,7 +6,6 @@ import random
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
@@ -16,7 +15,7 @@ import psycopg
 from psycopg import errors
 from psycopg_pool import ConnectionPool
 
-from agentevolver.capability import TooLarge
+from agentevolver.capability import SharedThreads, TooLarge
 
 from ..types import Disconnected, Guard, Outage, Store, T, Transaction, new_id, now_ms, run_callbacks
 from .connections import Connection, configure, connect, dialect, disconnected, options_for, reason_of
@@ -54,8 +53,8 @@ class PostgresStore(Store):
             open=False,
         )
         # Apart, so that writers who wait for a lock never keep readers waiting.
-        self._writers = ThreadPoolExecutor(WRITERS, thread_name_prefix="store-writer")
-        self._readers = ThreadPoolExecutor(READERS, thread_name_prefix="store-reader")
+        self._writers = SharedThreads(WRITERS, "store-writer", each=WRITERS - 1)
+        self._readers = SharedThreads(READERS, "store-reader", each=READERS - 1)
         self._numbers = itertools.count(1)
         self._guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
         self._listeners: list[Callable[[str], None]] = []
