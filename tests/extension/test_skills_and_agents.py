@@ -347,7 +347,7 @@ async def test_an_agent_is_proposed_delegated_to_at_once_and_later_runs_a_task(s
 async def test_an_evolved_agent_holds_no_right_that_its_caller_lacks(served, agent):
     await agent.ship(declaration(tools="[read_file, write_file]"), CASES)
     reader = Evolved(served.client, "reader", "agent")
-    await reader.ship("description: Reads.\nprompt: Read.\ntools: [read_file, delegate]\n", CASES)
+    await reader.ship(declaration(tools="[read_file, delegate]"), CASES)
 
     def reply(prompt):
         if prompt.step:
