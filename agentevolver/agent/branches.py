@@ -1,9 +1,11 @@
 """Naming a sub-agent's branch of the log, opening it, and closing one that stopped early."""
 
 import hashlib
+from collections.abc import Mapping
 
 from agentevolver.capability import Context
 from agentevolver.event import Journal
+from agentevolver.model import Usage
 from agentevolver.store import Transaction
 
 from .events import DELTAS, AgentStarted
@@ -39,7 +41,9 @@ async def open_branch(journal: Journal, agent: str, request: str, caller: Contex
     return history
 
 
-async def close_branch(journal: Journal, reason: str, *, first_seq: int = 1) -> None:
+async def close_branch(
+    journal: Journal, reason: str, *, first_seq: int = 1, lost: Mapping[str, Usage] | None = None
+) -> None:
     """Answer all that is open in the journal's branch and in those below it, innermost first."""
     await journal.flush()
     events = await task_events(journal, first_seq)
@@ -47,7 +51,7 @@ async def close_branch(journal: Journal, reason: str, *, first_seq: int = 1) -> 
 
     def write(tx: Transaction) -> None:
         for branch, member in reversed(family.items()):
-            if branch and (ends := member.closing_events(reason)):
+            if branch and (ends := member.closing_events(reason, lost)):
                 journal.branching(branch).record(tx, *ends)
 
     await journal.log.store.write(write)

@@ -45,6 +45,8 @@ class TaskSpending:
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
+        self.lost: dict[str, Usage] = {}
+        """What was paid for each reply that failed or was stopped, by its id, for `message.discarded`."""
         self._branches: dict[str | None, tuple[int, Usage]] = {}
         self._steps = 0
         self._tokens = 0
@@ -58,6 +60,9 @@ class TaskSpending:
         self._steps += steps - old_steps
         self._tokens += _tokens(usage) - _tokens(old)
         self._cost_usd += (usage.cost_usd or 0) - (old.cost_usd or 0)
+
+    def note_loss(self, message_id: str, usage: Usage) -> None:
+        self.lost[message_id] = self.lost.get(message_id, Usage()) + usage
 
     def take_step(self, branch: str | None, history: History, own: Budget) -> str | None:
         """Count a branch's next step, or name the limit, the task's or its own, that forbids it.

@@ -102,7 +102,8 @@ async def _summarise(
     # Plain text, since the messages as they are have just proved too long, and hold calls to unnamed tools.
     transcript = _fitted([*_entries(earlier)], int(room_chars * TRANSCRIPT_SHARE))
     asked = f" The user asks: {run.history.request.text}" * run.history.summary_only
-    reply = await ask_model(run, Request(SUMMARY_PROMPT + asked, [Message.user(transcript)]), lambda *_: None)
+    request = Request(SUMMARY_PROMPT + asked, [Message.user(transcript)])
+    reply = await ask_model(run, message_id, request, lambda *_: None, "summary")
     max_chars = max(int(room_chars * SUMMARY_SHARE), MIN_SUMMARY_CHARS)
     # A model may refuse, or spend its output on thinking. Excerpts are better than forgetting everything.
     written = "" if reply.stop is Stop.REFUSAL else reply.message.text.strip()

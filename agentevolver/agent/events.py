@@ -191,6 +191,8 @@ class MessageDiscarded(Payload):
     """What the provider's error was, if there was one."""
     text: str = ""
     """What had been written when the task was stopped. It stays in the conversation."""
+    usage: Usage | None = Field(default=None, exclude_if=lambda usage: usage is None)
+    """What the attempt cost, if anything. It is estimated where the provider did not say."""
 
 
 RejectionKind: TypeAlias = Literal["schema", "empty", "call"]

@@ -1,6 +1,6 @@
 """The model's reading of the log. No I/O: events go in, and out comes what to do next."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from agentevolver.approval import ApprovalRequested, ApprovalResolved
 from agentevolver.config import REDACTED
@@ -140,11 +140,18 @@ class History:
             for call in reversed(self._nested.values())
         ]
 
-    def closing_events(self, reason: str) -> list[Payload]:
-        """Return the events that close all that is open, the branch included, when work stops early."""
+    def closing_events(self, reason: str, lost: Mapping[str, Usage] | None = None) -> list[Payload]:
+        """Return the events that close all that is open, the branch included, when work stops early.
+
+        `lost` has what was paid for replies that were stopped, by their ids.
+        """
+        usage = self.usage
         ends: list[Payload] = [*self.close_nested(f"{reason} This call may have had part of its effect.")]
         if self.open_message is not None:
-            ends.append(MessageDiscarded(message_id=self.open_message.message_id, reason=reason))
+            message_id = self.open_message.message_id
+            paid = (lost or {}).get(message_id)
+            ends.append(MessageDiscarded(message_id=message_id, reason=reason, usage=paid))
+            usage += paid or Usage()
         for call in self.owed:
             if self.has_started(call):
                 fate = "This call was stopped while it ran, and may have had part of its effect."
@@ -155,7 +162,7 @@ class History:
                 ToolCompleted(call_id=call.id, name=call.name, success=False, message=f"{reason} {fate}")
             )
         if self.delegation is not None and self.ending is None:
-            ends.append(self.delegation.completed(reason, self.usage, success=False))
+            ends.append(self.delegation.completed(reason, usage, success=False))
         return ends
 
     def _apply(self, event: Event) -> None:
@@ -286,6 +293,7 @@ class History:
 
     def _discarded(self, attempt: MessageDiscarded) -> None:
         self.open_message = None
+        self.usage += attempt.usage or Usage()
         if attempt.text.strip():
             self._say(Message(role="assistant", parts=(Text(text=attempt.text),)))
             self._say(Message.user(_STOPPED))

@@ -5,9 +5,11 @@ import logging
 import random
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
-from agentevolver.model import Model, ModelError, OnDelta, Reply, Request
+from agentevolver.meter import Account, CapReached, MeteredModel, Purpose
+from agentevolver.model import ModelError, OnDelta, Reply, Request
 from agentevolver.store import new_id
 from agentevolver.tool import Executor, Handle
 
@@ -44,7 +46,7 @@ async def get_reply(run: Run, executor: Executor) -> None:
             request = Request(
                 prompt.system, history.context(), prompt.fixed.tools, run.agent.settings, may_call=not stuck
             )
-            reply = await ask_model(run, request, deltas.add)
+            reply = await ask_model(run, message_id, request, deltas.add)
         except ModelError as error:
             if await _may_be_overflow(run, error):
                 raise ModelError(error.message, "overflow") from error
@@ -101,11 +103,15 @@ def callable_in(text: str, run: Run, offered: Sequence[Handle]) -> set[str]:
     return {CALL_TOOL, *(tool.name for tool in offered)}
 
 
-async def ask_model(run: Run, request: Request, on_delta: OnDelta) -> Reply:
-    """Ask once, through the run's middleware."""
+async def ask_model(
+    run: Run, message_id: str, request: Request, on_delta: OnDelta, purpose: Purpose | None = None
+) -> Reply:
+    """Ask once, through the run's middleware. The purpose is the run's own unless one is given."""
+    model = replace(run.model, account=Account.of(run.ctx, purpose)) if purpose else run.model
+    ask = partial(model.reply, on_delta=on_delta, on_loss=partial(run.spending.note_loss, message_id))
     hooks = [layer.call_model for layer in layers(run.middleware)]
     try:
-        return await through(hooks, Reply, run.ctx, request, partial(run.model.reply, on_delta=on_delta))
+        return await through(hooks, Reply, run.ctx, request, ask)
     except (ModelError, TaskError):
         raise
     except Exception as error:
@@ -135,7 +141,13 @@ async def with_retries(run: Run, attempt: Callable[[str], Awaitable[None]]) -> b
         elif wait_s is None and (fallback := await _fallback(run, error)):
             run.model, wait_s, failures = fallback, 0, 0
         run.journal.post(
-            MessageDiscarded(message_id=message_id, reason=error.message, retry_in_s=wait_s, kind=error.kind)
+            MessageDiscarded(
+                message_id=message_id,
+                reason=error.message,
+                retry_in_s=wait_s,
+                kind=error.kind,
+                usage=run.spending.lost.pop(message_id, None),
+            )
         )
         if error.kind == "overflow":
             return False
@@ -154,11 +166,11 @@ def _wait_s(error: ModelError, failures: int, settings: AgentSettings) -> float 
     return round(min(settings.backoff_s * 2.0 ** (failures - 1), MAX_BACKOFF_S) * random.uniform(0.5, 1), 2)
 
 
-async def _fallback(run: Run, error: ModelError) -> Model | None:
+async def _fallback(run: Run, error: ModelError) -> MeteredModel | None:
     # A bad key or request is a mistake that a person should hear of, and another model would hide it.
-    spec = run.config.settings.fallback_model
+    spec = None if isinstance(error, CapReached) else run.config.settings.fallback_model
     if error.kind in ("transient", "quota") and spec not in (None, run.model.id):
         with suppress(ModelError):
-            return await run.models.get(spec)
+            return await run.model.meter.model(spec, run.model.account, run.journal)
         logger.warning("The fallback model %s is not set up, so it was not tried.", spec)
     return None

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from agentevolver.capability import Context
 from agentevolver.config import Config, count_masks
 from agentevolver.event import Event, Journal
-from agentevolver.model import Model, Models, ToolCall
+from agentevolver.meter import MeteredModel
+from agentevolver.model import ToolCall
 
 from .budget import Budget, TaskSpending
 from .events import DELTAS
@@ -25,8 +26,7 @@ class Run:
     journal: Journal
     history: History
     config: Config
-    models: Models
-    model: Model
+    model: MeteredModel
     """Replaced by the fallback model, for the rest of the run, once that has been needed."""
     paragraphs: Callable[[], Awaitable[list[str]]]
     """Gives the system prompt as it would be written now, the agent's own paragraph first."""

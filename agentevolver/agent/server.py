@@ -10,7 +10,8 @@ from functools import partial
 from agentevolver.capability import AgentEvolverError, Catalogue, Context, Listing, Manager, Rights
 from agentevolver.config import Config
 from agentevolver.event import Journal
-from agentevolver.model import ModelError, Models
+from agentevolver.meter import Account, Meter
+from agentevolver.model import ModelError
 from agentevolver.store import Disconnected, new_id
 from agentevolver.tool import Executor, tool_manager
 from agentevolver.workspace import EnvSecrets
@@ -38,7 +39,7 @@ class Runner:
     def __init__(
         self,
         agents: Catalogue[Agent],
-        models: Models,
+        meter: Meter,
         executor: Executor,
         config: Config,
         secrets: EnvSecrets,
@@ -46,7 +47,7 @@ class Runner:
         self.agents = agents
         self._briefings: list[tuple[BriefingOrder, Briefing]] = []
         self._working_state: list[Briefing] = []
-        self._models = models
+        self._meter = meter
         self._executor = executor
         self._config = config
         self._secrets = secrets
@@ -129,13 +130,15 @@ class Runner:
         history = await open_branch(journal, agent.name, request, ctx)
         if history.ending is not None and not history.ending.success:
             raise TaskError(history.ending.text)
+        run = None
         try:
             run = await self._prepare(agent, ctx.providing(journal), history, model, parent)
             outcome = await run_loop(run, self._executor)
         except Disconnected:
             raise  # It stays open, and goes on when the task is resumed.
         except Exception as error:
-            await close_branch(journal, str(error), first_seq=history.request_seq)
+            lost = run.spending.lost if run else None
+            await close_branch(journal, str(error), first_seq=history.request_seq, lost=lost)
             raise
         if history.delegation is not None and history.ending is None:
             await journal.append(history.delegation.completed(outcome.text, history.usage, success=True))
@@ -144,8 +147,9 @@ class Runner:
     async def _prepare(
         self, agent: Agent, ctx: Context, history: History, spec: str | None, parent: Run | None
     ) -> Run:
+        account = Account.of(replace(ctx, agent=agent.name), "subagent" if parent else "task")
         try:
-            model = await self._models.get(spec)
+            model = await self._meter.model(spec, account, ctx.require(Journal))
         except ModelError as error:
             raise TaskError(error.message) from error
         if warning := await self.missing_tools(agent, ctx):
@@ -165,7 +169,6 @@ class Runner:
             journal=ctx.require(Journal),
             history=history,
             config=self._config,
-            models=self._models,
             model=model,
             paragraphs=partial(self._paragraphs, agent, ctx.providing(history.request), team),
             middleware=(*(parent.middleware if parent else ()), *agent.middleware),

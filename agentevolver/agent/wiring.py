@@ -2,7 +2,7 @@
 
 from agentevolver.approval import Approvals
 from agentevolver.config import Config
-from agentevolver.model import Models
+from agentevolver.meter import Meter
 from agentevolver.runtime import Catalogues, Services
 from agentevolver.tool import Executor, background_jobs, checklist
 from agentevolver.workspace import EnvSecrets
@@ -20,14 +20,14 @@ async def wire(
     services: Services,
     config: Config,
     catalogues: Catalogues,
-    models: Models,
+    meter: Meter,
     executor: Executor,
     approvals: Approvals,
     secrets: EnvSecrets,
 ) -> None:
     agents = services.provide(Agents(config.home))
     catalogues.append(agents)
-    runner = services.provide(Runner(agents, models, executor, config, secrets))
+    runner = services.provide(Runner(agents, meter, executor, config, secrets))
     runner.add_briefing(approvals.briefing, BriefingOrder.MODE)
     around = services.call(Surroundings)
     services.on_close(around.close)

@@ -37,6 +37,7 @@ class Journal:
         self.fence = fence
         self._pending: list[PreparedEvent] = []
         self._extra_work: list[Work] = []
+        self._if_lost: list[Callable[[], object]] = []
         self._writer: asyncio.Task[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._failure: Exception | None = None
@@ -57,7 +58,16 @@ class Journal:
         """As `post`, but wait up to `STAGED_S` for the next event, so that the two share a commit."""
         if self._failure is None:
             self._pending.append(self.log.prepare(payload, self.task_id, self.branch))
-            self._timer = self._timer or asyncio.get_running_loop().call_later(STAGED_S, self._start_writing)
+            self._write_shortly()
+
+    def carry(self, work: Work, if_lost: Callable[[], object]) -> None:
+        """Have `work` share the next commit, as a staged event does. If that fails, `if_lost` is called."""
+        if self._failure is None:
+            self._extra_work.append(work)
+            self._if_lost.append(if_lost)
+            self._write_shortly()
+        else:
+            if_lost()
 
     async def flush(self, along: Work | None = None) -> None:
         """Return once all that was posted or staged is on disk. `along` is written with the last of it."""
@@ -97,6 +107,9 @@ class Journal:
             )
         return [event for event in events if event.branch == self.branch and event.type not in skip]
 
+    def _write_shortly(self) -> None:
+        self._timer = self._timer or asyncio.get_running_loop().call_later(STAGED_S, self._start_writing)
+
     def _start_writing(self) -> None:
         if self._timer is not None:
             self._timer.cancel()
@@ -108,12 +121,15 @@ class Journal:
         try:
             while self._pending or self._extra_work:
                 work = partial(self._insert, self._pending, self._extra_work)
-                self._pending, self._extra_work = [], []
+                self._pending, self._extra_work, carried = [], [], len(self._if_lost)
                 # With a fence of its own, a guard would only ask the same again.
                 with nullcontext() if self.fence is None else self.log.store.guarded(None):
                     self._written += await self.log.store.write(work)
+                del self._if_lost[:carried]
         except Exception as error:
             self._failure, self._pending, self._extra_work = error, [], []
+            while self._if_lost:
+                self._if_lost.pop()()
         finally:
             self._writer = None
 

@@ -19,8 +19,8 @@ from agentevolver.component import (
 )
 from agentevolver.config import Config
 from agentevolver.event import Log
-from agentevolver.model import ModelError, Models, ModelSettings, Request, Stop, Usage, ask_for_json
-from agentevolver.session import charge_user
+from agentevolver.meter import Account, Meter
+from agentevolver.model import ModelError, ModelSettings, Request, Stop, Usage, ask_for_json
 from agentevolver.store import Transaction
 
 from .api_cases import EXAMINER_GUIDE
@@ -46,11 +46,11 @@ def examiners_model(config: Config, ctx: Context) -> str | None:
 
 
 class Examiner:
-    def __init__(self, components: Components, log: Log, config: Config, models: Models) -> None:
+    def __init__(self, components: Components, log: Log, config: Config, meter: Meter) -> None:
         self._components = components
         self._log = log
         self._config = config
-        self._models = models
+        self._meter = meter
 
     async def examine(
         self,
@@ -74,12 +74,12 @@ class Examiner:
         question = as_message(await brief_for(self._components, version, contract, submission, own))
         settings = ModelSettings(max_tokens=MAX_REPLY_TOKENS)
         guide = f"{family.examiner_guide} {EXAMINER_GUIDE if version.grants.hosts else ''}".rstrip()
+        account = Account.of(ctx, "examiner", version.key.id, version.digest)
         cases, usage, error = await self._ask(
-            spec, Request(f"{PROMPT}\n\n{guide}", [question], settings=settings), family
+            spec, account, Request(f"{PROMPT}\n\n{guide}", [question], settings=settings), family
         )
 
         def write(tx: Transaction) -> None:
-            charge_user(tx, ctx.user.name, usage)
             added = 0
             if error is None and tx.execute(
                 "INSERT INTO examinations (component, interface) VALUES (?, ?) ON CONFLICT DO NOTHING",
@@ -94,11 +94,15 @@ class Examiner:
         await self._components.change(write)
         return error
 
-    async def _ask(self, spec: str, request: Request, family: Family) -> tuple[list[Case], Usage, str | None]:
+    async def _ask(
+        self, spec: str, account: Account, request: Request, family: Family
+    ) -> tuple[list[Case], Usage, str | None]:
         """Return the cases, their cost, and why there are none."""
         try:
             async with asyncio.timeout(TIMEOUT_S):
-                reply = await ask_for_json(await self._models.get(spec), request, partial(_cases_in, family))
+                reply = await ask_for_json(
+                    await self._meter.model(spec, account), request, partial(_cases_in, family)
+                )
         except ModelError as error:
             return [], Usage(), error.message
         except TimeoutError:

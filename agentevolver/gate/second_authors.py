@@ -7,8 +7,8 @@ from agentevolver.capability import Context
 from agentevolver.component import Components, ExtensionSeconded, Json, Version, announce, fingerprint
 from agentevolver.config import Config
 from agentevolver.event import Log
-from agentevolver.model import ModelError, Models, ModelSettings, Request, Stop, Usage
-from agentevolver.session import charge_user
+from agentevolver.meter import Account, Meter
+from agentevolver.model import ModelError, ModelSettings, Request, Stop, Usage
 from agentevolver.store import Transaction
 
 from .briefs import as_message
@@ -36,11 +36,11 @@ def brief_id(brief: Json) -> str:
 
 
 class SecondAuthors:
-    def __init__(self, components: Components, log: Log, config: Config, models: Models) -> None:
+    def __init__(self, components: Components, log: Log, config: Config, meter: Meter) -> None:
         self._components = components
         self._log = log
         self._config = config
-        self._models = models
+        self._meter = meter
 
     def model(self, ctx: Context) -> str | None:
         """Return the model that writes them, or `None` if they are turned off."""
@@ -63,14 +63,17 @@ class SecondAuthors:
             return None
         settings = ModelSettings(max_tokens=MAX_REPLY_TOKENS)
         systems = (f"{PROMPT}\n\n{family.second_author_guide} {APPROACHES[place]}" for place in places)
+        account = Account.of(ctx, "second_author", version.key.id, version.digest)
         replies = await asyncio.gather(
-            *(self._ask(spec, Request(system, [as_message(brief)], settings=settings)) for system in systems)
+            *(
+                self._ask(spec, account, Request(system, [as_message(brief)], settings=settings))
+                for system in systems
+            )
         )
         usage = sum((usage for _, usage, _ in replies), Usage())
         error = next((error for *_, error in replies if error), None)
 
         def write(tx: Transaction) -> None:
-            charge_user(tx, ctx.user.name, usage)
             added = sum(
                 tx.execute(
                     "INSERT INTO second_authors (component, brief, place, source) VALUES (?, ?, ?, ?) "
@@ -88,11 +91,11 @@ class SecondAuthors:
         await self._components.change(write)
         return error
 
-    async def _ask(self, spec: str, request: Request) -> tuple[str, Usage, str | None]:
+    async def _ask(self, spec: str, account: Account, request: Request) -> tuple[str, Usage, str | None]:
         """Return the reply, its cost, and why there is none. One cut short is paid for, and empty."""
         try:
             async with asyncio.timeout(TIMEOUT_S):
-                reply = await (await self._models.get(spec)).reply(request, lambda *_: None)
+                reply = await (await self._meter.model(spec, account)).reply(request, lambda *_: None)
         except ModelError as error:
             return "", Usage(), error.message
         except TimeoutError:

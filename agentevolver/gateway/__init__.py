@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .tokens import new_token as new_token
     from .types import GatewaySettings as GatewaySettings
     from .types import Hosting as Hosting
+    from .types import LimitSettings as LimitSettings
     from .websocket import Listener as Listener
     from .websocket import tls_context as tls_context
 else:

@@ -10,7 +10,6 @@ from agentevolver.config import Config
 
 from .types import LimitSettings
 
-DAY_S = 24 * 60 * 60
 MAX_ALLOWANCES = 10_000
 """Past this many, the allowances that have refilled are forgotten."""
 
@@ -20,8 +19,8 @@ class UsageLimits:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self.spent_today: Callable[[User], Awaitable[float]] | None = None
-        """Gives what a user has spent since midnight UTC. The module that runs tasks sets it."""
+        self.admit_spending: Callable[[User], Awaitable[None]] | None = None
+        """Refuses a user whose daily cap is spent. The meter sets it."""
         self._full_at: dict[tuple[User, str], float] = {}
 
     def admit_command(self, user: User) -> None:
@@ -34,20 +33,13 @@ class UsageLimits:
             raise RateLimited(f"You have {limit} connections open. Close one first.", retry_after_s=1)
 
     async def admit_task(self, user: User) -> None:
-        cap = self._limit(user, "daily_spend_usd")
-        if cap is not None and self.spent_today and (spent := await self.spent_today(user)) >= cap:
-            raise RateLimited(
-                f"You have spent ${spent:.2f} of today's ${cap:.2f}. The cap resets at midnight UTC.",
-                retry_after_s=math.ceil(DAY_S - time.time() % DAY_S),
-            )
+        if self.admit_spending:
+            await self.admit_spending(user)
         if limit := self._limit(user, "tasks_per_hour"):
             self._take(user, limit, 3600, "tasks an hour")
 
     def _limit(self, user: User, name: str) -> Any:
-        settings = self._config.section(LimitSettings)
-        if (own := getattr(settings.users.get(user.name), name, None)) is not None:
-            return own
-        return getattr(settings, name) if settings.include_operators or not user.is_operator else None
+        return self._config.section(LimitSettings).applied_to(user, name)
 
     def _take(self, user: User, limit: int, period_s: int, unit: str) -> None:
         """Take one from an allowance of `limit`, which refills evenly over `period_s`."""

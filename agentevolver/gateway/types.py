@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import (
     Field,
 )
 
+from agentevolver.capability import User
 from agentevolver.config import Section
 from agentevolver.protocol import Params, explained
 
@@ -51,11 +52,20 @@ class LimitSettings(Section):
     commands_per_minute: int = Field(1200, gt=0, description="Commands that each user may send a minute.")
     tasks_per_hour: int = Field(300, gt=0, description="Tasks that each user may submit an hour.")
     daily_spend_usd: float | None = Field(
-        None, ge=0, description="What each user may spend on models in a UTC day. Default: no cap."
+        None,
+        ge=0,
+        description="What each user may spend on models in a UTC day. Default: no cap. Operators are exempt "
+        "unless include_operators is set.",
     )
     connections: int = Field(64, gt=0, description="Connections and HTTP streams that each user may hold.")
     include_operators: bool = Field(False, description="Apply these limits to operators too.")
     users: dict[str, UserLimits] = Field({}, description="Limits for named users, operators included.")
+
+    def applied_to(self, user: User, name: str) -> Any:
+        """Return the limit of this name that holds for a user, or `None` if none does."""
+        if (own := getattr(self.users.get(user.name), name, None)) is not None:
+            return own
+        return getattr(self, name) if self.include_operators or not user.is_operator else None
 
 
 class UnfinishedWork(Protocol):

@@ -11,7 +11,8 @@ from typing import TypeVar
 from agentevolver.capability import AgentEvolverError, Context, InvalidRequest, Manager, Unavailable
 from agentevolver.config import REDACTED, Config
 from agentevolver.event import Log, find_events, payload_types
-from agentevolver.model import ModelError, Models, ask_for_json
+from agentevolver.meter import Account, Meter
+from agentevolver.model import ModelError, ask_for_json
 from agentevolver.store import Transaction
 
 from .extraction import READ_TYPES, conversation, facts_in, request_for
@@ -41,11 +42,11 @@ memory_manager = Manager("memory", MemoryStore, described=False)  # type: ignore
 class Memories:
     """An agent reads from, and adds to, every store that its rights allow."""
 
-    def __init__(self, log: Log, config: Config, models: Models) -> None:
+    def __init__(self, log: Log, config: Config, meter: Meter) -> None:
         self.pages = Pages(log.store)
         self._log = log
         self._config = config
-        self._models = models
+        self._meter = meter
         self._extracting: set[tuple[str, str]] = set()
 
     def stores(self, ctx: Context) -> list[MemoryStore]:
@@ -120,7 +121,8 @@ class Memories:
         said = conversation((event for event in events if event.type in READ_TYPES), agent)
         if len(said.messages) < after:
             return
-        model = await self._models.get(self._config.section(MemorySettings).model or ctx.model)
+        spec = self._config.section(MemorySettings).model or ctx.model
+        model = await self._meter.model(spec, Account.of(ctx, "memory"))
         reply = await ask_for_json(model, request_for(await self.recall("", ctx), said.messages), facts_in)
         try:
             if reply.value is None:

@@ -3,7 +3,7 @@
 from agentevolver.agent import BriefingOrder, Runner
 from agentevolver.config import Config
 from agentevolver.event import Log
-from agentevolver.model import Models
+from agentevolver.meter import Meter
 from agentevolver.runtime import Services
 from agentevolver.session import Tasks
 
@@ -13,8 +13,8 @@ MANAGERS = [memory_manager]
 
 
 async def wire(
-    services: Services, log: Log, config: Config, models: Models, runner: Runner, tasks: Tasks
+    services: Services, log: Log, config: Config, meter: Meter, runner: Runner, tasks: Tasks
 ) -> None:
-    memories = services.provide(Memories(log, config, models))
+    memories = services.provide(Memories(log, config, meter))
     runner.add_briefing(memories.briefing, BriefingOrder.MEMORY)
     tasks.after(lambda ctx, _: memories.extract(ctx))

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .checking import check_model_setting as check_model_setting
     from .endpoints import destination_for as destination_for
     from .endpoints import find_address as find_address
+    from .estimates import estimate as estimate
     from .json_replies import ask_for_json as ask_for_json
     from .provider import Provider as Provider
     from .results import ProviderList as ProviderList
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from .types import Opaque as Opaque
     from .types import Part as Part
     from .types import Probe as Probe
+    from .types import Progress as Progress
     from .types import ProviderInfo as ProviderInfo
     from .types import Reply as Reply
     from .types import Request as Request

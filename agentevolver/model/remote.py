@@ -16,7 +16,7 @@ from urllib.parse import quote
 
 from .client import SdkClient
 from .prices import Prices
-from .types import Endpoint, Json, ModelError, OnDelta, Reply, Request
+from .types import Endpoint, Json, ModelError, OnDelta, Progress, Reply, Request
 from .wire import TargetModel, WireFormat
 from .wire.anthropic import DEFAULT_MAX_TOKENS
 from .wire.failures import MAX_MESSAGE_CHARS, failure, output_limit, refuses_images
@@ -59,7 +59,7 @@ class RemoteModel:
         self._next_lookup = 0.0
         with _importing:
             self._client = client(wire_format.sdk, endpoint, own_sdk=own_sdk)
-            self._prices = Prices(priced_as, target.name)
+            self.prices = Prices(priced_as, target.name)
 
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
         target = self._target
@@ -69,7 +69,7 @@ class RemoteModel:
             request = replace(request, settings=request.settings.model_copy(update={"max_tokens": asked}))
         body = self._wire_format.build(request, target)
         try:
-            return await self._ask(body, target, on_delta)
+            return await self._ask(body, target, on_delta, request.progress)
         except ModelError as error:
             if refused := refused_in(error) - target.refused:
                 self._target = replace(self._target, refused=self._target.refused | refused)
@@ -97,12 +97,25 @@ class RemoteModel:
 
     async def _reply_without_added_tools(self, request: Request, on_delta: OnDelta) -> Reply:
         target = replace(self._target, adds_tools=False)
-        reply = await self._ask(self._wire_format.build(request, target), target, on_delta)
+        reply = await self._ask(self._wire_format.build(request, target), target, on_delta, request.progress)
         self._target = replace(self._target, adds_tools=False)
         return reply
 
-    async def _ask(self, body: bytes, target: TargetModel, on_delta: OnDelta) -> Reply:
+    async def _ask(
+        self, body: bytes, target: TargetModel, on_delta: OnDelta, progress: Progress | None
+    ) -> Reply:
         reader = self._wire_format.reader()
+        try:
+            return await self._read(body, target, on_delta, reader)
+        except BaseException:
+            if progress is not None:
+                progress.reported = reader.used()
+            raise
+        finally:
+            if progress is not None:
+                progress.written_chars += reader.argument_chars + sum(len(text) for _, text in reader.deltas)
+
+    async def _read(self, body: bytes, target: TargetModel, on_delta: OnDelta, reader: StreamReader) -> Reply:
         now = asyncio.get_running_loop().time
         latest = now() + REPLY_TIMEOUT_S
         beta = self._wire_format.added_tools_beta if target.adds_tools else None
@@ -124,7 +137,7 @@ class RemoteModel:
             raise ModelError("The stream ended before the reply did.", "transient")
         with _reporting_malformed_events():
             reply = reader.finish(self.id)
-        return replace(reply, usage=self._prices.add_cost(reply.usage))
+        return replace(reply, usage=self.prices.add_cost(reply.usage))
 
     async def _stream(self, body: bytes, beta: str | None, reader: StreamReader) -> AsyncGenerator[None]:
         """Send a request and feed the reader, yielding whenever it has had more than pings."""
@@ -161,7 +174,7 @@ class RemoteModel:
                 listing = json.loads(await response.aread())
             if window := _window_in(listing, self._target.name):
                 return window
-        return self._prices.context_window
+        return self.prices.context_window
 
     async def close(self) -> None:
         if self._window is not None:

@@ -9,7 +9,9 @@ from agentevolver.capability import Manager
 from agentevolver.config import Config, hide_passwords
 
 from .endpoints import find_address, find_endpoint
+from .estimates import most_input_tokens
 from .provider import Provider
+from .remote import RemoteModel
 from .settings import ModelsSettings
 from .shared import SharedModel
 from .types import (
@@ -18,16 +20,21 @@ from .types import (
     ModelError,
     ModelSettings,
     OnDelta,
+    Pricing,
     Probe,
     ProviderInfo,
     Reply,
     Request,
     ToolSchema,
+    Usage,
 )
+from .wire.anthropic import DEFAULT_MAX_TOKENS
 from .wire.reasoning import ReasoningStream, without_markup
 
 MAX_OPEN_MODELS = 64
 MAX_SPEC_CHARS = 256
+MOST_OUTPUT_TOKENS = 128_000
+"""The longest reply that is reckoned with, where a request states no limit."""
 PROBE_TIMEOUT_S = 30
 WARM_UP_DELAY_S = 0.5
 """An import competes with the loop for the interpreter, so start-up and brief commands go first."""
@@ -66,6 +73,28 @@ class Models:
         find_endpoint(self._config, provider_of(spec))
         return _ConfiguredModel(spec, self)
 
+    async def pricing(self, spec: str) -> Pricing:
+        """Return what prices this model's tokens. Raises `ModelError` if the model cannot be opened."""
+        shared = self._shared_model(spec)
+        try:
+            async with shared.use() as model:
+                return self._pricing(spec, model)
+        except ModelError as error:
+            raise self._explained(error, spec, shared) from None
+
+    def most_usd(self, spec: str, request: Request, price: Pricing) -> float | None:
+        """Return the most that a request can cost, or `None` if the model has no price."""
+        longest = DEFAULT_MAX_TOKENS if provider_of(spec).api == "anthropic" else MOST_OUTPUT_TOKENS
+        given = most_input_tokens(request)
+        written = request.settings.max_tokens or self._config.section(ModelsSettings).max_tokens or longest
+        if type(thinking := request.settings.thinking) is int:
+            written += thinking
+        costs = [
+            price(Usage(input_tokens=given, output_tokens=written, cache_write_tokens=cached)).cost_usd
+            for cached in (0, given)
+        ]
+        return max((cost for cost in costs if cost is not None), default=None)
+
     def providers(self) -> list[ProviderInfo]:
         """List every provider, and whether it has what it needs."""
         return [
@@ -103,6 +132,7 @@ class Models:
             kind=problem.kind if problem else None,
             latency_s=time.monotonic() - started,
             priced=reply is not None and reply.usage.cost_usd is not None,
+            usage=reply.usage if reply else Usage(),
         )
 
     async def _reply(
@@ -119,24 +149,32 @@ class Models:
         stream = ReasoningStream(on_delta)
         try:
             async with shared.use() as model:
+                if request.progress is not None:
+                    request.progress.price = self._pricing(spec, model)
                 reply = without_markup(await model.reply(request, stream.add))
             stream.flush()
         except ModelError as error:
-            advice = ""
-            if error.kind == "auth" and shared.provider.key_variable:
-                advice = f" (check {shared.provider.key_variable})"
-            elif error.kind == "invalid" and error.message.startswith(("HTTP 404", "HTTP 405")):
-                advice = f" (check the model's name, and the address {shared.endpoint.base_url})"
-            elif shared.provider.name == "openai-chat" and "/v1/responses" in error.message:
-                advice = f" (choose openai:{spec.partition(':')[2]}, which uses that API)"
-            # Providers quote the key that they refuse.
-            message = self._config.redactor.redact(hide_passwords(f"{spec}: {error.message}{advice}"))
-            raise ModelError(message, error.kind, error.retry_after_s) from None
+            raise self._explained(error, spec, shared) from None
         if price := self._config.section(ModelsSettings).prices.get(spec):
-            return replace(
-                reply, usage=reply.usage.model_copy(update={"cost_usd": price.cost_usd(reply.usage)})
-            )
+            return replace(reply, usage=price.add_cost(reply.usage))
         return reply
+
+    def _pricing(self, spec: str, model: Model) -> Pricing:
+        if price := self._config.section(ModelsSettings).prices.get(spec):
+            return price.add_cost
+        return model.prices.add_cost if isinstance(model, RemoteModel) else lambda usage: usage
+
+    def _explained(self, error: ModelError, spec: str, shared: SharedModel) -> ModelError:
+        advice = ""
+        if error.kind == "auth" and shared.provider.key_variable:
+            advice = f" (check {shared.provider.key_variable})"
+        elif error.kind == "invalid" and error.message.startswith(("HTTP 404", "HTTP 405")):
+            advice = f" (check the model's name, and the address {shared.endpoint.base_url})"
+        elif shared.provider.name == "openai-chat" and "/v1/responses" in error.message:
+            advice = f" (choose openai:{spec.partition(':')[2]}, which uses that API)"
+        # Providers quote the key that they refuse.
+        message = self._config.redactor.redact(hide_passwords(f"{spec}: {error.message}{advice}"))
+        return ModelError(message, error.kind, error.retry_after_s)
 
     async def _context_window(self, spec: str) -> int | None:
         if window := self._config.section(ModelsSettings).context_windows.get(spec):

@@ -20,6 +20,9 @@ class Price(BaseModel):
     cache_read: NonNegativeFloat | None = None
     cache_write: NonNegativeFloat | None = None
 
+    def add_cost(self, usage: Usage) -> Usage:
+        return usage.model_copy(update={"cost_usd": self.cost_usd(usage)})
+
     def cost_usd(self, usage: Usage) -> float:
         fresh_tokens = max(usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens, 0)
         charges = (

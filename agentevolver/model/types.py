@@ -179,6 +179,8 @@ class Request:
     settings: ModelSettings = field(default_factory=ModelSettings)
     may_call: bool = True
     """False asks for words alone. The tools are still sent, since thinking is bound to them."""
+    progress: "Progress | None" = field(default=None, compare=False, repr=False)
+    """Where the meter is told how far the request got."""
 
 
 class Usage(_Frozen):
@@ -200,6 +202,21 @@ class Usage(_Frozen):
             cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
             cost_usd=sum(costs) if costs else None,
         )
+
+
+Pricing: TypeAlias = Callable[[Usage], Usage]
+"""Adds the cost to a count of tokens, if the model's price is known."""
+
+
+@dataclass(slots=True)
+class Progress:
+    """What is known of a request that may never give a reply."""
+
+    price: Pricing | None = None
+    """Set as the request is sent."""
+    reported: Usage = field(default_factory=Usage)
+    """The provider's own count, as far as it came."""
+    written_chars: int = 0
 
 
 class Stop(StrEnum):
@@ -293,3 +310,4 @@ class Probe(_Frozen):
     latency_s: float
     priced: bool = False
     """Whether the cost of its replies is known."""
+    usage: Usage = Usage()

@@ -37,7 +37,6 @@ if TYPE_CHECKING:
     from .selecting import recent_cursor as recent_cursor
     from .selecting import whole_events as whole_events
     from .server import Sessions as Sessions
-    from .spending import charge_user as charge_user
     from .tasks import Tasks as Tasks
     from .turns import TaskTurns as TaskTurns
     from .types import SCHEDULED as SCHEDULED

@@ -1,7 +1,7 @@
 """What a stretch of the log leaves open, and the events that would close it. No I/O."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from agentevolver.agent import (
@@ -28,15 +28,18 @@ class MissingEvent(NamedTuple):
     branch: str | None
 
 
-def stop_task(events: Iterable[Event], task_id: str, reason: str) -> tuple[list[MissingEvent], Usage]:
+def stop_task(
+    events: Iterable[Event], task_id: str, reason: str, lost: Mapping[str, Usage] | None = None
+) -> tuple[list[MissingEvent], Usage]:
     """Given a task's events, return what closes its replies and calls, sub-agents' first, and its usage."""
     histories = read_branches(events)
     owed = [
         MissingEvent(payload, task_id, branch)
         for branch, history in reversed(histories.items())
-        for payload in history.closing_events(reason)
+        for payload in history.closing_events(reason, lost)
     ]
-    return owed, sum((history.usage for history in histories.values()), Usage())
+    stopped = (each.payload.usage for each in owed if isinstance(each.payload, MessageDiscarded))
+    return owed, sum((*(history.usage for history in histories.values()), *filter(None, stopped)), Usage())
 
 
 def first_open_reply(events: Iterable[Event], owed: Iterable[MissingEvent]) -> int | None:

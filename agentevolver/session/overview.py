@@ -105,9 +105,9 @@ class Overview:
             (*values, *before, limit),
         )
 
-    async def spent(self, owner: str | None, since_ms: int, step_ms: int) -> list[PeriodSpending]:
-        """Return what one owner, or everyone, used in each period from `since_ms` to now."""
-        return await self._store.read(lambda tx: spending.spent(tx, owner, since_ms, step_ms))
+    async def spent(self, owner: str | None, starts_ms: range) -> list[PeriodSpending]:
+        """Return what one owner, or everyone, used in each of these periods."""
+        return await self._store.read(lambda tx: spending.spent(tx, owner, starts_ms))
 
     async def _tasks(self, where: str, values: tuple[object, ...]) -> list[TaskSummary]:
         sql = f"{_TASKS} WHERE {where}"

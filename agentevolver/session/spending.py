@@ -1,26 +1,27 @@
-"""Tokens and cost. A finished task's are summed into rows; a running one's are read from the log."""
+"""What a conversation cost, for lists. A finished task's is in rows, and a running one's in the log.
 
-from collections import defaultdict
+Caps and reports are the meter's, which also counts what is done outside the conversation.
+"""
 
 from pydantic import BaseModel
 
-from agentevolver.agent import CompactionCompleted, MessageCompleted
+from agentevolver.agent import CompactionCompleted, MessageCompleted, MessageDiscarded
+from agentevolver.capability import User
 from agentevolver.event import find_events
+from agentevolver.meter import Account, Charge, Selection, add_charge, count_task, spent_over_time
 from agentevolver.model import Usage
 from agentevolver.store import Row, Transaction, now_ms
 
 from .types import PeriodSpending, Task
 
-PERIOD_MS = 15 * 60 * 1000
-"""The period by which spending is summed. Midnight falls on a quarter of an hour in every time zone."""
-
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+UNMETERED = "finished_ms IS NULL AND unmetered = 1"
 
 
 class _Metered(BaseModel, defer_build=True):
     """The one field of a reply that matters here. A preview keeps it too."""
 
-    usage: Usage
+    usage: Usage = Usage()
 
 
 def usage_in(row: Row) -> Usage:
@@ -28,64 +29,46 @@ def usage_in(row: Row) -> Usage:
 
 
 def charge(tx: Transaction, task: Task, usage: Usage) -> None:
-    """Add what a task that is ending used to its own row, its session's and its owner's."""
-    sums, used = _additions(usage)
-    tx.execute(f"UPDATE tasks SET {sums} WHERE id = ?", (*used, task.id))
-    (session,) = tx.all(
-        f"UPDATE sessions SET {sums}, updated_ms = ? WHERE id = ? RETURNING owner",
-        (*used, now_ms(), task.session_id),
-    )
-    charge_user(tx, session["owner"], usage, tasks=1)
-
-
-def charge_user(tx: Transaction, owner: str, usage: Usage, tasks: int = 0) -> None:
-    """Count tokens towards a user's daily cap, whether or not a task used them."""
-    sums, used = _additions(usage)
-    place = (now_ms() // PERIOD_MS * PERIOD_MS, owner)
-    tx.execute("INSERT INTO spending (period_ms, owner) VALUES (?, ?) ON CONFLICT DO NOTHING", place)
-    tx.execute(
-        f"UPDATE spending SET {sums}, tasks = tasks + ? WHERE period_ms = ? AND owner = ?",
-        (*used, tasks, *place),
-    )
-
-
-def _additions(usage: Usage) -> tuple[str, list[float]]:
+    """Add what a task that is ending used to its own row and its session's."""
     used = {column: getattr(usage, column) for column in _TOKENS}
     if usage.cost_usd is not None:
         used["cost_usd"] = usage.cost_usd
-    return ", ".join(f"{column} = COALESCE({column}, 0) + ?" for column in used), [*used.values()]
+    sums = ", ".join(f"{column} = COALESCE({column}, 0) + ?" for column in used)
+    tx.execute(f"UPDATE tasks SET {sums} WHERE id = ?", (*used.values(), task.id))
+    (session,) = tx.all(
+        f"UPDATE sessions SET {sums}, updated_ms = ? WHERE id = ? RETURNING owner",
+        (*used.values(), now_ms(), task.session_id),
+    )
+    count_task(tx, session["owner"])
 
 
 def used_so_far(tx: Transaction, task: Row) -> Usage:
     """Return what a task has used, given its row."""
     if task["status"] != "running":
         return usage_in(task)
-    metered = [MessageCompleted.type, CompactionCompleted.type]
+    metered = [MessageCompleted.type, MessageDiscarded.type, CompactionCompleted.type]
     replies = find_events(tx, task["session_id"], metered, after_seq=task["seq_no"], task_id=task["id"])
     return sum((_Metered.model_validate_json(reply.payload_json).usage for reply in replies), Usage())
 
 
-def spent(tx: Transaction, owner: str | None, since_ms: int, step_ms: int) -> list[PeriodSpending]:
-    """Return each period of `step_ms` from `since_ms` to now, for one owner or for all."""
-    own, name = ("", ()) if owner is None else ("AND owner = ?", (owner,))
-    present = (now_ms() - since_ms) // step_ms
-    counts: defaultdict[int, int] = defaultdict(int)
-    usages: defaultdict[int, Usage] = defaultdict(Usage)
-    sums = ", ".join(f"SUM({column}) AS {column}" for column in ("tasks", *_TOKENS, "cost_usd"))
-    for row in tx.all(
-        f"SELECT period_ms, {sums} FROM spending WHERE period_ms >= ? {own} GROUP BY period_ms",
-        (since_ms, *name),
-    ):
-        step = (row["period_ms"] - since_ms) // step_ms
-        counts[step] += int(row["tasks"])
-        usages[step] += usage_in(row)
-    for task in tx.all(
-        "SELECT tasks.* FROM tasks JOIN sessions ON sessions.id = session_id "
-        f"WHERE finished_ms IS NULL AND status = 'running' {own}",
-        name,
-    ):
-        counts[present] += 1
-        usages[present] += used_so_far(tx, task)
+def meter_earlier_replies(tx: Transaction) -> None:
+    """Charge for the replies of the tasks that were running when the home gained its meter."""
+    for task in tx.all(f"UPDATE tasks SET unmetered = 0 WHERE {UNMETERED} RETURNING *"):
+        (session,) = tx.all("SELECT owner FROM sessions WHERE id = ?", (task["session_id"],))
+        account = Account(User(session["owner"]), "task", task["id"], task["agent"])
+        if (usage := used_so_far(tx, task)) != Usage():
+            add_charge(tx, Charge(account, task["model"] or "", usage))
+
+
+def spent(tx: Transaction, owner: str | None, starts_ms: range) -> list[PeriodSpending]:
+    """Return each of these periods, for one owner or for all."""
+    (running,) = tx.all(
+        "SELECT COUNT(*) AS tasks FROM tasks JOIN sessions ON sessions.id = session_id "
+        "WHERE finished_ms IS NULL AND status = 'running' AND owner = COALESCE(?, owner)",
+        (owner,),
+    )
+    periods = zip(starts_ms, spent_over_time(tx, Selection(owner=owner), starts_ms), strict=True)
     return [
-        PeriodSpending(since_ms + step * step_ms, counts[step], usages[step]) for step in range(present + 1)
+        PeriodSpending(start_ms, ended + running["tasks"] * (start_ms == starts_ms[-1]), each.usage)
+        for start_ms, (ended, each) in periods
     ]

@@ -7,14 +7,13 @@ from agentevolver.agent import TERMINAL, TaskCancelled, TaskSteered, TaskSubmitt
 from agentevolver.capability import NotFound, RateLimited, Unavailable, User
 from agentevolver.config import Config
 from agentevolver.event import Event, Log
-from agentevolver.store import Transaction, new_id, now_ms
+from agentevolver.store import Transaction, new_id
 
 from .accepted import recall, remember
 from .barring import UNFINISHED_OF_USER, require_unbarred
 from .passages import file_event
 from .search_text import one_line
 from .server import Sessions, hold_session, set_name
-from .spending import spent
 from .types import AfterTask, Session, Task, TaskQueue, TaskSettings
 from .worker import TaskWorker
 
@@ -22,7 +21,6 @@ STOP_WAIT_S = 30
 SESSIONS_STOPPED_AT_ONCE = 32
 NAME_CHARS = 60
 TITLE_CHARS = 200
-DAY_MS = 86_400_000
 _UNFINISHED = "SELECT * FROM tasks WHERE session_id = ? AND finished_ms IS NULL ORDER BY seq_no"
 
 
@@ -180,12 +178,6 @@ class Tasks:
                     if event.task_id == task.id and event.branch is None and event.type in TERMINAL:
                         return event
         raise NotFound("The session was deleted.")
-
-    async def spent_today(self, user: User) -> float:
-        """Return the cost in US dollars of the user's tasks since midnight UTC, running ones included."""
-        midnight_ms = now_ms() // DAY_MS * DAY_MS
-        days = await self._store.read(lambda tx: spent(tx, user.name, midnight_ms, DAY_MS))
-        return days[-1].usage.cost_usd or 0.0
 
 
 def _listens(task: Task) -> bool:

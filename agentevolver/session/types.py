@@ -224,7 +224,7 @@ class TaskSummary:
 
 @dataclass(frozen=True, slots=True)
 class PeriodSpending:
-    """What the tasks that ended in one period used. Running ones count in the present period."""
+    """What one period cost, and how many tasks ended in it. Running ones count in the present period."""
 
     start_ms: int
     tasks: int

@@ -7,7 +7,7 @@ from agentevolver.approval import Approvals
 from agentevolver.capability import Contexts
 from agentevolver.config import Config
 from agentevolver.event import Log
-from agentevolver.gateway import Hosting, UsageLimits
+from agentevolver.gateway import Hosting
 from agentevolver.runtime import Services
 from agentevolver.sandbox import Sandbox
 from agentevolver.store import Store
@@ -19,14 +19,17 @@ from .passages import index_earlier_sessions
 from .queries import chosen_workspaces
 from .queue import EmbeddedQueue
 from .server import Sessions
+from .spending import UNMETERED, meter_earlier_replies
 from .tasks import Tasks
 from .worker import TaskWorker
 
 
 async def wire_home(store: Store, config: Config) -> None:
-    """A home may be older than its record of where agents have written."""
+    """A home may be older than its record of where agents have written, and than its meter."""
     for folder in await store.read(chosen_workspaces):
         WritableFolders(config.home).add(Path(folder))
+    if await store.one(f"SELECT 1 FROM tasks WHERE {UNMETERED} LIMIT 1"):
+        await store.write(meter_earlier_replies)
 
 
 async def wire(
@@ -45,10 +48,6 @@ async def wire(
 
     if await index_earlier_sessions(log):
         services.run_in_background(index_the_rest)
-
-
-async def wire_gateway(limits: UsageLimits, tasks: Tasks) -> None:
-    limits.spent_today = tasks.spent_today
 
 
 async def wire_server(hosting: Hosting, tasks: Tasks) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,6 +22,7 @@ from agentevolver.agent import (
 from agentevolver.approval import Approvals, has_open_request, waits_for_a_person
 from agentevolver.capability import AgentEvolverError, Context, NotFound, Unavailable
 from agentevolver.event import Event, Fenced, Journal, Log, has_event
+from agentevolver.model import Usage
 from agentevolver.store import Disconnected, Row, Transaction, now_ms
 from agentevolver.tool import ToolCompleted
 
@@ -55,6 +56,8 @@ class _Claim:
     stuck: bool = False
     ctx: Context | None = None
     """The agent's context, once it has one."""
+    lost: Mapping[str, Usage] | None = None
+    """What its stopped replies cost, by their ids."""
     ended: bool = False
 
 
@@ -212,7 +215,7 @@ class TaskWorker:
             await self._store.write(partial(self._finish_if_ours, claim=claim, ending=answer))
             return
         run = await self._runner.prepare(await self._runner.agents.get(task.agent, ctx), ctx)
-        claim.ctx = run.ctx
+        claim.ctx, claim.lost = run.ctx, run.spending.lost
 
         def complete(tx: Transaction, ending: TaskCompleted) -> bool:
             self._log.hold(tx, task.session_id, claim.fence)
@@ -254,7 +257,7 @@ class TaskWorker:
         claim.fence = await self._store.write(fence_off)
         reason = "The task was cancelled." if error is None else "The task failed."
         events = await self._events_of(task)
-        owed, usage = stop_task(events, task.id, reason)
+        owed, usage = stop_task(events, task.id, reason, claim.lost)
         if (began := first_open_reply(events, owed)) is not None:
             owed = with_written_text(owed, await self._log.read(task.session_id, after_seq=began))
         ending = TaskCancelled(usage=usage) if error is None else TaskFailed(error=error, usage=usage)

@@ -19,6 +19,7 @@ from agentevolver.component import (
     show,
 )
 from agentevolver.gate import Bench, Candidate
+from agentevolver.meter import Account
 
 from .cases import EXPECTATIONS
 from .runner import Trial, TrialRunner
@@ -97,8 +98,10 @@ class TrialBench(Bench):
         return compared(trials) if trials else ""
 
     async def _attempt(self, case: Json, version: Version | None) -> _Attempt:
-        trial = Trial(self._candidate.version.key, version)
-        async with self._trial_runner.open(self._base_context, trial, self._candidate.ctx.user.name) as ctx:
+        checked = self._candidate.version
+        trial = Trial(checked.key, version)
+        payer = Account.of(self._candidate.ctx, "trial", checked.key.id, checked.digest)
+        async with self._trial_runner.open(self._base_context, trial, payer) as ctx:
             problem = await self._trial_runner.run(await self._task_agent(ctx), case, ctx)
         return _Attempt(problem, trial.tokens, trial.loaded)
 

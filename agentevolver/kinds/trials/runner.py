@@ -27,9 +27,9 @@ from agentevolver.component import (
 from agentevolver.config import Config, Section
 from agentevolver.environment import Environments
 from agentevolver.event import Journal, Log, streams_before
+from agentevolver.meter import Account
 from agentevolver.model import ModelError, Usage
 from agentevolver.sandbox import Sandbox, ShellSettings, remove
-from agentevolver.session import charge_user
 from agentevolver.store import new_id, now_ms
 from agentevolver.tool import Handle, ToolSource
 from agentevolver.workspace import Workspace
@@ -115,8 +115,8 @@ class TrialRunner:
         return replace(ctx, rights=author.rights.narrowed(tool=tools, memory=()))
 
     @asynccontextmanager
-    async def open(self, base_context: Context, trial: Trial, payer: str) -> AsyncIterator[Context]:
-        """Yield the context of one run, with an empty workspace. However it ends, `payer` is charged."""
+    async def open(self, base_context: Context, trial: Trial, payer: Account) -> AsyncIterator[Context]:
+        """Yield the context of one run, with an empty workspace. `payer` is charged for all of it."""
         stream = new_id(f"{PREFIX}{now_ms()}")
         workspace = self._workspaces / stream
         journal = Journal(self._log, stream)
@@ -124,9 +124,11 @@ class TrialRunner:
             stack.push_async_callback(self._clear, stream)
             workspace.mkdir(parents=True)
             await self._log.store.write(lambda tx: self._log.create(tx, stream))
-            stack.push_async_callback(self._charge, stream, trial, payer)
+            stack.push_async_callback(self._count_tokens, stream, trial)
             await self._approvals.modes.set(stream, "auto")
-            yield replace(base_context, workspace=workspace, session_id=stream).providing(journal, trial)
+            yield replace(base_context, workspace=workspace, session_id=stream).providing(
+                journal, trial, payer
+            )
 
     async def run(self, agent: Agent, case: Json, ctx: Context) -> str | None:
         """Give an agent a case's task in an open run. Say what it got wrong, or return `None`."""
@@ -162,13 +164,11 @@ class TrialRunner:
                 names += tool_names(entry.key, entry.interface)
         return names
 
-    async def _charge(self, stream: str, trial: Trial, payer: str) -> None:
+    async def _count_tokens(self, stream: str, trial: Trial) -> None:
         # From the log, which also has what a run that did not finish has spent.
         branches = read_branches(await self._log.read(stream, skip=DELTAS))
         usage = sum((each.usage for each in branches.values()), Usage())
         trial.tokens = usage.input_tokens + usage.output_tokens
-        with self._log.store.guarded(None):  # It was spent, even if the task is now another worker's.
-            await self._log.store.write(lambda tx: charge_user(tx, payer, usage))
 
     async def _clear(self, stream: str) -> None:
         await self._environments.release(stream)

@@ -201,6 +201,7 @@ class Reader(StreamReader):
             raise ModelError(f"The stream held a {kind} for a block that never began.", "transient")
         elif kind == "input_json_delta":
             block.pieces.append(delta["partial_json"])
+            self.argument_chars += len(delta["partial_json"])
         elif kind == "signature_delta":
             block.fields["signature"] = (block.fields.get("signature") or "") + delta["signature"]
         elif kind == "citations_delta":
@@ -213,13 +214,15 @@ class Reader(StreamReader):
         stop = _STOPS.get(reason)
         details = self._ending.get("stop_details") or {}
         detail = ": ".join(filter(None, (details.get("category"), details.get("explanation"))))
+        parts = [block.to_part() for block in self._blocks]
+        return make_reply(issuer, parts, stop, self.used(), detail or (None if stop else reason))
+
+    def used(self) -> Usage:
         read = count(self.usage, "cache_read_input_tokens")
         written = count(self.usage, "cache_creation_input_tokens")
-        usage = Usage(
+        return Usage(
             input_tokens=count(self.usage, "input_tokens") + read + written,
             output_tokens=count(self.usage, "output_tokens"),
             cache_read_tokens=read,
             cache_write_tokens=written,
         )
-        parts = [block.to_part() for block in self._blocks]
-        return make_reply(issuer, parts, stop, usage, detail or (None if stop else reason))

@@ -17,6 +17,7 @@ from ..types import (
     Thinking,
     ToolCall,
     ToolSchema,
+    Usage,
 )
 from .alternation import AFTER_RESULTS, alternating
 from .failures import failure
@@ -227,6 +228,7 @@ class Reader(StreamReader):
             call.name += name
         if arguments:
             call.pieces.append(arguments if isinstance(arguments, str) else encode(arguments).decode())
+            self.argument_chars += len(call.pieces[-1])
         call.issued |= other_fields(fragment, "index", "id", "type", "function")
 
     def _find_call(
@@ -260,8 +262,10 @@ class Reader(StreamReader):
         detail = fix_surrogates("".join(self._refusal)) or (
             self._reason if stop in (None, Stop.REFUSAL) else None
         )
-        usage = openai_usage(self.usage, "prompt_tokens", "completion_tokens")
-        return make_reply(issuer, parts, stop, usage, detail)
+        return make_reply(issuer, parts, stop, self.used(), detail)
+
+    def used(self) -> Usage:
+        return openai_usage(self.usage, "prompt_tokens", "completion_tokens")
 
 
 def _gave_up(reason: str) -> ModelError:

@@ -24,6 +24,12 @@ class StreamReader(ABC):
         self.complete = False
         """Whether the provider has said why the reply ended."""
         self.usage: Json = {}
+        self.argument_chars = 0
+        """How much has been written as the arguments of calls, which no delta shows."""
+
+    @abstractmethod
+    def used(self) -> Usage:
+        """Return the tokens that the provider has reported so far."""
 
     @abstractmethod
     def feed(self, event: Json) -> None:

@@ -17,6 +17,7 @@ from ..types import (
     ToolCall,
     ToolResult,
     ToolSchema,
+    Usage,
 )
 from .failures import failure
 from .history import Round, data_url, encode_history, result_text
@@ -126,6 +127,7 @@ class Reader(StreamReader):
                 self.show("text", event["delta"])
             case "response.function_call_arguments.delta":
                 self._pieces.append(event["delta"])
+                self.argument_chars += len(event["delta"])
             case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
                 self.show("thinking", event["delta"])
             case "response.reasoning_summary_part.added" if event.get("summary_index"):
@@ -142,9 +144,9 @@ class Reader(StreamReader):
                 | "response.cancelled" as kind
             ):
                 self._response = {"status": kind.removeprefix("response.")} | other_fields(event["response"])
+                self.usage = self._response.get("usage") or {}
                 if self._response["status"] in ("failed", "cancelled"):
                     raise failure(self._response.get("error") or f"The response {self._response['status']}.")
-                self.usage = self._response.get("usage") or {}
                 self.complete = True
             case kind if kind == "error" or event.get("error"):
                 raise failure(event)
@@ -178,8 +180,10 @@ class Reader(StreamReader):
             stop = Stop.REFUSAL if detail == "content_filter" else Stop.MAX_TOKENS
         elif self._response["status"] != "completed":
             raise ModelError(f"The response ended while {self._response['status']}.", "transient")
-        usage = openai_usage(self.usage, "input_tokens", "output_tokens")
-        return make_reply(issuer, [_read_item(item) for item in items], stop, usage, detail)
+        return make_reply(issuer, [_read_item(item) for item in items], stop, self.used(), detail)
+
+    def used(self) -> Usage:
+        return openai_usage(self.usage, "input_tokens", "output_tokens")
 
 
 def _identity(item: Json) -> object:

@@ -3,15 +3,16 @@
 import base64
 import re
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from agentevolver.agent import DEFAULT_AGENT, Agents, AttachedText, TaskSubmitted
 from agentevolver.event import timestamp
+from agentevolver.meter import PeriodParams
 from agentevolver.model import Image, ToolCall, Usage
 from agentevolver.protocol import Call, Commands, Id, Params, command
-from agentevolver.store import new_id, now_ms
+from agentevolver.store import new_id
 
 from ..results import Cancelled, Submitted, TaskInfo, TaskPage, UsageOverTime, UsagePeriod
 from ..server import Sessions
@@ -20,7 +21,6 @@ from .sessions import PageParams
 
 MAX_IMAGES = 20
 MAX_ATTACHMENTS = 50
-_INTERVALS_MS = {"hour": 3_600_000, "day": 86_400_000}
 _SIGNATURES = {
     "image/png": rb"\x89PNG\r\n\x1a\n",
     "image/jpeg": rb"\xff\xd8\xff",
@@ -82,12 +82,8 @@ class ListTasksParams(PageParams):
     """False lists the queued and running ones, and true the rest. By default, all."""
 
 
-class TaskUsageParams(Params):
-    interval: Literal["hour", "day"] = "day"
-    count: int = Field(30, ge=1, le=1000)
-    """How many periods, the present one included."""
-    utc_offset_minutes: int = Field(0, ge=-14 * 60, le=14 * 60, multiple_of=15)
-    """Where days begin. East of Greenwich is positive."""
+class TaskUsageParams(PeriodParams):
+    pass
 
 
 @dataclass
@@ -168,11 +164,9 @@ class TaskCommands(Commands):
     @command(role="user")
     async def _command_task_usage(self, params: TaskUsageParams, call: Call) -> UsageOverTime:
         """Give your tokens and cost over time, deleted sessions included. An operator gets everyone's."""
-        interval_ms, offset_ms = _INTERVALS_MS[params.interval], params.utc_offset_minutes * 60_000
-        since_ms = ((now_ms() + offset_ms) // interval_ms - params.count + 1) * interval_ms - offset_ms
         owner = None if call.user.is_operator else call.user.name
         periods = [
             UsagePeriod(start=timestamp(each.start_ms), tasks=each.tasks, usage=each.usage)
-            for each in await self.sessions.overview.spent(owner, since_ms, interval_ms)
+            for each in await self.sessions.overview.spent(owner, params.starts_ms())
         ]
         return UsageOverTime(periods=periods, total=sum((each.usage for each in periods), Usage()))

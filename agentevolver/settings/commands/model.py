@@ -6,6 +6,7 @@ from pydantic import Field
 
 from agentevolver.capability import Conflict
 from agentevolver.config import Config
+from agentevolver.meter import Account, Charge, Meter
 from agentevolver.model import Models, Probe, check_model_setting, destination_for, find_address, provider_of
 from agentevolver.protocol import Call, Commands, Id, Params, command
 from agentevolver.runtime import RuntimeInfo
@@ -40,6 +41,7 @@ class ModelSetupCommands(Commands):
     config: Config
     store: Store
     facts: RuntimeInfo
+    meter: Meter
     models: Models
     versions: ConfigVersions
 
@@ -47,7 +49,7 @@ class ModelSetupCommands(Commands):
     async def _command_model_test(self, params: ModelTestParams, call: Call) -> Probe:
         """Ask a model for one word, which costs a few tokens, and report what happened."""
         self._refuse_in_tour()
-        return await self.models.probe(params.model, params.key, params.base_url)
+        return await self._probe(call, params.model, params.key, params.base_url)
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_model_save(self, params: ModelSaveParams, call: Call) -> ModelSaved:
@@ -56,7 +58,7 @@ class ModelSetupCommands(Commands):
         check_model_setting(["model"], params.model)
         config, provider = self.config, provider_of(params.model)
         address, key = find_address(config, provider, params.base_url), (params.key or "").strip()
-        probe = await self.models.probe(params.model, key, address)
+        probe = await self._probe(call, params.model, key, address)
         if not probe.ok:
             return ModelSaved(probe=probe, overridden=[])
         variable = None
@@ -73,6 +75,13 @@ class ModelSetupCommands(Commands):
         if config.settings.model != params.model:
             overridden.append("AGENTEVOLVER_MODEL")
         return ModelSaved(probe=probe, overridden=overridden)
+
+    async def _probe(self, call: Call, spec: str | None, key: str | None, base_url: str | None) -> Probe:
+        """No cap refuses it, since this is how an operator learns that a model has no price."""
+        probe = await self.models.probe(spec, key, base_url)
+        if probe.ok:
+            await self.meter.charge(Charge(Account(call.user, "probe"), probe.model, probe.usage))
+        return probe
 
     def _refuse_in_tour(self) -> None:
         if "tour" in self.facts:
