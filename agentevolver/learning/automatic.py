@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from agentevolver.agent import TaskBudget, TaskCancelled, TaskCompleted, TaskFailed
 from agentevolver.capability import AgentEvolverError, Context, User
 from agentevolver.config import Config
-from agentevolver.gateway import UsageLimits
-from agentevolver.session import Tasks
+from agentevolver.meter import Meter
 from agentevolver.store import Store, now_ms
 
 from . import tables
@@ -28,7 +27,7 @@ _KINDS = ("repeated_work", "crashing_tool", "worked_around_tool")
 class AfterTasks:
     store: Store
     config: Config
-    tasks: Tasks
+    meter: Meter
     noticer: Noticer
     suggestions: Suggestions
     acceptance: Acceptance
@@ -61,9 +60,7 @@ class AfterTasks:
             if each.kind in _KINDS and each.accepted_ms is None
         ]
         if untried:
-            limits = UsageLimits(self.config)  # A worker has no gateway, and so none of its own.
-            limits.spent_today = self.tasks.spent_today
-            await limits.admit_task(user)
+            await self.meter.admit(user)
             await self.acceptance.accept(
                 user,
                 untried[0].id,

@@ -28,7 +28,8 @@ def most_input_tokens(request: Request) -> int:
 
 
 def _size_bytes(request: Request) -> int:
-    return _bytes_in(request.system) + sum(map(_remembered_size, (*request.messages, *request.tools)))
+    conversation = sum(map(_remembered_size, request.messages))
+    return _bytes_in(request.system) + conversation + sum(map(_remembered_size, request.tools))
 
 
 def _remembered_size(each: Message | ToolSchema) -> int:
