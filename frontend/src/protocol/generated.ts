@@ -1574,6 +1574,8 @@ export interface MessageDiscarded {
   kind: "transient" | "auth" | "quota" | "overflow" | "replay" | "image" | "invalid" | "unconfigured" | null;
   /** What had been written when the task was stopped. It stays in the conversation. */
   text: string;
+  /** What the attempt cost, if anything. It is estimated where the provider did not say. */
+  usage?: Usage | null;
 }
 
 /** A reply cannot stand as the answer. The model is told why, and replies again. */
@@ -1715,6 +1717,7 @@ export interface Probe {
   latency_s: number;
   /** Whether the cost of its replies is known. */
   priced: boolean;
+  usage: Usage;
 }
 
 /** Something that looks like a skill and cannot be used. */
