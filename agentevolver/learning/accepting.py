@@ -114,7 +114,8 @@ class Acceptance:
         if len(runs) < 2:
             raise Conflict("Its sessions are being deleted.")
         hidden = await asyncio.to_thread(_to_hide, runs)
-        shown, files, told = [each for each in runs if each is not hidden], {}, []
+        shown, told = [each for each in runs if each is not hidden], []
+        files: dict[str, bytes] = {}
         for number, run in enumerate(shown, 1):
             own = {
                 f"run-{number}/{side}/{name}": data

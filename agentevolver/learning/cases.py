@@ -65,10 +65,9 @@ class _Analogy:
     def __init__(self, run: Run, example: Example, model: Run | None, examples: Sequence[Example]) -> None:
         """`model` is the shown run that the example repeats, if there is one."""
         self._run, self._example, self._model, self._examples = run, example, model, examples
-        self._inputs = _paired(example.inputs, run.inputs, _names_in(example.inputs, model and model.inputs))
-        self._outputs = _paired(
-            example.outputs, run.outputs, _names_in(example.outputs, model and model.outputs)
-        )
+        read, written = (model.inputs, model.outputs) if model else ({}, {})
+        self._inputs = _paired(example.inputs, run.inputs, _names_in(example.inputs, read))
+        self._outputs = _paired(example.outputs, run.outputs, _names_in(example.outputs, written))
         self._named: set[str] = set()
         """The example's files that its arguments name."""
         self._folders: dict[str, str] = {}
@@ -180,9 +179,9 @@ def _same_form(value: object, expected: object) -> bool:
     return type(value) in (int, float) and type(expected) in (int, float)
 
 
-def _names_in(files: Mapping[str, bytes], original: Mapping[str, bytes] | None) -> dict[str, str]:
+def _names_in(files: Mapping[str, bytes], original: Mapping[str, bytes]) -> dict[str, str]:
     """Return the name that each of an example's files had in the run that it repeats."""
-    names = {data: name for name, data in (original or {}).items()}
+    names = {data: name for name, data in original.items()}
     return {name: names[data] for name, data in files.items() if data in names}
 
 
