@@ -7,10 +7,12 @@ import { queryClient } from "./gateway/queries";
 import { App } from "./shell/App";
 import { followTheme } from "./shell/theme";
 import { resendOutbox } from "./state/outbox";
+import { ignoreRepeatedPresses } from "./ui/presses";
 import { Toasts } from "./ui/Toasts";
 import "./styles.css";
 
 followTheme();
+ignoreRepeatedPresses();
 startConnection();
 resendOutbox();
 

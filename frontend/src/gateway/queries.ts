@@ -1,12 +1,15 @@
 import {
+  hashKey,
   keepPreviousData,
   type Query,
   QueryClient,
+  type UseMutationOptions,
   useInfiniteQuery,
+  // biome-ignore lint/style/noRestrictedImports: this is the one place that wraps it
   useMutation,
   useQuery,
 } from "@tanstack/react-query";
-import { createContext, use } from "react";
+import { createContext, use, useState } from "react";
 import type { GatewayError, Params, Result } from "@/protocol/client";
 import type { Hello, Method } from "@/protocol/generated";
 import { notifyFailure } from "@/ui/Toasts";
@@ -85,6 +88,23 @@ export function refresh(...prefixes: string[]): Promise<void> {
   return queryClient.invalidateQueries({ predicate });
 }
 
+/** Like `useMutation`, but `mutate` does nothing while the same variables are still being worked on. */
+export function useOnce<Data, Failure = Error, Variables = void>(
+  options: UseMutationOptions<Data, Failure, Variables>,
+) {
+  const { mutateAsync, ...mutation } = useMutation(options);
+  // `isPending` comes a render too late to stop a second press.
+  const [underWay] = useState(() => new Set<string>());
+  const mutate: typeof mutation.mutate = (...given) => {
+    const intent = hashKey([given[0]]);
+    if (underWay.has(intent)) return;
+    underWay.add(intent);
+    const done = () => underWay.delete(intent);
+    mutateAsync(...given).then(done, done);
+  };
+  return { ...mutation, mutate };
+}
+
 interface ActionOptions<M extends Method> {
   onSuccess?(result: Result<M>, params: Params<M>): void;
   /** The caller shows `error` itself, so no notice is raised. */
@@ -93,7 +113,7 @@ interface ActionOptions<M extends Method> {
 
 /** Run a command that changes something. It is pending until the screen shows the outcome. */
 export function useAction<M extends Method>(method: M, { onSuccess, inline }: ActionOptions<M> = {}) {
-  return useMutation<Result<M>, GatewayError, Params<M>>({
+  return useOnce<Result<M>, GatewayError, Params<M>>({
     mutationFn: (params) => gateway.call(method, params),
     onSuccess,
     onError: inline ? undefined : notifyFailure,

@@ -1,12 +1,11 @@
 import { ImageOff, Square, SquareCheck } from "lucide-react";
-import { createContext, memo, type ReactNode, use } from "react";
+import { createContext, lazy, memo, type ReactNode, Suspense, use } from "react";
 import ReactMarkdown, { type Components, type ExtraProps } from "react-markdown";
-import remarkGfm from "remark-gfm";
-import remend from "remend";
 import { Link } from "wouter";
 import { Table } from "@/ui/Table";
 import { blocksOf } from "./blocks";
 import { Code, CodeBlock } from "./Code";
+import { readGfm } from "./gfm";
 import { resolvePath } from "./paths";
 
 /** Parsing blocks the page, so longer text is shown as it is. */
@@ -84,7 +83,7 @@ const COMPONENTS: Components = {
   },
 };
 
-const PLUGINS = [remarkGfm];
+const PLUGINS = [readGfm];
 
 const Parsed = memo(function Parsed({ text }: { text: string }) {
   return (
@@ -92,6 +91,15 @@ const Parsed = memo(function Parsed({ text }: { text: string }) {
       {text}
     </ReactMarkdown>
   );
+});
+
+/** Text that stops anywhere, with what it left open closed. Only a reply that is being written needs it. */
+const Unfinished = lazy(async () => {
+  const close = await import("remend").then(
+    (module) => module.default,
+    () => String,
+  );
+  return { default: ({ text }: { text: string }) => <Parsed text={close(text)} /> };
 });
 
 /** Untrusted Markdown. HTML in it stays text, and nothing in it makes the browser fetch or run anything. */
@@ -103,7 +111,9 @@ export const Markdown = memo(function Markdown({ text, streaming }: { text: stri
     <div className="prose">
       {blocks.map((block, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: blocks are only ever added at the end
-        <Parsed key={index} text={streaming && index === blocks.length - 1 ? remend(block) : block} />
+        <Suspense key={index} fallback={<Parsed text={block} />}>
+          {streaming && index === blocks.length - 1 ? <Unfinished text={block} /> : <Parsed text={block} />}
+        </Suspense>
       ))}
     </div>
   );

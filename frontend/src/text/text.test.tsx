@@ -1,5 +1,5 @@
 // @vitest-environment happy-dom
-import { cleanup, render } from "@testing-library/react";
+import { cleanup, render, waitFor } from "@testing-library/react";
 import { afterEach, expect, test } from "vitest";
 import { blocksOf } from "./blocks";
 import { dollars, duration } from "./format";
@@ -30,8 +30,9 @@ test("a web link opens apart from the dashboard", () => {
   expect([link.getAttribute("target"), link.getAttribute("rel")]).toEqual(["_blank", "noreferrer noopener"]);
 });
 
-test("unfinished emphasis is closed while a reply streams", () => {
+test("unfinished emphasis is closed while a reply streams", async () => {
   const { container } = render(<Markdown streaming text="This is **bo" />);
+  await waitFor(() => expect(container.textContent).not.toContain("*"));
 
   expect(container.querySelector("strong")?.textContent).toBe("bo");
 });

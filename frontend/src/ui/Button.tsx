@@ -21,7 +21,7 @@ interface Look {
 export function buttonClass({ variant = "plain", small, className }: Look, square = false): string {
   return clsx(
     "inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md font-medium whitespace-nowrap transition",
-    "disabled:pointer-events-none disabled:opacity-45",
+    "disabled:pointer-events-none disabled:opacity-45 aria-disabled:cursor-default aria-disabled:opacity-45",
     small ? "h-7 text-xs [&>svg]:size-3.5" : "h-8",
     square ? "aspect-square" : small ? "px-2" : "px-3",
     VARIANTS[variant],
@@ -33,8 +33,10 @@ type ButtonProps = Look & ComponentProps<"button"> & { busy?: boolean };
 
 export function Button({ variant, small, icon: Icon, className, busy, children, ...rest }: ButtonProps) {
   const look = buttonClass({ variant, small, className }, children === undefined);
+  // A busy button is not `disabled`, which would drop the focus.
+  const onClick: typeof rest.onClick = busy ? (event) => event.preventDefault() : rest.onClick;
   return (
-    <button type="button" {...rest} disabled={rest.disabled || busy} className={look}>
+    <button type="button" {...rest} aria-disabled={busy || undefined} onClick={onClick} className={look}>
       {busy ? <LoaderCircle className="animate-spin" /> : Icon && <Icon />}
       {children}
     </button>

@@ -1,57 +1,31 @@
-import { Toast } from "@base-ui/react/toast";
-import clsx from "clsx";
-import { X } from "lucide-react";
-import type { ReactNode } from "react";
-import { IconButton } from "./Button";
-import { INK, SIGN, type Tone } from "./tone";
+import { Suspense, useSyncExternalStore } from "react";
+import { optional } from "@/gateway/parts";
+import type { Notice } from "./ToastStack";
 
-const SHOWN_MS = 5_000;
-const manager = Toast.createToastManager();
+const ToastStack = optional(() => import("./ToastStack"));
 
-interface Notice {
-  title: string;
-  tone?: Tone;
-  detail?: ReactNode;
-  /** It stays until it is dismissed. */
-  lasting?: boolean;
+const unshown: Notice[] = [];
+const take = () => unshown.splice(0);
+let raised = 0;
+let redraw = () => {};
+
+function watch(watcher: () => void): () => void {
+  redraw = watcher;
+  return () => {};
 }
 
-export function notify({ title, tone = "success", detail, lasting }: Notice): void {
-  manager.add({ title, type: tone, description: detail, timeout: lasting ? 0 : SHOWN_MS });
+export function notify(notice: Notice): void {
+  unshown.push(notice);
+  raised++;
+  redraw();
 }
 
 export function notifyFailure(error: Error): void {
   notify({ tone: "danger", title: error.message });
 }
 
+/** What draws the notices is fetched when there is a first one. */
 export function Toasts() {
-  return (
-    <Toast.Provider toastManager={manager}>
-      <Toast.Portal>
-        <Toast.Viewport className="fixed right-4 bottom-4 z-50 flex w-92 max-w-[calc(100vw-2rem)] flex-col-reverse gap-2">
-          <ToastList />
-        </Toast.Viewport>
-      </Toast.Portal>
-    </Toast.Provider>
-  );
-}
-
-function ToastList() {
-  return Toast.useToastManager().toasts.map((toast) => {
-    const tone = toast.type as Tone;
-    const Sign = SIGN[tone];
-    return (
-      <Toast.Root key={toast.id} toast={toast} className="popup flex gap-2.5 p-3 data-limited:hidden">
-        <Sign className={clsx("mt-0.5", INK[tone])} />
-        <div className="min-w-0 flex-1 wrap-anywhere">
-          <Toast.Title className="font-medium" render={<p />} />
-          <Toast.Description className="mt-0.5 text-soft" render={<div />} />
-        </div>
-        <Toast.Close
-          aria-hidden={false}
-          render={<IconButton small icon={X} label="Dismiss" className="-m-1" />}
-        />
-      </Toast.Root>
-    );
-  });
+  const count = useSyncExternalStore(watch, () => raised);
+  return <Suspense>{count > 0 && <ToastStack raised={count} take={take} />}</Suspense>;
 }

@@ -1,9 +1,8 @@
-import { useMutation } from "@tanstack/react-query";
 import { ArrowUp, CornerDownRight, ListPlus, Paperclip, Square, X } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { gateway } from "@/gateway/connection";
-import { useAction } from "@/gateway/queries";
+import { useAction, useOnce } from "@/gateway/queries";
 import type { SessionInfo } from "@/protocol/generated";
 import { chatAt } from "@/shell/addresses";
 import { choicesOf, choose, draftOf, NO_CHOICES, send } from "@/state/outbox";
@@ -67,7 +66,7 @@ export function Composer({ session, runningTask, lastChoice }: Props) {
     setFiles([]);
   }
 
-  const prepare = useMutation({
+  const prepare = useOnce({
     async mutationFn(steer: boolean) {
       const sessionId = session?.session_id ?? (await begin());
       post(sessionId, steer, await attach(sessionId, files));

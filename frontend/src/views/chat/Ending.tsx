@@ -1,8 +1,8 @@
-import { useMutation } from "@tanstack/react-query";
 import { ChartGantt, GitFork, RotateCcw } from "lucide-react";
 import { use } from "react";
 import { Link } from "wouter";
 import { gateway } from "@/gateway/connection";
+import { useOnce } from "@/gateway/queries";
 import { readPayload } from "@/gateway/transfer";
 import type { TaskSubmitted } from "@/protocol/generated";
 import { taskAt } from "@/shell/addresses";
@@ -20,7 +20,7 @@ export function Ending({ item }: { item: Item<"ending"> }) {
   const sessionId = use(SessionIdContext);
   const taskId = item.taskId ?? "";
   const fork = useFork();
-  const retry = useMutation({
+  const retry = useOnce({
     // The request is read from the log, since it may be on a page that was never loaded.
     async mutationFn() {
       const task = await gateway.call("task.get", { task_id: taskId });

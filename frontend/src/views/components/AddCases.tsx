@@ -1,5 +1,5 @@
-import { useMutation } from "@tanstack/react-query";
 import { gateway } from "@/gateway/connection";
+import { useOnce } from "@/gateway/queries";
 import type { ComponentKey, Kind } from "@/shell/addresses";
 import { Dialog } from "@/ui/Dialog";
 import { Field } from "@/ui/Field";
@@ -14,7 +14,7 @@ const EXAMPLES: Record<Kind, string> = {
 };
 
 export function AddCases({ id, initial, onClose }: { id: ComponentKey; initial?: string; onClose(): void }) {
-  const add = useMutation({
+  const add = useOnce({
     mutationFn: async (fields: FormData) => {
       const given = [JSON.parse(String(fields.get("cases")))].flat();
       const files = await uploadCaseFiles(fields.getAll("uploads"));

@@ -1,8 +1,7 @@
-import { useMutation } from "@tanstack/react-query";
 import { EyeOff } from "lucide-react";
 import { useState } from "react";
 import { gateway } from "@/gateway/connection";
-import { useIsOperator } from "@/gateway/queries";
+import { useIsOperator, useOnce } from "@/gateway/queries";
 import type { ComponentKey } from "@/shell/addresses";
 import { Button } from "@/ui/Button";
 import { Dialog } from "@/ui/Dialog";
@@ -15,7 +14,7 @@ import { CausingCall, useRecordedCall } from "./RollbackNotice";
 export function SaveCall({ id, recordedCall }: { id: ComponentKey; recordedCall: string | null }) {
   const [open, setOpen] = useState(false);
   const call = useRecordedCall(id, recordedCall);
-  const save = useMutation({
+  const save = useOnce({
     mutationFn: async (answer: string) =>
       gateway.call("extension.cases.save", {
         ...id,

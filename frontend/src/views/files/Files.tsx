@@ -1,9 +1,8 @@
-import { useMutation } from "@tanstack/react-query";
 import { ArrowLeft, Download, File, FileSymlink, Folder, FolderOpen, X } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { navigate } from "wouter/use-browser-location";
-import { useRead } from "@/gateway/queries";
+import { useOnce, useRead } from "@/gateway/queries";
 import { download, save } from "@/gateway/transfer";
 import { chatAt, filesAt } from "@/shell/addresses";
 import { size } from "@/text/format";
@@ -19,7 +18,7 @@ const ICONS = { directory: Folder, file: File, symlink: FileSymlink, other: File
 export default function Files({ sessionId, path }: { sessionId: string; path: string }) {
   const isFolder = path === "" || path.endsWith("/");
   const parent = parentOf(path.replace(/\/$/, ""));
-  const saving = useMutation({
+  const saving = useOnce({
     mutationFn: async () => save(baseName(path), await download(sessionId, path)),
     onError: notifyFailure,
   });

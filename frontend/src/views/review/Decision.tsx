@@ -1,8 +1,7 @@
-import { useMutation } from "@tanstack/react-query";
 import { Rocket, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { gateway } from "@/gateway/connection";
-import { refresh, useAction } from "@/gateway/queries";
+import { refresh, useAction, useOnce } from "@/gateway/queries";
 import { GatewayError, type Params } from "@/protocol/client";
 import { componentAt } from "@/shell/addresses";
 import { Button, ButtonLink } from "@/ui/Button";
@@ -17,7 +16,7 @@ export function Decision({ id, review: { summary, obstacle } }: ReviewProps) {
   const [question, setQuestion] = useState<{ message: string; params: Params<"extension.promote"> } | null>(
     null,
   );
-  const promote = useMutation({
+  const promote = useOnce({
     mutationFn: (params: Params<"extension.promote">) => gateway.call("extension.promote", params),
     onMutate: () => setQuestion(null),
     onSuccess: () => notify({ title: `${label} is live` }),

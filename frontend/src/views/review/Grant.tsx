@@ -1,8 +1,7 @@
-import { useMutation } from "@tanstack/react-query";
 import { KeyRound, Rocket } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { gateway } from "@/gateway/connection";
-import { refresh, useIsOperator } from "@/gateway/queries";
+import { refresh, useIsOperator, useOnce } from "@/gateway/queries";
 import { Button } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
 import { Field } from "@/ui/Field";
@@ -48,7 +47,7 @@ interface FormProps extends ReviewProps {
 /** Asks for each secret that is not set, and saves those before it grants. */
 export function GrantForm({ id, review, label, grant, children }: FormProps) {
   const [values, setValues] = useState<Record<string, string>>({});
-  const accept = useMutation({
+  const accept = useOnce({
     async mutationFn(promote: boolean) {
       for (const name of review.unset_secrets)
         await gateway.call("secret.set", { name, value: values[name] ?? "" });

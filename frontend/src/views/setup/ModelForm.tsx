@@ -1,7 +1,6 @@
-import { useMutation } from "@tanstack/react-query";
 import { Fragment, useState } from "react";
 import { gateway, touring } from "@/gateway/connection";
-import { refresh, useRead } from "@/gateway/queries";
+import { refresh, useOnce, useRead } from "@/gateway/queries";
 import type { ProviderInfo, ProviderList } from "@/protocol/generated";
 import { duration } from "@/text/format";
 import { Ticked } from "@/text/Ticked";
@@ -49,7 +48,7 @@ function Form({ list }: { list: ProviderList }) {
   const [chosen, setChosen] = useState(defaultProvider);
   const provider = list.providers.find((each) => each.name === chosen) ?? (list.providers[0] as ProviderInfo);
   const needsKey = provider.key_required && !provider.configured;
-  const test = useMutation({
+  const test = useOnce({
     mutationFn: (fields: FormData) => connect(provider, fields),
     onSettled: () => refresh(),
   });
