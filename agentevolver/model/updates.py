@@ -18,5 +18,6 @@ def update_message(text: str, added_tools: tuple[ToolSchema, ...] = ()) -> Messa
 def with_direct_calls(update: Message) -> Message:
     """Return an update as it reads where the API itself adds its tools."""
     names = ", ".join(tool.name for tool in update.added_tools)
-    note = update_message(f"Better still, call these directly, as they are now among your tools: {names}.")
-    return update.model_copy(update={"parts": (*update.parts, *note.parts)})
+    said = update.text.removeprefix(f"{_OPEN}\n").removesuffix(f"\n{_CLOSE}")
+    note = f"Better still, call these directly, as they are now among your tools: {names}."
+    return update_message(f"{said}\n\n{note}", update.added_tools)
