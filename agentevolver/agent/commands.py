@@ -22,8 +22,8 @@ class AgentCommands(Commands):
     async def _command_agent_list(self, params: Params, call: Call) -> AgentList:
         """List the agents that `task.submit` can name, and the files that failed to declare one."""
         ctx = await self.contexts.for_reading(call.user)
-        problems = self.agents.folder.problems() if call.user.is_operator else {}
         declared = await self.agents.folder.available(ctx) if call.user.is_operator else ()
+        problems = self.agents.folder.problems() if call.user.is_operator else {}
         warnings = [await self.runner.missing_tools(agent, ctx) for agent in declared]
         return AgentList(
             warnings=[warning[:MAX_TEXT_CHARS] for warning in warnings if warning],

@@ -18,6 +18,7 @@ from agentevolver.capability import (
     Rank,
     Registered,
     Source,
+    compute_in_thread,
 )
 
 from .declaration import MAX_DECLARATION_BYTES, parse_agent
@@ -61,7 +62,10 @@ class AgentFolder(Source[Agent]):
         self._readings: dict[str, _ParsedFile] = {}
 
     async def available(self, ctx: Context) -> Sequence[Agent]:
-        return [reading.agent for reading in self._scan().values() if reading.agent]
+        files = self._files()
+        known = all(map(self._is_known, files[:MAX_FILES]))
+        readings = self._scan(files) if known else await compute_in_thread(self._scan, files)
+        return [reading.agent for reading in readings.values() if reading.agent]
 
     async def find(self, name: str, ctx: Context) -> Agent | None:
         if agent := await super().find(name, ctx):
@@ -76,9 +80,10 @@ class AgentFolder(Source[Agent]):
 
     def problems(self) -> dict[str, str]:
         """Return why each unusable file cannot be used, by its path."""
-        return {file: reading.problem for file, reading in self._scan().items() if reading.problem}
+        readings = self._scan(self._files())
+        return {file: reading.problem for file, reading in readings.items() if reading.problem}
 
-    def _scan(self) -> dict[str, _ParsedFile]:
+    def _files(self) -> list[os.DirEntry[str]]:
         files: list[os.DirEntry[str]] = []
         with suppress(OSError), os.scandir(self._path) as listing:
             # Editors and archivers leave hidden files beside the real ones.
@@ -87,7 +92,14 @@ class AgentFolder(Source[Agent]):
                 for each in listing
                 if each.name.lower().endswith((".yaml", ".yml")) and each.name[0] != "."
             ]
-        files.sort(key=lambda each: each.name)
+        return sorted(files, key=lambda each: each.name)
+
+    def _is_known(self, file: os.DirEntry[str]) -> bool:
+        with suppress(OSError, KeyError):
+            return self._readings[file.path].stamp == _stamp(file)
+        return False
+
+    def _scan(self, files: list[os.DirEntry[str]]) -> dict[str, _ParsedFile]:
         self._readings = {each.path: self._read(each) for each in files[:MAX_FILES]}
         readings = self._readings | {
             each.path: _ParsedFile((), problem=f"Only the first {MAX_FILES} files are read.")
@@ -109,8 +121,7 @@ class AgentFolder(Source[Agent]):
         stamp: tuple[int, ...] = ()
         known = self._readings.get(file.path)
         try:
-            status = file.stat()
-            stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            stamp = _stamp(file)
             if known and known.stamp == stamp:
                 return known
             if not file.is_file():
@@ -126,3 +137,8 @@ class AgentFolder(Source[Agent]):
         if reading != known:
             logger.warning("The agent in %s is left out. %s", file.path, reading.problem)
         return reading
+
+
+def _stamp(file: os.DirEntry[str]) -> tuple[int, ...]:
+    status = file.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from .catalogue import Rank as Rank
     from .catalogue import Registered as Registered
     from .catalogue import Source as Source
+    from .computing import SMALL_SOURCE_CHARS as SMALL_SOURCE_CHARS
+    from .computing import Remembered as Remembered
     from .computing import compute as compute
     from .computing import compute_in_thread as compute_in_thread
     from .context import OPERATOR as OPERATOR
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from .errors import Unavailable as Unavailable
     from .errors import describe_invalid as describe_invalid
     from .lazy import needing_extra as needing_extra
+    from .pacing import paced as paced
     from .scope import Scope as Scope
     from .server import Manager as Manager
     from .sharing import SharedThreads as SharedThreads

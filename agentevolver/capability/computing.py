@@ -11,10 +11,11 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar, cast
+from typing import Generic, TypeVar, cast
 
 from .errors import AgentEvolverError, TooLarge, Unavailable
 from .sharing import SharedThreads
@@ -22,6 +23,8 @@ from .sharing import SharedThreads
 T = TypeVar("T")
 
 CPU_LIMIT_S = 20
+SMALL_SOURCE_CHARS = 20_000
+"""Python or YAML of this length is parsed so quickly that it needs no process."""
 USERS_AT_ONCE = 4
 _NICENESS = 10
 _WAIT_PER_CPU_S = 15
@@ -54,6 +57,23 @@ async def compute(
         return await asyncio.get_running_loop().run_in_executor(_processes, work)
     finally:
         stop.set()
+
+
+class Remembered(Generic[T]):
+    """`compute` for one function, whose last `size` results are kept."""
+
+    def __init__(self, function: Callable[..., T], size: int) -> None:
+        self._function = function
+        self._size = size
+        self._results: OrderedDict[Hashable, T] = OrderedDict()
+
+    async def __call__(self, *arguments: Hashable, small: bool) -> T:
+        if arguments not in self._results:
+            self._results[arguments] = await compute(self._function, *arguments, small=small)
+        self._results.move_to_end(arguments)
+        if len(self._results) > self._size:
+            self._results.popitem(last=False)
+        return self._results[arguments]
 
 
 def _in_a_process(work: Callable[[], T], cpu_limit_s: int, stop: threading.Event) -> T:

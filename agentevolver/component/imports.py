@@ -3,17 +3,22 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
+
+from agentevolver.capability import SMALL_SOURCE_CHARS, Remembered
 
 MAX_MODULES = 64
 _PREPARES = re.compile(r"environ\[[^\]]*\]\s*=(?!=)|environ\.(setdefault|update)|putenv|sys\.(path|modules)")
 
 
-@lru_cache(maxsize=256)
-def preloadable(files: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
+async def preloadable(files: Mapping[str, str]) -> tuple[str, ...]:
     """Return what the files import, and nothing if they set something up that an import could depend on."""
+    size = sum(len(text) for name, text in files.items() if name.endswith(".py"))
+    return await _remembered(tuple(files.items()), small=size <= SMALL_SOURCE_CHARS)
+
+
+def _preloadable(files: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
     sources = [text for name, text in files if name.endswith(".py")]
     if any(map(_PREPARES.search, sources)):
         return ()
@@ -22,6 +27,9 @@ def preloadable(files: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
     return tuple(name for name in names if name.partition(".")[0] not in own and "__" not in name)[
         :MAX_MODULES
     ]
+
+
+_remembered = Remembered(_preloadable, 256)
 
 
 def _imported(source: str) -> Iterator[str]:

@@ -185,7 +185,7 @@ class Permits:
             workspace,
             writable=version.mutates is not False,
             packages=(await self.packages_of(version),) if grants.packages else (),
-            preload=preloadable(tuple(version.files.items())) if grants.packages else (),
+            preload=await preloadable(version.files) if grants.packages else (),
             limits=ResourceLimits(memory_bytes=memory_bytes),
         )
         if grants.hosts or brokered:

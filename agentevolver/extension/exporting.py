@@ -47,7 +47,7 @@ async def export(
         return cases, secrets
 
     # Only what the files do not say, or a later edit of a docstring would be overruled by this copy of it.
-    implied = family.read(Proposal(kind=key.kind, name=key.name, files=version.files))
+    implied = await family.read(Proposal(kind=key.kind, name=key.name, files=version.files))
     details = Details(
         name=key.name,
         description=None if implied.description == version.description else version.description,

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agentevolver.capability import Conflict, Context, InvalidRequest, TooLarge
+from agentevolver.capability import Conflict, Context, InvalidRequest, TooLarge, compute_in_thread
 from agentevolver.component import (
     MAX_DESCRIPTION_CHARS,
     MAX_REASON_CHARS,
@@ -88,7 +88,7 @@ class Intake:
         for number, each in enumerate(given[:MAX_CASES], 1):
             with naming_case(number):
                 taken.append(await attachments.taken_in(each))
-        cases = await asyncio.to_thread(
+        cases = await compute_in_thread(
             parse_cases, family, [*taken, *given[MAX_CASES:]], self._workspace(ctx)
         )
         await self._refuse_secrets([case.body for case in cases], "A case", ctx)
@@ -110,7 +110,7 @@ class Intake:
             for name, text in checked_version_files(files, family.entry).items()
             if not is_metadata(name)
         }
-        content = family.read(proposal.model_copy(update={"files": files}))
+        content = await family.read(proposal.model_copy(update={"files": files}))
         if len(content.description) > MAX_DESCRIPTION_CHARS:
             raise TooLarge(f"A description may have at most {MAX_DESCRIPTION_CHARS:,} characters.")
         await self._refuse_secrets([content.files, content.description], "The source", ctx)

@@ -1,10 +1,8 @@
 """What a reviewer reads: the inbox, one version's evidence, and diffs."""
 
-import asyncio
-import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from agentevolver.capability import OPERATOR, NotFound, User
+from agentevolver.capability import OPERATOR, NotFound, User, compute_in_thread
 from agentevolver.component import (
     MAX_REASON_CHARS,
     Author,
@@ -35,6 +33,7 @@ from agentevolver.component import (
 from agentevolver.gate import request_behind, unreplayed_calls, with_differences, without_private
 from agentevolver.store import Transaction
 
+from .diffs import diff_lines
 from .history import last_refusal
 from .reports import as_seen_by, may_follow, summarize, version_states
 from .types import InboxEntry, VersionReview, VersionSummary
@@ -109,34 +108,16 @@ class Reviews:
     async def _diff(self, key: Key, before: str | None, after: str, user: User) -> str:
         old = (await self.source(key, before, user)).files if before else {}
         new = (await self.source(key, after, user)).files
-        return await asyncio.to_thread(unified_diff, old, new)
+        return await compute_in_thread(_within_a_frame, await diff_lines(old, new))
 
 
-def unified_diff(old: Mapping[str, str], new: Mapping[str, str]) -> str:
-    """Return a diff that `git apply` reads. One too long for a frame is cut at a hunk, and says so."""
-    lines = [line for name in sorted({*old, *new}) for line in _file_diff(name, old.get(name), new.get(name))]
+def _within_a_frame(lines: list[str]) -> str:
+    """A diff that is too long is cut at a hunk, and says so."""
     kept = fitting(lines, MAX_DIFF_BYTES)
     if len(kept) == len(lines):
         return "".join(lines)
     last_hunk = max((place for place, line in enumerate(kept) if line.startswith("@@")), default=0)
     return "".join(kept[:last_hunk]) + "\\ The rest is too long to show. Read the source.\n"
-
-
-def _file_diff(name: str, old: str | None, new: str | None) -> Iterator[str]:
-    if old == new:
-        return
-    yield f"diff --git a/{name} b/{name}\n"
-    if old is None or new is None:
-        yield f"{'new' if old is None else 'deleted'} file mode 100644\n"
-    labels = ("/dev/null" if old is None else f"a/{name}", "/dev/null" if new is None else f"b/{name}")
-    for line in difflib.unified_diff(_lines(old), _lines(new), *labels):
-        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-
-
-def _lines(text: str | None) -> list[str]:
-    # Not `splitlines`, which also breaks at characters that Python and git keep within a line.
-    *whole, last = (text or "").split("\n")
-    return [*(f"{line}\n" for line in whole), *([last] if last else [])]
 
 
 def _summary(tx: Transaction, key: Key, digest: str, user: User) -> VersionSummary:

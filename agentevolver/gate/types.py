@@ -115,7 +115,7 @@ class Family(ABC):
         """Raise `InvalidRequest` for a name that is ill-formed or built in."""
 
     @abstractmethod
-    def read(self, proposal: Proposal) -> VersionContent:
+    async def read(self, proposal: Proposal) -> VersionContent:
         """Read a proposal whose files include `entry`. Leave faults in the files to `Bench.contract`."""
 
     @abstractmethod

@@ -112,7 +112,7 @@ class ProposeTool(Tool):
             kind="tool",
             name=name,
             files={"tool.py": source or ""},
-            cases=cases if path else without_labels(cases, source or "", name),
+            cases=cases if path else await without_labels(cases, source or "", name),
             path=path,
             description=description,
             mutates=mutates,

@@ -1,12 +1,20 @@
 """Agents as a kind of component. One is only a declaration, and can only narrow its caller's rights."""
 
 import re
-from functools import lru_cache
+from typing import Any
 
 from pydantic import Field
 
 from agentevolver.agent import Agent, Agents, agent_manager, parse_agent
-from agentevolver.capability import Context, InvalidRequest, Kind, Listing, Rank
+from agentevolver.capability import (
+    SMALL_SOURCE_CHARS,
+    Context,
+    InvalidRequest,
+    Kind,
+    Listing,
+    Rank,
+    Remembered,
+)
 from agentevolver.component import CatalogueEntry, Version
 from agentevolver.gate import Family
 from agentevolver.runtime import Services
@@ -20,9 +28,16 @@ from ..types import ComponentKind
 ENTRY = "agent.yaml"
 
 
-@lru_cache(MAX_PARSED)
-def _declared(name: str, text: str) -> Agent:
-    return parse_agent(text, name=name, trusted=False)
+def _fields(name: str, text: str) -> dict[str, Any]:
+    """The agent itself could not leave a process, since its class is made for it."""
+    return dict(parse_agent(text, name=name, trusted=False))
+
+
+_remembered = Remembered(_fields, MAX_PARSED)
+
+
+async def _declared(name: str, text: str) -> Agent:
+    return Agent.model_construct(**await _remembered(name, text, small=len(text) <= SMALL_SOURCE_CHARS))
 
 
 class AgentFamily(TrialFamily):
@@ -37,14 +52,14 @@ class AgentFamily(TrialFamily):
         if name in agent_manager:
             raise InvalidRequest(f"{name} is a built-in agent, so its name cannot be taken. Choose another.")
 
-    def outline(self, name: str, text: str) -> Outline:
-        agent = _declared(name, text)
+    async def outline(self, name: str, text: str) -> Outline:
+        agent = await _declared(name, text)
         interface = {"tools": agent.tool_names, "skills": agent.skills, "agents": agent.agents}
         return Outline(agent.name, agent.description, agent.prompt, interface)
 
     async def task_agent(self, ctx: Context) -> Agent:
         version = ctx.require(Trial).version
-        return _declared(version.name, version.files[ENTRY]) if version else await super().task_agent(ctx)
+        return await (_declared(version.name, version.files[ENTRY]) if version else super().task_agent(ctx))
 
 
 class _Evolved(Agent):
@@ -56,8 +71,8 @@ class _Evolved(Agent):
 class EvolvedAgents(TrialSource[Agent]):
     kind = "agent"
 
-    def build(self, version: Version, entry: CatalogueEntry | None, ctx: Context) -> Agent:
-        agent = _declared(version.name, version.files[ENTRY])
+    async def build(self, version: Version, entry: CatalogueEntry | None, ctx: Context) -> Agent:
+        agent = await _declared(version.name, version.files[ENTRY])
         source = "draft" if entry and entry.draft else "evolved"
         listing = Listing(**version.ref, description=agent.description, source=source)
         return _Evolved.model_construct(**dict(agent), listing=listing)

@@ -1,12 +1,11 @@
 """Skills as a kind of component."""
 
 import re
-from functools import lru_cache
 
 from pydantic import Field
 
 from agentevolver.agent import Agents
-from agentevolver.capability import Context, InvalidRequest, Rank
+from agentevolver.capability import Context, InvalidRequest, Rank, Remembered
 from agentevolver.component import CatalogueEntry, Version
 from agentevolver.gate import Family
 from agentevolver.runtime import Services
@@ -20,9 +19,11 @@ from ..types import ComponentKind
 _NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
 
 
-@lru_cache(MAX_PARSED)
-def _skill_file(name: str, text: str) -> SkillFile:
-    return parse_skill_file(text.encode(), name)
+_remembered = Remembered(parse_skill_file, MAX_PARSED)
+
+
+async def _skill_file(name: str, text: str) -> SkillFile:
+    return await _remembered(text.encode(), name, small=True)  # Only its frontmatter is YAML.
 
 
 class SkillFamily(TrialFamily):
@@ -35,8 +36,8 @@ class SkillFamily(TrialFamily):
         if not _NAME.fullmatch(name):
             raise InvalidRequest("A skill's name is up to 64 lowercase letters, digits and single hyphens.")
 
-    def outline(self, name: str, text: str) -> Outline:
-        skill_file = _skill_file(name, text)
+    async def outline(self, name: str, text: str) -> Outline:
+        skill_file = await _skill_file(name, text)
         if not skill_file.body:
             raise InvalidRequest(f"{SKILL_FILE} has no instructions below its frontmatter.")
         return Outline(skill_file.name, skill_file.description, skill_file.body, {})
@@ -45,7 +46,7 @@ class SkillFamily(TrialFamily):
 class EvolvedSkills(TrialSource[Skill], SkillSource):
     kind = "skill"
 
-    def build(self, version: Version, entry: CatalogueEntry | None, ctx: Context) -> Skill:
+    async def build(self, version: Version, entry: CatalogueEntry | None, ctx: Context) -> Skill:
         async def files() -> Files:
             if entry is None:
                 ctx.require(Trial).loaded = True
@@ -55,7 +56,7 @@ class EvolvedSkills(TrialSource[Skill], SkillSource):
 
         source = "draft" if entry and entry.draft else "evolved"
         return Skill(
-            _skill_file(version.name, version.files[SKILL_FILE]),
+            await _skill_file(version.name, version.files[SKILL_FILE]),
             source,
             files,
             version.version,

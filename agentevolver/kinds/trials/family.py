@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from agentevolver.agent import DEFAULT_AGENT, Agent, Agents
-from agentevolver.capability import AgentEvolverError, Catalogue, Context, InvalidRequest, Rights, TooLarge
+from agentevolver.capability import Catalogue, Context, InvalidRequest, Rights, TooLarge
 from agentevolver.component import (
     MAX_DESCRIPTION_CHARS,
     Broken,
@@ -49,21 +49,21 @@ class TrialFamily(Family):
         self._trial_runner = trial_runner
 
     @abstractmethod
-    def outline(self, name: str, text: str) -> Outline:
-        """Read the entry file, or raise an `AgentEvolverError` that names the cause."""
+    async def outline(self, name: str, text: str) -> Outline:
+        """Read the entry file, or raise `InvalidRequest` or `TooLarge`, naming the cause."""
 
     async def task_agent(self, ctx: Context) -> Agent:
         """Return the agent that is given a case's task in this run."""
         return await self._agents.get(DEFAULT_AGENT, replace(ctx, rights=Rights()))
 
-    def read(self, proposal: Proposal) -> VersionContent:
+    async def read(self, proposal: Proposal) -> VersionContent:
         if proposal.grants:
             raise InvalidRequest(f"The {proposal.key} can have no grants: it acts by its caller's tools.")
         if len(proposal.cases) > MAX_CASES:
             raise TooLarge(f"Give at most {MAX_CASES} cases, since a model runs each of them several times.")
         files = proposal.files
-        with suppress(AgentEvolverError):
-            outline = self.outline(proposal.key.name, files[self.entry])
+        with suppress(InvalidRequest, TooLarge):
+            outline = await self.outline(proposal.key.name, files[self.entry])
             shape = fingerprint(outline.instructions.casefold().split())
             return VersionContent(
                 files, outline.description[:MAX_DESCRIPTION_CHARS], mutates=None, shape=shape
@@ -84,8 +84,8 @@ class TrialFamily(Family):
     async def _contract(self, version: Version, ctx: Context) -> Contract:
         name = version.name
         try:
-            outline = self.outline(name, version.files[self.entry])
-        except AgentEvolverError as error:
+            outline = await self.outline(name, version.files[self.entry])
+        except (InvalidRequest, TooLarge) as error:
             raise Broken(error.message) from None
         if outline.name != name:
             raise Broken(f"{self.entry} names it {outline.name}, but it was proposed as {name}.")

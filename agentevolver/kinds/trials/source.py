@@ -27,7 +27,7 @@ class TrialSource(Source[T]):
         self._meter = meter
 
     @abstractmethod
-    def build(self, version: Version, entry: CatalogueEntry | None, ctx: Context) -> T:
+    async def build(self, version: Version, entry: CatalogueEntry | None, ctx: Context) -> T:
         """Return a version as its catalogue holds it. One that is on trial has no `entry`."""
 
     async def available(self, ctx: Context) -> Sequence[T]:
@@ -39,12 +39,12 @@ class TrialSource(Source[T]):
     async def find(self, name: str, ctx: Context) -> T | None:
         key, trial = Key(self.kind, name), ctx.optional(Trial)
         if trial and trial.key == key:
-            return self.build(trial.version, None, ctx) if trial.version else None
+            return await self.build(trial.version, None, ctx) if trial.version else None
         entry = await self._live_versions.find(key, ctx)
         if entry is None:
             return None
         self.found(entry, ctx)
-        return self.build(await self._components.version(key, entry.digest), entry, ctx)
+        return await self.build(await self._components.version(key, entry.digest), entry, ctx)
 
     def found(self, entry: CatalogueEntry, ctx: Context) -> None:
         """Called when a version is looked up by its name."""
@@ -58,10 +58,10 @@ class TrialSource(Source[T]):
     async def _built(self, entries: Sequence[CatalogueEntry], ctx: Context) -> list[T]:
         trial = ctx.optional(Trial)
         items = [
-            self.build(await self._components.version(entry.key, entry.digest), entry, ctx)
+            await self.build(await self._components.version(entry.key, entry.digest), entry, ctx)
             for entry in entries
             if not (trial and trial.key == entry.key)
         ]
         if trial and trial.version and trial.key.kind == self.kind:
-            items.insert(0, self.build(trial.version, None, ctx))
+            items.insert(0, await self.build(trial.version, None, ctx))
         return items

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from pydantic import Field
 
-from agentevolver.capability import InvalidRequest, Rank
+from agentevolver.capability import SMALL_SOURCE_CHARS, InvalidRequest, Rank, compute
 from agentevolver.component import (
     MAX_DESCRIPTION_CHARS,
     Case,
@@ -59,25 +59,9 @@ class EnvironmentFamily(Family):
         if name in environment_manager:
             raise InvalidRequest(f"{name} is a built-in environment, so its name cannot be taken.")
 
-    def read(self, proposal: Proposal) -> VersionContent:
-        source = unfenced(proposal.files[self.entry])
-        tree = parse(source)
-        classes = [
-            class_fields(node) for node in (tree.body if tree else ()) if isinstance(node, ast.ClassDef)
-        ]
-        declared = next((fields for fields in classes if fields.get("name") == proposal.key.name), {})
-        described = " ".join(str(declared.get("description", "")).split())
-        block = read_block(source)
-        return VersionContent(
-            files=proposal.files | {self.entry: source},
-            description=proposal.description or described[:MAX_DESCRIPTION_CHARS],
-            # Changing its own state needs no leave. This is about the workspace.
-            mutates=declared.get("mutates") is True if proposal.mutates is None else proposal.mutates,
-            grants=block.grants,
-            uses=block.uses,
-            timeout_s=block.timeout_s,
-            shape=shape_of(tree) if tree and len(proposal.files) == 1 else None,
-        )
+    async def read(self, proposal: Proposal) -> VersionContent:
+        small = len(proposal.files[self.entry]) <= SMALL_SOURCE_CHARS
+        return await compute(_read, proposal.model_copy(update={"cases": []}), self.entry, small=small)
 
     def parse_case(self, given: Json, workspace: Workspace | None) -> Json:
         return parse_case(given, workspace)
@@ -118,3 +102,22 @@ class EnvironmentKind(ComponentKind):
         log.observe(end_instances)
         environments.catalogue.add(services.call(EvolvedEnvironments), Rank.EVOLVED)
         return services.call(EnvironmentFamily)
+
+
+def _read(proposal: Proposal, entry: str) -> VersionContent:
+    source = unfenced(proposal.files[entry])
+    tree = parse(source)
+    classes = [class_fields(node) for node in (tree.body if tree else ()) if isinstance(node, ast.ClassDef)]
+    declared = next((fields for fields in classes if fields.get("name") == proposal.key.name), {})
+    described = " ".join(str(declared.get("description", "")).split())
+    block = read_block(source)
+    return VersionContent(
+        files=proposal.files | {entry: source},
+        description=proposal.description or described[:MAX_DESCRIPTION_CHARS],
+        # Changing its own state needs no leave. This is about the workspace.
+        mutates=declared.get("mutates") is True if proposal.mutates is None else proposal.mutates,
+        grants=block.grants,
+        uses=block.uses,
+        timeout_s=block.timeout_s,
+        shape=shape_of(tree) if tree and len(proposal.files) == 1 else None,
+    )

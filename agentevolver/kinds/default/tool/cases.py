@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 
-from agentevolver.capability import InvalidRequest
+from agentevolver.capability import SMALL_SOURCE_CHARS, InvalidRequest, compute
 from agentevolver.component import Json, parse_case_files, show
 from agentevolver.workspace import Workspace
 
@@ -88,11 +88,18 @@ def typed(schema: Json, cases: Sequence[Json]) -> Json:
     return schema | {"properties": properties}
 
 
-def without_labels(cases: Sequence[Json], source: str, name: str) -> list[Json]:
+async def without_labels(cases: Sequence[Json], source: str, name: str) -> list[Json]:
     """Read `{"is_leap": true}` or `"True"` as `true` in an author's new cases, if the tool's hint says so.
 
     It is done before a case is stored. When comparing, it would let a revision drop an object unnoticed.
     """
+    hint = await compute(_return_hint, source, name, small=len(source) <= SMALL_SOURCE_CHARS)
+    if hint not in _NEVER_OBJECTS:
+        return [*cases]
+    return [case | {"expect": _as_hinted(case, hint)} if "expect" in case else case for case in cases]
+
+
+def _return_hint(source: str, name: str) -> str:
     tree = parse(unfenced(source))
     functions = (
         each
@@ -100,9 +107,9 @@ def without_labels(cases: Sequence[Json], source: str, name: str) -> list[Json]:
         if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)
     )
     match {each.name: each.returns for each in functions}.get(name.replace("-", "_")):
-        case ast.Name(id=hint) | ast.Subscript(value=ast.Name(id=hint)) if hint in _NEVER_OBJECTS:
-            return [case | {"expect": _as_hinted(case, hint)} if "expect" in case else case for case in cases]
-    return [*cases]
+        case ast.Name(id=hint) | ast.Subscript(value=ast.Name(id=hint)):
+            return hint
+    return ""
 
 
 def _as_hinted(case: Json, hint: str) -> object:

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from pydantic import Field
 
-from agentevolver.capability import InvalidRequest, Rank
+from agentevolver.capability import SMALL_SOURCE_CHARS, InvalidRequest, Rank, compute
 from agentevolver.component import MAX_DESCRIPTION_CHARS, Case, Components, Json, Proposal, VersionContent
 from agentevolver.gate import Bench, Candidate, Family
 from agentevolver.runtime import Services
@@ -50,24 +50,9 @@ class ToolFamily(Family):
         if name in tool_manager:
             raise InvalidRequest(f"{name} is a built-in tool, so its name cannot be taken. Choose another.")
 
-    def read(self, proposal: Proposal) -> VersionContent:
-        source = unfenced(proposal.files[self.entry])
-        tree = parse(source)
-        declared = _declared(tree, proposal.key.name) if tree else {}
-        description, mutates = declared.get("description"), declared.get("mutates")
-        described = " ".join(description.split()) if isinstance(description, str) else ""
-        if proposal.mutates is not None:
-            mutates = proposal.mutates
-        block = read_block(source)
-        return VersionContent(
-            files=proposal.files | {self.entry: source},
-            description=proposal.description or described[:MAX_DESCRIPTION_CHARS],
-            mutates=mutates if isinstance(mutates, bool) else None,
-            grants=block.grants,
-            uses=block.uses,
-            timeout_s=block.timeout_s,
-            shape=shape_of(tree) if tree and len(proposal.files) == 1 else None,
-        )
+    async def read(self, proposal: Proposal) -> VersionContent:
+        small = len(proposal.files[self.entry]) <= SMALL_SOURCE_CHARS
+        return await compute(_read, proposal.model_copy(update={"cases": []}), self.entry, small=small)
 
     def parse_case(self, given: Json, workspace: Workspace | None) -> Json:
         return parse_case(given, workspace)
@@ -92,6 +77,26 @@ class ToolKind(ComponentKind):
     def wire(self, services: Services, tools: Tools) -> Family:
         tools.add(services.call(EvolvedTools), Rank.EVOLVED)
         return services.call(ToolFamily)
+
+
+def _read(proposal: Proposal, entry: str) -> VersionContent:
+    source = unfenced(proposal.files[entry])
+    tree = parse(source)
+    declared = _declared(tree, proposal.key.name) if tree else {}
+    description, mutates = declared.get("description"), declared.get("mutates")
+    described = " ".join(description.split()) if isinstance(description, str) else ""
+    if proposal.mutates is not None:
+        mutates = proposal.mutates
+    block = read_block(source)
+    return VersionContent(
+        files=proposal.files | {entry: source},
+        description=proposal.description or described[:MAX_DESCRIPTION_CHARS],
+        mutates=mutates if isinstance(mutates, bool) else None,
+        grants=block.grants,
+        uses=block.uses,
+        timeout_s=block.timeout_s,
+        shape=shape_of(tree) if tree and len(proposal.files) == 1 else None,
+    )
 
 
 def _declared(tree: ast.Module, name: str) -> dict[str, object]:
