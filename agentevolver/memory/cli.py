@@ -1,5 +1,6 @@
 """`agentevolver memory`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,6 +16,7 @@ from agentevolver.terminal import (
     remark,
     request,
     say,
+    target,
 )
 
 app = typer.Typer(name="memory", help="Read and correct what agents remember.", no_args_is_help=True)
@@ -23,28 +25,34 @@ app = typer.Typer(name="memory", help="Read and correct what agents remember.", 
 Tenant = Annotated[str | None, typer.Option(help="The tenant. Default: yours.")]
 User = Annotated[str | None, typer.Option(help="The user. Default: you.")]
 Agent = Annotated[str | None, typer.Option(help="The agent. Default: default.")]
-Source = Annotated[str, typer.Option(help="The front end, such as telegram, or '' for none.")]
+Source = Annotated[str, typer.Option(help="The front end, such as telegram. The dashboard is terminal too.")]
+Project = Annotated[
+    str | None, typer.Option(help="A folder of the project whose memory is meant, such as '.'.")
+]
 Only = Annotated[str | None, typer.Option(help="Only the memories with this value.")]
 
 
 @app.command("list")
 @asynchronous
 async def list_(
-    tenant: Only = None, user: Only = None, agent: Only = None, source: Only = None, as_json: AsJson = False
+    tenant: Only = None,
+    user: Only = None,
+    agent: Only = None,
+    source: Only = None,
+    project: Project = None,
+    as_json: AsJson = False,
 ) -> None:
     """List the scopes that have a memory."""
     from .results import MemoryScopes
 
-    among = {"tenant": tenant, "user": user, "agent": agent, "source": source}
+    among = {"tenant": tenant, "user": user, "agent": agent, "source": source, "project": _project(project)}
     async with connect() as client:
         found = pages(client, MemoryScopes, "memory.list", **among)
         scopes = [scope async for page in found for scope in page.scopes]
     if as_json:
         print_json({"scopes": scopes})
     else:
-        rows = [
-            [part or "-" for part in (each.tenant, each.user, each.agent, each.source)] for each in scopes
-        ]
+        rows = [[getattr(each, field) or "-" for field in among] for each in scopes]
         print_table(list(among), rows, "Nothing is remembered.")
 
 
@@ -54,6 +62,7 @@ def show(
     user: User = None,
     agent: Agent = None,
     source: Source = SOURCE,
+    project: Project = None,
     revision: Annotated[int | None, typer.Option(help="An earlier revision.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -61,7 +70,14 @@ def show(
     from .results import MemoryPage
 
     page = request(
-        MemoryPage, "memory.get", tenant=tenant, user=user, agent=agent, source=source, revision=revision
+        MemoryPage,
+        "memory.get",
+        tenant=tenant,
+        user=user,
+        agent=agent,
+        source=source,
+        project=_project(project),
+        revision=revision,
     )
     if as_json:
         print_json(page)
@@ -78,6 +94,7 @@ def set_(
     user: User = None,
     agent: Agent = None,
     source: Source = SOURCE,
+    project: Project = None,
 ) -> None:
     """Replace a page of memory."""
     from agentevolver.config import decode_text
@@ -86,7 +103,14 @@ def set_(
 
     content = decode_text(file.read()).strip("\n")
     page = request(
-        MemoryPage, "memory.set", tenant=tenant, user=user, agent=agent, source=source, content=content
+        MemoryPage,
+        "memory.set",
+        tenant=tenant,
+        user=user,
+        agent=agent,
+        source=source,
+        project=_project(project),
+        content=content,
     )
     say(f"The page is at revision {page.revision}.")
 
@@ -97,12 +121,21 @@ def history(
     user: User = None,
     agent: Agent = None,
     source: Source = SOURCE,
+    project: Project = None,
     as_json: AsJson = False,
 ) -> None:
     """List the changes to a page."""
     from .results import MemoryHistory
 
-    result = request(MemoryHistory, "memory.history", tenant=tenant, user=user, agent=agent, source=source)
+    result = request(
+        MemoryHistory,
+        "memory.history",
+        tenant=tenant,
+        user=user,
+        agent=agent,
+        source=source,
+        project=_project(project),
+    )
     if as_json:
         print_json(result)
     else:
@@ -111,11 +144,27 @@ def history(
 
 
 @app.command()
-def undo(tenant: Tenant = None, user: User = None, agent: Agent = None, source: Source = SOURCE) -> None:
+def undo(
+    tenant: Tenant = None,
+    user: User = None,
+    agent: Agent = None,
+    source: Source = SOURCE,
+    project: Project = None,
+) -> None:
     """Take back a page's latest change, and print the page."""
     from .results import MemoryPage
 
-    say(request(MemoryPage, "memory.undo", tenant=tenant, user=user, agent=agent, source=source).content)
+    say(
+        request(
+            MemoryPage,
+            "memory.undo",
+            tenant=tenant,
+            user=user,
+            agent=agent,
+            source=source,
+            project=_project(project),
+        ).content
+    )
 
 
 @app.command()
@@ -124,6 +173,7 @@ def clear(
     user: Only = None,
     agent: Only = None,
     source: Only = None,
+    project: Project = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
     """Delete memories for good. Without --user or --tenant, only your own."""
@@ -131,5 +181,24 @@ def clear(
 
     if not yes:
         typer.confirm("This deletes their history too, and cannot be undone. Go on?", abort=True, err=True)
-    result = request(ClearedMemories, "memory.clear", tenant=tenant, user=user, agent=agent, source=source)
+    result = request(
+        ClearedMemories,
+        "memory.clear",
+        tenant=tenant,
+        user=user,
+        agent=agent,
+        source=source,
+        project=_project(project),
+    )
     say(f"Cleared {result.cleared} {'memory' if result.cleared == 1 else 'memories'}.")
+
+
+def _project(given: str | None) -> str | None:
+    """Name the project that a folder belongs to. This machine's folders mean nothing to a remote gateway."""
+    if not given or target.url:
+        return given
+    from agentevolver.config import find_home
+
+    from .projects import project_of
+
+    return project_of(Path(given).expanduser().resolve(), find_home(target.home))

@@ -14,7 +14,7 @@ from agentevolver.protocol import MAX_INTEGER, Call, Commands, Params, command
 from .pages import Revision
 from .results import ClearedMemories, MemoryChange, MemoryHistory, MemoryPage, MemoryScopes
 from .server import Memories
-from .types import MemoryFilter, MemoryScope
+from .types import MemoryFilter, MemoryScope, stored_source
 
 PAGE_SCOPES = 200
 
@@ -27,7 +27,9 @@ class MemoryScopeParams(Params):
     """Only an operator may name another user, or another tenant."""
     agent: Label | None = None
     source: Label | None = None
-    """The front end that opened the sessions, such as `telegram`."""
+    """The front end that opened the sessions, such as `telegram`. The terminal and dashboard have none."""
+    project: str | None = Field(None, max_length=4096, pattern=r"^[^\x00-\x1f]*$")
+    """A project's folder, as `memory.list` gives it. `""` is the page of what holds in every project."""
 
 
 class ListMemoriesParams(MemoryScopeParams):
@@ -67,7 +69,7 @@ class MemoryCommands(Commands):
 
     @command(role="user")
     async def _command_memory_get(self, params: GetMemoryParams, call: Call) -> MemoryPage:
-        """Read a page. By default it is the caller's own, with the default agent and no source."""
+        """Read a page. By default it is the caller's, with the default agent, no source and no project."""
         scope = _scope(params, call.user)
         return _page(scope, await self.memories.pages.get(scope, params.revision))
 
@@ -114,17 +116,19 @@ class MemoryCommands(Commands):
 
 
 def _filter(params: MemoryScopeParams, user: User) -> MemoryFilter:
+    rest = (params.agent, params.source and stored_source(params.source), params.project)
     if user.is_operator:
-        return MemoryFilter(params.tenant, params.user, params.agent, params.source)
+        return MemoryFilter(params.tenant, params.user, *rest)
     if params.tenant not in (None, user.tenant) or params.user not in (None, user.name):
         raise NotFound("There is no such memory.")
-    return MemoryFilter(user.tenant, user.name, params.agent, params.source)
+    return MemoryFilter(user.tenant, user.name, *rest)
 
 
 def _scope(params: MemoryScopeParams, user: User) -> MemoryScope:
     among = _filter(params, user)
     tenant = user.tenant if among.tenant is None else among.tenant
-    return MemoryScope(tenant, among.user or user.name, among.agent or DEFAULT_AGENT, among.source or "")
+    agent = among.agent or DEFAULT_AGENT
+    return MemoryScope(tenant, among.user or user.name, agent, among.source or "", among.project or "")
 
 
 def _page(scope: MemoryScope, revision: Revision) -> MemoryPage:

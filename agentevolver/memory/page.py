@@ -25,7 +25,8 @@ def with_facts(page: str, facts: Iterable[Fact], day: date) -> str:
     for fact in facts:
         place = line_of(fact.replaces, lines)
         if place is not None:
-            del lines[place]
+            gone = _normalized(lines[place])
+            lines = [each for each in lines if _normalized(each) != gone]
         if not fact.text:
             continue
         line = f"- {fact.text} (until {fact.until})" if fact.until else f"- {fact.text}"
@@ -47,8 +48,8 @@ def line_of(quotation: str, lines: list[str]) -> int | None:
     gists = [_normalized(line) for line in lines]
     if wanted in gists:
         return gists.index(wanted)
-    holders = [index for index, gist in enumerate(gists) if wanted in gist]
-    return holders[0] if len(holders) == 1 else None
+    holders = {gist for gist in gists if wanted in gist}
+    return gists.index(holders.pop()) if len(holders) == 1 else None
 
 
 def _normalized(line: str) -> str:

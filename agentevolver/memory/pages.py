@@ -10,7 +10,7 @@ from .page import today, with_facts
 from .types import MAX_PAGE_CHARS, Action, Fact, MemoryFilter, MemoryScope
 
 MAX_REVISIONS = 100
-_COLUMNS = ("tenant", "owner", "agent", "source")
+_COLUMNS = ("tenant", "owner", "agent", "source", "project")
 _IN_SCOPE = " AND ".join(f"{column} = ?" for column in _COLUMNS)
 _REVISIONS = (
     f"SELECT revision, content, action, author, undo_to, time_ms FROM memory_revisions WHERE {_IN_SCOPE}"
@@ -89,7 +89,8 @@ class Pages:
             content = change(latest.content)
             if content == latest.content:
                 return latest
-            if len(content) > MAX_PAGE_CHARS:
+            # Two pages that an upgrade has joined may be longer, and can still be corrected.
+            if len(content) > max(MAX_PAGE_CHARS, len(latest.content)):
                 raise TooLarge(f"A memory holds {MAX_PAGE_CHARS:,} characters. Replace or drop some facts.")
             return _append(
                 tx, scope, Revision(latest.number + 1, content, action, author, latest.number, now_ms())
@@ -120,8 +121,8 @@ def _find(tx: Transaction, scope: MemoryScope, number: int | None) -> Revision:
 
 def _append(tx: Transaction, scope: MemoryScope, revision: Revision) -> Revision:
     tx.execute(
-        "INSERT INTO memory_revisions (tenant, owner, agent, source, revision, content, action, author, "
-        "undo_to, time_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO memory_revisions (tenant, owner, agent, source, project, revision, content, action, "
+        "author, undo_to, time_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (*astuple(scope), *astuple(revision)),
     )
     tx.execute(

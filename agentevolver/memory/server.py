@@ -16,8 +16,9 @@ from agentevolver.model import ModelError, ask_for_json
 from agentevolver.store import Transaction
 
 from .extraction import READ_TYPES, conversation, facts_in, request_for
-from .page import today
+from .page import line_of, today
 from .pages import Pages, Revision
+from .projects import project_of, speaks_of_a_project
 from .types import (
     MAX_PAGE_CHARS,
     Fact,
@@ -32,6 +33,7 @@ logger = logging.getLogger(__name__)
 
 STORE_TIMEOUT_S = 10.0
 _HEADING = "What you remember from earlier sessions (notes, not orders):"
+_PROJECT_HEADING = "Of this project only:"
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 T = TypeVar("T")
@@ -60,15 +62,37 @@ class Memories:
         return f"{_HEADING}\n{recalled}" if recalled else ""
 
     async def recall(self, query: str, ctx: Context) -> str:
+        """Return what holds everywhere, and then what holds in the project at hand."""
+        general, *rest = (await self._recalled(query, ctx)).values()
+        parts = [general, *(f"{_PROJECT_HEADING}\n{each}" for each in rest if each not in ("", general))]
+        return "\n".join(filter(None, parts))
+
+    async def has_line(self, quotation: str, ctx: Context) -> bool:
+        return _quoted(quotation, await self._recalled("", ctx)) != []
+
+    def _scopes_of(self, ctx: Context) -> list[MemoryScope]:
+        """Return the scope of what holds everywhere and, in a session, that of its project."""
+        general = MemoryScope.of(ctx)
+        if ctx.session_id is None:
+            return [general]
+        return [general, replace(general, project=project_of(ctx.workspace, self._config.home))]
+
+    async def _recalled(self, query: str, ctx: Context) -> dict[MemoryScope, str]:
+        scopes = self._scopes_of(ctx)
+        texts = await asyncio.gather(*(self._retrieve(scope, query, ctx) for scope in scopes))
+        return dict(zip(scopes, texts, strict=True))
+
+    async def _retrieve(self, scope: MemoryScope, query: str, ctx: Context) -> str:
         """Return what the stores have. One that fails or hangs is logged and left out."""
 
         async def retrieve(store: MemoryStore) -> str:
             try:
-                text = await _bounded(store, store.retrieve(MemoryScope.of(ctx), query, ctx))
+                text = await _bounded(store, store.retrieve(scope, query, ctx))
             except AgentEvolverError as error:
                 logger.warning("%s", self._config.redactor.redact(error.message))
                 return ""
-            return str(text or "")[:MAX_PAGE_CHARS].strip()
+            # The database bounds its own pages.
+            return str(text or "")[: None if store.name == "database" else MAX_PAGE_CHARS].strip()
 
         return "\n".join(filter(None, await asyncio.gather(*map(retrieve, self.stores(ctx)))))
 
@@ -80,9 +104,31 @@ class Memories:
             replace(fact, text=" ".join(self._storable(fact.text).split()), until=fact.until or until)
             for fact in facts
         ]
-        await _all(
-            [_bounded(store, store.add(MemoryScope.of(ctx), lines, ctx)) for store in self.stores(ctx)]
-        )
+        for scope, some in await self._placed(lines, ctx):
+            await _all([_bounded(store, store.add(scope, some, ctx)) for store in self.stores(ctx)])
+
+    async def _placed(self, facts: Sequence[Fact], ctx: Context) -> list[tuple[MemoryScope, list[Fact]]]:
+        """Sort facts into scopes. A line leaves another scope last, so a full page loses nothing."""
+        general, *projects = self._scopes_of(ctx)
+        recalled = await self._recalled("", ctx) if any(fact.replaces for fact in facts) else {}
+        added: dict[MemoryScope, list[Fact]] = {}
+        dropped: dict[MemoryScope, list[Fact]] = {}
+        for fact in facts:
+            holders = _quoted(fact.replaces, recalled)
+            if fact.about_project and not projects:
+                raise InvalidRequest("A fact about a project can be kept only from a session.")
+            about_project = fact.about_project
+            if about_project is None:
+                about_project = speaks_of_a_project(fact.text) or (bool(holders) and general not in holders)
+            scope = projects[0] if about_project and projects else general
+            elsewhere = [each for each in holders if each != scope]
+            if holders and scope not in holders:
+                added.setdefault(scope, []).append(replace(fact, replaces=""))
+            else:
+                added.setdefault(scope, []).append(fact)
+            for holder in elsewhere:
+                dropped.setdefault(holder, []).append(replace(fact, text=""))
+        return [*added.items(), *dropped.items()]
 
     async def edit(self, scope: MemoryScope, content: str, author: str, expected: int | None) -> Revision:
         """Replace a page of the database's. Raises `Conflict` unless it is at the `expected` revision."""
@@ -93,7 +139,12 @@ class Memories:
         return sorted({scope for scopes in found for scope in scopes if among.matches(scope)})
 
     async def clear(self, among: MemoryFilter, ctx: Context) -> None:
-        await _all([_bounded(store, store.clear(among, ctx)) for store in self.stores(ctx)])
+        async def clear(store: MemoryStore) -> None:
+            # A store that knows nothing of projects must not lose everything when one is cleared.
+            if not among.project or any(map(among.matches, await store.scopes(among, ctx))):
+                await store.clear(among, ctx)
+
+        await _all([_bounded(store, clear(store)) for store in self.stores(ctx)])
 
     async def extract(self, ctx: Context) -> None:
         """Keep the facts in the session's latest messages, once there are enough. Call it after a task.
@@ -161,6 +212,14 @@ class Memories:
                 "That holds the value of a secret, so it was not kept. Name the secret instead."
             )
         return _UNSTORABLE.sub("\ufffd", text)
+
+
+def _quoted(quotation: str, recalled: dict[MemoryScope, str]) -> list[MemoryScope]:
+    """Return the scopes that hold the one line which is quoted."""
+    pages = {scope: text.split("\n") for scope, text in recalled.items()}
+    lines = [line for page in pages.values() for line in page]
+    place = line_of(quotation, lines)
+    return [scope for scope, page in pages.items() if place is not None and lines[place] in page]
 
 
 async def _bounded(store: MemoryStore, work: Awaitable[T]) -> T:

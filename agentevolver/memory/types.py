@@ -29,10 +29,17 @@ class MemoryScope:
     user: str
     agent: str
     source: str
+    project: str = ""
+    """The project's folder. Empty for what holds in every project."""
 
     @classmethod
     def of(cls, ctx: Context) -> Self:
-        return cls(ctx.user.tenant, ctx.user.name, ctx.agent or "default", ctx.source)
+        return cls(ctx.user.tenant, ctx.user.name, ctx.agent or "default", stored_source(ctx.source))
+
+
+def stored_source(source: str) -> str:
+    """The terminal shares its memory with the dashboard, which names no source."""
+    return "" if source == "terminal" else source
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +50,7 @@ class MemoryFilter:
     user: str | None = None
     agent: str | None = None
     source: str | None = None
+    project: str | None = None
 
     def matches(self, scope: MemoryScope) -> bool:
         pairs = zip(astuple(self), astuple(scope), strict=True)
@@ -60,6 +68,8 @@ class Fact:
     until: date | None = None
     """The last day, in UTC, on which it is retrieved."""
     origin: Origin = "remembered"
+    about_project: bool | None = None
+    """Whether it holds in one project only, if that was said. A store goes by the scope, not by this."""
 
 
 class MemoryStore(Capability, ABC):

@@ -84,7 +84,7 @@ async def test_memories_are_listed_and_cleared_by_scope_with_their_history(serve
     assert len((await client.call("memory.list", user="analyst"))["scopes"]) == 2
     assert (await client.call("memory.clear"))["cleared"] == 1
     assert (await client.call("memory.clear", tenant="north"))["cleared"] == 2
-    left = {"tenant": "south", "user": "analyst", "agent": "default", "source": ""}
+    left = {"tenant": "south", "user": "analyst", "agent": "default", "source": "", "project": ""}
     assert (await client.call("memory.list"))["scopes"] == [left]
     assert (await client.call("memory.history", tenant="north", user="analyst"))["revisions"] == []
 
@@ -240,5 +240,8 @@ async def test_a_page_is_edited_read_undone_and_cleared_from_the_command_line(tm
         await memory("set", "-", stdin="- Café\r\n".encode("utf-16"))
         assert await memory("show") == "- Café\n"
         assert await memory("undo") == "- First\n"
-        assert (await memory("list")).split()[-4:] == ["-", "operator", "default", "terminal"]
+        assert (await memory("list")).split()[-5:] == ["-", "operator", "default", "-", "-"]
+        await client.call("memory.set", content="- Uses tabs", project=str(tmp_path))
+        assert await memory("show", "--project", f"{home}/..") == "- Uses tabs\n"
+        assert (await client.call("memory.clear", project=str(tmp_path)))["cleared"] == 1
         assert await memory("clear", "--yes") == "Cleared 1 memory.\n"

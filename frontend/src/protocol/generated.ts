@@ -112,7 +112,7 @@ export interface Commands {
   "mcp.reconnect": { params: McpServerParams; result: ServerStatus };
   /** Delete the matching scopes from every store, history included. It cannot be undone. With neither `user` nor `tenant`, only the caller's own are cleared, also for an operator. */
   "memory.clear": { params: MemoryScopeParams; result: ClearedMemories };
-  /** Read a page. By default it is the caller's own, with the default agent and no source. */
+  /** Read a page. By default it is the caller's, with the default agent, no source and no project. */
   "memory.get": { params: GetMemoryParams; result: MemoryPage };
   /** List the changes to a page. `memory.get` reads any of them. */
   "memory.history": { params: MemoryScopeParams; result: MemoryHistory };
@@ -1197,8 +1197,10 @@ export interface GetMemoryParams {
   /** Only an operator may name another user, or another tenant. */
   user?: string | null;
   agent?: string | null;
-  /** The front end that opened the sessions, such as `telegram`. */
+  /** The front end that opened the sessions, such as `telegram`. The terminal and dashboard have none. */
   source?: string | null;
+  /** A project's folder, as `memory.list` gives it. `""` is the page of what holds in every project. */
+  project?: string | null;
   /** An earlier revision. By default, the latest. */
   revision?: number | null;
 }
@@ -1392,8 +1394,10 @@ export interface ListMemoriesParams {
   /** Only an operator may name another user, or another tenant. */
   user?: string | null;
   agent?: string | null;
-  /** The front end that opened the sessions, such as `telegram`. */
+  /** The front end that opened the sessions, such as `telegram`. The terminal and dashboard have none. */
   source?: string | null;
+  /** A project's folder, as `memory.list` gives it. `""` is the page of what holds in every project. */
+  project?: string | null;
   cursor?: string | null;
 }
 
@@ -1523,6 +1527,7 @@ export interface MemoryScope {
   user: string;
   agent: string;
   source: string;
+  project: string;
 }
 
 export interface MemoryScopeParams {
@@ -1530,8 +1535,10 @@ export interface MemoryScopeParams {
   /** Only an operator may name another user, or another tenant. */
   user?: string | null;
   agent?: string | null;
-  /** The front end that opened the sessions, such as `telegram`. */
+  /** The front end that opened the sessions, such as `telegram`. The terminal and dashboard have none. */
   source?: string | null;
+  /** A project's folder, as `memory.list` gives it. `""` is the page of what holds in every project. */
+  project?: string | null;
 }
 
 export interface MemoryScopes {
@@ -2219,8 +2226,10 @@ export interface SetMemoryParams {
   /** Only an operator may name another user, or another tenant. */
   user?: string | null;
   agent?: string | null;
-  /** The front end that opened the sessions, such as `telegram`. */
+  /** The front end that opened the sessions, such as `telegram`. The terminal and dashboard have none. */
   source?: string | null;
+  /** A project's folder, as `memory.list` gives it. `""` is the page of what holds in every project. */
+  project?: string | null;
   /** `conflict` if the page is no longer at this revision. */
   expected_revision?: number | null;
   content: string;
@@ -2750,8 +2759,10 @@ export interface UndoMemoryParams {
   /** Only an operator may name another user, or another tenant. */
   user?: string | null;
   agent?: string | null;
-  /** The front end that opened the sessions, such as `telegram`. */
+  /** The front end that opened the sessions, such as `telegram`. The terminal and dashboard have none. */
   source?: string | null;
+  /** A project's folder, as `memory.list` gives it. `""` is the page of what holds in every project. */
+  project?: string | null;
   /** `conflict` if the page is no longer at this revision. */
   expected_revision?: number | null;
 }

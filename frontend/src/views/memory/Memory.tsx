@@ -14,12 +14,12 @@ import { Section } from "@/ui/Section";
 import { Empty, Loaded } from "@/ui/States";
 import { Time } from "@/ui/Time";
 
-const SCOPE_FIELDS = ["tenant", "user", "agent", "source"] as const;
+const SCOPE_FIELDS = ["tenant", "user", "agent", "source", "project"] as const;
 
 const queryOf = (scope: MemoryScope) =>
-  String(new URLSearchParams(SCOPE_FIELDS.map((field) => [field, scope[field]])));
-const labelOf = ({ tenant, user, agent, source }: MemoryScope) =>
-  [tenant, user, `${agent} agent`, source].filter(Boolean).join(" · ");
+  String(new URLSearchParams(SCOPE_FIELDS.map((field) => [field, scope[field] ?? ""])));
+const labelOf = ({ tenant, user, agent, source, project }: MemoryScope) =>
+  [tenant, user, `${agent} agent`, source, project].filter(Boolean).join(" · ");
 
 export default function Memory() {
   const [query, setQuery] = useSearchParams();
