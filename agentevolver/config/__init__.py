@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .types import ConfigError as ConfigError
     from .types import Section as Section
     from .types import Setting as Setting
+    from .types import Settings as Settings
     from .watching import watch as watch
 else:
     __getattr__ = lazy_exports(__name__)

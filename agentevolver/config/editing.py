@@ -1,7 +1,7 @@
 """Edits to `config.toml` that keep a person's comments and layout. Each returns the new text."""
 
 import difflib
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
 
 from .addresses import hide_passwords
@@ -14,10 +14,22 @@ from .types import SECTIONS, ConfigError
 MAX_KEY_PARTS = 8
 
 
-def assign(config: Config, dotted: str, value: Any) -> str:
-    """Set a key such as `limits.tasks_per_hour`, or remove it if `value` is None."""
+def assign(config: Config, values: Mapping[str, Any]) -> str:
+    """Set keys such as `limits.tasks_per_hour`, and remove those whose value is None."""
     if config.problem:
         raise ConfigError(f"Mend the file or roll back first, so that no edit is lost. {config.problem}")
+    changes = {_writable(config, dotted, value): _without_nulls(value) for dotted, value in values.items()}
+    return _edited(config.text, changes)
+
+
+def _without_nulls(value: Any) -> Any:
+    """TOML has no null, and a table that was read from `config.show` has one for each key that is not set."""
+    if not isinstance(value, dict):
+        return value
+    return {name: _without_nulls(item) for name, item in value.items() if item is not None}
+
+
+def _writable(config: Config, dotted: str, value: Any) -> Key:
     key = split_key(dotted)
     known = [".".join(each) for each in _declared()]
     if len(key) > MAX_KEY_PARTS or not any(key[: len(each)] == each for each in _declared()):
@@ -29,7 +41,7 @@ def assign(config: Config, dotted: str, value: Any) -> str:
             f"That would put a secret in config.toml. Use `agentevolver secret set`, or the variable "
             f"AGENTEVOLVER_{'__'.join(key).upper()} in {config.env_file}."
         )
-    return _edited(config.text, {key: value})
+    return key
 
 
 def without_secrets(config: Config) -> str:

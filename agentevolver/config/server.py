@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from .addresses import hide_passwords
 from .files import read_settings_file, write_private
-from .layers import Layer, S, from_variables, nest, parse_dotenv, parse_toml, resolve, split_key
+from .layers import Key, Layer, S, from_variables, nest, parse_dotenv, parse_toml, resolve, split_key
 from .redactor import REDACTED, Redactor
 from .secrets import Secrets
 from .types import SECTIONS, ConfigError, Origin, Section, Setting, Settings
@@ -108,6 +108,10 @@ class Config:
         """Raise `ConfigError` unless every declared table is valid."""
         self._check(self._layers)
 
+    def preview(self, section: type[S], text: str) -> S:
+        """Return a table's values if `config.toml` read `text`, and no flag or variable hid any of it."""
+        return resolve(section, (replace(parse_toml(text, self.path), saved=False), *self._layers[:-1]))
+
     def write(self, text: str) -> None:
         """Replace `config.toml` and apply it. Invalid text raises `ConfigError` and changes nothing."""
         edited = replace(parse_toml(text, self.path), saved=False)
@@ -160,22 +164,26 @@ class Config:
 
     def _describe(self, section: type[Section]) -> Iterator[Setting]:
         in_force, edited = self.section(section), resolve(section, self._layers)
+        pending = edited.model_dump(mode="json")
         for name, value in in_force.model_dump(mode="json").items():
             key = (*split_key(section.table), name)
             secret = name in section.secret_keys
             waiting = getattr(in_force, name) != getattr(edited, name)
-            layers = self._first_layers if waiting else self._layers
-            origins: list[Origin] = [layer.origin for layer in layers if layer.find(key) is not None]
             schema = section.key_schemas().get(name, {})
             yield Setting(
                 key=".".join(key),
-                value=REDACTED if secret and value else self.redactor.redact_data(hide_passwords(value)),
-                source=origins[0] if origins else "default",
+                value=self._shown(value, secret),
+                source=_origin(key, self._first_layers if waiting else self._layers),
                 description=schema.get("description", ""),
                 json_schema=schema,
                 secret=secret,
                 restart_required=waiting,
+                pending_value=self._shown(pending[name], secret) if waiting else None,
+                pending_source=_origin(key, self._layers) if waiting else None,
             )
+
+    def _shown(self, value: Any, secret: bool) -> Any:
+        return REDACTED if secret and value else self.redactor.redact_data(hide_passwords(value))
 
     def _read(self) -> tuple[dict[str, str], tuple[Layer, ...]]:
         dotenv = parse_dotenv(read_settings_file(self.env_file), self.env_file)
@@ -198,6 +206,10 @@ class Config:
                 self.redactor.add(value)
                 self.redactor.add_variables({key: value})
         return values
+
+
+def _origin(key: Key, layers: tuple[Layer, ...]) -> Origin:
+    return next((layer.origin for layer in layers if layer.find(key) is not None), "default")
 
 
 def _unread(values: Mapping[str, Any], prefix: str = "") -> Iterator[str]:

@@ -86,3 +86,5 @@ class Setting(BaseModel):
     json_schema: dict[str, Any] = Field(description="What the value may be.")
     secret: bool
     restart_required: bool = Field(description="It was edited, and the edit applies at the next start.")
+    pending_value: JsonValue = Field(None, description="With `restart_required`, the value from then on.")
+    pending_source: Origin | None = Field(None, description="Where that comes from.")

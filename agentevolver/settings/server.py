@@ -3,13 +3,17 @@
 import asyncio
 import errno
 import logging
-from collections.abc import AsyncIterator, Callable, Iterator
+import tomllib
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
-from agentevolver.capability import NotFound, Unavailable
-from agentevolver.config import Config, assign, restore, without_secrets
+from agentevolver.capability import Conflict, NotFound, Unavailable
+from agentevolver.config import Config, assign, restore, split_key, without_secrets
+from agentevolver.sandbox import Sandbox
 from agentevolver.store import Row, Store, Transaction, now_ms
+
+from .starting import check_next_start
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +24,8 @@ BY_HAND = "file"
 class ConfigVersions:
     """Every write appends a snapshot, a rollback included. No snapshot holds a secret."""
 
-    def __init__(self, store: Store, config: Config) -> None:
+    def __init__(self, store: Store, config: Config, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
         self._store = store
         self._config = config
         self._turn = asyncio.Lock()
@@ -39,14 +44,36 @@ class ConfigVersions:
 
     async def set(self, key: str, value: Any, author: str) -> int:
         """Set a key, or remove it if `value` is None, and return the new snapshot's version."""
-        reason = f"{'unset' if value is None else 'set'} {key}"
-        return await self._write(lambda: assign(self._config, key, value), author, reason)
+        return await self.set_all({key: value}, author)
 
-    async def roll_back(self, version: int, author: str) -> int:
-        row = await self._store.one("SELECT content FROM config_snapshots WHERE version = ?", (version,))
-        if row is None:
-            raise NotFound(f"There is no version {version} of the configuration.")
-        return await self._write(lambda: restore(self._config, row["content"]), author, f"restore {version}")
+    async def set_all(self, values: Mapping[str, Any], author: str, seen: int | None = None) -> int:
+        """Change keys in one step, unless one of them has changed since the version `seen`."""
+        reason = ", ".join(f"{'unset' if value is None else 'set'} {key}" for key, value in values.items())
+        async with self._editing():
+            await self.refuse_if_changed(seen, values)
+            return await self._write(assign(self._config, values), author, reason)
+
+    async def roll_back(self, version: int, author: str, seen: int | None = None) -> int:
+        content = await self._content(version)
+        async with self._editing():
+            await self.refuse_if_changed(seen, [""])
+            return await self._write(restore(self._config, content), author, f"restore {version}")
+
+    async def latest(self) -> int:
+        """Return the version in force, once any edit by hand that has been noticed is in the history."""
+        if self._noting:
+            await asyncio.wait(self._noting)
+        row = await self._store.one("SELECT MAX(version) AS version FROM config_snapshots")
+        return int(row["version"] or 0) if row else 0
+
+    async def refuse_if_changed(self, seen: int | None, keys: Collection[str]) -> None:
+        """Raise `Conflict` if one of these keys has changed since that version. An empty key is the file."""
+        if seen is None:
+            return
+        then, now = tomllib.loads(await self._content(seen)), tomllib.loads(without_secrets(self._config))
+        for key in keys:
+            if _value_at(then, key) != _value_at(now, key):
+                raise Conflict(f"{key or 'config.toml'} has changed since you read it, so nothing was saved.")
 
     async def before(self, version: int, limit: int) -> list[Row]:
         """Return the snapshots older than `version`, newest first."""
@@ -54,10 +81,16 @@ class ConfigVersions:
             "SELECT * FROM config_snapshots WHERE version < ? ORDER BY version DESC LIMIT ?", (version, limit)
         )
 
-    async def _write(self, edit: Callable[[], str], author: str, reason: str) -> int:
-        async with self._editing():
-            self._config.write(edit())
-            return await self._append(author, reason)
+    async def _content(self, version: int) -> str:
+        row = await self._store.one("SELECT content FROM config_snapshots WHERE version = ?", (version,))
+        if row is None:
+            raise NotFound(f"There is no version {version} of the configuration.")
+        return str(row["content"])
+
+    async def _write(self, text: str, author: str, reason: str) -> int:
+        await asyncio.to_thread(check_next_start, self._config, self._sandbox, text)
+        self._config.write(text)
+        return await self._append(author, reason)
 
     @asynccontextmanager
     async def _editing(self) -> AsyncIterator[None]:
@@ -95,6 +128,12 @@ class ConfigVersions:
             return version
 
         return await self._store.write(append)
+
+
+def _value_at(value: Any, key: str) -> Any:
+    for part in split_key(key):
+        value = value.get(part) if isinstance(value, dict) else None
+    return value
 
 
 @contextmanager

@@ -7,6 +7,8 @@ from agentevolver.protocol import Result
 
 class Configuration(Result):
     path: str
+    version: int
+    """The snapshot in force. A write can give it as `expected_version`."""
     settings: list[Setting]
     problem: str | None
     """Why the file on disk is not in force, with the line."""

@@ -2,10 +2,11 @@
 
 from agentevolver.config import Config
 from agentevolver.runtime import Services
+from agentevolver.sandbox import Sandbox
 from agentevolver.store import Store
 
 from .server import ConfigVersions
 
 
-async def wire_gateway(services: Services, store: Store, config: Config) -> None:
-    await services.start(ConfigVersions(store, config))
+async def wire_gateway(services: Services, store: Store, config: Config, sandbox: Sandbox) -> None:
+    await services.start(ConfigVersions(store, config, sandbox))

@@ -88,6 +88,8 @@ async def test_a_token_is_shown_once_and_a_broken_mcp_server_says_why(serve, vis
     await button(page, "New token").click()
     await page.get_by_label("Name", exact=True).fill("analyst")
     await button(page, "Create").click()
+    await expect(button(page, "Done")).to_be_visible()
+    await page.mouse.click(5, 5)
     analyst = await served.connect(await page.get_by_role("dialog").locator("code").inner_text())
     assert (await analyst.call("hello"))["user"] == "analyst"
 

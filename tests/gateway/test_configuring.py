@@ -1,8 +1,10 @@
 import asyncio
 
 import pytest
+import trustme
 
-from agentevolver.capability import InvalidRequest, NotFound
+from agentevolver.capability import Conflict, InvalidRequest, NotFound
+from agentevolver.sandbox import Sandbox
 from tests.support.gateway import WAIT_S, serving
 
 
@@ -128,3 +130,52 @@ async def test_a_first_run_goes_from_no_key_to_a_model_that_answers(tmp_path):
         assert served.model.prompts[0].headers["authorization"] == "Bearer sk-ant-0123456789"
         await client.call("secret.delete", name="ANTHROPIC_API_KEY")
         assert await client.call("secret.list") == {"secrets": []}
+
+
+async def test_a_write_that_names_the_version_it_saw_replaces_no_later_change(served):
+    call = served.client.call
+    seen = (await call("config.show"))["version"]
+    await call("config.set", key="model", value="anthropic:newer")
+    await call("config.set", key="limits.tasks_per_hour", value=7, expected_version=seen)
+
+    served.model.play(["OK"])
+    for method, params in [
+        ("config.set", {"key": "model", "value": "anthropic:older"}),
+        ("config.set", {"key": "examiner", "value": "off", "also": {"model": None}}),
+        ("config.rollback", {"version": 1}),
+        ("model.save", {"model": "anthropic:older"}),
+    ]:
+        with pytest.raises(Conflict, match="has changed since you read it"):
+            await call(method, params | {"expected_version": seen})
+    assert (await call("config.show"))["version"] == seen + 2
+
+
+async def test_what_would_stop_the_next_start_is_refused_and_what_waits_for_it_is_shown(served, tmp_path):
+    call, issued = served.client.call, trustme.CA().issue_cert("localhost")
+    chain, key = str(tmp_path / "chain.pem"), str(tmp_path / "key.pem")
+    issued.cert_chain_pems[0].write_to_path(chain)
+    issued.private_key_pem.write_to_path(key)
+    served.runtime.require(Sandbox).passed_over["landlock"] = "The kernel is too old."
+    for name, value, reason in [
+        ("gateway.tls_cert", str(tmp_path / "absent.pem"), "Cannot load"),
+        ("gateway.tls_cert", "chain.pem", "absolute paths"),
+        ("gateway.tls_cert", "~no-such-user/chain.pem", "not the path of a file"),
+        ("gateway.tls_cert", chain, "together"),
+        ("gateway.tls_key", key, "without its certificate"),
+        ("gateway.host", "a" * 64, "Cannot listen"),  # Too long for a name, so nothing is looked up.
+        ("sandbox", "landlock", "too old"),
+    ]:
+        with pytest.raises(InvalidRequest, match=reason):
+            await call("config.set", key=name, value=value)
+
+    await call("config.set", key="gateway.port", value=served.port)
+    await call("config.set", key="gateway.tls_cert", value=chain, also={"gateway.tls_key": key})
+    shown = await call("config.get", key="gateway.tls_cert")
+    assert (shown["value"], shown["pending_value"], shown["pending_source"]) == (None, chain, "config.toml")
+
+
+async def test_a_table_that_was_read_can_be_written_back(served):
+    await served.client.call("config.set", key="limits.users.analyst.connections", value=2)
+    users = await value_of(served.client, "limits.users")
+    await served.client.call("config.set", key="limits.users", value=users)
+    assert await value_of(served.client, "limits.users") == users

@@ -29,6 +29,9 @@ def show(as_json: AsJson = False) -> None:
         for each in result.settings
     ]
     print_table(["key", "source", "value"], rows)
+    for each in result.settings:
+        if each.restart_required:
+            remark(f"From the next start, {each.key} is {_text(each.pending_value) or 'not set'}.")
     for table in result.unknown_tables:
         remark(f"Nothing reads the table [{table}] in {result.path}.")
     if result.problem:
@@ -51,20 +54,31 @@ def get(key: Key, as_json: AsJson = False) -> None:
 def set_(
     key: Key,
     value: Annotated[str, typer.Argument(help='Text, or JSON such as 5, true or ["a", "b"].')],
+    more: Annotated[
+        list[str] | None, typer.Argument(metavar="[KEY VALUE]...", help="Others, for the same write.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a setting to config.toml."""
     from ..types import ConfigChange
 
-    _report(request(ConfigChange, "config.set", key=key, value=_parsed(value)), as_json)
+    rest = more or []
+    if len(rest) % 2:
+        raise typer.BadParameter(f"{rest[-1]} has no value. Quote a value that has spaces.")
+    also = dict(zip(rest[::2], map(_parsed, rest[1::2]), strict=True))
+    _report(request(ConfigChange, "config.set", key=key, value=_parsed(value), also=also), as_json)
 
 
 @app.command()
-def unset(key: Key, as_json: AsJson = False) -> None:
+def unset(
+    key: Key,
+    more: Annotated[list[str] | None, typer.Argument(metavar="[KEY]...", help="Others to remove.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """Remove a setting from config.toml."""
     from ..types import ConfigChange
 
-    _report(request(ConfigChange, "config.set", key=key, value=None), as_json)
+    _report(request(ConfigChange, "config.set", key=key, value=None, also=dict.fromkeys(more or ())), as_json)
 
 
 @app.command()

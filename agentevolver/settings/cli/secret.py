@@ -19,9 +19,11 @@ def set_(name: Name) -> None:
     """Save a secret. It is asked for, or read from a pipe, and so stays out of the shell's history."""
     from agentevolver.config import decode_text
 
-    from ..types import SecretEntry
+    from ..types import SecretEntry, SecretList
 
     if sys.stdin.isatty():
+        if any(each.name == name for each in request(SecretList, "secret.list").secrets):
+            typer.confirm(f"{name} is already saved. Replace it?", abort=True, err=True)
         value = typer.prompt("Value", hide_input=True, err=True)
     else:
         value = decode_text(sys.stdin.buffer.read(MAX_INPUT_BYTES))

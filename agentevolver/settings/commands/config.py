@@ -24,6 +24,10 @@ class ConfigGetParams(Params):
 class ConfigSetParams(ConfigGetParams):
     value: JsonValue
     """Null removes the key from the file."""
+    also: dict[Id, JsonValue] = Field(default_factory=dict, max_length=100)
+    """More keys and values for the same write, such as a certificate's key."""
+    expected_version: int | None = Field(None, ge=1, le=MAX_INTEGER)
+    """`conflict` if one of the keys has changed since this version."""
 
 
 class ConfigHistoryParams(Params):
@@ -33,6 +37,8 @@ class ConfigHistoryParams(Params):
 
 class ConfigRollbackParams(Params):
     version: int = Field(ge=1)
+    expected_version: int | None = Field(None, ge=1, le=MAX_INTEGER)
+    """`conflict` if any setting has changed since this version."""
 
 
 @dataclass
@@ -47,6 +53,7 @@ class ConfigCommands(Commands):
         config.reload()
         return Configuration(
             path=str(config.path),
+            version=await self.versions.latest(),
             settings=config.describe(),
             problem=config.problem,
             unknown_tables=config.unknown_tables(),
@@ -69,11 +76,13 @@ class ConfigCommands(Commands):
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_config_set(self, params: ConfigSetParams, call: Call) -> ConfigChange:
-        """Write one key to `config.toml`, keeping its comments, and append a snapshot."""
-        check_model_setting(split_key(params.key), params.value)
+        """Write a key to `config.toml`, keeping its comments, and append a snapshot."""
+        values = {params.key: params.value} | params.also
+        for key, value in values.items():
+            check_model_setting(split_key(key), value)
         with writing_files():
-            version = await self.versions.set(params.key, params.value, call.user.name)
-        return self._change(version, params.key)
+            version = await self.versions.set_all(values, call.user.name, params.expected_version)
+        return self._change(version, *values)
 
     @command(role="operator")
     async def _command_config_history(self, params: ConfigHistoryParams, call: Call) -> ConfigHistory:
@@ -91,10 +100,10 @@ class ConfigCommands(Commands):
     async def _command_config_rollback(self, params: ConfigRollbackParams, call: Call) -> ConfigChange:
         """Restore an earlier `config.toml`, as a new snapshot. Secrets stay as they are now."""
         with writing_files():
-            version = await self.versions.roll_back(params.version, call.user.name)
-        return self._change(version, None)
+            version = await self.versions.roll_back(params.version, call.user.name, params.expected_version)
+        return self._change(version)
 
-    def _change(self, version: int, key: str | None) -> ConfigChange:
+    def _change(self, version: int, *keys: str) -> ConfigChange:
         settings = self.config.describe()
         return ConfigChange(
             version=version,
@@ -102,6 +111,6 @@ class ConfigCommands(Commands):
             overridden=[
                 each.key
                 for each in settings
-                if each.key == key and each.source not in ("config.toml", "default")
+                if each.key in keys and each.source not in ("config.toml", "default")
             ],
         )

@@ -8,7 +8,7 @@ from agentevolver.capability import Conflict
 from agentevolver.config import Config
 from agentevolver.meter import Account, Charge, Meter
 from agentevolver.model import Models, Probe, check_model_setting, destination_for, find_address, provider_of
-from agentevolver.protocol import Call, Commands, Id, Params, command
+from agentevolver.protocol import MAX_INTEGER, Call, Commands, Id, Params, command
 from agentevolver.runtime import RuntimeInfo
 from agentevolver.store import Store
 
@@ -34,6 +34,8 @@ class ModelSaveParams(Params):
     """By default the present key, which is sent only to its own address."""
     base_url: str | None = Field(None, max_length=2048)
     """By default the present address. Empty is the one in the provider's variable, or else its own."""
+    expected_version: int | None = Field(None, ge=1, le=MAX_INTEGER)
+    """`conflict` if the default model or this provider's address has changed since this version."""
 
 
 @dataclass
@@ -61,7 +63,8 @@ class ModelSetupCommands(Commands):
         probe = await self._probe(call, params.model, key, address)
         if not probe.ok:
             return ModelSaved(probe=probe, overridden=[])
-        variable = None
+        address_key, variable = f"models.base_urls.{provider.name}", None
+        await self.versions.refuse_if_changed(params.expected_version, ["model", address_key])
         with writing_files():
             if key and (variable := provider.key_variable):
                 async with self.store.exclusive(SECRETS_LOCK):
@@ -69,7 +72,7 @@ class ModelSetupCommands(Commands):
             elif address != find_address(config, provider):
                 variable = provider.base_url_variable
                 value = address if params.base_url else None
-                await self.versions.set(f"models.base_urls.{provider.name}", value, call.user.name)
+                await self.versions.set(address_key, value, call.user.name)
             await self.versions.set("model", params.model, call.user.name)
         overridden = [variable] if variable and config.variable(variable) else []
         if config.settings.model != params.model:

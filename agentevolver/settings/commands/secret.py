@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from agentevolver.capability import NotFound
+from agentevolver.capability import Conflict, NotFound
 from agentevolver.config import Config, hide_passwords
 from agentevolver.protocol import Call, Commands, Id, Params, command
 from agentevolver.store import Store
@@ -19,6 +19,8 @@ class SecretParams(Params):
 
 class SecretSetParams(SecretParams):
     value: str = Field(repr=False)
+    replace: bool = True
+    """If false, a name that is already saved is refused with `conflict`, so that you can ask first."""
 
 
 @dataclass
@@ -33,6 +35,9 @@ class SecretCommands(Commands):
         A key that replaces one from `model.save` keeps its address.
         """
         async with self.store.exclusive(SECRETS_LOCK):
+            self.config.reload()
+            if not params.replace and params.name in self.config.secrets.names():
+                raise Conflict(f"A secret named {params.name} is already saved.")
             with writing_files():
                 self.config.secrets.set(params.name, params.value)
         return self._secret(params.name)

@@ -22,11 +22,11 @@ export function Scrim() {
   return <Base.Backdrop className="fixed inset-0 bg-scrim transition data-starting-style:opacity-0" />;
 }
 
-/** A modal form, open for as long as it is rendered. */
+/** A modal form, open for as long as it is rendered. A stray click outside leaves what it holds alone. */
 export function Dialog(props: Props) {
   const { title, description, confirm, danger, wide, action, onConfirm, onClose, children } = props;
   return (
-    <Base.Root open onOpenChange={onClose}>
+    <Base.Root open disablePointerDismissal onOpenChange={onClose}>
       <Base.Portal>
         <Scrim />
         <Base.Popup

@@ -136,7 +136,6 @@ function NewTokenDialog({ onClose }: { onClose(): void }) {
 
 export function Secrets() {
   const [adding, setAdding] = useState(false);
-  const save = useAction("secret.set", { inline: true, onSuccess: () => setAdding(false) });
   return (
     <Section
       title="Secrets"
@@ -170,22 +169,40 @@ export function Secrets() {
           )
         }
       </Loaded>
-      {adding && (
-        <Dialog
-          title="Add a secret"
-          description="Its value is never shown again."
-          confirm="Save"
-          action={save}
-          onClose={() => setAdding(false)}
-          onConfirm={(fields) =>
-            save.mutate({ name: String(fields.get("name")), value: String(fields.get("value")) })
-          }
-        >
-          <Field label="Name" name="name" required placeholder="TRACKER_API_KEY" />
-          <Field label="Value" name="value" type="password" autoComplete="new-password" required />
-        </Dialog>
-      )}
+      {adding && <SecretDialog onClose={() => setAdding(false)} />}
     </Section>
+  );
+}
+
+function SecretDialog({ onClose }: { onClose(): void }) {
+  const save = useAction("secret.set", { inline: true, onSuccess: onClose });
+  const replace = useAction("secret.set", { inline: true, onSuccess: onClose });
+  const taken = save.error?.code === "conflict" ? save.variables : undefined;
+  return (
+    <Dialog
+      title="Add a secret"
+      description="Its value is never shown again."
+      confirm="Save"
+      action={taken ? undefined : save}
+      onClose={onClose}
+      onConfirm={(fields) =>
+        save.mutate({ name: String(fields.get("name")), value: String(fields.get("value")), replace: false })
+      }
+    >
+      <Field label="Name" name="name" required placeholder="TRACKER_API_KEY" />
+      <Field label="Value" name="value" type="password" autoComplete="new-password" required />
+      {taken && (
+        <Dialog
+          danger
+          title={`Replace ${taken.name}?`}
+          description="A secret of this name is already saved, and its value cannot be brought back."
+          confirm="Replace"
+          action={replace}
+          onClose={() => save.reset()}
+          onConfirm={() => replace.mutate({ ...taken, replace: true })}
+        />
+      )}
+    </Dialog>
   );
 }
 

@@ -1,25 +1,20 @@
-import { RotateCcw, SearchX } from "lucide-react";
+import { Pencil, RotateCcw, SearchX } from "lucide-react";
 import { useState } from "react";
 import { useAction, useRead } from "@/gateway/queries";
-import type { ConfigChange, Setting } from "@/protocol/generated";
+import type { Setting, Configuration as Shown } from "@/protocol/generated";
 import { words } from "@/text/format";
 import { Badge } from "@/ui/Badge";
 import { Button, IconButton } from "@/ui/Button";
-import { Callout } from "@/ui/Callout";
 import { Input, SearchBox } from "@/ui/Field";
 import { Picker } from "@/ui/Menu";
 import { Section } from "@/ui/Section";
 import { Empty, Loaded } from "@/ui/States";
 import { Switch } from "@/ui/Switch";
-import { notify, notifyFailure } from "@/ui/Toasts";
+import { notifyFailure } from "@/ui/Toasts";
 import { readJson, type Schema, typeOf } from "../review/arguments";
-
-export function announce({ restart_required }: ConfigChange): void {
-  const detail = restart_required.length
-    ? `Restart the server to apply ${restart_required.join(", ")}.`
-    : undefined;
-  notify({ title: "Saved", detail });
-}
+import { announce, asSaved, isFixed, textOf } from "./changes";
+import { EntryTable, entrySchemaOf, TLS_KEYS, TlsDialog } from "./Forms";
+import { FileProblems } from "./Rollback";
 
 const tableOf = ({ key }: Setting) => (key.includes(".") ? key.slice(0, key.indexOf(".")) : "general");
 
@@ -27,17 +22,13 @@ export function Configuration() {
   const [query, setQuery] = useState("");
   return (
     <Loaded query={useRead("config.show", {}, { poll: true })}>
-      {({ settings, problem }) => {
-        const found = settings.filter((each) =>
+      {(configuration) => {
+        const found = configuration.settings.filter((each) =>
           `${each.key} ${each.description}`.toLowerCase().includes(query.trim().toLowerCase()),
         );
         return (
           <>
-            {problem && (
-              <Callout tone="danger" title="config.toml is broken, so the last good settings are in force">
-                {problem}
-              </Callout>
-            )}
+            <FileProblems configuration={configuration} />
             <div className="flex flex-wrap items-center justify-between gap-3">
               <p className="text-muted">Changes are written to config.toml, and each can be rolled back.</p>
               <SearchBox
@@ -56,7 +47,7 @@ export function Configuration() {
               <Section key={table} title={words(table)}>
                 <ul className="card divide-y">
                   {group.map((setting) => (
-                    <Row key={setting.key} setting={setting} />
+                    <Row key={setting.key} setting={setting} configuration={configuration} />
                   ))}
                 </ul>
               </Section>
@@ -68,10 +59,15 @@ export function Configuration() {
   );
 }
 
-function Row({ setting }: { setting: Setting }) {
-  const { key, source, description, restart_required } = setting;
+function Row({ setting, configuration }: { setting: Setting; configuration: Shown }) {
+  const saved = asSaved(setting);
+  const { key, source, description, restart_required } = saved;
+  const { version } = configuration;
+  const [editingTls, setEditingTls] = useState(false);
   const write = useAction("config.set", { onSuccess: announce });
-  const set = (value: unknown) => write.mutate({ key, value });
+  const set = (value: unknown, also = {}) => write.mutate({ key, value, also, expected_version: version });
+  const entrySchema = entrySchemaOf(saved);
+  const isTls = TLS_KEYS.some((each) => each === key);
   return (
     <li className="flex flex-wrap items-center gap-x-6 gap-y-2 px-4 py-3">
       <div className="min-w-0 flex-1 basis-64">
@@ -83,24 +79,53 @@ function Row({ setting }: { setting: Setting }) {
           {restart_required && <Badge tone="warning">Needs a restart</Badge>}
         </p>
         <p className="text-muted">{description}</p>
-      </div>
-      <div className="flex w-full items-center gap-1.5 sm:w-64 sm:justify-end">
-        {source === "config.toml" && (
-          <IconButton icon={RotateCcw} label={`Reset ${key}`} onClick={() => set(null)} />
+        {restart_required && (
+          <p className="wrap-anywhere text-warning">Until then it is {textOf(setting.value) || "not set"}.</p>
         )}
-        <Control key={JSON.stringify(setting.value)} setting={setting} onChange={set} />
       </div>
+      {entrySchema ? (
+        <EntryTable setting={saved} schema={entrySchema} version={version} />
+      ) : (
+        <div className="flex w-full items-center gap-1.5 sm:w-64 sm:justify-end">
+          {source === "config.toml" && (
+            <IconButton
+              icon={RotateCcw}
+              label={`Reset ${key}`}
+              onClick={() => set(null, isTls ? Object.fromEntries(TLS_KEYS.map((each) => [each, null])) : {})}
+            />
+          )}
+          {isTls ? (
+            <Button
+              aria-label={`${key}: ${textOf(saved.value) || "Not set"}`}
+              className="min-w-0 flex-1 shrink! font-normal!"
+              disabled={isFixed(saved)}
+              onClick={() => setEditingTls(true)}
+            >
+              <span className="flex-1 truncate text-left">{textOf(saved.value) || "Not set"}</span>
+              <Pencil className="size-3.5 text-muted" />
+            </Button>
+          ) : (
+            <Control key={JSON.stringify(saved.value)} setting={saved} onChange={set} />
+          )}
+        </div>
+      )}
+      {editingTls && (
+        <TlsDialog
+          settings={configuration.settings.map(asSaved)}
+          version={version}
+          onClose={() => setEditingTls(false)}
+        />
+      )}
     </li>
   );
 }
 
 function Control({ setting, onChange }: { setting: Setting; onChange(value: unknown): void }) {
-  const { key, value, source } = setting;
+  const { key, value } = setting;
   const schema = setting.json_schema as Schema;
-  const initial = value === null ? "" : typeof value === "string" ? value : JSON.stringify(value);
+  const initial = textOf(value);
   const [text, setText] = useState(initial);
-  // A secret is never written to the file, and a flag or a variable would hide whatever was.
-  const disabled = setting.secret || (source !== "default" && source !== "config.toml");
+  const disabled = isFixed(setting);
   const options = (schema.anyOf ?? [schema]).flatMap((each) => each.enum ?? []);
 
   if (typeOf(schema) === "boolean")

@@ -1,6 +1,7 @@
 import { Fragment, useState } from "react";
 import { gateway, touring } from "@/gateway/connection";
 import { refresh, useOnce, useRead } from "@/gateway/queries";
+import { GatewayError } from "@/protocol/client";
 import type { ProviderInfo, ProviderList } from "@/protocol/generated";
 import { duration } from "@/text/format";
 import { Ticked } from "@/text/Ticked";
@@ -13,6 +14,9 @@ import { notify } from "@/ui/Toasts";
 
 export function ModelForm() {
   const providers = useRead("model.providers", {});
+  const version = useRead("config.show", {}).data?.version;
+  // The form follows the server until it is touched, and from then on a save carries what it had shown.
+  const [held, hold] = useState<Seen | null>(null);
   if (touring) {
     return (
       <Callout tone="neutral" title="The tour’s model is scripted">
@@ -20,18 +24,35 @@ export function ModelForm() {
       </Callout>
     );
   }
-  return <Loaded query={providers}>{(list) => <Form list={list} />}</Loaded>;
+  return (
+    <Loaded query={providers}>
+      {(list) => {
+        const seen = held ?? { list, version };
+        return <Form key={seen.list.model} seen={seen} now={{ list, version }} hold={hold} />;
+      }}
+    </Loaded>
+  );
+}
+
+interface Seen {
+  list: ProviderList;
+  version: number | undefined;
 }
 
 /** The server tries the key, address and model, and saves them only once the model has answered. */
-async function connect(provider: ProviderInfo, fields: FormData): Promise<void> {
+async function connect(provider: ProviderInfo, fields: FormData, expected_version?: number): Promise<void> {
   const [key, address, name] = ["key", "address", "model"].map((field) =>
     String(fields.get(field) ?? "").trim(),
   );
   const model = `${provider.name}:${name}`;
   // The address is shown without its password, so an unchanged one is left for the server to fill in.
   const base_url = address === provider.address ? null : address;
-  const { probe, overridden } = await gateway.call("model.save", { model, key: key || null, base_url });
+  const { probe, overridden } = await gateway.call("model.save", {
+    model,
+    key: key || null,
+    base_url,
+    expected_version,
+  });
   if (!probe.ok) throw new Error(`${probe.message.replace(/\.?$/, ".")} Nothing was saved.`);
   notify({
     tone: overridden.length ? "warning" : "success",
@@ -43,20 +64,25 @@ async function connect(provider: ProviderInfo, fields: FormData): Promise<void> 
   });
 }
 
-function Form({ list }: { list: ProviderList }) {
+function Form({ seen, now, hold }: { seen: Seen; now: Seen; hold(seen: Seen | null): void }) {
+  const { list } = seen;
   const [defaultProvider, ...defaultName] = list.model.split(":");
   const [chosen, setChosen] = useState(defaultProvider);
   const provider = list.providers.find((each) => each.name === chosen) ?? (list.providers[0] as ProviderInfo);
   const needsKey = provider.key_required && !provider.configured;
   const test = useOnce({
-    mutationFn: (fields: FormData) => connect(provider, fields),
+    mutationFn: (fields: FormData) => connect(provider, fields, (outdated ? now : seen).version),
+    onSuccess: () => hold(null),
     onSettled: () => refresh(),
   });
+  const outdated: boolean = test.error instanceof GatewayError && test.error.code === "conflict";
   return (
     <form
       className="card space-y-4 p-4"
+      onInput={() => hold(seen)}
       onSubmit={(event) => {
         event.preventDefault();
+        hold(seen);
         test.mutate(new FormData(event.currentTarget));
       }}
     >
@@ -73,6 +99,7 @@ function Form({ list }: { list: ProviderList }) {
               hint: description,
             }))}
             onChange={(name) => {
+              hold(seen);
               setChosen(name);
               test.reset();
             }}
@@ -110,7 +137,12 @@ function Form({ list }: { list: ProviderList }) {
           />
         </Fragment>
       </div>
-      {test.error && (
+      {outdated && (
+        <Callout tone="warning" title="The model or its address was changed elsewhere, so nothing was saved">
+          The default is now {now.list.model}. Save again to replace it.
+        </Callout>
+      )}
+      {test.error && !outdated && (
         <Callout tone="danger" title="The model did not answer">
           <Ticked text={test.error.message} />
         </Callout>

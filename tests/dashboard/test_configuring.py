@@ -1,0 +1,89 @@
+"""Settings with two tabs open, restarts to come, tables, and a broken file."""
+
+import trustme
+from playwright.async_api import expect
+
+from .browsing import IN_A_BROWSER, button, link, serious_violations
+
+pytestmark = IN_A_BROWSER
+
+
+def dialog(page, name):
+    return page.get_by_role("dialog", name=name)
+
+
+async def setting(served, key):
+    return (await served.client.call("config.get", key=key))["value"]
+
+
+async def test_a_stale_page_replaces_nothing_that_it_has_not_shown(served, visitor):
+    call = served.client.call
+    await call("config.set", key="limits.connections", value=9)
+    page = await visitor.open(served, "/settings/history")
+    await button(page, "Roll back to #1").click()
+    await call("config.set", key="limits.tasks_per_hour", value=7)
+    await button(page, "Roll back").click()
+    await expect(dialog(page, "Roll the settings")).to_contain_text("has changed since you read it")
+    await expect(dialog(page, "Roll the settings")).to_contain_text("tasks_per_hour = 7")
+    assert await setting(served, "limits.tasks_per_hour") == 7
+    await button(page, "Roll back").click()
+    await expect(page.get_by_role("listitem").filter(has_text="In force")).to_contain_text("restore 1")
+
+    await link(page, "General").click()
+    await page.get_by_label("Model", exact=True).fill("older")
+    await call("config.set", key="model", value="anthropic:newer")
+    served.model.play(["OK", "OK"])
+    await button(page, "Test and save").click()
+    await expect(page.get_by_text("The default is now anthropic:newer")).to_be_visible()
+    await button(page, "Test and save").click()
+    await expect(page.get_by_text("anthropic:older answered")).to_be_visible()
+
+
+async def test_a_certificate_tables_a_broken_file_and_secrets(served, visitor, tmp_path):
+    pem = tmp_path / "server.pem"
+    trustme.CA().issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path(pem)
+    page = await visitor.open(served, "/settings/configuration")
+    await page.get_by_label("Filter settings").fill("tls_")
+    await button(page, "gateway.tls_cert: Not set").click()
+    await page.get_by_label("Certificate chain").fill(str(tmp_path / "absent.pem"))
+    await button(page, "Save").click()
+    await expect(page.get_by_role("alert")).to_contain_text("Cannot load")
+    await page.get_by_label("Certificate chain").fill(str(pem))
+    await button(page, "Save").click()
+    await expect(button(page, f"gateway.tls_cert: {pem}")).to_be_visible()
+    await button(page, "Reset gateway.tls_cert").click()
+    await expect(page.get_by_text("Needs a restart")).to_be_hidden()
+
+    await page.get_by_label("Filter settings").fill("models.prices")
+    await button(page, "Add to models.prices").click()
+    for label, text in {"Model": "ollama:qwen2.5", "Input": "0.1", "Output": "2"}.items():
+        await page.get_by_label(label, exact=True).fill(text)
+    assert await serious_violations(page, "[role=dialog]:has(form)") == []
+    await button(page, "Save").click()
+    await button(page, "Edit ollama:qwen2.5").click()
+    await page.get_by_label("Output").fill("3")
+    await button(page, "Save").click()
+    await expect(page.get_by_role("row").last).to_contain_text("ollama:qwen2.50.13")
+
+    path = served.runtime.config.path
+    path.write_text(good := f"{path.read_text()}\n[limit]\nconnections = 2\n")
+    await served.client.call("config.show")
+    path.write_text("model = \n")
+    await link(page, "History").click()
+    await expect(page.get_by_text("Nothing reads the table [limit]")).to_be_visible()
+    await button(page, "Restore the last good version").click()
+    await button(page, "Restore").click()
+    await expect(page.get_by_text("config.toml is broken")).to_be_hidden()
+    assert path.read_text() == good
+
+    await served.client.call("secret.set", name="TRACKER_KEY", value="the-first-value")
+    await link(page, "Access").click()
+    await button(page, "Add a secret").click()
+    await page.get_by_label("Name", exact=True).fill("TRACKER_KEY")
+    await page.get_by_label("Value").fill("the-second-value")
+    await button(page, "Save").click()
+    await expect(dialog(page, "Replace TRACKER_KEY?")).to_be_visible()
+    assert served.runtime.config.secrets.get("TRACKER_KEY") == "the-first-value"
+    await button(page, "Replace").click()
+    await expect(page.get_by_label("Value")).to_be_hidden()
+    assert served.runtime.config.secrets.get("TRACKER_KEY") == "the-second-value"
