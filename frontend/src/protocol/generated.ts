@@ -20,7 +20,7 @@ export interface Commands {
   "config.history": { params: ConfigHistoryParams; result: ConfigHistory };
   /** Restore an earlier `config.toml`, as a new snapshot. Secrets stay as they are now. */
   "config.rollback": { params: ConfigRollbackParams; result: ConfigChange };
-  /** Write one key to `config.toml`, keeping its comments, and append a snapshot. */
+  /** Write a key to `config.toml`, keeping its comments, and append a snapshot. */
   "config.set": { params: ConfigSetParams; result: ConfigChange };
   /** List every setting in force, with where it came from. Secrets are hidden. */
   "config.show": { params: Params; result: Configuration };
@@ -764,6 +764,8 @@ export interface ConfigHistoryParams {
 
 export interface ConfigRollbackParams {
   version: number;
+  /** `conflict` if any setting has changed since this version. */
+  expected_version?: number | null;
 }
 
 export interface ConfigSetParams {
@@ -771,6 +773,10 @@ export interface ConfigSetParams {
   key: string;
   /** Null removes the key from the file. */
   value: JsonValue;
+  /** More keys and values for the same write, such as a certificate's key. */
+  also?: Record<string, JsonValue>;
+  /** `conflict` if one of the keys has changed since this version. */
+  expected_version?: number | null;
 }
 
 export interface ConfigSnapshot {
@@ -785,6 +791,8 @@ export interface ConfigSnapshot {
 
 export interface Configuration {
   path: string;
+  /** The snapshot in force. A write can give it as `expected_version`. */
+  version: number;
   settings: Setting[];
   /** Why the file on disk is not in force, with the line. */
   problem: string | null;
@@ -1617,6 +1625,8 @@ export interface ModelSaveParams {
   key?: string | null;
   /** By default the present address. Empty is the one in the provider's variable, or else its own. */
   base_url?: string | null;
+  /** `conflict` if the default model or this provider's address has changed since this version. */
+  expected_version?: number | null;
 }
 
 export interface ModelSaved {
@@ -2148,6 +2158,8 @@ export interface SecretParams {
 export interface SecretSetParams {
   name: string;
   value: string;
+  /** If false, a name that is already saved is refused with `conflict`, so that you can ask first. */
+  replace?: boolean;
 }
 
 /** How one server is doing. It holds no secret. */
@@ -2246,6 +2258,10 @@ export interface Setting {
   secret: boolean;
   /** It was edited, and the edit applies at the next start. */
   restart_required: boolean;
+  /** With `restart_required`, the value from then on. */
+  pending_value: JsonValue;
+  /** Where that comes from. */
+  pending_source: "flag" | "environment" | ".env" | "config.toml" | "default" | null;
 }
 
 export interface ShellParams {
