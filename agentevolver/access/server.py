@@ -42,6 +42,9 @@ class NamedTokens:
         row = await self._store.one("SELECT name, role, tenant FROM tokens WHERE digest = ?", (digest,))
         return None if row is None else User(row["name"], row["role"], row["tenant"])
 
+    async def holders(self) -> list[User]:
+        return [User(row["name"], row["role"], row["tenant"]) for row in await self.list()]
+
     async def digests(self) -> set[str]:
         return {row["digest"] for row in await self._store.all("SELECT digest FROM tokens")}
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field
 
 from agentevolver.event import Payload
+from agentevolver.meter import Purpose
 from agentevolver.model import DeltaPart, ErrorKind, Image, Message, Stop, ToolCall, ToolSchema, Usage
 
 
@@ -56,6 +57,8 @@ class TaskSubmitted(UserSaid):
     call: ToolCall | None = Field(default=None, exclude_if=lambda call: call is None)
     """The task is this one call, and asks no model. Its `agent` is then empty."""
     budget: TaskBudget | None = Field(default=None, exclude_if=lambda budget: budget is None)
+    purpose: Purpose | None = Field(default=None, exclude_if=lambda purpose: purpose is None)
+    """What all of its requests are counted as, its sub-agents' and the gate's included."""
 
 
 class TaskSteered(UserSaid):

@@ -147,6 +147,8 @@ class Runner:
     async def _prepare(
         self, agent: Agent, ctx: Context, history: History, spec: str | None, parent: Run | None
     ) -> Run:
+        if purpose := history.submitted.purpose:
+            ctx = ctx.providing(Account.of(ctx, purpose))
         account = Account.of(replace(ctx, agent=agent.name), "subagent" if parent else "task")
         try:
             model = await self._meter.model(spec, account, ctx.require(Journal))

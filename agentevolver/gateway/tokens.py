@@ -33,6 +33,8 @@ class TokenSource(Protocol):
 
     async def holder(self, digest: str) -> User | None: ...
 
+    async def holders(self) -> list[User]: ...
+
     async def digests(self) -> set[str]: ...
 
 
@@ -57,6 +59,9 @@ class Tokens:
             if user := await source.holder(digest):
                 return user
         raise Unauthorized("Give a valid token, as `Authorization: Bearer …` or `?token=…`.")
+
+    async def holders(self) -> list[User]:
+        return [OPERATOR, *[user for source in self.sources for user in await source.holders()]]
 
     async def valid_digests(self) -> set[str]:
         return self._built_in.union(*[await source.digests() for source in self.sources])

@@ -71,7 +71,12 @@ class Acceptance:
             name = clip(plan.task.title, NAME_CHARS)
             session = await self.sessions.create(user, name=name, workspace=folder, source=source)
             request = TaskSubmitted(
-                content=plan.task.request, agent=DEFAULT_AGENT, model=model, generated=True, budget=budget
+                content=plan.task.request,
+                agent=DEFAULT_AGENT,
+                model=model,
+                generated=True,
+                budget=budget,
+                purpose="learning",
             )
 
             def write(tx: Transaction) -> str:

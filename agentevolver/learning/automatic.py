@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agentevolver.agent import TaskBudget, TaskCancelled, TaskCompleted, TaskFailed
 from agentevolver.capability import AgentEvolverError, Context, User
 from agentevolver.config import Config
-from agentevolver.meter import Meter
+from agentevolver.meter import Meter, Selection
 from agentevolver.store import Store, now_ms
 
 from . import tables
@@ -36,7 +36,8 @@ class AfterTasks:
         left_a_sign, task_id = await self.noticer.after_task(ctx, ending), ctx.task_id or ""
         reserved = await self.store.lookup("SELECT 1 FROM learning_spending WHERE task_id = ?", (task_id,))
         if reserved:
-            await self.store.write(lambda tx: tables.settle(tx, task_id, ending.usage))
+            spent = await self.meter.spent(Selection(task_id=task_id))  # With the gate's requests.
+            await self.store.write(lambda tx: tables.settle(tx, task_id, spent.usage))
         if (left_a_sign or reserved) and self.config.section(LearningSettings).mode == "auto":
             try:
                 async with self.store.exclusive("learning"):

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from .periods import PeriodParams as PeriodParams
     from .server import Meter as Meter
     from .server import MeteredModel as MeteredModel
-    from .types import LEARNING as LEARNING
     from .types import Account as Account
     from .types import CapReached as CapReached
     from .types import Charge as Charge

@@ -20,8 +20,6 @@ Purpose: TypeAlias = Literal[
     "learning",
     "probe",
 ]
-LEARNING: Final = "learning"
-"""All that is done for a session with this source has this purpose, the checking of versions included."""
 SCHEDULE: Final = "schedule"
 """A task in a session with this source has this purpose."""
 
@@ -43,9 +41,7 @@ class Account:
         if outer := ctx.optional(cls):
             account = replace(outer, agent=ctx.agent or outer.agent)
             return replace(account, component=component, digest=digest) if component else account
-        if ctx.source == LEARNING:
-            purpose = LEARNING
-        elif ctx.source == SCHEDULE and purpose == "task":
+        if ctx.source == SCHEDULE and purpose == "task":
             purpose = SCHEDULE
         return cls(ctx.user, purpose, ctx.task_id or "", ctx.agent or "", component, digest)
 
