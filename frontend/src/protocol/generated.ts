@@ -236,6 +236,10 @@ export interface Commands {
   "tool.map": { params: MapToolParams; result: ToolAnswers };
   /** Stop a batch that you began on this gateway. Its `tool.map` answers with the results so far. */
   "tool.stop": { params: StopBatchParams; result: Result };
+  /** Give the same as CSV: a row for each quarter of an hour, task, purpose, model and agent. */
+  "usage.export": { params: UsageExportParams; result: UsageRows };
+  /** Give your tokens and cost by user, model, agent and purpose. An operator gets everyone's. */
+  "usage.report": { params: UsageFilterParams; result: UsageReport };
   /** Read a file's exact bytes, a chunk at a time. */
   "workspace.download": { params: DownloadParams; result: FileChunk };
   /** List the folders that you may give `session.create` as `workspace_name`. */
@@ -422,6 +426,16 @@ export interface CallToolParams {
 export interface Cancelled {
   /** False if the task had ended already. */
   cancelled: boolean;
+}
+
+/** How near one user is to the daily cap. */
+export interface CapStanding {
+  user: string;
+  /** Since midnight UTC, on everything. */
+  spent_today_usd: number;
+  cap_usd: number | null;
+  /** Whether there is a cap for everyone, which does not hold for this operator. */
+  exempt: boolean;
 }
 
 export interface CapabilityPage {
@@ -2316,6 +2330,16 @@ export interface SourceParams {
   digest?: string | null;
 }
 
+/** The sums of some charges. */
+export interface Spent {
+  requests: number;
+  /** How many of the requests failed or were stopped. */
+  unanswered: number;
+  /** How many had their tokens estimated, because the provider did not say. */
+  estimated: number;
+  usage: Usage;
+}
+
 /** What a tour is about to do. It appears only on the runtime's stream of a tour. */
 export interface Step {
   step: number;
@@ -2547,6 +2571,8 @@ export interface TaskSubmitted {
   /** The task is this one call, and asks no model. Its `agent` is then empty. */
   call?: ToolCall | null;
   budget?: TaskBudgetOutput | null;
+  /** What all of its requests are counted as, its sub-agents' and the gate's included. */
+  purpose?: "task" | "schedule" | "subagent" | "summary" | "memory" | "examiner" | "second_author" | "trial" | "learning" | "probe" | null;
 }
 
 export interface TaskUndoParams {
@@ -2876,6 +2902,45 @@ export interface Usage {
   cost_usd: number | null;
 }
 
+export interface UsageExportParams {
+  interval?: "hour" | "day";
+  /** How many periods, the present one included. */
+  count?: number;
+  /** Where days begin. East of Greenwich is positive. */
+  utc_offset_minutes?: number;
+  /** Only an operator may name another user. */
+  user?: string | null;
+  model?: string | null;
+  agent?: string | null;
+  purpose?: "task" | "schedule" | "subagent" | "summary" | "memory" | "examiner" | "second_author" | "trial" | "learning" | "probe" | null;
+  task_id?: string | null;
+  cursor?: string | null;
+}
+
+export interface UsageFilterParams {
+  interval?: "hour" | "day";
+  /** How many periods, the present one included. */
+  count?: number;
+  /** Where days begin. East of Greenwich is positive. */
+  utc_offset_minutes?: number;
+  /** Only an operator may name another user. */
+  user?: string | null;
+  model?: string | null;
+  agent?: string | null;
+  purpose?: "task" | "schedule" | "subagent" | "summary" | "memory" | "examiner" | "second_author" | "trial" | "learning" | "probe" | null;
+  task_id?: string | null;
+}
+
+export interface UsageInPeriod {
+  requests: number;
+  /** How many of the requests failed or were stopped. */
+  unanswered: number;
+  /** How many had their tokens estimated, because the provider did not say. */
+  estimated: number;
+  usage: Usage;
+  start: string;
+}
+
 export interface UsageOverTime {
   /** Oldest first, with no gaps. A task counts where it ended, and a running one in the last period. */
   periods: UsagePeriod[];
@@ -2896,6 +2961,35 @@ export interface UsagePoint {
   mean_ms: number;
   max_ms: number;
   at: string;
+}
+
+/** Each list of shares has the costliest first, and at most 1,000. */
+export interface UsageReport {
+  total: Spent;
+  periods: UsageInPeriod[];
+  by_user: UsageShare[];
+  by_model: UsageShare[];
+  by_agent: UsageShare[];
+  by_purpose: UsageShare[];
+  /** Everyone who has a token or has spent today. Of the filters, only `user` applies. */
+  caps: CapStanding[];
+}
+
+export interface UsageRows {
+  /** CSV. The first page begins with the headings. */
+  text: string;
+  next_cursor: string | null;
+}
+
+export interface UsageShare {
+  requests: number;
+  /** How many of the requests failed or were stopped. */
+  unanswered: number;
+  /** How many had their tokens estimated, because the provider did not say. */
+  estimated: number;
+  usage: Usage;
+  /** Empty where it does not apply, or an earlier release did not record it. */
+  name: string;
 }
 
 /** A tool that a version may call. */
