@@ -175,6 +175,12 @@ class Approvals:
         """Resolve, as `cancelled`, what a task that is ending still waits for."""
         self._withdraw(tx, "task_id = ?", task_id)
 
+    def withdraw_for_calls(self, tx: Transaction, events: Sequence[Event]) -> None:
+        """Resolve, as `cancelled`, what the calls in these events still wait for. A grant waits for none."""
+        for event in events:
+            if event.type == ApprovalRequested.type and event.payload["kind"] != "grant":
+                self._withdraw(tx, "id = ?", event.payload["approval_id"])
+
     def _withdraw(self, tx: Transaction, condition: str, value: str) -> None:
         for row in tx.all(f"SELECT * FROM approvals WHERE {condition}", (value,)):
             self._resolve(tx, row, ApprovalResolved(approval_id=row["id"], decision="cancelled"))

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .encoding import encode as encode
     from .journal import Journal as Journal
     from .queries import copy_events as copy_events
+    from .queries import expire_events as expire_events
     from .queries import find_events as find_events
     from .queries import has_event as has_event
     from .queries import last_numbers as last_numbers

@@ -1,12 +1,14 @@
 """What other modules ask of the log's tables, inside a transaction of their own."""
 
 from collections.abc import Collection, Sequence
+from itertools import takewhile
 
 from agentevolver.store import Transaction, placeholders
 
-from .types import Event
+from .types import RUNTIME_STREAM, Event
 
 MAX_PLACES_PER_QUERY = 400
+EXPIRED_AT_ONCE = 100
 _EVENT = "stream, seq_no, type, task_id, branch, time_ms, truncated, payload"
 
 
@@ -85,6 +87,26 @@ def copy_events(tx: Transaction, origin: str, stream: str, last_seq: int) -> Non
             (stream, origin, last_seq),
         )
     tx.execute("UPDATE streams SET last_seq = ? WHERE id = ?", (last_seq, stream))
+
+
+def expire_events(tx: Transaction, types: Collection[str], after_seq: int, before_ms: int) -> int | None:
+    """Delete the next few of the runtime's old events that have these types, or are a sub-agent's.
+
+    Return the number to go on from, or `None` if the next event is not old yet.
+    """
+    rows = tx.all(
+        "SELECT seq_no, type, branch, time_ms FROM events WHERE stream = ? AND seq_no > ? "
+        "ORDER BY seq_no LIMIT ?",
+        (RUNTIME_STREAM, after_seq, EXPIRED_AT_ONCE),
+    )
+    old = [*takewhile(lambda row: row["time_ms"] < before_ms, rows)]
+    if numbers := [row["seq_no"] for row in old if row["type"] in types or row["branch"]]:
+        for table in ("events", "large_payloads"):
+            tx.execute(
+                f"DELETE FROM {table} WHERE stream = ? AND seq_no IN ({placeholders(numbers)})",
+                (RUNTIME_STREAM, *numbers),
+            )
+    return old[-1]["seq_no"] if old else None
 
 
 def _matching(

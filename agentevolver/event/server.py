@@ -10,7 +10,7 @@ from agentevolver.store import Disconnected, Row, Store, Transaction, now_ms
 
 from .encoding import PreparedEvent, encode, preview_of
 from .tail import ENVELOPE_BYTES, Tail
-from .types import RUNTIME_STREAM, Event, Fenced, Page, Payload
+from .types import RUNTIME_STREAM, Event, EventExpired, Fenced, Page, Payload
 
 MAX_PAGE_EVENTS = 1000
 MAX_PAGE_BYTES = 512_000
@@ -132,13 +132,17 @@ class Log:
         limit = min(limit, MAX_PAGE_EVENTS)
 
         def read(tx: Transaction) -> Page:
+            numbers = _runtime_numbers(tx, low, high, backwards) if stream == RUNTIME_STREAM else None
             # Sizes first, so that payloads which would not fit are never loaded.
-            sizes = tx.all(
+            rows = tx.all(
                 f"SELECT seq_no, size_bytes FROM events WHERE {where} "
                 f"ORDER BY seq_no {'DESC' if backwards else 'ASC'} LIMIT ?",
                 (stream, low, high, *skip, limit + 1),
             )
-            chosen = _numbers_that_fit(sizes[:limit])
+            sizes = {row["seq_no"]: row["size_bytes"] for row in rows}
+            if numbers is not None:
+                sizes = {number: sizes.get(number, 0) for number in numbers[: limit + 1]}
+            chosen = _numbers_that_fit([*sizes.items()][:limit])
             if not chosen:
                 _found(tx.one("SELECT id FROM streams WHERE id = ?", (stream,)))
                 return Page([], False)
@@ -146,7 +150,10 @@ class Log:
                 f"SELECT {_COLUMNS}, payload FROM events WHERE {where} ORDER BY seq_no",
                 (stream, min(chosen) - 1, max(chosen) + 1, *skip),
             )
-            return Page([_event(stream, row) for row in rows], len(chosen) < len(sizes))
+            kept = {row["seq_no"]: _event(stream, row) for row in rows}
+            return Page(
+                [kept.get(n) or _expired(stream, n) for n in sorted(chosen)], len(chosen) < len(sizes)
+            )
 
         return await self.store.read(read)
 
@@ -226,14 +233,24 @@ def _type_filter(types: Collection[str]) -> str:
     return f" AND type NOT IN ({', '.join('?' * len(types))})" if types else ""
 
 
-def _numbers_that_fit(sizes: Sequence[Row]) -> list[int]:
+def _runtime_numbers(tx: Transaction, low: int, high: int, backwards: bool) -> range:
+    """Return every number between these, in the order of reading. Clients would wait for a missing one."""
+    last_seq = _found(tx.one("SELECT last_seq FROM streams WHERE id = ?", (RUNTIME_STREAM,)))["last_seq"]
+    return range(low + 1, min(high, last_seq + 1))[:: -1 if backwards else 1]
+
+
+def _expired(stream: str, seq_no: int) -> Event:
+    return Event(stream, seq_no, EventExpired.type, None, None, 0, False, "{}")
+
+
+def _numbers_that_fit(sizes: Sequence[tuple[int, int]]) -> list[int]:
     chosen: list[int] = []
     total_bytes = 0
-    for row in sizes:
-        total_bytes += row["size_bytes"] + ENVELOPE_BYTES
+    for seq_no, size_bytes in sizes:
+        total_bytes += size_bytes + ENVELOPE_BYTES
         if chosen and total_bytes > MAX_PAGE_BYTES:
             break
-        chosen.append(row["seq_no"])
+        chosen.append(seq_no)
     return chosen
 
 

@@ -41,6 +41,12 @@ def payload_types() -> dict[str, type[Payload]]:
     return dict(sorted(_PAYLOADS.items()))
 
 
+class EventExpired(Payload):
+    """Stands for an event of an old call without a session, so that the runtime's stream has no gaps."""
+
+    type = "event.expired"
+
+
 class Fenced(Conflict):
     """Another worker has taken over this stream, or it was deleted."""
 

@@ -31,13 +31,14 @@ class Folders:
         self._mine = Path(tempfile.mkdtemp(dir=self.root / "running", prefix=""))
         self._lock = _open_lock(self._mine)
         fcntl.flock(self._lock, fcntl.LOCK_EX)
+        os.ftruncate(self._lock, 1)  # From now on, a free lock means that this process has died.
 
     def temporary(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._mine, prefix=""))
 
     def persistent(self, workspace: Path) -> Path:
         """Return where a workspace's private things are kept. It need not exist yet."""
-        return self.root / "workspaces" / hashlib.sha256(os.fsencode(workspace.resolve())).hexdigest()[:16]
+        return persistent_folder(self.root.parent, workspace)
 
     def claim(self, workspace: Path) -> Path:
         folder = self.persistent(workspace)
@@ -50,7 +51,8 @@ class Folders:
         """Remove what crashed processes left, and what was kept for workspaces that are gone."""
         for folder in (self.root / "running").iterdir():
             with suppress(OSError):
-                if folder != self._mine and _settled(folder) and _unlocked(folder):
+                if folder != self._mine and (_settled(folder) or _was_locked(folder)) and _unlocked(folder):
+                    empty(folder, keep=["lock"])
                     remove(folder)
         for folder in (self.root / "workspaces").iterdir():
             with suppress(OSError):
@@ -60,6 +62,10 @@ class Folders:
     def close(self) -> None:
         os.close(self._lock)  # First, since NFS cannot remove a file that is open.
         remove(self._mine)
+
+
+def persistent_folder(home: Path, workspace: Path) -> Path:
+    return home / "sandbox" / "workspaces" / hashlib.sha256(os.fsencode(workspace.resolve())).hexdigest()[:16]
 
 
 def remove(folder: Path) -> None:
@@ -92,6 +98,10 @@ def empty(folder: Path, keep: Collection[str] = ()) -> None:
 def _settled(folder: Path) -> bool:
     # A folder is made first, and locked or linked a moment later.
     return time.time() - folder.stat().st_mtime > _SETTLED_S
+
+
+def _was_locked(folder: Path) -> bool:
+    return (folder / "lock").stat().st_size > 0
 
 
 def _open_lock(folder: Path) -> int:

@@ -6,6 +6,9 @@ import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from agentevolver.workspace import Unfinished
+
+from .folders import remove
 from .launch import LaunchSettings
 from .process import Supervisor
 from .types import Fault, Level, Policy, SandboxError
@@ -36,7 +39,10 @@ async def probe(settings: LaunchSettings) -> tuple[str, ...]:
     """Return what the level does not block. Raises `SandboxError` if it falls short of its promise."""
     with ExitStack() as stack:
         # Not under the home: a socket's path has to be short.
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="agentevolver-")))
+        folder = Path(tempfile.gettempdir(), f"agentevolver-{os.urandom(4).hex()}")
+        stack.enter_context(Unfinished(settings.home).during("folder", folder))
+        folder.mkdir(mode=0o700)
+        stack.callback(remove, folder)
         (folder / "outside").write_text("outside")
         tcp, unix = (
             stack.enter_context(socket.socket(family)) for family in (socket.AF_INET, socket.AF_UNIX)

@@ -167,9 +167,13 @@ class Sandbox:
         self.jobs.forget(session_id)
         self._loopbacks.let_go([session_id])
 
+    def private_folder(self, workspace: Path) -> Path:
+        """Return where a workspace's private `HOME`, virtual environment and logs are, if it has any."""
+        return self._started().folders.persistent(workspace)
+
     async def forget(self, workspace: Path) -> None:
         """Delete the private `HOME`, virtual environment and logs that were kept for a workspace."""
-        await asyncio.to_thread(remove, self._started().folders.persistent(workspace))
+        await asyncio.to_thread(remove, self.private_folder(workspace))
 
     def serves(self, user: User) -> bool:
         """Whether this user may run code at all. Unconfined, any code could take the operator's token."""
@@ -315,10 +319,10 @@ class Sandbox:
         clock = asyncio.get_running_loop().time
         prune_at = clock()
         while True:
-            await asyncio.sleep(self._idle_s / 10)
-            await self._pool.reap()
-            self._loopbacks.let_go()
             if clock() >= prune_at:
                 prune_at = clock() + PRUNE_INTERVAL_S
                 with suppress(OSError):
                     await asyncio.to_thread(folders.prune)
+            await asyncio.sleep(self._idle_s / 10)
+            await self._pool.reap()
+            self._loopbacks.let_go()

@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from .barring import is_barred as is_barred
     from .barring import unbar as unbar
     from .deletion import Deletions as Deletions
-    from .folders import copy_entries as copy_entries
     from .passages import hide_tasks as hide_tasks
     from .queries import DueTask as DueTask
     from .queries import TaskOrigin as TaskOrigin
@@ -40,6 +39,7 @@ if TYPE_CHECKING:
     from .tasks import Tasks as Tasks
     from .turns import TaskTurns as TaskTurns
     from .types import SCHEDULED as SCHEDULED
+    from .types import SCRATCH as SCRATCH
     from .types import WORKSPACES as WORKSPACES
     from .types import Release as Release
     from .types import Session as Session

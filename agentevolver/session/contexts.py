@@ -1,17 +1,17 @@
 """The contexts of work that a person asks for directly, outside any task."""
 
 import asyncio
-import shutil
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, suppress
 
 from agentevolver.capability import Context, Contexts, User
 from agentevolver.event import RUNTIME_STREAM, Journal, Log
-from agentevolver.sandbox import Sandbox
+from agentevolver.sandbox import Sandbox, remove
 from agentevolver.store import new_id
+from agentevolver.workspace import Unfinished
 
 from .server import Sessions
-from .types import WORKSPACES
+from .types import SCRATCH, WORKSPACES
 
 
 class SessionContexts(Contexts):
@@ -35,14 +35,22 @@ class SessionContexts(Contexts):
     @asynccontextmanager
     async def for_work(self, user: User, session_id: str | None = None) -> AsyncIterator[Context]:
         if session_id is not None:
-            yield (await self._sessions.context(session_id, user)).providing(Journal(self._log, session_id))
+            ctx = await self._sessions.context(session_id, user)
+            with await self._noted(session_id):
+                yield ctx.providing(Journal(self._log, session_id))
             return
-        scratch = self._workspaces / new_id("scratch")
+        scratch = self._workspaces / new_id(SCRATCH)
         scratch.mkdir(parents=True)
         try:
             # Nobody follows a call that has no session, so it must not wait for an approval.
             ctx = Context(scratch, user=user, attended=False, services=self._services)
-            yield ctx.providing(Journal(self._log, RUNTIME_STREAM))
+            with await self._noted(RUNTIME_STREAM):
+                yield ctx.providing(Journal(self._log, RUNTIME_STREAM))
         finally:
             await self._sandbox.forget(scratch)
-            await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)
+            with suppress(OSError):  # The next start tries again.
+                await asyncio.to_thread(remove, scratch)
+
+    async def _noted(self, stream: str) -> AbstractContextManager[None]:
+        """No task resumes this work, so say where in the log a crash would leave its calls open."""
+        return Unfinished(self._sandbox.home).during("calls", f"{stream} {await self._log.head(stream)}")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import inf
 from typing import NamedTuple
 
 from agentevolver.agent import (
@@ -73,22 +74,28 @@ def stop_everything(events: Sequence[Event], reason: str) -> Iterator[MissingEve
     by_task: defaultdict[str | None, list[Event]] = defaultdict(list)
     for event in events:
         by_task[event.task_id].append(event)
-    for event in reversed(_unanswered(by_task.pop(None, []), ToolStarted, ToolCompleted, "call_id")):
-        call = event.parse(ToolStarted)
-        result = ToolCompleted(
-            call_id=call.call_id,
-            name=call.name,
-            success=False,
-            message=reason,
-            parent_call_id=call.parent_call_id,
-        )
-        yield MissingEvent(result, None, event.branch)
+    yield from stop_direct_calls(by_task.pop(None, []), reason)
     for task_id, its_events in by_task.items():
         types = {event.type for event in its_events if event.branch is None}
         if task_id is not None and TaskSubmitted.type in types and types.isdisjoint(TERMINAL):
             owed, usage = stop_task(its_events, task_id, reason)
             yield from owed
             yield MissingEvent(TaskCancelled(usage=usage), task_id, None)
+
+
+def stop_direct_calls(events: Sequence[Event], reason: str, before_ms: float = inf) -> Iterator[MissingEvent]:
+    """Given events outside any task, yield a result for each open call that began before then."""
+    for event in reversed(_unanswered(events, ToolStarted, ToolCompleted, "call_id")):
+        if event.time_ms < before_ms:
+            call = event.parse(ToolStarted)
+            result = ToolCompleted(
+                call_id=call.call_id,
+                name=call.name,
+                success=False,
+                message=reason,
+                parent_call_id=call.parent_call_id,
+            )
+            yield MissingEvent(result, None, event.branch)
 
 
 def only_waits(events: Sequence[Event]) -> bool:

@@ -1,15 +1,13 @@
 """The folders that sessions work in: which may be chosen, and copying one for a fork."""
 
 import os
-import shutil
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from agentevolver.capability import Forbidden, InvalidRequest, NotFound, TooLarge, Unavailable
+from agentevolver.capability import InvalidRequest, TooLarge, Unavailable
 from agentevolver.store import DATABASE_FILE
-from agentevolver.workspace import WRITABLE, DirectoryEntry, Workspace, WritableFolders
+from agentevolver.workspace import WRITABLE, DirectoryEntry, Workspace, WritableFolders, copy_entries
 
 from .types import WORKSPACES
 
@@ -40,43 +38,15 @@ def make_folder(folder: Path) -> None:
         raise Unavailable(f"The workspace {folder} cannot be made: {error.strerror}.") from None
 
 
-def copy_for_fork(source: Workspace, target: Path, max_mb: int) -> None:
+def entries_for_fork(source: Workspace, max_mb: int) -> list[DirectoryEntry]:
     entries = list(islice(source.tree(), MAX_COPIED_ENTRIES + 1))
     if len(entries) > MAX_COPIED_ENTRIES or sum(each.size for each in entries) > max_mb * _MB:
         raise TooLarge(f"A fork copies at most {max_mb:,} MB in {MAX_COPIED_ENTRIES:,} files. {_LEAVE_OUT}")
+    return entries
+
+
+def copy_for_fork(source: Workspace, entries: Sequence[DirectoryEntry], target: Path) -> None:
     try:
         copy_entries(source, entries, target)
     except OSError as error:
         raise Unavailable(f"The workspace could not be copied: {error.strerror}. {_LEAVE_OUT}") from None
-
-
-def copy_entries(source: Workspace, entries: Sequence[DirectoryEntry], target: Path) -> list[str]:
-    """Copy from a folder that an agent may be changing, and return the files that could not be read.
-
-    Links are copied as links, and never followed. Raises `OSError` if `target` cannot be written.
-    """
-    unreadable = []
-    target.mkdir(exist_ok=True)
-    for entry in entries:
-        (target / entry.path).parent.mkdir(parents=True, exist_ok=True)
-        if entry.kind == "directory":
-            (target / entry.path).mkdir(exist_ok=True)
-        elif entry.kind == "file":
-            try:
-                _copy_file(source, entry.path, target / entry.path)
-            except (NotFound, Forbidden, InvalidRequest):
-                unreadable.append(entry.path)
-    # Links go last, so that nothing can be written through one.
-    for entry in entries:
-        if entry.kind == "symlink":
-            with suppress(FileNotFoundError, FileExistsError):
-                (target / entry.path).symlink_to(os.readlink(source.root / entry.path))
-    return unreadable
-
-
-def _copy_file(source: Workspace, path: str, target: Path) -> None:
-    with source.open(path) as original, target.open("wb") as copy:
-        status = os.fstat(original.fileno())
-        shutil.copyfileobj(original, copy)
-    target.chmod(status.st_mode & 0o777)
-    os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))

@@ -14,13 +14,14 @@ from agentevolver.config import Config
 from agentevolver.event import Log, copy_events
 from agentevolver.sandbox import remove
 from agentevolver.store import Transaction, new_id, now_ms
-from agentevolver.workspace import Workspace
+from agentevolver.workspace import Unfinished, Workspace
 
 from . import folders
 from .accepted import recall, remember
 from .endings import MissingEvent, stop_everything
 from .overview import Overview
 from .passages import NAME_SEQ, copy_passages, file_passage
+from .quota import Quota
 from .types import (
     SCHEDULED,
     WORKSPACES,
@@ -38,7 +39,9 @@ logger = logging.getLogger(__name__)
 
 
 class Sessions:
-    def __init__(self, log: Log, config: Config, modes: Modes, services: Mapping[type, object]) -> None:
+    def __init__(
+        self, log: Log, config: Config, modes: Modes, quota: Quota, services: Mapping[type, object]
+    ) -> None:
         self.overview = Overview(log.store, config)
         self.holders: list[ResourceHolder] = []
         """They release a session that is deleted or leaves this worker, the last to be added first."""
@@ -49,6 +52,7 @@ class Sessions:
         self._config = config
         self._home = config.home
         self._modes = modes
+        self._quota = quota
         self._services = services
 
     async def create(
@@ -121,19 +125,22 @@ class Sessions:
             return session
 
         async def fill() -> None:
-            await self.copy_files(origin, draft.workspace)
+            await self.copy_files(origin, draft.workspace, owner)
             if seq_no and self.rewind:
                 (cut,) = await self._log.read(origin.id, after_seq=seq_no - 1, before_seq=seq_no + 1)
                 await self.rewind(origin, draft.workspace, cut.time_ms)
 
         return await self._add(draft, key, insert, fill if copy_files and draft.owns_workspace else None)
 
-    async def copy_files(self, session: Session, target: Path) -> None:
-        """Copy a session's workspace as it is now, or raise `TooLarge`."""
+    async def copy_files(self, session: Session, target: Path, owner: User | None = None) -> None:
+        """Copy a session's workspace as it is now, or raise `TooLarge`. It counts against an `owner`."""
         if session.workspace.is_dir():
             max_mb = self._config.section(WorkspaceSettings).max_fork_mb
             source = Workspace(session.workspace, self._home)
-            await asyncio.to_thread(folders.copy_for_fork, source, target, max_mb)
+            entries = await asyncio.to_thread(folders.entries_for_fork, source, max_mb)
+            if owner:
+                await self._quota.admit(owner, target, sum(each.size for each in entries))
+            await asyncio.to_thread(folders.copy_for_fork, source, entries, target)
 
     async def get(self, session_id: str, user: User | None = None) -> Session:
         """Return a session. Given a `user` who may not see it, it is `NotFound` like any other."""
@@ -240,16 +247,17 @@ class Sessions:
             remember(tx, key, session.id, session.id)
             return session
 
-        try:
-            self._folder(draft)
-            if fill:
-                await fill()
-            session = await self._store.write(write)
-        except Exception:
-            await _discard(draft)
-            raise
-        if session.id != draft.id:
-            await _discard(draft)
+        with Unfinished(self._home).during("session", draft.id):
+            try:
+                self._folder(draft)
+                if fill:
+                    await fill()
+                session = await self._store.write(write)
+            except Exception:
+                await _discard(draft)
+                raise
+            if session.id != draft.id:
+                await _discard(draft)
         return session
 
     def _insert(self, tx: Transaction, draft: Session, forked_from: ForkPoint | None = None) -> Session:

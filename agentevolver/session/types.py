@@ -42,6 +42,8 @@ Release = Callable[[str], Awaitable[object]]
 """Lets go of what a manager holds for the session with this id. It may be called more than once."""
 
 WORKSPACES = "workspaces"
+SCRATCH = "scratch"
+"""How the name of a folder begins that lasts for one call without a session."""
 SCHEDULED = "schedule"
 """The source of a schedule's runs. Lists and searches leave them out, unless that source is asked for."""
 
@@ -82,6 +84,10 @@ class WorkspaceSettings(Section):
     named: dict[str, NamedWorkspace] = Field({}, description="Folders offered to users, by name.")
     max_upload_mb: int = Field(1024, ge=0, description="The largest file that a client may upload.")
     max_fork_mb: int = Field(1024, ge=0, description="The largest workspace that a fork copies.")
+    max_user_mb: int = Field(10_240, ge=0, description="How much disk one user's workspaces may take.")
+    keep_calls_days: float = Field(
+        7, ge=0, le=36_500, description="How long the log keeps calls that have no session."
+    )
 
 
 class ForkPoint(BaseModel):

@@ -11,13 +11,16 @@ from agentevolver.gateway import Hosting
 from agentevolver.runtime import Services
 from agentevolver.sandbox import Sandbox
 from agentevolver.store import Store
+from agentevolver.tool import Executor
 from agentevolver.workspace import WritableFolders
 
 from .contexts import SessionContexts
 from .deletion import Deletions
+from .leftovers import Leftovers
 from .passages import index_earlier_sessions
 from .queries import chosen_workspaces
 from .queue import EmbeddedQueue
+from .quota import Quota
 from .server import Sessions
 from .spending import UNMETERED, meter_earlier_replies
 from .tasks import Tasks
@@ -33,9 +36,20 @@ async def wire_home(store: Store, config: Config) -> None:
 
 
 async def wire(
-    services: Services, log: Log, config: Config, sandbox: Sandbox, runner: Runner, approvals: Approvals
+    services: Services,
+    log: Log,
+    config: Config,
+    sandbox: Sandbox,
+    executor: Executor,
+    runner: Runner,
+    approvals: Approvals,
 ) -> None:
-    sessions = services.provide(Sessions(log, config, approvals.modes, services))
+    leftovers = services.provide(Leftovers(log, config, sandbox, approvals))
+    await leftovers.close_calls()  # Before a client can send one of them again.
+    services.run_in_background(leftovers.keep_reclaiming)
+    executor.quota = quota = services.provide(Quota(log.store, config, sandbox))
+    services.on_close(quota.close)
+    sessions = services.provide(Sessions(log, config, approvals.modes, quota, services))
     sessions.holders.append(sandbox)
     services.provide(SessionContexts(sessions, log, sandbox, services), also_as=Contexts)
     worker = services.provide(TaskWorker(log, runner, approvals, sessions.context))

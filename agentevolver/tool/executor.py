@@ -3,9 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from agentevolver.capability import AgentEvolverError, Catalogue, Context, InvalidRequest, Response
 from agentevolver.config import Config, Redactor, count_masks
@@ -51,6 +52,7 @@ class Executor:
     ) -> None:
         self.tools = tools
         self.saver: Saver | None = None
+        self.quota: Saver | None = None
         self.approver = approver
         self._config = config
         self._secrets = secrets
@@ -125,10 +127,10 @@ class Executor:
             began = time.monotonic()
             return await ready.tool.invoke(ready.arguments, ctx.providing(Running(ready.tool, around)))
 
-        saver = self.saver if ready.has_effect else None
-        response = await _answered(
-            saver.around(ready, ctx, invoke) if saver else invoke(ctx), ready.call.name
-        )
+        work: Callable[[Context], Awaitable[Response]] = invoke
+        for guard in filter(None, (self.saver, self.quota) if ready.has_effect else ()):
+            work = partial(guard.around, ready, invoke=work)
+        response = await _answered(work(ctx), ready.call.name)
         duration_ms = round((time.monotonic() - began) * 1000) if began else 0
         return Answered(response, ready.tool, started, duration_ms)
 

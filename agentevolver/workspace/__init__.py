@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
+    from .copying import copy_entries as copy_entries
     from .dotfiles import hidden_in as hidden_in
     from .dotfiles import holds_user_home as holds_user_home
     from .dotfiles import user_home as user_home
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from .instructions import subfolders_above as subfolders_above
     from .near_names import offering_near_names as offering_near_names
     from .no_links import NO_SURPRISES as NO_SURPRISES
+    from .no_links import exact_folder as exact_folder
     from .repository import Repository as Repository
     from .repository import read_git_file as read_git_file
     from .repository import repository_of as repository_of
@@ -34,7 +36,9 @@ if TYPE_CHECKING:
     from .text import encoding_of as encoding_of
     from .text import is_binary as is_binary
     from .types import DirectoryEntry as DirectoryEntry
+    from .types import is_draft as is_draft
     from .types import is_git_hook_or_config as is_git_hook_or_config
+    from .unfinished import Unfinished as Unfinished
     from .writable import WRITABLE as WRITABLE
     from .writable import WritableFolders as WritableFolders
 else:

@@ -52,9 +52,13 @@ def read(parent: int, name: str, max_bytes: int) -> bytes:
         os.close(descriptor)
 
 
-def replace(parent: int, name: str, data: bytes) -> None:
+def new_draft() -> str:
+    return f".agentevolver-{secrets.token_hex(8)}.tmp"
+
+
+def replace(parent: int, name: str, data: bytes, draft: str | None = None) -> None:
     """Put `data` at `name` in one step, durably, keeping the permissions of the file it replaces."""
-    draft = f".agentevolver-{secrets.token_hex(8)}.tmp"
+    draft = draft or new_draft()
     descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=parent)
     try:
         with open(descriptor, "wb") as file:

@@ -27,6 +27,7 @@ from .dotfiles import hidden_in, user_home
 from .installation import protection
 from .made_up_paths import intended
 from .types import MAX_PATH_CHARS, Chunk, DirectoryEntry, Kind, is_git_hook_or_config
+from .unfinished import Unfinished
 
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "symlink"}
 
@@ -127,7 +128,9 @@ class Workspace:
             names = 1
             with suppress(FileNotFoundError):
                 names = os.stat(name, dir_fd=parent, follow_symlinks=False).st_nlink
-            no_links.replace(parent, name, data)
+            draft = no_links.new_draft()
+            with Unfinished(self.home).during("draft", self.resolve(path).with_name(draft)):
+                no_links.replace(parent, name, data, draft)
             return names - 1
 
     def write_chunk(self, path: str | Path, offset: int, data: bytes, *, final: bool) -> int:
@@ -137,7 +140,10 @@ class Workspace:
         """
         with self._parent(path, writing=True) as (parent, name):
             draft = f".agentevolver-{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.part"
+            place = self.resolve(path).with_name(draft)
+            unfinished, key = Unfinished(self.home), hashlib.sha256(os.fsencode(place)).hexdigest()[:16]
             if offset == 0:
+                unfinished.begin("upload", key, place)
                 with suppress(FileNotFoundError):
                     os.unlink(draft, dir_fd=parent)
             flags = os.O_WRONLY | no_links.NO_SURPRISES | (0 if offset else os.O_CREAT | os.O_EXCL)
@@ -158,6 +164,7 @@ class Workspace:
                     return max(size, offset + len(data))
                 file.truncate()
                 no_links.commit(parent, file.fileno(), draft, name)
+                unfinished.end("upload", key)
                 return offset + len(data)
 
     def entries(self, path: str | Path = ".") -> list[DirectoryEntry]:

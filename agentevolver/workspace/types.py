@@ -46,3 +46,8 @@ def is_git_hook_or_config(parts: tuple[str, ...]) -> bool:
     inside = folded[folded.index(".git") + 1 :]
     # A plain file named `.git`, like `commondir`, sends git to another folder for its settings.
     return not inside or "hooks" in inside or inside[-1] in ("config", "config.worktree", "commondir")
+
+
+def is_draft(name: str) -> bool:
+    """Whether a file is one that the server writes, and renames once it is whole."""
+    return name.startswith(".agentevolver-") and name.endswith((".tmp", ".part"))

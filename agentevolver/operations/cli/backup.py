@@ -64,8 +64,7 @@ def backup(
 
 def _copy_files(home: Path, draft: Path, left_out: set[str]) -> list[Path]:
     """Copy files that tasks may be changing, and return those that could not be read."""
-    from agentevolver.session import copy_entries
-    from agentevolver.workspace import Workspace
+    from agentevolver.workspace import Workspace, copy_entries
 
     skipped: list[Path] = []
     for item in home.iterdir():

@@ -16,6 +16,7 @@ from agentevolver.event import timestamp
 from agentevolver.protocol import Call, Commands, Id, Params, command
 from agentevolver.workspace import DirectoryEntry, Workspace, encoding_of
 
+from ..quota import Quota
 from ..results import FileChunk, FileEntry, FileText, FileTree, OfferedWorkspace, OfferedWorkspaces, Uploaded
 from ..server import Sessions
 from ..types import WorkspaceSettings
@@ -59,6 +60,7 @@ class UploadParams(FileParams):
 class WorkspaceCommands(Commands):
     config: Config
     sessions: Sessions
+    quota: Quota
 
     @command(role="user")
     async def _command_workspace_list(self, params: Params, call: Call) -> OfferedWorkspaces:
@@ -118,6 +120,8 @@ class WorkspaceCommands(Commands):
         max_mb = self.config.section(WorkspaceSettings).max_upload_mb
         if params.offset + len(data) > max_mb * 1024 * 1024:
             raise TooLarge(f"An upload may have at most {max_mb:,} MB (workspaces.max_upload_mb).")
+        session = await self.sessions.get(params.session_id)
+        await self.quota.admit(session.owner, session.workspace, len(data))
         size = await asyncio.to_thread(
             workspace.write_chunk, params.path, params.offset, data, final=params.final
         )
