@@ -260,6 +260,7 @@ export interface Events {
   "compaction.completed": CompactionCompleted;
   "compaction.started": CompactionStarted;
   "demo.stepped": Step;
+  "event.expired": EventExpired;
   "extension.examined": ExtensionExamined;
   "extension.flagged": ExtensionFlagged;
   "extension.promoted": ExtensionPromoted;
@@ -973,6 +974,9 @@ export interface Envelope {
   truncated?: boolean;
   payload: Record<string, unknown>;
 }
+
+/** Stands for an event of an old call without a session, so that the runtime's stream has no gaps. */
+export type EventExpired = Record<string, never>;
 
 export interface EventPage {
   /** In ascending order. */
