@@ -113,7 +113,7 @@ async def test_a_users_workspaces_share_one_quota_however_they_are_filled(tmp_pa
         assert (await shell(client, first, "rm a"))["success"]
         await client.call("session.delete", session_id=second)
 
-        job = (await shell(client, first, endless, background=True))["data"]["job_id"]
+        job = (await shell(client, first, endless, background=True))["data"]["job"]
         waited = {"id": job, "action": "wait"}
         await client.call("tool.call", session_id=first, name="job", arguments=waited)
         assert not any(each.alive for each in served.runtime.require(Sandbox).jobs.of(first).values())
