@@ -5,16 +5,16 @@ import json
 
 import pytest
 
-from agentevolver.capability import RateLimited
+from agentevolver.capability import RateLimited, Unavailable
 from agentevolver.model import Call, HttpError
 from agentevolver.sandbox import Sandbox
-from tests.extension.support import Evolved, double, doubles, statuses
+from tests.extension.support import Evolved, double, doubles
 from tests.extension.test_skills_and_agents import CASES, clerk, manual
 from tests.learning.support import RIGHT, proposal, suggestions, three_chores
 from tests.session.support import ending, new_session, submit, until
 from tests.support.gateway import run_task, serving
 
-from .support import MODEL, PRICED, costing, costs, idle
+from .support import PRICED, costing, costs, idle
 
 
 @pytest.fixture
@@ -74,11 +74,11 @@ async def test_sub_agents_summaries_extraction_and_probes_are_counted(served):
 async def test_the_gate_and_trials_are_charged_to_the_proposer_and_stop_at_the_cap(served):
     def reply(prompt):
         if prompt.system.startswith("You are the examiner"):
-            return costing(0.1, json.dumps(doubles(5, 7, 8)))
+            return costing(0.1, json.dumps([*doubles(5, 7, 8), disputed]))
         return costing(0.05, double("return x + x"))
 
+    disputed = {"arguments": {"x": 6}, "expect": 13}
     operator, analyst = served.client, await served.connect_as("analyst")
-    await operator.call("config.set", key="second_author", value=MODEL)
     served.model.play(reply)
     await Evolved(analyst).propose(double(), as_agent=True, reason="Twice a number.")
     assert await costs(operator, user="analyst") == {"examiner": 0.1, "second_author": 0.15}
@@ -94,10 +94,9 @@ async def test_the_gate_and_trials_are_charged_to_the_proposer_and_stop_at_the_c
     spent = (await analyst.call("usage.report"))["total"]["usage"]["cost_usd"]
     await operator.call("config.set", key="limits.daily_spend_usd", value=spent + 0.01)
     served.model.prompts.clear()
-    report = await Evolved(analyst, "labels", "skill").propose(manual().replace("tickets", "labels"), CASES)
+    with pytest.raises(Unavailable, match=r"no verdict\. You have spent"):
+        await Evolved(analyst, "labels", "skill").propose(manual().replace("tickets", "labels"), CASES)
     assert len(served.model.prompts) == 1
-    assert report["verdict"] != "passed" and "failed" not in statuses(report).values(), report["checks"]
-    assert "of today's" in json.dumps(report["checks"])
     with pytest.raises(RateLimited):
         await Evolved(analyst, "triple").propose(double(name="triple"))
 

@@ -23,17 +23,20 @@ export default function Activity() {
       >
         {({ active, finished }) =>
           active.length + finished.length === 0 ? (
-            <Empty
-              icon={ActivityIcon}
-              title="No tasks yet"
-              action={
-                <ButtonLink href="/" variant="primary">
-                  Start a session
-                </ButtonLink>
-              }
-            >
-              Give an agent something to do, and follow its calls and their cost here.
-            </Empty>
+            <>
+              <Spending optional />
+              <Empty
+                icon={ActivityIcon}
+                title="No tasks yet"
+                action={
+                  <ButtonLink href="/" variant="primary">
+                    Start a session
+                  </ButtonLink>
+                }
+              >
+                Give an agent something to do, and follow its calls and their cost here.
+              </Empty>
+            </>
           ) : (
             <>
               <Spending />

@@ -13,9 +13,11 @@ import { Callout } from "@/ui/Callout";
 import { Figure } from "@/ui/Section";
 import { Loaded } from "@/ui/States";
 import { Time, useNow } from "@/ui/Time";
+import { Shares } from "./Shares";
 import { elapsedMs, TaskStatus } from "./TaskStatus";
 import { Waterfall } from "./Waterfall";
 
+const DAY_MS = 86_400_000;
 const TICK_MS = 1_000;
 const ENDINGS = ["task.completed", "task.failed", "task.cancelled"];
 
@@ -33,6 +35,14 @@ function Task({ task }: { task: TaskInfo }) {
   const events = useTaskEvents(task);
   const cancel = useAction("task.cancel");
   const ms = elapsedMs(task, now);
+  const report = useRead(
+    "usage.report",
+    { task_id: task.task_id, count: daysSince(task, now) },
+    { poll: true },
+  );
+  const purposes = report.data?.by_purpose ?? [];
+  // The meter also has what the gate and memory asked for. It has no rows for an earlier release's task.
+  const usage = purposes.length && report.data ? report.data.total.usage : task.usage;
   const ending = events.data?.at(-1);
   const actions = (
     <>
@@ -63,12 +73,11 @@ function Task({ task }: { task: TaskInfo }) {
       )}
       <dl className="grid grid-cols-2 gap-3 sm:grid-cols-4">
         <Figure label="Time">{ms === null ? "Not begun" : duration(ms)}</Figure>
-        <Figure label="Cost">
-          {task.usage.cost_usd === null ? "Not priced" : dollars(task.usage.cost_usd)}
-        </Figure>
-        <Figure label="Tokens in">{compact(task.usage.input_tokens)}</Figure>
-        <Figure label="Tokens out">{compact(task.usage.output_tokens)}</Figure>
+        <Figure label="Cost">{usage.cost_usd === null ? "Not priced" : dollars(usage.cost_usd)}</Figure>
+        <Figure label="Tokens in">{compact(usage.input_tokens)}</Figure>
+        <Figure label="Tokens out">{compact(usage.output_tokens)}</Figure>
       </dl>
+      {purposes.length > 1 && <Shares by="Purpose" shares={purposes} />}
       <Loaded query={events}>
         {(all) => (
           <Waterfall spans={spansOf(all)} nowMs={task.finished_at ? Date.parse(task.finished_at) : now} />
@@ -76,6 +85,11 @@ function Task({ task }: { task: TaskInfo }) {
       </Loaded>
     </>
   );
+}
+
+/** How many days of the ledger hold all of a task, within what may be asked for. */
+function daysSince(task: TaskInfo, nowMs: number) {
+  return Math.min(1000, Math.max(0, Math.ceil((nowMs - Date.parse(task.submitted_at)) / DAY_MS)) + 2);
 }
 
 /** A task's events, without deltas. Each poll reads on from where the last one stopped. */
