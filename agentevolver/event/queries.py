@@ -49,12 +49,15 @@ def find_events(
     types: Collection[str],
     *,
     after_seq: int = 0,
+    before_seq: int | None = None,
     task_id: str | None = None,
     newest_first: bool = False,
     limit: int | None = None,
 ) -> list[Event]:
     """Return a stream's events of these types, in order. A large one holds only its preview."""
     where, values = _matching(stream, types, after_seq, task_id)
+    if before_seq is not None:
+        where, values = f"{where} AND seq_no < ?", [*values, before_seq]
     sql = f"SELECT {_EVENT} FROM events WHERE {where} ORDER BY seq_no {'DESC' if newest_first else 'ASC'}"
     return _events(tx, sql, values) if limit is None else _events(tx, f"{sql} LIMIT ?", [*values, limit])
 

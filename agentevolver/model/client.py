@@ -48,6 +48,8 @@ class SdkClient:
 
     def _connect(self, sdk: ModuleType, options: Json) -> Any:
         if sdk.__name__ == "anthropic":
+            # This API's paths begin with /v1, unlike OpenAI's, and an address that ends so would repeat it.
+            options["base_url"] = options["base_url"].rstrip("/").removesuffix("/v1")
             # Otherwise variables in the environment could have it export each request in a span.
             return sdk.AsyncAnthropic(**options, open_telemetry=False)
         return sdk.AsyncOpenAI(**options)

@@ -176,7 +176,7 @@ class Models:
         message = self._config.redactor.redact(hide_passwords(f"{spec}: {error.message}{advice}"))
         return ModelError(message, error.kind, error.retry_after_s)
 
-    async def _context_window(self, spec: str) -> int | None:
+    async def context_window(self, spec: str) -> int | None:
         if window := self._config.section(ModelsSettings).context_windows.get(spec):
             return window
         with suppress(ModelError):
@@ -230,7 +230,7 @@ class _ConfiguredModel:
         return await self.models._reply(self.id, request, on_delta)
 
     async def context_window(self) -> int | None:
-        return await self.models._context_window(self.id)
+        return await self.models.context_window(self.id)
 
 
 def provider_of(spec: str) -> Provider:

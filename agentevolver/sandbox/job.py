@@ -7,6 +7,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from .exchange import explain
+from .output import Output
 from .process import Supervisor
 from .route import Proxy
 from .types import CommandResult, FaultKind, SandboxError
@@ -39,6 +40,11 @@ class Job:
     @property
     def alive(self) -> bool:
         return not self._running.done()
+
+    @property
+    def output(self) -> Output:
+        """What it has printed so far."""
+        return self._child.output
 
     async def wait(self) -> CommandResult:
         """Wait for its end. Cancelling the wait leaves it running."""

@@ -35,12 +35,16 @@ Limit = Annotated[int, typer.Option(min=1, help="How many to show at most.")]
 
 @app.command("list")
 @asynchronous
-async def list_(limit: Limit = 50, as_json: AsJson = False) -> None:
+async def list_(
+    limit: Limit = 50,
+    pinned: Annotated[bool, typer.Option("--pinned", help="Only those that you have pinned.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """List sessions, last used first."""
     from .results import SessionPage
 
     async with connect() as client:
-        found = pages(client, SessionPage, "session.list", limit=min(limit, MAX_PAGE))
+        found = pages(client, SessionPage, "session.list", pinned=pinned, limit=min(limit, MAX_PAGE))
         sessions = await _first(limit, (each async for page in found for each in page.sessions))
     if as_json:
         print_json({"sessions": sessions})
@@ -78,13 +82,14 @@ async def search(
 @asynchronous
 async def show(session_id: SessionId, as_json: AsJson = False) -> None:
     """Describe a session and its latest tasks."""
-    from .results import SessionInfo, TaskPage
+    from .results import ContextUse, SessionInfo, TaskPage
 
     async with connect() as client:
         session = await ask(client, SessionInfo, "session.get", session_id=session_id)
         tasks = (await ask(client, TaskPage, "task.list", session_id=session_id)).tasks
+        context = await ask(client, ContextUse, "session.context", session_id=session_id)
     if as_json:
-        print_json(dict(session) | {"tasks": tasks})
+        print_json(dict(session) | {"tasks": tasks, "context": context})
         return
     tokens, cost = _spent(session.usage)
     facts = {
@@ -96,6 +101,8 @@ async def show(session_id: SessionId, as_json: AsJson = False) -> None:
         "tokens": tokens,
         "cost": cost,
     }
+    if context.used_tokens and context.window_tokens:
+        facts["context"] = f"{context.used_tokens:,} of {context.window_tokens:,} tokens"
     for key, value in facts.items():
         say(f"{key:<10} {value}")
     say()
@@ -109,6 +116,14 @@ def rename(session_id: SessionId, name: Annotated[str, typer.Argument(help="The 
     from .results import SessionInfo
 
     request(SessionInfo, "session.rename", session_id=session_id, name=name)
+
+
+@app.command()
+def pin(session_id: SessionId, off: Annotated[bool, typer.Option("--off", help="Unpin it.")] = False) -> None:
+    """Keep a session at the top of the dashboard's list."""
+    from agentevolver.protocol import Result
+
+    request(Result, "session.pin", session_id=session_id, pinned=not off)
 
 
 @app.command()
@@ -140,14 +155,21 @@ async def export(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", dir_okay=False, help="Default: standard output.")
     ] = None,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Only the conversation, to read.")] = False,
 ) -> None:
-    """Write a session's events as JSON Lines."""
+    """Write a session's events as JSON Lines, or its conversation as Markdown."""
     from agentevolver.capability import Unavailable
 
     from .results import ExportPiece
 
     async with connect() as client:
-        pieces = pages(client, ExportPiece, "session.export", session_id=session_id)
+        pieces = pages(
+            client,
+            ExportPiece,
+            "session.export",
+            session_id=session_id,
+            format="markdown" if markdown else "jsonl",
+        )
         if output is None:
             async for piece in pieces:
                 _print_piece(piece.text)

@@ -1,9 +1,10 @@
-"""A session as JSON Lines: one event a line, as on the wire, but never a preview."""
+"""A session as text, made from each event's whole payload and never from a preview."""
 
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from agentevolver.capability import InvalidRequest
-from agentevolver.event import Log
+from agentevolver.event import Event, Log
 
 PIECE_CHARS = 200_000
 """Small enough for a frame even if every character needs four bytes."""
@@ -19,7 +20,13 @@ class ExportPosition(NamedTuple):
     """How much of the next line has been given."""
 
 
-async def export_piece(log: Log, session_id: str, place: ExportPosition) -> tuple[str, ExportPosition | None]:
+async def json_line(event: Event) -> str:
+    return f"{event.frame.decode()}\n"
+
+
+async def export_piece(
+    log: Log, session_id: str, place: ExportPosition, render: Callable[[Event], Awaitable[str]]
+) -> tuple[str, ExportPosition | None]:
     """Return the next piece and where to go on. Pieces end with a line unless one line is too long."""
     last_seq, after_seq, offset = place
     page = await log.page(session_id, after_seq=after_seq, before_seq=last_seq + 1)
@@ -32,7 +39,7 @@ async def export_piece(log: Log, session_id: str, place: ExportPosition) -> tupl
             if lines:
                 break
             (event,) = await log.read(session_id, after_seq=after_seq, before_seq=event.seq_no + 1)
-        line = f"{event.frame.decode()}\n"[offset:]
+        line = (await render(event))[offset:]
         if len(line) > room:
             if lines:
                 break

@@ -45,11 +45,21 @@ class Overview:
         raise NotFound("There is no such session.")
 
     async def sessions(
-        self, user: User, *, source: str | None = None, before: Cursor = NEWEST, limit: int = 50
+        self,
+        user: User,
+        *,
+        source: str | None = None,
+        pinned: bool = False,
+        before: Cursor = NEWEST,
+        limit: int = 50,
     ) -> list[SessionSummary]:
         """List sessions, last used first."""
         where, values = _visible(user, {"source": source})
-        where += _NOT_SCHEDULED if source is None else ""
+        if pinned:
+            where += " AND sessions.id IN (SELECT session_id FROM session_pins WHERE pinned_by = ?)"
+            values += (user.name,)
+        elif source is None:
+            where += _NOT_SCHEDULED
         sql, values = f"SELECT * FROM sessions WHERE {where} AND {_BY_RECENCY}", (*values, *before, limit)
         return await self._store.read(lambda tx: self._summaries(tx, tx.all(sql, values)))
 

@@ -117,9 +117,16 @@ class SessionMatches(Result):
     next_cursor: str | None
 
 
+class ContextUse(Result):
+    used_tokens: int | None
+    """In the last request and its reply. Null before the first reply, and just after a summary."""
+    window_tokens: int | None
+    """What that reply's model can hold, if it is known."""
+
+
 class ExportPiece(Result):
     text: str
-    """Join the pieces to get JSON Lines: one event a line, each with its whole payload."""
+    """Join the pieces to get the whole. JSON Lines has one event a line, each with its whole payload."""
     next_cursor: str | None
 
 

@@ -162,6 +162,18 @@ class Sessions:
 
         return await self._store.write(write)
 
+    async def pin(self, user: User, session_id: str, pinned: bool) -> None:
+        await self.get(session_id, user)
+
+        def write(tx: Transaction) -> None:
+            hold_session(self._log, tx, session_id)
+            pin = (session_id, user.name)
+            tx.execute("DELETE FROM session_pins WHERE session_id = ? AND pinned_by = ?", pin)
+            if pinned:
+                tx.execute("INSERT INTO session_pins (session_id, pinned_by) VALUES (?, ?)", pin)
+
+        await self._store.write(write)
+
     async def reassign(self, owner: User) -> None:
         """Have a user's earlier sessions work with the role and tenant that the user has now."""
         await self._store.execute(

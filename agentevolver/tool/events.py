@@ -37,8 +37,12 @@ class ToolProgressed(Payload):
     total: float | None
     failed: int = 0
     message: str = ""
+    output: str | None = Field(default=None, exclude_if=_absent)
+    """The end of what a shell command has printed so far. `done` then counts its bytes."""
 
     def in_words(self) -> str:
+        if self.output is not None:
+            return self.output.rstrip().rpartition("\n")[2]
         count = f"{self.done:,.10g}" + (f" of {self.total:,.10g}" if self.total else "")
         failed = f"{self.failed:,} failed" if self.failed else ""
         return ", ".join(filter(None, (count, failed, self.message)))

@@ -26,9 +26,11 @@ class Progress:
         self._latest: ToolProgressed | None = None
         self._timer: asyncio.TimerHandle | None = None
 
-    def report(self, done: float, total: float | None, message: str = "", failed: int = 0) -> None:
+    def report(
+        self, done: float, total: float | None, message: str = "", failed: int = 0, output: str | None = None
+    ) -> None:
         self._latest = ToolProgressed(
-            call_id=self._call_id, done=done, total=total, failed=failed, message=message
+            call_id=self._call_id, done=done, total=total, failed=failed, message=message, output=output
         )
         if self._timer is None:
             self._post()

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from functools import partial
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
+from agentevolver.capability import InvalidRequest
 from agentevolver.event import Log
 from agentevolver.protocol import Call, Commands, Id, Params, command
 
 from ..deletion import Deletions
-from ..export import ExportPosition, export_piece
+from ..export import ExportPosition, export_piece, json_line
+from ..markdown import markdown_of
 from ..results import ExportPiece, SessionInfo, SessionMatch, SessionMatches, SessionPage
 from ..server import Sessions
 from ..types import NEWEST, Cursor, SessionSummary
@@ -53,6 +56,8 @@ class CreateSessionParams(Params):
 
 class ListSessionsParams(PageParams):
     source: Source | None = None
+    pinned: bool = False
+    """True lists only those that you have pinned."""
 
 
 class SearchSessionsParams(PageParams):
@@ -62,6 +67,10 @@ class SearchSessionsParams(PageParams):
 
 class RenameSessionParams(SessionParams):
     name: Name
+
+
+class PinSessionParams(SessionParams):
+    pinned: bool = True
 
 
 class ForkSessionParams(SessionParams):
@@ -74,6 +83,8 @@ class ForkSessionParams(SessionParams):
 
 class ExportSessionParams(SessionParams):
     cursor: str | None = Field(None, pattern=r"^[0-9]{1,15}:[0-9]{1,15}:[0-9]{1,15}$")
+    format: Literal["jsonl", "markdown"] = "jsonl"
+    """`markdown` has the conversation only: requests, replies and a line for each call."""
 
 
 @dataclass
@@ -100,7 +111,11 @@ class SessionCommands(Commands):
     async def _command_session_list(self, params: ListSessionsParams, call: Call) -> SessionPage:
         """List your sessions, last used first. An operator sees everyone's."""
         found = await self.sessions.overview.sessions(
-            call.user, source=params.source, before=params.before, limit=params.limit + 1
+            call.user,
+            source=params.source,
+            pinned=params.pinned,
+            before=params.before,
+            limit=params.limit + 1,
         )
         page, cursor = params.split(found, _place)
         return SessionPage(sessions=[SessionInfo.of(each) for each in page], next_cursor=cursor)
@@ -121,7 +136,14 @@ class SessionCommands(Commands):
     @command(role="user", changes=True, repeatable=True)
     async def _command_session_rename(self, params: RenameSessionParams, call: Call) -> SessionInfo:
         """Give a session a new name."""
+        if not params.name.strip():
+            raise InvalidRequest("A name cannot be blank.")
         return SessionInfo.of(await self.sessions.rename(call.user, params.session_id, params.name))
+
+    @command(role="user", changes=True, repeatable=True)
+    async def _command_session_pin(self, params: PinSessionParams, call: Call) -> None:
+        """Pin a session in your own list, or unpin it."""
+        await self.sessions.pin(call.user, params.session_id, params.pinned)
 
     @command(role="user", changes=True, repeatable=True)
     async def _command_session_fork(self, params: ForkSessionParams, call: Call) -> SessionInfo:
@@ -138,13 +160,14 @@ class SessionCommands(Commands):
 
     @command(role="user")
     async def _command_session_export(self, params: ExportSessionParams, call: Call) -> ExportPiece:
-        """Read a session as JSON Lines, a piece at a time, up to where it ended at the first call."""
-        await self.sessions.get(params.session_id, call.user)
+        """Read a session as JSON Lines or Markdown, a piece at a time, up to its end at the first call."""
+        session = await self.sessions.get(params.session_id, call.user)
         if params.cursor is None:
             place = ExportPosition(await self.log.head(params.session_id))
         else:
             place = ExportPosition(*map(int, params.cursor.split(":")))
-        text, following = await export_piece(self.log, params.session_id, place)
+        render = json_line if params.format == "jsonl" else partial(markdown_of, self.log, session.name)
+        text, following = await export_piece(self.log, params.session_id, place, render)
         return ExportPiece(text=text, next_cursor=":".join(map(str, following)) if following else None)
 
     @command(role="user", changes=True, repeatable=True)

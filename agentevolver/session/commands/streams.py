@@ -1,6 +1,7 @@
 """Reading and following the log."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 from pydantic import Field
 
@@ -8,10 +9,12 @@ from agentevolver.capability import Forbidden, InvalidRequest, NotFound
 from agentevolver.event import RUNTIME_STREAM, Log
 from agentevolver.protocol import Call, Commands, Envelope, Id, Params, command
 
+from ..look_back import still_open
 from ..results import EventPage, PayloadChunk, Subscribed, Unsubscribed
 from ..server import Sessions
 
 DEFAULT_PAGE_EVENTS = 200
+MAX_OPEN_BYTES = 800_000
 PAYLOAD_CHUNK_CHARS = 128_000
 """Small enough for a frame even if every character needs four bytes."""
 
@@ -34,6 +37,11 @@ class EventsParams(StreamParams):
     """A page also ends at 1,000 events, or when it would not fit in a frame."""
     deltas: bool = True
     """False leaves out `message.delta`, whose text `message.completed` repeats."""
+
+
+class OpenEventsParams(Params):
+    session_id: Id
+    before_seq: int = Field(ge=1)
 
 
 class PayloadParams(StreamParams):
@@ -78,6 +86,19 @@ class StreamCommands(Commands):
             await self._require_cursor(stream, params.after_seq)
         events = [Envelope.model_validate_json(event.frame) for event in page.events]
         return EventPage(events=events, has_more=page.has_more)
+
+    @command(role="user")
+    async def _command_session_outstanding(self, params: OpenEventsParams, call: Call) -> EventPage:
+        """Read the earlier events that still hold at `before_seq`, to show a session from there on.
+
+        They are unanswered requests for approval, the last result of `todo`, the running task's
+        `task.started`, and each queued task's `task.submitted`. `has_more` says that not all would fit.
+        """
+        session = await self.sessions.get(params.session_id, call.user)
+        found = await self.log.store.read(lambda tx: still_open(tx, session.id, params.before_seq))
+        count = sum(size <= MAX_OPEN_BYTES for size in accumulate(len(event.frame) for event in found))
+        events = [Envelope.model_validate_json(event.frame) for event in found[:count]]
+        return EventPage(events=sorted(events, key=lambda each: each.seq_no), has_more=count < len(found))
 
     @command(role="user")
     async def _command_session_payload(self, params: PayloadParams, call: Call) -> PayloadChunk:

@@ -2,22 +2,26 @@
 
 import base64
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from agentevolver.agent import DEFAULT_AGENT, Agents, AttachedText, TaskSubmitted
+from agentevolver.capability import NotFound
 from agentevolver.event import timestamp
 from agentevolver.meter import PeriodParams
-from agentevolver.model import Image, ToolCall, Usage
+from agentevolver.model import Image, Models, ToolCall, Usage
 from agentevolver.protocol import Call, Commands, Id, Params, command
-from agentevolver.store import new_id
+from agentevolver.store import Store, new_id
 
-from ..results import Cancelled, Submitted, TaskInfo, TaskPage, UsageOverTime, UsagePeriod
+from ..look_back import context_size, inherited_task
+from ..results import Cancelled, ContextUse, Submitted, TaskInfo, TaskPage, UsageOverTime, UsagePeriod
 from ..server import Sessions
 from ..tasks import Tasks
-from .sessions import PageParams
+from ..types import TaskSummary
+from .sessions import PageParams, SessionParams
 
 MAX_IMAGES = 20
 MAX_ATTACHMENTS = 50
@@ -76,6 +80,11 @@ class TaskParams(Params):
     task_id: Id
 
 
+class GetTaskParams(TaskParams):
+    session_id: Id | None = None
+    """Describe it as this session has it. A fork has the tasks that came before it."""
+
+
 class ListTasksParams(PageParams):
     session_id: Id | None = None
     finished: bool | None = None
@@ -89,6 +98,8 @@ class TaskUsageParams(PeriodParams):
 @dataclass
 class TaskCommands(Commands):
     agents: Agents
+    models: Models
+    store: Store
     sessions: Sessions
     tasks: Tasks
 
@@ -142,9 +153,26 @@ class TaskCommands(Commands):
         return Cancelled(cancelled=await self.tasks.cancel(task))
 
     @command(role="user")
-    async def _command_task_get(self, params: TaskParams, call: Call) -> TaskInfo:
+    async def _command_task_get(self, params: GetTaskParams, call: Call) -> TaskInfo:
         """Describe one task."""
-        return TaskInfo.of(await self.sessions.overview.task(call.user, params.task_id))
+        if params.session_id is None:
+            return TaskInfo.of(await self.sessions.overview.task(call.user, params.task_id))
+        session = await self.sessions.get(params.session_id, call.user)
+        with suppress(NotFound):
+            own = await self.sessions.overview.task(call.user, params.task_id)
+            if own.task.session_id == session.id:
+                return TaskInfo.of(own)
+        task, usage = await self.store.read(lambda tx: inherited_task(tx, session.id, params.task_id))
+        return TaskInfo.of(TaskSummary(task, session.name, session.owner.name, False, usage))
+
+    @command(role="user")
+    async def _command_session_context(self, params: SessionParams, call: Call) -> ContextUse:
+        """Say how full the model's context is."""
+        session = await self.sessions.get(params.session_id, call.user)
+        size = await self.store.read(lambda tx: context_size(tx, session.id))
+        if size is None:
+            return ContextUse(used_tokens=None, window_tokens=None)
+        return ContextUse(used_tokens=size.tokens, window_tokens=await self.models.context_window(size.model))
 
     @command(role="user")
     async def _command_task_list(self, params: ListTasksParams, call: Call) -> TaskPage:

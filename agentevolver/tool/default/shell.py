@@ -12,6 +12,7 @@ from agentevolver.config import Config
 from agentevolver.sandbox import CommandResult, Job, Sandbox, ShellSettings
 
 from ..command_network import CommandNetwork
+from ..live_output import wait_showing_output
 from ..types import Tool
 from .prefixes import prefixes_of
 
@@ -71,7 +72,7 @@ class ShellTool(Tool):
             return Response(message=f"Started job {job_id}.", data={"job": job_id, "running": True})
         truncated = False
         try:
-            outcome = await job.wait()
+            outcome = await wait_showing_output(job, ctx)
             truncated = outcome.truncated
             await hosts.settle()
         finally:

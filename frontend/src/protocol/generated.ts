@@ -166,13 +166,15 @@ export interface Commands {
   "secret.set": { params: SecretSetParams; result: SecretEntry };
   /** Queue a task that replaces what the model reads with a summary. The transcript is unchanged. */
   "session.compact": { params: CompactParams; result: Submitted };
+  /** Say how full the model's context is. */
+  "session.context": { params: SessionParams; result: ContextUse };
   /** Start a session. */
   "session.create": { params: CreateSessionParams; result: SessionInfo };
   /** Cancel a session's tasks and erase it, with its workspace unless that is an operator's folder. */
   "session.delete": { params: SessionParams; result: Result };
   /** Read one page of a stream, forwards or backwards. */
   "session.events": { params: EventsParams; result: EventPage };
-  /** Read a session as JSON Lines, a piece at a time, up to where it ended at the first call. */
+  /** Read a session as JSON Lines or Markdown, a piece at a time, up to its end at the first call. */
   "session.export": { params: ExportSessionParams; result: ExportPiece };
   /** Start a session with another's history up to an event. What was unfinished there is cancelled. */
   "session.fork": { params: ForkSessionParams; result: SessionInfo };
@@ -182,8 +184,12 @@ export interface Commands {
   "session.list": { params: ListSessionsParams; result: SessionPage };
   /** Set a session's mode. It holds in a running task too, and `plan` refuses a change that waits. */
   "session.mode.set": { params: ModeParams; result: Result };
+  /** Read the earlier events that still hold at `before_seq`, to show a session from there on. They are unanswered requests for approval, the last result of `todo`, the running task's `task.started`, and each queued task's `task.submitted`. `has_more` says that not all would fit. */
+  "session.outstanding": { params: OpenEventsParams; result: EventPage };
   /** Read the whole payload of an event that is marked `truncated`, a piece at a time. */
   "session.payload": { params: PayloadParams; result: PayloadChunk };
+  /** Pin a session in your own list, or unpin it. */
+  "session.pin": { params: PinSessionParams; result: Result };
   /** Give a session a new name. */
   "session.rename": { params: RenameSessionParams; result: SessionInfo };
   /** Find sessions by their names and their tasks' requests, answers and scripts, last used first. */
@@ -213,7 +219,7 @@ export interface Commands {
   /** List the files that a task added, modified or deleted, with any tool. */
   "task.changes": { params: TaskChangesParams; result: TaskChanges };
   /** Describe one task. */
-  "task.get": { params: TaskParams; result: TaskInfo };
+  "task.get": { params: GetTaskParams; result: TaskInfo };
   /** List your tasks across sessions, last submitted first. An operator sees everyone's. */
   "task.list": { params: ListTasksParams; result: TaskPage };
   /** Queue a task behind the session's others. Subscribe to the session to follow it. */
@@ -815,6 +821,13 @@ export interface Configuration {
   unknown_tables: string[];
 }
 
+export interface ContextUse {
+  /** In the last request and its reply. Null before the first reply, and just after a summary. */
+  used_tokens: number | null;
+  /** What that reply's model can hold, if it is known. */
+  window_tokens: number | null;
+}
+
 /** What a version turned out to be when it was loaded. */
 export interface Contract {
   description: string;
@@ -1023,7 +1036,7 @@ export interface EvolvedToolsParams {
 }
 
 export interface ExportPiece {
-  /** Join the pieces to get JSON Lines: one event a line, each with its whole payload. */
+  /** Join the pieces to get the whole. JSON Lines has one event a line, each with its whole payload. */
   text: string;
   next_cursor: string | null;
 }
@@ -1031,6 +1044,8 @@ export interface ExportPiece {
 export interface ExportSessionParams {
   session_id: string;
   cursor?: string | null;
+  /** `markdown` has the conversation only: requests, replies and a line for each call. */
+  format?: "jsonl" | "markdown";
 }
 
 /** The examiner was asked for cases. It wrote none if it abstained or could not be reached. */
@@ -1237,6 +1252,12 @@ export interface GetSkillParams {
   /** Include the skills of this folder on the gateway's machine. For operators. */
   workspace?: string | null;
   name: string;
+}
+
+export interface GetTaskParams {
+  task_id: string;
+  /** Describe it as this session has it. A fork has the tasks that came before it. */
+  session_id?: string | null;
 }
 
 /** What a version asks for beyond the plain sandbox. */
@@ -1447,6 +1468,8 @@ export interface ListSessionsParams {
   cursor?: string | null;
   limit?: number;
   source?: string | null;
+  /** True lists only those that you have pinned. */
+  pinned?: boolean;
 }
 
 export interface ListSkillsParams {
@@ -1685,6 +1708,11 @@ export interface Opaque {
   block: Record<string, unknown>;
 }
 
+export interface OpenEventsParams {
+  session_id: string;
+  before_seq: number;
+}
+
 /** A command's parameters. An unknown one is an error, so that a typing slip is never ignored. */
 export type Params = Record<string, never>;
 
@@ -1706,6 +1734,11 @@ export interface PayloadParams {
   session_id: string | null;
   seq_no: number;
   offset?: number;
+}
+
+export interface PinSessionParams {
+  session_id: string;
+  pinned?: boolean;
 }
 
 export interface PluginList {
@@ -2723,6 +2756,8 @@ export interface ToolProgressed {
   total: number | null;
   failed: number;
   message: string;
+  /** The end of what a shell command has printed so far. `done` then counts its bytes. */
+  output?: string | null;
 }
 
 /** The answer to one call. */
