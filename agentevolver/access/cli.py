@@ -78,6 +78,23 @@ def list_(as_json: AsJson = False) -> None:
 
 
 @app.command()
+def people(as_json: AsJson = False) -> None:
+    """List who uses the server, with their role, last activity and spending in US dollars."""
+    from .types import People
+
+    result = request(People, "user.list")
+    if as_json:
+        print_json(result)
+        return
+    rows = []
+    for each in result.people:
+        usd = (each.spent_today_usd, each.daily_cap_usd, each.last_30_days.cost_usd)
+        amounts = ("-" if amount is None else f"{amount:.2f}" for amount in usd)
+        rows.append([each.name, each.role, each.last_active_at or "-", *amounts])
+    print_table(["name", "role", "last active", "today", "daily cap", "30 days"], rows)
+
+
+@app.command()
 def revoke(name: Name) -> None:
     """Revoke a token, close its connections, and end its user's tasks and background jobs."""
     from agentevolver.protocol import Result

@@ -1,21 +1,25 @@
-"""Named tokens."""
+"""Named tokens, and the people who use a server."""
 
 from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field
 
-from agentevolver.capability import Conflict, Contexts, Role, User
+from agentevolver.capability import OPERATOR, Conflict, Contexts, Role, User
 from agentevolver.event import timestamp
 from agentevolver.gateway import Gateway
 from agentevolver.memory import Memories, MemoryFilter
+from agentevolver.meter import Meter, Selection, Spent, spent_by
 from agentevolver.protocol import Call, Commands, Id, Params, command, explained
 from agentevolver.sandbox import Sandbox
 from agentevolver.session import Sessions, Tasks, is_barred
-from agentevolver.store import Store
+from agentevolver.store import Store, now_ms
 
 from .server import NamedTokens, stop_revoked_jobs
-from .types import NewToken, TokenEntry, TokenList
+from .types import NewToken, People, Person, TokenEntry, TokenList
+
+MAX_PEOPLE = 2000
+DAY_MS = 86_400_000
 
 # No colon, so that a name can never be that of a chat user, such as `telegram:42`.
 _Name = Annotated[
@@ -53,6 +57,7 @@ class AccessCommands(Commands):
     sessions: Sessions
     tasks: Tasks
     memories: Memories
+    meter: Meter
     tokens: NamedTokens
 
     @command(role="operator", changes=True, reveals=True)
@@ -91,6 +96,35 @@ class AccessCommands(Commands):
             await self.tasks.stop_user(params.name, self.sessions)
         finally:
             await stop_revoked_jobs(self.store, self.sandbox)
+
+    @command(role="operator")
+    async def _command_user_list(self, params: Params, call: Call) -> People:
+        """List up to 2,000 who have a token or a session, with their role, last activity and spending."""
+        holders = {OPERATOR.name: OPERATOR.role} | {
+            row["name"]: row["role"] for row in await self.tokens.list()
+        }
+        owners = await self.sessions.overview.owners(MAX_PEOPLE)
+        active = {name: timestamp(used_ms) for name, _, used_ms in owners}
+        roles = {name: role for name, role, _ in owners} | holders
+        connected = [peer.user.name for peer in self.gateway.peers]
+        midnight_ms = now_ms() // DAY_MS * DAY_MS
+        today, month = await self.store.read(
+            lambda tx: [spent_by(tx, "owner", Selection(midnight_ms - days * DAY_MS)) for days in (0, 29)]
+        )
+        people = [
+            Person(
+                name=name,
+                role=role,
+                has_token=name in holders,
+                connections=connected.count(name),
+                last_active_at=active.get(name),
+                spent_today_usd=today.get(name, Spent()).usage.cost_usd or 0.0,
+                daily_cap_usd=self.meter.cap_usd(User(name, role)),
+                last_30_days=month.get(name, Spent()).usage,
+            )
+            for name, role in roles.items()
+        ]
+        return People(people=people[:MAX_PEOPLE])
 
     async def _used_before(self, name: str, asker: User) -> Conflict | None:
         sessions = len(await self.sessions.owned_by(name))

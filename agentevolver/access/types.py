@@ -1,6 +1,7 @@
 """What is said about named tokens."""
 
 from agentevolver.capability import Role
+from agentevolver.model import Usage
 from agentevolver.protocol import Result
 
 
@@ -18,6 +19,26 @@ class TokenEntry(Result):
     created_at: str
     connections: int
     """Open on this gateway now."""
+
+
+class Person(Result):
+    name: str
+    role: Role
+    has_token: bool
+    """False for someone who writes from a chat app, or whose token was revoked."""
+    connections: int
+    """Open on this gateway now."""
+    last_active_at: str | None
+    """When they last used a session that still exists. What their schedules do is left out."""
+    spent_today_usd: float
+    """Since midnight UTC, as the cap counts it."""
+    daily_cap_usd: float | None
+    last_30_days: Usage
+
+
+class People(Result):
+    people: list[Person]
+    """The last active first."""
 
 
 class TokenList(Result):

@@ -114,6 +114,11 @@ class Catalogue(Generic[N]):
             raise gone
         return None
 
+    async def listed(self, name: str, ctx: Context) -> N | None:
+        """Return what `listings` gives this name to, even if this caller could not use it just now."""
+        found = (await self._found(ctx)).get(name)
+        return found[1] if found and ctx.rights.allows(self.kind, name) else None
+
     async def offered(self, ctx: Context) -> list[N]:
         first: dict[str, N] = {}
         for source in self.sources:

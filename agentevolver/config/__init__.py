@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .editing import assign as assign
     from .editing import restore as restore
     from .editing import without_secrets as without_secrets
+    from .files import MAX_SETTINGS_FILE_BYTES as MAX_SETTINGS_FILE_BYTES
     from .files import decode_text as decode_text
     from .files import detect_encoding as detect_encoding
     from .files import read_settings_file as read_settings_file

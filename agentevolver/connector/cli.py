@@ -1,6 +1,6 @@
 """`agentevolver connector`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,8 +9,10 @@ from agentevolver.terminal import AsJson, print_json, print_table, remark, reque
 if TYPE_CHECKING:
     from .types import ServerStatus
 
+TARGET_KEYS = ("command", "args", "url", "serverUrl", "httpUrl", "type", "transport")
+
 app = typer.Typer(
-    name="connector", help="See the MCP servers that agents use, and sign in to them.", no_args_is_help=True
+    name="connector", help="Add the MCP servers that agents use, and sign in to them.", no_args_is_help=True
 )
 
 
@@ -26,6 +28,47 @@ def list_(as_json: AsJson = False) -> None:
     _print(result.servers, f"There are no MCP servers in {result.path or 'mcp.json'}.")
     if result.problem:
         remark(f"warning: {result.problem}")
+
+
+@app.command()
+def add(
+    name: Annotated[str, typer.Argument(help="A name for the server, which its tools' names begin with.")],
+    target: Annotated[list[str], typer.Argument(help="Its URL, or after -- its command and arguments.")],
+    *,
+    env: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="For a command.")] = None,
+    header: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="For a URL.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Change the server of this name.")] = False,
+    test: Annotated[bool, typer.Option("--test", help="Only connect, and save nothing.")] = False,
+) -> None:
+    """Add a server to mcp.json, and list its tools. Write '${NAME}' for a saved secret."""
+    from .results import McpEntry
+    from .types import ServerStatus
+
+    old = request(McpEntry, "mcp.get", name=name).entry if replace else None
+    entry: dict[str, Any] = {key: value for key, value in (old or {}).items() if key not in TARGET_KEYS}
+    if len(target) == 1 and target[0].startswith(("http://", "https://")):
+        entry["url"] = target[0]
+    else:
+        entry |= {"command": target[0], "args": target[1:]}
+    entry |= {key: _pairs(given) for key, given in (("env", env), ("headers", header)) if given}
+    if test:
+        server = request(ServerStatus, "mcp.test", name=name, entry=entry)
+    else:
+        server = request(ServerStatus, "mcp.save", name=name, entry=entry, replaces=old)
+    _print([server])
+    for tool in server.tools:
+        say(tool)
+    if server.state == "failed" and server.login != "needed":
+        raise typer.Exit(1)
+
+
+@app.command()
+def remove(name: Annotated[str, typer.Argument(help="The server's name in mcp.json.")]) -> None:
+    """Remove a server from mcp.json."""
+    from agentevolver.protocol import Result
+
+    request(Result, "mcp.remove", name=name)
+    say(f"Removed {name}.")
 
 
 @app.command()
@@ -76,6 +119,12 @@ def logout(name: Annotated[str, typer.Argument(help="The server's name in mcp.js
 
     request(ServerStatus, "mcp.logout", name=name)
     say(f"Signed out of {name}.")
+
+
+def _pairs(given: list[str]) -> dict[str, str]:
+    if not all("=" in each for each in given):
+        raise typer.BadParameter("Write each --env and --header as NAME=VALUE.")
+    return dict(each.split("=", 1) for each in given)
 
 
 def _print(servers: list["ServerStatus"], empty: str = "") -> None:

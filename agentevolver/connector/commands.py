@@ -1,12 +1,14 @@
-"""Seeing how the MCP servers are doing, and signing in to them."""
+"""Listing, changing and testing MCP servers, and signing in to them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import Field
 
 from agentevolver.protocol import Call, Commands, Id, Params, command
+from agentevolver.store import Store
 
-from .results import McpLogin, McpServers
+from .results import McpEntry, McpLogin, McpServers
 from .server import Connectors
 from .types import ServerStatus
 
@@ -18,6 +20,16 @@ class ListMcpServersParams(Params):
 
 class McpServerParams(Params):
     name: Id
+
+
+class McpEntryParams(McpServerParams):
+    entry: dict[str, Any] = Field(repr=False)
+    """As in `mcp.json`. A value that `mcp.get` gave with `[redacted]` in it stands for the saved one."""
+
+
+class SaveMcpServerParams(McpEntryParams):
+    replaces: dict[str, Any] | None = None
+    """The entry as `mcp.get` gave it, or null for a new server. `conflict` if the file says otherwise."""
 
 
 class McpLoginParams(McpServerParams):
@@ -33,6 +45,7 @@ class FinishMcpLoginParams(Params):
 @dataclass
 class McpCommands(Commands):
     connectors: Connectors
+    store: Store
 
     @command(role="user")
     async def _command_mcp_list(self, params: ListMcpServersParams, call: Call) -> McpServers:
@@ -46,6 +59,30 @@ class McpCommands(Commands):
             return McpServers(servers=servers, problem=connectors.problem, path=str(connectors.path))
         bare = [server.model_copy(update={"error": None, "warnings": []}) for server in servers]
         return McpServers(servers=bare, problem=None, path=None)
+
+    @command(role="operator")
+    async def _command_mcp_get(self, params: McpServerParams, call: Call) -> McpEntry:
+        """Read a server's entry, to edit it."""
+        return McpEntry(entry=self.connectors.entries().shown(params.name))
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_mcp_test(self, params: McpEntryParams, call: Call) -> ServerStatus:
+        """Connect with an entry and list its tools, without saving it. A command runs outside the sandbox."""
+        return await self.connectors.test(params.name, params.entry)
+
+    @command(role="operator", changes=True)
+    async def _command_mcp_save(self, params: SaveMcpServerParams, call: Call) -> ServerStatus:
+        """Add or replace an entry of `mcp.json`. The response comes once it has connected or failed."""
+        async with self.store.exclusive("mcp.json"):
+            self.connectors.entries().save(params.name, params.entry, params.replaces)
+        return await self.connectors.settled(params.name)
+
+    @command(role="operator", changes=True)
+    async def _command_mcp_remove(self, params: McpServerParams, call: Call) -> None:
+        """Remove an entry from `mcp.json`, and stop its server."""
+        async with self.store.exclusive("mcp.json"):
+            self.connectors.entries().remove(params.name)
+        self.connectors.reload()
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_mcp_reconnect(self, params: McpServerParams, call: Call) -> ServerStatus:

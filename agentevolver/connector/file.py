@@ -42,10 +42,17 @@ class ConfiguredServer:
 
 def read_servers(path: Path, config: Config) -> dict[str, ConfiguredServer]:
     """Return the entries by name. Raises `ConfigError` only if the file as a whole cannot be read."""
-    document = _parse(read_settings_file(path), path)
+    servers, inputs = written_entries(read_settings_file(path), path)
+    variables = Variables(config, inputs)
+    return {name: configured(written, config, variables) for name, written in servers.items()}
+
+
+def written_entries(text: str, path: Path) -> tuple[dict[str, Any], object]:
+    """Return the entries as they were written, and the file's `inputs`."""
+    document = _parse(text, path)
     servers = document.get("mcpServers", document.get("servers")) if isinstance(document, dict) else None
     if servers is None and document == {}:
-        return {}
+        return {}, None
     if not isinstance(servers, dict):
         raise ConfigError(f'{path} must look like {{"mcpServers": {{"name": {{"command": "…"}}}}}}.')
     if len(servers) > MAX_SERVERS or not all(
@@ -54,14 +61,24 @@ def read_servers(path: Path, config: Config) -> dict[str, ConfiguredServer]:
         raise ConfigError(
             f"{path} may list {MAX_SERVERS} servers, named in 1 to {MAX_NAME_CHARS} printable characters."
         )
-    variables = Variables(config, document.get("inputs"))
-    return {name: _entry(written, config, variables) for name, written in servers.items()}
+    return servers, document.get("inputs")
+
+
+def without_comments(text: str) -> str:
+    return _blanked(_COMMENT, text)
+
+
+def as_json(text: str) -> str:
+    """Turn comments and trailing commas into spaces, so that everything else keeps its line and column."""
+    return _blanked(_TRAILING_COMMA, without_comments(text))
+
+
+def _blanked(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
 
 
 def _parse(text: str, path: Path) -> Any:
-    # Comments and trailing commas become spaces, so that an error's line and column stay true.
-    for pattern in (_COMMENT, _TRAILING_COMMA):
-        text = pattern.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
+    text = as_json(text)
     try:
         return json.loads(text, object_pairs_hook=_unique) if text.strip() else {}
     except json.JSONDecodeError as error:
@@ -80,7 +97,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _entry(written: object, config: Config, variables: Variables) -> ConfiguredServer:
+def configured(written: object, config: Config, variables: Variables) -> ConfiguredServer:
     if not isinstance(written, dict):
         return ConfiguredServer(error="Its entry must be an object with a command or a url.")
     given = {key: value for key, value in written.items() if value is not None}

@@ -1,5 +1,7 @@
 """What this module's commands answer. Clients import it, so it imports only data."""
 
+from typing import Any
+
 from agentevolver.protocol import Result
 
 from .types import ServerStatus
@@ -10,6 +12,11 @@ class McpServers(Result):
     problem: str | None
     """Why `mcp.json` cannot be read. The servers are then those of its last good version."""
     path: str | None
+
+
+class McpEntry(Result):
+    entry: dict[str, Any]
+    """As it is written in `mcp.json`, with `[redacted]` for each secret."""
 
 
 class McpLogin(Result):

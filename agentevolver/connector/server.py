@@ -13,6 +13,7 @@ from agentevolver.tool import Handle, ToolSource
 
 from .briefing import quote_instructions
 from .connection import ServerConnection
+from .entries import Entries, Entry
 from .file import ConfiguredServer, read_servers
 from .names import prefix
 from .types import ServerSpec, ServerStatus, admits
@@ -77,7 +78,30 @@ class Connectors(ToolSource):
         if entry.spec is not None:
             self._disconnect(name)
             await self._connect(name, entry.spec).settle()
-        return self._status(name, entry)
+        return _status(name, entry, self._connections.get(name))
+
+    def entries(self) -> Entries:
+        return Entries(self.path, self._config)
+
+    async def settled(self, name: str) -> ServerStatus:
+        """Return how a server is doing once it has connected or failed."""
+        entry = self._entry(name)
+        if connection := self._connections.get(name):
+            await connection.settle()
+        return _status(name, entry, connection)
+
+    async def test(self, name: str, entry: Entry) -> ServerStatus:
+        """Connect with an entry that need not be saved, and disconnect again. No agent is offered it."""
+        _, server = self.entries().checked(name, entry)
+        if server.spec is None:
+            return _status(name, server, None)
+        connection = ServerConnection(name, server.spec, self._config, self._logins, None)
+        try:
+            await connection.settle()
+            return _status(name, server, connection)
+        finally:
+            connection.close()
+            await asyncio.wait([connection.task])
 
     async def start_login(self, name: str, origin: str, person: str) -> tuple[str, str]:
         """Return the page at which to sign in, and the `state` with which it leads back to `origin`."""
@@ -109,7 +133,9 @@ class Connectors(ToolSource):
         await asyncio.gather(*(connection.settle() for connection in self._connections.values()))
 
     def statuses(self) -> list[ServerStatus]:
-        return [self._status(name, self._entries[name]) for name in sorted(self._entries)]
+        return [
+            _status(name, self._entries[name], self._connections.get(name)) for name in sorted(self._entries)
+        ]
 
     async def available(self, ctx: Context) -> Sequence[Handle]:
         return [tool for each in await self._usable(ctx) for tool in each.tools.values()]
@@ -175,35 +201,35 @@ class Connectors(ToolSource):
         self._stopping = {name: task for name, task in self._stopping.items() if not task.done()}
         self._stopping[name] = connection.task  # It waits for its predecessor, so one is enough.
 
-    def _status(self, name: str, entry: ConfiguredServer) -> ServerStatus:
-        connection = self._connections.get(name)
-        if connection is None:
-            state = "failed" if entry.error else "disabled"
-            return ServerStatus(
-                name=name,
-                transport=None,
-                state=state,
-                error=entry.error,
-                warnings=[*entry.warnings][:MAX_WARNINGS],
-            )
-        agents = connection.spec.agents
-        return ServerStatus(
-            name=name,
-            transport=connection.transport,
-            login=connection.login,
-            state="failed" if connection.is_down else connection.state,
-            error=connection.error,
-            tools=list(connection.tools),
-            agents=None if agents is None else list(agents),
-            warnings=[*entry.warnings, *connection.warnings][:MAX_WARNINGS],
-        )
-
     async def _watch(self) -> None:
         async with aclosing(self._config.watch(self.path, self._config.secrets.path)) as changes:
             async for _ in changes:
                 with suppress(ConfigError):
                     self._config.secrets.reload()  # The settings' own watcher may come second.
                 self.reload()
+
+
+def _status(name: str, entry: ConfiguredServer, connection: ServerConnection | None) -> ServerStatus:
+    if connection is None:
+        state = "failed" if entry.error else "disabled"
+        return ServerStatus(
+            name=name,
+            transport=None,
+            state=state,
+            error=entry.error,
+            warnings=[*entry.warnings][:MAX_WARNINGS],
+        )
+    agents = connection.spec.agents
+    return ServerStatus(
+        name=name,
+        transport=connection.transport,
+        login=connection.login,
+        state="failed" if connection.is_down else connection.state,
+        error=connection.error,
+        tools=list(connection.tools),
+        agents=None if agents is None else list(agents),
+        warnings=[*entry.warnings, *connection.warnings][:MAX_WARNINGS],
+    )
 
 
 def _serves(connection: ServerConnection, ctx: Context) -> bool:

@@ -18,6 +18,17 @@ class Document(DocumentEntry):
     """Markdown."""
 
 
+class DocumentMatch(DocumentEntry):
+    heading: str
+    """Of the section that has the words."""
+    excerpt: str
+
+
+class DocumentMatches(Result):
+    matches: list[DocumentMatch]
+    """The best 30."""
+
+
 class Hello(Constant):
     protocol_version: int
     version: str

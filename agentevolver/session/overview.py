@@ -1,7 +1,7 @@
 """Sessions and tasks as lists show them. Each answer is read from one snapshot."""
 
 from agentevolver.approval import ApprovalSettings, Mode, chosen_modes, waits_for_a_person
-from agentevolver.capability import InvalidRequest, NotFound, User
+from agentevolver.capability import InvalidRequest, NotFound, Role, User
 from agentevolver.config import Config
 from agentevolver.event import last_numbers
 from agentevolver.store import Row, Store, Transaction
@@ -114,6 +114,15 @@ class Overview:
             "ORDER BY tasks.created_ms DESC, tasks.id DESC LIMIT ?",
             (*values, *before, limit),
         )
+
+    async def owners(self, limit: int) -> list[tuple[str, Role, int]]:
+        """Return who has sessions, with their role and when they last used one, the latest first."""
+        rows = await self._store.all(
+            "SELECT owner, MAX(owner_role) AS role, MAX(updated_ms) AS used_ms FROM sessions "
+            f"WHERE deleting = 0{_NOT_SCHEDULED} GROUP BY owner ORDER BY used_ms DESC LIMIT ?",
+            (limit,),
+        )
+        return [(row["owner"], row["role"], row["used_ms"]) for row in rows]
 
     async def spent(self, owner: str | None, starts_ms: range) -> list[PeriodSpending]:
         """Return what one owner, or everyone, used in each of these periods."""

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 from pydantic_core import to_json
 
-from agentevolver.capability import Conflict, Contexts, InvalidRequest, NotFound
+from agentevolver.capability import Conflict, Contexts, Forbidden, InvalidRequest, NotFound
 from agentevolver.event import Journal
 from agentevolver.protocol import Call, Commands, Id, Params, command
 from agentevolver.store import Store, new_id
@@ -56,10 +56,14 @@ class ToolCommands(Commands):
 
     @command(role="user")
     async def _command_tool_get(self, params: ToolParams, call: Call) -> ToolInfo:
-        """Describe the version of a tool that a call would reach."""
-        tool = await self.tools.get(
-            params.name, await self.contexts.for_reading(call.user, params.session_id)
-        )
+        """Describe the version of a tool that a call would reach, or one that only a running task can call."""
+        ctx = await self.contexts.for_reading(call.user, params.session_id)
+        try:
+            tool = await self.tools.get(params.name, ctx)
+        except Forbidden:
+            if (listed := await self.tools.listed(params.name, ctx)) is None:
+                raise
+            tool = listed
         return ToolInfo.model_validate(tool, from_attributes=True)
 
     @command(role="user", changes=True, repeatable=True)

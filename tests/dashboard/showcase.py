@@ -152,6 +152,7 @@ async def stock(served):
         "try": (f"{review_of(proposal)}/try", "Call this version"),
         "components": ("/components", "v2 live"),
         "built-in": ("/components/tool/shell", "timeout_s"),
+        "built-in-for-tasks": ("/components/tool/delegate", "Required"),
         "built-in-environment": ("/components/environment/python", "python_run"),
         "versions": (component, "Promoted by operator"),
         "compare": (f"{component}/compare", "86400"),
@@ -167,6 +168,7 @@ async def stock(served):
         "configuration": ("/settings/configuration", "Set by config.toml"),
         "history": ("/settings/history", "daily_spend_usd = 25"),
         "integrations": ("/settings/integrations", "mcp.json"),
+        "people": ("/settings/people", "Last 30 days"),
         "access": ("/settings/access", "analyst"),
         "docs": ("/docs", "npm run dev"),
     }

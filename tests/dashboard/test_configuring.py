@@ -1,9 +1,15 @@
 """Settings with two tabs open, restarts to come, tables, and a broken file."""
 
+import re
+
 import trustme
 from playwright.async_api import expect
 
-from .browsing import IN_A_BROWSER, button, link, serious_violations
+from agentevolver.model import Turn, Usage
+from tests.connector.support import plain
+from tests.support.gateway import run_task
+
+from .browsing import IN_A_BROWSER, button, link, pick, serious_violations
 
 pytestmark = IN_A_BROWSER
 
@@ -87,3 +93,50 @@ async def test_a_certificate_tables_a_broken_file_and_secrets(served, visitor, t
     await button(page, "Replace").click()
     await expect(page.get_by_label("Value")).to_be_hidden()
     assert served.runtime.config.secrets.get("TRACKER_KEY") == "the-second-value"
+
+
+async def test_an_mcp_server_is_tested_added_edited_and_removed(served, visitor):
+    page = await visitor.open(served, "/settings/integrations")
+    await button(page, "Add a server").click()
+    await page.get_by_label("Name", exact=True).fill("plain")
+    await pick(page, "Runs:", "As a program")
+    await page.get_by_label("Command").fill(plain()["command"])
+    await page.get_by_label("Arguments").fill("\n".join(plain("calm")["args"]))
+    await page.get_by_label("Variables").fill("API_KEY=a-written-secret")
+    await button(page, "Test").click()
+    await expect(page.get_by_text("It connects, and has")).to_be_visible()
+    assert await serious_violations(page, "[role=dialog]:has(form)") == []
+    await button(page, "Save").click()
+    await button(page, "Its tools").click()
+    await expect(page.get_by_role("link", name="plain_").first).to_be_visible()
+
+    await button(page, "More for plain").click()
+    await page.get_by_role("menuitem", name="Edit").click()
+    await expect(page.get_by_label("Variables")).to_have_value("API_KEY=[redacted]")
+    await button(page, "More").click()
+    await page.get_by_label("Other keys").fill('{"disabled": true}')
+    await button(page, "Save").click()
+    await expect(page.get_by_text("Disabled", exact=True)).to_be_visible()
+    assert "a-written-secret" in (served.runtime.config.home / "mcp.json").read_text()
+    await button(page, "More for plain").click()
+    await page.get_by_role("menuitem", name="Remove").click()
+    await button(page, "Remove").click()
+    await expect(page.get_by_text("None yet.")).to_be_visible()
+
+
+async def test_people_are_listed_with_their_spending_and_can_be_given_a_cap(served, visitor):
+    model = served.runtime.config.settings.model
+    await served.client.call("config.set", key=f'models.prices."{model}"', value={"input": 1000, "output": 0})
+    analyst = await served.connect_as("analyst")
+    served.model.play([Turn("Done.", usage=Usage(input_tokens=2000, output_tokens=10))])
+    await run_task(analyst, (await analyst.call("session.create"))["session_id"])
+
+    page = await visitor.open(served, "/settings/people")
+    await button(page, "Limits of analyst").click()
+    await page.get_by_label("Daily spend (USD)").fill("5")
+    await button(page, "Save").click()
+
+    row = page.get_by_role("region", name="People").get_by_role("listitem").first
+    await expect(row).to_contain_text(
+        re.compile(r"analystUser.*Last active.*Today\$2.00 of \$5.00.*2K tokens")
+    )

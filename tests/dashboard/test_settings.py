@@ -127,3 +127,12 @@ async def test_the_manual_has_an_address_for_each_page_and_its_links_lead_on(ser
     await expect(page).to_have_url(f"{served.url}/docs/gateway")
     title = (await served.client.call("docs.get", path="gateway.md"))["title"]
     await expect(page.get_by_role("article").get_by_role("heading", level=1)).to_have_text(title)
+
+    await page.get_by_label("Search the docs").fill("adding a VIEW")
+    await page.get_by_role("list", name="Matches").get_by_role("link").first.click()
+    await expect(page.get_by_role("heading", name="Adding a view")).to_be_in_viewport()
+    await link(page, "Architecture").click()
+    await page.get_by_role("article").get_by_role("link", name="the recipe").first.click()
+    await expect(page).to_have_url(f"{served.url}/docs/cookbook/module")
+    await link(page.get_by_role("article"), "plugin").click()
+    await expect(page).to_have_url(f"{served.url}/docs/plugins")

@@ -27,7 +27,9 @@ pytestmark = [
     pytest.mark.skipif(not (shutil.which("git") and shutil.which("npm")), reason="git or npm is missing"),
 ]
 UV = find_uv_bin()
-MANUAL = {page.name for page in (ROOT / "docs").glob("*.md")}
+MANUAL = {page.name for page in (ROOT / "docs").glob("*.md")} | {
+    f"cookbook/{page.name}" for page in (ROOT / "cookbook").glob("*.md")
+}
 
 
 def succeed(*command, cwd, **variables):

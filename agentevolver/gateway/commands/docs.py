@@ -1,14 +1,18 @@
 """The manual, as it ships with this server."""
 
+import asyncio
 import re
 from functools import cached_property
 from pathlib import Path
+
+from pydantic import Field
 
 from agentevolver.capability import NotFound
 from agentevolver.config import decode_text
 from agentevolver.protocol import Call, Commands, Id, Params, command
 
-from ..results import Document, DocumentEntry, DocumentList
+from ..manual import search
+from ..results import Document, DocumentEntry, DocumentList, DocumentMatches
 
 PACKAGE = Path(__file__).parents[2]
 
@@ -18,10 +22,14 @@ class DocumentParams(Params):
     """As `docs.list` gives it."""
 
 
+class SearchDocumentsParams(Params):
+    query: str = Field(max_length=200)
+
+
 class DocsCommands(Commands):
     @command(role="user")
     async def _command_docs_list(self, params: Params, call: Call) -> DocumentList:
-        """List the pages of the manual."""
+        """List the pages of the manual, and then the recipes of the cookbook."""
         pages = map(self._read, self._files)
         return DocumentList(documents=[DocumentEntry(path=page.path, title=page.title) for page in pages])
 
@@ -33,11 +41,18 @@ class DocsCommands(Commands):
             raise NotFound(f"There is no document {params.path!r}. docs.list names them.")
         return self._read(params.path)
 
+    @command(role="user")
+    async def _command_docs_search(self, params: SearchDocumentsParams, call: Call) -> DocumentMatches:
+        """Find the sections that have all of the words."""
+        pages = map(self._read, self._files)
+        return DocumentMatches(matches=await asyncio.to_thread(search, pages, params.query))
+
     @cached_property
     def _files(self) -> dict[str, Path]:
         # A wheel carries the pages inside the package, and a checkout has them beside it.
-        root = PACKAGE / "docs" if (PACKAGE / "docs").is_dir() else PACKAGE.parent / "docs"
-        return {file.relative_to(root).as_posix(): file for file in sorted(root.rglob("*.md"))}
+        root = PACKAGE if (PACKAGE / "docs").is_dir() else PACKAGE.parent
+        files = (file for folder in ("docs", "cookbook") for file in sorted((root / folder).rglob("*.md")))
+        return {file.relative_to(root).as_posix().removeprefix("docs/"): file for file in files}
 
     def _read(self, path: str) -> Document:
         content = decode_text(self._files[path].read_bytes())

@@ -1,3 +1,5 @@
+import clsx from "clsx";
+import { useState } from "react";
 import { Link } from "wouter";
 import { useRead } from "@/gateway/queries";
 import type { ExtensionRolledBack } from "@/protocol/generated";
@@ -32,16 +34,24 @@ export function useRecordedCall({ kind, name }: ComponentKey, recordedCall: stri
 
 export function CausingCall({ id, recordedCall }: { id: ComponentKey; recordedCall: string }) {
   const call = useRecordedCall(id, recordedCall);
+  const [whole, setWhole] = useState(false);
   if (!call) return null;
+  const part = clsx("whitespace-pre-wrap wrap-anywhere", !whole && "line-clamp-3");
   return (
     <div className="rounded-md border bg-surface px-2.5 py-1.5 font-mono text-xs">
-      <p className="line-clamp-3 text-ink">
+      <p className={clsx(part, "text-ink")}>
         {call.name}({JSON.stringify(call.arguments)})
       </p>
-      {call.requests.length > 0 && (
-        <p className="line-clamp-3 whitespace-pre-wrap wrap-anywhere text-soft">{call.requests.join("\n")}</p>
-      )}
-      <p className="line-clamp-3 whitespace-pre-wrap text-danger">{call.result}</p>
+      {call.requests.length > 0 && <p className={clsx(part, "text-soft")}>{call.requests.join("\n")}</p>}
+      <p className={clsx(part, "text-danger")}>{call.result}</p>
+      <button
+        type="button"
+        aria-expanded={whole}
+        className="link mt-1 font-sans"
+        onClick={() => setWhole(!whole)}
+      >
+        {whole ? "Show less" : "Show the whole trace"}
+      </button>
     </div>
   );
 }

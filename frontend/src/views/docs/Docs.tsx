@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import { BookOpen } from "lucide-react";
-import { useEffect, useMemo, useRef } from "react";
+import { Fragment, useEffect, useMemo, useRef, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { useLocationProperty } from "wouter/use-browser-location";
 import { useRead } from "@/gateway/queries";
@@ -8,21 +8,22 @@ import type { DocumentEntry } from "@/protocol/generated";
 import { docsAt } from "@/shell/addresses";
 import { Page } from "@/shell/Page";
 import { Markdown, SurroundingsContext } from "@/text/Markdown";
+import { SearchBox } from "@/ui/Field";
 import { Picker } from "@/ui/Menu";
 import { Empty, Loaded } from "@/ui/States";
+import { anchorOf, Matches } from "./Matches";
 
 const FRONT_PAGE = "dashboard.md";
 
-/** As GitHub makes it, since the manual's links must work there too. */
-const anchorOf = (heading: string): string =>
-  `#${heading
-    .toLowerCase()
-    .replaceAll(/[^\w -]/g, "")
-    .replaceAll(" ", "-")}`;
+const RECIPES = "cookbook/";
+
+/** Where a page lies in the repository, which its links are relative to. */
+const fileOf = (path: string): string => (path.startsWith(RECIPES) ? path : `docs/${path}`);
 
 export default function Docs() {
   const list = useRead("docs.list", {});
   const [address, navigate] = useLocation();
+  const [query, setQuery] = useState("");
   const documents = list.data?.documents ?? [];
   const asked = address.replace(/^\/docs\/?/, "");
   const front = (documents.find((each) => each.path === FRONT_PAGE) ?? documents[0])?.path;
@@ -38,16 +39,26 @@ export default function Docs() {
       <Loaded query={list}>
         {() =>
           path ? (
-            <div className="grid gap-x-10 gap-y-5 lg:grid-cols-[12rem_minmax(0,48rem)]">
-              <Picker
-                label="Page"
-                className="lg:hidden"
-                value={path}
-                choices={documents.map((each) => ({ value: each.path, label: each.title }))}
-                onChange={(chosen) => navigate(docsAt(chosen))}
-              />
-              <Contents documents={documents} current={path} />
-              <Article path={path} documents={documents} />
+            <div className="grid grid-cols-1 gap-x-10 gap-y-5 lg:grid-cols-[12rem_minmax(0,48rem)]">
+              <div className="flex flex-col gap-3 self-start lg:sticky lg:top-7">
+                <SearchBox label="Search the docs" value={query} onChange={setQuery} />
+                <Picker
+                  label="Page"
+                  className="lg:hidden"
+                  value={path}
+                  choices={documents.map((each) => ({ value: each.path, label: each.title }))}
+                  onChange={(chosen) => {
+                    setQuery("");
+                    navigate(docsAt(chosen));
+                  }}
+                />
+                <Contents documents={documents} current={path} onOpen={() => setQuery("")} />
+              </div>
+              {query.trim() ? (
+                <Matches query={query} onOpen={() => setQuery("")} />
+              ) : (
+                <Article path={path} documents={documents} />
+              )}
             </div>
           ) : (
             <Empty icon={BookOpen} title="This server has no manual">
@@ -60,24 +71,35 @@ export default function Docs() {
   );
 }
 
-function Contents({ documents, current }: { documents: DocumentEntry[]; current: string }) {
+function Contents({
+  documents,
+  current,
+  onOpen,
+}: {
+  documents: DocumentEntry[];
+  current: string;
+  onOpen(): void;
+}) {
+  const firstRecipe = documents.find((each) => each.path.startsWith(RECIPES))?.path;
   return (
-    <nav
-      aria-label="Pages"
-      className="sticky top-7 -ml-2.5 max-h-[calc(100dvh-8rem)] space-y-px self-start overflow-y-auto max-lg:hidden"
-    >
+    <nav aria-label="Pages" className="max-h-[calc(100dvh-11rem)] space-y-px overflow-y-auto max-lg:hidden">
       {documents.map(({ path, title }) => (
-        <Link
-          key={path}
-          href={docsAt(path)}
-          aria-current={path === current ? "page" : undefined}
-          className={clsx(
-            "block rounded-md px-2.5 py-1.5 -outline-offset-2",
-            path === current ? "bg-selected font-medium" : "text-soft hover:bg-hover",
+        <Fragment key={path}>
+          {path === firstRecipe && (
+            <p className="px-2.5 pt-4 pb-1 text-xs font-medium text-muted">Cookbook</p>
           )}
-        >
-          {title}
-        </Link>
+          <Link
+            onClick={onOpen}
+            href={docsAt(path)}
+            aria-current={path === current ? "page" : undefined}
+            className={clsx(
+              "block rounded-md px-2.5 py-1.5 -outline-offset-2",
+              path === current ? "bg-selected font-medium" : "text-soft hover:bg-hover",
+            )}
+          >
+            {title}
+          </Link>
+        </Fragment>
       ))}
     </nav>
   );
@@ -86,12 +108,12 @@ function Contents({ documents, current }: { documents: DocumentEntry[]; current:
 function Article({ path, documents }: { path: string; documents: DocumentEntry[] }) {
   const surroundings = useMemo(
     () => ({
-      from: `docs/${path}`,
+      from: fileOf(path),
       // The manual also links to files of the repository, which the server does not offer.
-      href: (target: string) =>
-        documents.some((each) => `docs/${each.path}` === target)
-          ? docsAt(target.slice("docs/".length))
-          : null,
+      href: (target: string) => {
+        const linked = documents.find((each) => fileOf(each.path) === target);
+        return linked ? docsAt(linked.path) : null;
+      },
       image: () => null,
     }),
     [path, documents],

@@ -60,7 +60,7 @@ export function Tokens() {
   );
 }
 
-function NewTokenDialog({ onClose }: { onClose(): void }) {
+export function NewTokenDialog({ onClose }: { onClose(): void }) {
   const [role, setRole] = useState<NewToken["role"]>("user");
   const [used, setUsed] = useState<{ name: string; warning: string }>();
   const create = useAction("token.create", { inline: true });

@@ -1,14 +1,23 @@
-import { LogIn, LogOut, Plug, Puzzle, RefreshCw } from "lucide-react";
+import { Ellipsis, LogIn, LogOut, Pencil, Plug, Plus, Puzzle, RefreshCw, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { Link } from "wouter";
 import { useAction, useRead } from "@/gateway/queries";
 import type { ServerStatus } from "@/protocol/generated";
+import { componentAt } from "@/shell/addresses";
 import { count, words } from "@/text/format";
 import { Badge, Tile } from "@/ui/Badge";
-import { Button } from "@/ui/Button";
+import { Button, IconButton } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
+import { Dialog } from "@/ui/Dialog";
+import { Fold } from "@/ui/Fold";
+import { Menu, MenuItem } from "@/ui/Menu";
 import { Section } from "@/ui/Section";
 import { Loaded, Vacancy } from "@/ui/States";
 import { Switch } from "@/ui/Switch";
 import type { Tone } from "@/ui/tone";
+import { useEntries } from "../components/listings";
+import type { Entry } from "./entry";
+import { McpForm } from "./McpForm";
 
 const TONES: Record<ServerStatus["state"], Tone> = {
   connected: "success",
@@ -18,8 +27,18 @@ const TONES: Record<ServerStatus["state"], Tone> = {
 };
 
 export function McpServers() {
+  const [adding, setAdding] = useState(false);
   return (
-    <Section title="MCP servers" hint="Their tools are offered to agents beside the built-in ones.">
+    <Section
+      title="MCP servers"
+      hint="Their tools are offered to agents beside the built-in ones."
+      action={
+        <Button icon={Plus} onClick={() => setAdding(true)}>
+          Add a server
+        </Button>
+      }
+    >
+      {adding && <McpForm onClose={() => setAdding(false)} />}
       <Loaded query={useRead("mcp.list", {}, { poll: true })}>
         {({ servers, problem }) => (
           <>
@@ -36,8 +55,7 @@ export function McpServers() {
               </ul>
             ) : (
               <Vacancy>
-                None yet. List them under <code className="text-xs">mcpServers</code> in the home’s mcp.json,
-                and they connect without a restart.
+                None yet. Add one here or in the home’s mcp.json, and it connects without a restart.
               </Vacancy>
             )}
           </>
@@ -55,6 +73,10 @@ function Server({
   const reconnect = useAction("mcp.reconnect");
   const signIn = useAction("mcp.login", { onSuccess: ({ url }) => location.assign(url) });
   const signOut = useAction("mcp.logout");
+  const [editing, setEditing] = useState<Entry | null>(null);
+  const [removing, setRemoving] = useState(false);
+  const edit = useAction("mcp.get", { onSuccess: ({ entry }) => setEditing(entry) });
+  const remove = useAction("mcp.remove", { inline: true });
   const needsLogin = login === "needed";
   return (
     <li className="flex flex-wrap items-start gap-3 px-4 py-3">
@@ -77,6 +99,11 @@ function Server({
             {warning}
           </p>
         ))}
+        {tools.length > 0 && (
+          <Fold summary="Its tools" summaryClassName="mt-1 gap-1! rounded-xs text-muted hover:text-ink">
+            <Tools names={tools} />
+          </Fold>
+        )}
       </div>
       {needsLogin && (
         <Button
@@ -99,7 +126,43 @@ function Server({
           Reconnect
         </Button>
       )}
+      <Menu trigger={<IconButton small icon={Ellipsis} label={`More for ${name}`} />}>
+        <MenuItem icon={Pencil} onClick={() => edit.mutate({ name })}>
+          Edit
+        </MenuItem>
+        <MenuItem danger icon={Trash2} onClick={() => setRemoving(true)}>
+          Remove
+        </MenuItem>
+      </Menu>
+      {editing && <McpForm saved={{ name, entry: editing }} onClose={() => setEditing(null)} />}
+      {removing && (
+        <Dialog
+          danger
+          title={`Remove ${name}?`}
+          description="Its entry leaves mcp.json, and agents lose its tools."
+          confirm="Remove"
+          action={remove}
+          onClose={() => setRemoving(false)}
+          onConfirm={() => remove.mutate({ name })}
+        />
+      )}
     </li>
+  );
+}
+
+function Tools({ names }: { names: string[] }) {
+  const described = new Map(useEntries().data?.map((each) => [each.name, each.description]));
+  return (
+    <ul className="mt-2 space-y-2 border-l pl-3">
+      {names.map((name) => (
+        <li key={name}>
+          <Link href={componentAt({ kind: "tool", name })} className="link">
+            {name}
+          </Link>
+          <p className="line-clamp-2 text-muted">{described.get(name)}</p>
+        </li>
+      ))}
+    </ul>
   );
 }
 

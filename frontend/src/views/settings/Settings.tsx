@@ -7,6 +7,7 @@ import { Configuration } from "./Configuration";
 import { ConfigurationHistory } from "./ConfigurationHistory";
 import { Hosts } from "./Hosts";
 import { McpServers, Plugins } from "./Integrations";
+import { People } from "./People";
 import { SandboxLevel } from "./SandboxLevel";
 
 const TABS = [
@@ -14,6 +15,7 @@ const TABS = [
   ["configuration", "Configuration"],
   ["history", "History"],
   ["integrations", "Integrations"],
+  ["people", "People"],
   ["access", "Access"],
 ] as const;
 
@@ -45,6 +47,7 @@ export default function Settings({ tab: asked }: { tab?: string }) {
           <Plugins />
         </>
       )}
+      {tab === "people" && <People />}
       {tab === "access" && (
         <>
           <Tokens />
