@@ -56,7 +56,7 @@ class ToolCommands(Commands):
 
     @command(role="user")
     async def _command_tool_get(self, params: ToolParams, call: Call) -> ToolInfo:
-        """Describe the version of a tool that a call would reach, or one that only a running task can call."""
+        """Describe the version of a tool that a call would reach, even if only a task can call it."""
         ctx = await self.contexts.for_reading(call.user, params.session_id)
         try:
             tool = await self.tools.get(params.name, ctx)
