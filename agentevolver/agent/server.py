@@ -159,7 +159,7 @@ class Runner:
         rights = ctx.rights.narrowed(
             tool=_tool_rights(agent), skill=agent.skills, memory=agent.memories, agent=agent.agents
         )
-        ctx = replace(ctx, agent=agent.name, model=model.id, rights=rights)
+        ctx = replace(ctx, agent=agent.name, model=model.id, rights=rights).providing(history.request)
         settings = self._config.section(AgentSettings)
         budget = Budget.of(agent, settings, history.budget)
         depth = parent.depth + 1 if parent else 0
@@ -172,7 +172,7 @@ class Runner:
             history=history,
             config=self._config,
             model=model,
-            paragraphs=partial(self._paragraphs, agent, ctx.providing(history.request), team),
+            paragraphs=partial(self._paragraphs, agent, ctx, team),
             middleware=(*(parent.middleware if parent else ()), *agent.middleware),
             budget=budget,
             spending=parent.spending if parent else TaskSpending(budget),

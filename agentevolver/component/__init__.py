@@ -65,6 +65,7 @@ if TYPE_CHECKING:
     from .search import MAX_SIMILAR as MAX_SIMILAR
     from .search import best_matches as best_matches
     from .search import described_alike as described_alike
+    from .search import fitting_request as fitting_request
     from .server import Components as Components
     from .tables.calls import Recording as Recording
     from .tables.calls import find_recording as find_recording

@@ -9,11 +9,20 @@ from typing import TypeVar
 
 from agentevolver.capability import Context, Kind, NotFound
 from agentevolver.config import Config
-from agentevolver.event import Event, Log
+from agentevolver.event import Event, Log, stream_exists
+from agentevolver.model import Message
 from agentevolver.store import Transaction, now_ms
 
+from .search import fitting_request
 from .server import Components
-from .tables.catalogue import SessionState, moves_after, read_session, save_found
+from .tables.catalogue import (
+    SessionState,
+    adopt_draft,
+    moves_after,
+    read_session,
+    save_found,
+    waiting_entries,
+)
 from .tables.stacks import latest_generation
 from .text import fitting
 from .types import CatalogueEntry, EvolutionSettings, Key
@@ -23,6 +32,7 @@ V = TypeVar("V")
 
 MAX_REMEMBERED = 2048
 MAX_FOUND_ACTIONS = 48
+MAX_FITTING = 5
 
 
 class LiveVersions:
@@ -47,7 +57,7 @@ class LiveVersions:
 
     async def is_empty(self, ctx: Context) -> bool:
         session = await self._session(ctx.session_id)
-        return not (session.drafts or self._stacks)
+        return not (session.drafts or self._stacks or session.any_waiting)
 
     async def find(self, key: Key, ctx: Context) -> CatalogueEntry | None:
         """Return the version that a call goes to. Raises `NotFound` for a withdrawn component."""
@@ -61,7 +71,7 @@ class LiveVersions:
         return self._all(kind, await self._session(ctx.session_id), ctx.generation)
 
     async def offered(self, kind: Kind, ctx: Context) -> list[CatalogueEntry]:
-        """Return those that a prompt lists: drafts, what the session has found, and the latest used."""
+        """Return those that a prompt lists: drafts, finds, the latest used, and what fits the request."""
         return (await self._offer(kind, ctx))[0]
 
     async def unlisted(self, kind: Kind, ctx: Context) -> int:
@@ -84,6 +94,41 @@ class LiveVersions:
             tx.after_commit(self.forget_sessions)
 
         await self._components.change(write)
+
+    async def waiting(self, ctx: Context) -> list[CatalogueEntry]:
+        """Return the caller's versions that passed and wait for review, unless the session has its own."""
+        session = await self._session(ctx.session_id)
+        if not session.any_waiting:
+            return []
+        entries = await self._store.read(lambda tx: waiting_entries(tx, ctx.user.name))
+        return [
+            each
+            for each in entries
+            if ctx.rights.allows(each.key.kind, each.key.name)
+            and not ((own := self._answering(each.key, session, ctx.generation)) and own.draft)
+        ]
+
+    async def adopt(self, keys: list[Key], ctx: Context) -> None:
+        """Make drafts of these, and of the tools that they use, as far as they are `waiting`.
+
+        It gives an agent only what proposing the same files would, and never displaces a live version.
+        """
+        waiting = {each.key: each for each in await self.waiting(ctx)}
+        wanted, chosen, session_id = [*keys], [], ctx.session_id
+        while wanted:
+            entry = waiting.pop(wanted.pop(), None)
+            if entry and ctx.rights.allows("tool", f"propose_{entry.key.kind}"):
+                chosen.append(entry.digest)
+                wanted += [Key("tool", name) for name in entry.uses]
+
+        def write(tx: Transaction) -> None:
+            if session_id and stream_exists(tx, session_id):
+                for digest in chosen:
+                    adopt_draft(tx, session_id, digest, latest_generation(tx))
+            tx.after_commit(self.forget_sessions)
+
+        if chosen:
+            await self._components.change(write)
 
     def note_use(self, key: Key) -> None:
         self._used_ms[key] = now_ms()
@@ -132,7 +177,9 @@ class LiveVersions:
             return [], 0
         limit = self._config.section(EvolutionSettings).max_offered
         # Chosen once for a task, since a list that changed at each step would spoil the prompt's cache.
-        view = (kind, ctx.task_id, ctx.generation, ctx.rights, self._generation, session.stamp, limit)
+        request = ctx.optional(Message)
+        task = (ctx.task_id, ctx.generation, ctx.rights, hash(request and request.text))
+        view = (kind, task, self._generation, session.stamp, limit)
         if view not in self._offers:
             usable = [
                 each
@@ -145,6 +192,8 @@ class LiveVersions:
             by_key = {each.key: each for each in usable}
             found = [by_key[key] for key in session.found if key in by_key]
             chosen = {*_within(ranked, limit), *_within(found, MAX_FOUND_ACTIONS)}
+            if request and len(chosen) < len(usable):
+                chosen.update(_within(fitting_request(request.text, usable, MAX_FITTING), MAX_FOUND_ACTIONS))
             listed = [each for each in usable if each.key in chosen]
             _remember(self._offers, view, (listed, len(usable) - len(listed)))
         return self._offers[view]

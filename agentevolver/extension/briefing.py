@@ -1,12 +1,14 @@
 """What an agent is told about components at the start of a task, and after a summary."""
 
 from agentevolver.capability import Context
-from agentevolver.component import Components, LiveVersions, clip, rejected_versions
+from agentevolver.component import Components, LiveVersions, clip, fitting_request, rejected_versions
 from agentevolver.kinds import Families
+from agentevolver.model import Message
 
 MAX_BRIEFED_REJECTIONS = 3
 MAX_BRIEFED_CHARS = 400
 MAX_LISTED_DRAFTS = 30
+MAX_BRIEFED_WAITING = 3
 
 # Kept out of the tool's description, since a small model copies whatever examples it is shown.
 PROPOSING_TOOLS = """\
@@ -59,6 +61,21 @@ class ComponentBriefing:
         lines = [f"- the {each.key}, version {each.version}" for each in entries if each.draft]
         heading = "Drafts that passed their checks and work in this session:"
         return "\n".join([heading, *lines[:MAX_LISTED_DRAFTS]]) if lines else ""
+
+    async def waiting(self, ctx: Context) -> str:
+        """Name what fits the request and was written in another session, so that it is not written again."""
+        request = ctx.optional(Message)
+        if request is None or not ctx.rights.allows("tool", "find_component"):
+            return ""
+        found = fitting_request(request.text, await self._live_versions.waiting(ctx), MAX_BRIEFED_WAITING)
+        lines = [
+            clip(
+                f"- {each.key.kind} {each.key.name}: {' '.join(each.description.split())}", MAX_BRIEFED_CHARS
+            )
+            for each in found
+        ]
+        heading = "Written for this user before, and waiting for review. If one fits, find_component gets it:"
+        return "\n".join([heading, *lines]) if lines else ""
 
     async def briefing(self, ctx: Context) -> str:
         """Return what an agent should know at the start of a task. Usually that is nothing."""

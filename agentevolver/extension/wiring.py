@@ -26,5 +26,6 @@ async def wire(services: Services, runner: Runner) -> None:
     components = services.call(ComponentBriefing)
     runner.add_briefing(components.guidance, BriefingOrder.GUIDANCE)
     runner.add_briefing(components.briefing, BriefingOrder.NOTICES)
+    runner.add_briefing(components.waiting, BriefingOrder.NOTICES)
     runner.add_working_state(components.drafts)
     services.start_last(services.call(ComponentFolder))

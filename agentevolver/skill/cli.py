@@ -1,5 +1,6 @@
 """`agentevolver skill`."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from agentevolver.terminal import (
     AsJson,
+    Model,
     asynchronous,
     connect,
     pages,
@@ -18,9 +20,10 @@ from agentevolver.terminal import (
 )
 
 if TYPE_CHECKING:
+    from .results import TunedSkill
     from .types import Problem
 
-app = typer.Typer(name="skill", help="Install, list and remove skills.", no_args_is_help=True)
+app = typer.Typer(name="skill", help="Find, install, tune and remove skills.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="The skill's name.")]
 
@@ -68,6 +71,23 @@ def show(name: Name, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def search(
+    words: Annotated[list[str] | None, typer.Argument(help="What the skill should do.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Search the listed sources for skills to install."""
+    from .results import FoundSkills
+
+    found = request(FoundSkills, "skill.search", query=" ".join(words or []))
+    if as_json:
+        print_json(found)
+        return
+    rows = [[skill.name, skill.source, skill.description] for skill in found.skills]
+    print_table(["name", "source", "description"], rows, "Nothing matches.")
+    _remark_on(found.problems)
+
+
+@app.command()
 def install(
     source: Annotated[str, typer.Argument(help="A folder or a git URL, with one skill or many.")],
     names: Annotated[list[str] | None, typer.Argument(help="The skills to take. Default: all.")] = None,
@@ -96,6 +116,68 @@ def remove(name: Name) -> None:
 
     request(Result, "skill.remove", name=name)
     say(f"Removed {name}.")
+
+
+@app.command()
+def tune(
+    name: Name,
+    should: Annotated[
+        list[str] | None, typer.Option(help="A request that should load it. Repeat it.")
+    ] = None,
+    should_not: Annotated[list[str] | None, typer.Option(help="A request that should not.")] = None,
+    model: Model = None,
+    as_json: AsJson = False,
+) -> None:
+    """Improve a skill's description, so that it is loaded when it should be."""
+    from agentevolver.session import choose_folder
+
+    from .results import TunedSkill
+
+    if not as_json:
+        remark("Trying descriptions. This asks the model some dozens of times.")
+    requests = {"should_load": should or [], "should_not_load": should_not or []}
+    place = choose_folder(None, quiet=True)
+    tuned = request(TunedSkill, "skill.tune", name=name, model=model, workspace=place, **requests)
+    if as_json:
+        print_json(tuned)
+    else:
+        _show_tuned(tuned)
+    if tuned.proposed and tuned.proposed.verdict != "passed":
+        raise typer.Exit(1)
+
+
+@app.command()
+def describe(name: Name, description: Annotated[str, typer.Argument(help="The new description.")]) -> None:
+    """Give an installed skill another description."""
+    from agentevolver.protocol import Result
+
+    request(Result, "skill.describe", name=name, description=description)
+    say(f"Saved the description of {name}.")
+
+
+def _show_tuned(tuned: "TunedSkill") -> None:
+    rows = [
+        [
+            "load" if each.should_load else "not load",
+            *("right" if right else "wrong" for right in (each.right_before, each.right_after)),
+            each.request + " (model-labelled)" * each.by_model,
+        ]
+        for each in tuned.requests
+        if each.held_out
+    ]
+    print_table(["should", "before", "after", "held-out request"], rows)
+    say(f"\nBefore: {tuned.before}")
+    if tuned.after != tuned.before:
+        say(f"After:  {tuned.after}")
+    say(f"{tuned.summary} It took {tuned.usage.input_tokens + tuned.usage.output_tokens:,} tokens.")
+    if version := tuned.proposed:
+        say(f"Proposed as version {version.version}: {'live' if version.live else version.verdict}.")
+        remark(f"Review it: agentevolver ext show skill/{tuned.name} {version.version}")
+    elif tuned.improved and tuned.source == "home":
+        command = shlex.join(["agentevolver", "skill", "describe", tuned.name, tuned.after])
+        remark(f"An installed skill has no versions. To save this: {command}")
+    elif tuned.improved:
+        remark(f"A {tuned.source} skill has no versions. Put this description in its SKILL.md, or a copy's.")
 
 
 def _remark_on(problems: list["Problem"]) -> None:

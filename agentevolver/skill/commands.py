@@ -10,7 +10,8 @@ from pydantic import Field
 from agentevolver.capability import Context, Contexts, Forbidden
 from agentevolver.protocol import Call, Commands, Id, Params, command
 
-from .results import InstalledSkills, SkillDetail, SkillPage, SkillSummary
+from .parsing import MAX_DESCRIPTION_CHARS
+from .results import FoundSkills, InstalledSkills, SkillDetail, SkillPage, SkillSummary
 from .server import Skills
 from .types import Skill
 
@@ -44,6 +45,17 @@ class InstallSkillsParams(Params):
 
 class RemoveSkillParams(Params):
     name: Id
+
+
+class SearchSkillsParams(Params):
+    query: str = Field("", max_length=2000)
+
+
+class DescribeSkillParams(Params):
+    name: Id
+    description: str = Field(min_length=1, max_length=MAX_DESCRIPTION_CHARS)
+    expected: str | None = None
+    """`conflict` if this is no longer its description."""
 
 
 @dataclass
@@ -87,6 +99,16 @@ class SkillCommands(Commands):
     async def _command_skill_remove(self, params: RemoveSkillParams, call: Call) -> None:
         """Delete a skill from the home."""
         await self.skills.remove(params.name)
+
+    @command(role="user")
+    async def _command_skill_search(self, params: SearchSkillsParams, call: Call) -> FoundSkills:
+        """Search the sources in `skills.sources` for skills to install."""
+        return await self.skills.listed.search(params.query)
+
+    @command(role="operator", changes=True)
+    async def _command_skill_describe(self, params: DescribeSkillParams, call: Call) -> None:
+        """Write another description into an installed skill's `SKILL.md`, such as one from `skill.tune`."""
+        await self.skills.describe(params.name, params.description, params.expected)
 
     @asynccontextmanager
     async def _context(self, place: SkillPlace, call: Call) -> AsyncIterator[Context]:

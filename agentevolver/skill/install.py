@@ -88,7 +88,7 @@ def install(
     origin: SkillFolder, destination: TrustedSkills, names: Collection[str], *, replace: bool
 ) -> InstallResult:
     """Copy the named skills, or all that are at or below `origin`. A conflict stops it before any copy."""
-    found = scan(_skill_folders(origin), "home", origin.root)
+    found = skills_in(origin, "home")
     chosen = _chosen(found, names)
     present = {name: folder.root for name, folder in destination.read().folders.items()}
     targets = {name: present.get(name, destination.path / name) for name in chosen}
@@ -110,6 +110,11 @@ def install(
         else:
             result.installed.append(name)
     return result
+
+
+def skills_in(origin: SkillFolder, source: str) -> ScanResult:
+    """Read the skills that are at or below `origin`."""
+    return scan(_skill_folders(origin), source, origin.root)
 
 
 def _chosen(found: ScanResult, names: Collection[str]) -> list[str]:

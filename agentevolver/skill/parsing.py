@@ -1,5 +1,6 @@
 """Reading a `SKILL.md` as people really write and save it."""
 
+import json
 import re
 import unicodedata
 from typing import Any
@@ -43,6 +44,26 @@ def parse_skill_file(data: bytes, folder: str = "") -> SkillFile:
         compatibility=_line(fields, "compatibility")[:MAX_COMPATIBILITY_CHARS],
         warnings=tuple(warnings),
     )
+
+
+def with_description(text: str, description: str) -> str:
+    """Return a `SKILL.md` with another description, and all else as it was."""
+    text = decode_text(text.encode())
+    frontmatter, _ = _split(text)
+    start = text.index("\n", text.index(text.lstrip()[:3])) + 1
+    for field in _FIELD.finditer(frontmatter):
+        if field[1].lower() == "description":
+            end = field.start() + len(re.sub(r"(\n(#.*)?)+\Z", "", field[0]))
+            line = f"description: {json.dumps(description, ensure_ascii=False)}"
+            changed = text[: start + field.start()] + line + text[start + end :]
+            if parse_skill_file(changed.encode(), "any").description == description:
+                return changed
+    raise InvalidRequest(f"The description in {SKILL_FILE} could not be replaced. Edit it to: {description}")
+
+
+def one_line(text: str) -> str:
+    kept = (each for each in text if each.isspace() or unicodedata.category(each) not in ("Cc", "Cs"))
+    return " ".join("".join(kept).split())
 
 
 def _split(text: str) -> tuple[str, str]:
@@ -104,8 +125,7 @@ def _line(fields: dict[str, Any], key: str) -> str:
         value = ", ".join(value)
     if not isinstance(value, str):
         raise InvalidRequest(f"The {key} in {SKILL_FILE} must be text. Put it in quotes.")
-    kept = (each for each in value if each.isspace() or unicodedata.category(each) not in ("Cc", "Cs"))
-    return " ".join("".join(kept).split())
+    return one_line(value)
 
 
 def _name(written: str, folder: str, warnings: list[str]) -> str:

@@ -4,13 +4,14 @@ import asyncio
 import hashlib
 import os
 import shutil
+import tempfile
 from codecs import BOM_UTF8
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from agentevolver.capability import Catalogue, Context, InvalidRequest, NotFound, Rank
-from agentevolver.config import Config
+from agentevolver.capability import Catalogue, Conflict, Context, InvalidRequest, NotFound, Rank, Unavailable
+from agentevolver.config import Config, decode_text
 from agentevolver.model import Message
 from agentevolver.sandbox import Sandbox
 from agentevolver.workspace import Workspace
@@ -18,6 +19,8 @@ from agentevolver.workspace import Workspace
 from .folder import SkillFolder, write_folder
 from .index import index, suggestions
 from .install import InstallResult, cloned, folder_of, install, is_url
+from .listed import ListedSources
+from .parsing import one_line, with_description
 from .sources import BuiltinSkills, TrustedSkills, WorkspaceSkills
 from .types import BUILTIN_PREFIX, Files, Problem, Skill, SkillSettings
 
@@ -32,6 +35,7 @@ class Skills:
         self._builtin = BuiltinSkills(config.home, self._home)
         self._workspace = WorkspaceSkills(config)
         self._writing = asyncio.Lock()
+        self.listed = ListedSources(config, sandbox)
         self.catalogue = Catalogue[Skill]("skill")
         self.catalogue.add(self._home, Rank.HOME)
         self.catalogue.add(self._builtin, Rank.BUNDLED)
@@ -91,7 +95,9 @@ class Skills:
     async def install(
         self, source: str, names: Collection[str] = (), *, replace: bool = False, within: Path | None = None
     ) -> InstallResult:
-        """Copy skills into the home from a git URL or a folder, which must be inside `within` if given."""
+        """Copy skills into the home from a git URL or a folder, which must be listed or inside `within`."""
+        if source in self.listed.addresses:
+            within = None
         if is_url(source):
             if within is not None and source.startswith("file:"):
                 raise InvalidRequest("Give a folder of the workspace, or an https:// address.")
@@ -111,6 +117,11 @@ class Skills:
         async with self._writing:
             await asyncio.to_thread(self._remove, name)
 
+    async def describe(self, name: str, description: str, expected: str | None) -> None:
+        """Give an installed skill another description, if it still has the `expected` one."""
+        async with self._writing:
+            await asyncio.to_thread(self._describe, name, one_line(description), expected)
+
     @property
     def any_installed(self) -> bool:
         # Asked at every step, and a glob would cost several times as much.
@@ -128,6 +139,24 @@ class Skills:
             if name in builtin
         )
         return result
+
+    def _describe(self, name: str, description: str, expected: str | None) -> None:
+        found = self._home.read()
+        folder = found.folders.get(name)
+        entry = folder and folder.skill_file_entry()
+        if not (folder and entry):
+            raise NotFound(f"No skill named {name[:128]!r} is installed in {self._home.path}.")
+        if expected not in (None, found.skills[name].description):
+            raise Conflict(f"The description of {name} has changed meanwhile.")
+        path = (folder.root / entry.path).resolve()
+        try:
+            text = with_description(decode_text(path.read_bytes()), description)
+            with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
+                (draft := Path(scratch, path.name)).write_bytes(text.encode())
+                shutil.copymode(path, draft)
+                draft.replace(path)
+        except OSError as error:
+            raise Unavailable(f"{path} cannot be written: {error.strerror}.") from None
 
     def _remove(self, name: str) -> None:
         paths = {path.name: path for path in self._home.path.glob("[!._]*")}

@@ -2,8 +2,9 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from agentevolver.capability import Kind, Listing, Source
 from agentevolver.config import Section
@@ -12,6 +13,7 @@ SKILL_FILE = "SKILL.md"
 MAX_SKILL_FILE_BYTES = 256 * 1024
 MAX_SKILL_BYTES = 32 * 1024 * 1024
 MAX_SKILL_FILES = 1000
+MAX_EXAMPLE_CHARS = 2000
 BUILTIN_PREFIX = "builtin:"
 """Reaches a built-in skill whose name another has taken. No other skill's name can hold a colon."""
 
@@ -80,3 +82,16 @@ class SkillSettings(Section):
     prompt_chars: int = Field(
         4000, ge=0, description="How much of a prompt the skills' descriptions may take."
     )
+    sources: list[str] = Field(
+        [], max_length=32, description="Git URLs and folders in which to search for skills to install."
+    )
+
+    @field_validator("sources")
+    @classmethod
+    def _are_addresses(cls, sources: list[str]) -> list[str]:
+        for source in sources:
+            if not ("://" in source or source.startswith(("/", "~/"))) or "\0" in source:
+                raise ValueError("each is a git URL, such as https://…, or the absolute path of a folder")
+            if "@" in urlsplit(source).netloc:
+                raise ValueError("every user sees these, so clone a private repository and list its folder")
+        return sources

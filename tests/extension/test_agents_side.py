@@ -229,6 +229,17 @@ async def test_a_thousand_live_tools_fit_in_a_prompt_and_start_no_process_until_
     assert sum(name.startswith("double_") for name in served.model.prompts[0].tools) == 24
     assert len(page["components"]) == 100 and page["next_cursor"]
     assert served.runtime.require(Sandbox).starts == starts
+
+    await Evolved(served.client, "fx").ship(double(name="fx"), description="Converts between currencies.")
+    await promote_many(served, range(1000, 1024))
+    for each in (session_id, await new_session(served.client)):
+        await play(served, each, content="What is this in another currency, please?")
+    first, later, fresh = served.model.prompts
+    assert (later.system, later.tools) == (first.system, first.tools) and "fx" not in first.tools
+    assert "The tool fx is now available" in later.updates[0]
+    assert "fx" in fresh.tools and sum(name.startswith("double_") for name in fresh.tools) == 24
+
+    starts = served.runtime.require(Sandbox).starts
     for number in (7, 777):
         assert (await Evolved(served.client, f"double_{number}").call(session_id, x=2))["data"] == 4
     assert served.runtime.require(Sandbox).starts == starts + 1

@@ -21,7 +21,7 @@ STATED_CODES = set(error_types()) - {"internal_error"}
 
 OPERATORS_ONLY = (
     *("config.", "secret.", "token.", "gateway.", "skill.install", "skill.remove"),
-    *("model.test", "model.save"),
+    *("model.test", "model.save", "skill.tune", "skill.describe"),
     *("extension.promote", "extension.rollback", "extension.withdraw", "extension.grant", "extension.cases."),
 )
 

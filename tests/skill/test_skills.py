@@ -51,7 +51,9 @@ def use(served, session_id):
 async def listed(served, **params):
     page = await served.client.call("skill.list", **params)
     problems = {each["path"]: each["reason"] for each in page["problems"]}
-    return {each["name"]: each["source"] for each in page["skills"]}, problems
+    skills = {each["name"]: each["source"] for each in page["skills"]}
+    assert skills.pop("find-skills") == "builtin"
+    return skills, problems
 
 
 async def test_a_skill_is_loaded_in_three_stages(served, skills_folder, session_id):
@@ -310,7 +312,10 @@ async def test_an_agent_installs_and_removes_only_after_approval(
 async def test_the_built_in_skills_follow_the_format(served):
     skills = (await served.client.call("skill.list"))["skills"]
 
-    assert [(each["name"], each["warnings"]) for each in skills] == [("skill-creator", [])]
+    assert [(each["name"], each["warnings"]) for each in skills] == [
+        ("find-skills", []),
+        ("skill-creator", []),
+    ]
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from agentevolver.agent import DEFAULT_AGENT, Agent
 
 _RARE_TOOLS = (
     *("think", "job", "fetch_page", "python_run", "python_state", "install_skill", "remove_skill"),
-    "search_sessions",
+    *("search_sessions", "search_skill_sources"),
     *("propose_skill", "propose_agent", "propose_environment"),
     *("schedule", "list_schedules", "change_schedule"),
 )

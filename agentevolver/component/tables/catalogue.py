@@ -11,6 +11,7 @@ from ..types import CatalogueEntry, Contract, Key, Verification
 from .versions import version_outline
 
 MAX_FOUND = 12
+MAX_WAITING = 500
 
 
 class _Draft(NamedTuple):
@@ -28,6 +29,8 @@ class SessionState:
 
     drafts: dict[Key, _Draft] = field(default_factory=dict)
     found: tuple[Key, ...] = ()
+    any_waiting: bool = False
+    """Whether anyone's version has passed and waits for review."""
 
     @property
     def stamp(self) -> object:
@@ -48,8 +51,9 @@ def moves_after(tx: Transaction, generation: int) -> list[tuple[CatalogueEntry, 
 
 
 def read_session(tx: Transaction, session_id: str | None) -> SessionState:
+    any_waiting = tx.one("SELECT 1 FROM versions WHERE waits_for = 'promotion' LIMIT 1") is not None
     if session_id is None:
-        return SessionState()
+        return SessionState(any_waiting=any_waiting)
     rows = tx.all(
         "SELECT versions.record, contract, generation, void, locked, drafts.verification FROM drafts "
         "JOIN components ON components.id = drafts.component "
@@ -65,8 +69,33 @@ def read_session(tx: Transaction, session_id: str | None) -> SessionState:
         _Draft(_entry(row), row["generation"], bool(row["void"] or row["locked"]), row["verification"])
         for row in rows
     ]
-    return SessionState(
-        {each.entry.key: each for each in drafts}, tuple(Key.parse(row["component"]) for row in found)
+    keys = tuple(Key.parse(row["component"]) for row in found)
+    return SessionState({each.entry.key: each for each in drafts}, keys, any_waiting)
+
+
+def waiting_entries(tx: Transaction, proposer: str) -> list[CatalogueEntry]:
+    """Return a user's latest version of each component, of those that passed and wait for review."""
+    rows = tx.all(
+        "SELECT versions.record, contract FROM versions "
+        "JOIN verifications ON verifications.id = verification "
+        "WHERE proposer = ? AND waits_for = 'promotion' ORDER BY verification DESC LIMIT ?",
+        (proposer, MAX_WAITING),
+    )
+    by_number = sorted(map(_entry, rows), key=lambda entry: entry.version)
+    return [*{entry.key: entry for entry in by_number}.values()]
+
+
+def adopt_draft(tx: Transaction, session_id: str, digest: str, generation: int) -> None:
+    """Make a waiting version a draft of one more session, unless its component is locked or live."""
+    tx.execute(
+        "INSERT INTO drafts (stream, component, number, verification, generation) "
+        "SELECT ?, component, number, verification, ? FROM versions "
+        "JOIN components ON components.id = component "
+        "WHERE digest = ? AND waits_for = 'promotion' AND locked = 0 "
+        "AND NOT EXISTS (SELECT 1 FROM stack WHERE stack.component = components.id AND popped IS NULL) "
+        "ON CONFLICT (stream, component) DO UPDATE SET number = excluded.number, void = 0, "
+        "verification = excluded.verification, generation = excluded.generation",
+        (session_id, generation, digest),
     )
 
 

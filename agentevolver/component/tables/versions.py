@@ -182,8 +182,11 @@ def submit(tx: Transaction, key: Key, content: VersionContent, submission: Submi
     """Store a version unless its digest is known, and note what came with it this time."""
     ensure_component(tx, key)
     digest = digest_of(key, content)
-    said = (submission.model_dump_json(), submission.author.session_id)
-    if tx.execute("UPDATE versions SET submission = ?, author_stream = ? WHERE digest = ?", (*said, digest)):
+    said = (submission.model_dump_json(), submission.author.session_id, submission.author.name)
+    if tx.execute(
+        "UPDATE versions SET submission = ?, author_stream = ?, proposer = ? WHERE digest = ?",
+        (*said, digest),
+    ):
         return load_version(tx, key, digest)
     (last,) = tx.all("SELECT COALESCE(MAX(number), 0) AS number FROM versions WHERE component = ?", (key.id,))
     version = Version(
@@ -202,8 +205,8 @@ def submit(tx: Transaction, key: Key, content: VersionContent, submission: Submi
     )
     record = version.model_dump_json(exclude={"files"})
     tx.execute(
-        "INSERT INTO versions (digest, component, number, shape, record, files, submission, author_stream) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO versions (digest, component, number, shape, record, files, submission, author_stream, "
+        "proposer) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (digest, key.id, version.version, content.shape, record, canonical(version.files), *said),
     )
     return version

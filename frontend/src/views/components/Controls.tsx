@@ -8,6 +8,7 @@ import { Menu, MenuItem } from "@/ui/Menu";
 import { notify } from "@/ui/Toasts";
 import { Dependents } from "./Neighbours";
 import type { ComponentProps } from "./props";
+import { TuneSkill } from "./TuneSkill";
 
 export function Controls({ id, component }: ComponentProps) {
   const [rollingBack, setRollingBack] = useState(false);
@@ -17,6 +18,7 @@ export function Controls({ id, component }: ComponentProps) {
   });
   return (
     <>
+      {component.live && id.kind === "skill" && <TuneSkill key={id.name} name={id.name} />}
       {component.live && (
         <Button icon={Undo2} onClick={() => setRollingBack(true)}>
           Roll back

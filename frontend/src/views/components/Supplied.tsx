@@ -1,5 +1,5 @@
 import { SearchX, SquarePen } from "lucide-react";
-import { useRead } from "@/gateway/queries";
+import { useIsOperator, useRead } from "@/gateway/queries";
 import type { ComponentKey } from "@/shell/addresses";
 import { Intro } from "@/shell/Page";
 import { words } from "@/text/format";
@@ -13,9 +13,11 @@ import { Table } from "@/ui/Table";
 import { type Schema, typeOf } from "../review/arguments";
 import { EntryRow } from "./Catalogue";
 import { originOf, useEntries } from "./listings";
+import { TuneSkill } from "./TuneSkill";
 
 /** A component that came with the runtime, a plugin or an MCP server, and so has no versions here. */
 export function Supplied({ id }: { id: ComponentKey }) {
+  const isOperator = useIsOperator();
   return (
     <Loaded query={useEntries()}>
       {(entries) => {
@@ -42,10 +44,12 @@ export function Supplied({ id }: { id: ComponentKey }) {
                 </>
               }
               action={
-                id.kind === "agent" && (
+                id.kind === "agent" ? (
                   <ButtonLink icon={SquarePen} href={`/?${new URLSearchParams({ agent: id.name })}`}>
                     Give it a task
                   </ButtonLink>
+                ) : (
+                  id.kind === "skill" && isOperator && <TuneSkill key={id.name} name={id.name} />
                 )
               }
             >
