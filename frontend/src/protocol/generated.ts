@@ -30,8 +30,10 @@ export interface Commands {
   "demo.start": { params: Params; result: TourTicket };
   /** Read one page of the manual. */
   "docs.get": { params: DocumentParams; result: Document };
-  /** List the pages of the manual. */
+  /** List the pages of the manual, and then the recipes of the cookbook. */
   "docs.list": { params: Params; result: DocumentList };
+  /** Find the sections that have all of the words. */
+  "docs.search": { params: SearchDocumentsParams; result: DocumentMatches };
   /** List a tool's recorded calls, newest first. A `user` sees only their own. */
   "extension.calls": { params: RecordedCallsParams; result: RecordedCalls };
   /** Add held-out cases. They may come before the first version, and may not contradict each other. */
@@ -100,6 +102,8 @@ export interface Commands {
   "gateway.retire": { params: RetireParams; result: Retired };
   /** Say what this server is, and who it takes you for. */
   "hello": { params: Params; result: Hello };
+  /** Read a server's entry, to edit it. */
+  "mcp.get": { params: McpServerParams; result: McpEntry };
   /** List the servers of `mcp.json`. Only operators see errors, warnings and the file's path. */
   "mcp.list": { params: ListMcpServersParams; result: McpServers };
   /** Begin to sign in to a server with OAuth. The same person then sends `mcp.login.finish`. */
@@ -110,6 +114,12 @@ export interface Commands {
   "mcp.logout": { params: McpServerParams; result: ServerStatus };
   /** Stop a server and connect to it again. The response comes once that has worked or failed. */
   "mcp.reconnect": { params: McpServerParams; result: ServerStatus };
+  /** Remove an entry from `mcp.json`, and stop its server. */
+  "mcp.remove": { params: McpServerParams; result: Result };
+  /** Add or replace an entry of `mcp.json`. The response comes once it has connected or failed. */
+  "mcp.save": { params: SaveMcpServerParams; result: ServerStatus };
+  /** Connect with an entry and list its tools, without saving it. A command runs outside the sandbox. */
+  "mcp.test": { params: McpEntryParams; result: ServerStatus };
   /** Delete the matching scopes from every store, history included. It cannot be undone. With neither `user` nor `tenant`, only the caller's own are cleared, also for an operator. */
   "memory.clear": { params: MemoryScopeParams; result: ClearedMemories };
   /** Read a page. By default it is the caller's, with the default agent, no source and no project. */
@@ -200,6 +210,8 @@ export interface Commands {
   "session.subscribe": { params: SubscribeParams; result: Subscribed };
   /** End a subscription. None of its events follows the response. */
   "session.unsubscribe": { params: StreamParams; result: Unsubscribed };
+  /** Write another description into an installed skill's `SKILL.md`, such as one from `skill.tune`. */
+  "skill.describe": { params: DescribeSkillParams; result: Result };
   /** Read a skill's instructions, and the names of its files. */
   "skill.get": { params: GetSkillParams; result: SkillDetail };
   /** Copy one skill or many into the home. One that is there already gives `conflict`. */
@@ -208,6 +220,10 @@ export interface Commands {
   "skill.list": { params: ListSkillsParams; result: SkillPage };
   /** Delete a skill from the home. */
   "skill.remove": { params: RemoveSkillParams; result: Result };
+  /** Search the sources in `skills.sources` for skills to install. */
+  "skill.search": { params: SearchSkillsParams; result: FoundSkills };
+  /** Improve a description against requests that should and should not load the skill. A part of them is held out, to judge the result. For an evolved skill, a better description is proposed as a version. `skill.describe` saves it to an installed one. */
+  "skill.tune": { params: TuneSkillParams; result: TunedSkill };
   /** Start a session whose task writes what is suggested. A second time, it gives the same task. */
   "suggestion.accept": { params: AcceptSuggestionParams; result: Accepted };
   /** Stop suggesting this, however often it recurs. It can still be accepted. */
@@ -236,7 +252,7 @@ export interface Commands {
   "token.revoke": { params: TokenRevokeParams; result: Result };
   /** Call a tool as a model would. A failing tool, or bad arguments, give `success: false`. With no session it runs in an empty scratch workspace, logs to the runtime's stream, and is refused if it needs an approval. */
   "tool.call": { params: CallToolParams; result: ToolAnswer };
-  /** Describe the version of a tool that a call would reach. */
+  /** Describe the version of a tool that a call would reach, even if only a task can call it. */
   "tool.get": { params: ToolParams; result: ToolInfo };
   /** Call a tool once for each set of arguments, as `tool.call` would, with one approval for all. Calls with no effect run in parallel, and others in order. A failure loses no other result. */
   "tool.map": { params: MapToolParams; result: ToolAnswers };
@@ -246,6 +262,8 @@ export interface Commands {
   "usage.export": { params: UsageExportParams; result: UsageRows };
   /** Give your tokens and cost by user, model, agent and purpose. An operator gets everyone's. */
   "usage.report": { params: UsageFilterParams; result: UsageReport };
+  /** List up to 2,000 who have a token or a session, with their role, last activity and spending. */
+  "user.list": { params: Params; result: People };
   /** Read a file's exact bytes, a chunk at a time. */
   "workspace.download": { params: DownloadParams; result: FileChunk };
   /** List the folders that you may give `session.create` as `workspace_name`. */
@@ -935,6 +953,13 @@ export interface Dependent {
   through: string | null;
 }
 
+export interface DescribeSkillParams {
+  name: string;
+  description: string;
+  /** `conflict` if this is no longer its description. */
+  expected?: string | null;
+}
+
 export interface DiffParams {
   kind: "tool" | "skill" | "agent" | "environment";
   name: string;
@@ -957,6 +982,19 @@ export interface DocumentEntry {
 
 export interface DocumentList {
   documents: DocumentEntry[];
+}
+
+export interface DocumentMatch {
+  path: string;
+  title: string;
+  /** Of the section that has the words. */
+  heading: string;
+  excerpt: string;
+}
+
+export interface DocumentMatches {
+  /** The best 30. */
+  matches: DocumentMatch[];
 }
 
 export interface DocumentParams {
@@ -1231,6 +1269,20 @@ export interface ForkSessionParams {
   name?: string | null;
   /** Copy the session's own workspace, as it was at that event. An operator's folder is shared instead. */
   copy_files?: boolean;
+}
+
+export interface FoundSkill {
+  name: string;
+  description: string;
+  /** What to give `skill.install`, with the name. */
+  source: string;
+}
+
+export interface FoundSkills {
+  /** Up to ten, best first. */
+  skills: FoundSkill[];
+  /** The sources that could not be read. */
+  problems: Problem[];
 }
 
 export interface GetMemoryParams {
@@ -1525,6 +1577,17 @@ export interface MapToolParams {
   call_id?: string | null;
 }
 
+export interface McpEntry {
+  /** As it is written in `mcp.json`, with `[redacted]` for each secret. */
+  entry: Record<string, unknown>;
+}
+
+export interface McpEntryParams {
+  name: string;
+  /** As in `mcp.json`. A value that `mcp.get` gave with `[redacted]` in it stands for the saved one. */
+  entry: Record<string, unknown>;
+}
+
 export interface McpLogin {
   /** The page at which the person signs in. */
   url: string;
@@ -1734,6 +1797,26 @@ export interface PayloadParams {
   session_id: string | null;
   seq_no: number;
   offset?: number;
+}
+
+export interface People {
+  /** The last active first. */
+  people: Person[];
+}
+
+export interface Person {
+  name: string;
+  role: "operator" | "user";
+  /** False for someone who writes from a chat app, or whose token was revoked. */
+  has_token: boolean;
+  /** Open on this gateway now. */
+  connections: number;
+  /** When they last used a session that still exists. What their schedules do is left out. */
+  last_active_at: string | null;
+  /** Since midnight UTC, as the cap counts it. */
+  spent_today_usd: number;
+  daily_cap_usd: number | null;
+  last_30_days: Usage;
 }
 
 export interface PinSessionParams {
@@ -2053,6 +2136,14 @@ export interface RunScheduleParams {
   body?: string | null;
 }
 
+export interface SaveMcpServerParams {
+  name: string;
+  /** As in `mcp.json`. A value that `mcp.get` gave with `[redacted]` in it stands for the saved one. */
+  entry: Record<string, unknown>;
+  /** The entry as `mcp.get` gave it, or null for a new server. `conflict` if the file says otherwise. */
+  replaces?: Record<string, unknown> | null;
+}
+
 export interface SavedSchedule {
   /** Five fields, such as `0 8 * * MON-FRI`. Give one of `cron`, `every_s`, `at` and `webhook`. */
   cron: string | null;
@@ -2182,12 +2273,20 @@ export interface ScheduleParams {
   schedule_id: string;
 }
 
+export interface SearchDocumentsParams {
+  query: string;
+}
+
 export interface SearchSessionsParams {
   /** The `next_cursor` of the page before. */
   cursor?: string | null;
   limit?: number;
   /** Words, or parts of words, whatever their case or accents. One message or script must hold them all. */
   query: string;
+}
+
+export interface SearchSkillsParams {
+  query?: string;
 }
 
 export interface SecretEntry {
@@ -2833,6 +2932,50 @@ export interface TryResult {
   case: Record<string, unknown> | null;
   /** What it asked of its hosts, a line each. */
   requests: string[];
+}
+
+export interface TuneSkillParams {
+  name: string;
+  should_load?: string[];
+  /** With fewer than five of either sort, the model writes ten more of each. */
+  should_not_load?: string[];
+  model?: string | null;
+  /** Include the skills of this folder on the gateway's machine. */
+  workspace?: string | null;
+}
+
+export interface TunedRequest {
+  request: string;
+  should_load: boolean;
+  /** It was kept from the model that wrote the descriptions. */
+  held_out: boolean;
+  /** The model wrote and labelled it. */
+  by_model: boolean;
+  right_before: boolean;
+  right_after: boolean;
+}
+
+export interface TunedSkill {
+  name: string;
+  source: string;
+  model: string;
+  before: string;
+  /** The description that did best on the requests that were not held out. It may be the same. */
+  after: string;
+  /** It also did better on the held-out requests, or got them all right. */
+  improved: boolean;
+  summary: string;
+  requests: TunedRequest[];
+  /** Of the tuning, without the gate's checks. */
+  usage: Usage;
+  proposed: TunedVersion | null;
+}
+
+export interface TunedVersion {
+  version: number;
+  digest: string;
+  verdict: string;
+  live: boolean;
 }
 
 export interface UndoMemoryParams {
