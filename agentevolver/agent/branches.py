@@ -21,12 +21,15 @@ def branch_of(parent: Run, call_id: str | None) -> str:
     return f"{parent.journal.branch}.{name}" if parent.journal.branch else f"b_{name}"
 
 
-async def open_branch(journal: Journal, agent: str, request: str, caller: Context) -> History:
+async def open_branch(
+    journal: Journal, agent: str, request: str, caller: Context, parent: Run | None
+) -> History:
     """Return the history of the journal's branch, which is begun unless the log has it already."""
     assert journal.branch is not None
     above = caller.require(Journal)
     await above.flush()
-    history = History(await journal.read_new(skip=DELTAS))
+    task_seq = parent.history.request_seq if parent else 0
+    history = History(await journal.read_new(skip=DELTAS, after_seq=task_seq))
     if history.delegation is None:
         journal.post(
             AgentStarted(

@@ -8,7 +8,7 @@ from agentevolver.event import Event, Payload
 from agentevolver.model import Image, Message, Stop, Text, Thinking, ToolCall, Usage
 from agentevolver.tool import SeenFiles, ToolCompleted, ToolStarted
 
-from .conversation import Conversation, without_images
+from .conversation import BYTES_PER_TOKEN, Conversation, without_images
 from .events import (
     TERMINAL,
     AgentCompleted,
@@ -44,6 +44,8 @@ class History:
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.conversation = Conversation()
         self.read_seq = 0
+        self.size_bytes = 0
+        """About how much it holds."""
         self.model: str | None = None
         """The model that was last named in this session."""
         self.delegation: AgentStarted | None = None
@@ -125,6 +127,7 @@ class History:
     def read(self, events: Iterable[Event]) -> None:
         for event in events:
             self.read_seq = event.seq_no
+            self.size_bytes += len(event.payload_json)
             self._apply(event)
 
     def close_nested(self, message: str) -> list[ToolCompleted]:
@@ -310,6 +313,7 @@ class History:
         # A summary may drift, so the request in hand stays word for word.
         pinned = [self.request] if through_seq >= self.request_seq and not self.summary_only else []
         self.conversation.replace(through_seq, compaction.summary, pinned)
+        self.size_bytes = self.conversation.tokens * BYTES_PER_TOKEN
         self.prompt = None
         self.files.forget_through(through_seq)
         self.usage += compaction.usage

@@ -19,7 +19,8 @@ from agentevolver.workspace import EnvSecrets
 from .branches import branch_of, close_branch, open_branch
 from .briefing import project_notes, team_notes
 from .budget import Budget, TaskSpending, worked_s
-from .events import DELTAS, TaskRendered
+from .events import TaskRendered
+from .histories import Histories
 from .history import History, read_branches
 from .loop import run_loop
 from .output import instruction
@@ -45,6 +46,7 @@ class Runner:
         secrets: EnvSecrets,
     ) -> None:
         self.agents = agents
+        self.histories = Histories()
         self._briefings: list[tuple[BriefingOrder, Briefing]] = []
         self._working_state: list[Briefing] = []
         self._meter = meter
@@ -67,18 +69,25 @@ class Runner:
 
     async def prepare(self, agent: Agent, ctx: Context) -> Run:
         """Take up the task that was last started in the context's journal, from wherever it stands."""
-        history = History(await ctx.require(Journal).read_new(skip=DELTAS))
+        history = await self.histories.take(ctx.require(Journal))
         return await self._prepare(agent, ctx, history, ctx.model or history.model or agent.model, None)
 
     async def proceed(self, run: Run) -> Outcome:
         """Run until there is an answer, or raise `TaskError`. Call it again if a message came meanwhile."""
+        self.histories.forget(run.journal.stream)
         if run.history.answer or run.history.summary_only:
             await run.catch_up()
-        return await run_loop(run, self._executor)
+        outcome = await run_loop(run, self._executor)
+        self.histories.keep(run.journal, run.history)
+        return outcome
 
     async def call(self, ctx: Context) -> Outcome:
         """Take up a task that is one call of a tool, and run it to its end. Raises `TaskError`."""
-        return await run_single_call(self._executor, self._config.section(AgentSettings), ctx)
+        journal = ctx.require(Journal)
+        history = await self.histories.take(journal)
+        outcome = await run_single_call(self._executor, self._config.section(AgentSettings), history, ctx)
+        self.histories.keep(journal, history)
+        return outcome
 
     async def ask(self, agent: Agent, request: str, ctx: Context) -> Outcome:
         """Run an agent on one request, in a new branch of the context's journal, with a budget of its own.
@@ -127,7 +136,7 @@ class Runner:
         model: str | None,
         parent: Run | None,
     ) -> Outcome:
-        history = await open_branch(journal, agent.name, request, ctx)
+        history = await open_branch(journal, agent.name, request, ctx, parent)
         if history.ending is not None and not history.ending.success:
             raise TaskError(history.ending.text)
         run = None

@@ -9,18 +9,18 @@ from agentevolver.model import Usage
 from agentevolver.tool import Executor, ToolCompleted
 
 from .budget import least
-from .events import DELTAS
 from .history import History
+from .run import task_events
 from .types import AgentSettings, Outcome, TaskError
 
 _MASKED = "its arguments hold one of the server's secrets, which the log does not keep."
 
 
-async def run_single_call(executor: Executor, settings: AgentSettings, ctx: Context) -> Outcome:
+async def run_single_call(
+    executor: Executor, settings: AgentSettings, history: History, ctx: Context
+) -> Outcome:
     """Make the call of the task that was last started, from wherever it stands, or raise `TaskError`."""
     journal = ctx.require(Journal)
-    events = await journal.read_new(skip=DELTAS)
-    history = History(events)
     if history.owed:
         (call,) = history.owed
         if history.submitted.masked and count_masks(call.arguments):
@@ -34,7 +34,8 @@ async def run_single_call(executor: Executor, settings: AgentSettings, ctx: Cont
         await journal.flush()
     else:
         # Calls that the tool made itself ended before it did.
-        results = [each for each in events if each.type == ToolCompleted.type and each.task_id == ctx.task_id]
+        events = await task_events(journal, history.request_seq)
+        results = [each for each in events if each.type == ToolCompleted.type and each.branch is None]
         result = results[-1].parse(ToolCompleted)
     if not result.success:
         raise TaskError(result.content)

@@ -89,21 +89,21 @@ class Journal:
             tx, self.stream, *payloads, task_id=self.task_id, branch=self.branch, fence=self.fence
         )
 
-    async def read_new(self, *, skip: Collection[str] = ()) -> list[Event]:
+    async def read_new(self, *, skip: Collection[str] = (), after_seq: int = 0) -> list[Event]:
         """Flush, then return this branch's events that earlier calls have not, whoever wrote them.
 
-        The first call reads the stream. Later ones read it only where numbers are missing among this
-        journal's own events, so a task that is left alone never reads what it has just written.
+        The first call reads the stream past `after_seq`. Later ones read it only where numbers are missing
+        among its own events, so a task that is left alone never reads what it has just written.
         """
         await self.flush()
         written, self._written = self._written, []
-        after_seq = self._read_seq
-        if after_seq is not None and written and _continue_from(written, after_seq):
+        after_seq = after_seq if self._read_seq is None else self._read_seq
+        if self._read_seq is not None and written and _continue_from(written, after_seq):
             events, self._read_seq = written, written[-1].seq_no
         else:
             self._read_seq = await self.log.head(self.stream)
             events = await self.log.read(
-                self.stream, after_seq=after_seq or 0, before_seq=self._read_seq + 1, skip=skip
+                self.stream, after_seq=after_seq, before_seq=self._read_seq + 1, skip=skip
             )
         return [event for event in events if event.branch == self.branch and event.type not in skip]
 

@@ -16,6 +16,7 @@ from agentevolver.capability import (
     Unavailable,
     User,
     describe_invalid,
+    paced,
     working_for,
 )
 from agentevolver.config import Config
@@ -63,7 +64,7 @@ class Dispatcher:
     ) -> bytes:
         """Run one command and return its result as JSON. Every failure is an `AgentEvolverError`."""
         area, command = self.commands.find(method)
-        attempt = self._attempt(area, command, params, user, peer)
+        attempt = paced(user.name, self._attempt, area, command, params, user, peer)
         # A change gets its own task, so that a client which leaves cannot stop it halfway.
         with working_for(user.name):
             return await (asyncio.shield(self._spawn(attempt)) if command.changes else attempt)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from contextlib import aclosing, suppress
 from typing import Any
 
-from agentevolver.capability import AgentEvolverError, TooLarge, User
+from agentevolver.capability import AgentEvolverError, TooLarge, User, paced
 from agentevolver.event import Log
 from agentevolver.protocol import CLOSE_INTERNAL_ERROR, UnknownMethod
 
@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 MAX_IN_FLIGHT = 32
 """Commands that one connection may have running. The next is not read until one is answered."""
 MAX_SUBSCRIPTIONS = 1024
+LARGE_FRAME_BYTES = 16_000
 
 
 class Transport(ABC):
@@ -62,6 +63,10 @@ class Peer:
 
     async def receive(self, frame: bytes) -> None:
         """Start to answer a frame. It waits only while the connection is at its limit."""
+        large = len(frame) > LARGE_FRAME_BYTES
+        await (paced(self.user.name, self._receive, frame) if large else self._receive(frame))
+
+    async def _receive(self, frame: bytes) -> None:
         if not self._open:
             return
         try:
@@ -135,7 +140,9 @@ class Peer:
         await self._send(response)
         if self._open:
             for stream, after_seq in starting.items():
-                self.subscriptions[stream] = self._spawn(self._forward_events(stream, after_seq))
+                self.subscriptions[stream] = self._spawn(
+                    paced(self.user.name, self._forward_events, stream, after_seq)
+                )
 
     async def _send(self, frame: bytes) -> None:
         with suppress(ConnectionError):

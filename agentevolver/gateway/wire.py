@@ -17,6 +17,7 @@ from agentevolver.protocol import (
     Constant,
     InvalidCommand,
     UnsupportedProtocol,
+    has_too_many_values,
     parse_json,
 )
 
@@ -30,7 +31,11 @@ RequestId = str | int | None
 _RESPONSE = b'{"kind":"response","id":%%b,"ok":%%b,"result":%%b,"error":%%b,"protocol_version":%d}' % (
     PROTOCOL_VERSION
 )
-_LEADING_ID = re.compile(rb'\s*\{\s*"id"\s*:\s*("[ !#-\[\]-~]{0,256}"|-?[1-9]\d{0,17}|0)\s*,')
+_ID = rb'\s*"id"\s*:\s*("[ !#-\[\]-~]{0,256}"|-?[1-9]\d{0,17}|0)\s*'
+_PLAIN_MEMBER = rb'\s*"\w+"\s*:\s*(?:"[\w.]*"|\d+)\s*'
+_LEADING_ID = re.compile(rb"\s*\{(?:%b,)*%b," % (_PLAIN_MEMBER, _ID))
+_TRAILING_ID = re.compile(rb",%b(?:,%b)*\}\s*\Z" % (_ID, _PLAIN_MEMBER))
+_END_BYTES = 1024
 
 
 @dataclass(slots=True)
@@ -83,16 +88,22 @@ def _is_id(value: object) -> bool:
 
 def _salvage_id(frame: bytes) -> RequestId:
     """Find the id of a frame that a lenient writer made, whose sender would otherwise wait for ever."""
+    if has_too_many_values(frame):
+        return _id_at_an_end(frame)
     try:
         found = json.loads(frame[:MAX_INCOMING_BYTES])["id"]
         to_json(found)
     except (RecursionError, PydanticSerializationError, json.JSONDecodeError) as error:
         beyond_limits = isinstance(error, RecursionError) or len(frame) > MAX_INCOMING_BYTES
-        leading = _LEADING_ID.match(frame) if beyond_limits else None
-        found = leading and json.loads(leading[1])
+        return _id_at_an_end(frame) if beyond_limits else None
     except (ValueError, LookupError, TypeError):
         return None
     return found if _is_id(found) else None
+
+
+def _id_at_an_end(frame: bytes) -> RequestId:
+    found = _LEADING_ID.match(frame[:_END_BYTES]) or _TRAILING_ID.search(frame[-_END_BYTES:])
+    return json.loads(found[1]) if found else None
 
 
 def encode_result(result: BaseModel | None, redactor: Redactor | None) -> bytes:

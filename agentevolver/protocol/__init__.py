@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .declaring import Connection as Connection
     from .declaring import command as command
     from .parsing import find_token as find_token
+    from .parsing import has_too_many_values as has_too_many_values
     from .parsing import is_loopback as is_loopback
     from .parsing import parse_json as parse_json
     from .schema import render_schema as render_schema

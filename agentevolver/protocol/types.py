@@ -18,6 +18,8 @@ PROTOCOL_VERSION = 1
 MAX_INCOMING_BYTES = 4 * 1024 * 1024
 MAX_OUTGOING_BYTES = 1024 * 1024
 MAX_DEPTH = 64
+MAX_VALUES = 250_000
+"""In one frame. Reading them cannot be interrupted, and everyone else waits meanwhile."""
 MAX_INTEGER = 2**53 - 1
 """The largest integer that every JSON reader keeps exactly."""
 CLOSE_GOING_AWAY = 1001

@@ -20,7 +20,7 @@ from agentevolver.agent import (
     TaskSteered,
 )
 from agentevolver.approval import Approvals, has_open_request, waits_for_a_person
-from agentevolver.capability import AgentEvolverError, Context, NotFound, Unavailable
+from agentevolver.capability import AgentEvolverError, Context, NotFound, Unavailable, paced
 from agentevolver.event import Event, Fenced, Journal, Log, has_event
 from agentevolver.model import Usage
 from agentevolver.store import Disconnected, Row, Transaction, now_ms
@@ -172,7 +172,9 @@ class TaskWorker:
             return
         journal = Journal(self._log, task.session_id, task_id=task.id, fence=claim.fence)
         with self._store.guarded(partial(self._require_ours, claim)):
-            work = self._working[task.id] = asyncio.create_task(self._work(claim, journal))
+            work = self._working[task.id] = asyncio.create_task(
+                paced(task.submitter or "", self._work, claim, journal)
+            )
         try:
             await work
             return

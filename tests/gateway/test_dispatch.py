@@ -40,6 +40,14 @@ BAD_FRAMES = [
     (nested(64), 7, "invalid_request"),
     (nested(65), 7, "too_large"),
     (nested(100_000), 7, "too_large"),
+    (json.dumps({"method": "hello", "id": 7, "params": {"x": [0] * 250_000}}), 7, "too_large"),
+    (json.dumps({"params": {"id": 1, "x": [""] * 600_000}, "id": 7, "method": "hello"}), 7, "too_large"),
+    (json.dumps({"id": 7, "method": "hello", "params": {"x": [{}] * 249_990}}), 7, "invalid_request"),
+    (
+        json.dumps({"id": 7, "method": "hello", "params": {"x": ["\\", '",[' * 300_000]}}),
+        7,
+        "invalid_request",
+    ),
 ]
 
 
