@@ -50,7 +50,7 @@ async def wire(
     executor.quota = quota = services.provide(Quota(log.store, config, sandbox))
     services.on_close(quota.close)
     sessions = services.provide(Sessions(log, config, approvals.modes, quota, services))
-    sessions.holders.append(sandbox)
+    sessions.holders += [sandbox, runner.histories]
     services.provide(SessionContexts(sessions, log, sandbox, services), also_as=Contexts)
     worker = services.provide(TaskWorker(log, runner, approvals, sessions.context))
     tasks = services.start_last(Tasks(log, worker, EmbeddedQueue(worker, log.store, config), config))

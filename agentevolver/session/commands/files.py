@@ -5,7 +5,7 @@ import base64
 import mimetypes
 import os
 from dataclasses import dataclass
-from itertools import accumulate, islice
+from itertools import accumulate
 
 from pydantic import Field
 from pydantic_core import to_json
@@ -14,8 +14,9 @@ from agentevolver.capability import InvalidRequest, TooLarge
 from agentevolver.config import Config, decode_text
 from agentevolver.event import timestamp
 from agentevolver.protocol import Call, Commands, Id, Params, command
-from agentevolver.workspace import DirectoryEntry, Workspace, encoding_of
+from agentevolver.workspace import DirectoryEntry, encoding_of
 
+from ..listings import Listings
 from ..quota import Quota
 from ..results import FileChunk, FileEntry, FileText, FileTree, OfferedWorkspace, OfferedWorkspaces, Uploaded
 from ..server import Sessions
@@ -62,6 +63,9 @@ class WorkspaceCommands(Commands):
     sessions: Sessions
     quota: Quota
 
+    def __post_init__(self) -> None:
+        self._listings = Listings()
+
     @command(role="user")
     async def _command_workspace_list(self, params: Params, call: Call) -> OfferedWorkspaces:
         """List the folders that you may give `session.create` as `workspace_name`."""
@@ -74,13 +78,10 @@ class WorkspaceCommands(Commands):
     async def _command_workspace_tree(self, params: TreeParams, call: Call) -> FileTree:
         """List a folder of a session's workspace. Links are not followed."""
         workspace = await self.sessions.workspace(params.session_id, call.user)
-        found = await asyncio.to_thread(_entries, workspace, params)
-        sizes = accumulate(len(to_json(_shown(each.path))) + _ENTRY_BYTES for each in found)
-        count = min(sum(size <= MAX_LISTED_BYTES for size in sizes), MAX_ENTRIES)
-        return FileTree(
-            entries=[_described(each) for each in found[:count]],
-            next_offset=params.offset + count if count < len(found) else None,
+        entries, next_offset = await self._listings.page(
+            workspace, params.path, params.depth, params.offset, limit=MAX_ENTRIES, fitting=_fitting
         )
+        return FileTree(entries=[_described(each) for each in entries], next_offset=next_offset)
 
     @command(role="user")
     async def _command_workspace_read(self, params: FileParams, call: Call) -> FileText:
@@ -128,10 +129,9 @@ class WorkspaceCommands(Commands):
         return Uploaded(path=_shown(workspace.relative(params.path)), size_bytes=size)
 
 
-def _entries(workspace: Workspace, params: TreeParams) -> list[DirectoryEntry]:
-    top = len(workspace.resolve(params.path).relative_to(workspace.root).parts)
-    tree = workspace.tree(params.path, enter=lambda folder: folder.path.count("/") + 1 < top + params.depth)
-    return list(islice(tree, params.offset, params.offset + MAX_ENTRIES + 1))
+def _fitting(entries: list[DirectoryEntry]) -> int:
+    sizes = accumulate(len(to_json(_shown(each.path))) + _ENTRY_BYTES for each in entries)
+    return sum(size <= MAX_LISTED_BYTES for size in sizes)
 
 
 def _described(entry: DirectoryEntry) -> FileEntry:
