@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import psutil
 import uvloop
 
-from . import agents, bulk, cache, gateway, scale, schedules, soak, tools, undo
+from . import agents, bulk, cache, gateway, growth, neighbour, scale, schedules, soak, tools, undo
 from .contenders import PEERS
 from .report import place
 from .rig import ROOT, Rig, child
@@ -35,6 +35,8 @@ PARTS = {
     "bulk": bulk.bulk,
     "undo": undo.undo,
     "scale": scale.scale,
+    "growth": growth.growth,
+    "neighbour": neighbour.neighbour,
     "schedules": schedules.schedules,
     "soak": soak.soak,
 }

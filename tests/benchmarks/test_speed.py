@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from agentevolver.model import Call, ScriptedServer, Turn
-from benchmarks.speed import script
+from benchmarks.speed import neighbour, script
 from benchmarks.speed.__main__ import PAGE, PARTS
 from benchmarks.speed.report import Report, Target, place
 from benchmarks.speed.rig import Rig, run_task
@@ -47,6 +47,15 @@ async def test_a_run_that_skips_work_is_refused(served, turns, complaint):
 
     with pytest.raises(RuntimeError, match=complaint):
         await run_task(served.client, script.Task(steps=2, deltas=1))
+
+
+async def test_a_command_with_no_worst_input_stops_the_neighbour_benchmark(tmp_path, monkeypatch):
+    inputs = neighbour.worst_inputs
+    monkeypatch.setattr(neighbour, "worst_inputs", lambda scene: inputs(scene).keys() - {"docs.get"})
+
+    async with ScriptedServer(script.answer, record=False) as model:
+        with pytest.raises(RuntimeError, match=r"Add the worst input of .*docs\.get"):
+            await neighbour.neighbour(SharedProcessRig(tmp_path, model.environment, True, [], soak_s=1))
 
 
 def test_a_miss_is_shown_as_one_and_replaces_the_last_figures():
