@@ -3,6 +3,7 @@
 import pytest
 
 from agentevolver.model import Call, Turn
+from agentevolver.store.schema import migrations
 from tests.support.gateway import run_task
 
 from .support import Evolved, double, new_session, results
@@ -19,7 +20,15 @@ async def use(client, session_id, tool, **arguments):
 async def test_a_waiting_version_is_found_and_used_by_its_own_user_alone(served):
     analyst, reviewer = await served.connect_as("analyst"), await served.connect_as("reviewer")
     ours, operators = Evolved(analyst), Evolved(served.client)
-    first = await ours.propose(double(), session_id=await new_session(analyst))
+    first = await ours.propose(double(), session_id=await new_session(analyst), reason=r"Mind \u0000")
+
+    def as_if_upgraded(tx):
+        (migration,) = (each for each in migrations() if "ADD COLUMN proposer" in each.script)
+        assert tx.all("SELECT proposer FROM versions")[0]["proposer"] == "analyst"
+        tx.execute("UPDATE versions SET proposer = NULL")
+        tx.execute(migration.statements(tx.dialect)[-1])
+
+    await served.runtime.store.write(as_if_upgraded)
 
     async def asked(client, request=REQUEST):
         calls = [Call("find_component", {"query": "double"}), Call("double", {"x": 21})]

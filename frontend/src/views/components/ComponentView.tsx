@@ -1,5 +1,5 @@
 import { ChartColumn, FlaskConical, GitCompareArrows, History, ScrollText } from "lucide-react";
-import { lazy, Suspense } from "react";
+import { lazy, Suspense, useState } from "react";
 import { useIsOperator, useRead } from "@/gateway/queries";
 import { type ComponentKey, componentAt } from "@/shell/addresses";
 import { Intro, Page } from "@/shell/Page";
@@ -28,6 +28,9 @@ export default function ComponentView({ id, tab: asked }: { id: ComponentKey; ta
   );
   const query = useRead("extension.get", id, { poll: true });
   const here = componentAt(id);
+  // Each poll forgets the error for a moment, which would close whatever is open on the page.
+  const [unversioned, setUnversioned] = useState<string>();
+  if (query.error?.code === "not_found" && unversioned !== here) setUnversioned(here);
   const tabs = [
     { href: here, label: "Versions", icon: History, current: !tab, count: query.data?.versions.length },
     { href: `${here}/history`, label: "History", icon: ScrollText, current: tab === "history" },
@@ -38,7 +41,7 @@ export default function ComponentView({ id, tab: asked }: { id: ComponentKey; ta
 
   return (
     <Page title={id.name} parent={{ label: "Components", href: "/components" }}>
-      {query.error?.code === "not_found" ? (
+      {unversioned === here && !query.data ? (
         <Supplied id={id} />
       ) : (
         <Loaded query={query}>
