@@ -34,6 +34,7 @@ from agentevolver.component import (
 )
 from agentevolver.event import Payload
 from agentevolver.extension import render_checks, title_of
+from agentevolver.learning import SuggestionMade
 from agentevolver.protocol import Envelope
 from agentevolver.session import SessionRenamed
 from agentevolver.terminal import Blocks, Canvas, Prose, hanging, one_line, plain, plural, read_payload
@@ -285,6 +286,10 @@ class Transcript:
     @_show.register
     def _on_session_renamed(self, change: SessionRenamed) -> None:
         self._notice(f"This session is now named {change.name}.")
+
+    @_show.register
+    def _on_suggestion_made(self, made: SuggestionMade) -> None:
+        self._notice(f"{made.text} agentevolver suggestion accept {made.suggestion_id}", "cyan")
 
     @_show.register
     def _on_extension_verified(self, verification: ExtensionVerified) -> None:

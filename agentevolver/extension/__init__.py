@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from .folder import read_bundle as read_bundle
     from .folder import write_folder as write_folder
     from .intake import Intake as Intake
+    from .payoff import FIGURES as FIGURES
+    from .payoff import Effort as Effort
+    from .payoff import Payoff as Payoff
+    from .payoff import Payoffs as Payoffs
     from .repair import Repair as Repair
     from .repair import plan_repair as plan_repair
     from .requests import OpenRequests as OpenRequests

@@ -7,6 +7,7 @@ from pydantic import Field
 from agentevolver.component import CallResult, CaseResult, Dependent, RecordedCall, VersionUsage, listed
 from agentevolver.protocol import Result
 
+from .payoff import Payoff
 from .types import CaseEntry, ComponentSummary, FolderStatus, HistoryItem, InboxEntry
 
 
@@ -99,6 +100,7 @@ class VersionDiff(Result):
 
 class ComponentUsage(Result):
     versions: list[VersionUsage]
+    payoff: Payoff
 
 
 class RecordedCalls(Result):

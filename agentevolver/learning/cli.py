@@ -1,5 +1,6 @@
-"""`agentevolver suggestion`."""
+"""`agentevolver suggestion` and `agentevolver savings`."""
 
+import shlex
 from typing import Annotated
 
 import typer
@@ -16,16 +17,18 @@ from agentevolver.terminal import (
     say,
 )
 
-app = typer.Typer(
+app = typer.Typer()
+suggestions = typer.Typer(
     name="suggestion",
     help="See what recurs in your work, and have a tool written for it.",
     no_args_is_help=True,
 )
+app.add_typer(suggestions)
 
 Which = Annotated[str, typer.Argument(metavar="SUGGESTION", help="Its id.")]
 
 
-@app.command("list")
+@suggestions.command("list")
 def list_suggestions(
     decided: Annotated[bool, typer.Option("--all", help="Also accepted and dismissed ones.")] = False,
     as_json: AsJson = False,
@@ -50,7 +53,7 @@ def list_suggestions(
     print_table(["id", "kind", "tasks", "they cost", "title"], rows, "There is nothing to suggest.")
 
 
-@app.command()
+@suggestions.command()
 @asynchronous
 async def accept(suggestion: Which, model: Model = None, as_json: AsJson = False) -> None:
     """Start the task that writes it."""
@@ -64,10 +67,41 @@ async def accept(suggestion: Which, model: Model = None, as_json: AsJson = False
         say(f"It is being written. To watch: agentevolver chat --resume {accepted.session_id}")
 
 
-@app.command()
+@suggestions.command()
 @asynchronous
 async def dismiss(suggestion: Which) -> None:
     """Stop suggesting it."""
     async with connect() as client:
         await client.call("suggestion.dismiss", suggestion_id=suggestion)
     say("It will not be suggested again.")
+
+
+@app.command()
+def savings(
+    timezone: Annotated[str, typer.Option(help="In which to look for regular times.")] = "UTC",
+    as_json: AsJson = False,
+) -> None:
+    """Show what components have saved, and what could be scheduled."""
+    from agentevolver.extension import FIGURES
+
+    from .results import SavingsOverview
+
+    result = request(SavingsOverview, "savings.get", timezone=timezone)
+    if as_json:
+        print_json(result)
+        return
+    rows: list[tuple[object, ...]] = [
+        (f"{each.kind}/{each.name}", each.before.tasks, each.with_it.tasks, *each.saved.figures())
+        for each in result.components
+        if each.saved
+    ]
+    if result.other_learning.tasks:
+        rows.append(("Other learning", "-", "-", *result.other_learning.figures(-1)))
+    if rows:
+        rows.append(("In all", "-", result.saved.tasks, *result.saved.figures()))
+    headings = ["component", "tasks before", "tasks with it", *(f"{each} saved" for each in FIGURES)]
+    print_table(headings, rows, "No component has taken over repeated work yet.")
+    for offer in result.offers:
+        flags = ("--tool", offer.tool, "--cron", offer.cron, "--timezone", offer.timezone)
+        say(f"\nThe work of {offer.tool} comes at regular times: {offer.when}. To schedule it, add arguments to:")
+        say(f"  agentevolver schedule create {shlex.join([offer.tool, *flags])}")

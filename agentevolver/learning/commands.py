@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from agentevolver.protocol import Call, Commands, Id, Params, command
 
 from .accepting import Acceptance
-from .results import Accepted, SuggestionList
+from .results import Accepted, SavingsOverview, SuggestionList
+from .savings import Savings
 from .server import Suggestions
 
 
@@ -23,10 +24,16 @@ class AcceptSuggestionParams(SuggestionParams):
     """By default, that of the latest of its tasks."""
 
 
+class SavingsParams(Params):
+    timezone: Id = "UTC"
+    """In which to look for regular times. An IANA name, such as `Europe/Berlin`."""
+
+
 @dataclass
 class SuggestionCommands(Commands):
     suggestions: Suggestions
     acceptance: Acceptance
+    savings: Savings
 
     @command(role="user")
     async def _command_suggestion_list(self, params: ListSuggestionsParams, call: Call) -> SuggestionList:
@@ -43,3 +50,8 @@ class SuggestionCommands(Commands):
     async def _command_suggestion_dismiss(self, params: SuggestionParams, call: Call) -> None:
         """Stop suggesting this, however often it recurs. It can still be accepted."""
         await self.suggestions.dismiss(call.user, params.suggestion_id)
+
+    @command(role="user")
+    async def _command_savings_get(self, params: SavingsParams, call: Call) -> SavingsOverview:
+        """Say what components have saved in your tasks, or for an operator in all, and what to schedule."""
+        return await self.savings.overview(call.user, params.timezone)

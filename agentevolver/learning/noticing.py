@@ -76,8 +76,9 @@ class Noticer:
                 usage=ending.usage,
             )
             signs = await asyncio.to_thread(list, signs_in(task, work, follows_an_answer))
+            live = await self.suggestions.live(ctx.user)
+            work.used |= {each.digest for each in live if each.key.id in work.loaded}
             if signs or work.used:
-                live = await self.suggestions.live(ctx.user)
                 await self.log.store.write(lambda tx: self._record(tx, task, work, signs, live))
             return bool(signs)
         return False

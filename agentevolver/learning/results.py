@@ -1,5 +1,6 @@
-"""What the `suggestion.*` commands answer."""
+"""What the `suggestion.*` and `savings.*` commands answer."""
 
+from agentevolver.extension import Effort, Payoff
 from agentevolver.model import Usage
 from agentevolver.protocol import Result
 
@@ -43,3 +44,24 @@ class SuggestionList(Result):
 class Accepted(Result):
     session_id: str
     task_id: str
+
+
+class ScheduleOffer(Result):
+    """A live tool whose work you have asked for at regular times, and have not scheduled."""
+
+    tool: str
+    cron: str
+    timezone: str
+    when: str
+    """The same in words."""
+    tasks: int
+
+
+class SavingsOverview(Result):
+    components: list[Payoff]
+    """Those whose work was also done without them, the most used first."""
+    other_learning: Effort
+    """The accepted suggestions that led to none of them."""
+    saved: Effort
+    """By them all, less `other_learning`. No task counts twice."""
+    offers: list[ScheduleOffer]

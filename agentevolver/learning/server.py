@@ -45,6 +45,11 @@ class Suggestions:
             del self._noticing[done]
             done.set_result(None)
 
+    async def noticed(self, owner: str | None) -> None:
+        """Wait for the blocks of `noticing` of one owner, or of all."""
+        if pending := [done for done, whose in self._noticing.items() if owner in (None, whose)]:
+            await asyncio.wait(pending, timeout=NOTICING_WAIT_S)
+
     async def live(self, user: User) -> list[CatalogueEntry]:
         return await self._live_versions.available(None, Context(Path(), user=user))
 
@@ -53,8 +58,7 @@ class Suggestions:
         settings = self._config.section(LearningSettings)
         if settings.mode == "off":
             return []
-        if pending := [done for done, owner in self._noticing.items() if owner == user.name]:
-            await asyncio.wait(pending, timeout=NOTICING_WAIT_S)
+        await self.noticed(user.name)
         live = await self.live(user)
         about_library = await self._library.findings(user, live, settings) if user.is_operator else []
 
@@ -99,7 +103,7 @@ def describe(tx: Transaction, decision: Decision, live: Sequence[CatalogueEntry]
             tx, decision, said, f"You have said this {times}. Accept to have it remembered.", [], signs
         )
     if decision.kind == "repeated_work":
-        if decision.accepted_ms is None and _has_a_tool(signs, live):
+        if decision.accepted_ms is None and tool_for(signs, live):
             return None
         detail = f"This was done {times}. Accept to have a tool or a skill written from those runs."
         return _shown(tx, decision, said, detail, [], signs)
@@ -114,10 +118,14 @@ def describe(tx: Transaction, decision: Decision, live: Sequence[CatalogueEntry]
     return _shown(tx, decision, title, detail, [key.id], signs)
 
 
-def _has_a_tool(signs: Sequence[Sign], live: Sequence[CatalogueEntry]) -> bool:
-    tools = (_described(f"{each.key.name} {each.description}") for each in live if each.key.kind == "tool")
+def tool_for(signs: Sequence[Sign], live: Sequence[CatalogueEntry]) -> CatalogueEntry | None:
+    """Return a live tool that says it does the work of these signs."""
     latest = signs[-3:]
-    return any(2 * sum(describes(tool, sign.terms) for sign in latest) > len(latest) for tool in tools)
+    for tool in (each for each in live if each.key.kind == "tool"):
+        description = _described(f"{tool.key.name} {tool.description}")
+        if 2 * sum(describes(description, sign.terms) for sign in latest) > len(latest):
+            return tool
+    return None
 
 
 def _shown(

@@ -13,6 +13,7 @@ from .types import Decision, FinishedTask, Sign, SuggestionKind, Terms
 
 MAX_SIGNS = 100
 MAX_SUGGESTIONS = 100
+MAX_MEASURED = 1000
 TASKS_PER_KEY = 6
 MAX_COMPARED = 24
 _SIGNS = (
@@ -34,6 +35,16 @@ def save_task(tx: Transaction, task: FinishedTask, used: Iterable[str], *, undon
     for digest in used:
         tx.execute("INSERT INTO learning_uses VALUES (?, ?)", (task.task_id, digest))
     return True
+
+
+def tasks_using(tx: Transaction, digests: Sequence[str], owner: str | None) -> list[FinishedTask]:
+    """Return the tasks, of one owner or of all, that used any of these versions and were not undone."""
+    rows = tx.all(
+        "SELECT * FROM learning_tasks WHERE undone = 0 AND owner = COALESCE(?, owner) AND task_id IN "
+        f"(SELECT task_id FROM learning_uses WHERE digest IN ({placeholders(digests)}))",
+        (owner, *digests),
+    )
+    return [_task(row) for row in rows]
 
 
 def note_undo(tx: Transaction, event: TaskUndone) -> None:
@@ -111,6 +122,16 @@ def suggestions_of(tx: Transaction, owner: str, *, dismissed: bool = False) -> l
     rows = tx.all(
         "SELECT * FROM suggestions WHERE owner = ? AND dismissed = ? ORDER BY noticed_ms DESC LIMIT ?",
         (owner, int(dismissed), MAX_SUGGESTIONS),
+    )
+    return [_decision(row) for row in rows]
+
+
+def repeated_work(tx: Transaction, owner: str | None) -> list[Decision]:
+    """Return such suggestions of one owner or of all, whatever became of them. Accepted ones come first."""
+    rows = tx.all(
+        "SELECT * FROM suggestions WHERE kind = 'repeated_work' AND owner = COALESCE(?, owner) "
+        "ORDER BY accepted_ms IS NULL, noticed_ms DESC LIMIT ?",
+        (owner, MAX_MEASURED),
     )
     return [_decision(row) for row in rows]
 

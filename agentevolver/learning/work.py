@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from agentevolver.agent import MessageCompleted, TaskCompleted, TaskSteered, TaskSubmitted
+from agentevolver.agent import AgentStarted, MessageCompleted, TaskCompleted, TaskSteered, TaskSubmitted
 from agentevolver.event import Event
 from agentevolver.tool import ToolCompleted, ToolStarted
 
@@ -61,6 +61,8 @@ class Work:
     read: list[str] = field(default_factory=list)
     used: set[str] = field(default_factory=set)
     """The digests of the evolved versions that answered."""
+    loaded: set[str] = field(default_factory=set)
+    """The skills that it loaded and the agents that it ran, as `kind/name`."""
     crashed: dict[str, str] = field(default_factory=dict)
     """The call in which each digest crashed."""
     worked_around: str | None = None
@@ -107,6 +109,9 @@ def read_work(events: Sequence[Event]) -> Work:
         match event.type:
             case TaskSubmitted.type:
                 work.request = event.payload["content"]
+                work.loaded.add(f"agent/{event.payload.get('agent')}")
+            case AgentStarted.type:
+                work.loaded.add(f"agent/{event.payload['agent']}")
             case TaskSteered.type:
                 work.said.append(event.payload["content"])
             case MessageCompleted.type:
@@ -154,6 +159,8 @@ def _note_call(work: Work, call: ToolStarted) -> bool:
                 work.typed[path] = work.typed[path].replace(old, new, 1)
         case "read_file", {"path": str(path)}:
             work.read.append(path)
+        case "skill", {"name": str(name)}:
+            work.loaded.add(f"skill/{name.strip()}")
         case "python_run", {"code": str(code)}:
             _note_script(work, code)
             return True

@@ -6,6 +6,9 @@ from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
     from .server import Schedules as Schedules
+    from .times import in_words as in_words
+    from .times import local_time as local_time
     from .types import Definition as Definition
+    from .types import Fields as Fields
 else:
     __getattr__ = lazy_exports(__name__)

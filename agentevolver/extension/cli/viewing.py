@@ -186,7 +186,8 @@ async def diff(
 @app.command()
 @asynchronous
 async def usage(name: Name, as_json: AsJson = False) -> None:
-    """Show calls, refusals, crashes and latency by version."""
+    """Show calls, refusals, crashes and latency by version, and what it has saved."""
+    from ..payoff import FIGURES
     from ..results import ComponentUsage
 
     async with opened(name) as component:
@@ -209,6 +210,9 @@ async def usage(name: Name, as_json: AsJson = False) -> None:
     )
     headings = ["version", "calls", "refusals", "crashes", "sessions", "mean_ms", "max_ms", "last_use"]
     print_table(headings, rows, "It has not been used.")
+    if result.payoff.saved or result.payoff.with_it.tasks:
+        say("")
+        print_table(["pay-off", *FIGURES], result.payoff.rows())
 
 
 def _note(component: "ComponentSummary") -> str:

@@ -19,6 +19,7 @@ from agentevolver.component import (
 from agentevolver.protocol import MAX_INTEGER, Call, Commands, Id, Params, command
 
 from ..hidden import HiddenComponents
+from ..payoff import Payoffs
 from ..reports import Reports
 from ..results import (
     ComponentPage,
@@ -81,6 +82,7 @@ class ExtensionViewCommands(Commands):
     reports: Reports
     reviews: Reviews
     meter: UsageMeter
+    payoffs: Payoffs
     live_versions: LiveVersions
     components: Components
     composition: Composition
@@ -144,9 +146,9 @@ class ExtensionViewCommands(Commands):
 
     @command(role="operator")
     async def _command_extension_usage(self, params: ComponentUsageParams, call: Call) -> ComponentUsage:
-        """Return calls, refusals, crashes and latency by version, with series for charts."""
-        meter = self.meter
-        return ComponentUsage(versions=await meter.usage(params.key, params.days, params.interval))
+        """Return calls, refusals, crashes and latency by version, with series, and what it has saved."""
+        versions = await self.meter.usage(params.key, params.days, params.interval)
+        return ComponentUsage(versions=versions, payoff=await self.payoffs.of(params.key))
 
     @command(role="user")
     async def _command_extension_calls(self, params: RecordedCallsParams, call: Call) -> RecordedCalls:
