@@ -4,13 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from agentevolver.agent import TaskStarted
 from agentevolver.capability import OPERATOR, User
 from agentevolver.component import CatalogueEntry, Dependents, Key, latest_versions
+from agentevolver.event import find_events
 from agentevolver.extension import Effort, Payoff
 from agentevolver.meter import LEARNING, Selection, spent, spent_by
 from agentevolver.model import Usage
 from agentevolver.schedule import Fields, in_words, local_time
-from agentevolver.session import time_taken_ms
+from agentevolver.session import ENDINGS, task_origins
 from agentevolver.store import Store, Transaction, now_ms
 
 from . import tables
@@ -74,7 +76,7 @@ class Savings:
             writing = {task: effort for each in measured for task, effort in each.writing.items()}
             learning = spent_by(tx, "task_id", Selection(owner=owner, purpose=LEARNING))
             others = [
-                _effort(each.requests, each.usage, time_taken_ms(tx, task))
+                _effort(each.requests, each.usage, _time_taken_ms(tx, task))
                 for task, each in learning.items()
                 if task not in writing
             ]
@@ -116,7 +118,7 @@ def _measure(tx: Transaction, key: Key, like: Sequence[FinishedTask], owner: str
     writing = {}
     for task_id in filter(None, authors):
         charged = spent(tx, Selection(task_id=task_id))
-        writing[task_id] = _effort(charged.requests, charged.usage, time_taken_ms(tx, task_id))
+        writing[task_id] = _effort(charged.requests, charged.usage, _time_taken_ms(tx, task_id))
     checks = spent_by(tx, "task_id", Selection(owner=owner, component=key.id))
     later = [_effort(each.requests, each.usage, 0, tasks=0) for at, each in checks.items() if at not in writing]
     used = tables.tasks_using(tx, [each.digest for each in versions], owner)
@@ -137,6 +139,15 @@ def _offer(measured: _Measured, user: User, now: datetime, timezone: str) -> Sch
         return None
     when = in_words(Fields(cron=cron, timezone=timezone))
     return ScheduleOffer(tool=measured.key.name, cron=cron, timezone=timezone, when=when, tasks=len(own))
+
+
+def _time_taken_ms(tx: Transaction, task_id: str) -> int:
+    """Return 0 for a task that is unfinished or deleted."""
+    for origin in task_origins(tx, [task_id]):
+        types = [TaskStarted.type, *ENDINGS]
+        if ends := find_events(tx, origin.session_id, types, after_seq=origin.seq_no, task_id=task_id, limit=2):
+            return ends[-1].time_ms - ends[0].time_ms
+    return 0
 
 
 def _of_task(task: FinishedTask) -> Effort:
