@@ -25,6 +25,7 @@ export function useRuntimeStream(): Events["demo.stepped"] | null {
 
     function onEvent(event: GatewayEvent) {
       if (event.type.startsWith("extension.")) void refresh("extension.", "capability.", "tool.");
+      if (/^(extension|suggestion)\./.test(event.type)) void refresh("suggestion.");
       if (isAutomaticRollback(event)) announce(event);
       if (event.type === "demo.stepped") {
         setStep(event.payload);

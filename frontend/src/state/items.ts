@@ -6,6 +6,7 @@ import type {
   ApprovalResolved,
   ExtensionRolledBack,
   ExtensionVerified,
+  SuggestionMade,
   TaskSteered,
   ToolCompleted,
   ToolProgressed,
@@ -41,6 +42,7 @@ interface Bodies {
   approval: { request: Held<ApprovalRequested>; resolved?: ApprovalResolved };
   proposal: { verified: ExtensionVerified };
   rollback: { move: ExtensionRolledBack };
+  suggestion: { made: SuggestionMade };
   summary: { text: string | null };
   note: { text: string };
   ending: { taskId: string | null; seq: number } & (

@@ -216,6 +216,12 @@ function applyNotice(items: Item[], event: GatewayEvent): void {
     case "extension.verified":
       put(items, { kind: "proposal", id: `proposal:${event.payload.digest}`, verified: event.payload });
       break;
+    case "suggestion.made": {
+      // It comes after its task has ended, and so perhaps after the next has begun.
+      const end = items.findLastIndex((item) => item.kind === "ending" && item.taskId === event.payload.task_id);
+      if (end >= 0) items.splice(end + 1, 0, { kind: "suggestion", id, made: event.payload });
+      break;
+    }
     case "extension.promoted":
       note(`${event.payload.name} v${event.payload.version} went live.`);
       break;

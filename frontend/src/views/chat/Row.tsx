@@ -1,5 +1,6 @@
 import { Bot, ScrollText } from "lucide-react";
 import { type ComponentType, lazy, memo, Suspense, use } from "react";
+import { optional } from "@/gateway/parts";
 import type { Item } from "@/state/items";
 import { spent } from "@/text/format";
 import { Markdown } from "@/text/Markdown";
@@ -16,6 +17,8 @@ import { Progress, ToolCard } from "./ToolCard";
 const ChangedFiles = lazy<ComponentType<{ taskId: string }>>(() =>
   import("./ChangedFiles").catch(() => ({ default: () => null })),
 );
+
+const SuggestionLine = optional(() => import("../learning/SuggestionLine"));
 
 export const Row = memo(function Row({ item }: { item: Item }) {
   switch (item.kind) {
@@ -37,6 +40,12 @@ export const Row = memo(function Row({ item }: { item: Item }) {
           <Suspense>{item.taskId && <ChangedFiles taskId={item.taskId} />}</Suspense>
           <Ending item={item} />
         </>
+      );
+    case "suggestion":
+      return (
+        <Suspense>
+          <SuggestionLine made={item.made} />
+        </Suspense>
       );
     case "note":
       return <p className="my-3 text-center text-xs wrap-anywhere text-muted">{item.text}</p>;

@@ -7,6 +7,7 @@ import { Chart } from "@/ui/Chart";
 import { Empty, Loaded } from "@/ui/States";
 import { Table } from "@/ui/Table";
 import { Time } from "@/ui/Time";
+import { PayoffTable } from "../learning/Payoff";
 import { isCode } from "../review/verdicts";
 
 const DAYS = 30;
@@ -17,14 +18,14 @@ const DAY = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", time
 export default function Usage({ id }: { id: ComponentKey }) {
   return (
     <Loaded query={useRead("extension.usage", { ...id, days: DAYS }, { poll: true })}>
-      {({ versions }) =>
+      {({ versions, payoff }) => (<><PayoffTable payoff={payoff} />{
         versions.length ? (
           <Charts code={isCode(id.kind)} versions={versions.toSorted((a, b) => a.version - b.version)} />
         ) : (
           <Empty icon={ChartColumn} title="Not used yet">
             Use it in a session, and each version’s use will be charted here.
           </Empty>
-        )
+        )}</>)
       }
     </Loaded>
   );

@@ -9,6 +9,7 @@ import { ButtonLink } from "@/ui/Button";
 import { Empty, Loaded } from "@/ui/States";
 import { Time } from "@/ui/Time";
 import type { Tone } from "@/ui/tone";
+import { Suggestions } from "../learning/Suggestions";
 import { TourButton } from "../setup/TourButton";
 import { authorOf, KIND_ICONS } from "./verdicts";
 
@@ -22,6 +23,7 @@ const NEEDS: Record<InboxEntry["needs"], [string, Tone]> = {
 
 export default function Inbox() {
   const inbox = useRead("extension.inbox", {});
+  const suggestions = useRead("suggestion.list", {}).data?.suggestions ?? [];
   const next = (
     <>
       <ButtonLink href="/" variant="primary">
@@ -34,18 +36,19 @@ export default function Inbox() {
     <Page title="Review">
       <Loaded query={inbox}>
         {({ entries }) =>
-          entries.length === 0 ? (
+          entries.length + suggestions.length === 0 ? (
             <Empty icon={InboxIcon} title="Nothing waits for review" action={next}>
               Ask an agent to write a tool. Once it has passed the gate, it waits here for you to promote it.
             </Empty>
           ) : (
             <>
-              <Intro title="Waiting for you">What was written, with the evidence for it.</Intro>
-              <ul className="card divide-y">
+              <Intro title="Waiting for you">What was written, with the evidence for it, and what could be.</Intro>
+              <ul className="card divide-y empty:hidden">
                 {entries.map((entry) => (
                   <Entry key={entry.digest + entry.needs + entry.cautions} entry={entry} />
                 ))}
               </ul>
+              <Suggestions suggestions={suggestions} />
             </>
           )
         }
