@@ -44,14 +44,17 @@ class Payoff(Result):
     writing: Effort
     """The tasks that wrote its versions, and all checking of them."""
     saved: Effort | None
-    """The mean of `before` for each task of `with_it`, less `with_it` and `writing`. Null with no `before`."""
+    """The mean of `before` for each task with it, less `with_it` and `writing`. Null with no `before`."""
 
     def rows(self) -> Iterator[tuple[str, ...]]:
         """Yield a label and the `FIGURES` for each thing that was measured."""
         unasked = f", {self.without_model:,} with no model" * bool(self.without_model)
         for label, effort, note in (("Before it", self.before, ""), ("With it", self.with_it, unasked)):
             if effort.tasks:
-                yield f"{label} (mean of {counted(effort.tasks, 'task')}{note})", *effort.figures(effort.tasks)
+                yield (
+                    f"{label} (mean of {counted(effort.tasks, 'task')}{note})",
+                    *effort.figures(effort.tasks),
+                )
         yield f"Writing and checking it ({counted(self.writing.tasks, 'task')})", *self.writing.figures()
         if self.saved:
             yield "Saved so far", *self.saved.figures()

@@ -103,5 +103,5 @@ def savings(
     print_table(headings, rows, "No component has taken over repeated work yet.")
     for offer in result.offers:
         flags = ("--tool", offer.tool, "--cron", offer.cron, "--timezone", offer.timezone)
-        say(f"\nThe work of {offer.tool} comes at regular times: {offer.when}. To schedule it, add arguments to:")
-        say(f"  agentevolver schedule create {shlex.join([offer.tool, *flags])}")
+        say(f"\nThe work of {offer.tool} comes at regular times: {offer.when}. To schedule it:")
+        say(f"  agentevolver schedule create {shlex.join([offer.tool, *flags])} --arguments JSON")

@@ -120,7 +120,9 @@ def _measure(tx: Transaction, key: Key, like: Sequence[FinishedTask], owner: str
         charged = spent(tx, Selection(task_id=task_id))
         writing[task_id] = _effort(charged.requests, charged.usage, _time_taken_ms(tx, task_id))
     checks = spent_by(tx, "task_id", Selection(owner=owner, component=key.id))
-    later = [_effort(each.requests, each.usage, 0, tasks=0) for at, each in checks.items() if at not in writing]
+    later = [
+        _effort(each.requests, each.usage, 0, tasks=0) for at, each in checks.items() if at not in writing
+    ]
     used = tables.tasks_using(tx, [each.digest for each in versions], owner)
     # A task that loads a skill still runs scripts, and so is among the like tasks too.
     used_in = {each.task_id for each in used}
@@ -145,7 +147,9 @@ def _time_taken_ms(tx: Transaction, task_id: str) -> int:
     """Return 0 for a task that is unfinished or deleted."""
     for origin in task_origins(tx, [task_id]):
         types = [TaskStarted.type, *ENDINGS]
-        if ends := find_events(tx, origin.session_id, types, after_seq=origin.seq_no, task_id=task_id, limit=2):
+        if ends := find_events(
+            tx, origin.session_id, types, after_seq=origin.seq_no, task_id=task_id, limit=2
+        ):
             return ends[-1].time_ms - ends[0].time_ms
     return 0
 

@@ -218,7 +218,9 @@ function applyNotice(items: Item[], event: GatewayEvent): void {
       break;
     case "suggestion.made": {
       // It comes after its task has ended, and so perhaps after the next has begun.
-      const end = items.findLastIndex((item) => item.kind === "ending" && item.taskId === event.payload.task_id);
+      const end = items.findLastIndex(
+        (item) => item.kind === "ending" && item.taskId === event.payload.task_id,
+      );
       if (end >= 0) items.splice(end + 1, 0, { kind: "suggestion", id, made: event.payload });
       break;
     }

@@ -18,15 +18,18 @@ const DAY = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", time
 export default function Usage({ id }: { id: ComponentKey }) {
   return (
     <Loaded query={useRead("extension.usage", { ...id, days: DAYS }, { poll: true })}>
-      {({ versions, payoff }) => (<><PayoffTable payoff={payoff} />{
-        versions.length ? (
-          <Charts code={isCode(id.kind)} versions={versions.toSorted((a, b) => a.version - b.version)} />
-        ) : (
-          <Empty icon={ChartColumn} title="Not used yet">
-            Use it in a session, and each version’s use will be charted here.
-          </Empty>
-        )}</>)
-      }
+      {({ versions, payoff }) => (
+        <>
+          <PayoffTable payoff={payoff} />
+          {versions.length ? (
+            <Charts code={isCode(id.kind)} versions={versions.toSorted((a, b) => a.version - b.version)} />
+          ) : (
+            <Empty icon={ChartColumn} title="Not used yet">
+              Use it in a session, and each version’s use will be charted here.
+            </Empty>
+          )}
+        </>
+      )}
     </Loaded>
   );
 }

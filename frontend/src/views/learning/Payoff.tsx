@@ -51,7 +51,11 @@ export function PayoffTable({ payoff }: { payoff: Payoff }) {
   if (!saved && !with_it.tasks) return null;
   const mean = (label: string, effort: Effort, note = "") =>
     effort.tasks > 0 && (
-      <EffortRow label={label} over={count(effort.tasks, "task") + note} figures={figuresOf(effort, effort.tasks)} />
+      <EffortRow
+        label={label}
+        over={count(effort.tasks, "task") + note}
+        figures={figuresOf(effort, effort.tasks)}
+      />
     );
   const hint = saved
     ? "Each task with it is set against the mean before it. Below zero, it has yet to pay for itself."
@@ -61,8 +65,14 @@ export function PayoffTable({ payoff }: { payoff: Payoff }) {
       <Efforts heading="What">
         {mean("A task before it", before)}
         {mean("A task with it", with_it, without_model ? `, ${without_model} with no model` : "")}
-        <EffortRow label="Writing and checking it" over={count(writing.tasks, "task")} figures={figuresOf(writing)} />
-        {saved && <EffortRow label="Saved so far" over={count(saved.tasks, "task")} figures={figuresOf(saved)} />}
+        <EffortRow
+          label="Writing and checking it"
+          over={count(writing.tasks, "task")}
+          figures={figuresOf(writing)}
+        />
+        {saved && (
+          <EffortRow label="Saved so far" over={count(saved.tasks, "task")} figures={figuresOf(saved)} />
+        )}
       </Efforts>
     </Section>
   );

@@ -42,7 +42,9 @@ export default function Inbox() {
             </Empty>
           ) : (
             <>
-              <Intro title="Waiting for you">What was written, with the evidence for it, and what could be.</Intro>
+              <Intro title="Waiting for you">
+                What was written, with the evidence for it, and what could be.
+              </Intro>
               <ul className="card divide-y empty:hidden">
                 {entries.map((entry) => (
                   <Entry key={entry.digest + entry.needs + entry.cautions} entry={entry} />

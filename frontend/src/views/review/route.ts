@@ -21,6 +21,8 @@ export default {
     section: "top",
     order: 20,
     role: "operator",
-    useWaiting: () => (useRead("extension.inbox", {}).data?.entries.length ?? 0) + (useRead("suggestion.list", {}).data?.suggestions.length ?? 0),
+    useWaiting: () =>
+      (useRead("extension.inbox", {}).data?.entries.length ?? 0) +
+      (useRead("suggestion.list", {}).data?.suggestions.length ?? 0),
   },
 } satisfies View;
