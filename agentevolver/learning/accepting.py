@@ -20,6 +20,8 @@ from .types import Decision, Sign, SuggestionsChanged
 
 MAX_RUNS = 5
 NAME_CHARS = 60
+SMALL = "small"
+"""Work that this agent did is learned by it too, since its model may not fit the default's prompt."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,10 +62,12 @@ class Acceptance:
                 return Accepted(session_id=decision.session_id, task_id=decision.task_id)
             signs = await self.log.store.read(lambda tx: tables.signs_of(tx, decision))
             plan, source, folder = await self._plan(decision, shown, signs), "", None
+            agent = DEFAULT_AGENT
             if signs:
                 last = await self.sessions.get(signs[-1].task.session_id)
                 source = "" if last.source == SCHEDULED else last.source
-                model = model or (await self.tasks.get(signs[-1].task.task_id, user)).model
+                latest = await self.tasks.get(signs[-1].task.task_id, user)
+                model, agent = model or latest.model, SMALL if latest.agent == SMALL else agent
                 # What is remembered may be kept with the project, so a correction is accepted there.
                 if decision.kind == "repeated_correction" and not (last.owns_workspace or last.borrowed):
                     await self.sessions.workspace(last.id, user)
@@ -72,7 +76,7 @@ class Acceptance:
             session = await self.sessions.create(user, name=name, workspace=folder, source=source)
             request = TaskSubmitted(
                 content=plan.task.request,
-                agent=DEFAULT_AGENT,
+                agent=agent,
                 model=model,
                 generated=True,
                 budget=budget,

@@ -9,7 +9,7 @@ from agentevolver.capability import OPERATOR, User
 from agentevolver.component import CatalogueEntry, Dependents, Key, latest_versions
 from agentevolver.event import find_events
 from agentevolver.extension import Effort, Payoff
-from agentevolver.meter import LEARNING, Selection, spent, spent_by
+from agentevolver.meter import Selection, spent, spent_by
 from agentevolver.model import Usage
 from agentevolver.schedule import Fields, in_words, local_time
 from agentevolver.session import ENDINGS, task_origins
@@ -74,7 +74,7 @@ class Savings:
             # By task, so that one which used or wrote two components counts once.
             savings = {task: saved for each in measured for task, saved in each.savings().items()}
             writing = {task: effort for each in measured for task, effort in each.writing.items()}
-            learning = spent_by(tx, "task_id", Selection(owner=owner, purpose=LEARNING))
+            learning = spent_by(tx, "task_id", Selection(owner=owner, purpose="learning"))
             others = [
                 _effort(each.requests, each.usage, _time_taken_ms(tx, task))
                 for task, each in learning.items()

@@ -9,12 +9,14 @@ export const FIGURES = ["Steps", "Tokens", "Cost", "Time"];
 const signed = (value: number, write: (size: number) => string): string =>
   `${value < 0 ? "−" : ""}${write(Math.abs(value))}`;
 
+const finely = (usd: number): string => (usd < 0.01 ? `$${usd.toFixed(4)}` : dollars(usd));
+
 /** Write the `FIGURES` of an effort. */
 export function figuresOf({ steps, tokens, cost_usd, duration_ms }: Effort, divisor = 1): string[] {
   return [
     signed(steps / divisor, compact),
     signed(tokens / divisor, compact),
-    cost_usd === null ? "No price" : signed(cost_usd / divisor, dollars),
+    cost_usd === null ? "No price" : signed(cost_usd / divisor, finely),
     signed(duration_ms / divisor, duration),
   ];
 }
