@@ -92,7 +92,7 @@ export interface Commands {
   "extension.try": { params: TryParams; result: TryResult };
   /** Clear the flag that a crash or a failed case left on a component. */
   "extension.unflag": { params: ComponentParams; result: Result };
-  /** Return calls, refusals, crashes and latency by version, with series for charts. */
+  /** Return calls, refusals, crashes and latency by version, with series, and what it has saved. */
   "extension.usage": { params: ComponentUsageParams; result: ComponentUsage };
   /** Check a version again, on top of what is live now. It costs no try, and lifts a rejection. */
   "extension.verify": { params: VerifyParams; result: ProposalReport };
@@ -150,6 +150,8 @@ export interface Commands {
   "plugin.enable": { params: PluginParams; result: PluginStatus };
   /** List the installed plugins, each broken one with the reason. */
   "plugin.list": { params: Params; result: PluginList };
+  /** Say what components have saved in your tasks, or for an operator in all, and what to schedule. */
+  "savings.get": { params: SavingsParams; result: SavingsOverview };
   /** Have an agent or a tool run at certain times, or at each webhook, with your rights. */
   "schedule.create": { params: CreateScheduleParams; result: SavedSchedule };
   /** Stop a schedule's run, and erase it with its history and its own folder. */
@@ -766,6 +768,7 @@ export interface ComponentSummary {
 
 export interface ComponentUsage {
   versions: VersionUsage[];
+  payoff: Payoff;
 }
 
 export interface ComponentUsageParams {
@@ -1007,6 +1010,17 @@ export interface DownloadParams {
   path: string;
   offset?: number;
   max_bytes?: number;
+}
+
+/** What some tasks took together. In a saving, a figure below zero is a loss. */
+export interface Effort {
+  tasks: number;
+  /** Requests to a model. */
+  steps: number;
+  tokens: number;
+  /** Null if a model had no price. */
+  cost_usd: number | null;
+  duration_ms: number;
 }
 
 /** One event of a stream, as clients see it. */
@@ -1799,6 +1813,21 @@ export interface PayloadParams {
   offset?: number;
 }
 
+export interface Payoff {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  /** The tasks that did its work without it: at most the latest 100 of each suggestion. */
+  before: Effort;
+  /** The completed tasks that used it, each counted whole. */
+  with_it: Effort;
+  /** How many of those asked no model, as a schedule's call does. */
+  without_model: number;
+  /** The tasks that wrote its versions, and all checking of them. */
+  writing: Effort;
+  /** The mean of `before` for each task with it, less `with_it` and `writing`. Null with no `before`. */
+  saved: Effort | null;
+}
+
 export interface People {
   /** The last active first. */
   people: Person[];
@@ -2206,6 +2235,21 @@ export interface SavedSchedule {
   delivery_secret: string | null;
 }
 
+export interface SavingsOverview {
+  /** Those whose work was also done without them, the most used first. */
+  components: Payoff[];
+  /** The accepted suggestions that led to none of them. */
+  other_learning: Effort;
+  /** By them all, less `other_learning`. No task counts twice. */
+  saved: Effort;
+  offers: ScheduleOffer[];
+}
+
+export interface SavingsParams {
+  /** In which to look for regular times. An IANA name, such as `Europe/Berlin`. */
+  timezone?: string;
+}
+
 export interface ScheduleInfo {
   /** Five fields, such as `0 8 * * MON-FRI`. Give one of `cron`, `every_s`, `at` and `webhook`. */
   cron: string | null;
@@ -2262,6 +2306,16 @@ export interface ScheduleInfo {
   usage: Usage;
   /** The one that is going, or else the last that ran. */
   last_run: RunInfo | null;
+}
+
+/** A live tool whose work you have asked for at regular times, and have not scheduled. */
+export interface ScheduleOffer {
+  tool: string;
+  cron: string;
+  timezone: string;
+  /** The same in words. */
+  when: string;
+  tasks: number;
 }
 
 export interface SchedulePage {
