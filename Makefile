@@ -8,7 +8,7 @@ NODE_MODULES := frontend/node_modules/.package-lock.json
 DASHBOARD := agentevolver/gateway/static/index.html
 HUMAN_EVAL := $(VENV)/human_eval-1.0.3-py3-none-any.whl
 
-.PHONY: run test test-cluster lint check format generate release-records bench bench-gate
+.PHONY: run test test-cluster lint check format generate release-records bench bench-gate chaos
 
 run: $(INSTALLED) $(DASHBOARD)
 	$(BIN)/python -m agentevolver.cli serve --transport websocket --port $(PORT)
@@ -51,6 +51,9 @@ bench: $(INSTALLED)
 
 bench-gate: $(INSTALLED) $(HUMAN_EVAL)
 	$(BIN)/python -m benchmarks.gate "$(or $(TRICKCATCHER),$(error Give TRICKCATCHER=FOLDER, as docs/gate-accuracy.md describes))" $(HUMAN_EVAL) $(BENCH)
+
+chaos: $(INSTALLED)
+	$(BIN)/python -m benchmarks.chaos $(CHAOS)
 
 # Only its data is read, so it is not installed.
 $(HUMAN_EVAL): | $(INSTALLED)

@@ -95,6 +95,18 @@ def people(as_json: AsJson = False) -> None:
 
 
 @app.command()
+def confirm(
+    names: Annotated[list[str], typer.Argument(help="The users who should still have access.")],
+) -> None:
+    """Let tokens work again that are on hold since the home was restored from a backup."""
+    from agentevolver.protocol import Result
+
+    for name in names:
+        request(Result, "token.confirm", name=name)
+        say(f"The token of {name} works.")
+
+
+@app.command()
 def revoke(name: Name) -> None:
     """Revoke a token, close its connections, and end its user's tasks and background jobs."""
     from agentevolver.protocol import Result

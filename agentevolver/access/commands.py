@@ -48,6 +48,10 @@ class TokenRevokeParams(Params):
     name: Id
 
 
+class TokenConfirmParams(Params):
+    name: Id
+
+
 @dataclass
 class AccessCommands(Commands):
     gateway: Gateway
@@ -79,6 +83,7 @@ class AccessCommands(Commands):
                 tenant=row["tenant"],
                 created_at=timestamp(row["created_ms"]),
                 connections=connected.count(row["name"]),
+                held=bool(row["held"]),
             )
             for row in await self.tokens.list()
         ]
@@ -125,6 +130,11 @@ class AccessCommands(Commands):
             for name, role in roles.items()
         ]
         return People(people=people[:MAX_PEOPLE])
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_token_confirm(self, params: TokenConfirmParams, call: Call) -> None:
+        """Let a token work again that is on hold since the home was restored from a backup."""
+        await self.tokens.confirm(params.name)
 
     async def _used_before(self, name: str, asker: User) -> Conflict | None:
         sessions = len(await self.sessions.owned_by(name))

@@ -7,6 +7,7 @@ from functools import partial
 
 from agentevolver.capability import OPERATOR, Conflict, NotFound, Role, Unavailable, User
 from agentevolver.gateway import digest_of, new_token
+from agentevolver.protocol import Unauthorized
 from agentevolver.sandbox import Sandbox
 from agentevolver.session import bar, is_barred, unbar
 from agentevolver.store import Row, Store, Transaction, now_ms
@@ -39,7 +40,11 @@ class NamedTokens:
         self._store = store
 
     async def holder(self, digest: str) -> User | None:
-        row = await self._store.one("SELECT name, role, tenant FROM tokens WHERE digest = ?", (digest,))
+        row = await self._store.one("SELECT name, role, tenant, held FROM tokens WHERE digest = ?", (digest,))
+        if row and row["held"]:
+            raise Unauthorized(
+                "This server was restored from a backup. Ask an operator to confirm your token."
+            )
         return None if row is None else User(row["name"], row["role"], row["tenant"])
 
     async def holders(self) -> list[User]:
@@ -67,7 +72,11 @@ class NamedTokens:
         return token
 
     async def list(self) -> list[Row]:
-        return await self._store.all("SELECT name, role, tenant, created_ms FROM tokens ORDER BY name")
+        return await self._store.all("SELECT name, role, tenant, created_ms, held FROM tokens ORDER BY name")
+
+    async def confirm(self, name: str) -> None:
+        if not await self._store.execute("UPDATE tokens SET held = 0 WHERE name = ?", (name,)):
+            raise NotFound(f"There is no token named {name!r}.")
 
     async def revoke(self, name: str) -> None:
         await revoke_token(self._store, name)

@@ -19,6 +19,8 @@ class TokenEntry(Result):
     created_at: str
     connections: int
     """Open on this gateway now."""
+    held: bool = False
+    """It came back with a backup, and is refused until `token.confirm`."""
 
 
 class Person(Result):

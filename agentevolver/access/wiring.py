@@ -1,11 +1,17 @@
 """Having a gateway accept named tokens, and end the connections and jobs of revoked ones."""
 
+from agentevolver.config import Config
 from agentevolver.gateway import Gateway
 from agentevolver.runtime import Services
 from agentevolver.sandbox import Sandbox
 from agentevolver.store import Store
 
+from .restoring import check_restored_tokens
 from .server import NamedTokens, stop_revoked_jobs
+
+
+async def wire_home(store: Store, config: Config) -> None:
+    await check_restored_tokens(store, config.home)  # Before any task resumes.
 
 
 async def wire(services: Services, store: Store, sandbox: Sandbox) -> None:

@@ -7,6 +7,7 @@ from agentevolver.discovery import lazy_exports
 if TYPE_CHECKING:
     from .folders import remove as remove
     from .job import Job as Job
+    from .moving import LOCATION as LOCATION
     from .route import Proxy as Proxy
     from .route import Route as Route
     from .server import Sandbox as Sandbox

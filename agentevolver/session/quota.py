@@ -70,9 +70,10 @@ class Quota:
     ) -> Response:
         """Refuse a call that could write while there is no room, and stop one that uses the room up."""
         owner, folder = ctx.user, ctx.workspace
-        if not (ready.tool.writes_workspace and self._applies(owner, folder)):
+        writes = ready.tool.writes_workspace and ready.tool.name != "job"  # Its job is watched already.
+        if not (writes and self._applies(owner, folder)):
             return await invoke(ctx)
-        if _only_frees(ready):
+        if ready.tool.name == "shell" and _ONLY_REMOVES.fullmatch(str(ready.arguments.get("command"))):
             await self._measured(owner)
         else:
             await self._require_room(owner, 0)
@@ -181,12 +182,6 @@ class Quota:
             + f"The largest: {named}. " * bool(named)
             + "Delete a session, or remove files with a shell command that is only `rm`."
         )
-
-
-def _only_frees(ready: Ready) -> bool:
-    if ready.tool.name == "shell":
-        return bool(_ONLY_REMOVES.fullmatch(str(ready.arguments.get("command"))))
-    return ready.tool.name == "job"
 
 
 def _disk_bytes(*roots: Path) -> int:

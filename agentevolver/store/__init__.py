@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
+    from .backup import RESTORED_FROM as RESTORED_FROM
     from .backup import back_up as back_up
     from .backup import check_database as check_database
+    from .backup import reading as reading
     from .server import DATABASE_FILE as DATABASE_FILE
     from .server import copy_to_postgres as copy_to_postgres
     from .server import open_store as open_store

@@ -14,7 +14,11 @@ from agentevolver.capability import NotFound, Unavailable
 from .schema import newer_migration
 from .scrubbing import rebuild
 from .server import DATABASE_FILE
-from .sqlite import LOCK_WAIT_S, outage
+from .sqlite import LOCK_WAIT_S, SqliteTransaction, outage
+from .types import Transaction
+
+RESTORED_FROM = "restored-from"
+"""A file in a backup that names the home it came from, until the first start."""
 
 
 def back_up(home: Path, target_home: Path) -> None:
@@ -52,6 +56,15 @@ def check_database(home: Path) -> int:
                 "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
             ).fetchone()[0]
         )
+
+
+@contextmanager
+def reading(home: Path) -> Iterator[Transaction]:
+    """Read another home's database as it stands at one moment, without migrating it."""
+    with _opened(home) as connection:
+        connection.row_factory = sqlite3.Row
+        connection.executescript("PRAGMA query_only = ON; BEGIN")
+        yield SqliteTransaction(connection)
 
 
 @contextmanager

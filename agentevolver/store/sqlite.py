@@ -55,7 +55,7 @@ _OUTAGES = {
 }
 
 
-class _Transaction(Transaction):
+class SqliteTransaction(Transaction):
     dialect = "SQLite"
 
     def __init__(self, connection: sqlite3.Connection) -> None:
@@ -135,7 +135,7 @@ class SqliteStore(Store):
         # In WAL mode a reader waits for nobody, and handing this to a thread costs many times the query.
         self._require_open()
         try:
-            return _Transaction(self._connection()).one(sql, params)
+            return SqliteTransaction(self._connection()).one(sql, params)
         except sqlite3.Error as error:
             raise self._explained(error) from None
 
@@ -206,7 +206,7 @@ class SqliteStore(Store):
             connection = self._connection()
             connection.execute("BEGIN")
             try:
-                return work(_Transaction(connection))
+                return work(SqliteTransaction(connection))
             finally:
                 connection.rollback()
         except sqlite3.Error as error:
@@ -301,7 +301,7 @@ def _unpacked(data: bytes) -> str:
 
 
 def _run(job: _Job, connection: sqlite3.Connection) -> None:
-    tx = _Transaction(connection)
+    tx = SqliteTransaction(connection)
     job.result = job.work(tx)
     job.committed = tx.committed
 

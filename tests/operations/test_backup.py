@@ -2,11 +2,15 @@
 
 import asyncio
 import os
+import shutil
 
 import pytest
 
 from agentevolver.agent import MessageDelta
+from agentevolver.capability import AgentEvolverError
 from agentevolver.model import ScriptedServer
+from tests.extension.support import DOUBLES, Evolved, double
+from tests.schedule.support import NEVER, THINK, Scheduled
 from tests.session.support import calling, ending, new_session, stalled, stored, submit, until
 from tests.support.gateway import run_cli, run_task, serving
 
@@ -33,7 +37,14 @@ async def test_a_backup_taken_during_writes_restores_sessions_files_users_and_ru
         before = {each: await stored(client, each) for each in (finished, noisy)}
 
     assert status == 0 and str(copy) in output, errors
-    assert sorted(os.listdir(copy)) == ["config.toml", "data", "undo", "workspaces"]
+    assert sorted(os.listdir(copy)) == [
+        "config.toml",
+        "data",
+        "restored-from",
+        "sandbox",
+        "undo",
+        "workspaces",
+    ]
     assert copy.stat().st_mode & 0o077 == 0
     async with ScriptedServer(["Resumed."]) as model, serving(copy, environ=model.environment) as restored:
         client = await restored.connect(token)
@@ -54,7 +65,7 @@ async def test_a_backup_replaces_nothing_and_takes_secrets_and_files_only_as_ask
     session_id = await new_session(served.client)
 
     assert (await run_cli(home, "backup", copy, "--secrets", "--no-workspaces"))[0] == 0
-    assert sorted(os.listdir(copy)) == [".env", "data"]
+    assert sorted(os.listdir(copy)) == [".env", "data", "restored-from"]
     for source, folder, reason in [
         (home, copy, "exists already"),
         (home, home / "inner", "inside the home"),
@@ -65,3 +76,81 @@ async def test_a_backup_replaces_nothing_and_takes_secrets_and_files_only_as_ask
     assert sorted(os.listdir(tmp_path)) == ["copy", "home", "unused"]
     async with serving(copy) as restored:
         assert (await restored.client.call("workspace.tree", session_id=session_id))["entries"] == []
+
+
+SKILL = "---\nname: linked\ndescription: It is kept elsewhere.\n---\nRead me.\n"
+FURNISH = r"""
+mkdir -m 750 private && echo one > private/a && ln private/a private/b && ln -s "$PWD/private/a" absolute
+truncate -s 64M sparse && echo end >> sparse
+python -c 'import site; open(site.getsitepackages()[0] + "/added.py", "w").write("print(42)")'
+script=$(dirname "$(command -v python)")/added
+printf '#!%s\nimport added\n' "$(command -v python)" > "$script" && chmod +x "$script" && added
+"""
+
+
+@pytest.mark.slow
+async def test_a_backup_needs_nothing_of_its_home_and_revives_no_token(tmp_path):
+    home, copy, moved = tmp_path / "home", tmp_path / "copy", tmp_path / "elsewhere" / "moved"
+    (skill := tmp_path / "dotfiles" / "linked").mkdir(parents=True)
+    (skill / "SKILL.md").write_text(SKILL)
+    (home / "skills").mkdir(parents=True)
+    (home / "skills" / "linked").symlink_to("../../dotfiles/linked")
+    (home / "notes").mkdir()
+    (home / "notes" / "far").symlink_to(skill)
+
+    async def shell(client, command):
+        arguments = {"command": command}
+        return await client.call("tool.call", session_id=session_id, name="shell", arguments=arguments)
+
+    async def admitted(served):
+        answers = await asyncio.gather(*map(served.connect, tokens.values()), return_exceptions=True)
+        return [
+            name
+            for name, each in zip(tokens, answers, strict=True)
+            if not isinstance(each, AgentEvolverError)
+        ]
+
+    async with serving(home) as served:
+        client = served.client
+        tokens = {
+            name: (await client.call("token.create", name=name))["token"] for name in ("stays", "leaves")
+        }
+        session_id = await new_session(client)
+        assert (await shell(client, FURNISH))["message"].strip() == "42"
+        changed = await shell(client, "echo two > private/c")
+        with_a_file = {"arguments": {"x": 9}, "expect": 18, "files": {"big": "x" * 70_000}}
+        digest = await Evolved(client).ship(double(), [*DOUBLES, with_a_file])
+        schedule = await Scheduled.create(client, **NEVER, **THINK)
+        status, _, errors = await run_cli(home, "backup", copy)
+        await client.call("token.revoke", name="leaves")
+    assert status == 0 and f"{home / 'notes' / 'far'} is a link to {skill}" in errors
+    shutil.copytree(copy, tmp_path / "beside", ignore=shutil.ignore_patterns("workspaces"), symlinks=True)
+    async with serving(tmp_path / "beside") as beside:
+        assert await admitted(beside) == ["stays"]
+        assert [each["name"] for each in (await beside.client.call("token.list"))["tokens"]] == ["stays"]
+    shutil.rmtree(home)
+    shutil.rmtree(skill)
+    os.renames(copy, moved)
+
+    async with serving(moved) as restored:
+        client = schedule.client = restored.client
+        workspace = moved / "workspaces" / session_id
+        assert (workspace / "private").stat().st_mode & 0o777 == 0o750
+        assert (workspace / "private/a").samefile(workspace / "private/b")
+        assert (workspace / "sparse").stat().st_blocks < 100
+        assert (await shell(client, "added; cat absolute; tail -c 4 sparse"))["message"].split() == [
+            "42",
+            "one",
+            "end",
+        ]
+        undone = await client.call("task.undo", session_id=session_id, task_id=changed["call_id"])
+        assert undone["restored"] == ["private/c"]
+        assert "Read me." in str(await client.call("tool.call", name="skill", arguments={"name": "linked"}))
+        assert (await client.call("tool.call", name="double", arguments={"x": 4}))["data"] == 8
+        assert (await Evolved(client).ask("verify", digest=digest))["verdict"] == "passed"
+        assert (await schedule.run())["status"] == "completed"
+
+        assert await admitted(restored) == []
+        assert all(each["held"] for each in (await client.call("token.list"))["tokens"])
+        assert (await run_cli(moved, "token", "confirm", "stays"))[0] == 0
+        assert await admitted(restored) == ["stays"]

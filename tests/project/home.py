@@ -5,6 +5,7 @@ A kept home is `database.sql`, `files.json`, and `answers.json`: what its own re
 
 import asyncio
 import json
+import shutil
 import sqlite3
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
-from agentevolver.store import DATABASE_FILE
+from agentevolver.store import DATABASE_FILE, RESTORED_FROM
 from agentevolver.store.packing import pack, unpack
 from tests.support.docs import ROOT
 from tests.support.gateway import run_cli, serving
@@ -50,6 +51,8 @@ async def keep(kept, scratch):
         answers = [each | {"answer": await ask(served, each, home)} for each in questions]
     status, _, errors = await run_cli(home, "backup", backup, "--secrets")
     assert status == 0, errors
+    (backup / RESTORED_FROM).unlink()  # It stands for the home itself.
+    shutil.rmtree(backup / "sandbox")
 
     with closing(sqlite3.connect(backup / DATABASE_FILE)) as database:
         database.create_function("moved", 1, lambda data: pack(unpack(data).replace(str(home), KEPT_AT)))

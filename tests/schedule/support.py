@@ -142,8 +142,14 @@ async def survive_kills(gateways, kills, folder):
     completed = sum(run["status"] == "completed" for run in await schedule.runs())
     await schedule.until(having("completed", completed + 1))
     await schedule.ask("pause")
-    runs = await schedule.settled()
+    runs = await check_ticks(schedule, ticks)
+    await schedule.ask("delete")
+    return runs
 
+
+async def check_ticks(schedule, ticks):
+    """Given a paused one-second schedule, check that each due time has one run, and return the runs."""
+    runs = await schedule.settled()
     first_ms = ms(schedule.saved["next_at"])
     due = [ms(run["due_at"]) + 1000 * later for run in runs for later in range(run["due_count"])]
     assert due == list(range(first_ms, first_ms + 1000 * len(due), 1000))
@@ -159,5 +165,4 @@ async def survive_kills(gateways, kills, folder):
         sessions += [each["session_id"] for each in page["sessions"]]
         cursor = page["next_cursor"] and {"cursor": page["next_cursor"]}
     assert sorted(sessions) == sorted(run["session_id"] for run in ran)
-    await schedule.ask("delete")
     return runs

@@ -15,6 +15,7 @@ import { Time } from "@/ui/Time";
 
 export function Tokens() {
   const [creating, setCreating] = useState(false);
+  const confirm = useAction("token.confirm");
   return (
     <Section
       title="Tokens"
@@ -29,18 +30,24 @@ export function Tokens() {
         {({ tokens }) =>
           tokens.length ? (
             <ul className="card divide-y">
-              {tokens.map(({ name, role, created_at, connections }) => (
+              {tokens.map(({ name, role, created_at, connections, held }) => (
                 <li key={name} className="flex items-center gap-3 px-4 py-3">
                   <Tile icon={UserRound} />
                   <div className="min-w-0 flex-1">
                     <p className="flex items-center gap-2 font-medium">
                       <span className="truncate">{name}</span>
                       <Badge tone={role === "operator" ? "accent" : "neutral"}>{words(role)}</Badge>
+                      {held && <Badge tone="warning">On hold since a restore</Badge>}
                     </p>
                     <p className="text-xs text-muted">
                       Made <Time at={created_at} /> · {count(connections, "connection")}
                     </p>
                   </div>
+                  {held && (
+                    <Button small aria-label={`Confirm ${name}`} onClick={() => confirm.mutate({ name })}>
+                      Confirm
+                    </Button>
+                  )}
                   <Removal
                     method="token.revoke"
                     verb="Revoke"

@@ -1,0 +1,1 @@
+"""Killing servers at work, and checking that nothing is lost, repeated or left behind."""
