@@ -246,6 +246,8 @@ export interface Commands {
   "task.undo": { params: TaskUndoParams; result: Undone };
   /** Give your tokens and cost over time, deleted sessions included. An operator gets everyone's. */
   "task.usage": { params: TaskUsageParams; result: UsageOverTime };
+  /** Let a token work again that is on hold since the home was restored from a backup. */
+  "token.confirm": { params: TokenConfirmParams; result: Result };
   /** Create a user, or another operator, with a token of their own. */
   "token.create": { params: TokenCreateParams; result: NewToken };
   /** List the named tokens. */
@@ -2811,6 +2813,10 @@ export interface Thinking {
   text: string;
 }
 
+export interface TokenConfirmParams {
+  name: string;
+}
+
 export interface TokenCreateParams {
   /** The user whom it identifies. */
   name: string;
@@ -2827,6 +2833,8 @@ export interface TokenEntry {
   created_at: string;
   /** Open on this gateway now. */
   connections: number;
+  /** It came back with a backup, and is refused until `token.confirm`. */
+  held: boolean;
 }
 
 export interface TokenList {
