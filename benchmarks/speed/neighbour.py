@@ -64,7 +64,7 @@ async def neighbour(rig: Rig) -> Report:
         ]
     report.notes = (
         f"These are the slowest of {len(inputs)} commands. {len(REFUSED)} of them are measured only as far "
-        "as their refusal, since they need something that the benchmark lacks, such as an MCP server."
+        "as their refusal, since they need what the benchmark lacks, such as a service to log in to."
     )
     return report
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agentevolver.client import Client
-from agentevolver.protocol.types import MAX_INCOMING_BYTES, MAX_VALUES
+from agentevolver.protocol.types import MAX_INCOMING_BYTES, MAX_INTEGER, MAX_VALUES
 from tests.session.support import ending, until
 
 from .rig import Rig, run_task
@@ -21,7 +21,7 @@ Worst = Params | Callable[[int], Awaitable[Params]]
 
 REFUSED = {
     *("demo.next", "plugin.enable", "plugin.disable", "model.save"),
-    *("mcp.login", "mcp.login.finish", "mcp.logout", "mcp.reconnect", "tool.stop"),
+    *("mcp.login", "mcp.login.finish", "mcp.logout", "tool.stop"),
     *("suggestion.accept", "suggestion.dismiss", "extension.repair", "extension.cases.settle"),
 }
 """The benchmark has nothing that these could act on. Every other command must be accepted."""
@@ -41,7 +41,7 @@ class Scene:
         self.values = {"aev_": [{"a": each} for each in range(self.size(MAX_VALUES // 2 - 100))]}
         self.blob = os.urandom(self.size(3_000_000))
         self.wide: Params = {}
-        """A session of many files, all of which its task has changed."""
+        """A session of many files, a tenth of which its task has changed."""
         self.long: Params = {}
         """A session of many events, of which the last are large."""
         self.large_event: Params = {}
@@ -63,7 +63,9 @@ class Scene:
         Path(session["workspace"], "large.txt").write_bytes(
             "é lorem\n".encode("cp1252") * self.size(1_000_000)
         )
-        await self.call("session.shell", self.wide, command="for each in *.txt; do echo More. >> $each; done")
+        await self.call(
+            "session.shell", self.wide, command="for each in *0.txt; do echo More. >> $each; done"
+        )
         await ending(self.client, session["session_id"])
 
         self.long |= await self.session()
@@ -92,7 +94,15 @@ def worst_inputs(scene: Scene) -> dict[str, Worst]:
         *("hello", "docs.list", "model.providers", "agent.list", "capability.list", "workspace.list"),
         *("config.show", "config.history", "secret.list", "token.list", "plugin.list", "mcp.list"),
         *("extension.list", "extension.inbox", "extension.tools", "extension.scan", "suggestion.list"),
-        *("session.list", "task.list", "memory.list", "network.list", "skill.list", "schedule.list"),
+        *(
+            "user.list",
+            "session.list",
+            "task.list",
+            "memory.list",
+            "network.list",
+            "skill.list",
+            "schedule.list",
+        ),
         *("gateway.retire", "demo.next"),
     )
     groups = (_files, _sessions, _components, _schedules, _settings, _approvals)
@@ -156,6 +166,9 @@ def _sessions(scene: Scene) -> dict[str, Worst]:
         "session.rename": _later(scene.long, name="x" * 200),
         "session.events": _later(scene.long, limit=1000),
         "session.payload": scene.large_event,
+        "session.pin": scene.long,
+        "session.context": scene.long,
+        "session.outstanding": _later(scene.long, before_seq=MAX_INTEGER),
         "session.export": scene.long,
         "session.subscribe": scene.long,
         "session.unsubscribe": scene.long,
@@ -300,6 +313,14 @@ def _settings(scene: Scene) -> dict[str, Worst]:
             (folder / f"{number}.txt").write_text(scene.text[:30_000])
         return {"source": str(folder)}
 
+    async def search(copy: int) -> Params:
+        await scene.call(
+            "config.set",
+            key="skills.sources",
+            value=[str(scene.folder / f"skill{each}") for each in range(copy + 1)],
+        )
+        return {"query": "lorem " * 333}
+
     def numbered(prefix: str, **params: object) -> Worst:
         async def make(copy: int) -> Params:
             return {"name": f"{prefix}{copy}", **params}
@@ -307,13 +328,19 @@ def _settings(scene: Scene) -> dict[str, Worst]:
         return make
 
     hosts = [f"host{each}.invalid" for each in range(256)]
+    requests = [f"{Task(1).request} Number {each}." for each in range(max(12, scene.size(100)))]
+    entry = {"command": "true", "args": ["x"] * scene.size(10_000)}
     prices = {f"anthropic:model{each}": {"input": 1, "output": 1} for each in range(scene.size(500))}
     return {
         "docs.get": {"path": "protocol.md"},
+        "docs.search": {"query": " ".join("etaoinshrd" * 10)},
         "memory.set": {"content": "- A fact.\n" * 1500},
         **{f"memory.{verb}": {} for verb in ("get", "history", "undo", "clear")},
         "skill.install": skill,
         "skill.get": {"name": "skill0"},
+        "skill.search": search,
+        "skill.describe": numbered("skill", description="x" * 1024),
+        "skill.tune": {"name": "skill0", "should_load": requests[::2], "should_not_load": requests[1::2]},
         "skill.remove": numbered("skill"),
         "network.allow": {"hosts": hosts},
         "network.withdraw": {"hosts": hosts},
@@ -327,7 +354,12 @@ def _settings(scene: Scene) -> dict[str, Worst]:
         "secret.set": numbered("KEY_", value=os.urandom(8000).hex()),
         "secret.delete": numbered("KEY_"),
         **{f"plugin.{verb}": {"name": LONGEST_ID} for verb in ("enable", "disable")},
-        **{f"mcp.{verb}": {"name": LONGEST_ID} for verb in ("logout", "reconnect")},
+        "mcp.test": numbered("server", entry=entry),
+        "mcp.save": numbered("server", entry=entry),
+        "mcp.get": {"name": "server0"},
+        "mcp.reconnect": numbered("server"),
+        "mcp.remove": numbered("server"),
+        "mcp.logout": {"name": LONGEST_ID},
         "mcp.login": {"name": LONGEST_ID, "origin": "http://127.0.0.1"},
         "mcp.login.finish": {"callback_url": "x" * 16_384},
     }
