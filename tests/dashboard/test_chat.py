@@ -223,7 +223,7 @@ async def test_a_session_can_be_found_renamed_exported_forked_and_deleted_by_key
     await expect(page.get_by_role("heading", level=1)).to_have_text("Orchard")
 
     async with page.expect_download() as saved:
-        await choose("Export")
+        await choose("Export as JSON Lines")
     assert "Quinces ripen" in Path(await (await saved.value).path()).read_text()
 
     sessions = page.get_by_role("region", name="Sessions").get_by_role("link")

@@ -54,6 +54,7 @@ async def test_a_server_restart_shows_resumes_and_neither_loses_nor_repeats_a_me
 
         await server.kill()
         await expect(page.get_by_text("Connection lost")).to_be_visible()
+        await button(page, "Files").click()
         await composer(page).fill("Two.")
         await button(page, "Queue").click()
         await expect(page.get_by_text("Waiting to send")).to_be_visible()
@@ -68,6 +69,7 @@ async def test_a_server_restart_shows_resumes_and_neither_loses_nor_repeats_a_me
             await expect(tab.get_by_text("Waiting to send")).to_be_hidden()
         await expect(page.get_by_text("Connection lost")).to_be_hidden()
         await expect(composer(page)).to_have_value("Not sent yet")
+        await expect(page.get_by_text("No files here")).to_be_visible()
         assert len((await (await server.connect()).call("task.list"))["tasks"]) == 2
 
 

@@ -100,7 +100,9 @@ async def test_the_tour_plays_in_a_throwaway_home_and_can_be_left(serve, visitor
         await expect(banner).not_to_contain_text(step[0])
     await expect(page.get_by_role("list", name="Versions")).to_contain_text("Rolled back")
 
-    await button(page, "Leave the tour").click()
+    await button(banner, "Set up a model").click()
+    await expect(button(page, "Test and save")).to_be_visible()
+    await link(page, "New session").click()
     await expect(page.get_by_role("heading", name="Welcome to AgentEvolver")).to_be_visible()
     assert (await served.client.call("session.list"))["sessions"] == []
     assert (await served.client.call("extension.list"))["components"] == []

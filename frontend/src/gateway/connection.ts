@@ -90,9 +90,9 @@ export function enterTour(token: string): void {
   location.assign("/");
 }
 
-export function leaveTour(): void {
+export function leaveTour(path = "/"): void {
   sessionStorage.removeItem(TOUR_TOKEN);
-  location.assign("/");
+  location.assign(path);
 }
 
 export function useStatus(): Status {

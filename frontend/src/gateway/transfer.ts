@@ -21,11 +21,15 @@ export async function readPayload<T>(sessionId: string, seq: number): Promise<T>
   return JSON.parse(pieces.join(""));
 }
 
-export async function exportSession(sessionId: string): Promise<Blob> {
+export async function exportSession(sessionId: string, format: "jsonl" | "markdown"): Promise<Blob> {
   const pieces: string[] = [];
   let cursor: string | null = null;
   do {
-    const piece: ExportPiece = await gateway.call("session.export", { session_id: sessionId, cursor });
+    const piece: ExportPiece = await gateway.call("session.export", {
+      session_id: sessionId,
+      cursor,
+      format,
+    });
     pieces.push(piece.text);
     cursor = piece.next_cursor;
   } while (cursor);

@@ -1,21 +1,30 @@
 import clsx from "clsx";
-import { ChevronsUpDown, LogOut, ShieldAlert, ShieldCheck } from "lucide-react";
+import { ChevronsUpDown, Command, LogOut, ShieldAlert, ShieldCheck } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import { signOut } from "@/gateway/connection";
 import { useHello, useIsOperator } from "@/gateway/queries";
 import { useStored } from "@/state/stored";
+import { IconButton } from "@/ui/Button";
 import { Menu, MenuChoices, MenuItem, MenuRule } from "@/ui/Menu";
 import { sidebarLinks } from "./discovery";
 import { SessionList } from "./SessionList";
-import { theme } from "./theme";
+import { THEMES, theme } from "./theme";
 import type { SidebarLink } from "./view";
 
-export function Sidebar() {
+export function Sidebar({ openPalette }: { openPalette(): void }) {
   return (
     <nav aria-label="Main" className="flex h-full flex-col gap-2 py-2">
-      <div className="flex h-12 shrink-0 items-center gap-2 px-4">
+      <div className="flex h-12 shrink-0 items-center gap-2 pr-2.5 pl-4">
         <img src="/icon.svg" alt="" className="size-5" />
-        <span className="text-base font-semibold tracking-tight">AgentEvolver</span>
+        <span className="flex-1 text-base font-semibold tracking-tight">AgentEvolver</span>
+        <IconButton
+          small
+          icon={Command}
+          label="Commands"
+          title="Commands (Ctrl+K or ⌘K)"
+          aria-keyshortcuts="Control+K Meta+K"
+          onClick={openPalette}
+        />
       </div>
       <div className="space-y-px px-2">
         <Destinations section="top" />
@@ -88,15 +97,7 @@ function Account() {
   );
   return (
     <Menu trigger={trigger}>
-      <MenuChoices
-        value={useStored(theme)}
-        onChange={theme.set}
-        choices={[
-          { value: "system", label: "System theme" },
-          { value: "light", label: "Light" },
-          { value: "dark", label: "Dark" },
-        ]}
-      />
+      <MenuChoices value={useStored(theme)} onChange={theme.set} choices={THEMES} />
       <MenuRule />
       <MenuItem icon={LogOut} onClick={signOut}>
         Sign out

@@ -18,6 +18,11 @@ export function Entrance({ title, children }: { title: string; children: ReactNo
   );
 }
 
+/** People paste the whole link that the server printed. */
+function tokenIn(pasted: string): string {
+  return new URLSearchParams(/\?([^#\s]*)/.exec(pasted)?.[1]).get("token") ?? pasted;
+}
+
 export function SignIn({ status }: { status: Status }) {
   return (
     <Entrance title="Sign in to AgentEvolver">
@@ -31,14 +36,14 @@ export function SignIn({ status }: { status: Status }) {
           Start it with <code>--allow-origin {location.origin}</code>
         </Callout>
       )}
-      <form className="space-y-4" action={(fields) => signIn(String(fields.get("token")).trim())}>
+      <form className="space-y-4" action={(fields) => signIn(tokenIn(String(fields.get("token")).trim()))}>
         <Field
           label="Token"
           name="token"
           type="password"
           required
           autoFocus
-          hint="The server prints a link with the token when it starts. Or ask your operator for one."
+          hint="Paste the link that the server printed when it started, or a token from your operator."
         />
         <Button type="submit" variant="primary" className="w-full">
           Sign in

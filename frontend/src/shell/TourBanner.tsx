@@ -19,12 +19,22 @@ export function TourBanner({ step }: { step: Events["demo.stepped"] }) {
           {step.title}
         </p>
         <p className="text-soft">{step.text}</p>
+        {!touring && step.step === step.steps && (
+          <p className="text-soft">
+            Stop this tour in its terminal, and run <code className="text-ink">{step.command}</code>
+          </p>
+        )}
       </div>
       <div className="flex gap-2">
-        {touring && <Button onClick={leaveTour}>Leave the tour</Button>}
+        {touring && <Button onClick={() => leaveTour()}>Leave the tour</Button>}
         {step.step < step.steps && (
           <Button variant="primary" icon={ArrowRight} onClick={() => next.mutate({})}>
             Next
+          </Button>
+        )}
+        {touring && step.step === step.steps && (
+          <Button variant="primary" icon={ArrowRight} onClick={() => leaveTour("/settings")}>
+            Set up a model
           </Button>
         )}
       </div>

@@ -12,7 +12,9 @@ export interface VersionKey extends ComponentKey {
   digest: string;
 }
 
-export const chatAt = (sessionId: string): string => `/chat/${sessionId}`;
+/** Given an event's number, the session opens there. The first event stands for its name, and has no row. */
+export const chatAt = (sessionId: string, seq = 1): string =>
+  `/chat/${sessionId}${seq > 1 ? `?at=${seq}` : ""}`;
 
 // In the query, because the gateway takes a path that ends like a file's for a missing file.
 export const filesAt = (sessionId: string, path: string): string =>
@@ -24,6 +26,8 @@ export const componentAt = ({ kind, name }: ComponentKey): string =>
 export const reviewAt = ({ kind, name, digest }: VersionKey): string =>
   `/review/${kind}/${encodeURIComponent(name)}/${digest}`;
 
-export const taskAt = (taskId: string): string => `/activity/${taskId}`;
+/** A fork has its own copy of earlier tasks, so a link from a chat names the session. */
+export const taskAt = (taskId: string, sessionId?: string): string =>
+  `/activity/${taskId}${sessionId ? `?session=${sessionId}` : ""}`;
 
 export const docsAt = (path: string): string => `/docs/${path.replace(/\.md$/, "")}`;

@@ -3,6 +3,7 @@ import type { GatewayEvent } from "@/protocol/generated";
 import { EMPTY, reduce, type Transcript } from "./transcript";
 
 const PAGE_EVENTS = 300;
+const LONG_PAGE_EVENTS = 1000;
 const MIN_ITEMS = 30;
 /** Events that arrive within this time are drawn together. */
 const BATCH_MS = 30;
@@ -25,7 +26,7 @@ export class Feed {
   #unread: GatewayEvent[] = [];
   #timer: ReturnType<typeof setTimeout> | undefined;
   /** Replaced at each opening, so that an answer meant for an earlier one can tell. */
-  #opening: { unsubscribe?(): void; paging?: boolean } = {};
+  #opening: { unsubscribe?(): void; paging?: Promise<void> } = {};
   readonly #watchers = new Set<() => void>();
 
   constructor(
@@ -44,10 +45,11 @@ export class Feed {
     const opening = this.#opening;
     try {
       const { events, hasOlder } = await this.#page(Number.MAX_SAFE_INTEGER);
+      const outstanding = await this.#outstanding(events, hasOlder);
       if (opening !== this.#opening) return;
       const cursor = resumePoint(events);
       this.#events = events.filter((event) => event.seq_no <= cursor);
-      this.#publish({ ...OPENING, transcript: reduce(EMPTY, this.#events), hasOlder });
+      this.#publish({ ...OPENING, transcript: reduce(EMPTY, [...outstanding, ...this.#events]), hasOlder });
       opening.unsubscribe = this.client.subscribe(this.sessionId, cursor, {
         onEvent: (event) => {
           this.#unread.push(event);
@@ -72,29 +74,45 @@ export class Feed {
   }
 
   /** Read backwards until there are enough more items to scroll through, or the session's beginning. */
-  loadOlder = async (): Promise<void> => {
+  loadOlder = (): Promise<void> => {
+    const wanted = this.state.prepended + MIN_ITEMS;
+    return this.#opening.paging ?? this.#readBack(PAGE_EVENTS, () => this.state.prepended >= wanted);
+  };
+
+  /** Read backwards until the event at `seq` is among those shown. */
+  async reach(seq: number): Promise<void> {
+    while (this.#opening.paging) await this.#opening.paging;
+    await this.#readBack(LONG_PAGE_EVENTS, () => (this.#events[0]?.seq_no ?? 0) <= seq);
+  }
+
+  #readBack(limit: number, enough: () => boolean): Promise<void> {
     const opening = this.#opening;
-    if (opening.paging) return;
-    opening.paging = true;
-    try {
-      for (
-        const had = this.state.prepended;
-        this.state.hasOlder && this.state.prepended < had + MIN_ITEMS;
-      ) {
-        const { events, hasOlder } = await this.#page(this.#events[0]?.seq_no ?? 0);
+    const read = async () => {
+      while (this.state.hasOlder && !enough()) {
+        const { events, hasOlder } = await this.#page(this.#events[0]?.seq_no ?? 0, limit);
+        const outstanding = await this.#outstanding(events, hasOlder);
         if (opening !== this.#opening) return;
         this.#events = [...events, ...this.#events];
-        const transcript = reduce(EMPTY, this.#events);
+        const transcript = reduce(EMPTY, [...outstanding, ...this.#events]);
         const added = transcript.items.length - (this.state.transcript?.items.length ?? 0);
         this.#publish({ transcript, hasOlder, prepended: this.state.prepended + added });
       }
-    } finally {
-      opening.paging = false;
-    }
-  };
+    };
+    opening.paging = read().finally(() => {
+      opening.paging = undefined;
+    });
+    return opening.paging;
+  }
 
-  async #page(beforeSeq: number) {
-    const params = { session_id: this.sessionId, before_seq: beforeSeq, limit: PAGE_EVENTS, deltas: false };
+  /** What came before a page and still holds there, such as a queued request or the to-do list. */
+  async #outstanding([first]: GatewayEvent[], hasOlder: boolean): Promise<GatewayEvent[]> {
+    if (!first || !hasOlder) return [];
+    const params = { session_id: this.sessionId, before_seq: first.seq_no };
+    return (await this.client.call("session.outstanding", params)).events as unknown as GatewayEvent[];
+  }
+
+  async #page(beforeSeq: number, limit = PAGE_EVENTS) {
+    const params = { session_id: this.sessionId, before_seq: beforeSeq, limit, deltas: false };
     const page = await this.client.call("session.events", params);
     return { events: page.events as unknown as GatewayEvent[], hasOlder: page.has_more };
   }

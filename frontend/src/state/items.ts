@@ -25,7 +25,7 @@ interface Bodies {
   request: {
     said: Held<TaskSteered>;
     taskId: string | null;
-    state: "queued" | "sent" | "steering" | "dropped";
+    state: "sent" | "steering" | "dropped";
   };
   reply: { text: string; thinking: string; streaming: boolean; note?: string; cutAt?: number };
   tool: {
@@ -45,7 +45,7 @@ interface Bodies {
   suggestion: { made: SuggestionMade };
   summary: { text: string | null };
   note: { text: string };
-  ending: { taskId: string | null; seq: number } & (
+  ending: { taskId: string | null; seq: number; reply?: Bodies["reply"] } & (
     | { outcome: "completed"; usage: Usage }
     | { outcome: "failed"; error: string }
     | { outcome: "cancelled" }
@@ -69,6 +69,20 @@ export function take<K extends Kind>(items: Item[], id: string): Item<K> | undef
 export function put(items: Item[], item: Item): void {
   const index = indexOf(items, item.id);
   items[index < 0 ? items.length : index] = item;
+}
+
+/** The row that shows the event at `seq`, or holds it. For a task's end, that is its answer. */
+export function rowAt(items: Item[], seq: number): Item | undefined {
+  const exact = items.findIndex((item) => seqOf(item) === seq);
+  const index = exact < 0 ? items.findLastIndex((item) => item.kind === "tool" && seqOf(item) < seq) : exact;
+  const row = items[index];
+  if (row?.kind === "ending" && row.reply) return items[index - 1];
+  return row?.kind === "tool" && row.delegated ? items[index + 1] : row;
+}
+
+function seqOf(item: Item): number {
+  if (item.kind === "request") return item.said.seq;
+  return (item.kind === "ending" ? item.seq : item.kind === "tool" && item.call?.seq) || Number.NaN;
 }
 
 export function change<K extends Kind>(items: Item[], id: string, fields: Partial<Bodies[K]>): void {

@@ -4,6 +4,7 @@ import { refresh } from "@/gateway/queries";
 import { newKey, type Params } from "@/protocol/client";
 import type { SessionInfo } from "@/protocol/generated";
 import { notify } from "@/ui/Toasts";
+import { attachedTo, removeFiles } from "./attached";
 import { stored } from "./stored";
 
 interface Letter {
@@ -26,15 +27,23 @@ export interface Choices {
 export const NO_CHOICES: Choices = {};
 const NEW_SESSION = touring ? "tour" : "new";
 
+export const draftNameOf = (sessionId: string | null): string => sessionId ?? NEW_SESSION;
+
 /** What is being typed in a session, or for a session that has yet to begin. */
-export const draftOf = (sessionId: string | null) => stored(`draft:${sessionId ?? NEW_SESSION}`, "");
+export const draftOf = (sessionId: string | null) => stored(`draft:${draftNameOf(sessionId)}`, "");
 
 export const choicesOf = (sessionId: string | null) =>
-  stored(`choices:${sessionId ?? NEW_SESSION}`, NO_CHOICES);
+  stored(`choices:${draftNameOf(sessionId)}`, NO_CHOICES);
 
 export function choose(sessionId: string | null, more: Choices): void {
   const choices = choicesOf(sessionId);
   choices.set({ ...choices.get(), ...more });
+}
+
+export function discardDraft(sessionId: string): void {
+  draftOf(sessionId).set("");
+  choicesOf(sessionId).set(NO_CHOICES);
+  removeFiles(sessionId, attachedTo(sessionId).get());
 }
 
 export function send(params: Params<"task.submit">): void {

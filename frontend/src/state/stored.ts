@@ -9,6 +9,7 @@ interface Stored<T> {
 }
 
 const PREFIX = "agentevolver:";
+export const FILES_DATABASE = `${PREFIX}files`;
 const known = new Map<string, Stored<unknown>>();
 let storing = true;
 
@@ -18,12 +19,13 @@ export function stored<T>(name: string, initial: T): Stored<T> {
   return known.get(name) as Stored<T>;
 }
 
-/** Remove every value but those named. */
+/** Remove every value but those named, and every attached file. */
 export function forgetAllBut(...names: string[]): void {
   for (const key of Object.keys(localStorage)) {
     if (key.startsWith(PREFIX) && !names.includes(key.slice(PREFIX.length))) localStorage.removeItem(key);
   }
   for (const [name, value] of known) if (!names.includes(name)) value.reset();
+  globalThis.indexedDB?.deleteDatabase(FILES_DATABASE);
 }
 
 /** Let this page write nothing more, since what it holds belongs to someone who has left. */

@@ -72,7 +72,7 @@ test("a queued request waits, then moves to where its answer begins", () => {
     completed("m", "One."),
   ];
 
-  expect(after(...waiting).items).toMatchObject([{ state: "queued" }, { text: "One." }]);
+  expect(after(...waiting)).toMatchObject({ queued: [{ taskId: "u" }], items: [{ text: "One." }] });
   expect(after(...waiting, ["task.completed"], ["task.started", {}, { task_id: "u" }])).toMatchObject({
     items: [{ text: "One." }, { kind: "ending" }, { state: "sent" }],
     runningTask: "u",

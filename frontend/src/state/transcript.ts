@@ -12,6 +12,9 @@ export interface Transcript {
   items: Item[];
   /** The items of each sub-agent, by branch. */
   branches: Record<string, Item[]>;
+  /** Requests whose task has yet to begin, and approvals with no answer. Each becomes an item after that. */
+  queued: Item<"request">[];
+  waiting: Item<"approval">[];
   runningTask: string | null;
   todos: Todo[];
   /** The agent and model that were last asked for. */
@@ -22,6 +25,8 @@ export interface Transcript {
 export const EMPTY: Transcript = {
   items: [],
   branches: {},
+  queued: [],
+  waiting: [],
   runningTask: null,
   todos: [],
   choice: {},
@@ -40,7 +45,13 @@ const STOPPED = "This reply was stopped before its end.";
  * the session's first. An item that does not change keeps its identity, so its row is not drawn again.
  */
 export function reduce(before: Transcript, events: readonly GatewayEvent[]): Transcript {
-  const next = { ...before, items: [...before.items], branches: { ...before.branches } };
+  const next = {
+    ...before,
+    items: [...before.items],
+    queued: [...before.queued],
+    waiting: [...before.waiting],
+    branches: { ...before.branches },
+  };
   const itemsOf = (branch: string | null | undefined): Item[] => {
     if (!branch) return next.items;
     if (next.branches[branch] === before.branches[branch]) {
@@ -55,7 +66,7 @@ export function reduce(before: Transcript, events: readonly GatewayEvent[]): Tra
       next.runningTask = event.task_id ?? next.runningTask;
     applyTask(next, event);
     applyWork(next, itemsOf, event);
-    applyNotice(next.items, event);
+    applyNotice(next, event);
   }
   // Sub-agents' rows read `branches`, and need not be drawn again for anything else.
   if (!events.some((event) => event.branch)) next.branches = before.branches;
@@ -68,33 +79,39 @@ export function replyOf(message: Message): { text: string; thinking: string } {
   return { text: joined("text"), thinking: joined("thinking") };
 }
 
+/** The question that the message box answers. */
+export function questionOf({ waiting }: Transcript): Item<"approval"> | undefined {
+  return waiting.find(({ request }) => request.payload.kind === "question");
+}
+
 function applyTask(state: Transcript, event: GatewayEvent): void {
-  const { items } = state;
+  if (!event.type.startsWith("task.")) return;
+  const { items, queued } = state;
   const { task_id: taskId, seq_no: seq } = event;
-  const [requestId, ending] = [
-    `request:${taskId}`,
-    { kind: "ending", id: `ending:${seq}`, taskId, seq } as const,
-  ];
+  const requestId = `request:${taskId}`;
+  const last = items.at(-1);
+  const ending = {
+    kind: "ending",
+    id: `ending:${seq}`,
+    taskId,
+    seq,
+    reply: last?.kind === "reply" ? last : undefined,
+  } as const;
   switch (event.type) {
     case "task.submitted": {
       const { agent, model } = event.payload;
-      items.push({
-        kind: "request",
-        id: requestId,
-        said: held(event),
-        taskId,
-        state: state.runningTask ? "queued" : "sent",
-      });
-      state.choice = { agent, model: model ?? state.choice.model };
+      const list: Item[] = state.runningTask || queued.length ? queued : items;
+      list.push({ kind: "request", id: requestId, said: held(event), taskId, state: "sent" });
+      state.choice = { agent: agent || state.choice.agent, model: model ?? state.choice.model };
       return;
     }
     case "task.steered":
       items.push({ kind: "request", id: `steer:${seq}`, said: held(event), taskId, state: "steering" });
       return;
     case "task.started": {
-      // A queued request moves to where its answer begins.
-      const request = take<"request">(items, requestId);
-      if (request) items.push({ ...request, state: "sent" });
+      // A request moves to where its answer begins.
+      const request = take(queued, requestId) ?? take(items, requestId);
+      if (request) items.push(request);
       state.runningTask = taskId;
       return;
     }
@@ -104,14 +121,17 @@ function applyTask(state: Transcript, event: GatewayEvent): void {
     case "task.completed":
       items.push({ ...ending, outcome: "completed", usage: event.payload.usage });
       break;
-    case "task.failed":
+    case "task.failed": {
+      const unbegun = take(queued, requestId);
+      if (unbegun) items.push(unbegun);
       items.push({ ...ending, outcome: "failed", error: event.payload.error });
       break;
-    case "task.cancelled":
-      if (find<"request">(items, requestId)?.state === "queued") {
-        change<"request">(items, requestId, { state: "dropped" });
-      } else items.push({ ...ending, outcome: "cancelled" });
+    }
+    case "task.cancelled": {
+      const unbegun = take<"request">(queued, requestId);
+      items.push(unbegun ? { ...unbegun, state: "dropped" } : { ...ending, outcome: "cancelled" });
       break;
+    }
     default:
       return;
   }
@@ -125,15 +145,13 @@ function applyWork(
 ): void {
   const items = itemsOf(event.branch);
   switch (event.type) {
+    case "message.started":
+      // Its place is taken now, since a replay has no deltas to say when its text began.
+      items.push(emptyReply(event.payload.message_id));
+      return;
     case "message.delta": {
       const { message_id: id, part, text } = event.payload;
-      const reply = find<"reply">(items, id) ?? {
-        kind: "reply",
-        id,
-        text: "",
-        thinking: "",
-        streaming: true,
-      };
+      const reply = find<"reply">(items, id) ?? emptyReply(id);
       put(items, { ...reply, [part]: reply[part] + text });
       return;
     }
@@ -203,16 +221,18 @@ function applyWork(
 }
 
 /** These go on the top level whoever caused them, where no folded sub-agent can hide them. */
-function applyNotice(items: Item[], event: GatewayEvent): void {
+function applyNotice({ items, waiting }: Transcript, event: GatewayEvent): void {
   const id = `notice:${event.seq_no}`;
   const note = (text: string) => items.push({ kind: "note", id, text });
   switch (event.type) {
     case "approval.requested":
-      items.push({ kind: "approval", id: event.payload.approval_id, request: held(event) });
+      waiting.push({ kind: "approval", id: event.payload.approval_id, request: held(event) });
       break;
-    case "approval.resolved":
-      change<"approval">(items, event.payload.approval_id, { resolved: event.payload });
+    case "approval.resolved": {
+      const asked = take<"approval">(waiting, event.payload.approval_id);
+      if (asked) items.push({ ...asked, resolved: event.payload });
       break;
+    }
     case "extension.verified":
       put(items, { kind: "proposal", id: `proposal:${event.payload.digest}`, verified: event.payload });
       break;
@@ -236,6 +256,10 @@ function applyNotice(items: Item[], event: GatewayEvent): void {
     case "task.resumed":
       note("The server restarted, and the task carried on.");
   }
+}
+
+function emptyReply(id: string): Item<"reply"> {
+  return { kind: "reply", id, text: "", thinking: "", streaming: true };
 }
 
 function held<T>(event: { payload: T; seq_no: number; truncated?: boolean }): Held<T> {

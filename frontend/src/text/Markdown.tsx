@@ -1,12 +1,13 @@
 import { ImageOff, Square, SquareCheck } from "lucide-react";
 import { createContext, lazy, memo, type ReactNode, Suspense, use } from "react";
-import ReactMarkdown, { type Components, type ExtraProps } from "react-markdown";
+import ReactMarkdown, { type Components, type ExtraProps, type Options } from "react-markdown";
 import { Link } from "wouter";
 import { Table } from "@/ui/Table";
 import { blocksOf } from "./blocks";
 import { Code, CodeBlock } from "./Code";
 import { readGfm } from "./gfm";
 import { resolvePath } from "./paths";
+import { withMathsMarked } from "./tex";
 
 /** Parsing blocks the page, so longer text is shown as it is. */
 const MAX_PARSED_CHARS = 200_000;
@@ -40,8 +41,8 @@ function Anchor({ href = "", children }: { href?: string; children?: ReactNode }
     );
   }
   const hash = /#.*/.exec(href)?.[0] ?? "";
-  const path = around && (hash && hash === href ? around.from : resolvePath(around.from, href));
-  const target = path && around.href(path);
+  const path = around && (hash && hash === href ? around.from || null : resolvePath(around.from, href));
+  const target = path !== null && around?.href(path);
   if (!target) return children;
   return (
     <Link href={target + hash} className="link">
@@ -66,16 +67,19 @@ export function MissingImage({ alt }: { alt: string }) {
   );
 }
 
+function Fenced({ node }: ExtraProps) {
+  const code = node?.children[0];
+  return <CodeBlock text={textOf(code).replace(/\n$/, "")} language={languageOf(code)} />;
+}
+
+function languageOf(code: Node | undefined): string | undefined {
+  return /language-(\w+)/.exec(code?.type === "element" ? String(code.properties.className) : "")?.[1];
+}
+
 const COMPONENTS: Components = {
   a: Anchor,
   img: Picture,
-  pre({ node }) {
-    const code = node?.children[0];
-    const classes = code?.type === "element" ? String(code.properties.className) : "";
-    return (
-      <CodeBlock text={textOf(code).replace(/\n$/, "")} language={/language-(\w+)/.exec(classes)?.[1]} />
-    );
-  },
+  pre: Fenced,
   table: ({ children }) => <Table>{children}</Table>,
   input({ checked }) {
     const Box = checked ? SquareCheck : Square;
@@ -83,13 +87,50 @@ const COMPONENTS: Components = {
   },
 };
 
-const PLUGINS = [readGfm];
-
-const Parsed = memo(function Parsed({ text }: { text: string }) {
+function Plain({ text }: { text: string }) {
   return (
-    <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
+    <ReactMarkdown remarkPlugins={[readGfm]} components={COMPONENTS}>
       {text}
     </ReactMarkdown>
+  );
+}
+
+const WithMaths = lazy(async () => {
+  const maths = await import("./maths").catch(() => null);
+  if (!maths) return { default: Plain };
+  const formula = (code: Node | undefined, shown: boolean) => ({
+    className: shown ? "overflow-x-auto overflow-y-hidden py-1 *:my-0!" : undefined,
+    ref: (element: HTMLElement | null) => void (element && maths.drawFormula(element, textOf(code), shown)),
+  });
+  const plugins: Options["remarkPlugins"] = [readGfm, [...maths.readMaths]];
+  const components: Components = {
+    ...COMPONENTS,
+    code: ({ node, children }) =>
+      languageOf(node) === "math" ? <span {...formula(node, false)} /> : <code>{children}</code>,
+    pre: ({ node }) =>
+      languageOf(node?.children[0]) === "math" ? (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and a keyboard must be able to scroll it
+        <div tabIndex={0} {...formula(node?.children[0], true)} />
+      ) : (
+        <Fenced node={node} />
+      ),
+  };
+  return {
+    default: ({ text }: { text: string }) => (
+      <ReactMarkdown remarkPlugins={plugins} components={components}>
+        {text}
+      </ReactMarkdown>
+    ),
+  };
+});
+
+const Parsed = memo(function Parsed({ text }: { text: string }) {
+  const marked = withMathsMarked(text);
+  if (marked === null) return <Plain text={text} />;
+  return (
+    <Suspense fallback={<Plain text={text} />}>
+      <WithMaths text={marked} />
+    </Suspense>
   );
 });
 

@@ -11,6 +11,14 @@ export function ago(at: string, now: number): string {
   return new Date(at).toLocaleDateString("en", { dateStyle: "medium" });
 }
 
+/** The heading under which a list by date puts this time. */
+export function period(at: string, now: number): string {
+  const dayOf = (time: string | number) => new Date(time).setHours(0, 0, 0, 0);
+  const days = Math.round((dayOf(now) - dayOf(at)) / DAY_MS);
+  if (days <= 7) return days <= 0 ? "Today" : days === 1 ? "Yesterday" : "Previous 7 days";
+  return new Date(at).toLocaleDateString("en", { month: "long", year: "numeric" });
+}
+
 export function duration(ms: number): string {
   if (ms < 999.5) return `${Math.round(ms)} ms`;
   if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;

@@ -2,10 +2,11 @@
 import { cleanup, render, waitFor } from "@testing-library/react";
 import { afterEach, expect, test } from "vitest";
 import { blocksOf } from "./blocks";
-import { dollars, duration } from "./format";
+import { dollars, duration, period } from "./format";
 import { Markdown } from "./Markdown";
 import { parsePatches } from "./patch";
-import { resolvePath } from "./paths";
+import { resolvePath, withinWorkspace } from "./paths";
+import { withMathsMarked } from "./tex";
 
 afterEach(cleanup);
 
@@ -94,4 +95,33 @@ test.each([
 test("rounding never gives 1000 ms, 60 s or a cost of nothing", () => {
   expect([999.7, 59_990, 3_599_900].map(duration)).toEqual(["1.0 s", "1 min 0 s", "1 h 0 min"]);
   expect([0, 0.0004, 0.053, 12.5].map(dollars)).toEqual(["$0.00", "<$0.001", "$0.053", "$12.50"]);
+});
+
+test.each([
+  ["It costs $3, or $4 with tax; $5-$6 in all.", null],
+  ["Run `echo $a$` in $HOME/$USER.", null],
+  ["```sh\necho \\(x\\) $a$\n```", null],
+  ["See \\[1\\] and \\$x\\$.", null],
+  ["With \\( r \\) and $n^2$.", "With $$r$$ and $$n^2$$."],
+  ["- So\n  \\[ a_1 \\]", "- So\n  $$\n  a_1\n  $$"],
+])("maths is told from prices, variables and code: %j", (text, marked) => {
+  expect(withMathsMarked(text)).toBe(marked);
+});
+
+test.each([
+  ["/srv/app", "srv/app/out/a.png", "out/a.png"],
+  ["/srv/app", "srv/app", ""],
+  ["/srv/app", "srv/apple/a.png", "srv/apple/a.png"],
+  ["/app", "app/a.png", "a.png"],
+  ["/home/s_0123456789abcdef", "home/s_fedcba9876543210/a.png", "a.png"],
+])("in the workspace %s, %s is %j", (root, path, inside) => {
+  expect(withinWorkspace(root, path)).toBe(inside);
+});
+
+test("a list by date goes by the calendar, not by hours", () => {
+  const now = new Date(2026, 2, 10, 0, 30).getTime();
+
+  const headings = [10, 9, 3, 2].map((day) => period(new Date(2026, 2, day, 0, 10).toISOString(), now));
+
+  expect(headings).toEqual(["Today", "Yesterday", "Previous 7 days", "March 2026"]);
 });

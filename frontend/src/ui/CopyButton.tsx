@@ -10,7 +10,7 @@ export function CopyButton({
   label = "Copy",
   className,
 }: {
-  text: string;
+  text: string | (() => Promise<string>);
   label?: string;
   className?: string;
 }) {
@@ -18,7 +18,7 @@ export function CopyButton({
 
   async function copy() {
     try {
-      await navigator.clipboard.writeText(text);
+      await navigator.clipboard.writeText(typeof text === "string" ? text : await text());
       setCopied(true);
       setTimeout(() => setCopied(false), CONFIRMED_MS);
     } catch {

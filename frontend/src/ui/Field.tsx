@@ -3,7 +3,19 @@ import { Search } from "lucide-react";
 import { type ComponentProps, type ReactNode, useId } from "react";
 
 export function Input({ className, ...rest }: ComponentProps<"input">) {
-  return <input autoComplete="off" spellCheck={false} {...rest} className={clsx("control h-8", className)} />;
+  // The browser takes spaces for an answer.
+  const notBlank = rest.required
+    ? { pattern: ".*\\S.*", title: rest.pattern ? undefined : "It cannot be blank." }
+    : {};
+  return (
+    <input
+      autoComplete="off"
+      spellCheck={false}
+      {...notBlank}
+      {...rest}
+      className={clsx("control h-8", className)}
+    />
+  );
 }
 
 export function TextArea({ className, ...rest }: ComponentProps<"textarea">) {

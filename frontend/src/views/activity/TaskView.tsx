@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { MessageSquare } from "lucide-react";
 import { useRef } from "react";
+import { useSearchParams } from "wouter";
 import { gateway } from "@/gateway/connection";
 import { POLL_MS, useAction, useRead } from "@/gateway/queries";
 import type { GatewayEvent, TaskInfo } from "@/protocol/generated";
@@ -22,7 +23,8 @@ const TICK_MS = 1_000;
 const ENDINGS = ["task.completed", "task.failed", "task.cancelled"];
 
 export default function TaskView({ taskId }: { taskId: string }) {
-  const query = useRead("task.get", { task_id: taskId }, { poll: true });
+  const session_id = useSearchParams()[0].get("session");
+  const query = useRead("task.get", { task_id: taskId, session_id }, { poll: true });
   return (
     <Page title="Task" parent={{ label: "Activity", href: "/activity" }}>
       <Loaded query={query}>{(task) => <Task task={task} />}</Loaded>
@@ -97,7 +99,7 @@ function useTaskEvents({ session_id, task_id, seq_no }: TaskInfo) {
   const read = useRef({ cursor: seq_no, events: [] as GatewayEvent[] });
   const ended = () => ENDINGS.includes(read.current.events.at(-1)?.type ?? "");
   return useQuery({
-    queryKey: ["task.events", task_id],
+    queryKey: ["task.events", session_id, task_id],
     refetchInterval: () => !ended() && POLL_MS / 2,
     structuralSharing: false,
     async queryFn() {

@@ -1,3 +1,4 @@
+import clsx from "clsx";
 import { ClipboardList, KeyRound, MessageCircleQuestionMark, ShieldQuestionMark } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import { useAction, useIsOperator } from "@/gateway/queries";
@@ -11,6 +12,7 @@ import { Fold } from "@/ui/Fold";
 import { Arguments } from "./Arguments";
 import { useWhole } from "./context";
 import { FileDiff } from "./FileDiff";
+import { focusComposer } from "./focus";
 import { sends } from "./keys";
 import { LoadWhole } from "./Previews";
 
@@ -61,7 +63,13 @@ const UNANSWERED: Partial<Record<ApprovalResolved["decision"], string>> = {
   cancelled: "No longer needed",
 };
 
-export function ApprovalCard({ item: { request, resolved } }: { item: Item<"approval"> }) {
+interface Props {
+  item: Item<"approval">;
+  /** The message box takes the answer, so the card has no box of its own. */
+  answeredBelow?: boolean;
+}
+
+export function ApprovalCard({ item: { request, resolved }, answeredBelow }: Props) {
   const whole = useWhole<ApprovalRequested>(request.seq);
   const ask = whole.data ?? request.payload;
   const { icon: Icon, done } = KINDS[ask.kind];
@@ -110,22 +118,27 @@ export function ApprovalCard({ item: { request, resolved } }: { item: Item<"appr
     );
   }
   return (
-    <section aria-label={title} className="card mt-3 border-warning/35 shadow-control">
+    <section aria-label={title} className="card border-warning/35 shadow-control">
       <p role="alert" className="flex items-center gap-2 bg-warning-tint px-3 py-2 font-medium">
         <Icon className="text-warning" />
         {title}
       </p>
-      {body}
-      <Answers ask={ask} />
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and a keyboard must be able to scroll it */}
+      <div tabIndex={0} className="max-h-[28dvh] overflow-y-auto -outline-offset-2">
+        {body}
+      </div>
+      <Answers ask={ask} answeredBelow={answeredBelow} />
     </section>
   );
 }
 
-function Answers({ ask }: { ask: ApprovalRequested }) {
+function Answers({ ask, answeredBelow }: { ask: ApprovalRequested; answeredBelow?: boolean }) {
   const [comment, setComment] = useState("");
   const respond = useAction("approval.respond");
-  const answer = (decision: RespondParams["decision"], text = comment) =>
+  const answer = (decision: RespondParams["decision"], text = comment) => {
     respond.mutate({ approval_id: ask.approval_id, decision, comment: text });
+    focusComposer();
+  };
   const question = ask.kind === "question";
   const label = question ? "Your answer" : "A note for the agent (optional)";
 
@@ -138,9 +151,9 @@ function Answers({ ask }: { ask: ApprovalRequested }) {
       </Suspense>
     );
   return (
-    <fieldset disabled={respond.isPending} className="flex min-w-0 flex-wrap gap-2 px-3 pb-3">
+    <fieldset disabled={respond.isPending} className="flex min-w-0 flex-wrap gap-2 border-t p-3">
       {ask.options.length > 0 && (
-        <div className="flex w-full flex-wrap gap-2">
+        <div className={clsx("flex flex-wrap gap-2", !answeredBelow && "w-full")}>
           {ask.options.map((option) => (
             <Button
               key={option}
@@ -152,15 +165,21 @@ function Answers({ ask }: { ask: ApprovalRequested }) {
           ))}
         </div>
       )}
-      <Input
-        aria-label={label}
-        placeholder={label}
-        value={comment}
-        onChange={(event) => setComment(event.target.value)}
-        onKeyDown={(event) => question && comment.trim() && sends(event.nativeEvent) && answer("allow_once")}
-        className="flex-1 basis-56"
-      />
-      <div className="flex flex-wrap gap-2">
+      {!answeredBelow && (
+        <Input
+          aria-label={label}
+          placeholder={label}
+          value={comment}
+          onChange={(event) => setComment(event.target.value)}
+          onKeyDown={(event) => {
+            if (!(question && comment.trim() && sends(event.nativeEvent))) return;
+            event.preventDefault();
+            answer("allow_once");
+          }}
+          className="flex-1 basis-56"
+        />
+      )}
+      <div className="ml-auto flex flex-wrap justify-end gap-2">
         <Button onClick={() => answer("reject")}>{KINDS[ask.kind].no}</Button>
         {ask.prefix && (
           <Button
@@ -179,9 +198,15 @@ function Answers({ ask }: { ask: ApprovalRequested }) {
             {ask.scope ? `Allow ${ask.scope} for session` : "Allow for session"}
           </Button>
         )}
-        <Button variant="primary" disabled={question && !comment.trim()} onClick={() => answer("allow_once")}>
-          {KINDS[ask.kind].yes}
-        </Button>
+        {!answeredBelow && (
+          <Button
+            variant="primary"
+            disabled={question && !comment.trim()}
+            onClick={() => answer("allow_once")}
+          >
+            {KINDS[ask.kind].yes}
+          </Button>
+        )}
       </div>
     </fieldset>
   );

@@ -7,6 +7,7 @@ import { Button, ButtonLink } from "@/ui/Button";
 import { Input } from "@/ui/Field";
 import { Loaded } from "@/ui/States";
 import { GrantForm } from "../review/Grant";
+import { focusComposer } from "./focus";
 
 const NOTE = "A note for the agent (optional)";
 
@@ -14,7 +15,7 @@ const NOTE = "A note for the agent (optional)";
 export default function GrantAnswers({ ask: { approval_id, arguments: asked } }: { ask: ApprovalRequested }) {
   const id = { kind: asked.kind, name: asked.name, digest: asked.digest } as VersionKey;
   const [comment, setComment] = useState("");
-  const respond = useAction("approval.respond");
+  const respond = useAction("approval.respond", { onSuccess: focusComposer });
   return (
     <div className="px-3 pb-3">
       <Loaded query={useRead("extension.review", id)}>
@@ -23,7 +24,11 @@ export default function GrantAnswers({ ask: { approval_id, arguments: asked } }:
             id={id}
             review={review}
             label="Grant"
-            grant={() => gateway.call("approval.respond", { approval_id, decision: "allow_once", comment })}
+            grant={() =>
+              gateway
+                .call("approval.respond", { approval_id, decision: "allow_once", comment })
+                .then(focusComposer)
+            }
           >
             <Input
               aria-label={NOTE}

@@ -1,62 +1,65 @@
 import clsx from "clsx";
-import { Brain } from "lucide-react";
-import { useDeferredValue } from "react";
-import { useAction } from "@/gateway/queries";
-import type { MessageCompleted, MessageDiscarded, TaskSteered } from "@/protocol/generated";
+import { Brain, Pencil } from "lucide-react";
+import { Suspense, useDeferredValue, useState } from "react";
+import { optional } from "@/gateway/parts";
+import type { MessageCompleted, MessageDiscarded, TaskSteered, TaskSubmitted } from "@/protocol/generated";
 import type { Item } from "@/state/items";
 import { replyOf } from "@/state/transcript";
 import { Markdown } from "@/text/Markdown";
-import { Button } from "@/ui/Button";
+import { IconButton } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
 import { Fold } from "@/ui/Fold";
 import { useWhole } from "./context";
 import { Images, LoadWhole } from "./Previews";
 
+const EditRequest = optional(() => import("./EditRequest"));
+
 const STATES = {
   sent: null,
-  queued: "Queued",
   steering: "Sent while it worked",
   dropped: "Cancelled before it began",
 };
 
-export function Request({ item: { said, state, taskId } }: { item: Item<"request"> }) {
+export function Request({ item: { said, state } }: { item: Item<"request"> }) {
   const whole = useWhole<TaskSteered>(said.seq);
   const { content, images, attachments, sender } = whole.data ?? said.payload;
   const partial = said.truncated && !whole.data;
-  const cancel = useAction("task.cancel");
+  const [editing, setEditing] = useState(false);
+  const { agent, generated } = said.payload as Partial<TaskSubmitted>;
   return (
-    <article aria-label="Request" className="mt-5 mb-3 ml-auto flex max-w-[85%] flex-col items-end gap-1">
+    <article
+      aria-label="Request"
+      className="group/request mt-5 mb-3 ml-auto flex max-w-[85%] flex-col items-end gap-1"
+    >
       {sender && <p className="text-xs font-medium text-muted">{sender}</p>}
       {!partial && <Images images={images} />}
-      <p
-        className={clsx(
-          "rounded-2xl rounded-br-md bg-selected px-3.5 py-2 text-base wrap-anywhere whitespace-pre-wrap",
-          state === "dropped" && "text-muted line-through",
+      <div className="flex max-w-full items-end gap-1">
+        {agent && !generated && (
+          <IconButton
+            small
+            icon={Pencil}
+            label="Edit and resend"
+            className="mb-1 group-hover/request:opacity-100 focus-visible:opacity-100 pointer-fine:opacity-0"
+            onClick={() => setEditing(true)}
+          />
         )}
-      >
-        {content}
-      </p>
+        <p
+          className={clsx(
+            "min-w-0 rounded-2xl rounded-br-md bg-selected px-3.5 py-2 text-base wrap-anywhere whitespace-pre-wrap",
+            state === "dropped" && "text-muted line-through",
+          )}
+        >
+          {content}
+        </p>
+      </div>
       {attachments?.map(({ name }) => (
         <p key={name} className="max-w-full truncate font-mono text-xs text-muted">
           Attached: {name}
         </p>
       ))}
       {partial && <LoadWhole whole={whole}>{images.length ? "Show the images" : "Show all"}</LoadWhole>}
-      {STATES[state] && (
-        <p className="flex items-center gap-1 text-xs text-muted">
-          {STATES[state]}
-          {state === "queued" && taskId && (
-            <Button
-              small
-              variant="ghost"
-              busy={cancel.isPending}
-              onClick={() => cancel.mutate({ task_id: taskId })}
-            >
-              Cancel
-            </Button>
-          )}
-        </p>
-      )}
+      {STATES[state] && <p className="text-xs text-muted">{STATES[state]}</p>}
+      <Suspense>{editing && <EditRequest seq={said.seq} onClose={() => setEditing(false)} />}</Suspense>
     </article>
   );
 }
@@ -66,6 +69,7 @@ export function Reply({ item }: { item: Item<"reply"> }) {
   const loaded = whole.data && ("message" in whole.data ? replyOf(whole.data.message) : whole.data);
   // Parsing a long reply at every delta must not hold up typing or scrolling.
   const { text, thinking } = { ...useDeferredValue(item), ...loaded };
+  if (!(text || thinking || item.note)) return null;
   return (
     <article aria-label="Reply" aria-busy={item.streaming} className="mt-3 mb-1 space-y-2">
       {thinking && (

@@ -1,28 +1,39 @@
 import clsx from "clsx";
-import { Clock, FolderOpen, MessageSquare } from "lucide-react";
-import { lazy, Suspense, useEffect, useState, useSyncExternalStore } from "react";
+import { FolderOpen, MessageSquare } from "lucide-react";
+import { Suspense, useEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";
 import { useSearchParams } from "wouter";
 import { gateway } from "@/gateway/connection";
+import { optional } from "@/gateway/parts";
 import { refresh, useRead } from "@/gateway/queries";
 import type { GatewayEvent, Usage } from "@/protocol/generated";
 import { PageHeader } from "@/shell/Page";
-import { nameOf } from "@/shell/SessionList";
+import { nameOf } from "@/shell/sessions";
 import { Feed } from "@/state/feed";
-import { outbox } from "@/state/outbox";
+import { choicesOf } from "@/state/outbox";
 import { useStored } from "@/state/stored";
+import { questionOf } from "@/state/transcript";
 import { spent } from "@/text/format";
+import { SurroundingsContext } from "@/text/Markdown";
 import { IconButton } from "@/ui/Button";
 import { Empty, Failure, Loading } from "@/ui/States";
+import { notifyFailure } from "@/ui/Toasts";
+import { workspaceOf } from "../files/WorkspaceImage";
 import { Composer } from "./Composer";
+import { ContextMeter } from "./ContextMeter";
+import { ModelContext, SessionIdContext } from "./context";
 import { SessionMenu } from "./SessionMenu";
 import { Thread } from "./Thread";
-import { TodoList } from "./TodoList";
+import { Waiting } from "./Waiting";
 
-const Files = lazy(() => import("../files/Files"));
+const Files = optional(
+  () => import("../files/Files"),
+  () => <Failure error={new Error("The files could not be loaded.")} retry={() => location.reload()} />,
+);
 
 function refreshAround(events: GatewayEvent[]): void {
   const any = (pattern: RegExp) => events.some((event) => pattern.test(event.type));
   if (any(/^(task|session|approval)\.|^message\.completed/)) void refresh("session.get", "session.list");
+  if (any(/^(message|compaction)\.completed/)) void refresh("session.context");
   if (any(/^tool\.completed/)) void refresh("workspace.");
   if (any(/^task\.undone/)) void refresh("workspace.", "task.changes");
   if (any(/^extension\./)) void refresh("extension.");
@@ -42,11 +53,23 @@ export default function SessionView({ sessionId }: { sessionId: string }) {
   const { agent, model } = (unseen ? lastTask.data?.tasks[0] : transcript?.choice) ?? {};
   const [query, setQuery] = useSearchParams();
   const file = query.get("file");
+  const filesButton = useRef<HTMLButtonElement>(null);
+  const sought = useSought(feed, Boolean(transcript));
+  const pickedModel = useStored(choicesOf(sessionId)).model ?? model ?? undefined;
+  const root = session?.workspace ?? "";
+  const surroundings = useMemo(() => workspaceOf(sessionId, root), [sessionId, root]);
+
+  function closeFiles() {
+    setQuery({});
+    filesButton.current?.focus();
+  }
 
   const actions = session && !error && (
     <>
       <Spent usage={session.usage} />
+      <ContextMeter sessionId={sessionId} model={pickedModel} />
       <IconButton
+        ref={filesButton}
         icon={FolderOpen}
         label="Files"
         aria-pressed={file !== null}
@@ -56,48 +79,65 @@ export default function SessionView({ sessionId }: { sessionId: string }) {
     </>
   );
   return (
-    <>
-      <PageHeader title={session ? nameOf(session) : "Session"} actions={actions} />
-      {error ? (
-        <Failure error={error} retry={feed.open} />
-      ) : !(transcript && session) ? (
-        <Loading />
-      ) : (
-        <div className="flex min-h-0 flex-1">
-          <div className={clsx("flex min-w-0 flex-1 flex-col", file !== null && "max-lg:hidden")}>
-            {transcript.items.length ? (
-              <Thread
-                sessionId={sessionId}
-                transcript={transcript}
-                prepended={prepended}
-                loadOlder={hasOlder ? feed.loadOlder : undefined}
-              />
-            ) : (
-              <Empty icon={MessageSquare} title="Nothing has been said yet">
-                Describe a task below to begin.
-              </Empty>
-            )}
-            <div className="mx-auto w-full max-w-3xl space-y-2 px-3 pb-3 md:px-4 md:pb-4">
-              <Unsent sessionId={sessionId} />
-              <TodoList todos={transcript.todos} />
-              <Composer
-                session={session}
-                runningTask={transcript.runningTask}
-                lastChoice={{ agent, model: model ?? undefined }}
-              />
+    <SessionIdContext value={sessionId}>
+      <ModelContext value={pickedModel}>
+        <SurroundingsContext value={surroundings}>
+          <PageHeader title={session ? nameOf(session) : "Session"} actions={actions} />
+          {error ? (
+            <Failure error={error} retry={feed.open} />
+          ) : !(transcript && session) ? (
+            <Loading />
+          ) : (
+            <div className="flex min-h-0 flex-1">
+              <div className={clsx("flex min-w-0 flex-1 flex-col", file !== null && "max-lg:hidden")}>
+                {transcript.items.length ? (
+                  <Thread
+                    sought={sought}
+                    transcript={transcript}
+                    prepended={prepended}
+                    loadOlder={hasOlder ? feed.loadOlder : undefined}
+                  />
+                ) : (
+                  <Empty icon={MessageSquare} title="Nothing has been said yet">
+                    Describe a task below to begin.
+                  </Empty>
+                )}
+                <div className="mx-auto w-full max-w-3xl px-3 pb-3 md:px-4 md:pb-4">
+                  <Waiting sessionId={sessionId} transcript={transcript} />
+                  <Composer
+                    session={session}
+                    transcript={transcript}
+                    question={questionOf(transcript)?.id}
+                    lastChoice={{ agent, model: model ?? undefined }}
+                  />
+                </div>
+              </div>
+              {file !== null && (
+                <aside aria-label="Files" className="flex w-full min-w-0 flex-col lg:w-2/5 lg:border-l">
+                  <Suspense fallback={<Loading />}>
+                    <Files sessionId={sessionId} path={file} onClose={closeFiles} />
+                  </Suspense>
+                </aside>
+              )}
             </div>
-          </div>
-          {file !== null && (
-            <aside aria-label="Files" className="flex w-full min-w-0 flex-col lg:w-2/5 lg:border-l">
-              <Suspense fallback={<Loading />}>
-                <Files sessionId={sessionId} path={file} />
-              </Suspense>
-            </aside>
           )}
-        </div>
-      )}
-    </>
+        </SurroundingsContext>
+      </ModelContext>
+    </SessionIdContext>
   );
+}
+
+/** The event that the address names, once it has been read. The address then forgets it. */
+function useSought(feed: Feed, opened: boolean) {
+  const [query, setQuery] = useSearchParams();
+  const [sought, setSought] = useState<{ seq: number }>();
+  const seq = Number(query.get("at"));
+  useEffect(() => {
+    if (!seq || !opened) return;
+    setQuery({}, { replace: true });
+    feed.reach(seq).then(() => setSought({ seq }), notifyFailure);
+  }, [feed, seq, opened, setQuery]);
+  return sought;
 }
 
 function Spent({ usage }: { usage: Usage }) {
@@ -108,20 +148,4 @@ function Spent({ usage }: { usage: Usage }) {
       {spent(usage)}
     </span>
   );
-}
-
-function Unsent({ sessionId }: { sessionId: string }) {
-  return useStored(outbox)
-    .filter(({ params }) => params.session_id === sessionId)
-    .map(({ key, params }) => (
-      <p
-        key={key}
-        role="status"
-        className="flex animate-late items-center gap-2 rounded-lg border border-dashed border-edge px-3 py-2"
-      >
-        <Clock className="size-3.5 text-muted" />
-        <span className="flex-1 truncate">{params.content}</span>
-        <span className="text-xs text-muted">Waiting to send</span>
-      </p>
-    ));
 }

@@ -33,8 +33,12 @@ const NestedCalls = lazy<ComponentType<{ item: Item<"tool">; Card: typeof ToolCa
   import("./NestedCalls").catch(() => ({ default: () => null })),
 );
 
+const LIVE_LINES = 8;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colours begin with one
+const COLOURS = /\x1b\[[\d;?]*[A-Za-z]/g;
+
 const ICONS: [RegExp, LucideIcon][] = [
-  [/^shell/, SquareTerminal],
+  [/^shell|^python_run$/, SquareTerminal],
   [/^(write|edit)_file$/, FilePen],
   [/^read_file$/, FileText],
   [/^list_dir$/, Folder],
@@ -78,48 +82,65 @@ function Meter({ progress: { done, total, failed, message } }: { progress: ToolP
   );
 }
 
+/** The last lines of a running command, as a terminal would leave them. */
+function LiveOutput({ text }: { text: string }) {
+  const lines = text.replace(COLOURS, "").trimEnd().split(/\r?\n/).slice(-LIVE_LINES);
+  return (
+    <div
+      role="log"
+      aria-live="off"
+      aria-label="Output so far"
+      className="border-t bg-sunken px-3 py-2 text-soft"
+    >
+      <Code text={lines.map((line) => line.slice(line.lastIndexOf("\r") + 1)).join("\n")} />
+    </div>
+  );
+}
+
 export function ToolCard({ item }: { item: Item<"tool"> }) {
   const { name, call, result, progress, nested } = item;
   const Icon = ICONS.find(([pattern]) => pattern.test(name))?.[1] ?? Wrench;
   const diff = diffOf(result);
   const answer = result?.payload;
   return (
-    <Fold
-      // An edit opens by itself when its diff arrives.
-      key={String(Boolean(diff))}
-      defaultOpen={Boolean(diff)}
-      className="card mt-1.5"
-      summaryClassName="h-9 w-full px-3 hover:bg-hover"
-      summary={
-        <>
-          <Icon className="size-3.5 text-muted" />
-          <span className="max-w-1/2 shrink-0 truncate font-medium">{name}</span>
-          {answer?.version != null && <VersionTag version={answer.version} />}
-          <span className="flex-1 truncate font-mono text-xs text-muted">{subjectOf(item)}</span>
-          {progress && !answer && <Meter progress={progress} />}
-          {answer && (
-            <span className="shrink-0 text-xs text-muted tabular-nums">{duration(answer.duration_ms)}</span>
-          )}
-          <Progress success={answer?.success} />
-        </>
-      }
-    >
-      {diff ? (
-        <FileDiff diff={diff} className="border-t" />
-      ) : (
-        <div className="divide-y border-t bg-sunken">
-          {call && <Given call={call} />}
-          {nested && (
-            <Part label="Calls">
-              <Suspense>
-                <NestedCalls item={item} Card={ToolCard} />
-              </Suspense>
-            </Part>
-          )}
-          {result && <Answer result={result} />}
-        </div>
-      )}
-    </Fold>
+    <div className="card mt-1.5">
+      <Fold
+        // An edit opens by itself when its diff arrives.
+        key={String(Boolean(diff))}
+        defaultOpen={Boolean(diff)}
+        summaryClassName="h-9 w-full px-3 hover:bg-hover"
+        summary={
+          <>
+            <Icon className="size-3.5 text-muted" />
+            <span className="max-w-1/2 shrink-0 truncate font-medium">{name}</span>
+            {answer?.version != null && <VersionTag version={answer.version} />}
+            <span className="flex-1 truncate font-mono text-xs text-muted">{subjectOf(item)}</span>
+            {progress && progress.output == null && !answer && <Meter progress={progress} />}
+            {answer && (
+              <span className="shrink-0 text-xs text-muted tabular-nums">{duration(answer.duration_ms)}</span>
+            )}
+            <Progress success={answer?.success} />
+          </>
+        }
+      >
+        {diff ? (
+          <FileDiff diff={diff} className="border-t" />
+        ) : (
+          <div className="divide-y border-t bg-sunken">
+            {call && <Given call={call} />}
+            {nested && (
+              <Part label="Calls">
+                <Suspense>
+                  <NestedCalls item={item} Card={ToolCard} />
+                </Suspense>
+              </Part>
+            )}
+            {result && <Answer result={result} />}
+          </div>
+        )}
+      </Fold>
+      {!answer && progress?.output && <LiveOutput text={progress.output} />}
+    </div>
   );
 }
 

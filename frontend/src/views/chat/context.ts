@@ -5,6 +5,9 @@ import type { Item } from "@/state/items";
 
 export const SessionIdContext = createContext("");
 
+/** The model that the picker shows, unless that is the default. */
+export const ModelContext = createContext<string | undefined>(undefined);
+
 /** The items of each sub-agent. Apart from the rest, so that only sub-agents' rows follow its changes. */
 export const BranchesContext = createContext<Record<string, Item[]>>({});
 

@@ -1,10 +1,11 @@
-import { ArrowLeft, Download, File, FileSymlink, Folder, FolderOpen, X } from "lucide-react";
+import { ArrowLeft, Download, File, FileSymlink, Folder, FolderDown, FolderOpen, X } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { navigate } from "wouter/use-browser-location";
+import { connected } from "@/gateway/parts";
 import { useOnce, useRead } from "@/gateway/queries";
 import { download, save } from "@/gateway/transfer";
-import { chatAt, filesAt } from "@/shell/addresses";
+import { filesAt } from "@/shell/addresses";
 import { size } from "@/text/format";
 import { baseName, parentOf } from "@/text/paths";
 import { Button, IconButton } from "@/ui/Button";
@@ -14,12 +15,27 @@ import { Preview } from "./Preview";
 
 const ICONS = { directory: Folder, file: File, symlink: FileSymlink, other: File };
 
-/** A folder, if `path` is empty or ends in a slash, and otherwise a file. */
-export default function Files({ sessionId, path }: { sessionId: string; path: string }) {
-  const isFolder = path === "" || path.endsWith("/");
-  const parent = parentOf(path.replace(/\/$/, ""));
+const focus = (element: HTMLElement | null) => element?.focus();
+
+interface Props {
+  sessionId: string;
+  path: string;
+  onClose(): void;
+}
+
+/** A folder or a file of the workspace. Only a path that ends in a slash is known to be a folder unasked. */
+export default function Files({ sessionId, path, onClose }: Props) {
+  const bare = path.replace(/\/$/, "");
+  const unsure = path !== "" && path === bare;
+  const listing = useRead("workspace.tree", { session_id: sessionId, path, offset: 0 }, { enabled: unsure });
+  const isFolder = !unsure || listing.isSuccess;
+  const parent = parentOf(bare);
   const saving = useOnce({
-    mutationFn: async () => save(baseName(path), await download(sessionId, path)),
+    async mutationFn() {
+      if (!isFolder) return save(baseName(path), await download(sessionId, path));
+      const { zipFolder } = await connected().then(() => import("./archive"));
+      save(`${baseName(bare) || "workspace"}.zip`, await zipFolder(sessionId, bare && `${bare}/`));
+    },
     onError: notifyFailure,
   });
   return (
@@ -33,17 +49,18 @@ export default function Files({ sessionId, path }: { sessionId: string; path: st
             onClick={() => navigate(filesAt(sessionId, parent && `${parent}/`))}
           />
         )}
-        <h2 className="flex-1 truncate px-1.5 font-medium">{path || "Workspace"}</h2>
-        {!isFolder && (
-          <IconButton
-            small
-            icon={Download}
-            label="Download"
-            busy={saving.isPending}
-            onClick={() => saving.mutate()}
-          />
-        )}
-        <IconButton small icon={X} label="Close the files" onClick={() => navigate(chatAt(sessionId))} />
+        {/* The link that led here is gone, so the focus moves to what it opened. */}
+        <h2 key={path} ref={focus} tabIndex={-1} className="flex-1 truncate px-1.5 font-medium outline-none">
+          {path || "Workspace"}
+        </h2>
+        <IconButton
+          small
+          icon={isFolder ? FolderDown : Download}
+          label={isFolder ? "Download this folder" : "Download"}
+          busy={saving.isPending}
+          onClick={() => saving.mutate()}
+        />
+        <IconButton small icon={X} label="Close the files" onClick={onClose} />
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and a keyboard must be able to scroll it */}
       <div key={path} tabIndex={0} className="relative flex-1 overflow-y-auto -outline-offset-2">
@@ -52,7 +69,7 @@ export default function Files({ sessionId, path }: { sessionId: string; path: st
             <Entries sessionId={sessionId} path={path} offset={0} />
           </div>
         ) : (
-          <Preview sessionId={sessionId} path={path} />
+          listing.isFetched && <Preview sessionId={sessionId} path={path} />
         )}
       </div>
     </>

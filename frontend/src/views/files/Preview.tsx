@@ -1,5 +1,5 @@
 import { FileQuestionMark } from "lucide-react";
-import { useMemo } from "react";
+import { use, useMemo } from "react";
 import { useRead } from "@/gateway/queries";
 import { Code, extensionOf } from "@/text/Code";
 import { size } from "@/text/format";
@@ -7,7 +7,7 @@ import { Markdown, SurroundingsContext } from "@/text/Markdown";
 import { Empty, Loaded } from "@/ui/States";
 import { Table } from "@/ui/Table";
 import { rowsOf } from "./sheet";
-import { WorkspaceImage, workspaceOf } from "./WorkspaceImage";
+import { WorkspaceImage } from "./WorkspaceImage";
 
 const IMAGES = ["png", "jpg", "jpeg", "gif", "webp", "avif", "bmp", "svg"];
 const MAX_ROWS = 200;
@@ -46,7 +46,7 @@ export function Preview({ sessionId, path }: Props) {
               </p>
             )}
             {!encoding?.startsWith("utf-8") && <p className="text-xs text-muted">Read as {encoding}.</p>}
-            <Text sessionId={sessionId} path={path} text={text} />
+            <Text path={path} text={text} />
           </div>
         )
       }
@@ -54,8 +54,9 @@ export function Preview({ sessionId, path }: Props) {
   );
 }
 
-function Text({ sessionId, path, text }: Props & { text: string }) {
-  const surroundings = useMemo(() => workspaceOf(sessionId, path), [sessionId, path]);
+function Text({ path, text }: { path: string; text: string }) {
+  const workspace = use(SurroundingsContext);
+  const surroundings = useMemo(() => workspace && { ...workspace, from: path }, [workspace, path]);
   switch (extensionOf(path)) {
     case "csv":
     case "tsv":

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { dataUrl, download } from "@/gateway/transfer";
 import { filesAt } from "@/shell/addresses";
 import { MissingImage, type Surroundings } from "@/text/Markdown";
+import { withinWorkspace } from "@/text/paths";
 
 const MAX_IMAGE_BYTES = 20_000_000;
 
@@ -15,11 +16,13 @@ export function WorkspaceImage({ sessionId, path, alt }: { sessionId: string; pa
   return data ? <img src={data} alt={alt} className="inline-block max-w-full rounded-md" /> : null;
 }
 
-/** Make the relative links and images of some Markdown lead into a session's workspace. */
-export function workspaceOf(sessionId: string, from = ""): Surroundings {
+/** Make the links and images of some Markdown lead into a session's workspace, which is at `root`. */
+export function workspaceOf(sessionId: string, root: string, from = ""): Surroundings {
   return {
     from,
-    href: (path) => filesAt(sessionId, path),
-    image: (path, alt) => <WorkspaceImage sessionId={sessionId} path={path} alt={alt} />,
+    href: (path) => filesAt(sessionId, withinWorkspace(root, path)),
+    image: (path, alt) => (
+      <WorkspaceImage sessionId={sessionId} path={withinWorkspace(root, path)} alt={alt} />
+    ),
   };
 }
