@@ -1,7 +1,7 @@
 """`agentevolver worker` and `agentevolver migrate`: what running on several machines adds."""
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,33 +16,48 @@ RETIRE_WAIT_S = 20
 
 
 @app.command()
-def worker() -> None:
+def worker(
+    host: Annotated[str | None, typer.Option(help="The address of /metrics. Default: 127.0.0.1.")] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="Its port. Default: 9877, or else any free one."),
+    ] = None,
+) -> None:
     """Run a cluster's tasks until interrupted. It needs PostgreSQL, Temporal and the shared volume."""
     from agentevolver.config import ConfigError
     from agentevolver.gateway import run_server
 
-    config = load_config()
+    config = load_config(**{"gateway.host": host})
     if not config.settings.temporal_address:
         raise ConfigError(
             "A worker needs AGENTEVOLVER_TEMPORAL_ADDRESS and AGENTEVOLVER_DATABASE_URL. "
             "On one machine, `agentevolver serve` runs the tasks itself."
         )
-    run_server(config, _work(config))
+    run_server(config, _work(config, port))
 
 
-async def _work(config: "Config") -> None:
+async def _work(config: "Config", port: int | None) -> None:
     import asyncio
 
-    from agentevolver.gateway import stop_on_signals
+    from agentevolver.access import NamedTokens
+    from agentevolver.gateway import Metrics, serving_metrics, stop_on_signals
+    from agentevolver.meter import Meter
     from agentevolver.runtime import Runtime
 
     from .server import Node
 
-    async with Runtime(config) as runtime:
+    metrics = Metrics()
+    async with (
+        Runtime(config) as runtime,
+        serving_metrics(config, metrics, NamedTokens(runtime.store), port) as address,
+    ):
+        metrics.tallies += runtime.require(Meter).tallies.all
+        runtime.log.observe(metrics.count_event)
         stop_on_signals(stop := asyncio.Event())
         ended = await runtime.require(Node).take_tasks()
         ended.add_done_callback(lambda _: stop.set())
         say(f"AgentEvolver is taking tasks from Temporal at {config.settings.temporal_address}")
+        say(f"Its metrics are at {address}")
         await stop.wait()
         if ended.done():
             ended.result()

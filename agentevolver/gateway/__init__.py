@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from .dashboard import missing_dashboard as missing_dashboard
     from .guard import check_source as check_source
     from .limits import UsageLimits as UsageLimits
+    from .metrics import Metrics as Metrics
+    from .metrics import Tally as Tally
+    from .metrics_port import serving_metrics as serving_metrics
     from .peer import Transport as Transport
     from .process import run_server as run_server
     from .process import stop_on_signals as stop_on_signals

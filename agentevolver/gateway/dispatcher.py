@@ -79,7 +79,7 @@ class Dispatcher:
         method, started, outcome = command.method, time.perf_counter(), "cancelled"
         try:
             self.require_open()
-            self._limits.admit_command(user)
+            await self._limits.admit_command(user)
             if command.role == "operator" and not user.is_operator:
                 raise Forbidden(f"Only an operator may call {method}.")
             given = params.pop("idempotency_key", None)

@@ -1,8 +1,9 @@
-"""Counting what the gateway does, for Prometheus."""
+"""Counting what a gateway or a worker does, for Prometheus."""
 
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import accumulate
 from types import SimpleNamespace
 from typing import Any, cast
@@ -13,10 +14,21 @@ CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 BUCKETS_S = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60)
 
 
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """A counter that another module keeps, by the values of its labels."""
+
+    name: str
+    description: str
+    labels: tuple[str, ...]
+    values: defaultdict[tuple[str, ...], float] = field(default_factory=lambda: defaultdict(float))
+
+
 class Metrics:
     """Plain counters. The Prometheus library loads at the first scrape, and no label holds user text."""
 
     def __init__(self) -> None:
+        self.tallies: list[Tally] = []
         self._commands: Counter[tuple[str, str]] = Counter()
         self._events: Counter[str] = Counter()
         self._durations = [0] * (len(BUCKETS_S) + 1)
@@ -57,5 +69,10 @@ class Metrics:
         yield HistogramMetricFamily(
             "agentevolver_command_seconds", "Time to answer.", buckets=buckets, sum_value=self._total_s
         )
+        for tally in self.tallies:
+            family = CounterMetricFamily(f"agentevolver_{tally.name}", tally.description, labels=tally.labels)
+            for values, total in tally.values.items():
+                family.add_metric(values, total)
+            yield family
         for name, (description, value) in gauges.items():
             yield GaugeMetricFamily(f"agentevolver_{name}", description, value)

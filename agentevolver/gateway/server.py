@@ -25,7 +25,7 @@ class Gateway:
         self.services = Services(runtime.services)
         self.services.provide(self, also_as=Host)
         self.tokens = self.services.provide(Tokens(runtime.config))
-        self.limits = self.services.provide(UsageLimits(runtime.config))
+        self.limits = self.services.provide(UsageLimits(runtime.config, runtime.store))
         self.dispatcher = Dispatcher(runtime.store, runtime.config, self.limits)
         self.commands = self.dispatcher.commands
         self.peers: set[Peer] = set()
@@ -39,6 +39,7 @@ class Gateway:
     async def start(self) -> None:
         self.runtime.log.observe(self.dispatcher.metrics.count_event)
         try:
+            self.services.run_in_background(self.limits.connections.keep)
             await wire_modules("wire_gateway", self.services)
             for area in builtin_areas():
                 self.commands.add(self.services.call(area))
@@ -70,9 +71,15 @@ class Gateway:
         """Open a connection for a user whom the transport has identified. Revoking `token` ends it."""
         self.dispatcher.require_open()
         digest = token and digest_of(token)
-        peer = Peer(self.dispatcher, self.runtime.log, user, transport, digest, self.peers.discard)
+        peer = Peer(self.dispatcher, self.runtime.log, user, transport, digest, self._forget)
         self.peers.add(peer)
+        self.limits.connections.add(user.name, 1)
         return peer
+
+    def _forget(self, peer: Peer) -> None:
+        if peer in self.peers:
+            self.peers.remove(peer)
+            self.limits.connections.add(peer.user.name, -1)
 
     def client(self, user: User = OPERATOR) -> Client:
         """Return a client that reaches this gateway without a socket."""

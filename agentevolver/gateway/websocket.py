@@ -6,7 +6,8 @@ import json
 import logging
 import math
 import ssl
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import Self
@@ -32,13 +33,14 @@ from .dashboard import ROOT, SECURITY_HEADERS, HttpReply, dashboard_file
 from .guard import check_source
 from .peer import Transport
 from .server import Gateway
+from .tokens import Tokens
 from .types import GatewaySettings
 
 CLOSE_TIMEOUT_S = 2
 MAX_QUEUED_FRAMES = 4
 
 # The library logs each handshake's path, which may hold a token, and each port scan's failure.
-_library_logger = logging.Logger("websockets.server", logging.CRITICAL)
+library_logger = logging.Logger("websockets.server", logging.CRITICAL)
 
 
 class Listener:
@@ -76,14 +78,14 @@ class Listener:
                 settings.host,
                 settings.port,
                 ssl=tls_context(settings),
-                process_request=self._route,
+                process_request=partial(route, self._reply),
                 # Compression costs a third of the throughput, and 40 kB a connection.
                 compression=None,
                 max_size=MAX_INCOMING_BYTES,
                 max_queue=MAX_QUEUED_FRAMES,
                 close_timeout=CLOSE_TIMEOUT_S,
                 server_header=None,
-                logger=_library_logger,
+                logger=library_logger,
                 backlog=1024,
             )
         except OSError as error:
@@ -109,19 +111,6 @@ class Listener:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    async def _route(self, connection: ServerConnection, request: Request) -> Response | None:
-        try:
-            reply = await self._reply(request)
-        except AgentEvolverError as error:
-            reply = _refusal(error)
-        if reply is None:
-            return None
-        headers = Headers({"Cache-Control": "no-store"} | SECURITY_HEADERS | reply.headers)
-        headers.update({"Content-Type": reply.content_type, "Content-Length": str(len(reply.body))})
-        headers["Connection"] = "close"
-        body = b"" if request.method == "HEAD" else reply.body
-        return Response(reply.status.value, reply.status.phrase, headers, body)
-
     async def _reply(self, request: Request) -> HttpReply | None:
         """Answer a plain request, or return None to go on with the WebSocket handshake."""
         host, origin = _header(request, "Host") or "", _header(request, "Origin")
@@ -133,15 +122,13 @@ class Listener:
             case "/ws":
                 gateway = self._gateway.serving(token)
                 user = await gateway.tokens.authenticate(token)
-                gateway.limits.admit_connection(user, (peer.user for peer in gateway.peers))
+                await gateway.limits.admit_connection(user, (peer.user for peer in gateway.peers))
                 return None
             case "/health":
                 health = {"ok": True, "protocol_version": PROTOCOL_VERSION}
                 return HttpReply(HTTPStatus.OK, json.dumps(health).encode(), "application/json")
             case "/metrics":
-                if not (await self._gateway.tokens.authenticate(token)).is_operator:
-                    raise Forbidden("Only an operator may read the metrics.")
-                return HttpReply(HTTPStatus.OK, self._gateway.render_metrics(), metrics.CONTENT_TYPE)
+                return await metrics_reply(request, self._gateway.tokens, self._gateway.render_metrics)
             case _:
                 encodings = ",".join(request.headers.get_all("Accept-Encoding"))
                 return await asyncio.to_thread(dashboard_file, path, self._dashboard, encodings)
@@ -221,6 +208,28 @@ def tls_context(settings: GatewaySettings) -> ssl.SSLContext | None:
 def _header(request: Request, name: str) -> str | None:
     # Repeated values are joined, which no check accepts.
     return ", ".join(request.headers.get_all(name)) if name in request.headers else None
+
+
+async def route(
+    answer: Callable[[Request], Awaitable[HttpReply | None]], connection: ServerConnection, request: Request
+) -> Response | None:
+    try:
+        reply = await answer(request)
+    except AgentEvolverError as error:
+        reply = _refusal(error)
+    if reply is None:
+        return None
+    headers = Headers({"Cache-Control": "no-store"} | SECURITY_HEADERS | reply.headers)
+    headers.update({"Content-Type": reply.content_type, "Content-Length": str(len(reply.body))})
+    headers["Connection"] = "close"
+    body = b"" if request.method == "HEAD" else reply.body
+    return Response(reply.status.value, reply.status.phrase, headers, body)
+
+
+async def metrics_reply(request: Request, tokens: Tokens, render: Callable[[], bytes]) -> HttpReply:
+    if not (await tokens.authenticate(_token(request))).is_operator:
+        raise Forbidden("Only an operator may read the metrics.")
+    return HttpReply(HTTPStatus.OK, render(), metrics.CONTENT_TYPE)
 
 
 def _token(request: Request) -> str | None:

@@ -88,7 +88,7 @@ class Routes:
     async def _stream(self, request: Request) -> Response:
         token = _token(request)
         user = await self._gateway.tokens.authenticate(token)
-        self._gateway.limits.admit_connection(user, (peer.user for peer in self._gateway.peers))
+        await self._gateway.limits.admit_connection(user, (peer.user for peer in self._gateway.peers))
         stream = TaskStream(self._gateway, user, token, SSE if _wants_sse(request) else NDJSON)
         if last_id := _header(request, "Last-Event-ID"):
             return await stream.resume(StreamPosition.parse(last_id))

@@ -18,6 +18,7 @@ from agentevolver.store import Store, new_id, now_ms
 from .ledger import add_charge, spent
 from .periods import DAY_MS, midnight_ms
 from .reservations import Reservations, require_room
+from .tallies import RequestTallies
 from .types import Account, Cap, CapReached, Charge, DailyBudget, Measurement, Purpose, Selection, Spent
 
 logger = logging.getLogger(__name__)
@@ -30,7 +31,8 @@ class Meter:
     def __init__(self, store: Store, config: Config, models: Models) -> None:
         self.budgets: dict[Purpose, Callable[[], DailyBudget | None]] = {}
         """Gives a purpose's budget as it is configured now. It holds beside each user's cap."""
-        self.observers: list[Callable[[Measurement], None]] = []
+        self.tallies = RequestTallies()
+        self.observers: list[Callable[[Measurement], None]] = [self.tallies.count]
         """Each is shown every request that this process has made. It must neither block nor raise."""
         self.reservations = Reservations(store)
         self._store = store

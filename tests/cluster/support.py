@@ -30,13 +30,14 @@ class WorkerProcess:
         if self.process is None or self.process.returncode is not None:
             with self._log.open("ab") as log:
                 self.process = await asyncio.create_subprocess_exec(
-                    *(sys.executable, "-m", "agentevolver.cli", "worker"),
+                    *(sys.executable, "-m", "agentevolver.cli", "worker", "--port", "0"),
                     env=self._environment,
                     stdin=asyncio.subprocess.DEVNULL,
                     stdout=asyncio.subprocess.PIPE,
                     stderr=log,
                 )
             assert b"taking tasks" in await asyncio.wait_for(self.process.stdout.readline(), WAIT_S), self.log
+            self.metrics_url = (await self.process.stdout.readline()).decode().split()[-1]
 
     async def stop(self, number=signal.SIGTERM):
         if self.process.returncode is None:

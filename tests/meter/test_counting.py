@@ -63,10 +63,13 @@ async def test_sub_agents_summaries_extraction_and_probes_are_counted(served):
     compacting = await client.call("session.compact", session_id=session_id)
     await ending(client, session_id, compacting["task_id"])
     await client.call("model.test")
+    served.model.play([HttpError(401)])
+    await client.call("model.test")
 
     expected = {"task": 0.04, "subagent": 0.02, "memory": 0.2, "summary": 0.1, "probe": 0.1}
     assert await costs(client) == expected
     assert await costs(client, "agent", purpose="subagent") == {"coder": 0.02}
+    assert (await client.call("usage.report", purpose="probe"))["total"]["unanswered"] == 1
 
 
 @pytest.mark.slow

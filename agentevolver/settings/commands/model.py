@@ -82,8 +82,7 @@ class ModelSetupCommands(Commands):
     async def _probe(self, call: Call, spec: str | None, key: str | None, base_url: str | None) -> Probe:
         """No cap refuses it, since this is how an operator learns that a model has no price."""
         probe = await self.models.probe(spec, key, base_url)
-        if probe.ok:
-            await self.meter.charge(Charge(Account(call.user, "probe"), probe.model, probe.usage))
+        await self.meter.charge(Charge(Account(call.user, "probe"), probe.model, probe.usage, probe.ok))
         return probe
 
     def _refuse_in_tour(self) -> None:

@@ -1,0 +1,1 @@
+"""OpenTelemetry traces of tasks, calls and model requests."""
