@@ -2,13 +2,16 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from agentevolver.capability import Kind
 from agentevolver.event import RUNTIME_STREAM, Log, Payload, payload_types, stream_exists
 from agentevolver.model import Usage
+from agentevolver.protocol import MAX_INTEGER, Id, Params
 from agentevolver.store import Transaction
 
 from .tables.history import index_event
-from .types import Author, Check, Evidence, Key, Verdict
+from .types import Author, Check, Evidence, Key, Reason, Verdict
 from .views import Dependent
 
 Change = Literal[
@@ -64,6 +67,30 @@ class ExtensionPromoted(VersionEvent):
     previous: str | None
     by: str | None
     automatic: bool
+    reason: str = ""
+    """The operator's note, or the policy's grounds."""
+
+
+class LineComment(Params):
+    """A reviewer's comment on one line of a version."""
+
+    path: str = Field(max_length=1024)
+    line: int = Field(ge=1, le=MAX_INTEGER)
+    text: Reason = Field(min_length=1)
+    digest: Id | None = None
+    """For a line that the version removed: the earlier version that has it."""
+
+
+class ExtensionChangesRequested(VersionEvent):
+    """An operator asked an agent to revise this version, in this task."""
+
+    type = "extension.changes_requested"
+
+    by: str
+    note: str
+    comments: tuple[LineComment, ...]
+    session_id: str
+    task_id: str
 
 
 class ExtensionRolledBack(VersionEvent):

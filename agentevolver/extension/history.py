@@ -5,7 +5,9 @@ from functools import cache
 
 from agentevolver.capability import OPERATOR, User
 from agentevolver.component import (
+    MAX_REASON_CHARS,
     ComponentEvent,
+    ExtensionChangesRequested,
     ExtensionExamined,
     ExtensionFlagged,
     ExtensionPromoted,
@@ -16,6 +18,7 @@ from agentevolver.component import (
     ExtensionUpdated,
     ExtensionVerified,
     Key,
+    clip,
     component_events,
     counted,
     event_types,
@@ -27,9 +30,10 @@ from agentevolver.protocol import MAX_INTEGER
 from agentevolver.store import Transaction
 
 from .reports import summarize, version_states
-from .types import HistoryItem
+from .types import ClosedEntry, ClosedPage, HistoryItem, Promotion
 
 PAGE_ITEMS = 200
+PAGE_CLOSED = 50
 
 
 def read_items(
@@ -49,6 +53,40 @@ def read_items(
     page = fitting(_item(event, user) for event in events[:PAGE_ITEMS])
     shown = [item for item in page if user.is_operator or may_see(item.digest)]
     return shown, page[-1].seq_no if len(page) < len(events) else None
+
+
+def read_closed(tx: Transaction, before_seq: int) -> ClosedPage:
+    """Return a page of the decisions on all components, newest first."""
+    types = (ExtensionPromoted.type, ExtensionRejected.type, ExtensionRolledBack.type)
+    events = component_events(tx, None, types, before_seq, PAGE_CLOSED + 1)
+    entries = [
+        ClosedEntry(kind=each.payload["kind"], name=each.payload["name"], **dict(_item(each, OPERATOR)))
+        for each in events[:PAGE_CLOSED]
+    ]
+    return ClosedPage(entries=entries, next_cursor=str(entries[-1].seq_no) if events[PAGE_CLOSED:] else None)
+
+
+def last_promotion(tx: Transaction, key: Key, digest: str) -> Promotion | None:
+    event = _latest(tx, key, digest, ExtensionPromoted.type)
+    if event is None:
+        return None
+    said = event.parse(ExtensionPromoted)
+    return Promotion(
+        at=timestamp(event.time_ms),
+        by=said.by,
+        note=said.reason,
+        replaced=said.previous,
+        replaced_version=version_status(tx, key, said.previous).outline.version if said.previous else None,
+    )
+
+
+def has_changes_requested(tx: Transaction, key: Key, digest: str) -> bool:
+    return _latest(tx, key, digest, ExtensionChangesRequested.type) is not None
+
+
+def _latest(tx: Transaction, key: Key, digest: str, event_type: str) -> Event | None:
+    events = component_events(tx, key, [event_type], MAX_INTEGER, PAGE_ITEMS)
+    return next((each for each in events if each.payload["digest"] == digest), None)
 
 
 def last_refusal(tx: Transaction, key: Key, digest: str) -> HistoryItem | None:
@@ -94,7 +132,10 @@ def _told(event: ComponentEvent) -> tuple[str, str | None, str]:
             wrote = f"{event.model} wrote {counted(event.authors, 'implementation')}."
             return "seconded", None, f"{wrote} {event.error or ''}".strip()
         case ExtensionPromoted():
-            return "promoted", event.by, ""
+            return "promoted", event.by, event.reason
+        case ExtensionChangesRequested():
+            on_lines = [f"{each.path}:{each.line}: {each.text}" for each in event.comments]
+            return "changes_requested", event.by, clip(" ".join([event.note, *on_lines]).strip(), MAX_REASON_CHARS)
         case ExtensionRolledBack():
             live = f"Version {event.live_version} is live again." if event.live else "No version is live."
             return "rolled_back", event.by, f"{live} {event.reason}".strip()

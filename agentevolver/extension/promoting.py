@@ -26,7 +26,7 @@ class Promoter:
         self._promotions = promotions
 
     async def promote(
-        self, key: Key, digest: str, ctx: Context, *, bring_back: bool, accept_changes: bool
+        self, key: Key, digest: str, ctx: Context, *, bring_back: bool, accept_changes: bool, note: str = ""
     ) -> VersionRef:
         """An error whose `details["confirm"]` names one of the two flags is a question for the operator."""
         version = await self._components.version(key, digest)
@@ -51,7 +51,7 @@ class Promoter:
 
         def write(tx: Transaction) -> VersionRef:
             ask_before_return(tx)
-            return self._promotions.push(tx, key, digest, ctx.user.name)
+            return self._promotions.push(tx, key, digest, ctx.user.name, note)
 
         return await self._components.change(write)
 

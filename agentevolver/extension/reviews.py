@@ -34,7 +34,7 @@ from agentevolver.gate import request_behind, unreplayed_calls, with_differences
 from agentevolver.store import Transaction
 
 from .diffs import diff_lines
-from .history import last_refusal
+from .history import has_changes_requested, last_promotion, last_refusal
 from .reports import as_seen_by, may_follow, summarize, version_states
 from .types import InboxEntry, VersionReview, VersionSummary
 
@@ -84,6 +84,7 @@ class Reviews:
                 unreplayed=unreplayed,
                 rollback=last_rollback(tx, key, digest),
                 refusal=last_refusal(tx, key, digest) if user.is_operator else None,
+                promotion=last_promotion(tx, key, digest),
             )
 
         await self._meter.flush()
@@ -183,13 +184,14 @@ def _waiting(tx: Transaction, status: VersionStatus) -> InboxEntry:
     summary = _summary(tx, key, status.outline.digest, OPERATOR)
     error, latest = obstacle(tx, key, summary.digest), latest_verification(tx, summary.digest)
     live = next(reversed(read_stack(tx, key)), None)
+    cautions = _cautions(tx, latest, len(unreplayed_calls(tx, latest))) if latest else []
     return InboxEntry(
         kind=key.kind,
         name=key.name,
         **summary.model_dump(include={"version", "digest", "description", "reason"}),
         needs=status.waits_for,
         evidence=latest.verification.evidence if latest else None,
-        cautions=_cautions(tx, latest, len(unreplayed_calls(tx, latest))) if latest else [],
+        cautions=["Changes requested"] * has_changes_requested(tx, key, summary.digest) + cautions,
         author=status.submission.author,
         live_version=live.version if live else None,
         stale=bool(error and error.details.get("stale")),

@@ -12,6 +12,7 @@ from agentevolver.component import (
     Grants,
     HistoryEntry,
     Json,
+    LineComment,
     Reach,
     Record,
     Verdict,
@@ -61,6 +62,7 @@ class VersionSummary(Record):
     granted: bool
     author: Author
     reason: str
+    """Empty if none was given, and for a `user` who is not its author."""
     rejection: str | None
     created_at: str
 
@@ -92,12 +94,59 @@ class HistoryItem(Record):
     at: str
     action: str
     """`proposed`, `checked`, `examined`, `seconded`, `grant_refused`, `rejected`, `promoted`, `rolled_back`,
-    `flagged`, or the `change` of an `extension.updated`."""
+    `changes_requested`, `flagged`, or the `change` of an `extension.updated`."""
     version: int | None
     digest: str | None
     by: str | None
     """Null if the runtime did it."""
     detail: str
+
+
+class ClosedEntry(VersionRef):
+    """A decision on a version."""
+
+    seq_no: int
+    at: str
+    action: str
+    """`promoted`, `rejected`, `grant_refused` or `rolled_back`."""
+    by: str | None
+    detail: str
+
+
+class ClosedPage(Record):
+    entries: list[ClosedEntry]
+    next_cursor: str | None
+
+
+class Promotion(Record):
+    """The last time that a version went live."""
+
+    at: str
+    by: str | None
+    note: str
+    replaced: str | None
+    """The digest that was live until then. `extension.diff` against it is the change that was made."""
+    replaced_version: int | None
+
+
+class ChangeRequest(VersionRef):
+    """What a reviewer asked to be changed in a version, and what came of it."""
+
+    at: str
+    by: str
+    note: str
+    comments: tuple[LineComment, ...]
+    session_id: str
+    task_id: str
+    revision: VersionSummary | None
+    """The newest version that its session has proposed."""
+    working: bool = False
+    """Its task has not ended, and has proposed nothing yet that did not fail."""
+
+
+class ChangeRequests(Record):
+    requests: list[ChangeRequest]
+    """Oldest first."""
 
 
 class VersionReview(Record):
@@ -127,6 +176,7 @@ class VersionReview(Record):
     """Who took it off the stack, and why."""
     refusal: HistoryItem | None
     """Its latest rejection, even if reopened, or another version's refused grant. For operators only."""
+    promotion: Promotion | None = None
 
 
 class InboxEntry(VersionRef):

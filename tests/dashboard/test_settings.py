@@ -118,6 +118,20 @@ async def test_memory_is_read_edited_and_undone_and_an_edit_meanwhile_is_not_los
     await button(page, "Undo").click()
     await expect(page.get_by_role("listitem").first).to_have_text("Prefers water.")
 
+    await page.get_by_role("button", name="#1").click()
+    await expect(page.locator(".diff-code-insert")).to_have_text("- Prefers tea.")
+    await button(page, "Restore #1").click()
+    await expect(page.get_by_role("listitem").first).to_have_text("Prefers tea.")
+
+    await button(page, "Edit").click()
+    await page.get_by_role("textbox", name="Memory").fill("- Prefers cocoa.")
+    await link(page, "Docs").click()
+    await link(page, "Memory").first.click()
+    await expect(page.get_by_role("textbox", name="Memory")).to_have_value("- Prefers cocoa.")
+    await button(page, "Cancel").click()
+    await button(page, "Discard").click()
+    await expect(page.get_by_role("listitem").first).to_have_text("Prefers tea.")
+
 
 async def test_the_manual_has_an_address_for_each_page_and_its_links_lead_on(served, visitor):
     page = await visitor.open(served, "/docs/dashboard#working-on-it")

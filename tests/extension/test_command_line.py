@@ -13,6 +13,7 @@ from typer.main import get_command
 from agentevolver.cli.server import build, run
 from agentevolver.client import Address
 from agentevolver.model import Turn
+from tests.dashboard import durations
 from tests.support.docs import ROOT, code_blocks
 
 from .support import DOUBLES, double, doubles, save
@@ -217,3 +218,25 @@ def test_every_ext_command_that_the_manual_or_the_product_names_exists():
 
     named = set(re.findall(r"(?:agentevolver |`)ext ([a-z-]+)", text))
     assert {"promote", "rollback"} <= named <= commands.keys()
+
+
+async def test_changes_are_requested_and_the_decision_is_listed_as_closed(served, ext):
+    first = await durations.propose(served.client, durations.FIRST, live=True)
+    served.model.play([Turn("", [durations.proposing(durations.SECOND, durations.SECOND_OWN)]), "Done."])
+    assert "Say what should change" in await ext("revise", "parse_duration", status=1)
+    assert "no line 99" in await ext("revise", "parse_duration", "--comment", "tool.py:99: Why?", status=1)
+
+    async with served.client.subscribe(None) as events:
+        task = await ext("revise", "parse_duration", "--comment", "tool.py:3: Add days.", "--json")
+        async for event in events:
+            if event.type == "extension.verified" and event.payload["version"] == 2:
+                break
+    submitted = (await served.client.call("session.events", session_id=task["session_id"]))["events"]
+    assert any('line 3:\n> UNITS = {"h"' in each["payload"].get("content", "") for each in submitted)
+    (request,) = (await served.client.call("extension.revisions", **first))["requests"]
+    assert (request["revision"]["version"], request["working"]) == (2, False)
+
+    await ext("promote", "parse_duration", "--note", "As asked.")
+    closed = (await ext("inbox", "--closed", "--json"))["entries"]
+    assert [(each["version"], each["detail"]) for each in closed] == [(2, "As asked."), (1, "")]
+    assert '+UNITS = {"d": 86400' in await ext("show", "parse_duration")

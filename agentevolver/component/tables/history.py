@@ -29,13 +29,14 @@ def index_earlier_events(tx: Transaction, types: Collection[str]) -> None:
 
 
 def component_events(
-    tx: Transaction, key: Key, types: Collection[str], before_seq: int, limit: int
+    tx: Transaction, key: Key | None, types: Collection[str], before_seq: int, limit: int
 ) -> list[Event]:
-    """Return a component's events of these types, newest first."""
+    """Return a component's events of these types, or those of all components, newest first."""
+    of_one, ids = ("component = ? AND ", [key.id]) if key else ("", [])
     rows = tx.all(
-        "SELECT seq_no FROM component_events WHERE component = ? AND seq_no < ? "
+        f"SELECT seq_no FROM component_events WHERE {of_one}seq_no < ? "
         f"AND type IN ({placeholders(types)}) ORDER BY seq_no DESC LIMIT ?",
-        (key.id, before_seq, *types, limit),
+        (*ids, before_seq, *types, limit),
     )
     events = oldest_events(tx, [(RUNTIME_STREAM, row["seq_no"]) for row in rows], limit)
     return sorted(events, key=lambda event: event.seq_no, reverse=True)

@@ -1,5 +1,6 @@
 """An operator's decisions."""
 
+import re
 import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -37,6 +38,7 @@ async def promote(
     accept_changes: Annotated[
         bool, typer.Option("--accept-changes", help="Although calls recorded since get other answers.")
     ] = False,
+    note: Annotated[str, typer.Option(help="For the history.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """Make a version live. It must have passed the gate on top of what is live now."""
@@ -44,7 +46,7 @@ async def promote(
         chosen = await component.version_to_accept(version)
         if grant:
             await prepare_grant(component, chosen.digest)
-        flags = {"grant": grant, "bring_back": bring_back, "accept_changes": accept_changes}
+        flags = {"grant": grant, "bring_back": bring_back, "accept_changes": accept_changes, "note": note}
         result = await _promote(component, chosen.digest, flags, may_ask=sys.stdin.isatty() and not as_json)
     _tell_live(component, result, as_json)
 
@@ -97,6 +99,28 @@ async def reject(
         chosen = await component.version(version)
         result = await component.ask(Result, "extension.reject", digest=chosen.digest, reason=reason)
     tell(result, f"Rejected version {chosen.version} of the {component}.", as_json)
+
+
+@app.command()
+@asynchronous
+async def revise(
+    name: Name,
+    version: Version = None,
+    *,
+    note: Annotated[str, typer.Option(help="What should change.")] = "",
+    comment: Annotated[
+        list[str] | None, typer.Option(metavar="'FILE:LINE: TEXT'", help="A comment on one line.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Request changes: have an agent propose a version that meets your comments."""
+    from ..results import RepairTask
+
+    comments = [_line_comment(each) for each in comment or ()]
+    async with opened(name) as component:
+        digest = (await component.version(version)).digest
+        task = await component.ask(RepairTask, "extension.revise", digest=digest, note=note, comments=comments)
+    tell(task, f"An agent is revising it in the session {task.session_id}. See `ext inbox` later.", as_json)
 
 
 @app.command()
@@ -190,8 +214,14 @@ async def reset_tries(name: Name, as_json: AsJson = False) -> None:
     tell(result, f"The {component} has its tries again.", as_json)
 
 
+def _line_comment(given: str) -> dict[str, object]:
+    if not (parts := re.fullmatch(r"(.+?):([0-9]{1,9}):(.+)", given, re.DOTALL)):
+        raise typer.BadParameter("Write a comment as 'tool.py:12: Handle an empty list.'")
+    return {"path": parts[1], "line": int(parts[2]), "text": parts[3].strip()}
+
+
 async def _promote(
-    component: Component, digest: str, flags: dict[str, bool], *, may_ask: bool
+    component: Component, digest: str, flags: dict[str, object], *, may_ask: bool
 ) -> "LiveVersion":
     from agentevolver.capability import AgentEvolverError
 

@@ -85,6 +85,10 @@ def _review_facts(review: VersionReview) -> Iterator[tuple[str, str]]:
     yield "uses", "\n".join(map(_used, reach.uses if reach else ()))
     yield "not set", ", ".join(review.unset_secrets)
     yield "retires", ", ".join(case_id[:8] for case_id in verification.retire)
+    if promotion := review.promotion:
+        who = f"by {promotion.by}" if promotion.by else "automatically"
+        over = f", in place of v{promotion.replaced_version}" if promotion.replaced else ""
+        yield "promoted", f"{who}{over}. {promotion.note}"
     if rollback := review.rollback:
         yield "rolled back", f"{f'by {rollback.by}' if rollback.by else 'automatically'}. {rollback.reason}"
     if refusal := review.refusal:

@@ -1,20 +1,25 @@
-"""What has happened to a component."""
+"""What has happened to components."""
 
 from dataclasses import dataclass
 
 from pydantic import Field
 
 from agentevolver.component import ComponentParams
-from agentevolver.protocol import MAX_INTEGER, Call, Commands, command
+from agentevolver.protocol import MAX_INTEGER, Call, Commands, Params, command
 from agentevolver.store import Store
 
-from ..history import read_items
+from ..history import read_closed, read_items
 from ..reports import visible_summary
 from ..results import HistoryPage
+from ..types import ClosedPage
 
 
-class ComponentHistoryParams(ComponentParams):
+class CursorParams(Params):
     cursor: str | None = Field(None, pattern=r"^[0-9]{1,15}$")
+
+
+class ComponentHistoryParams(ComponentParams, CursorParams):
+    pass
 
 
 @dataclass
@@ -28,3 +33,8 @@ class ExtensionHistoryCommands(Commands):
         before_seq = int(params.cursor or MAX_INTEGER)
         items, rest = await self.store.read(lambda tx: read_items(tx, params.key, call.user, before_seq))
         return HistoryPage(items=items, next_cursor=str(rest) if rest else None)
+
+    @command(role="operator")
+    async def _command_extension_closed(self, params: CursorParams, call: Call) -> ClosedPage:
+        """List the promotions, rejections and rollbacks of all components, newest first."""
+        return await self.store.read(lambda tx: read_closed(tx, int(params.cursor or MAX_INTEGER)))

@@ -58,6 +58,8 @@ class PromoteParams(VersionParams):
     """Give false to be refused a version that was rolled back, with who did so and why, and ask your user."""
     accept_changes: bool = False
     """Promote it although it changes the answers to calls that were recorded since it was checked."""
+    note: Reason = ""
+    """For the history."""
 
 
 class RollbackParams(ComponentParams):
@@ -153,6 +155,7 @@ class ExtensionCommands(Commands):
                 ctx,
                 bring_back=params.bring_back,
                 accept_changes=params.accept_changes,
+                note=params.note,
             )
         return LiveVersion(live=live.digest, live_version=live.version)
 

@@ -1,6 +1,6 @@
 import { FileCode } from "lucide-react";
-import { useMemo, useState } from "react";
-import { Decoration, Hunk, Diff as Lines, markEdits, tokenize } from "react-diff-view";
+import { createContext, type ReactNode, use, useMemo, useState } from "react";
+import { type ChangeData, Decoration, getChangeKey, type GutterOptions, Hunk, Diff as Lines, markEdits, tokenize } from "react-diff-view";
 import { Badge } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
@@ -19,6 +19,19 @@ const MAX_MARKED_CHARS = 30_000;
 const highlighter = {
   highlight: (text: string, language: string) => refractor.highlight(text, language).children,
 };
+
+/** A line of a diff, by its number in the new file or, if it was removed, in the old one. */
+export interface DiffLine {
+  path: string;
+  line: number;
+  removed: boolean;
+}
+
+/** Given one, each line's number is a button, and something can be shown below the line. */
+export const LineNotesContext = createContext<{
+  onPick(line: DiffLine): void;
+  below(line: DiffLine): ReactNode;
+} | null>(null);
 
 /** The lines of a one-file diff, without a frame. */
 export default function BareDiff({ diff }: { diff: string }) {
@@ -64,6 +77,7 @@ function PatchLines({ patch, split }: { patch: Patch; split?: boolean }) {
   const changed = patch.added + patch.removed;
   const [asked, setAsked] = useState(false);
   const tokens = useMemo(() => tokensOf(patch), [patch]);
+  const notes = useLineNotes(patch);
   if (changed > MAX_EAGER_LINES && !asked) {
     return (
       <Button className="m-3" onClick={() => setAsked(true)}>
@@ -72,7 +86,7 @@ function PatchLines({ patch, split }: { patch: Patch; split?: boolean }) {
     );
   }
   return (
-    <Lines viewType={split ? "split" : "unified"} diffType="modify" hunks={patch.hunks} tokens={tokens}>
+    <Lines viewType={split ? "split" : "unified"} diffType="modify" hunks={patch.hunks} tokens={tokens} {...notes}>
       {(hunks) =>
         hunks.flatMap((hunk) => [
           ...(hunk.newStart > 1
@@ -83,6 +97,29 @@ function PatchLines({ patch, split }: { patch: Patch; split?: boolean }) {
       }
     </Lines>
   );
+}
+
+function useLineNotes({ path, hunks }: Patch) {
+  const notes = use(LineNotesContext);
+  if (!notes) return {};
+  const lineOf = (change: ChangeData): DiffLine => ({
+    path,
+    line: change.type === "normal" ? change.newLineNumber : change.lineNumber,
+    removed: change.type === "delete",
+  });
+  function renderGutter({ change, side, renderDefault }: GutterOptions) {
+    const line = lineOf(change);
+    if (line.removed !== (side === "old")) return renderDefault();
+    const label = `Comment on ${line.removed ? "removed line" : "line"} ${line.line} of ${path}`;
+    return (
+      <button type="button" aria-label={label} title={label} className="diff-pick" onClick={() => notes?.onPick(line)}>
+        {line.line}
+      </button>
+    );
+  }
+  const changes = hunks.flatMap((hunk) => hunk.changes);
+  const widgets = Object.fromEntries(changes.map((each) => [getChangeKey(each), notes.below(lineOf(each))]));
+  return { renderGutter, widgets };
 }
 
 function tokensOf({ path, hunks }: Patch) {

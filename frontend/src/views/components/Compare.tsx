@@ -1,21 +1,15 @@
 import { ArrowRight, GitCompareArrows } from "lucide-react";
 import { useSearchParams } from "wouter";
-import { useRead } from "@/gateway/queries";
-import { Diff } from "@/text/Diff";
 import { Picker } from "@/ui/Menu";
-import { Empty, Loaded } from "@/ui/States";
+import { Empty } from "@/ui/States";
 import { standingOf } from "../review/verdicts";
 import type { ComponentProps } from "./props";
+import { VersionDiff } from "./VersionDiff";
 
 export function Compare({ id, component: { versions } }: ComponentProps) {
   const [query, setQuery] = useSearchParams();
   const chosen = (side: string) => versions.find((each) => String(each.version) === query.get(side));
   const [from, to] = [chosen("from") ?? versions.at(-2), chosen("to") ?? versions.at(-1)];
-  const diff = useRead(
-    "extension.diff",
-    { ...id, digest: to?.digest ?? "", against: from?.digest },
-    { enabled: Boolean(from), keep: true },
-  );
 
   if (!from || !to) {
     return (
@@ -36,7 +30,7 @@ export function Compare({ id, component: { versions } }: ComponentProps) {
         <ArrowRight className="text-muted" />
         <Picker label="To" value={to.version} choices={choices} onChange={(to) => pick({ to })} />
       </div>
-      <Loaded query={diff}>{({ diff }) => <Diff diff={diff} />}</Loaded>
+      <VersionDiff id={{ ...id, digest: to.digest }} against={from.digest} />
     </div>
   );
 }

@@ -4,15 +4,15 @@ import { useSearchParams } from "wouter";
 import { useAction, useAllPages, useRead } from "@/gateway/queries";
 import type { MemoryPage, MemoryScope } from "@/protocol/generated";
 import { Intro, Page } from "@/shell/Page";
-import { words } from "@/text/format";
+import { stored, useStored } from "@/state/stored";
 import { Markdown } from "@/text/Markdown";
 import { Button } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
 import { TextArea } from "@/ui/Field";
 import { Picker } from "@/ui/Menu";
-import { Section } from "@/ui/Section";
+import { Dialog } from "@/ui/Dialog";
 import { Empty, Loaded } from "@/ui/States";
-import { Time } from "@/ui/Time";
+import { History } from "./History";
 
 const SCOPE_FIELDS = ["tenant", "user", "agent", "source", "project"] as const;
 
@@ -53,15 +53,16 @@ export default function Memory() {
 
 function Notes({ page }: { page: MemoryPage }) {
   const { scope, content, revision, can_undo } = page;
-  const [editing, setEditing] = useState(false);
+  // Stored, so that an edit outlasts a visit to another page, another memory, and a reload.
+  const kept = stored<Draft | null>(`memory:${queryOf(scope)}`, null);
+  const draft = useStored(kept);
   const undo = useAction("memory.undo");
-  const history = useRead("memory.history", scope, { poll: true }).data?.revisions ?? [];
   return (
     <>
       <div className="card">
         <div className="flex h-11 items-center gap-2 border-b bg-sunken pr-2 pl-4">
           <p className="flex-1 truncate font-medium">{labelOf(scope)}</p>
-          {!editing && (
+          {!draft && (
             <>
               <Button
                 small
@@ -72,14 +73,14 @@ function Notes({ page }: { page: MemoryPage }) {
               >
                 Undo
               </Button>
-              <Button small icon={Pencil} onClick={() => setEditing(true)}>
+              <Button small icon={Pencil} onClick={() => kept.set({ text: content, revision })}>
                 Edit
               </Button>
             </>
           )}
         </div>
-        {editing ? (
-          <Editor page={page} onClose={() => setEditing(false)} />
+        {draft ? (
+          <Editor page={page} draft={draft} onChange={kept.set} />
         ) : content.trim() ? (
           <div className="p-4">
             <Markdown text={content} />
@@ -90,34 +91,23 @@ function Notes({ page }: { page: MemoryPage }) {
           </Empty>
         )}
       </div>
-      {history.length > 0 && (
-        <Section title="History">
-          <ol className="card divide-y">
-            {history
-              .toSorted((a, b) => b.revision - a.revision)
-              .map((change) => (
-                <li key={change.revision} className="flex gap-3 px-4 py-2">
-                  <span className="w-8 text-muted tabular-nums">#{change.revision}</span>
-                  <span className="flex-1 truncate">
-                    {words(change.action)} by {change.author}
-                  </span>
-                  <span className="text-muted">
-                    <Time at={change.created_at} />
-                  </span>
-                </li>
-              ))}
-          </ol>
-        </Section>
-      )}
+      <History page={page} />
     </>
   );
 }
 
-function Editor({ page, onClose }: { page: MemoryPage; onClose(): void }) {
-  const [text, setText] = useState(page.content);
-  const [beganAt] = useState(page.revision);
-  const save = useAction("memory.set", { inline: true, onSuccess: onClose });
-  const moved = page.revision !== beganAt;
+interface Draft {
+  text: string;
+  /** The revision that it was begun from. */
+  revision: number;
+}
+
+function Editor({ page, draft, onChange }: { page: MemoryPage; draft: Draft; onChange(draft: Draft | null): void }) {
+  const { text } = draft;
+  const [discarding, setDiscarding] = useState(false);
+  const close = () => onChange(null);
+  const save = useAction("memory.set", { inline: true, onSuccess: close });
+  const moved = page.revision !== draft.revision;
   return (
     <div className="space-y-3 p-4">
       <TextArea
@@ -125,7 +115,7 @@ function Editor({ page, onClose }: { page: MemoryPage; onClose(): void }) {
         aria-label="Memory"
         className="min-h-56! font-mono text-xs leading-5"
         value={text}
-        onChange={(event) => setText(event.target.value)}
+        onChange={(event) => onChange({ ...draft, text: event.target.value })}
       />
       {moved ? (
         <Callout tone="warning" title="It changed while you were editing. It now reads:">
@@ -135,7 +125,8 @@ function Editor({ page, onClose }: { page: MemoryPage; onClose(): void }) {
         save.error && <Callout tone="danger" title={save.error.message} />
       )}
       <div className="flex justify-end gap-2">
-        <Button onClick={onClose}>Cancel</Button>
+        <Button onClick={text === page.content ? close : () => setDiscarding(true)}>Cancel</Button>
+{discarding && <Dialog danger title="Discard your edit?" description="It has not been saved." confirm="Discard" onClose={() => setDiscarding(false)} onConfirm={close} />}
         <Button
           variant="primary"
           busy={save.isPending}

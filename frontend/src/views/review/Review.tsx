@@ -1,6 +1,7 @@
-import { Columns2, FileCode, ListChecks, MessageSquare, Play, Rows2 } from "lucide-react";
+import { Columns2, FileCode, ListChecks, MessageSquare, Play, Rocket, Rows2 } from "lucide-react";
+import { useState } from "react";
 import { Link } from "wouter";
-import { useIsOperator, useRead } from "@/gateway/queries";
+import { useHello, useIsOperator, useRead } from "@/gateway/queries";
 import { chatAt, reviewAt, type VersionKey } from "@/shell/addresses";
 import { Intro, Page } from "@/shell/Page";
 import { stored, useStored } from "@/state/stored";
@@ -21,6 +22,11 @@ import type { ReviewProps } from "./props";
 import { Comparison } from "./Trials";
 import { TryIt } from "./TryIt";
 import { authorOf, Standing } from "./verdicts";
+import type { Promotion } from "@/protocol/generated";
+import { Callout } from "@/ui/Callout";
+import { VersionDiff } from "../components/VersionDiff";
+import { Commentable } from "./comments";
+import { ChangeRequests, useChangeRequests, useFollowRevision } from "./Revisions";
 
 const sideBySide = stored("side-by-side", false);
 
@@ -32,6 +38,11 @@ export default function Review({ id, tab }: { id: VersionKey; tab?: string }) {
     ? { label: "Review", href: "/review" }
     : { label: "Components", href: "/components" };
   const canTry = isOperator && id.kind === "tool";
+  const trying = canTry && tab === "try";
+  // Once it has been opened the form stays, hidden, so that it keeps its inputs and its result.
+  const [tried, setTried] = useState(trying);
+  if (trying && !tried) setTried(true);
+  useFollowRevision(id);
   const here = reviewAt(id);
   const tabs = [
     { href: here, label: "Evidence", icon: ListChecks, current: !tab },
@@ -61,13 +72,8 @@ export default function Review({ id, tab }: { id: VersionKey; tab?: string }) {
             </div>
             <div className="grid gap-8 lg:grid-cols-[minmax(0,1fr)_12rem]">
               <div className="min-w-0 space-y-6">
-                {tab === "source" ? (
-                  <Source id={id} />
-                ) : tab === "try" && canTry ? (
-                  <TryIt id={id} review={review} />
-                ) : (
-                  <Evidence id={id} review={review} />
-                )}
+{tried && <div hidden={!trying} className="space-y-6"><TryIt id={id} review={review} /></div>}
+{tab === "source" ? <Source id={id} /> : !trying && <Evidence id={id} review={review} />}
               </div>
               <Facts id={id} review={review} />
             </div>
@@ -80,9 +86,13 @@ export default function Review({ id, tab }: { id: VersionKey; tab?: string }) {
 
 function Evidence({ id, review }: ReviewProps) {
   const { author, reason, created_at } = review.summary;
+  const { user, role } = useHello();
+  // Its reason is the request for changes, which has a card of its own.
+  const isRevision = useChangeRequests(id).requests.some((each) => each.task_id === author.task_id);
+  const isHidden = role !== "operator" && user !== author.name;
   return (
     <>
-      <section aria-label="Why it was written" className="card">
+      <section aria-label="Why it was written" hidden={isRevision} className="card">
         <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-1 border-b bg-sunken px-3 py-2 text-muted">
           <p>
             <span className="font-medium text-ink">{authorOf(author)}</span> proposed this{" "}
@@ -96,9 +106,11 @@ function Evidence({ id, review }: ReviewProps) {
           )}
         </div>
         <p className="px-3 py-2.5 text-base wrap-anywhere whitespace-pre-wrap">
-          {reason || <span className="text-muted">No reason was given.</span>}
+          {reason || <span className="text-muted">{isHidden ? "Only its author and operators can see the reason." : "No reason was given."}</span>}
         </p>
       </section>
+      <ChangeRequests id={id} />
+      {review.promotion && <Promoted promotion={review.promotion} />}
       <Comparison id={id} review={review} />
       <Checks id={id} review={review} />
       <Changes id={id} review={review} />
@@ -108,29 +120,41 @@ function Evidence({ id, review }: ReviewProps) {
 
 function Changes({ id, review }: ReviewProps) {
   const split = useStored(sideBySide);
-  if (review.live === id.digest) {
+  const isOperator = useIsOperator();
+  const { promotion, summary } = review;
+  const wentLive = promotion && (summary.state === "live" || summary.state === "superseded");
+  const against = wentLive ? promotion.replaced : review.live;
+  if (!against && (wentLive || review.live === id.digest)) {
     return (
-      <Section title="Source, as it is live">
+      <Section title={summary.state === "live" ? "Source, as it is live" : "Source, as it was promoted"}>
         <Source id={id} />
       </Section>
     );
   }
   const toggle = (
-    <Button
-      small
-      icon={split ? Rows2 : Columns2}
-      className="max-md:hidden"
-      onClick={() => sideBySide.set(!split)}
-    >
+    <Button small icon={split ? Rows2 : Columns2} className="max-md:hidden" onClick={() => sideBySide.set(!split)}>
       {split ? "Unified" : "Side by side"}
     </Button>
   );
+  const title = wentLive
+    ? `What it changed from v${promotion.replaced_version}`
+    : `Changes from v${review.live_version}, which is live`;
+  const diff = against ? <VersionDiff id={id} against={against} split={split} /> : <Diff diff={review.diff} />;
   return (
     <Section
-      title={review.live ? `Changes from v${review.live_version}, which is live` : `A new ${id.kind}`}
-      action={review.live && toggle}
+      title={against ? title : `A new ${id.kind}`}
+      hint={isOperator && "Press a line’s number to comment on it."}
+      action={against && toggle}
     >
-      <Diff diff={review.diff} split={split && review.live !== null} />
+      {isOperator ? <Commentable digest={id.digest} against={against}>{diff}</Commentable> : diff}
     </Section>
+  );
+}
+
+function Promoted({ promotion: { by, at, note } }: { promotion: Promotion }) {
+  return (
+    <Callout tone="neutral" icon={Rocket} title={<>Promoted {by ? `by ${by}` : "automatically"} <Time at={at} /></>}>
+      {note && <p className="whitespace-pre-wrap">{note}</p>}
+    </Callout>
   );
 }
