@@ -31,13 +31,13 @@ async def test_comments_go_to_an_agent_and_its_revision_comes_back_to_be_promote
     await page.reload()
     await expect(page.get_by_text("Days are missing.")).to_be_visible()
     assert await serious_violations(page, "main") == []
-    go_on = asyncio.Event()
+    go_on, lines = asyncio.Event(), iter([Turn("", [proposing(SECOND, SECOND_OWN)]), "Done."])
 
     async def revise(prompt):
         await go_on.wait()
-        return Turn("", [proposing(SECOND, SECOND_OWN)])
+        return next(lines)
 
-    served.model.play([revise, "Done."])
+    served.model.play(revise)
     await page.get_by_role("button", name="Request changes").click()
     await button(page, "Send to an agent").click()
     await expect(page.get_by_text("An agent is working on it")).to_be_visible()
