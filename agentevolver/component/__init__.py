@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .dependents import Dependents as Dependents
     from .events import Change as Change
     from .events import ComponentEvent as ComponentEvent
+    from .events import ExtensionChangesRequested as ExtensionChangesRequested
     from .events import ExtensionExamined as ExtensionExamined
     from .events import ExtensionFlagged as ExtensionFlagged
     from .events import ExtensionPromoted as ExtensionPromoted
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from .events import ExtensionSeconded as ExtensionSeconded
     from .events import ExtensionUpdated as ExtensionUpdated
     from .events import ExtensionVerified as ExtensionVerified
+    from .events import LineComment as LineComment
     from .events import VersionEvent as VersionEvent
     from .events import announce as announce
     from .events import event_types as event_types

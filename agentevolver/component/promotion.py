@@ -117,7 +117,9 @@ class Promotions:
         push_version(tx, key, digest, entry.generation)
         set_waits_for(tx, digest, None)
         append_history(tx, key, entry)
-        promoted = ExtensionPromoted(**version.ref, previous=previous, by=by, automatic=by is None, reason=reason)
+        promoted = ExtensionPromoted(
+            **version.ref, previous=previous, by=by, automatic=by is None, reason=reason
+        )
         announce(self._log, tx, promoted, verification_author(tx, read_stack(tx, key)[-1].verification))
         move_flag(self._log, tx, key, promoted=True)
         return version

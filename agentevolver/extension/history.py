@@ -135,7 +135,11 @@ def _told(event: ComponentEvent) -> tuple[str, str | None, str]:
             return "promoted", event.by, event.reason
         case ExtensionChangesRequested():
             on_lines = [f"{each.path}:{each.line}: {each.text}" for each in event.comments]
-            return "changes_requested", event.by, clip(" ".join([event.note, *on_lines]).strip(), MAX_REASON_CHARS)
+            return (
+                "changes_requested",
+                event.by,
+                clip(" ".join([event.note, *on_lines]).strip(), MAX_REASON_CHARS),
+            )
         case ExtensionRolledBack():
             live = f"Version {event.live_version} is live again." if event.live else "No version is live."
             return "rolled_back", event.by, f"{live} {event.reason}".strip()

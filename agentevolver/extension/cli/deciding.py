@@ -119,7 +119,9 @@ async def revise(
     comments = [_line_comment(each) for each in comment or ()]
     async with opened(name) as component:
         digest = (await component.version(version)).digest
-        task = await component.ask(RepairTask, "extension.revise", digest=digest, note=note, comments=comments)
+        task = await component.ask(
+            RepairTask, "extension.revise", digest=digest, note=note, comments=comments
+        )
     tell(task, f"An agent is revising it in the session {task.session_id}. See `ext inbox` later.", as_json)
 
 

@@ -1,6 +1,15 @@
 import { FileCode } from "lucide-react";
 import { createContext, type ReactNode, use, useMemo, useState } from "react";
-import { type ChangeData, Decoration, getChangeKey, type GutterOptions, Hunk, Diff as Lines, markEdits, tokenize } from "react-diff-view";
+import {
+  type ChangeData,
+  Decoration,
+  type GutterOptions,
+  getChangeKey,
+  Hunk,
+  Diff as Lines,
+  markEdits,
+  tokenize,
+} from "react-diff-view";
 import { Badge } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
@@ -86,7 +95,13 @@ function PatchLines({ patch, split }: { patch: Patch; split?: boolean }) {
     );
   }
   return (
-    <Lines viewType={split ? "split" : "unified"} diffType="modify" hunks={patch.hunks} tokens={tokens} {...notes}>
+    <Lines
+      viewType={split ? "split" : "unified"}
+      diffType="modify"
+      hunks={patch.hunks}
+      tokens={tokens}
+      {...notes}
+    >
       {(hunks) =>
         hunks.flatMap((hunk) => [
           ...(hunk.newStart > 1
@@ -112,7 +127,13 @@ function useLineNotes({ path, hunks }: Patch) {
     if (line.removed !== (side === "old")) return renderDefault();
     const label = `Comment on ${line.removed ? "removed line" : "line"} ${line.line} of ${path}`;
     return (
-      <button type="button" aria-label={label} title={label} className="diff-pick" onClick={() => notes?.onPick(line)}>
+      <button
+        type="button"
+        aria-label={label}
+        title={label}
+        className="diff-pick"
+        onClick={() => notes?.onPick(line)}
+      >
         {line.line}
       </button>
     );

@@ -34,7 +34,9 @@ export function VersionDiff({ id, against, split }: { id: VersionKey; against: s
           <ins className="block bg-success-tint px-3 py-1.5 no-underline">+ {after?.[name]}</ins>
         </div>
       ))}
-      <Loaded query={query}>{({ diff }) => (diff || !changed.length) && <Diff diff={diff} split={split} />}</Loaded>
+      <Loaded query={query}>
+        {({ diff }) => (diff || !changed.length) && <Diff diff={diff} split={split} />}
+      </Loaded>
     </>
   );
 }

@@ -49,10 +49,19 @@ function Change({ page, revision }: { page: MemoryPage; revision: number }) {
     <Loaded query={revision > 1 && before.isPending ? before : after}>
       {({ content }) => (
         <div className="border-t">
-          <BareDiff diff={createPatch("memory", before.data?.content ?? "", content, "", "", { context: Number.MAX_SAFE_INTEGER })} />
+          <BareDiff
+            diff={createPatch("memory", before.data?.content ?? "", content, "", "", {
+              context: Number.MAX_SAFE_INTEGER,
+            })}
+          />
           <div className="flex justify-end border-t bg-sunken px-3 py-2">
-            <Button small icon={Undo2} disabled={content === page.content} busy={restore.isPending}
-              onClick={() => restore.mutate({ ...page.scope, content, expected_revision: page.revision })}>
+            <Button
+              small
+              icon={Undo2}
+              disabled={content === page.content}
+              busy={restore.isPending}
+              onClick={() => restore.mutate({ ...page.scope, content, expected_revision: page.revision })}
+            >
               Restore #{revision}
             </Button>
           </div>

@@ -8,9 +8,9 @@ import { stored, useStored } from "@/state/stored";
 import { Markdown } from "@/text/Markdown";
 import { Button } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
+import { Dialog } from "@/ui/Dialog";
 import { TextArea } from "@/ui/Field";
 import { Picker } from "@/ui/Menu";
-import { Dialog } from "@/ui/Dialog";
 import { Empty, Loaded } from "@/ui/States";
 import { History } from "./History";
 
@@ -102,7 +102,15 @@ interface Draft {
   revision: number;
 }
 
-function Editor({ page, draft, onChange }: { page: MemoryPage; draft: Draft; onChange(draft: Draft | null): void }) {
+function Editor({
+  page,
+  draft,
+  onChange,
+}: {
+  page: MemoryPage;
+  draft: Draft;
+  onChange(draft: Draft | null): void;
+}) {
   const { text } = draft;
   const [discarding, setDiscarding] = useState(false);
   const close = () => onChange(null);
@@ -126,7 +134,16 @@ function Editor({ page, draft, onChange }: { page: MemoryPage; draft: Draft; onC
       )}
       <div className="flex justify-end gap-2">
         <Button onClick={text === page.content ? close : () => setDiscarding(true)}>Cancel</Button>
-{discarding && <Dialog danger title="Discard your edit?" description="It has not been saved." confirm="Discard" onClose={() => setDiscarding(false)} onConfirm={close} />}
+        {discarding && (
+          <Dialog
+            danger
+            title="Discard your edit?"
+            description="It has not been saved."
+            confirm="Discard"
+            onClose={() => setDiscarding(false)}
+            onConfirm={close}
+          />
+        )}
         <Button
           variant="primary"
           busy={save.isPending}

@@ -23,7 +23,10 @@ export function Decision({ id, review: { summary, obstacle } }: ReviewProps) {
   const promote = useOnce({
     mutationFn: (params: Params<"extension.promote">) => gateway.call("extension.promote", params),
     onMutate: () => setQuestion(null),
-    onSuccess() { setNoting(false); notify({ title: `${label} is live` }); },
+    onSuccess() {
+      setNoting(false);
+      notify({ title: `${label} is live` });
+    },
     onError(error, params) {
       const flag = error instanceof GatewayError && error.details.confirm;
       if (flag) setQuestion({ message: error.message, params: { ...params, [String(flag)]: true } });
@@ -35,34 +38,51 @@ export function Decision({ id, review: { summary, obstacle } }: ReviewProps) {
 
   if (summary.state === "live" || summary.state === "superseded") {
     return (
-<div className="flex flex-wrap gap-2"><RequestChanges id={id} />      <ButtonLink href={componentAt(id)} icon={Undo2}>
-        Versions and rollback
-      </ButtonLink></div>
+      <div className="flex flex-wrap gap-2">
+        <RequestChanges id={id} />{" "}
+        <ButtonLink href={componentAt(id)} icon={Undo2}>
+          Versions and rollback
+        </ButtonLink>
+      </div>
     );
   }
   return (
     <div className="flex flex-wrap gap-2">
       {summary.state !== "rejected" && <Button onClick={() => setRejecting(true)}>Reject</Button>}
-<RequestChanges id={id} />
-<div className="flex gap-px">
-      <Button
-        variant="success"
-        className="rounded-r-none"
-        icon={Rocket}
-        disabled={barred}
-        busy={promote.isPending}
-        onClick={() => promote.mutate({ ...id, bring_back: false })}
-      >
-        Promote
-      </Button>
-<IconButton variant="success" className="rounded-l-none" icon={MessageSquareText} label="Promote with a note" disabled={barred} onClick={() => setNoting(true)} />
-</div>
-{noting && (
-  <Dialog title={`Promote ${label}?`} confirm="Promote" action={{ isPending: promote.isPending, error: null }} onClose={() => setNoting(false)}
-    onConfirm={(fields) => promote.mutate({ ...id, bring_back: false, note: String(fields.get("note")) })}>
-    <Field multiline label="Note" name="note" maxLength={2000} hint="It is kept in the history." />
-  </Dialog>
-)}
+      <RequestChanges id={id} />
+      <div className="flex gap-px">
+        <Button
+          variant="success"
+          className="rounded-r-none"
+          icon={Rocket}
+          disabled={barred}
+          busy={promote.isPending}
+          onClick={() => promote.mutate({ ...id, bring_back: false })}
+        >
+          Promote
+        </Button>
+        <IconButton
+          variant="success"
+          className="rounded-l-none"
+          icon={MessageSquareText}
+          label="Promote with a note"
+          disabled={barred}
+          onClick={() => setNoting(true)}
+        />
+      </div>
+      {noting && (
+        <Dialog
+          title={`Promote ${label}?`}
+          confirm="Promote"
+          action={{ isPending: promote.isPending, error: null }}
+          onClose={() => setNoting(false)}
+          onConfirm={(fields) =>
+            promote.mutate({ ...id, bring_back: false, note: String(fields.get("note")) })
+          }
+        >
+          <Field multiline label="Note" name="note" maxLength={2000} hint="It is kept in the history." />
+        </Dialog>
+      )}
       {question && (
         <Dialog
           danger

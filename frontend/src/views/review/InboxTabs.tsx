@@ -25,7 +25,13 @@ function DesktopSwitch() {
     else notify({ tone: "warning", title: "The browser blocks notifications from this site" });
   }
   return (
-    <Button small variant="ghost" className="absolute top-1.5 right-0" icon={on ? BellOff : Bell} onClick={on ? () => notifyingDesktop.set(false) : turnOn}>
+    <Button
+      small
+      variant="ghost"
+      className="absolute top-1.5 right-0"
+      icon={on ? BellOff : Bell}
+      onClick={on ? () => notifyingDesktop.set(false) : turnOn}
+    >
       {on ? "Stop notifying me" : "Notify me"}
     </Button>
   );

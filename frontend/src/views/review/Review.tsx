@@ -2,6 +2,7 @@ import { Columns2, FileCode, ListChecks, MessageSquare, Play, Rocket, Rows2 } fr
 import { useState } from "react";
 import { Link } from "wouter";
 import { useHello, useIsOperator, useRead } from "@/gateway/queries";
+import type { Promotion } from "@/protocol/generated";
 import { chatAt, reviewAt, type VersionKey } from "@/shell/addresses";
 import { Intro, Page } from "@/shell/Page";
 import { stored, useStored } from "@/state/stored";
@@ -9,24 +10,23 @@ import { Diff } from "@/text/Diff";
 import { Ticked } from "@/text/Ticked";
 import { VersionTag } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
+import { Callout } from "@/ui/Callout";
 import { Section } from "@/ui/Section";
 import { Loaded } from "@/ui/States";
 import { Tabs } from "@/ui/Tabs";
 import { Time } from "@/ui/Time";
 import { Source } from "../components/Source";
+import { VersionDiff } from "../components/VersionDiff";
 import { Checks } from "./Checks";
+import { Commentable } from "./comments";
 import { Decision } from "./Decision";
 import { Facts } from "./Facts";
 import { Notices } from "./Notices";
 import type { ReviewProps } from "./props";
+import { ChangeRequests, useChangeRequests, useFollowRevision } from "./Revisions";
 import { Comparison } from "./Trials";
 import { TryIt } from "./TryIt";
 import { authorOf, Standing } from "./verdicts";
-import type { Promotion } from "@/protocol/generated";
-import { Callout } from "@/ui/Callout";
-import { VersionDiff } from "../components/VersionDiff";
-import { Commentable } from "./comments";
-import { ChangeRequests, useChangeRequests, useFollowRevision } from "./Revisions";
 
 const sideBySide = stored("side-by-side", false);
 
@@ -72,8 +72,12 @@ export default function Review({ id, tab }: { id: VersionKey; tab?: string }) {
             </div>
             <div className="grid gap-8 lg:grid-cols-[minmax(0,1fr)_12rem]">
               <div className="min-w-0 space-y-6">
-{tried && <div hidden={!trying} className="space-y-6"><TryIt id={id} review={review} /></div>}
-{tab === "source" ? <Source id={id} /> : !trying && <Evidence id={id} review={review} />}
+                {tried && (
+                  <div hidden={!trying} className="space-y-6">
+                    <TryIt id={id} review={review} />
+                  </div>
+                )}
+                {tab === "source" ? <Source id={id} /> : !trying && <Evidence id={id} review={review} />}
               </div>
               <Facts id={id} review={review} />
             </div>
@@ -106,7 +110,11 @@ function Evidence({ id, review }: ReviewProps) {
           )}
         </div>
         <p className="px-3 py-2.5 text-base wrap-anywhere whitespace-pre-wrap">
-          {reason || <span className="text-muted">{isHidden ? "Only its author and operators can see the reason." : "No reason was given."}</span>}
+          {reason || (
+            <span className="text-muted">
+              {isHidden ? "Only its author and operators can see the reason." : "No reason was given."}
+            </span>
+          )}
         </p>
       </section>
       <ChangeRequests id={id} />
@@ -132,28 +140,51 @@ function Changes({ id, review }: ReviewProps) {
     );
   }
   const toggle = (
-    <Button small icon={split ? Rows2 : Columns2} className="max-md:hidden" onClick={() => sideBySide.set(!split)}>
+    <Button
+      small
+      icon={split ? Rows2 : Columns2}
+      className="max-md:hidden"
+      onClick={() => sideBySide.set(!split)}
+    >
       {split ? "Unified" : "Side by side"}
     </Button>
   );
   const title = wentLive
     ? `What it changed from v${promotion.replaced_version}`
     : `Changes from v${review.live_version}, which is live`;
-  const diff = against ? <VersionDiff id={id} against={against} split={split} /> : <Diff diff={review.diff} />;
+  const diff = against ? (
+    <VersionDiff id={id} against={against} split={split} />
+  ) : (
+    <Diff diff={review.diff} />
+  );
   return (
     <Section
       title={against ? title : `A new ${id.kind}`}
       hint={isOperator && "Press a line’s number to comment on it."}
       action={against && toggle}
     >
-      {isOperator ? <Commentable digest={id.digest} against={against}>{diff}</Commentable> : diff}
+      {isOperator ? (
+        <Commentable digest={id.digest} against={against}>
+          {diff}
+        </Commentable>
+      ) : (
+        diff
+      )}
     </Section>
   );
 }
 
 function Promoted({ promotion: { by, at, note } }: { promotion: Promotion }) {
   return (
-    <Callout tone="neutral" icon={Rocket} title={<>Promoted {by ? `by ${by}` : "automatically"} <Time at={at} /></>}>
+    <Callout
+      tone="neutral"
+      icon={Rocket}
+      title={
+        <>
+          Promoted {by ? `by ${by}` : "automatically"} <Time at={at} />
+        </>
+      }
+    >
       {note && <p className="whitespace-pre-wrap">{note}</p>}
     </Callout>
   );

@@ -17,7 +17,8 @@ import { Standing } from "./verdicts";
 
 export function useChangeRequests(id: VersionKey) {
   // No event here says that an agent has stopped without proposing anything.
-  const requests = useRead("extension.revisions", id, { enabled: useIsOperator(), poll: true }).data?.requests ?? [];
+  const requests =
+    useRead("extension.revisions", id, { enabled: useIsOperator(), poll: true }).data?.requests ?? [];
   return { requests, awaited: requests.findLast((each) => each.digest === id.digest && each.working) };
 }
 
@@ -67,7 +68,10 @@ export function RequestChanges({ id }: { id: VersionKey }) {
             maxLength={MAX_COMMENT_CHARS}
             hint={!comments.length && "To comment on a line, press its number in the diff."}
           />
-          <CommentList comments={comments} onRemove={(gone) => setComments(comments.filter((each) => each !== gone))} />
+          <CommentList
+            comments={comments}
+            onRemove={(gone) => setComments(comments.filter((each) => each !== gone))}
+          />
         </Dialog>
       )}
     </>
@@ -75,7 +79,9 @@ export function RequestChanges({ id }: { id: VersionKey }) {
 }
 
 export function ChangeRequests({ id }: { id: VersionKey }) {
-  return useChangeRequests(id).requests.map((request) => <Request key={request.task_id} id={id} request={request} />);
+  return useChangeRequests(id).requests.map((request) => (
+    <Request key={request.task_id} id={id} request={request} />
+  ));
 }
 
 function Request({ id, request }: { id: VersionKey; request: ChangeRequest }) {
@@ -86,7 +92,10 @@ function Request({ id, request }: { id: VersionKey; request: ChangeRequest }) {
       <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-1 border-b bg-sunken px-3 py-2 text-muted">
         <p>
           <span className="font-medium text-ink">{by}</span> requested changes to{" "}
-          <Link href={reviewAt({ ...id, digest })} className="link">v{version}</Link> <Time at={at} />
+          <Link href={reviewAt({ ...id, digest })} className="link">
+            v{version}
+          </Link>{" "}
+          <Time at={at} />
         </p>
         <Link href={chatAt(session_id)} className="link flex items-center gap-1.5 no-underline">
           <MessageSquare className="size-3.5" />
@@ -99,7 +108,9 @@ function Request({ id, request }: { id: VersionKey; request: ChangeRequest }) {
       </div>
       {working || !revision ? (
         <p role="status" className="border-t px-3 py-2.5 text-muted">
-          {working ? "An agent is working on it. Its revision will open here." : "The agent stopped without a revision. Its conversation says why."}
+          {working
+            ? "An agent is working on it. Its revision will open here."
+            : "The agent stopped without a revision. Its conversation says why."}
         </p>
       ) : (
         <Fold
@@ -120,7 +131,9 @@ function Request({ id, request }: { id: VersionKey; request: ChangeRequest }) {
       )}
       {revision && !working && !isHere && (
         <div className="px-3 pb-3">
-          <ButtonLink small href={reviewAt({ ...id, digest: revision.digest })}>Review the revision</ButtonLink>
+          <ButtonLink small href={reviewAt({ ...id, digest: revision.digest })}>
+            Review the revision
+          </ButtonLink>
         </div>
       )}
     </section>

@@ -31,7 +31,11 @@ interface Props {
 export function Commentable({ digest, against, children }: Props) {
   const [comments, setComments] = useComments(digest);
   const [open, setOpen] = useState<string[]>([]);
-  const placeOf = ({ path, line, removed }: DiffLine): Place => ({ digest: removed ? against : null, path, line });
+  const placeOf = ({ path, line, removed }: DiffLine): Place => ({
+    digest: removed ? against : null,
+    path,
+    line,
+  });
 
   function below(line: DiffLine) {
     const place = placeOf(line);
@@ -62,13 +66,30 @@ export function Commentable({ digest, against, children }: Props) {
   return <LineNotesContext value={{ below, onPick }}>{children}</LineNotesContext>;
 }
 
-function Editor({ initial, onSave, onCancel }: { initial: string; onSave(text: string): void; onCancel(): void }) {
+function Editor({
+  initial,
+  onSave,
+  onCancel,
+}: {
+  initial: string;
+  onSave(text: string): void;
+  onCancel(): void;
+}) {
   const [text, setText] = useState(initial);
   return (
     <div className="space-y-2 border-y bg-sunken p-3 font-sans text-sm">
-      <TextArea autoFocus aria-label="Comment" placeholder="What should change here?" maxLength={MAX_COMMENT_CHARS} value={text} onChange={(event) => setText(event.target.value)} />
+      <TextArea
+        autoFocus
+        aria-label="Comment"
+        placeholder="What should change here?"
+        maxLength={MAX_COMMENT_CHARS}
+        value={text}
+        onChange={(event) => setText(event.target.value)}
+      />
       <div className="flex justify-end gap-2">
-        <Button small onClick={onCancel}>Cancel</Button>
+        <Button small onClick={onCancel}>
+          Cancel
+        </Button>
         <Button small variant="primary" disabled={!text.trim()} onClick={() => onSave(text.trim())}>
           {initial ? "Save the comment" : "Add the comment"}
         </Button>
@@ -77,7 +98,13 @@ function Editor({ initial, onSave, onCancel }: { initial: string; onSave(text: s
   );
 }
 
-export function CommentList({ comments, onRemove }: { comments: LineComment[]; onRemove?(comment: LineComment): void }) {
+export function CommentList({
+  comments,
+  onRemove,
+}: {
+  comments: LineComment[];
+  onRemove?(comment: LineComment): void;
+}) {
   return (
     <ul className="space-y-2 empty:hidden">
       {comments.map((comment) => (
@@ -88,7 +115,14 @@ export function CommentList({ comments, onRemove }: { comments: LineComment[]; o
             </p>
             <p className="whitespace-pre-wrap">{comment.text}</p>
           </div>
-          {onRemove && <IconButton small icon={Trash2} label="Leave this comment out" onClick={() => onRemove(comment)} />}
+          {onRemove && (
+            <IconButton
+              small
+              icon={Trash2}
+              label="Leave this comment out"
+              onClick={() => onRemove(comment)}
+            />
+          )}
         </li>
       ))}
     </ul>

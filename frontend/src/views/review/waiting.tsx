@@ -21,7 +21,15 @@ export async function announceIfWaiting(digest: string): Promise<void> {
   const href = flagged ? componentAt(entry) : reviewAt(entry);
   const showingIt = ["/review", componentAt(entry), chatAt(entry.author.session_id ?? "none")];
   if (!showingIt.some((each) => location.pathname.startsWith(each))) {
-    notify({ tone: "accent", title, detail: <Link href={href} className="link">Open it</Link> });
+    notify({
+      tone: "accent",
+      title,
+      detail: (
+        <Link href={href} className="link">
+          Open it
+        </Link>
+      ),
+    });
   }
   if (!document.hasFocus()) notifyDesktop(title, entry.description, href, tag);
 }
