@@ -33,9 +33,9 @@ MAX_REQUESTS = 50
 MAX_VERSIONS = 200
 MAX_LINE_CHARS = 200
 _REQUEST = """\
-A reviewer asks for changes to version {version.version} of the {version.kind} {version.name}. Make them, and \
-propose the result with propose_{version.kind} under the same name. Keep the cases that still hold, and add \
-one for each behaviour that changes. If you will not make a change, say why.
+A reviewer asks for changes to version {version.version} of the {version.kind} {version.name}. Make them, \
+and propose the result with propose_{version.kind} under the same name. Keep the cases that still hold, and \
+add one for each behaviour that changes. If you will not make a change, say why.
 
 {remarks}
 

@@ -1,11 +1,15 @@
 """Adding, changing, testing and removing servers through the gateway."""
 
+import asyncio
 import json
+import os
 from pathlib import Path
 
 import pytest
 
 from agentevolver.capability import Conflict, InvalidRequest, NotFound
+from agentevolver.cli.server import run
+from agentevolver.client import Address
 from agentevolver.connector.editing import with_entry
 from agentevolver.connector.file import written_entries
 
@@ -65,3 +69,28 @@ async def test_a_server_is_tested_saved_edited_without_showing_its_secrets_and_r
     with pytest.raises(InvalidRequest, match="line 1"):
         await call("mcp.save", name="plain", entry=plain())
     assert path.read_text() == "{"
+
+
+@pytest.mark.slow
+async def test_the_terminal_adds_a_server_lists_people_and_changes_settings_together(served, capsys):
+    home = served.runtime.config.home
+
+    def invoke(arguments):
+        with pytest.raises(SystemExit) as ended:
+            run(["--home", str(home), *arguments])
+        assert ended.value.code == 0, capsys.readouterr()
+        return capsys.readouterr().out
+
+    async def cli(*arguments):
+        return await asyncio.to_thread(invoke, arguments)
+
+    command = ("--", plain()["command"], *plain()["args"])
+    with Address(url=served.url, token=served.token, pid=os.getpid()).published(home):
+        assert "plain__echo" in await cli("connector", "add", "plain", "--env", "A=b", *command)
+        await cli("connector", "add", "plain", "--replace", *command)
+        assert (await served.client.call("mcp.get", name="plain"))["entry"] == plain() | {"env": {"A": "b"}}
+        assert "Removed" in await cli("connector", "remove", "plain")
+        assert "operator" in await cli("token", "people")
+        assert "version 2" in await cli("config", "set", "examiner", "off", "limits.connections", "9")
+        await cli("config", "unset", "examiner", "limits.connections")
+    assert served.runtime.config.text.strip() == "[limits]"

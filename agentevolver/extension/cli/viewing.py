@@ -57,10 +57,16 @@ async def list_(
 
 
 @app.command()
-def inbox(as_json: AsJson = False) -> None:
+def inbox(
+    closed: Annotated[bool, typer.Option("--closed", help="List the latest decisions instead.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """List what waits for an operator."""
     from ..results import Inbox
 
+    if closed:
+        _print_closed(as_json)
+        return
     result = request(Inbox, "extension.inbox")
     if as_json:
         print_json(result)
@@ -79,21 +85,39 @@ def inbox(as_json: AsJson = False) -> None:
     print_table(["name", "version", "needs", "author", "note", "why"], rows, "Nothing waits for review.")
 
 
+def _print_closed(as_json: bool) -> None:
+    from ..types import ClosedPage
+
+    result = request(ClosedPage, "extension.closed")
+    if as_json:
+        print_json(result)
+        return
+    rows = (
+        (label(each), each.version, each.action, each.by or "-", each.at, each.detail)
+        for each in result.entries
+    )
+    print_table(["name", "version", "decision", "by", "time", "note"], rows, "Nothing is closed yet.")
+
+
 @app.command()
 @asynchronous
 async def show(name: Name, version: Version = None, as_json: AsJson = False) -> None:
     """Show a version's evidence, and how it differs from the live one."""
     from agentevolver.terminal import Canvas
 
+    from ..results import VersionDiff
     from ..types import VersionReview
     from .evidence import render_review
 
     async with opened(name) as component:
         digest = (await component.version(version)).digest
         review = await component.ask(VersionReview, "extension.review", digest=digest)
-    if as_json:
-        print_json(review)
-        return
+        if as_json:
+            print_json(review)
+            return
+        if review.summary.state == "live" and review.promotion and (replaced := review.promotion.replaced):
+            made = await component.ask(VersionDiff, "extension.diff", digest=digest, against=replaced)
+            review = review.model_copy(update={"diff": made.diff})
     Canvas().print(render_review(review))
     if users := component.detail.used_by:
         remark(f"It is used by {', '.join(map(str, users))}.")
@@ -169,12 +193,19 @@ async def diff(
     from ..results import VersionDiff
 
     async with opened(name) as component:
-        digest = (await component.version(version)).digest
-        result = await component.ask(
-            VersionDiff, "extension.diff", digest=digest, against=await component.digest(against)
-        )
+        new, base = await component.version(version), await component.digest(against)
+        result = await component.ask(VersionDiff, "extension.diff", digest=new.digest, against=base)
+    old = next(
+        (each for each in component.detail.versions if each.digest == (base or component.detail.live)), new
+    )
+    changed = [
+        field for field in ("description", "mutates", "grants") if getattr(old, field) != getattr(new, field)
+    ]
     if as_json:
         print_json(result)
+    elif not result.diff and changed:
+        for field in changed:
+            remark(f"Its {field} was {getattr(old, field)!r}, and is {getattr(new, field)!r}.")
     elif not result.diff:
         remark("Their files are the same. Compare with another version by --against.")
     elif (canvas := Canvas()).can_redraw:

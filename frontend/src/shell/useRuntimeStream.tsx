@@ -27,6 +27,11 @@ export function useRuntimeStream(): Events["demo.stepped"] | null {
       if (event.type.startsWith("extension.")) void refresh("extension.", "capability.", "tool.");
       if (/^(extension|suggestion)\./.test(event.type)) void refresh("suggestion.");
       if (isAutomaticRollback(event)) announce(event);
+      if (event.type === "extension.verified" || event.type === "extension.flagged") {
+        const { digest } = event.payload;
+        // The count in the sidebar says it too, so a notice that cannot be raised is no loss.
+        import("@/views/review/waiting").then((part) => part.announceIfWaiting(digest)).catch(() => {});
+      }
       if (event.type === "demo.stepped") {
         setStep(event.payload);
         void refresh("session.");

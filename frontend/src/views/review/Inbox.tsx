@@ -11,6 +11,7 @@ import { Time } from "@/ui/Time";
 import type { Tone } from "@/ui/tone";
 import { Suggestions } from "../learning/Suggestions";
 import { TourButton } from "../setup/TourButton";
+import { InboxTabs } from "./InboxTabs";
 import { authorOf, KIND_ICONS } from "./verdicts";
 
 const NEEDS: Record<InboxEntry["needs"], [string, Tone]> = {
@@ -34,6 +35,7 @@ export default function Inbox() {
   );
   return (
     <Page title="Review">
+      <InboxTabs />
       <Loaded query={inbox}>
         {({ entries }) =>
           entries.length + suggestions.length === 0 ? (

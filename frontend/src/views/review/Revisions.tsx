@@ -47,7 +47,12 @@ export function RequestChanges({ id }: { id: VersionKey }) {
   });
   return (
     <>
-      <Button icon={MessageSquareDiff} disabled={Boolean(awaited)} onClick={() => setAsking(true)}>
+      <Button
+        className="max-sm:[&>svg]:hidden"
+        icon={MessageSquareDiff}
+        disabled={Boolean(awaited)}
+        onClick={() => setAsking(true)}
+      >
         Request changes
         {comments.length > 0 && <Badge tone="accent">{comments.length}</Badge>}
       </Button>

@@ -1,7 +1,7 @@
 /** A reviewer's comments on lines. They are kept in the browser until Request changes sends them. */
 import { Pencil, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { LineComment } from "@/protocol/generated";
+import type { LineCommentOutput as LineComment } from "@/protocol/generated";
 import { stored, useStored } from "@/state/stored";
 import { type DiffLine, LineNotesContext } from "@/text/Diff";
 import { Badge } from "@/ui/Badge";

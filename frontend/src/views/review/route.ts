@@ -5,11 +5,13 @@ import type { Kind } from "@/shell/addresses";
 import { route, type View } from "@/shell/view";
 
 const Inbox = lazy(() => import("./Inbox"));
+const Closed = lazy(() => import("./Closed"));
 const Review = lazy(() => import("./Review"));
 
 export default {
   routes: [
     route("/review", () => createElement(Inbox)),
+    route("/review/closed", () => createElement(Closed)),
     route("/review/:kind/:name/:digest/:tab?", ({ kind, name, digest, tab }) =>
       createElement(Review, { key: digest, id: { kind: kind as Kind, name, digest }, tab }),
     ),

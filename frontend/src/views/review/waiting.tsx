@@ -35,7 +35,7 @@ export async function announceIfWaiting(digest: string): Promise<void> {
 }
 
 /** The tag makes one notification of those that several tabs raise. */
-export function notifyDesktop(title: string, body: string, href: string, tag: string): void {
+function notifyDesktop(title: string, body: string, href: string, tag: string): void {
   if (!notifyingDesktop.get() || Notification.permission !== "granted") return;
   new Notification(title, { body, tag }).onclick = () => {
     window.focus();

@@ -1,9 +1,10 @@
-import { Clock, Plus } from "lucide-react";
+import { Bot, ChevronRight, Clock, Plus, Wrench } from "lucide-react";
 import { Link } from "wouter";
 import { useHello, usePages } from "@/gateway/queries";
 import type { ScheduleInfo } from "@/protocol/generated";
-import { Page } from "@/shell/Page";
+import { Intro, Page } from "@/shell/Page";
 import { spent } from "@/text/format";
+import { Tile } from "@/ui/Badge";
 import { ButtonLink } from "@/ui/Button";
 import { Empty, Loaded, ShowMore } from "@/ui/States";
 import { EditSchedule, NewSchedule } from "./ScheduleForm";
@@ -24,12 +25,15 @@ function ScheduleList() {
     </ButtonLink>
   );
   return (
-    <Page title="Schedules" actions={query.data?.[0]?.schedules.length ? create : undefined}>
+    <Page title="Schedules">
       <Loaded query={query}>
         {(pages) =>
           pages[0]?.schedules.length ? (
             <div>
-              <ul className="card divide-y">
+              <Intro title="Schedules" action={create}>
+                Work that runs by the clock or by a webhook.
+              </Intro>
+              <ul className="card mt-6 divide-y">
                 {pages
                   .flatMap((page) => page.schedules)
                   .map((each) => (
@@ -54,10 +58,16 @@ function Entry({ schedule }: { schedule: ScheduleInfo }) {
   const facts = [when, tool ?? "An agent", owner !== useHello().user && owner];
   return (
     <li>
-      <Link href={`/schedules/${schedule_id}`} className="row-link py-2.5">
+      <Link href={`/schedules/${schedule_id}`} className="row-link">
+        <Tile icon={tool ? Wrench : Bot} />
         <div className="min-w-0 flex-1">
           <p className="truncate font-medium">{name}</p>
           <p className="truncate text-xs text-muted">{facts.filter(Boolean).join(" · ")}</p>
+          {next_at && (
+            <p className="text-xs text-muted sm:hidden">
+              Next: <Moment at={next_at} />
+            </p>
+          )}
         </div>
         <div className="shrink-0 text-right text-xs text-muted tabular-nums max-sm:hidden">
           {next_at && (
@@ -70,6 +80,7 @@ function Entry({ schedule }: { schedule: ScheduleInfo }) {
         <div className="flex justify-end sm:w-26">
           <ScheduleStatus schedule={schedule} />
         </div>
+        <ChevronRight className="text-muted max-sm:hidden" />
       </Link>
     </li>
   );

@@ -69,7 +69,7 @@ export function EntryTable({ setting, schema, version }: TableProps) {
                     {textOf(entry[field]) || "–"}
                   </td>
                 ))}
-                <td className="py-1! text-right whitespace-nowrap">
+                <td className="sticky right-0 bg-surface py-1! text-right whitespace-nowrap">
                   <IconButton
                     small
                     icon={Pencil}
