@@ -48,6 +48,8 @@ export interface Commands {
   "extension.cases.save": { params: CaseSaveParams; result: CasesAdded };
   /** Rule on a dispute or an examiner's case. Versions concerned get a new verdict, with no run. */
   "extension.cases.settle": { params: CaseSettleParams; result: Result };
+  /** List the promotions, rejections and rollbacks of all components, newest first. */
+  "extension.closed": { params: CursorParams; result: ClosedPage };
   /** Return a unified diff that leads to this version from another. */
   "extension.diff": { params: DiffParams; result: VersionDiff };
   /** Return a version with its cases, as the files of a folder that can be proposed anywhere. */
@@ -78,6 +80,10 @@ export interface Commands {
   "extension.repair": { params: RepairParams; result: RepairTask };
   /** Return a version's latest evidence and its diff. Only operators are shown the secret cases. */
   "extension.review": { params: VersionParams; result: VersionReview };
+  /** Request changes: start a session whose task is to propose a version that meets these comments. */
+  "extension.revise": { params: ReviseParams; result: RepairTask };
+  /** List the requests for changes that led to a version or were made of it, with what came of each. */
+  "extension.revisions": { params: VersionParams; result: ChangeRequests };
   /** Go back to an earlier version. Rolling back the only one withdraws the component. */
   "extension.rollback": { params: RollbackParams; result: RolledBack };
   /** Wait until every save in the home's `components/` has been checked, and say what came of each. */
@@ -289,6 +295,7 @@ export interface Events {
   "compaction.started": CompactionStarted;
   "demo.stepped": Step;
   "event.expired": EventExpired;
+  "extension.changes_requested": ExtensionChangesRequested;
   "extension.examined": ExtensionExamined;
   "extension.flagged": ExtensionFlagged;
   "extension.promoted": ExtensionPromoted;
@@ -590,6 +597,29 @@ export interface CasesListParams {
   cursor?: string | null;
 }
 
+/** What a reviewer asked to be changed in a version, and what came of it. */
+export interface ChangeRequest {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  version: number;
+  digest: string;
+  at: string;
+  by: string;
+  note: string;
+  comments: LineCommentOutput[];
+  session_id: string;
+  task_id: string;
+  /** The newest version that its session has proposed. */
+  revision: VersionSummary | null;
+  /** Its task has not ended, and has proposed nothing yet that did not fail. */
+  working: boolean;
+}
+
+export interface ChangeRequests {
+  /** Oldest first. */
+  requests: ChangeRequest[];
+}
+
 export interface ChangedFile {
   /** A repository's own files are one entry, its `.git`. */
   path: string;
@@ -624,6 +654,25 @@ export interface Check {
 export interface ClearedMemories {
   /** How many scopes. */
   cleared: number;
+}
+
+/** A decision on a version. */
+export interface ClosedEntry {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  version: number;
+  digest: string;
+  seq_no: number;
+  at: string;
+  /** `promoted`, `rejected`, `grant_refused` or `rolled_back`. */
+  action: string;
+  by: string | null;
+  detail: string;
+}
+
+export interface ClosedPage {
+  entries: ClosedEntry[];
+  next_cursor: string | null;
 }
 
 export interface CompactParams {
@@ -727,9 +776,9 @@ export interface ComponentGetParams {
 }
 
 export interface ComponentHistoryParams {
+  cursor?: string | null;
   kind: "tool" | "skill" | "agent" | "environment";
   name: string;
-  cursor?: string | null;
 }
 
 export interface ComponentListParams {
@@ -911,6 +960,10 @@ export interface CreateSessionParams {
   workspace_name?: string | null;
   /** The front end that opens it, such as `telegram`. */
   source?: string;
+}
+
+export interface CursorParams {
+  cursor?: string | null;
 }
 
 /** Where results go: `channel` with `chat`, or `url`. */
@@ -1102,6 +1155,19 @@ export interface ExportSessionParams {
   format?: "jsonl" | "markdown";
 }
 
+/** An operator asked an agent to revise this version, in this task. */
+export interface ExtensionChangesRequested {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  version: number;
+  digest: string;
+  by: string;
+  note: string;
+  comments: LineCommentOutput[];
+  session_id: string;
+  task_id: string;
+}
+
 /** The examiner was asked for cases. It wrote none if it abstained or could not be reached. */
 export interface ExtensionExamined {
   kind: "tool" | "skill" | "agent" | "environment";
@@ -1131,6 +1197,8 @@ export interface ExtensionPromoted {
   previous: string | null;
   by: string | null;
   automatic: boolean;
+  /** The operator's note, or the policy's grounds. */
+  reason: string;
 }
 
 /** A version was handed in, and the gate is about to run. */
@@ -1396,7 +1464,7 @@ export interface HistoryItem {
   /** Of its event in the runtime's stream. */
   seq_no: number;
   at: string;
-  /** `proposed`, `checked`, `examined`, `seconded`, `grant_refused`, `rejected`, `promoted`, `rolled_back`, `flagged`, or the `change` of an `extension.updated`. */
+  /** `proposed`, `checked`, `examined`, `seconded`, `grant_refused`, `rejected`, `promoted`, `rolled_back`, `changes_requested`, `flagged`, or the `change` of an `extension.updated`. */
   action: string;
   version: number | null;
   digest: string | null;
@@ -1481,6 +1549,24 @@ export interface InstalledSkills {
 }
 
 export type JsonValue = unknown;
+
+/** A reviewer's comment on one line of a version. */
+export interface LineCommentInput {
+  path: string;
+  line: number;
+  text: string;
+  /** For a line that the version removed: the earlier version that has it. */
+  digest?: string | null;
+}
+
+/** A reviewer's comment on one line of a version. */
+export interface LineCommentOutput {
+  path: string;
+  line: number;
+  text: string;
+  /** For a line that the version removed: the earlier version that has it. */
+  digest: string | null;
+}
 
 export interface ListApprovalsParams {
   session_id?: string | null;
@@ -1918,6 +2004,18 @@ export interface PromoteParams {
   bring_back?: boolean;
   /** Promote it although it changes the answers to calls that were recorded since it was checked. */
   accept_changes?: boolean;
+  /** For the history. */
+  note?: string;
+}
+
+/** The last time that a version went live. */
+export interface Promotion {
+  at: string;
+  by: string | null;
+  note: string;
+  /** The digest that was live until then. `extension.diff` against it is the change that was made. */
+  replaced: string | null;
+  replaced_version: number | null;
 }
 
 /** The system prompt and the tools of every request from here on. A summary ends its use. */
@@ -2116,6 +2214,15 @@ export interface RetireParams {
 
 export interface Retired {
   retired: boolean;
+}
+
+export interface ReviseParams {
+  kind: "tool" | "skill" | "agent" | "environment";
+  name: string;
+  digest: string;
+  note?: string;
+  comments?: LineCommentInput[];
+  model?: string | null;
 }
 
 export interface RollbackParams {
@@ -3332,6 +3439,7 @@ export interface VersionReview {
   rollback: HistoryEntry | null;
   /** Its latest rejection, even if reopened, or another version's refused grant. For operators only. */
   refusal: HistoryItem | null;
+  promotion: Promotion | null;
 }
 
 export interface VersionSource {
@@ -3353,6 +3461,7 @@ export interface VersionSummary {
   grants: GrantsOutput;
   granted: boolean;
   author: Author;
+  /** Empty if none was given, and for a `user` who is not its author. */
   reason: string;
   rejection: string | null;
   created_at: string;
