@@ -21,4 +21,4 @@ def waits_for_a_person(tx: Transaction, task_id: str) -> bool:
 
 def has_open_request(tx: Transaction, task_id: str) -> bool:
     """Whether the task has asked a person something and has not taken the answer yet."""
-    return tx.one("SELECT 1 FROM approvals WHERE task_id = ?", (task_id,)) is not None
+    return tx.one("SELECT 1 FROM approvals WHERE task_id = ? AND taken_by IS NULL", (task_id,)) is not None

@@ -15,9 +15,18 @@ from agentevolver.capability import (
     waiting_for_a_person,
 )
 from agentevolver.config import Config
-from agentevolver.event import RUNTIME_STREAM, Event, Journal, Log, encode, oldest_events, timestamp
+from agentevolver.event import (
+    RUNTIME_STREAM,
+    Event,
+    Journal,
+    Log,
+    encode,
+    find_events,
+    oldest_events,
+    timestamp,
+)
 from agentevolver.store import Row, Transaction, new_id, now_ms
-from agentevolver.tool import Ready
+from agentevolver.tool import Ready, ToolCompleted, ToolStarted
 
 from .modes import Modes
 from .types import ApprovalRequested, ApprovalResolved, ApprovalSettings, Ask, Decision, Mode, Waiting
@@ -191,7 +200,9 @@ class Approvals:
         asker = (journal.stream, ctx.task_id, journal.branch, ctx.call_id, ask)
         fingerprint = hashlib.sha256(ascii(asker).encode()).hexdigest()
         if row := tx.one("SELECT * FROM approvals WHERE fingerprint = ?", (fingerprint,)):
-            return row
+            if not _was_used(tx, row, ctx, journal):
+                return row
+            tx.execute("DELETE FROM approvals WHERE id = ?", (row["id"],))
         timeout_s = self._config.section(ApprovalSettings).timeout_s if ctx.attended else 0
         expires_ms = now_ms() + round(timeout_s * 1000)
         request = ApprovalRequested(
@@ -221,7 +232,11 @@ class Approvals:
         self._log.hold(tx, journal.stream, journal.fence)
         if row := tx.one("SELECT * FROM approvals WHERE id = ?", (approval_id,)):
             self._resolve(tx, row, ApprovalResolved(approval_id=approval_id, decision="expired"))
-        taken = tx.one("DELETE FROM approvals WHERE id = ? RETURNING answer", (approval_id,))
+        if row and row["task_id"] and journal.fence is not None:
+            sql = "UPDATE approvals SET taken_by = ? WHERE id = ? RETURNING answer"
+            taken = tx.one(sql, (journal.fence, approval_id))
+        else:
+            taken = tx.one("DELETE FROM approvals WHERE id = ? RETURNING answer", (approval_id,))
         if taken is None:
             return ApprovalResolved(approval_id=approval_id, decision="cancelled")
         return ApprovalResolved.model_validate_json(taken["answer"])
@@ -236,6 +251,17 @@ class Approvals:
             return False
         self._log.record(tx, row["stream"], answer, task_id=row["task_id"], branch=row["branch"])
         return True
+
+
+def _was_used(tx: Transaction, row: Row, ctx: Context, journal: Journal) -> bool:
+    """An answer still stands if the worker that took it died before the call went any further."""
+    if row["taken_by"] is None:
+        return False
+    types = [ToolStarted.type, ToolCompleted.type]
+    since = find_events(tx, row["stream"], types, after_seq=row["seq_no"], task_id=row["task_id"])
+    return row["taken_by"] == journal.fence or any(
+        each.payload.get("call_id") == ctx.call_id for each in since
+    )
 
 
 def _with_prefix(subject: str, prefix: str) -> str:

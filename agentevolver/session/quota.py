@@ -128,9 +128,9 @@ class Quota:
             over = await self._measured(owner) > self._max_bytes
             if not over:
                 size_bytes = account.sizes.get(folder, 0)
-            elif account.sizes.get(folder, 0) > size_bytes + _SLACK_BYTES:
-                if await self._measured(owner, afresh=True) > self._max_bytes:
-                    return True
+            grew = account.sizes.get(folder, 0) > size_bytes + _SLACK_BYTES
+            if grew and await self._measured(owner, afresh=True) > self._max_bytes:
+                return True
         return False
 
     async def _measured(self, owner: User, *, afresh: bool = False) -> int:

@@ -152,5 +152,5 @@ async def test_a_backup_needs_nothing_of_its_home_and_revives_no_token(tmp_path)
 
         assert await admitted(restored) == []
         assert all(each["held"] for each in (await client.call("token.list"))["tokens"])
-        assert (await run_cli(moved, "token", "confirm", "stays"))[0] == 0
+        assert (await run_cli(moved, "token", "confirm", "stays", "--url", restored.url))[0] == 0
         assert await admitted(restored) == ["stays"]

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from agentevolver.model import Call, ScriptedServer, Turn
+from agentevolver.tool import Executor
 from tests.support.gateway import TERMINAL, WAIT_S, ServerProcess, serving
 from tests.support.requests import check_request
 from tests.support.waiting import eventually
@@ -90,6 +91,28 @@ async def test_approvals_and_questions_outlast_any_number_of_restarts_and_hold_u
             assert len(payloads(await stored(client, session_id), "approval.requested")) == 1
         assert (await client.call("workspace.read", session_id=sessions[0], path="a.txt"))["text"] == "a"
         assert served.model.prompts[-1].results[0].content == "Blue."
+
+
+async def test_an_answer_outlasts_a_stop_that_comes_before_its_call_has_started(tmp_path):
+    saving = asyncio.Event()
+
+    class SlowSaver:
+        async def around(self, *_, **__):
+            saving.set()
+            await asyncio.Future()
+
+    async with life(tmp_path, calling("write_file", path="a.txt", content="a")) as served:
+        served.runtime.require(Executor).saver = SlowSaver()
+        session_id = await new_session(served.client)
+        await served.client.call("session.mode.set", session_id=session_id, mode="ask")
+        await submit(served.client, session_id)
+        approval_id = (await until(served.client, session_id, "approval.requested")).payload["approval_id"]
+        await served.client.call("approval.respond", approval_id=approval_id, decision="allow_once")
+        await saving.wait()
+
+    async with life(tmp_path, "Done.") as served:
+        following = await until(served.client, session_id, "approval.requested", "tool.completed", count=2)
+        assert following.type == "tool.completed" and following.payload["success"]
 
 
 async def test_a_shutdown_waits_for_a_sub_agent_at_work_although_its_sibling_waits_for_a_person(tmp_path):
