@@ -5,11 +5,11 @@ import asyncio
 import pytest
 
 from agentevolver.capability import RateLimited
-from agentevolver.model import Call
+from agentevolver.model import Call, ScriptedServer
 from tests.session.support import ending, new_session, submit, until
-from tests.support.gateway import run_task, serving
+from tests.support.gateway import ServerProcess, run_task, serving
 
-from .support import PRICED, costing, costs, idle
+from .support import MODEL, PRICED, costing, costs, idle
 
 
 @pytest.mark.slow
@@ -73,3 +73,23 @@ async def test_a_request_that_is_stopped_while_it_waits_for_room_costs_nothing_a
 
         assert (await run_task(analyst, second))[-1].type == "task.completed"
         assert (len(served.model.prompts), await costs(analyst)) == (2, {"task": 0.2})
+
+
+@pytest.mark.slow
+async def test_a_request_in_flight_at_a_crash_is_charged_and_holds_no_room(tmp_path):
+    limits = "[limits]\ndaily_spend_usd = 0.25\ninclude_operators = true\n"
+    (home := tmp_path / "home").mkdir()
+    (home / "config.toml").write_text(f'{limits}[models.prices."{MODEL}"]\ninput = 0\noutput = 1000\n')
+    async with ScriptedServer() as model, ServerProcess(home, **model.environment) as server:
+        model.play([costing(0.1, pause=asyncio.Event()), costing(0.1)])
+        session_id = await new_session(client := await server.connect())
+        await submit(client, session_id)
+        await until(client, session_id, "message.delta")
+
+        await server.restart()
+
+        client = await server.connect()
+        assert (await ending(client, session_id)).type == "task.completed"
+        total = (await client.call("usage.report"))["total"]
+        assert (total["requests"], total["unanswered"], total["estimated"]) == (2, 1, 1)
+        assert total["usage"]["input_tokens"] > 1000

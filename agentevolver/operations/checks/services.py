@@ -42,7 +42,7 @@ async def check_model(config: Config) -> Findings:
     elif probe.priced:
         yield Finding("model", "ok", probe.message)
     else:
-        detail = f"{probe.message} Its price is unknown, so no cost budget stops it, and a daily cap refuses it."
+        detail = f"{probe.message} Its price is unknown, so budgets cannot stop it, and caps refuse it."
         yield Finding("model", "warn", detail, "Give its price under [models.prices] in config.toml.")
 
 
