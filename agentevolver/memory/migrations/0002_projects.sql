@@ -1,8 +1,6 @@
 -- A page may now belong to a project, and the terminal shares the dashboard's pages, which have no source.
 
-ALTER TABLE memory_revisions RENAME TO memory_before_projects;
-
-CREATE TABLE memory_revisions (
+CREATE TABLE memory_with_projects (
     tenant TEXT NOT NULL,
     owner TEXT NOT NULL,
     agent TEXT NOT NULL,
@@ -18,27 +16,27 @@ CREATE TABLE memory_revisions (
     PRIMARY KEY (tenant, owner, agent, source, project, revision)
 );
 
-INSERT INTO memory_revisions
+INSERT INTO memory_with_projects
 SELECT tenant, owner, agent, source, '', revision, content, action, author, undo_to, time_ms
-FROM memory_before_projects WHERE source != 'terminal';
+FROM memory_revisions WHERE source != 'terminal';
 
 -- The terminal's history follows that of the page which it joins.
-INSERT INTO memory_revisions
+INSERT INTO memory_with_projects
 SELECT tenant, owner, agent, '', '', revision + COALESCE(latest, 0), content, action, author, undo_to, time_ms
-FROM memory_before_projects LEFT JOIN (
-    SELECT tenant, owner, agent, MAX(revision) AS latest FROM memory_before_projects
+FROM memory_revisions LEFT JOIN (
+    SELECT tenant, owner, agent, MAX(revision) AS latest FROM memory_revisions
     WHERE source = '' GROUP BY tenant, owner, agent
 ) AS shared USING (tenant, owner, agent)
 WHERE source = 'terminal';
 
 -- Where there were two pages, one more revision holds both. An undo would lose one, so it has none.
 WITH pages AS (
-    SELECT * FROM memory_before_projects WHERE (tenant, owner, agent, source, revision) IN (
-        SELECT tenant, owner, agent, source, MAX(revision) FROM memory_before_projects
+    SELECT * FROM memory_revisions WHERE (tenant, owner, agent, source, revision) IN (
+        SELECT tenant, owner, agent, source, MAX(revision) FROM memory_revisions
         GROUP BY tenant, owner, agent, source
     )
 )
-INSERT INTO memory_revisions
+INSERT INTO memory_with_projects
 SELECT tenant, owner, agent, '', '', shared.revision + terminal.revision + 1,
     CASE
         WHEN terminal.content IN ('', shared.content) THEN shared.content
@@ -51,4 +49,5 @@ SELECT tenant, owner, agent, '', '', shared.revision + terminal.revision + 1,
 FROM pages AS shared JOIN pages AS terminal USING (tenant, owner, agent)
 WHERE shared.source = '' AND terminal.source = 'terminal';
 
-DROP TABLE memory_before_projects;
+DROP TABLE memory_revisions;
+ALTER TABLE memory_with_projects RENAME TO memory_revisions;
