@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from .server import Manager as Manager
     from .sharing import SharedThreads as SharedThreads
     from .sharing import Slots as Slots
+    from .sharing import current_user as current_user
     from .sharing import waiting_for_a_person as waiting_for_a_person
     from .sharing import working_for as working_for
     from .types import Attachment as Attachment

@@ -28,6 +28,10 @@ def working_for(user: str) -> Iterator[None]:
         _user.reset(before)
 
 
+def current_user() -> str:
+    return _user.get()
+
+
 class Slots:
     """A semaphore whose next slot goes to the waiting user who holds the fewest.
 

@@ -42,6 +42,7 @@ _URL_USER = re.compile(r"://[^/@:\s]*:\Z")
 _WORD_BEFORE = re.compile(r"(?<!\\)[^\W_]\Z")
 _ID_FIELD = re.compile(r"(?:.*_)?(?:id|branch|digest|at)")
 _NAME_FIELDS = frozenset(("name", "agent", "model", "issuer", "owner", "by", "sender", "workspace"))
+_NUMBERS = (int, float, bool)
 
 T = TypeVar("T")
 Span = tuple[int, int]
@@ -131,19 +132,23 @@ class Redactor:
         return sorted(spans)
 
     def _walk(self, value: Any, key: object) -> Any:
+        if type(value) in _NUMBERS:  # The patterns below are slow, and data may hold very many.
+            return value
         match value:
-            case Enum() | Attachment():
+            case dict():
+                return {self._name(name): self._walk(item, name) for name, item in value.items()}
+            case Enum():
                 return value
             case str():
                 assigned = value in self._forms and isinstance(key, str) and names_a_secret(key)
                 return REDACTED if assigned else self.redact(value)
             case bytes():
                 return self.redact(value.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-            case dict():
-                return {self._name(name): self._walk(item, name) for name, item in value.items()}
             case list() | tuple() | set() | frozenset():
                 kind = next(each for each in (list, tuple, set, frozenset) if isinstance(value, each))
                 return kind(self._walk(item, key) for item in value)
+            case Attachment():
+                return value
             case BaseModel():
                 fixed = _fixed_fields(type(value))
                 return value.model_copy(
@@ -166,7 +171,9 @@ class Redactor:
         return self._name(value) if is_name else self._walk(value, "")
 
     def _name(self, name: T) -> T | str:
-        return _masked(name, self._spans(name, _Reach.NAMES)) if isinstance(name, str) else name
+        if isinstance(name, str) and self.may_match(name):
+            return _masked(name, self._spans(name, _Reach.NAMES))
+        return name
 
     def _undecided_from(self, text: str, first: int) -> int:
         """Return where the end of a text starts to be what more text could make a secret of."""

@@ -31,14 +31,16 @@ class PreparedEvent:
 
 def encode(payload: Payload, redactor: Redactor) -> str:
     """Return the payload as valid JSON, with its secrets masked. If it had any, it is marked `masked`."""
-    text = _json(payload)
-    if not redactor.may_match(text):
-        return text
+    text = plain_json(payload)
+    return masked_json(payload, text, redactor) if redactor.may_match(text) else text
+
+
+def masked_json(payload: Payload, text: str, redactor: Redactor) -> str:
     shown = redactor.redact_data(payload)
-    return text if _json(shown) == text else _json(shown.model_copy(update={"masked": True}))
+    return text if plain_json(shown) == text else plain_json(shown.model_copy(update={"masked": True}))
 
 
-def _json(payload: Payload) -> str:
+def plain_json(payload: Payload) -> str:
     try:
         return payload.model_dump_json()
     except PydanticSerializationError:

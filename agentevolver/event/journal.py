@@ -35,7 +35,7 @@ class Journal:
         self.task_id = task_id
         self.branch = branch
         self.fence = fence
-        self._pending: list[PreparedEvent] = []
+        self._pending: list[PreparedEvent | Callable[[], PreparedEvent]] = []
         self._extra_work: list[Work] = []
         self._if_lost: list[Callable[[], object]] = []
         self._writer: asyncio.Task[None] | None = None
@@ -51,13 +51,13 @@ class Journal:
     def post(self, payload: Payload) -> None:
         """Have an event written soon. A failure is raised by the next `flush`."""
         if self._failure is None:
-            self._pending.append(self.log.prepare(payload, self.task_id, self.branch))
+            self._pending.append(self.log.prepare_if_quick(payload, self.task_id, self.branch))
             self._start_writing()
 
     def stage(self, payload: Payload) -> None:
         """As `post`, but wait up to `STAGED_S` for the next event, so that the two share a commit."""
         if self._failure is None:
-            self._pending.append(self.log.prepare(payload, self.task_id, self.branch))
+            self._pending.append(self.log.prepare_if_quick(payload, self.task_id, self.branch))
             self._write_shortly()
 
     def carry(self, work: Work, if_lost: Callable[[], object]) -> None:
@@ -120,8 +120,10 @@ class Journal:
     async def _write_pending(self) -> None:
         try:
             while self._pending or self._extra_work:
-                work = partial(self._insert, self._pending, self._extra_work)
+                pending, along = self._pending, self._extra_work
                 self._pending, self._extra_work, carried = [], [], len(self._if_lost)
+                prepared = [await asyncio.to_thread(each) if callable(each) else each for each in pending]
+                work = partial(self._insert, prepared, along)
                 # With a fence of its own, a guard would only ask the same again.
                 with nullcontext() if self.fence is None else self.log.store.guarded(None):
                     self._written += await self.log.store.write(work)

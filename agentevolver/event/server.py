@@ -8,7 +8,7 @@ from agentevolver.capability import NotFound
 from agentevolver.config import Redactor
 from agentevolver.store import Disconnected, Row, Store, Transaction, now_ms
 
-from .encoding import PreparedEvent, encode, preview_of
+from .encoding import PreparedEvent, encode, masked_json, plain_json, preview_of
 from .tail import ENVELOPE_BYTES, Tail
 from .types import RUNTIME_STREAM, Event, EventExpired, Fenced, Page, Payload
 
@@ -16,6 +16,7 @@ MAX_PAGE_EVENTS = 1000
 MAX_PAGE_BYTES = 512_000
 _END = 2**62
 _COLUMNS = "seq_no, type, task_id, branch, time_ms, truncated"
+MAX_QUICK_CHARS = 50_000
 _TOPIC = "stream:"
 
 
@@ -45,6 +46,17 @@ class Log:
         tx.notify(_TOPIC + stream)
         tx.after_commit(lambda: self._invalidate(stream))
 
+    def delete_some(self, tx: Transaction, stream: str) -> bool:
+        """Remove a few events of a stream that is about to be deleted. Return `False` once it has none."""
+        return any(
+            tx.execute(
+                f"DELETE FROM {table} WHERE stream = ? AND seq_no IN "
+                f"(SELECT seq_no FROM {table} WHERE stream = ? ORDER BY seq_no LIMIT {count})",
+                (stream, stream),
+            )
+            for table, count in (("large_payloads", 1), ("events", 500))
+        )
+
     def claim(self, tx: Transaction, stream: str) -> int:
         """Return a new fence. Appends that carry an older one raise `Fenced` from now on."""
         row = tx.one("UPDATE streams SET fence = fence + 1 WHERE id = ? RETURNING fence", (stream,))
@@ -70,7 +82,24 @@ class Log:
         return self.insert(tx, stream, [self.prepare(each, task_id, branch) for each in payloads], fence)
 
     def prepare(self, payload: Payload, task_id: str | None, branch: str | None) -> PreparedEvent:
-        whole = encode(payload, self._redactor)
+        return self._prepared(payload, encode(payload, self._redactor), task_id, branch)
+
+    def prepare_if_quick(
+        self, payload: Payload, task_id: str | None, branch: str | None
+    ) -> PreparedEvent | Callable[[], PreparedEvent]:
+        """Searching a large payload for secrets takes long. For one, return the work, to run in a thread."""
+        text = plain_json(payload)
+        if not self._redactor.may_match(text):
+            return self._prepared(payload, text, task_id, branch)
+
+        def masked() -> PreparedEvent:
+            return self._prepared(payload, masked_json(payload, text, self._redactor), task_id, branch)
+
+        return masked if len(text) > MAX_QUICK_CHARS else masked()
+
+    def _prepared(
+        self, payload: Payload, whole: str, task_id: str | None, branch: str | None
+    ) -> PreparedEvent:
         preview = preview_of(whole)
         return PreparedEvent(
             payload.type, task_id, branch, whole, preview, self.store.packed(preview or whole)

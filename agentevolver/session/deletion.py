@@ -80,6 +80,8 @@ class Deletions:
                 await _remove(session.workspace)
         while await self._store.execute(_DELETE_SOME_PASSAGES, (session.id, session.id)):
             indexed = True
+        while await self._store.write(lambda tx: self._log.delete_some(tx, session.id)):
+            pass
         await self._store.write(lambda tx: self._log.delete(tx, session.id))
         if scrub:
             await self._store.scrub(indexed=indexed)

@@ -5,6 +5,7 @@ import logging
 import queue
 import sqlite3
 import threading
+import time
 import zlib
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Any, cast
 from weakref import WeakValueDictionary
 
-from agentevolver.capability import SharedThreads
+from agentevolver.capability import SharedThreads, current_user
 
 from .packing import pack, unpack
 from .reserve import DiskReserve
@@ -25,6 +26,8 @@ logger = logging.getLogger(__name__)
 
 LOCK_WAIT_S = 10
 MAX_BATCH = 256
+SLOW_WRITE_S = 0.02
+"""A write that takes this much of the processor ends its batch, and its user goes behind the others."""
 READERS = 6
 READERS_PER_USER = 2
 SCRUB_ATTEMPTS = 20
@@ -81,6 +84,8 @@ class _Job:
     done: asyncio.Future[Any]
     upkeep: Callable[[sqlite3.Connection], object] | None = None
     """Runs after the commit, outside any transaction, and gives the result."""
+    user: str = field(default_factory=current_user)
+    slow: bool = False
     result: Any = None
     error: Exception | None = None
     committed: list[Callable[[], None]] = field(default_factory=list)
@@ -213,13 +218,13 @@ class SqliteStore(Store):
             raise self._explained(error) from None
 
     def _write_until_closed(self) -> None:
-        while (first := self._next_job()) is not None:
-            batch = [first]
-            while len(batch) < MAX_BATCH and not self._jobs.empty():
-                if (job := self._jobs.get()) is None:
-                    self._jobs.put(None)
-                    break
-                batch.append(job)
+        waiting: list[_Job] = []
+        slow_users: list[str] = []
+        was_slow = False
+        while self._gather(waiting):
+            waiting.sort(key=lambda job: slow_users.index(job.user) if job.user in slow_users else -1)
+            others = [job for job in waiting if job.user not in slow_users] if was_slow else []
+            batch = (others or waiting)[:MAX_BATCH]
             try:
                 self._commit(batch)
             except Exception as error:
@@ -232,6 +237,20 @@ class SqliteStore(Store):
                     job.result = self._run_upkeep(job.upkeep)
             self._loop.call_soon_threadsafe(_report, batch)
             self._reserve.refill()
+            del waiting[: len(batch)]
+            if was_slow := batch[-1].slow:
+                slow_users[:] = [*(each for each in slow_users if each != batch[-1].user), batch[-1].user]
+            if not waiting:
+                slow_users.clear()
+
+    def _gather(self, waiting: list[_Job]) -> bool:
+        """Add the writes that have come, waiting for one if need be. Return `False` once closed."""
+        while not (waiting and self._jobs.empty()):
+            if (job := self._next_job()) is None:
+                self._jobs.put(None)
+                break
+            waiting.append(job)
+        return bool(waiting)
 
     def _next_job(self) -> _Job | None:
         with suppress(queue.Empty):
@@ -253,14 +272,18 @@ class SqliteStore(Store):
         self._reserve.release_some()
 
     def _commit(self, batch: list[_Job]) -> None:
+        """Run a batch in one transaction. The jobs after a slow one are taken out of it, and not run."""
         connection = self._connection()
         connection.execute("BEGIN IMMEDIATE")
         try:
             if len(batch) == 1:
                 _run(batch[0], connection)
             else:
-                for job in batch:
+                for count, job in enumerate(batch, 1):
                     self._run_in_savepoint(job, connection)
+                    if job.slow:
+                        del batch[count:]
+                        break
             connection.commit()
         except Exception:
             connection.rollback()
@@ -301,8 +324,11 @@ def _unpacked(data: bytes) -> str:
 
 
 def _run(job: _Job, connection: sqlite3.Connection) -> None:
-    tx = SqliteTransaction(connection)
-    job.result = job.work(tx)
+    tx, began = SqliteTransaction(connection), time.thread_time()
+    try:
+        job.result = job.work(tx)
+    finally:
+        job.slow = time.thread_time() - began > SLOW_WRITE_S
     job.committed = tx.committed
 
 

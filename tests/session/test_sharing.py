@@ -2,17 +2,23 @@
 
 import asyncio
 import json
+import threading
+import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from agentevolver.agent.history import History
+from agentevolver.capability import working_for
+from agentevolver.config import Redactor
 from agentevolver.session.commands import files
 from agentevolver.store import DATABASE_FILE, sqlite
+from agentevolver.tool import ToolStarted
 from agentevolver.workspace import Workspace
 from tests.support.gateway import run_task, serving
 
-from .support import calling, ending, new_session, stalled, submit, until
+from .support import calling, ending, new_session, stalled, stored, submit, until
 
 
 @pytest.mark.slow
@@ -111,3 +117,44 @@ async def test_deleting_an_empty_session_rewrites_little_of_a_large_database(ser
     await served.client.call("session.delete", session_id=session_id)
 
     assert 0 < written() - before < (served.runtime.config.home / DATABASE_FILE).stat().st_size / 20
+
+
+async def test_another_users_write_waits_for_one_slow_write_and_not_for_all(served):
+    store, order, go = served.runtime.store, [], threading.Event()
+    if not isinstance(store, sqlite.SqliteStore):
+        pytest.skip("PostgreSQL runs writes side by side.")
+
+    def write(number, tx):
+        go.wait()
+        until_s = time.thread_time() + sqlite.SLOW_WRITE_S * 1.1
+        while number != "other" and time.thread_time() < until_s:
+            pass
+        order.append(number)
+
+    with working_for("busy"):
+        writes = [asyncio.create_task(store.write(partial(write, number))) for number in range(4)]
+    with working_for("other"):
+        writes.append(asyncio.create_task(store.write(partial(write, "other"))))
+    await asyncio.sleep(0)
+    go.set()
+    await asyncio.gather(*writes)
+
+    assert order == [0, "other", 1, 2, 3]
+
+
+async def test_a_large_event_is_masked_off_the_loop_and_keeps_its_place(served, monkeypatch):
+    threads, redact = set(), Redactor.redact_data
+
+    def watched(self, data):
+        threads.update([threading.current_thread()] if isinstance(data, ToolStarted) else [])
+        return redact(self, data)
+
+    monkeypatch.setattr(Redactor, "redact_data", watched)
+    session_id, thought = await new_session(served.client), f"{'x ' * 50_000}{served.token}"
+
+    await served.client.call("tool.call", session_id=session_id, name="think", arguments={"thought": thought})
+
+    assert threads and threading.current_thread() not in threads
+    started, completed = (await stored(served.client, session_id))[-2:]
+    assert started["payload"]["arguments"]["thought"].endswith("x [redacted]")
+    assert completed["type"] == "tool.completed"
