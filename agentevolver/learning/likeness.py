@@ -2,16 +2,19 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from itertools import combinations
+from statistics import fmean
 
 from .terms import is_common
 from .types import Terms
 
 COMMON_WEIGHT = 0.4
 MIN_DONE = 0.35
-MIN_ASKED = 0.15
-MIN_TOGETHER = 0.85
-SAME_SCRIPT = 0.75
+MIN_PAIR = 0.5
+MIN_GROUP = 0.42
+DOUBTFUL = 0.35
+SAME_REQUEST = 0.7
 SAME_WORDS = 0.5
 MIN_DESCRIBED = 0.6
 KEYED_DONE = 6
@@ -24,24 +27,44 @@ def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
     return shared and shared / math.sqrt(_weight(ours) * _weight(theirs))
 
 
-def same_work(ours: Terms, theirs: Terms) -> bool:
-    asked, done, shared = (
-        overlap(ours.asked, theirs.asked),
-        overlap(ours.done, theirs.done),
-        ours.done & theirs.done,
+def same_work(ours: Terms, group: Sequence[Terms]) -> bool:
+    """Whether a task is like one of a group, and not unlike the rest.
+
+    Other work on the same data often resembles one of them by chance, and seldom all.
+    """
+    scores = [_likeness(ours, each) for each in group]
+    # Two requests with no word in common are alike if each speaks of what the other task did.
+    is_like_one = any(
+        score >= MIN_PAIR and ours.asked & each.all and each.asked & ours.all
+        for each, score in zip(group, scores, strict=True)
     )
-    if done < MIN_DONE:
-        return False
-    if all(map(is_common, shared)):  # The scripts say little, so the requests must say more.
-        return asked >= SAME_WORDS and done >= SAME_WORDS
-    # Two requests with no word in common are alike if each speaks of what the one script does.
-    if done >= SAME_SCRIPT and ours.asked & shared and theirs.asked & shared:
-        return True
-    return asked >= MIN_ASKED and asked + done >= MIN_TOGETHER
+    return is_like_one and fmean(scores) >= MIN_GROUP
 
 
-def same_words(ours: Terms, theirs: Terms) -> bool:
-    return overlap(ours.asked, theirs.asked) >= SAME_WORDS
+def same_words(ours: Terms, group: Sequence[Terms]) -> bool:
+    return any(overlap(ours.asked, each.asked) >= SAME_WORDS for each in group)
+
+
+def _likeness(ours: Terms, theirs: Terms) -> float:
+    asked, done = overlap(ours.asked, theirs.asked), overlap(ours.done, theirs.done)
+    whole = overlap(ours.all, theirs.all)
+    # Where the scripts say little, the requests must say more.
+    is_vague = not _rare(ours.done & theirs.done) or len(_rare(ours.all & theirs.all)) < 2
+    if asked < SAME_WORDS and (is_vague or _lacks_the_point(ours, theirs) or _lacks_the_point(theirs, ours)):
+        return min(whole, DOUBTFUL)
+    if done < (SAME_WORDS if is_vague else MIN_DONE):
+        return min(whole, DOUBTFUL)
+    return max(whole, (asked + done) / 2) if asked >= SAME_REQUEST else whole
+
+
+def _lacks_the_point(ours: Terms, theirs: Terms) -> bool:
+    """What a request and its own script both name is its point. Say whether ours lacks most of theirs."""
+    point = _rare(theirs.asked & theirs.done)
+    return 2 * len(point - ours.all) > len(point)
+
+
+def _rare(terms: frozenset[str]) -> set[str]:
+    return {term for term in terms if not is_common(term)}
 
 
 def describes(description: frozenset[str], work: Terms) -> bool:

@@ -157,15 +157,14 @@ def file_sign(tx: Transaction, sign: Sign) -> Iterator[Decision]:
 
 
 def _group_for(
-    tx: Transaction, sign: Sign, keys: Sequence[int], is_alike: Callable[[Terms, Terms], bool]
+    tx: Transaction, sign: Sign, keys: Sequence[int], is_alike: Callable[[Terms, Sequence[Terms]], bool]
 ) -> str:
     """Return the group that a sign joins. Groups that it links become one, unless both were suggested."""
     owner = sign.task.owner
-    subjects = {
-        each.subject
-        for each in tables.nearby_signs(tx, owner, sign.kind, keys)
-        if is_alike(sign.terms, each.terms)
-    }
+    nearby: dict[str, list[Terms]] = {}
+    for each in tables.nearby_signs(tx, owner, sign.kind, keys):
+        nearby.setdefault(each.subject, []).append(each.terms)
+    subjects = [subject for subject, group in nearby.items() if is_alike(sign.terms, group)]
     groups = [tables.undecided(owner, sign.kind, subject) for subject in sorted(subjects)]
     suggested = [each for each in groups if tables.find_suggestion(tx, each.id)]
     subject = (suggested or groups)[0].subject if groups else new_id("w")

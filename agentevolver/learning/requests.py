@@ -34,7 +34,7 @@ def fenced(text: str) -> str:
 
 
 def from_runs(purpose: str, runs: Iterable[str]) -> str:
-    return "\n\n".join([f"{purpose} {_HOW}", *runs])
+    return "\n\n".join([purpose, _HOW, *runs])
 
 
 def one_run(number: int, work: Work, files: Iterable[str]) -> str:

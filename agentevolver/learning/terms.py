@@ -11,7 +11,7 @@ MAX_READ_CHARS = 20_000
 _ENDING_LIST = """
 csv tsv json jsonl ndjson xml ya?ml toml ini cfg conf txt md rst html? pdf docx? xlsx? pptx? odt ods eml ics
 vcf log png jpe?g gif svg webp heic tiff? mp[34] mov mkv wav flac srt vtt zip tar gz tgz db sqlite3? parquet
-sql bib tex gpx ofx po dat out py sh js mjs ts tsx jsx css rb pl awk go rs java c h cpp
+sql bib tex gpx ofx pem crt po dat out py sh js mjs ts tsx jsx css rb pl awk go rs java c h cpp
 """
 _ENDINGS = "|".join(_ENDING_LIST.split())
 FILE_NAME = re.compile(rf"(?<![\w./*~-])[\w./*~-]{{0,200}}\.({_ENDINGS})\b(?![(.]\w|\()", re.I)
@@ -27,7 +27,7 @@ _BOUND = re.compile(
 )
 _KEY = re.compile(r"""["'](\w+)["']""")
 _COLUMN = re.compile(r"\$\d+")
-_SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ings?|ies|ied|ed|es|al|ly|(?<!s)s|e|y)$")
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ures?|est|ings?|ies|ied|ed|es|al|ly|(?<!s)s|e|y)$")
 
 _TIMES = """
 january february march april may june july august september october november december jan feb mar apr jun jul
@@ -46,19 +46,21 @@ _BOILERPLATE = """
 python bash sh node eof py cat echo cd do done then fi print printf open read write close readlines splitlines
 import sys argv os path pathlib name main self str len range enumerate list dict set append items keys values
 get encoding utf newline text load loads dump dumps indent reader writer dictreader dictwriter writerow
-writerows writeheader fieldnames collections strip join format csv json pandas pd index true false none
+writerows writeheader fieldnames collections strip join format csv json pandas pd true false none numpy np
+matplotlib pyplot plt savefig tight layout figsize isinstance connect execute fetchall cursor
 """
 _COMMON = """
 total count average sort group convert merge list find check report summary number line row column data value
 table output create build generate extract compute update add remove top first split replace int float round
 min max lower upper re match search findall compile sub defaultdict counter key reverse glob datetime date awk
 sed grep cut uniq head tail xargs curl jq month week day year document query url
+parse select sql sqlite groupby index plot chart draw fix
 """
 _SYNONYMS = """
 total sum tally subtotal; average mean avg; count many; convert turn transform; merge combine concatenate;
 remove delete drop strip; duplicate dedupe deduplicate dupe; summary summarise summarize digest recap;
 extract pull; check validate verify; image photo picture; resize shrink; compute calculate; create produce;
-sort rank order; largest biggest; sales revenue
+sort rank order; largest biggest; sales revenue; certificate cert
 """
 
 
@@ -87,7 +89,7 @@ def asked_terms(text: str) -> frozenset[str]:
 
 
 def script_terms(script: str) -> frozenset[str]:
-    script = _COMMENT.sub("", script[:MAX_READ_CHARS])
+    script = re.sub(r"\\[nrt]", " ", _COMMENT.sub("", script[:MAX_READ_CHARS]))
     hosts = {f"host:{host}" for host in _URL.findall(script)}
     script, endings = _without_names(_URL.sub(" ", script))
     bound = {name for found in _BOUND.findall(script) for name in re.findall(r"\w+", " ".join(found))}

@@ -61,6 +61,10 @@ class Terms:
     asked: frozenset[str] = frozenset()
     done: frozenset[str] = frozenset()
 
+    @property
+    def all(self) -> frozenset[str]:
+        return self.asked | self.done
+
 
 @dataclass(frozen=True, slots=True)
 class FinishedTask:

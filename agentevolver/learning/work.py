@@ -31,6 +31,7 @@ _ROUTINE_COMMAND = re.compile(
     r"|make|(?:npm|pnpm|yarn|bun)(?: run)? (?:test|t|ci|install|lint|build)\S*"
     r"|(?:cargo|go|mvn|gradlew?|dotnet) (?:test|build|check|vet|clippy|fmt)"
     r"|(?:python[\d.]* |bash |sh )?\S*tests?(?:_\w+)?\.(?:py|sh)"
+    r"|[a-z]+(?: [a-z]+)? (?:status|is-\w+|ps|ls|list|show|describe|logs)|journalctl"
     r"|python[\d.]* manage.py test|\S+ --(?:version|help))(?: |$)"
 )
 _SCRIPT = re.compile(r".+\.(py|sh|js|mjs|ts|rb|pl|awk|sql|r|jq)", re.I | re.S)

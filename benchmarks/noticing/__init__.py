@@ -1,0 +1,1 @@
+"""How well repeated work is noticed, and what that costs."""
