@@ -15,7 +15,7 @@ app = typer.Typer()
 async def demo(
     pause: Annotated[bool, typer.Option(help="In a terminal, wait for Enter between the steps.")] = True,
 ) -> None:
-    """Watch an agent write a tool that is checked, promoted, used and rolled back. It needs no key."""
+    """Watch three chores become a tool that is proven on them, then a schedule. It needs no key."""
     from .display import show_tour
 
     await show_tour(pause=pause and bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty())

@@ -85,7 +85,8 @@ class _Audience:
         async with self._client.subscribe(self._stream, after_seq) as events:
             while events.cursor < events.last_seq:
                 event = await anext(events)
-                self._transcript.read(event)
+                if not event.payload.get("generated"):  # What an author is asked would fill the screen.
+                    self._transcript.read(event)
                 call = read_payload(event)
                 if isinstance(call, ToolStarted) and (source := call.arguments.get("source")):
                     self._canvas.print(hanging("   ", render_source("tool.py", source)), gap=True)
@@ -94,7 +95,7 @@ class _Audience:
 
 def _welcome(sandbox: str) -> Panel:
     lines = Group(
-        Text("An agent writes a tool. It goes live only on evidence, and can be taken back.", "bold"),
+        Text("Work that recurs becomes a tool, which goes live only on evidence and can be taken back.", "bold"),
         plain(f"No key or network is needed. Sandbox: {sandbox}.", "dim"),
     )
     return Panel(lines, box.ROUNDED, title="AgentEvolver: a tour", title_align="left", border_style="cyan")

@@ -44,13 +44,15 @@ class Tour:
                 environ=model.environment,
                 model=MODEL,
                 examiner="off",
+                memory={"extract_after": 0},
                 sandbox=self._sandbox,
                 plugins={"disabled": ["*"]},
             )
             self.runtime = await stack.enter_async_context(Runtime(config))
             self.runtime.services.provide(self)
             self.runtime.require(RuntimeInfo)["tour"] = "scripted"
-            stack.callback(self._author.cue.set)  # Or closing would wait for a task that waits for its cue.
+            for cue in self._author.cues:
+                stack.callback(cue.set)  # Or closing would wait for a task that waits for its cue.
             self._stack = stack.pop_all()
         return self
 

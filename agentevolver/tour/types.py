@@ -5,8 +5,8 @@ from typing import Any
 
 from agentevolver.event import Payload
 
-TOOL = {"kind": "tool", "name": "leap_year"}
-STEPS = 8
+TOOL = {"kind": "tool", "name": "region_totals"}
+STEPS = 10
 
 Send = Callable[[str, Mapping[str, Any]], Awaitable[dict[str, Any]]]
 """Runs one of the gateway's commands as an operator."""

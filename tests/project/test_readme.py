@@ -87,8 +87,8 @@ async def test_the_readme_works_word_for_word_in_a_new_clone(tmp_path):
                 await shell.enter(line)
                 await shell.succeeds()
             await shell.enter(demo)
-            for step in range(1, 8):
-                await shell.waits_for(rf"{step}/8.*Enter goes on")
+            for step in range(1, 10):
+                await shell.waits_for(rf"{step}/10.*Enter goes on")
                 shell.type(ENTER)
             await shell.succeeds("was rolled back")
 

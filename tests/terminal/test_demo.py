@@ -29,12 +29,15 @@ async def test_without_a_key_or_a_terminal_the_story_runs_through_and_leaves_not
 ):
     story = [
         "Only the model's lines are scripted",
-        "v1: failed",
-        "1 held-out case failed",
+        "february-totals.txt",
+        "march-totals.txt",
+        "You have had this done 3 times. It could become a tool or a skill. agentevolver suggestion",
+        "v1: disputed",
         "v2: passed",
-        "+    return year % 4 == 0 and",
+        "Reproduces 3 earlier runs; 1 was hidden from its author.",
+        '+        amount = int(row["amount"].replace(",", ""))',
         "v2 is live",
-        "leap_year year=2100 · v2\n  └ false",
+        "2090",
         "v2 was rolled back",
         "agentevolver onboard",
     ]
@@ -54,10 +57,10 @@ async def test_without_a_key_or_a_terminal_the_story_runs_through_and_leaves_not
 async def test_in_a_terminal_it_waits_for_enter_and_ctrl_c_cleans_up(tmp_path, scratch):
     async with Terminal(tmp_path / "home", "demo") as terminal:
         await terminal.shows("Enter goes on")
-        assert "1/8" in terminal.text and "2/8" not in terminal.text and list(scratch.iterdir())
+        assert "1/10" in terminal.text and "2/10" not in terminal.text and list(scratch.iterdir())
         terminal.type(ENTER)
-        await terminal.until(lambda: re.search("v1: failed.*Enter goes on", terminal.text, re.S))
-        assert terminal.cell("✗ held_out_cases").fg == "red" and terminal.text.count("Enter goes on") == 1
+        await terminal.until(lambda: re.search("done 3 times.*Enter goes on", terminal.text, re.S))
+        assert terminal.cell("You have had").fg == "cyan" and terminal.text.count("Enter goes on") == 1
         terminal.type(CTRL_C)
 
         assert await terminal.exit_status() == 130
@@ -77,10 +80,10 @@ async def test_a_browsers_tour_plays_on_the_same_port_and_apart_from_the_real_ho
                     break
                 await visitor.call("demo.next")
 
-    component = await visitor.call("extension.get", kind="tool", name="leap_year")
-    assert [step["step"] for step in steps] == list(range(1, 9))
-    assert steps[3]["path"] == f"/review/tool/leap_year/{component['versions'][1]['digest']}"
-    assert [each["verdict"] for each in component["versions"]] == ["failed", "passed"]
+    component = await visitor.call("extension.get", kind="tool", name="region_totals")
+    assert [step["step"] for step in steps] == list(range(1, 11))
+    assert steps[5]["path"] == f"/review/tool/region_totals/{component['versions'][1]['digest']}"
+    assert [each["verdict"] for each in component["versions"]] == ["disputed", "passed"]
     assert [each["action"] for each in component["history"]] == ["promoted", "rolled_back"]
     assert (await served.client.call("extension.list"))["components"] == []
     assert (await served.client.call("session.list"))["sessions"] == [] == served.model.prompts
