@@ -8,7 +8,7 @@ NODE_MODULES := frontend/node_modules/.package-lock.json
 DASHBOARD := agentevolver/gateway/static/index.html
 HUMAN_EVAL := $(VENV)/human_eval-1.0.3-py3-none-any.whl
 
-.PHONY: run test test-cluster lint check format generate release-records bench bench-gate chaos
+.PHONY: run test test-cluster lint check format generate release-records bench bench-gate bench-learning chaos
 
 run: $(INSTALLED) $(DASHBOARD)
 	$(BIN)/python -m agentevolver.cli serve --transport websocket --port $(PORT)
@@ -54,6 +54,9 @@ bench-gate: $(INSTALLED) $(HUMAN_EVAL)
 
 chaos: $(INSTALLED)
 	$(BIN)/python -m benchmarks.chaos $(CHAOS)
+
+bench-learning: $(INSTALLED)
+	$(BIN)/python -m benchmarks.learning "$(or $(MODEL),$(error Give MODEL=provider:model, as docs/learning.md describes))" $(BENCH)
 
 # Only its data is read, so it is not installed.
 $(HUMAN_EVAL): | $(INSTALLED)

@@ -122,6 +122,8 @@ def _read(tx: Transaction, ctx: Context) -> tuple[list[Event], bool] | None:
 
 def signs_in(task: FinishedTask, work: Work, follows_an_answer: bool) -> Iterator[Sign]:
     """Yield a task's signs. One that belongs to a group of like tasks has no subject yet."""
+    if not work.steps:  # One call, as a schedule makes, counts only as a use.
+        return
     said, script = _one_line(work.request), clip(work.script, MAX_SCRIPT_CHARS)
     if work.is_candidate:
         asked, done = (frozenset(sorted(each)[:MAX_TERMS]) for each in (work.terms.asked, work.done))

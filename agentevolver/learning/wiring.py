@@ -24,6 +24,7 @@ async def wire(services: Services, runner: Runner, tasks: Tasks, gate: Gate, und
         services.provide(services.call(service))
     services.provide(services.call(Savings), also_as=Payoffs)
     tasks.after(services.call(AfterTasks).follow)
+    tasks.after_call(services.require(Noticer).after_task)
     undo.observers.append(note_undo)
     gate.case_sources.append(services.call(Proofs).add_cases)
     runner.add_briefing(services.call(EarlierWork).briefing, BriefingOrder.NOTICES)

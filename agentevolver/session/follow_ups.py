@@ -15,11 +15,13 @@ TIMEOUT_S = 300
 class FollowUps:
     def __init__(self) -> None:
         self.hooks: list[AfterTask] = []
+        self.call_hooks: list[AfterTask] = []
+        """Those that follow a task which is one call, with no agent."""
         self.running: dict[asyncio.Task[None], str | None] = {}
         """Each with its session."""
 
-    def start(self, ctx: Context, ending: Ending) -> None:
-        for hook in self.hooks:
+    def start(self, ctx: Context, ending: Ending, *, one_call: bool) -> None:
+        for hook in self.call_hooks if one_call else self.hooks:
             work = asyncio.create_task(_run(hook, ctx, ending))
             self.running[work] = ctx.session_id
             work.add_done_callback(self.running.pop)

@@ -46,6 +46,10 @@ class Tasks:
         """
         self._worker.follow_ups.hooks.append(hook)
 
+    def after_call(self, hook: AfterTask) -> None:
+        """As `after`, for the tasks that are one call with no agent, which that leaves out."""
+        self._worker.follow_ups.call_hooks.append(hook)
+
     async def submit(
         self,
         session: Session,

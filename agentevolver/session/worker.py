@@ -212,6 +212,7 @@ class TaskWorker:
             asked_by=task.submitter,
         ).providing(journal)
         if task.is_one_call:
+            claim.ctx = ctx
             result = await self._runner.call(ctx)
             answer = TaskCompleted(text=result.text, usage=result.usage, output=result.output)
             await self._store.write(partial(self._finish_if_ours, claim=claim, ending=answer))
@@ -284,7 +285,7 @@ class TaskWorker:
         if claim.ctx is not None:
             # The task's own journal is fenced off once the session's next task is taken.
             ctx = claim.ctx.providing(Journal(self._log, claim.task.session_id))
-            tx.after_commit(lambda: self.follow_ups.start(ctx, ending))
+            tx.after_commit(lambda: self.follow_ups.start(ctx, ending, one_call=claim.task.is_one_call))
 
 
 def _resumes_without_a_step(tx: Transaction, task: Row) -> int:

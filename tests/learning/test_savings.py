@@ -10,7 +10,7 @@ from agentevolver.capability import InvalidRequest
 from agentevolver.learning.rhythm import cron_for
 from agentevolver.model import Call
 from tests.extension.support import Evolved, results
-from tests.support.gateway import run_cli
+from tests.support.gateway import WAIT_S, run_cli
 
 from .support import RIGHT, chore, do, events_until, proposal, suggestions
 
@@ -70,7 +70,11 @@ async def test_a_saving_is_measured_less_its_cost_and_weekly_work_is_offered_a_s
     made = await client.call(
         "schedule.create", name="Totals", arguments=ARGUMENTS, session_id=first.session_id, **offered
     )
-    assert made["tool"] == offer["tool"] and (await client.call("savings.get"))["offers"] == []
+    await client.call("schedule.run", schedule_id=made["schedule_id"])
+    async with asyncio.timeout(WAIT_S):
+        while not (overview := await client.call("savings.get"))["components"][0]["without_model"]:
+            await asyncio.sleep(0.02)
+    assert (overview["saved"]["tokens"], overview["offers"]) == (360, [])
 
 
 @pytest.mark.slow
