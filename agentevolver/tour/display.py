@@ -95,7 +95,9 @@ class _Audience:
 
 def _welcome(sandbox: str) -> Panel:
     lines = Group(
-        Text("Work that recurs becomes a tool, which goes live only on evidence and can be taken back.", "bold"),
+        Text(
+            "Work that recurs becomes a tool, which goes live only on evidence and can be taken back.", "bold"
+        ),
         plain(f"No key or network is needed. Sandbox: {sandbox}.", "dim"),
     )
     return Panel(lines, box.ROUNDED, title="AgentEvolver: a tour", title_align="left", border_style="cyan")

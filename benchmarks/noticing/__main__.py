@@ -47,7 +47,9 @@ async def accuracy(halves: Sequence[str]) -> Report:
     report = Report([["Half", "Tasks", "Suggestions that are right (aim: 90%)", "Groups found (aim: 80%)"]])
     for name, tasks in sets.items():
         got = await score(tasks)
-        shares = (f"{len(got.found)} of {whole}" for whole in (len(got.found) + len(got.wrong), len(got.planted)))
+        shares = (
+            f"{len(got.found)} of {whole}" for whole in (len(got.found) + len(got.wrong), len(got.planted))
+        )
         report.rows.append([name, str(got.tasks), *shares])
         if name == "Tuning":  # The other half's mistakes are not shown, so that nobody tunes on them.
             print("Missed:", sorted(got.planted - got.found))
@@ -75,7 +77,9 @@ async def scale(small: int, large: int) -> Report:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.noticing", description=__doc__)
-    parser.add_argument("part", choices=("tuning", "accuracy", "scale"), help="tune a rule on the first alone")
+    parser.add_argument(
+        "part", choices=("tuning", "accuracy", "scale"), help="tune a rule on the first alone"
+    )
     parser.add_argument("--write", action="store_true", help="also put the table in docs/learning.md")
     given = parser.parse_args()
     halves = HALVES if given.part == "accuracy" else HALVES[:1]

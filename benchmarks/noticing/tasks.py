@@ -60,7 +60,9 @@ def _reworded(task: Labelled, draw: random.Random) -> Labelled:
 
     def another(word: re.Match[str]) -> str:
         keep = _KEPT_WORDS.fullmatch(word[0]) or draw.random() < 0.2
-        return words.setdefault(word[0], word[0] if keep else "".join(draw.choices(string.ascii_lowercase, k=6)))
+        return words.setdefault(
+            word[0], word[0] if keep else "".join(draw.choices(string.ascii_lowercase, k=6))
+        )
 
     def reword(text: str) -> str:
         return re.sub("[A-Za-z]{4,}", another, text)

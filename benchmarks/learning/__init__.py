@@ -1,0 +1,1 @@
+"""Whether learning pays, with a real model."""
