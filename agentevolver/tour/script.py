@@ -80,4 +80,5 @@ def _proposal(source: str) -> Call:
         for number, month in enumerate(("january", "february"), 1)
     ]
     cases.append({"arguments": arguments, "files": {"sales.csv": "region,amount\n"}, "expect": {}})
-    return Call("propose_tool", {"name": "region_totals", "source": source, "cases": cases, "mutates": True})
+    tool = {"name": "region_totals", "source": source, "cases": cases, "mutates": True}
+    return Call("propose_tool", tool | {"reason": "The sales were totalled by region three times."})

@@ -36,8 +36,9 @@ def sales(number: int, draw: random.Random) -> Round:
         totals[region] += amount * (status == "paid")
     opening = ("Total the sales by region in", "Add up each region's sales in", "I need regional totals from")
     request = (
-        f"{opening[number % 3]} {given}. Its columns are order, region, amount and status. Count only the status "
-        f"paid. An amount may be written as 1,200. Write a JSON object from region to whole number to {wanted}."
+        f"{opening[number % 3]} {given}. Its columns are order, region, amount and status. "
+        "Count only the status paid. An amount may be written as 1,200. "
+        f"Write a JSON object from region to whole number to {wanted}."
     )
     return Round(request, given, "\n".join([*lines, ""]), wanted, totals)
 
@@ -58,8 +59,9 @@ def errors(number: int, draw: random.Random) -> Round:
         "Tally errors in",
     )
     request = (
-        f"{opening[number % 3]} {given}. A line is like GET /cart?id=3 500. Count statuses of 500 and over, and "
-        f"leave out the query. Write a JSON object from path to count to {wanted}."
+        f"{opening[number % 3]} {given}. A line is like GET /cart?id=3 500. "
+        "Count statuses of 500 and over, and leave out the query. "
+        f"Write a JSON object from path to count to {wanted}."
     )
     return Round(request, given, "\n".join([*lines, ""]), wanted, failures)
 
@@ -73,8 +75,9 @@ def contacts(number: int, draw: random.Random) -> Round:
         lines.append(f"{draw.choice((email, email.upper(), f' {email}'))},{subscribed[email]}")
     opening = ("Make the mailing list from", "Clean up the mailing list in", "I need a mailing list out of")
     request = (
-        f"{opening[number % 3]} {given}. Its columns are email and subscribed. Trim each address and put it in "
-        f"lower case. Keep those whose last row says yes. Write them as a sorted JSON list to {wanted}."
+        f"{opening[number % 3]} {given}. Its columns are email and subscribed. "
+        "Trim each address and put it in lower case. Keep those whose last row says yes. "
+        f"Write them as a sorted JSON list to {wanted}."
     )
     answer = sorted(email for email, said in subscribed.items() if said == "yes")
     return Round(request, given, "\n".join([*lines, ""]), wanted, answer)

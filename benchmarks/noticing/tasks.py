@@ -1,7 +1,8 @@
 """The model-labelled tasks, and any number of others made from them.
 
-In a file, `= ` starts a label and `> ` a task's request. Below that, `$ ` is a shell command, `@ ` is a tool's name
-and arguments, and the other lines are Python. Each task has a session of its own, unless its label says otherwise.
+In a file, `= ` starts a label and `> ` a task's request. Below that, `$ ` is a shell command,
+`@ ` is a tool's name and arguments, and the other lines are Python. Each task has a session of its own,
+unless its label says otherwise.
 """
 
 import json
