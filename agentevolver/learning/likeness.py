@@ -15,6 +15,7 @@ MIN_PAIR = 0.5
 MIN_GROUP = 0.42
 DOUBTFUL = 0.35
 SAME_REQUEST = 0.7
+SAME_SCRIPT = 0.75
 SAME_WORDS = 0.5
 MIN_DESCRIBED = 0.6
 KEYED_DONE = 6
@@ -54,7 +55,8 @@ def _likeness(ours: Terms, theirs: Terms) -> float:
         return min(whole, DOUBTFUL)
     if done < (SAME_WORDS if is_vague else MIN_DONE):
         return min(whole, DOUBTFUL)
-    return max(whole, (asked + done) / 2) if asked >= SAME_REQUEST else whole
+    # One script is not outweighed by wordy requests, nor one request by long scripts.
+    return max(whole, (asked + done) / 2) if asked >= SAME_REQUEST or done >= SAME_SCRIPT else whole
 
 
 def _lacks_the_point(ours: Terms, theirs: Terms) -> bool:
