@@ -1,15 +1,35 @@
 """A home written by any release opens whole, in another folder, and can be worked in."""
 
+import asyncio
+import signal
+import sys
 from importlib.metadata import version
 
 import pytest
 
+from agentevolver.channel import Channels
 from agentevolver.model import Call, Turn
-from tests.support.gateway import run_task, serving
+from tests.extension.support import Evolved, next_event, results
+from tests.support.gateway import clean_environment, run_task, serving
 
 from .home import HOMES, ask, restore
+from .home_in_use import LONG_REQUEST, calling, serving_with_services
 
 each_release = pytest.mark.parametrize("release", sorted(path.name for path in HOMES.glob("*")))
+KILLED_WHILE_MIGRATING = """
+import os, signal, sys
+from agentevolver.cli import main
+from agentevolver.store import schema
+
+def half_of_them(whole=schema.migrations()):
+    yield from whole[: len(whole) // 2]
+    if sys._getframe(1).f_code is schema.migrate.__code__:
+        os.kill(os.getpid(), signal.SIGKILL)
+    yield from whole[len(whole) // 2 :]
+
+schema.migrations = half_of_them
+main()
+"""
 
 
 def as_far_as(now, then):
@@ -75,3 +95,66 @@ async def test_work_goes_on_in_a_kept_home(release, tmp_path):
 
         await call("config.rollback", version=(await call("config.history"))["snapshots"][1]["version"])
         assert (await call("config.get", key="tasks.max_queued"))["value"] == 7
+
+
+def finishing(prompt):
+    """A model that makes a call for the task that never began, and has nothing to add to the others."""
+    if prompt.text.startswith("Then write") and not prompt.step:
+        return calling("write_file", path="b.txt", content="B")
+    return f"Finished, after {prompt.messages[0].text}"
+
+
+async def events_of_tasks(client, session_id, count):
+    events = []
+    async with client.subscribe(session_id) as stream:
+        async for event in stream:
+            assert event.type not in ("task.failed", "task.cancelled"), event
+            events.append(event)
+            if sum(each.type == "task.completed" for each in events) == count:
+                break
+    return events
+
+
+@each_release
+@pytest.mark.slow
+async def test_a_home_in_use_outlasts_a_killed_migration_and_finishes_its_work(
+    release, tmp_path, either_database
+):
+    home = tmp_path / "home"
+    questions = restore(HOMES / release / "in-use", home)
+    killed = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", KILLED_WHILE_MIGRATING, "serve", "--port", "0", env=clean_environment(home)
+    )
+    assert await killed.wait() == -signal.SIGKILL
+
+    async with serving_with_services(home, finishing) as (served, telegram), Channels(served.gateway):
+        client = served.client
+        for question in questions:
+            answer = as_far_as(await ask(served, question, home), question["answer"])
+            assert answer == question["answer"], f"{question['method']} {question['params']} has changed"
+        ids = {each["name"]: each["session_id"] for each in (await client.call("session.list"))["sessions"]}
+
+        assert "My name is on the list." in (await telegram.next()).text
+
+        (payment,) = results(await events_of_tasks(client, ids["Running"], 1))
+        ledger = await client.call("workspace.read", session_id=ids["Running"], path="ledger.txt")
+        assert "outcome unknown" in payment["message"].lower() and ledger["text"] == "paid\n"
+
+        async with client.subscribe(ids["Asking"]) as stream:
+            await next_event(stream, "approval.requested")
+            waiting = await next_event(stream, "approval.requested")
+        await client.call("approval.respond", approval_id=waiting["approval_id"], decision="allow_once")
+        done = results(await events_of_tasks(client, ids["Asking"], 2))
+        assert [(each["name"], each["success"]) for each in done] == [
+            ("write_file", True),
+            ("desk__write", True),
+            ("write_file", True),
+        ]
+
+        for name in ("double", "remote", "saved", "drafted"):
+            assert (await Evolved(client, name).call(ids["Tools"], x=21))["data"] == 42
+        for name, earlier in (("Talk", "The minutes were reviewed."), ("Very long", LONG_REQUEST)):
+            *_, ending = await run_task(client, ids[name], "And now?")
+            assert ending.type == "task.completed" and earlier in served.model.prompts[-1].messages[0].text
+        found = await client.call("session.search", query="mondays")
+        assert [each["session"]["session_id"] for each in found["matches"]] == [ids["Facts"]]

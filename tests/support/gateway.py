@@ -123,10 +123,10 @@ class Served(_Reachable):
 
 
 @asynccontextmanager
-async def serving(home, *, environ=None, **flags):
+async def serving(home, *, environ=None, script=(), **flags):
     """Serve a runtime on a free port. `flags` override settings, as in `limits={"tasks_per_hour": 1}`."""
     async with AsyncExitStack() as stack:
-        model = await stack.enter_async_context(ScriptedServer())
+        model = await stack.enter_async_context(ScriptedServer(script))
         environ = clean_environment(home, **(model.environment | (environ or {})))
         config = Config.load(home, environ=environ, **flags, **{"gateway.port": 0})
         runtime = await stack.enter_async_context(Runtime(config))

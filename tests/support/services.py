@@ -117,6 +117,10 @@ class Postgres(_Service):
             cursor = connection.execute(sql)
             return cursor.description and cursor.fetchall()
 
+    def dump(self, url):
+        command = (self._program.with_name("pg_dump"), "--inserts", "--no-owner", url)
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+
     def database_for(self, home):
         name = "home_" + hashlib.sha256(os.fsencode(home)).hexdigest()[:16]
         if name not in self._databases:
