@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, cast
 
 from agentevolver.capability import AgentEvolverError
 from agentevolver.session import bar, barred_users
@@ -43,7 +45,8 @@ def _known_at(origin: Path) -> tuple[dict[str, str], set[str]]:
     with suppress(AgentEvolverError, OSError):
         if not (origin / RESTORED_FROM).exists():
             with reading(origin) as tx:
-                rows = [dict(row) for row in tx.all("SELECT * FROM tokens")]
+                # A home of an earlier release has no `held`.
+                rows = [dict(cast("Mapping[str, Any]", row)) for row in tx.all("SELECT * FROM tokens")]
                 return {row["name"]: row["digest"] for row in rows if not row.get("held")}, {
                     *barred_users(tx)
                 }

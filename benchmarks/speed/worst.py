@@ -345,6 +345,7 @@ def _settings(scene: Scene) -> dict[str, Worst]:
         "network.allow": {"hosts": hosts},
         "network.withdraw": {"hosts": hosts},
         "token.create": numbered("user"),
+        "token.confirm": numbered("user"),
         "token.revoke": numbered("user"),
         "config.set": {"key": "models.prices", "value": prices},
         "config.get": {"key": "models.prices"},
