@@ -22,3 +22,9 @@ async def test_a_double_click_acts_once_and_leaves_the_dialog_that_it_opened(ser
     await page.get_by_role("menuitem", name="Delete").dblclick(delay=60)
     await expect(page.get_by_role("dialog")).to_be_visible()
     assert len((await served.client.call("task.list", session_id=session_of(page)))["tasks"]) == 4
+
+    await page.goto(f"{served.url}/settings/access")
+    await button(page, "New token").click()
+    await page.get_by_label("Name", exact=True).fill("analyst")
+    await button(page, "Create").dblclick(delay=60)
+    await expect(page.get_by_role("dialog")).to_contain_text("The token for analyst")
