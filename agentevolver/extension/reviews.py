@@ -132,7 +132,9 @@ def _summary(tx: Transaction, key: Key, digest: str, user: User) -> VersionSumma
 
 def _why(tx: Transaction, reason: str, author: Author, user: User) -> str:
     """Return the author's reason or, as agents seldom give one, the request that it was working on."""
-    return clip(reason or request_behind(tx, author), MAX_REASON_CHARS) if may_follow(user, author) else ""
+    if not may_follow(user, author):
+        return ""
+    return clip(reason or request_behind(tx, author, for_a_person=True), MAX_REASON_CHARS)
 
 
 def _as_shown(tx: Transaction, verification: Verification, user: User) -> Verification:

@@ -36,12 +36,18 @@ def as_message(brief: Json) -> Message:
     return Message.user(json.dumps(brief, ensure_ascii=False, indent=1))
 
 
-def request_behind(tx: Transaction, author: Author) -> str:
-    """Return what the author's task was asked. It is never copied, so that it goes with its session."""
+def request_behind(tx: Transaction, author: Author, *, for_a_person: bool = False) -> str:
+    """Return what the author's task was asked. It is never copied, so that it goes with its session.
+
+    Of a request that the runtime wrote, a person gets only the first sentence. The rest instructs the model.
+    """
     if not (author.session_id and author.task_id):
         return ""
     found = find_events(tx, author.session_id, [TaskSubmitted.type], task_id=author.task_id, limit=1)
-    return str(found[0].payload["content"]) if found else ""
+    content = str(found[0].payload["content"]) if found else ""
+    if for_a_person and found and found[0].payload.get("generated"):
+        return "".join(content.partition(". ")[:2]).strip()
+    return content
 
 
 async def _sample_files(components: Components, own: Sequence[Case]) -> list[Json]:

@@ -222,7 +222,7 @@ def test_every_ext_command_that_the_manual_or_the_product_names_exists():
 
 async def test_changes_are_requested_and_the_decision_is_listed_as_closed(served, ext):
     first = await durations.propose(served.client, durations.FIRST, live=True)
-    served.model.play([Turn("", [durations.proposing(durations.SECOND, durations.SECOND_OWN)]), "Done."])
+    served.model.play([Turn("", [durations.proposing(durations.SECOND, durations.SECOND_OWN, "")]), "Done."])
     assert "Say what should change" in await ext("revise", "parse_duration", status=1)
     assert "no line 99" in await ext("revise", "parse_duration", "--comment", "tool.py:99: Why?", status=1)
 
@@ -235,6 +235,9 @@ async def test_changes_are_requested_and_the_decision_is_listed_as_closed(served
     assert any('line 3:\n> UNITS = {"h"' in each["payload"].get("content", "") for each in submitted)
     (request,) = (await served.client.call("extension.revisions", **first))["requests"]
     assert (request["revision"]["version"], request["working"]) == (2, False)
+
+    (waiting,) = (await ext("inbox", "--json"))["entries"]
+    assert waiting["reason"] == "A reviewer asks for changes to version 1 of the tool parse_duration."
 
     await ext("promote", "parse_duration", "--note", "As asked.")
     closed = (await ext("inbox", "--closed", "--json"))["entries"]

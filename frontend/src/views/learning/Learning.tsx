@@ -54,7 +54,7 @@ function Saved({ overview: { components, other_learning, saved, offers } }: { ov
             <EffortRow
               key={componentAt(each)}
               label={
-                <Link href={componentAt(each) + (isOperator ? "/usage" : "")} className="underline">
+                <Link href={componentAt(each) + (isOperator ? "/usage" : "")} className="link">
                   {each.name}
                 </Link>
               }

@@ -37,7 +37,7 @@ function Entry({ suggestion }: { suggestion: Suggestion }) {
           {tasks.length > 0 &&
             ` · ${count(tasks.length, "task")} took ${count(steps, "step")} · ${spent(usage)} · ${duration(duration_ms)} · See`}
           {[...tasks.entries()].slice(-LINKED_TASKS).map(([place, id]) => (
-            <Link key={id} href={taskAt(id)} aria-label={`Task ${place + 1}`} className="ml-1 px-1 underline">
+            <Link key={id} href={taskAt(id)} aria-label={`Task ${place + 1}`} className="link ml-1 px-1">
               {place + 1}
             </Link>
           ))}

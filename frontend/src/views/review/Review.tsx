@@ -23,7 +23,7 @@ import { Decision } from "./Decision";
 import { Facts } from "./Facts";
 import { Notices } from "./Notices";
 import type { ReviewProps } from "./props";
-import { ChangeRequests, useChangeRequests, useFollowRevision } from "./Revisions";
+import { ChangeRequests, useFollowRevision } from "./Revisions";
 import { Comparison } from "./Trials";
 import { TryIt } from "./TryIt";
 import { authorOf, Standing } from "./verdicts";
@@ -91,12 +91,10 @@ export default function Review({ id, tab }: { id: VersionKey; tab?: string }) {
 function Evidence({ id, review }: ReviewProps) {
   const { author, reason, created_at } = review.summary;
   const { user, role } = useHello();
-  // Its reason is the request for changes, which has a card of its own.
-  const isRevision = useChangeRequests(id).requests.some((each) => each.task_id === author.task_id);
   const isHidden = role !== "operator" && user !== author.name;
   return (
     <>
-      <section aria-label="Why it was written" hidden={isRevision} className="card">
+      <section aria-label="Why it was written" className="card">
         <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-1 border-b bg-sunken px-3 py-2 text-muted">
           <p>
             <span className="font-medium text-ink">{authorOf(author)}</span> proposed this{" "}
