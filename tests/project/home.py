@@ -33,7 +33,7 @@ def restore(kept, home):
     """Make a home of a kept one, on the running test's database, and return its answers."""
     for name, text in json.loads((kept / "files.json").read_text(encoding="utf-8")).items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
-        (home / name).write_bytes(text.encode())
+        (home / name).write_bytes(text.encode(errors="surrogateescape"))
     if url := database_settings(home).get("AGENTEVOLVER_DATABASE_URL"):
         import psycopg
 
@@ -99,13 +99,13 @@ def _write_down(kept, home, copy, answers, texts):
         refill = "INSERT INTO passage_index (rowid, folded) SELECT number, folded FROM passages;"
         dump = "\n".join([*database.iterdump(), f"{index};", refill])
     files = {
-        path.relative_to(copy).as_posix(): path.read_bytes().decode()
+        path.relative_to(copy).as_posix(): path.read_bytes().decode(errors="surrogateescape")
         for path in sorted(copy.rglob("*"))
         if path.is_file() and path.parent != (copy / DATABASE_FILE).parent
     }
     texts = texts | {
         "database.sql": dump,
-        "files.json": json.dumps(files, indent=1, ensure_ascii=False),
+        "files.json": json.dumps(files, indent=1),
         "answers.json": "[\n" + ",\n".join(json.dumps(each, ensure_ascii=False) for each in answers) + "\n]",
     }
     texts = {name: text.replace(str(home), KEPT_AT) for name, text in texts.items()}
