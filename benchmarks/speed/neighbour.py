@@ -27,7 +27,7 @@ _ACCEPTED = '{"kind":"response","id":1,"ok":true'
 
 
 async def neighbour(rig: Rig) -> Report:
-    copies, least_s = rig.size((6, 0.5), (1, 0))
+    copies, least_s, interval_s = rig.size((6, 0.5, PROBE_S), (1, 0, 1))
     async with rig.warm_server() as server, AsyncExitStack() as stack:
         # Operators, so that no rate limit holds either back, and every command is open to the busy one.
         created = await (await server.connect()).call("token.create", name="busy", role="operator")
@@ -46,7 +46,7 @@ async def neighbour(rig: Rig) -> Report:
             sending = asyncio.create_task(
                 _send(method, frames, senders, busy, 0 if callable(worst) else least_s)
             )
-            waits_ms[method] = await _probe(probes, sending)
+            waits_ms[method] = await _probe(probes, sending, interval_s)
 
     slowest = sorted(waits_ms, key=lambda method: -max(map(_p99, waits_ms[method].values())))[:SHOWN]
     report = Report([["99th percentile, ms", *(f"`{name}`" for name in probes)]])
@@ -105,7 +105,7 @@ async def _send(
                 await asyncio.sleep(PROBE_S * 5)
 
 
-async def _probe(probes: dict, sending: asyncio.Task[None]) -> dict[str, list[float]]:
+async def _probe(probes: dict, sending: asyncio.Task[None], interval_s: float) -> dict[str, list[float]]:
     """Ask at a steady rate, without waiting for answers, so that a long stall counts many times."""
     waits_ms: dict[str, list[float]] = defaultdict(list)
 
@@ -116,7 +116,7 @@ async def _probe(probes: dict, sending: asyncio.Task[None]) -> dict[str, list[fl
         while not sending.done():
             for name in probes:
                 asking.create_task(ask(name))
-            await asyncio.wait([sending], timeout=PROBE_S)
+            await asyncio.wait([sending], timeout=interval_s)
     await sending
     return waits_ms
 

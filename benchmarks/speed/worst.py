@@ -94,15 +94,8 @@ def worst_inputs(scene: Scene) -> dict[str, Worst]:
         *("hello", "docs.list", "model.providers", "agent.list", "capability.list", "workspace.list"),
         *("config.show", "config.history", "secret.list", "token.list", "plugin.list", "mcp.list"),
         *("extension.list", "extension.inbox", "extension.tools", "extension.scan", "suggestion.list"),
-        *(
-            "user.list",
-            "session.list",
-            "task.list",
-            "memory.list",
-            "network.list",
-            "skill.list",
-            "schedule.list",
-        ),
+        *("user.list", "session.list", "task.list", "memory.list", "network.list", "skill.list"),
+        *("schedule.list", "savings.get", "extension.closed"),
         *("gateway.retire", "demo.next"),
     )
     groups = (_files, _sessions, _components, _schedules, _settings, _approvals)
@@ -128,7 +121,7 @@ def _each_in_a_session(scene: Scene, **params: object) -> Worst:
 
 
 def _files(scene: Scene) -> dict[str, Worst]:
-    data = base64.b64encode(scene.blob).decode()
+    data, chunk = base64.b64encode(scene.blob).decode(), scene.blob[: 512 * 1024]
     return {
         "workspace.tree": _later(scene.wide, depth=32, offset=scene.size(19_000)),
         "workspace.read": _later(scene.wide, path="large.txt"),
@@ -136,8 +129,8 @@ def _files(scene: Scene) -> dict[str, Worst]:
         "workspace.upload": _each_in_a_session(scene, path="large.bin", data=data),
         "task.changes": _later(scene.wide, diffs=True),
         "task.undo": _later(scene.wide),
-        "extension.files.upload": {"data": data},
-        "extension.files.download": {"sha256": hashlib.sha256(scene.blob).hexdigest()},
+        "extension.files.upload": {"data": base64.b64encode(chunk).decode()},
+        "extension.files.download": {"sha256": hashlib.sha256(chunk).hexdigest()},
     }
 
 
@@ -191,7 +184,7 @@ def _sessions(scene: Scene) -> dict[str, Worst]:
 
 
 def _components(scene: Scene) -> dict[str, Worst]:
-    schema = {"properties": {f"p{each}": {"type": "string"} for each in range(scene.size(120))}}
+    schema = {"properties": {f"p{each}": {"type": "string"} for each in range(scene.size(20))}}
     many = [{"arguments": {"thought": str(each)}, "expect_schema": schema} for each in range(scene.size(500))]
     sources = [
         ("tool", "tool.py", FUNCTION + "x=[" + "1," * scene.size(195_000) + "]"),
@@ -232,6 +225,10 @@ def _components(scene: Scene) -> dict[str, Worst]:
             {"tool.py": f"# /// script\n# [tool.agentevolver]\n# network = true\n# ///{FUNCTION}"}
         )
 
+    async def revise(copy: int) -> Params:
+        version = await scene.propose({"tool.py": f"{FUNCTION}# {copy}", "notes.txt": scene.text[:350_000]})
+        return version | {"note": Task(1).request.ljust(2000, ".")}
+
     async def back(_: int) -> Params:
         return TOOL | {"expected_live": scene.new["digest"]}
 
@@ -247,6 +244,8 @@ def _components(scene: Scene) -> dict[str, Worst]:
         "extension.promote": _later(scene.new),
         "extension.rollback": back,
         "extension.reject": _later(scene.new, reason=reason),
+        "extension.revise": revise,
+        "extension.revisions": scene.new,
         "extension.grant": asking,
         "extension.cases.save": recorded,
         "extension.cases.add": _later(TOOL, cases=many),
