@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from agentevolver.capability import Forbidden, InvalidRequest, User
+from agentevolver.capability import Forbidden, InvalidRequest, NotFound, User
 from agentevolver.config import Config
 from agentevolver.event import timestamp
 from agentevolver.gateway import Gateway, LimitSettings
@@ -51,7 +51,7 @@ class UsageCommands(Commands):
     async def _command_usage_report(self, params: UsageFilterParams, call: Call) -> UsageReport:
         """Give your tokens and cost by user, model, agent and purpose. An operator gets everyone's."""
         starts_ms = params.starts_ms()
-        chosen = _selection(params, call.user, starts_ms.start)
+        chosen = await self._selection(params, call.user, starts_ms.start)
         caps = await self._standings(call.user, chosen.owner)
 
         def read(tx: Transaction) -> UsageReport:
@@ -75,7 +75,7 @@ class UsageCommands(Commands):
     @command(role="user")
     async def _command_usage_export(self, params: UsageExportParams, call: Call) -> UsageRows:
         """Give the same as CSV: a row for each quarter of an hour, task, purpose, model and agent."""
-        chosen = _selection(params, call.user, params.starts_ms().start)
+        chosen = await self._selection(params, call.user, params.starts_ms().start)
         try:
             after = TypeAdapter(_Key).validate_json(params.cursor) if params.cursor else None
         except ValidationError:
@@ -105,9 +105,14 @@ class UsageCommands(Commands):
         ]
         return sorted(standings, key=lambda each: (-each.spent_today_usd, each.user))
 
-
-def _selection(params: UsageFilterParams, caller: User, since_ms: int) -> Selection:
-    if not caller.is_operator and params.user not in (None, caller.name):
-        raise Forbidden("Only an operator may see what another user has spent.")
-    owner = params.user if caller.is_operator else caller.name
-    return Selection(since_ms, owner, params.purpose, params.model, params.agent, params.task_id)
+    async def _selection(self, params: UsageFilterParams, caller: User, since_ms: int) -> Selection:
+        if not caller.is_operator and params.user not in (None, caller.name):
+            raise Forbidden("Only an operator may see what another user has spent.")
+        own = None if caller.is_operator else caller.name
+        if (
+            params.task_id
+            and not (await self.meter.spent(Selection(owner=own, task_id=params.task_id))).requests
+        ):
+            raise NotFound("No request to a model is on record for this task.")
+        owner = own or params.user
+        return Selection(since_ms, owner, params.purpose, params.model, params.agent, params.task_id)
