@@ -16,6 +16,9 @@ from tests.support.requests import check_request
 
 from .work import Work
 
+GIVEN_UP = "The task was resumed 3 times without completing a step"
+"""Kills in quick succession may end a task in this way, as the manual says."""
+
 
 def answer(prompt: Prompt) -> Turn:
     """Each task streams, appends a line that no other call has to a ledger, and streams again."""
@@ -55,7 +58,7 @@ class Tasks(Work):
             ids = [event["task_id"] for event in events if event["type"] in kinds]
             assert ids == self.submitted, f"A task was lost or repeated: {kinds}."
         for failure in payloads(events, "task.failed"):
-            assert "without completing a step" in failure["error"], failure
+            assert failure["error"].startswith(GIVEN_UP), failure
 
         ledger = self.folder / "ledger"
         ran = self.ran = Counter(ledger.read_text().split() if ledger.exists() else ())
@@ -122,6 +125,6 @@ class Schedules(Work):
 
     async def check(self) -> None:
         await self.schedule.ask("pause")
-        runs = await check_ticks(self.schedule, self.ticks)
+        runs = await check_ticks(self.schedule, self.ticks, ("Outcome unknown", GIVEN_UP))
         self.steps = sum(bool(run["started_at"]) for run in runs)
         self.unknown = sum(run["status"] == "failed" for run in runs)

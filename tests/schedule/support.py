@@ -147,7 +147,7 @@ async def survive_kills(gateways, kills, folder):
     return runs
 
 
-async def check_ticks(schedule, ticks):
+async def check_ticks(schedule, ticks, excuses=("Outcome unknown",)):
     """Given a paused one-second schedule, check that each due time has one run, and return the runs."""
     runs = await schedule.settled()
     first_ms = ms(schedule.saved["next_at"])
@@ -157,7 +157,7 @@ async def check_ticks(schedule, ticks):
     assert all(ms(run["started_at"]) >= ms(run["due_at"]) for run in ran)
     assert all(ms(one["finished_at"]) <= ms(two["started_at"]) for one, two in pairwise(ran))
     unknown = [run for run in ran if run["status"] != "completed"]
-    assert all(run["result"].startswith("Outcome unknown") for run in unknown), unknown
+    assert all(run["result"].startswith(excuses) for run in unknown), unknown
     assert len(ran) - len(unknown) <= len(ticks.read_text().split()) <= len(ran)
     sessions, cursor = [], {}
     while cursor is not None:
