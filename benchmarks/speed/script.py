@@ -35,9 +35,10 @@ class Task:
 
 def answer(prompt: Prompt) -> Turn:
     """Count the results in the raw request: parsing a long history would make everyone wait."""
-    if b'"tools"' not in prompt.raw:
-        return Turn("[]")  # AgentEvolver is asking what to remember of a finished task.
-    *_, asked = _REQUEST.finditer(prompt.raw)
+    requests = [*_REQUEST.finditer(prompt.raw)] if b'"tools"' in prompt.raw else []
+    if not requests:
+        return Turn("[]")  # AgentEvolver is asking for itself, such as what to remember of a finished task.
+    asked = requests[-1]
     steps, tool, deltas, interval_s = int(asked[1]), asked[2].decode(), int(asked[3]), float(asked[4])
     step = len(_RESULT.findall(prompt.raw, asked.end())) + 1
     calls = [Call(tool, {"thought": f"This is step {step}."})] if step < steps else []

@@ -227,12 +227,13 @@ def _components(scene: Scene) -> dict[str, Worst]:
 
     async def revise(copy: int) -> Params:
         version = await scene.propose({"tool.py": f"{FUNCTION}# {copy}", "notes.txt": scene.text[:350_000]})
-        return version | {"note": Task(1).request.ljust(2000, ".")}
+        return version | {"note": Task(1).request.ljust(2000, "."), "comments": comments}
 
     async def back(_: int) -> Params:
         return TOOL | {"expected_live": scene.new["digest"]}
 
     retiring: Params = {}
+    comments = [{"path": "tool.py", "line": 1, "text": "x" * 2000}] * scene.size(50)
     reason = "x" * 2000
     return {
         "extension.propose": proposal,
@@ -272,7 +273,7 @@ def _schedules(scene: Scene) -> dict[str, Worst]:
             "name": f"large{copy}",
             "cron": rare,
             "tool": "think",
-            "arguments": {"thought": scene.text[:50_000]},
+            "arguments": {"thought": scene.text[:17_000]},
         }
 
     def on_one(**params: object) -> Worst:
