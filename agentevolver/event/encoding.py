@@ -32,10 +32,8 @@ class PreparedEvent:
 def encode(payload: Payload, redactor: Redactor) -> str:
     """Return the payload as valid JSON, with its secrets masked. If it had any, it is marked `masked`."""
     text = plain_json(payload)
-    return masked_json(payload, text, redactor) if redactor.may_match(text) else text
-
-
-def masked_json(payload: Payload, text: str, redactor: Redactor) -> str:
+    if not redactor.may_match(text):
+        return text
     shown = redactor.redact_data(payload)
     return text if plain_json(shown) == text else plain_json(shown.model_copy(update={"masked": True}))
 

@@ -8,7 +8,7 @@ from agentevolver.capability import NotFound
 from agentevolver.config import Redactor
 from agentevolver.store import Disconnected, Row, Store, Transaction, now_ms
 
-from .encoding import PreparedEvent, encode, masked_json, plain_json, preview_of
+from .encoding import PreparedEvent, encode, plain_json, preview_of
 from .tail import ENVELOPE_BYTES, Tail
 from .types import RUNTIME_STREAM, Event, EventExpired, Fenced, Page, Payload
 
@@ -82,28 +82,20 @@ class Log:
         return self.insert(tx, stream, [self.prepare(each, task_id, branch) for each in payloads], fence)
 
     def prepare(self, payload: Payload, task_id: str | None, branch: str | None) -> PreparedEvent:
-        return self._prepared(payload, encode(payload, self._redactor), task_id, branch)
+        whole = encode(payload, self._redactor)
+        preview = preview_of(whole)
+        return PreparedEvent(
+            payload.type, task_id, branch, whole, preview, self.store.packed(preview or whole)
+        )
 
     def prepare_if_quick(
         self, payload: Payload, task_id: str | None, branch: str | None
     ) -> PreparedEvent | Callable[[], PreparedEvent]:
         """Searching a large payload for secrets takes long. For one, return the work, to run in a thread."""
         text = plain_json(payload)
-        if not self._redactor.may_match(text):
-            return self._prepared(payload, text, task_id, branch)
-
-        def masked() -> PreparedEvent:
-            return self._prepared(payload, masked_json(payload, text, self._redactor), task_id, branch)
-
-        return masked if len(text) > MAX_QUICK_CHARS else masked()
-
-    def _prepared(
-        self, payload: Payload, whole: str, task_id: str | None, branch: str | None
-    ) -> PreparedEvent:
-        preview = preview_of(whole)
-        return PreparedEvent(
-            payload.type, task_id, branch, whole, preview, self.store.packed(preview or whole)
-        )
+        if len(text) > MAX_QUICK_CHARS and self._redactor.may_match(text):
+            return lambda: self.prepare(payload, task_id, branch)
+        return self.prepare(payload, task_id, branch)
 
     def insert(
         self, tx: Transaction, stream: str, prepared: Sequence[PreparedEvent], fence: int | None
