@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from .types import TOOL, Send, Step
 _COMPONENT = "/components/tool/region_totals"
 _MONTHLY = "0 8 1 * *"
 _POLL_S = 0.05
+_NOTICING_S = 30
 
 
 async def tell(send: Send, log: Log, author: ScriptedAuthor) -> AsyncGenerator[Step, None]:
@@ -38,9 +39,11 @@ async def tell(send: Send, log: Log, author: ScriptedAuthor) -> AsyncGenerator[S
         **third.place,
     )
     await third.do_chore("march")
-    listed = (await send("suggestion.list", {"decided": True}))["suggestions"]
-    _expect("a suggestion", bool(listed))
-    suggestion_id = listed[0]["suggestion_id"]
+    suggestion_id = None
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_NOTICING_S):
+            suggestion_id = (await third.next("suggestion.made"))["suggestion_id"]
+    _expect("a suggestion", suggestion_id is not None)
 
     yield Step(
         step=3,

@@ -61,12 +61,18 @@ async def run(plan: Plan, *, learning: bool) -> Outcome:
                 for chore in plan.chores:
                     solved = await _do(client, plan.agent, round_of(chore, number), outcome)
                     print(f"Learning {learning}, {chore} {number}: solved {solved}", file=sys.stderr)
+                    await _settled(tasks)
                     await _review(client, seen, outcome)
-                    while await tasks.busy():  # What follows a task, such as drawing facts, costs too.
-                        await asyncio.sleep(POLL_S)
+                    await _settled(tasks)
             outcome.in_all = await meter.spent(Selection())
             outcome.on_learning = await meter.spent(Selection(purpose="learning"))
     return outcome
+
+
+async def _settled(tasks: Tasks) -> None:
+    """Wait for what follows a task, such as noticing it and drawing facts from it."""
+    while await tasks.busy():
+        await asyncio.sleep(POLL_S)
 
 
 def _config(plan: Plan, home: Path, learning: bool) -> Config:

@@ -80,6 +80,7 @@ async def test_a_browsers_tour_plays_on_the_same_port_and_apart_from_the_real_ho
                     break
                 await visitor.call("demo.next")
 
+    assert steps[-1]["title"] == "Your turn", steps[-2:]
     component = await visitor.call("extension.get", kind="tool", name="region_totals")
     assert [step["step"] for step in steps] == list(range(1, 11))
     assert steps[5]["path"] == f"/review/tool/region_totals/{component['versions'][1]['digest']}"
