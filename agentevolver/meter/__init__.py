@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from .types import Account as Account
     from .types import CapReached as CapReached
     from .types import Charge as Charge
-    from .types import DailyBudget as DailyBudget
     from .types import Measurement as Measurement
     from .types import Purpose as Purpose
     from .types import Selection as Selection

@@ -1,7 +1,6 @@
 """Room under a cap for requests in flight. It is kept in the database, so it holds across a cluster."""
 
 import asyncio
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, partial
 from weakref import WeakValueDictionary
@@ -33,7 +32,7 @@ class Reservations:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._ours: set[str] = set()
-        self._queues: WeakValueDictionary[Sequence[Cap], asyncio.Lock] = WeakValueDictionary()
+        self._queues: WeakValueDictionary[Cap, asyncio.Lock] = WeakValueDictionary()
         self._released = asyncio.Event()
         self._writes: dict[str, asyncio.Future[bool]] = {}
 
@@ -53,11 +52,11 @@ class Reservations:
                         (self._expiry_ms(), *ours),
                     )
 
-    async def reserve(self, name: str, caps: tuple[Cap, ...], most_usd: float, if_lost: Charge) -> None:
-        """Wait for room under every cap, or raise `CapReached`. However this ends, `settle` must follow."""
+    async def reserve(self, name: str, cap: Cap, most_usd: float, if_lost: Charge) -> None:
+        """Wait for room under the cap, or raise `CapReached`. However this ends, `settle` must follow."""
         self._ours.add(name)
-        take = partial(self._take, name=name, caps=caps, most_usd=most_usd, if_lost=if_lost)
-        async with self._queues.setdefault(caps, asyncio.Lock()):
+        take = partial(self._take, name=name, cap=cap, most_usd=most_usd, if_lost=if_lost)
+        async with self._queues.setdefault(cap, asyncio.Lock()):
             while True:
                 released = self._released
                 self._writes[name] = asyncio.ensure_future(self._store.write(take))
@@ -82,18 +81,14 @@ class Reservations:
         self._released.set()
         self._released = asyncio.Event()
 
-    def _take(
-        self, tx: Transaction, name: str, caps: Sequence[Cap], most_usd: float, if_lost: Charge
-    ) -> bool:
-        for cap in caps:
-            tx.lock(f"cap {cap.owner} {cap.purpose}")
+    def _take(self, tx: Transaction, name: str, cap: Cap, most_usd: float, if_lost: Charge) -> bool:
+        tx.lock(f"cap {cap.owner}")
         _charge_lost(tx, now_ms())
-        if not all(_has_room(tx, cap) for cap in caps):
+        if not _has_room(tx, cap):
             return False
-        account = if_lost.account
         tx.execute(
-            "INSERT INTO reservations VALUES (?, ?, ?, ?, ?, ?)",
-            (name, account.user.name, account.purpose, most_usd, self._expiry_ms(), _encoded(if_lost)),
+            "INSERT INTO reservations VALUES (?, ?, ?, ?, ?)",
+            (name, cap.owner, most_usd, self._expiry_ms(), _encoded(if_lost)),
         )
         return True
 
@@ -103,7 +98,7 @@ class Reservations:
 
 def require_room(tx: Transaction, cap: Cap) -> float:
     """Return what is left of a cap today, or raise `CapReached`."""
-    spent_usd = spent(tx, Selection(midnight_ms(), cap.owner, cap.purpose)).usage.cost_usd or 0.0
+    spent_usd = spent(tx, Selection(midnight_ms(), cap.owner)).usage.cost_usd or 0.0
     if spent_usd + ROUNDING_USD >= cap.usd:
         raise CapReached(cap.refusal(spent_usd))
     return cap.usd - spent_usd
@@ -111,11 +106,7 @@ def require_room(tx: Transaction, cap: Cap) -> float:
 
 def _has_room(tx: Transaction, cap: Cap) -> bool:
     # Reservations first: one that is settled between the two reads then counts twice, and not never.
-    (row,) = tx.all(
-        "SELECT SUM(most_usd) AS usd FROM reservations "
-        "WHERE owner = COALESCE(?, owner) AND purpose = COALESCE(?, purpose)",
-        (cap.owner, cap.purpose),
-    )
+    (row,) = tx.all("SELECT SUM(most_usd) AS usd FROM reservations WHERE owner = ?", (cap.owner,))
     return bool((row["usd"] or 0) < require_room(tx, cap))
 
 

@@ -19,7 +19,7 @@ from .ledger import add_charge, spent
 from .periods import DAY_MS, midnight_ms
 from .reservations import Reservations, require_room
 from .tallies import RequestTallies
-from .types import Account, Cap, CapReached, Charge, DailyBudget, Measurement, Purpose, Selection, Spent
+from .types import Account, Cap, CapReached, Charge, Measurement, Selection, Spent
 
 logger = logging.getLogger(__name__)
 
@@ -29,8 +29,6 @@ CLOSE_WAIT_S = 2.0
 
 class Meter:
     def __init__(self, store: Store, config: Config, models: Models) -> None:
-        self.budgets: dict[Purpose, Callable[[], DailyBudget | None]] = {}
-        """Gives a purpose's budget as it is configured now. It holds beside each user's cap."""
         self.tallies = RequestTallies()
         self.observers: list[Callable[[Measurement], None]] = [self.tallies.count]
         """Each is shown every request that this process has made. It must neither block nor raise."""
@@ -62,10 +60,6 @@ class Meter:
     async def spent(self, selection: Selection) -> Spent:
         return await self._store.read(partial(spent, selection=selection))
 
-    async def spent_today(self, owner: str | None = None, purpose: Purpose | None = None) -> float:
-        """Return the cost in US dollars since midnight UTC."""
-        return (await self.spent(Selection(midnight_ms(), owner, purpose))).usage.cost_usd or 0.0
-
     def cap_usd(self, user: User) -> float | None:
         cap: float | None = self._config.section(LimitSettings).applied_to(user, "daily_spend_usd")
         return cap
@@ -86,11 +80,12 @@ class Meter:
     async def _ask(
         self, metered: "MeteredModel", request: Request, on_delta: OnDelta, on_loss: Callable[[Usage], None]
     ) -> Reply:
-        caps = self._caps(metered.account)
-        reservation = new_id("r") if caps else None
+        user = metered.account.user
+        usd = self.cap_usd(user)
+        reservation = None if usd is None else new_id("r")
         try:
-            if reservation:
-                await self._reserve(reservation, caps, metered, request)
+            if reservation and usd is not None:
+                await self._reserve(reservation, Cap(usd, user.name), metered, request)
         except BaseException:
             await self.charge(None, reservation)
             raise
@@ -119,17 +114,7 @@ class Meter:
             await self.charge(charge, reservation)
         return outcome
 
-    def _caps(self, account: Account) -> tuple[Cap, ...]:
-        caps, owner = [], account.user.name
-        if (usd := self.cap_usd(account.user)) is not None:
-            caps.append(Cap(usd, owner))
-        if (current := self.budgets.get(account.purpose)) and (budget := current()):
-            caps.append(Cap(budget.usd, owner if budget.per_user else None, account.purpose))
-        return tuple(caps)
-
-    async def _reserve(
-        self, name: str, caps: tuple[Cap, ...], metered: "MeteredModel", request: Request
-    ) -> None:
+    async def _reserve(self, name: str, cap: Cap, metered: "MeteredModel", request: Request) -> None:
         price = await self._models.pricing(metered.id)
         most_usd = self._models.most_usd(metered.id, request, price)
         if most_usd is None:
@@ -140,7 +125,7 @@ class Meter:
         if_lost = Charge(
             metered.account, metered.id, price(estimate(request, Progress())), answered=False, estimated=True
         )
-        await self.reservations.reserve(name, caps, most_usd, if_lost)
+        await self.reservations.reserve(name, cap, most_usd, if_lost)
 
     def _write_soon(self, charge: Charge | None, reservation: str | None) -> asyncio.Event:
         """Return an event that is set once the first attempt has ended."""

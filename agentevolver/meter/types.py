@@ -98,24 +98,14 @@ class Spent(BaseModel):
 
 
 @dataclass(frozen=True, slots=True)
-class DailyBudget:
-    """What one purpose may cost in a UTC day, operators' requests included."""
-
-    usd: float
-    per_user: bool = True
-
-
-@dataclass(frozen=True, slots=True)
 class Cap:
-    """What the charges to one owner, for one purpose, or both, may come to in a UTC day."""
+    """What the charges to one owner may come to in a UTC day."""
 
     usd: float
-    owner: str | None
-    purpose: str | None = None
+    owner: str
 
     def refusal(self, spent_usd: float) -> str:
-        who = "You have" if self.purpose is None else f"Work for {self.purpose} has"
-        return f"{who} spent ${spent_usd:.2f} of today's ${self.usd:.2f}. The cap resets at midnight UTC."
+        return f"You have spent ${spent_usd:.2f} of today's ${self.usd:.2f}. The cap resets at midnight UTC."
 
 
 class CapReached(ModelError):

@@ -30,7 +30,6 @@ CREATE INDEX charges_by_version ON charges (component, digest);
 CREATE TABLE reservations (
     id TEXT PRIMARY KEY,
     owner TEXT NOT NULL,
-    purpose TEXT NOT NULL,
     most_usd DOUBLE PRECISION NOT NULL,
     expires_ms BIGINT NOT NULL,
     -- What is charged, as JSON, if the process that made the request is never heard of again.
