@@ -2,24 +2,24 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations, product, starmap
 from statistics import fmean
 
 from .terms import is_common
 from .types import Terms
 
-COMMON_WEIGHT = 0.4
-MIN_DONE = 0.35
-MIN_PAIR = 0.5
-MIN_GROUP = 0.42
-DOUBTFUL = 0.35
-SAME_REQUEST = 0.7
-SAME_SCRIPT = 0.75
-SAME_WORDS = 0.5
+COMMON_WEIGHT = 0.3
+MIN_EACH = 0.36
+MIN_TO_START = 0.44
+MIN_TO_JOIN = 0.49
+"""More than to start a group: other work on the same data resembles a large group by chance."""
+ENOUGH_RARE = 5
 MIN_DESCRIBED = 0.6
 KEYED_DONE = 6
 KEYED_ASKED = 4
+
+Likeness = Callable[[Terms, Terms], float]
 
 
 def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
@@ -28,45 +28,45 @@ def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
     return shared and shared / math.sqrt(_weight(ours) * _weight(theirs))
 
 
-def same_work(ours: Terms, group: Sequence[Terms]) -> bool:
-    """Whether a task is like one of a group, and not unlike the rest.
-
-    Other work on the same data often resembles one of them by chance, and seldom all.
-    """
-    scores = [_likeness(ours, each) for each in group]
-    # Two requests with no word in common are alike if each speaks of what the other task did.
-    is_like_one = any(
-        score >= MIN_PAIR and ours.asked & each.all and each.asked & ours.all
-        for each, score in zip(group, scores, strict=True)
+def of_work(ours: Terms, theirs: Terms) -> float:
+    """Return a number from 0 to 1. The weights are a logistic fit to the benchmark's tuning tasks."""
+    sides = ((ours, theirs), (theirs, ours))
+    script_found = min(_share(one.done, other.asked | other.done) for one, other in sides)
+    request_found = fmean(_share(one.asked, other.asked | other.done | other.words) for one, other in sides)
+    rare = sum(not is_common(term) for term in ours.done & theirs.done)
+    numbers = len(ours.numbers & theirs.numbers) / (min(len(ours.numbers), len(theirs.numbers)) or 1)
+    return (
+        0.255 * script_found
+        + 0.235 * request_found
+        + 0.23 * overlap(ours.words, theirs.words)
+        + 0.19 * numbers
+        + 0.09 * min(rare / ENOUGH_RARE, 1)
     )
-    return is_like_one and fmean(scores) >= MIN_GROUP
 
 
-def same_words(ours: Terms, group: Sequence[Terms]) -> bool:
-    return any(overlap(ours.asked, each.asked) >= SAME_WORDS for each in group)
+def of_words(ours: Terms, theirs: Terms) -> float:
+    return overlap(ours.asked, theirs.asked)
 
 
-def _likeness(ours: Terms, theirs: Terms) -> float:
-    asked, done = overlap(ours.asked, theirs.asked), overlap(ours.done, theirs.done)
-    whole = overlap(ours.all, theirs.all)
-    # Where the scripts say little, the requests must say more.
-    is_vague = not _rare(ours.done & theirs.done) or len(_rare(ours.all & theirs.all)) < 2
-    if asked < SAME_WORDS and (is_vague or _lacks_the_point(ours, theirs) or _lacks_the_point(theirs, ours)):
-        return min(whole, DOUBTFUL)
-    if done < (SAME_WORDS if is_vague else MIN_DONE):
-        return min(whole, DOUBTFUL)
-    # One script is not outweighed by wordy requests, nor one request by long scripts.
-    return max(whole, (asked + done) / 2) if asked >= SAME_REQUEST or done >= SAME_SCRIPT else whole
+def group_to_join(
+    new: Sequence[Terms], groups: Mapping[str, Sequence[Terms]], likeness: Likeness
+) -> str | None:
+    """Return the group that a task belongs to, or that three like tasks would only repeat."""
+    means = {name: fmean(starmap(likeness, product(new, group))) for name, group in groups.items()}
+    best = max(means, key=means.__getitem__, default=None)
+    return best if best and means[best] >= (MIN_TO_JOIN if len(new) == 1 else MIN_EACH) else None
 
 
-def _lacks_the_point(ours: Terms, theirs: Terms) -> bool:
-    """What a request and its own script both name is its point. Say whether ours lacks most of theirs."""
-    point = _rare(theirs.asked & theirs.done)
-    return 2 * len(point - ours.all) > len(point)
-
-
-def _rare(terms: frozenset[str]) -> set[str]:
-    return {term for term in terms if not is_common(term)}
+def two_like(new: Terms, alone: Mapping[str, Terms], likeness: Likeness) -> tuple[str, ...]:
+    """Return the two tasks with which this one makes the closest three, each like both others, or none."""
+    near = {name: score for name, terms in alone.items() if (score := likeness(new, terms)) >= MIN_EACH}
+    means = {
+        (one, other): fmean((near[one], near[other], score))
+        for one, other in combinations(near, 2)
+        if (score := likeness(alone[one], alone[other])) >= MIN_EACH
+    }
+    best = max(means, key=means.__getitem__, default=None)
+    return best if best and means[best] >= MIN_TO_START else ()
 
 
 def describes(description: frozenset[str], work: Terms) -> bool:
@@ -83,6 +83,10 @@ def keys_of(scope: str, terms: Terms) -> list[int]:
         chosen = sorted(words, key=lambda word: (is_common(word), _hash(word)))[:count]
         keys += [_hash(repr((scope, side, each))) for size in (1, 2) for each in combinations(chosen, size)]
     return keys
+
+
+def _share(terms: frozenset[str], found_in: frozenset[str]) -> float:
+    return _weight(terms & found_in) / _weight(terms) if terms else 0.5
 
 
 def _weight(terms: frozenset[str]) -> float:

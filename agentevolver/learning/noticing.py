@@ -1,7 +1,7 @@
 """From a finished task to its signs, and from the third sign to a suggestion."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -15,7 +15,7 @@ from agentevolver.store import Transaction, new_id
 from agentevolver.undo import TaskUndone
 
 from . import tables
-from .likeness import keys_of, same_words, same_work
+from .likeness import group_to_join, keys_of, of_words, of_work, two_like
 from .server import Suggestions, describe
 from .terms import asked_terms
 from .types import (
@@ -126,8 +126,8 @@ def signs_in(task: FinishedTask, work: Work, follows_an_answer: bool) -> Iterato
         return
     said, script = _one_line(work.request), clip(work.script, MAX_SCRIPT_CHARS)
     if work.is_candidate:
-        asked, done = (frozenset(sorted(each)[:MAX_TERMS]) for each in (work.terms.asked, work.done))
-        yield Sign(task, "repeated_work", "", said, Terms(asked, done), script)
+        bounded = Terms(*(frozenset(sorted(each)[:MAX_TERMS]) for each in work.terms))
+        yield Sign(task, "repeated_work", "", said, bounded, script)
     if work.crashed:
         digest, call_id = next(iter(work.crashed.items()))
         yield Sign(task, "crashing_tool", digest, said, call_id=call_id)
@@ -146,8 +146,7 @@ def file_sign(tx: Transaction, sign: Sign) -> Iterator[Decision]:
     owner, keys = sign.task.owner, []
     if not sign.subject:
         keys = keys_of(f"{owner}/{sign.kind}", sign.terms)
-        is_alike = same_work if sign.kind == "repeated_work" else same_words
-        sign = replace(sign, subject=_group_for(tx, sign, keys, is_alike))
+        sign = replace(sign, subject=_group_for(tx, sign, keys))
     tables.save_sign(tx, sign, keys)
     decision = tables.undecided(owner, sign.kind, sign.subject)
     if are_enough(tables.signs_of(tx, decision, limit=20)) and tables.add_suggestion(tx, decision):
@@ -158,21 +157,23 @@ def file_sign(tx: Transaction, sign: Sign) -> Iterator[Decision]:
                 yield from file_sign(tx, replace(sign, kind="worked_around_tool", subject=digest))
 
 
-def _group_for(
-    tx: Transaction, sign: Sign, keys: Sequence[int], is_alike: Callable[[Terms, Sequence[Terms]], bool]
-) -> str:
-    """Return the group that a sign joins. Groups that it links become one, unless both were suggested."""
-    owner = sign.task.owner
-    nearby: dict[str, list[Terms]] = {}
+def _group_for(tx: Transaction, sign: Sign, keys: Sequence[int]) -> str:
+    """Return the group that a sign joins or starts. Until it has one, its subject is its own task."""
+    owner, likeness = sign.task.owner, of_work if sign.kind == "repeated_work" else of_words
+    alone: dict[str, Terms] = {}
+    groups: dict[str, list[Terms]] = {}
     for each in tables.nearby_signs(tx, owner, sign.kind, keys):
-        nearby.setdefault(each.subject, []).append(each.terms)
-    subjects = [subject for subject, group in nearby.items() if is_alike(sign.terms, group)]
-    groups = [tables.undecided(owner, sign.kind, subject) for subject in sorted(subjects)]
-    suggested = [each for each in groups if tables.find_suggestion(tx, each.id)]
-    subject = (suggested or groups)[0].subject if groups else new_id("w")
-    for group in groups:
-        if group not in suggested and group.subject != subject:
-            tables.join_groups(tx, group, subject)
+        if each.subject == each.task.task_id:
+            alone[each.subject] = each.terms
+        else:
+            groups.setdefault(each.subject, []).append(each.terms)
+    if subject := group_to_join([sign.terms], groups, likeness):
+        return subject
+    if not (others := two_like(sign.terms, alone, likeness)):
+        return sign.task.task_id
+    subject = group_to_join([sign.terms, *map(alone.__getitem__, others)], groups, likeness) or new_id("w")
+    for other in others:
+        tables.join_groups(tx, tables.undecided(owner, sign.kind, other), subject)
     return subject
 
 

@@ -53,7 +53,7 @@ def note_undo(tx: Transaction, event: TaskUndone) -> None:
 
 def save_sign(tx: Transaction, sign: Sign, keys: Sequence[int] = ()) -> None:
     task = sign.task
-    record = [sign.said, sorted(sign.terms.asked), sorted(sign.terms.done), sign.script, sign.call_id]
+    record = [sign.said, [sorted(each) for each in sign.terms], sign.script, sign.call_id]
     tx.execute(
         "INSERT INTO learning_signs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
         (task.task_id, sign.kind, task.owner, sign.subject, task.finished_ms, json.dumps(record)),
@@ -220,13 +220,13 @@ def _task(row: Row) -> FinishedTask:
 
 
 def _sign(row: Row) -> Sign:
-    said, asked, done, script, call_id = json.loads(row["record"])
+    said, terms, script, call_id = json.loads(row["record"])
     return Sign(
         _task(row),
         row["kind"],
         row["subject"],
         said,
-        Terms(frozenset(asked), frozenset(done)),
+        Terms(*map(frozenset, terms)),
         script,
         call_id,
     )

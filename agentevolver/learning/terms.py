@@ -1,4 +1,4 @@
-"""The words that matter in a request and in a script: not file names, dates, numbers or variables. No I/O."""
+"""The words that matter in a request and in a script: not file names, dates or variables. No I/O."""
 
 import keyword
 import re
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 MAX_READ_CHARS = 20_000
+STEM_CHARS = 6
 
 _ENDING_LIST = """
 csv tsv json jsonl ndjson xml ya?ml toml ini cfg conf txt md rst html? pdf docx? xlsx? pptx? odt ods eml ics
@@ -27,6 +28,7 @@ _BOUND = re.compile(
 )
 _KEY = re.compile(r"""["'](\w+)["']""")
 _COLUMN = re.compile(r"\$\d+")
+_NUMBER = re.compile(r"(?<![\w.$-])-?(?!(?:19|20)\d\d\b)(\d{0,12}\.?\d{1,12})(?![\w-])")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ures?|est|ings?|ies|ied|ed|es|al|ly|(?<!s)s|e|y)$")
 
 _TIMES = """
@@ -54,7 +56,11 @@ total count average sort group convert merge list find check report summary numb
 table output create build generate extract compute update add remove top first split replace int float round
 min max lower upper re match search findall compile sub defaultdict counter key reverse glob datetime date awk
 sed grep cut uniq head tail xargs curl jq month week day year document query url
-parse select sql sqlite groupby index plot chart draw fix
+parse select sql sqlite groupby index plot chart draw fix exist mkdir makedir listdir iterdir rglob basename
+dirname parent recursive startswith endswith excel concat dataframe ascending agg apply assign copy axis
+itertuples iterrows loc iloc isin dt timestamp timedelta isoformat fromisoformat strftime strptime subprocess
+stdout capture shell shutil setdefault most common rb wb encode decode pop end begin nr rn nf any zip abs
+between label normalize isna dropna astype tolist lambda http https upload src tmp srv now iter attrib
 """
 _SYNONYMS = """
 total sum tally subtotal; average mean avg; count many; convert turn transform; merge combine concatenate;
@@ -68,7 +74,7 @@ sort rank order; largest biggest; sales revenue; certificate cert
 def _stem(word: str) -> str:
     for _ in range(2):
         word = _SUFFIX.sub("", word)
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
+    return (word[:-1] if len(word) > 3 and word[-1] == word[-2] else word)[:STEM_CHARS]
 
 
 _SAME = {_stem(word): _stem(words[0]) for words in map(str.split, _SYNONYMS.split(";")) for word in words}
@@ -97,6 +103,17 @@ def script_terms(script: str) -> frozenset[str]:
     # A name that is called, or is an attribute, is no variable there.
     script = re.sub(r"(?<![.\w])\w+\b(?!\()", lambda name: "" if name[0] in variables else name[0], script)
     return _terms(script, _NOT_DONE) | hosts | endings | {*_COLUMN.findall(script)}
+
+
+def all_words(text: str) -> frozenset[str]:
+    """Unlike the terms above, these include the names of files and variables, which hint at the subject."""
+    return _terms(text[:MAX_READ_CHARS], _NOT_DONE)
+
+
+def constants(script: str) -> frozenset[str]:
+    """Return the numbers that a script is built on, such as a tax rate: no years, and not 0, 1 or 2."""
+    numbers = map(float, _NUMBER.findall(FILE_NAME.sub("", script[:MAX_READ_CHARS])))
+    return frozenset(f"{each:g}" for each in numbers if each not in (0, 1, 2))
 
 
 def _without_names(text: str) -> tuple[str, set[str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -54,16 +54,14 @@ class SuggestionsChanged(Payload):
     type = "suggestion.changed"
 
 
-@dataclass(frozen=True, slots=True)
-class Terms:
+class Terms(NamedTuple):
     """The words that matter in what was asked, and in what was done."""
 
     asked: frozenset[str] = frozenset()
     done: frozenset[str] = frozenset()
-
-    @property
-    def all(self) -> frozenset[str]:
-        return self.asked | self.done
+    words: frozenset[str] = frozenset()
+    """Of both, with the names of files and variables."""
+    numbers: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)

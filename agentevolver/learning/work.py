@@ -11,7 +11,7 @@ from agentevolver.agent import AgentStarted, MessageCompleted, TaskCompleted, Ta
 from agentevolver.event import Event
 from agentevolver.tool import ToolCompleted, ToolStarted
 
-from .terms import FILE_NAME, MAX_READ_CHARS, asked_terms, script_terms
+from .terms import FILE_NAME, MAX_READ_CHARS, all_words, asked_terms, constants, script_terms
 from .types import Terms
 
 MAX_CALLS = 200
@@ -72,7 +72,9 @@ class Work:
 
     @property
     def terms(self) -> Terms:
-        return Terms(asked_terms(self.request), frozenset(self.done))
+        code = self.script if self.printed is not None else ""  # A document's own words differ every time.
+        words = all_words(self.request) | (all_words(code) or self.done)
+        return Terms(asked_terms(self.request), frozenset(self.done), words, constants(code))
 
     @property
     def script(self) -> str:

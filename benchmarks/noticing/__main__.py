@@ -10,7 +10,7 @@ from statistics import mean
 from ..speed.report import Report, Target, number, place
 from ..speed.rig import ROOT
 from .history import new_history
-from .tasks import HALVES, Labelled, endless, read
+from .tasks import FOR_TUNING, HALVES, Labelled, endless, read
 
 PAGE = ROOT / "docs" / "learning.md"
 TIMED_TASKS = 200
@@ -42,8 +42,9 @@ async def score(tasks: Sequence[Labelled]) -> Score:
 
 async def accuracy(halves: Sequence[str]) -> Report:
     sets = {half.replace("_", " ").capitalize(): read(half) for half in halves}
-    if len(sets) > 1:
+    if halves == HALVES:
         sets["Both, in one history"] = [task for tasks in sets.values() for task in tasks]
+        sets["More tuning"] = read("more_tuning")
     report = Report([["Half", "Tasks", "Suggestions that are right (aim: 90%)", "Groups found (aim: 80%)"]])
     for name, tasks in sets.items():
         got = await score(tasks)
@@ -51,7 +52,7 @@ async def accuracy(halves: Sequence[str]) -> Report:
             f"{len(got.found)} of {whole}" for whole in (len(got.found) + len(got.wrong), len(got.planted))
         )
         report.rows.append([name, str(got.tasks), *shares])
-        if name == "Tuning":  # The other half's mistakes are not shown, so that nobody tunes on them.
+        if halves == FOR_TUNING:  # The other half's mistakes are not shown, so that nobody tunes on them.
             print("Missed:", sorted(got.planted - got.found))
             for suggestion in got.wrong:
                 print("Wrong:", [each.request for each in suggestion])
@@ -82,7 +83,7 @@ def main() -> None:
     )
     parser.add_argument("--write", action="store_true", help="also put the table in docs/learning.md")
     given = parser.parse_args()
-    halves = HALVES if given.part == "accuracy" else HALVES[:1]
+    halves = HALVES if given.part == "accuracy" else FOR_TUNING
     text = asyncio.run(scale(1_000, 10_000) if given.part == "scale" else accuracy(halves)).markdown()
     print(text)
     if given.write and given.part != "tuning":
