@@ -1,7 +1,7 @@
 """This module's settings and events, and what is kept of a finished task."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from pydantic import Field
@@ -89,7 +89,7 @@ class Sign:
     """What the signs of one suggestion share: a group of like tasks, or the digest of a tool's version."""
     said: str
     """How the request or the correction begins."""
-    terms: Terms = Terms()
+    terms: Terms = field(default_factory=Terms)
     script: str = ""
     call_id: str | None = None
     """The call that crashed."""
