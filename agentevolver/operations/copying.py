@@ -29,7 +29,7 @@ def copy_home(home: Path, draft: Path, *, workspaces: bool, secrets: bool) -> li
     copy = _Copy(home, draft, left_out)
     copy.everything()
     if workspaces:
-        copy.remarks += map(_unreadable, back_up_saved_files(home, draft))
+        copy.remarks += map(_unreadable, back_up_saved_files(home, draft, outside_too=secrets))
     for record in (draft / RESTORED_FROM, *([draft / LOCATION] if workspaces else [])):
         if not record.exists():  # The copy of a copy still comes from the first home.
             record.parent.mkdir(mode=0o700, exist_ok=True)

@@ -48,15 +48,19 @@ def root_of(path: Path) -> Path:
     return path.parents[1] / os.fsdecode(location)
 
 
-def back_up_saved_files(home: Path, target_home: Path) -> list[Path]:
-    """Copy each archive as it stands at one moment, and return those that could not be read."""
+def back_up_saved_files(home: Path, target_home: Path, *, outside_too: bool) -> list[Path]:
+    """Copy each archive as it stands at one moment, and return those that could not be read.
+
+    That of a folder outside the home holds all of that folder, its keys included, so it needs `outside_too`.
+    """
     unreadable = []
     for path in archives_in(home):
         (target_home / SAVED).mkdir(mode=0o700, exist_ok=True)
         copy = target_home / SAVED / path.name
         try:
-            with closing(_connect(path)) as database:
-                database.execute("VACUUM INTO ?", (str(copy),))
+            if outside_too or root_of(path).is_relative_to(home):
+                with closing(_connect(path)) as database:
+                    database.execute("VACUUM INTO ?", (str(copy),))
         except sqlite3.Error:
             copy.unlink(missing_ok=True)
             unreadable.append(path)

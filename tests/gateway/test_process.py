@@ -246,7 +246,7 @@ async def test_a_planted_key_reaches_no_event_log_row_error_or_child(tmp_path):
         client = await server.connect()
         await client.call("secret.set", name="CRM_KEY", value=SAVED)
         (workspace := tmp_path / "work").mkdir()
-        (workspace / "note.txt").write_text(f"{KEY} {SAVED} {TOKEN}")
+        (workspace / "note.txt").write_text(note := f"{KEY} {SAVED} {TOKEN}")
         session_id = (await client.call("session.create", workspace=str(workspace), name=KEY))["session_id"]
         await client.call("session.mode.set", session_id=session_id, mode="auto")
 
@@ -267,6 +267,9 @@ async def test_a_planted_key_reaches_no_event_log_row_error_or_child(tmp_path):
     for file in server.home.rglob("*"):
         if file.is_file() and file.name != "secrets.json":
             places[file.name] = file.read_bytes().decode("latin-1")
+    (archive,) = (server.home / "undo").glob("*.db")  # It holds the user's own file as it was, and no more.
+    places[archive.name] = places[archive.name].replace(note, "", 1)
+    assert archive.parent.stat().st_mode & 0o077 == 0
     places["events"] = str(stored_payloads(server.home))  # In the file they are packed.
     assert "PATH=" in environment and "state.db" in places and "task.failed" in places["wire"]
     assert "I read [redacted]" in places["events"]

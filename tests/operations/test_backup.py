@@ -78,6 +78,20 @@ async def test_a_backup_replaces_nothing_and_takes_secrets_and_files_only_as_ask
         assert (await restored.client.call("workspace.tree", session_id=session_id))["entries"] == []
 
 
+@pytest.mark.slow
+async def test_a_key_in_a_named_folder_does_not_reach_a_backup_through_undo(served, tmp_path):
+    (project := tmp_path / "project").mkdir()
+    (project / ".env").write_text("SOME_API_KEY=planted-key-0123456789\n")
+    session = await served.client.call("session.create", workspace=str(project))
+    command = {"name": "shell", "arguments": {"command": "touch a"}}
+    assert (await served.client.call("tool.call", command, session_id=session["session_id"]))["success"]
+
+    for copy, flags in ((tmp_path / "plain", []), (tmp_path / "whole", ["--secrets"])):
+        assert (await run_cli(served.runtime.config.home, "backup", copy, *flags))[0] == 0
+        found = any(b"planted-key" in each.read_bytes() for each in copy.rglob("*") if each.is_file())
+        assert found == bool(flags)
+
+
 SKILL = "---\nname: linked\ndescription: It is kept elsewhere.\n---\nRead me.\n"
 FURNISH = r"""
 mkdir -m 750 private && echo one > private/a && ln private/a private/b && ln -s "$PWD/private/a" absolute

@@ -16,7 +16,12 @@ def backup(
     workspaces: Annotated[
         bool, typer.Option(help="Include the sessions' own workspaces and packages, and what undo saved.")
     ] = True,
-    secrets: Annotated[bool, typer.Option(help="Include saved keys, .env and the operator's token.")] = False,
+    secrets: Annotated[
+        bool,
+        typer.Option(
+            help="Include saved keys, .env, the operator's token and undo's copies of named folders."
+        ),
+    ] = False,
 ) -> None:
     """Copy the home while the server runs. The copy is itself a home: to restore it, serve from it."""
     import tempfile
@@ -55,5 +60,8 @@ def backup(
     if not workspaces:
         remark("Sessions' files, their packages and what undo saved are not in it; they start empty.")
     if not secrets:
-        remark("Saved keys, .env and the operator's token are not in it; --secrets includes them.")
+        remark(
+            "Saved keys, .env, the operator's token and undo's copies of named folders are not in it; "
+            "--secrets includes them."
+        )
     say(f"Backed up to {folder}. To restore: agentevolver serve --home {folder}")
