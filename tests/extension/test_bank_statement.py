@@ -111,7 +111,8 @@ async def test_a_pandas_tool_is_written_reused_and_revised_when_the_bank_renames
         pytest.skip(f"No package index serves pandas here: {written['message']}")
     assert written["success"], written["message"]
     await tool.ask("promote", digest=written["data"]["digest"])
-    reused, broken, revision, mended = await granting(served, later["session_id"], april, may, revised, may)
+    # The revision has the same packages, so it asks for no grant.
+    reused, broken, revision, mended = await play(served, later["session_id"], april, may, revised, may)
 
     assert (reused["data"], reused["version"]) == ({"rows": 2}, 1)
     assert "KeyError" in broken["message"] and mended["version"] == 2

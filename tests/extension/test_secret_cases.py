@@ -6,7 +6,6 @@ import pytest
 from agentevolver.capability import Forbidden, NotFound, NotVerified
 from agentevolver.kinds.default.tool.cases import unexpected
 from agentevolver.model import HttpError
-from agentevolver.session import Sessions
 from tests.support.gateway import serving
 
 from .support import (
@@ -163,5 +162,5 @@ async def test_an_examiner_that_fails_is_asked_again_and_one_that_abstains_is_no
         }
         said = ["gave no opinion" in check(each, "held_out_cases")["detail"] for each in reports]
         assert (said, len(served.model.prompts)) == ([False, True, False, False], 2)
-        (spent,) = await served.runtime.require(Sessions).overview.spent("operator", 0, 2**53)
-        assert spent.usage.input_tokens > 0
+        spent = await served.client.call("usage.report", user="operator", purpose="examiner")
+        assert spent["total"]["usage"]["input_tokens"] > 0

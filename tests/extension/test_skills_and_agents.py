@@ -100,9 +100,9 @@ async def test_a_revision_that_loses_what_the_live_skill_passes_fails_and_its_au
     assert (report["verdict"], check(report, "inherited_cases")["failures"]) == ("failed", 3)
     assert "Worse than what is live" in check(report, "inherited_cases")["detail"]
     trials = [case["trials"] for each in report["checks"] for case in each["cases"]]
-    (spent,) = await served.runtime.require(Sessions).overview.spent("ada", 0, 2**53)
+    usage = (await served.client.call("usage.report", user="ada"))["total"]["usage"]
     assert (
-        spent.usage.input_tokens + spent.usage.output_tokens
+        usage["input_tokens"] + usage["output_tokens"]
         == sum(each["tokens"] + each["live_tokens"] for each in trials)
         > 0
     )
