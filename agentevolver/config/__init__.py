@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from .editing import restore as restore
     from .editing import without_secrets as without_secrets
     from .files import MAX_SETTINGS_FILE_BYTES as MAX_SETTINGS_FILE_BYTES
+    from .files import UNSAVED as UNSAVED
     from .files import decode_text as decode_text
     from .files import detect_encoding as detect_encoding
     from .files import read_settings_file as read_settings_file
+    from .files import remove_unsaved as remove_unsaved
     from .files import write_private as write_private
     from .layers import split_key as split_key
     from .redactor import REDACTED as REDACTED

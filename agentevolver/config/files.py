@@ -1,11 +1,14 @@
 """Reading a file however a person saved it, and writing one that only they can read."""
 
+import fcntl
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from .types import ConfigError
 
+UNSAVED = ".unsaved"
 MAX_SETTINGS_FILE_BYTES = 1024 * 1024
 
 _ENCODINGS = (
@@ -48,13 +51,23 @@ def read_settings_file(path: Path) -> str:
 def write_private(path: Path, text: str) -> None:
     """Replace a file in one durable step, with mode 0600. A failure leaves the old content."""
     path = path.resolve()  # A file that links into someone's dotfiles stays a link.
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=UNSAVED)
     try:
         with os.fdopen(descriptor, "wb") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
             file.write(text.encode())
             file.flush()
             os.fsync(descriptor)
-        os.replace(temporary, path)
+            os.replace(temporary, path)
     except BaseException:
-        os.unlink(temporary)
+        Path(temporary).unlink(missing_ok=True)
         raise
+
+
+def remove_unsaved(folder: Path, before_s: float) -> None:
+    """Remove what `write_private` left in a folder when it was killed. A living writer holds a lock."""
+    for path in folder.glob(f".*{UNSAVED}"):
+        with suppress(BlockingIOError, FileNotFoundError), path.open("rb") as file:
+            if path.stat().st_mtime < before_s:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                path.unlink()

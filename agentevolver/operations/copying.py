@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePath
 
+from agentevolver.config import UNSAVED
 from agentevolver.sandbox import LOCATION
 from agentevolver.session import SCRATCH, WORKSPACES
 from agentevolver.store import RESTORED_FROM
@@ -15,6 +16,7 @@ from agentevolver.workspace import DirectoryEntry, Workspace, copy_entries
 
 _PASSING = (
     *("data", "runtime.lock", "gateway.json", "gateway.log*", ".secrets.json.*", ".token.*"),
+    f".*{UNSAVED}",
     *("sandbox/running", "sandbox/unfinished", "sandbox/workspaces/*/home/.cache"),
     *(f"{WORKSPACES}/{SCRATCH}_*", "packages/staging-*"),
 )

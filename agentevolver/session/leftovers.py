@@ -13,7 +13,7 @@ from typing import NoReturn
 from agentevolver.agent import DELTAS
 from agentevolver.approval import Approvals
 from agentevolver.capability import AgentEvolverError, NotFound
-from agentevolver.config import Config
+from agentevolver.config import Config, remove_unsaved
 from agentevolver.event import Log, expire_events, read_whole, stream_exists
 from agentevolver.sandbox import Sandbox, remove
 from agentevolver.store import Transaction, now_ms
@@ -55,6 +55,8 @@ class Leftovers:
     async def reclaim(self) -> None:
         before_s, home = self._abandoned_before_s(), self.config.home
         await asyncio.to_thread(_remove_drafts, Unfinished(home), before_s)
+        for folder in (home, home / "sandbox"):
+            await asyncio.to_thread(remove_unsaved, folder, before_s)
         for folder in await asyncio.to_thread(_passing_folders, home, before_s):
             await self._remove(folder)
         for note in await asyncio.to_thread(Unfinished(home).notes, "folder", before_s):

@@ -51,10 +51,12 @@ async def test_a_start_clears_what_a_kill_left_and_keeps_what_can_go_on(tmp_path
     for path in (parts["abandoned"], *home.glob("sandbox/unfinished/upload-*")):
         os.utime(path, long_ago, follow_symlinks=False)
     (workspaces / "s_of_another_database").mkdir()
+    (unsaved := home / ".secrets.json.k2x9w1zq.unsaved").write_text("{")
+    os.utime(unsaved, long_ago)
     (dead,) = (home / "sandbox" / "running").iterdir()
 
     async with serving(home) as served:
-        await eventually(lambda: not (dead.exists() or [*workspaces.glob("scratch_*")]))
+        await eventually(lambda: not (dead.exists() or unsaved.exists() or [*workspaces.glob("scratch_*")]))
         await upload(served.client, running, "paused", b" and resumed", offset=6)
         everyones = (await served.client.call("session.events", session_id=None))["events"]
 
