@@ -7,6 +7,7 @@ from agentevolver.discovery import lazy_exports
 if TYPE_CHECKING:
     from .declaration import parse_agent as parse_agent
     from .events import CUT_SHORT_NOTICE as CUT_SHORT_NOTICE
+    from .events import DEFAULT_AGENT as DEFAULT_AGENT
     from .events import DELTAS as DELTAS
     from .events import TERMINAL as TERMINAL
     from .events import AgentCompleted as AgentCompleted
@@ -37,7 +38,6 @@ if TYPE_CHECKING:
     from .server import Runner as Runner
     from .server import agent_manager as agent_manager
     from .sources import Agents as Agents
-    from .types import DEFAULT_AGENT as DEFAULT_AGENT
     from .types import Agent as Agent
     from .types import BriefingOrder as BriefingOrder
     from .types import Middleware as Middleware

@@ -18,6 +18,9 @@ class AttachedText(BaseModel):
     text: str
 
 
+DEFAULT_AGENT = "default"
+
+
 class TaskBudget(BaseModel):
     """Limits for one task. They can only tighten its agent's and the operator's."""
 

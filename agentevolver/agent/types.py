@@ -17,7 +17,6 @@ from agentevolver.tool import Tool
 from .output import check_schema
 from .templates import check_template
 
-DEFAULT_AGENT = "default"
 DELEGATE = "delegate"
 SKILL_TOOL = "skill"
 

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from .events import ExtensionSeconded as ExtensionSeconded
     from .events import ExtensionUpdated as ExtensionUpdated
     from .events import ExtensionVerified as ExtensionVerified
-    from .events import LineComment as LineComment
     from .events import VersionEvent as VersionEvent
     from .events import announce as announce
     from .events import event_types as event_types
@@ -169,6 +168,7 @@ if TYPE_CHECKING:
     from .types import HistoryEntry as HistoryEntry
     from .types import Json as Json
     from .types import Key as Key
+    from .types import LineComment as LineComment
     from .types import Proposal as Proposal
     from .types import ProposalReport as ProposalReport
     from .types import Reason as Reason

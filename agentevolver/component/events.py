@@ -2,16 +2,13 @@
 
 from typing import Literal
 
-from pydantic import Field
-
 from agentevolver.capability import Kind
 from agentevolver.event import RUNTIME_STREAM, Log, Payload, payload_types, stream_exists
 from agentevolver.model import Usage
-from agentevolver.protocol import MAX_INTEGER, Id, Params
 from agentevolver.store import Transaction
 
 from .tables.history import index_event
-from .types import Author, Check, Evidence, Key, Reason, Verdict
+from .types import Author, Check, Evidence, Key, LineComment, Verdict
 from .views import Dependent
 
 Change = Literal[
@@ -69,16 +66,6 @@ class ExtensionPromoted(VersionEvent):
     automatic: bool
     reason: str = ""
     """The operator's note, or the policy's grounds."""
-
-
-class LineComment(Params):
-    """A reviewer's comment on one line of a version."""
-
-    path: str = Field(max_length=1024)
-    line: int = Field(ge=1, le=MAX_INTEGER)
-    text: Reason = Field(min_length=1)
-    digest: Id | None = None
-    """For a line that the version removed: the earlier version that has it."""
 
 
 class ExtensionChangesRequested(VersionEvent):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from agentevolver.broker import Exchange
 from agentevolver.capability import Kind
 from agentevolver.config import Section
-from agentevolver.protocol import Id, Params
+from agentevolver.protocol import MAX_INTEGER, Id, Params
 
 from .text import listed
 
@@ -457,3 +457,13 @@ class CatalogueEntry:
     @property
     def draft(self) -> bool:
         return self.pushed is None
+
+
+class LineComment(Params):
+    """A reviewer's comment on one line of a version."""
+
+    path: str = Field(max_length=1024)
+    line: int = Field(ge=1, le=MAX_INTEGER)
+    text: Reason = Field(min_length=1)
+    digest: Id | None = None
+    """For a line that the version removed: the earlier version that has it."""

@@ -13,10 +13,6 @@ if TYPE_CHECKING:
     from .folder import read_bundle as read_bundle
     from .folder import write_folder as write_folder
     from .intake import Intake as Intake
-    from .payoff import FIGURES as FIGURES
-    from .payoff import Effort as Effort
-    from .payoff import Payoff as Payoff
-    from .payoff import Payoffs as Payoffs
     from .repair import Repair as Repair
     from .repair import plan_repair as plan_repair
     from .requests import OpenRequests as OpenRequests
@@ -27,6 +23,10 @@ if TYPE_CHECKING:
     from .results import LiveVersion as LiveVersion
     from .results import RolledBack as RolledBack
     from .results import VersionSource as VersionSource
+    from .types import FIGURES as FIGURES
+    from .types import Effort as Effort
+    from .types import Payoff as Payoff
+    from .types import Payoffs as Payoffs
     from .types import VersionReview as VersionReview
     from .watcher import ComponentFolder as ComponentFolder
 else:

@@ -7,8 +7,7 @@ from pydantic import Field
 from agentevolver.component import CallResult, CaseResult, Dependent, RecordedCall, VersionUsage, listed
 from agentevolver.protocol import Result
 
-from .payoff import Payoff
-from .types import CaseEntry, ComponentSummary, FolderStatus, HistoryItem, InboxEntry
+from .types import CaseEntry, ComponentSummary, FolderStatus, HistoryItem, InboxEntry, Payoff
 
 
 class CasesAdded(Result):

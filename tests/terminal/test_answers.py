@@ -139,7 +139,7 @@ def test_results_import_no_service():
     files = {
         name for name in imported.stdout.split() if name.startswith("agentevolver.") and name.count(".") > 1
     }
-    data = (".results", ".types", ".events", ".views")
+    data = (".results", ".types", ".events", ".views", "broker.hosts", "component.text")  # None has I/O.
     assert {
         name
         for name in files

@@ -218,8 +218,8 @@ async def diff(
 @asynchronous
 async def usage(name: Name, as_json: AsJson = False) -> None:
     """Show calls, refusals, crashes and latency by version, and what it has saved."""
-    from ..payoff import FIGURES
     from ..results import ComponentUsage
+    from ..types import FIGURES
 
     async with opened(name) as component:
         result = await component.ask(ComponentUsage, "extension.usage")

@@ -19,7 +19,6 @@ from agentevolver.component import (
 from agentevolver.protocol import MAX_INTEGER, Call, Commands, Id, Params, command
 
 from ..hidden import HiddenComponents
-from ..payoff import Payoffs
 from ..reports import Reports
 from ..results import (
     ComponentPage,
@@ -32,7 +31,7 @@ from ..results import (
     VersionSource,
 )
 from ..reviews import Reviews
-from ..types import ComponentDetail, VersionReview
+from ..types import ComponentDetail, Payoffs, VersionReview
 from .lifecycle import VersionParams
 
 

@@ -1901,6 +1901,7 @@ export interface PayloadParams {
   offset?: number;
 }
 
+/** What some work took before a component and with it. `learning` measures it. */
 export interface Payoff {
   kind: "tool" | "skill" | "agent" | "environment";
   name: string;
