@@ -20,9 +20,13 @@ def is_whole_run(config):
 
 @pytest.hookimpl(wrapper=True, optionalhook=True)
 def pytest_xdist_auto_num_workers(config):
-    """Share out a whole run. For a few tests, starting the workers would take longer than they save."""
+    """Share out a whole run. For a few tests, starting the workers would take longer than they save.
+
+    Tests spend about half their time waiting for a socket, a process or the disk, so a core takes two.
+    """
     cores = yield
-    return min(cores, MAX_WORKERS) if is_whole_run(config) else 0
+    workers = cores if "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ else 2 * cores
+    return min(workers, MAX_WORKERS) if is_whole_run(config) else 0
 
 
 def pytest_collection_modifyitems(config, items):
