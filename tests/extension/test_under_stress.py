@@ -42,12 +42,14 @@ async def test_a_kill_at_any_moment_leaves_the_old_version_or_the_new_and_histor
     )
     seen, moves = set(), 1
     try:
-        for _ in range(200):
+        for number in range(200):
             mover.stdin.write(b"\n")
             pid = int(await mover.stdout.readline())
+            # On a busy machine no move would end within that pause, so some kills come after the first.
+            first = await mover.stdout.readline() if number % 4 == 0 else b""
             await asyncio.sleep(moments.uniform(0, 0.008))
             os.kill(pid, signal.SIGKILL)
-            *confirmed, _ = (await mover.stdout.readuntil(b"gone\n")).split()
+            *confirmed, _ = (first + await mover.stdout.readuntil(b"gone\n")).split()
             told = int(confirmed[-1]) if confirmed else moves
 
             stack, history, logged = on_disk(home)

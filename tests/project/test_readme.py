@@ -18,7 +18,7 @@ pytestmark = [
     pytest.mark.timeout(600),
     pytest.mark.skipif(not (shutil.which("make") and shutil.which("npm")), reason="make or npm is missing"),
 ]
-PROMPT = re.compile(r"^\[exit (\d+)\]", re.M)
+PROMPT = re.compile(r"^(?:\^C)?\[exit (\d+)\]", re.M)
 
 
 class Shell(Terminal):

@@ -101,8 +101,8 @@ async def test_a_database_of_the_first_release_gets_only_the_later_migrations(re
         tx.lock("migrations")
         for script in reversed(migrations()):
             for statement in reversed(script.statements(tx.dialect)):
-                if made := re.search(r"CREATE (?:VIRTUAL )?TABLE (\w+)", statement):
-                    tx.execute(f"DROP TABLE {made[1]}")
+                if made := re.search(r"(?:CREATE (?:VIRTUAL )?TABLE|RENAME TO) (\w+)", statement):
+                    tx.execute(f"DROP TABLE IF EXISTS {made[1]}")
         tx.execute("DROP TABLE module_migrations")
         tx.execute("DELETE FROM migrations")
         for script in sorted(

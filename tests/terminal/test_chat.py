@@ -120,7 +120,7 @@ async def test_an_approval_shows_the_real_arguments_and_keeps_a_half_typed_line_
     await terminal.shows("› yes and another thing")
     typed.set()
     await terminal.shows("y: once")
-    assert all(f"│ row {n} " in terminal.text for n in range(40)) and "path: a" in terminal.text
+    assert all(f"│ +row {n} " in terminal.text for n in range(40)) and "path: a" in terminal.text
     assert "another thing" not in terminal.screen
     terminal.send("y")
     await terminal.shows("path: b")
