@@ -1,5 +1,7 @@
 """The `agentevolver` command."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -28,6 +30,9 @@ def main() -> None:
         or entry.endswith("site-packages")
         or entry.startswith(os.path.dirname(os.__file__))
     ]
+
+    # Or Python would walk every object of every module on its way out, for up to a second.
+    atexit.register(gc.freeze)
 
     from .server import run
 
