@@ -154,6 +154,8 @@ async def unfinished_work(served, telegram):
     """Hold a task at an approval, one behind it, one in a command, and one from a chat in mid-reply."""
     client, model = served.client, served.model
 
+    # A century, so that the approval still waits whenever the home is opened.
+    await client.call("config.set", key="approval.timeout_s", value=100 * 365 * 86_400)
     asking = await new_session(client, "Asking", mode="ask")
     model.play([calling("write_file", path="a.txt", content="A"), calling("desk__write", ticket=8)])
     await client.call("task.submit", session_id=asking, content="Write it down, and file a ticket.")
