@@ -8,6 +8,7 @@ import pytest
 
 from agentevolver.model import Call, Stop, Turn
 from tests.default_tools.test_fetch_approvals import serve_site
+from tests.extension.support import double, proposing
 from tests.support.gateway import run_cli, run_task
 
 from .emulator import CTRL_C, CTRL_D, CTRL_U, ENTER, TAB, UP
@@ -329,6 +330,27 @@ async def test_a_commands_changes_are_shown_undone_and_redone(served, chat):
     terminal.send("/redo")
     await terminal.until(lambda: terminal.text.count("1 file restored.") == 2)
     assert made.read_text() == "42x\n"
+    terminal.type(CTRL_D)
+    assert await terminal.exit_status() == 0
+
+
+async def test_a_grant_asks_for_a_secret_that_is_not_set_and_never_shows_it(served, chat):
+    header = '# /// script\n# [tool.agentevolver]\n# secrets = ["DESK_TOKEN"]\n# ///\nimport os'
+    source = double('return x * 2 * (len(os.environ["DESK_TOKEN"]) == 14)', header=header)
+    await served.client.call("config.set", key="examiner", value="off")
+    served.model.play([proposing(source), "It is written."])
+    terminal = await chat()
+
+    terminal.send("Write it.")
+    await terminal.shows("y: grant it")
+    terminal.send("y")
+    await terminal.shows("DESK_TOKEN is not set. Type its value")
+    terminal.send("a-typed-secret")
+    await terminal.shows("It is written.")
+    terminal.type(CTRL_D)
+
+    assert await terminal.exit_status() == 0 and "a-typed-secret" not in terminal.text
+    assert "passed its checks" in served.model.prompts[-1].results[0].content
 
 
 async def test_a_mentioned_file_goes_with_the_message_and_compact_replaces_it_with_a_summary(served, chat):
