@@ -39,7 +39,7 @@ async def test_a_steer_keeps_its_place_output_shows_and_the_box_answers_stops_an
     await say(page, "Build it.")
     await expect(replies(page)).to_contain_text("Looking")
     await say(page, "Tall.\n" * 60)
-    await expect(requests(page)).to_have_count(2)
+    await expect(requests(page).last).to_contain_text("Tall")  # The first may now be too far up to be drawn.
     pause.set()
     await button(page, "Allow once").click()
     await expect(composer(page)).to_be_focused()
@@ -47,6 +47,7 @@ async def test_a_steer_keeps_its_place_output_shows_and_the_box_answers_stops_an
     await expect(page.get_by_role("log", name="Output so far")).to_be_in_viewport()
 
     await page.reload()
+    await expect(requests(page).last).to_contain_text("Tall")
     await conversation(page).evaluate("list => list.scrollTo(0, 0)")
     await expect(conversation(page).get_by_role("article")).to_contain_text(["Build", "Looking", "Tall"])
     (Path((await served.client.call("session.get", session_id=session_of(page)))["workspace"]) / "go").touch()

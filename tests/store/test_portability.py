@@ -19,14 +19,22 @@ PACKAGE = Path(agentevolver.__file__).parent
 WHOLE_STATEMENT = re.compile(r"(SELECT|INSERT INTO|UPDATE|DELETE FROM|WITH) ")
 
 
+def not_only_for_sqlite(node):
+    yield node
+    has_two_forms = isinstance(node, ast.If) and ast.unparse(node.test) == "tx.dialect == 'SQLite'"
+    for child in node.orelse if has_two_forms else ast.iter_child_nodes(node):
+        yield from not_only_for_sqlite(child)
+
+
 def statements():
     """Yield the place and text of each statement that is given to a store or a transaction."""
     for path in sorted(PACKAGE.rglob("*.py")):
         parts, source = path.relative_to(PACKAGE.parent).with_suffix("").parts, path.read_text("utf-8")
-        if parts[1] == "store" or not WHOLE_STATEMENT.search(source):
+        has_its_own_file = parts[1:] == ("undo", "archive")  # That one is SQLite in a cluster too.
+        if parts[1] == "store" or has_its_own_file or not WHOLE_STATEMENT.search(source):
             continue
         names = vars(importlib.import_module(".".join(parts)))
-        for call in ast.walk(ast.parse(source)):
+        for call in not_only_for_sqlite(ast.parse(source)):
             if isinstance(call, ast.Call) and getattr(call.func, "attr", "") in ("execute", "all", "one"):
                 for text in call.args[:1]:
                     try:

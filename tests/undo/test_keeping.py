@@ -116,7 +116,7 @@ async def test_an_undo_outlasts_a_kill_and_the_commands_go_back_through_a_folder
         _, shown, _ = await run_cli(home, "diff", "--session", sessions[0], "../note", cwd=folder / "d")
         assert shown == "modified note\n--- a/note\n+++ b/note\n@@ -1 +1 @@\n-0\n+1\n"
         assert await run_cli(home, "undo", cwd=folder) == (0, "restored note\n1 file restored.\n", "")
-        assert (await run_cli(home, "backup", tmp_path / "copy"))[0] == 0
+        assert (await run_cli(home, "backup", tmp_path / "copy", "--secrets"))[0] == 0
 
     async with serving(tmp_path / "copy") as served:
         redone = await served.client.call("task.undo", session_id=sessions[0], redo=True)
