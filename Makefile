@@ -8,7 +8,7 @@ NODE_MODULES := frontend/node_modules/.package-lock.json
 DASHBOARD := agentevolver/gateway/static/index.html
 HUMAN_EVAL := $(VENV)/human_eval-1.0.3-py3-none-any.whl
 
-.PHONY: run test test-cluster lint check format generate release-records bench bench-gate bench-learning chaos
+.PHONY: run test test-cluster test-libraries lint check format generate release-records bench bench-gate bench-learning chaos
 
 run: $(INSTALLED) $(DASHBOARD)
 	$(BIN)/python -m agentevolver.cli serve --transport websocket --port $(PORT)
@@ -20,6 +20,11 @@ test: $(INSTALLED) $(DASHBOARD)
 # It starts its own PostgreSQL and Temporal, and needs both installed: see docs/deployment.md.
 test-cluster: $(INSTALLED)
 	$(BIN)/pytest -m cluster $(PYTEST_FLAGS)
+
+# The quick tests of the code that leans most on its dependencies, for trying other versions of those.
+test-libraries: $(INSTALLED)
+	$(BIN)/pytest -n 2 -m "not (slow or browser or cluster)" \
+	  $(addprefix tests/,broker channel config connector default_tools executor http model schedule store telemetry terminal)
 
 lint: $(INSTALLED) $(NODE_MODULES)
 	$(BIN)/ruff check

@@ -72,6 +72,7 @@ def clean_run(request, copy):
 
 
 @pytest.mark.slow
+@pytest.mark.release
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("defect", DEFECTS, ids=lambda defect: f"{defect.guards}: {defect.name}")
 def test_the_named_test_passes_without_the_defect_and_fails_because_of_it(copy, clean_run, defect):

@@ -14,7 +14,7 @@ from tests.support.gateway import WAIT_S, ServerProcess, run_cli, run_task
 
 from .checkout import apart, copy_checkout, run, run_pytest
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.release]
 
 
 def files_in(folder):

@@ -23,6 +23,7 @@ from .checkout import apart, copy_checkout, own_files, run
 
 pytestmark = [
     pytest.mark.slow,
+    pytest.mark.release,
     pytest.mark.timeout(600),
     pytest.mark.skipif(not (shutil.which("git") and shutil.which("npm")), reason="git or npm is missing"),
 ]

@@ -111,6 +111,7 @@ async def fresh_event(client, session_id, kind):
 
 
 @pytest.mark.slow
+@pytest.mark.release
 @pytest.mark.timeout(900)
 async def test_a_hundred_disconnects_and_twenty_kills_lose_nothing_and_repeat_nothing(tmp_path):
     chance = random.Random(4)
