@@ -50,7 +50,9 @@ def first_open_reply(events: Iterable[Event], owed: Iterable[MissingEvent]) -> i
     return next((event.seq_no for event in starts if event.payload["message_id"] in stopped), None)
 
 
-def with_written_text(owed: Iterable[MissingEvent], events: Iterable[Event]) -> list[MissingEvent]:
+def with_written_text(
+    owed: Iterable[MissingEvent], events: Iterable[Event], max_chars: int | None = None
+) -> list[MissingEvent]:
     """Give each reply that is being stopped the text of its deltas, which a later reader skips."""
     pieces: defaultdict[str, list[str]] = defaultdict(list)
     for delta in (event.parse(MessageDelta) for event in events if event.type == MessageDelta.type):
@@ -58,7 +60,9 @@ def with_written_text(owed: Iterable[MissingEvent], events: Iterable[Event]) -> 
             pieces[delta.message_id].append(delta.text)
     return [
         each._replace(
-            payload=each.payload.model_copy(update={"text": "".join(pieces[each.payload.message_id])})
+            payload=each.payload.model_copy(
+                update={"text": "".join(pieces[each.payload.message_id])[:max_chars]}
+            )
         )
         if isinstance(each.payload, MessageDiscarded)
         else each

@@ -36,6 +36,8 @@ from .types import Ending, Task
 logger = logging.getLogger(__name__)
 
 MAX_FRUITLESS_RESUMES = 3
+KEPT_IN_AN_OUTAGE_CHARS = 20_000
+"""Of a stopped reply. All of a long one might never fit on a full disk, and its deltas are in the log."""
 RETRY_S = 1.0
 DRAIN_POLL_S = 0.1
 _STUCK = (
@@ -240,7 +242,7 @@ class TaskWorker:
         complained = False
         while True:
             try:
-                return await self._close_task(claim, error)
+                return await self._close_task(claim, error, KEPT_IN_AN_OUTAGE_CHARS if complained else None)
             except Unavailable as outage:
                 if not complained:
                     logger.error(
@@ -249,7 +251,7 @@ class TaskWorker:
                 complained = True
                 await asyncio.sleep(RETRY_S)
 
-    async def _close_task(self, claim: _Claim, error: str | None) -> None:
+    async def _close_task(self, claim: _Claim, error: str | None, max_chars: int | None) -> None:
         task = claim.task
 
         def fence_off(tx: Transaction) -> int:
@@ -262,7 +264,7 @@ class TaskWorker:
         events = await self._events_of(task)
         owed, usage = stop_task(events, task.id, reason, claim.lost)
         if (began := first_open_reply(events, owed)) is not None:
-            owed = with_written_text(owed, await self._log.read(task.session_id, after_seq=began))
+            owed = with_written_text(owed, await self._log.read(task.session_id, after_seq=began), max_chars)
         ending = TaskCancelled(usage=usage) if error is None else TaskFailed(error=error, usage=usage)
 
         def write(tx: Transaction) -> None:

@@ -84,9 +84,10 @@ async def test_a_lasting_lock_is_reported_and_everything_is_stored_again_once_it
         assert len(payloads(await stored(client, session_id), "task.submitted")) == 2
 
 
-async def fail_and_recover(server, model, fill, make_room):
+async def fail_and_recover(server, model, fill, make_room, chunks=500):
     """Fill the disk under a running task, which must say so at once; then make room and go on."""
-    client, reply = await server.connect(), Turn("Many words. " * 250_000, chunks=500, pause=asyncio.Event())
+    client = await server.connect()
+    reply = Turn("Many words. " * 250_000, chunks=chunks, pause=asyncio.Event())
     model.play([reply, "There is room again."])
     session_id = await new_session(client)
     await submit(client, session_id)
@@ -135,13 +136,14 @@ async def test_a_disk_that_is_really_full_fails_the_task_visibly_and_corrupts_no
 
 @pytest.mark.slow
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="Limiting another process needs Linux.")
-async def test_a_limit_on_file_size_fails_the_task_visibly_and_corrupts_nothing(tmp_path):
+@pytest.mark.parametrize("chunks", [500, 2], ids=["early in a reply", "with more written than would fit"])
+async def test_a_limit_on_file_size_fails_the_task_visibly_and_corrupts_nothing(tmp_path, chunks):
     async with ScriptedServer() as model, ServerProcess(tmp_path / "home", **model.environment) as server:
         usual = resource.prlimit(server.pid, resource.RLIMIT_FSIZE)
 
         def limit(soft):
             return lambda: resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (soft, usual[1]))
 
-        await fail_and_recover(server, model, limit(1_500_000), limit(usual[0]))
+        await fail_and_recover(server, model, limit(1_500_000), limit(usual[0]), chunks)
 
     assert check_database(server.home)
