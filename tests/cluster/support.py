@@ -13,6 +13,18 @@ from tests.support.gateway import WAIT_S, ServerProcess, clean_environment
 
 TAKEOVER_S = 4
 
+PRICED_MODEL = "anthropic:priced"
+SETTINGS = f"""
+[limits.users]
+hasty = {{ tasks_per_hour = 3, commands_per_minute = 20, connections = 2 }}
+lavish = {{ daily_spend_usd = 1 }}
+
+[models]
+max_tokens = 300
+prices = {{ "{PRICED_MODEL}" = {{ input = 0, output = 1000 }} }}
+"""
+"""Written before any node starts, since a later change takes a moment to reach each."""
+
 
 class WorkerProcess:
     def __init__(self, home, name, variables):
@@ -100,6 +112,8 @@ class Cluster:
 @asynccontextmanager
 async def running_cluster(home, postgres, temporal):
     async with AsyncExitStack() as stack:
+        home.mkdir(exist_ok=True)
+        (home / "config.toml").write_text(SETTINGS)
         cluster = Cluster(home, postgres, temporal, await stack.enter_async_context(ScriptedServer()))
         for worker in cluster.workers:
             stack.push_async_callback(worker.stop, signal.SIGKILL)

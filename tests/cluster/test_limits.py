@@ -10,17 +10,18 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
 from agentevolver.capability import RateLimited
-from tests.meter.support import MODEL, costing, costs
+from tests.meter.support import costing, costs
 from tests.session.support import ending, new_session, submit
 from tests.support.gateway import TOKEN
 from tests.support.waiting import eventually
 
+from .support import PRICED_MODEL
+
 pytestmark = [pytest.mark.cluster, pytest.mark.asyncio(loop_scope="package")]
 
 
-async def limited(cluster, name, **limits):
-    """Return the token of a new user with these limits, once both gateways know them."""
-    await cluster.one.call("config.set", key=f"limits.users.{name}", value=limits)
+async def token_for(cluster, name):
+    """The cluster's settings have limits for these users."""
     return (await cluster.one.call("token.create", name=name))["token"]
 
 
@@ -31,8 +32,8 @@ async def admitted(attempts):
 
 
 async def test_rates_and_connections_are_counted_across_gateways(cluster):
-    cluster.script("Done.")
-    token = await limited(cluster, "hasty", tasks_per_hour=3, commands_per_minute=20, connections=2)
+    cluster.model.play(lambda _: "Done.")
+    token = await token_for(cluster, "hasty")
     clients = [await gateway.connect(token) for gateway in cluster.gateways]
     session_id = await new_session(clients[0])
 
@@ -63,16 +64,14 @@ async def test_a_cap_holds_across_workers_which_serve_what_they_spent(cluster):
                         totals[sample.name, sample.labels.get("type")] += sample.value
         return totals
 
-    await cluster.one.call("config.set", key="models.prices", value={MODEL: {"input": 0, "output": 1000}})
-    await cluster.one.call("config.set", key="models.max_tokens", value=300)
-    token = await limited(cluster, "lavish", daily_spend_usd=1)
+    token = await token_for(cluster, "lavish")
     clients, held = [await gateway.connect(token) for gateway in cluster.gateways], asyncio.Event()
     cluster.script(costing(0.3, pause=held))
     async with aiohttp.ClientSession() as http:
         before = await scraped(http)
         sessions = [(client, await new_session(client)) for client in clients * 4]
         for client, session_id in sessions:
-            await submit(client, session_id)
+            await submit(client, session_id, model=PRICED_MODEL)
         await eventually(lambda: len(cluster.model.prompts) >= 4)
         held.set()
         endings = Counter([(await ending(client, session_id)).type for client, session_id in sessions])
@@ -80,8 +79,6 @@ async def test_a_cap_holds_across_workers_which_serve_what_they_spent(cluster):
         for given, status in (("", 401), (token, 403)):
             async with http.get(cluster.workers[0].metrics_url, params={"token": given}) as response:
                 assert response.status == status
-    for key in ("models.prices", "models.max_tokens"):
-        await cluster.one.call("config.set", key=key, value=None)
 
     assert endings == {"task.completed": 4, "task.failed": 4}
     assert await costs(clients[1]) == {"task": 1.2}
