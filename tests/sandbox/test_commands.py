@@ -74,7 +74,8 @@ os.write(1, f"{name} {1 + bool(signal.sigtimedwait([signal.SIGTERM], 0.3))}\\n".
 
 
 async def test_a_job_may_tidy_up_when_it_is_stopped(sandbox, workspace):
-    script = "trap 'echo tidied; exit' TERM; touch ready; sleep 600 & wait"
+    # Only builtins run in the foreground: bash reports a program that the signal ends there.
+    script = "trap 'echo tidied; exit' TERM; sleep 600 & : > ready; wait 2>/dev/null"
     job = await sandbox.spawn(["bash", "-c", script], Policy(workspace, writable=True), timeout_s=600)
     await eventually((workspace / "ready").exists)
 
