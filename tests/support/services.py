@@ -1,4 +1,4 @@
-"""Real PostgreSQL and Temporal servers on loopback.
+"""Real PostgreSQL, Temporal, Redis and MongoDB servers on loopback.
 
 `AGENTEVOLVER_TEST_POSTGRES=1 pytest tests/session` gives each test's home a PostgreSQL database in place
 of its SQLite file. Tests marked `cluster` always get one.
@@ -15,6 +15,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -150,6 +151,39 @@ class Temporal(_Service):
     def run(self, *arguments):
         command = ("temporal", *arguments, "--address", self.address, "--client-connect-timeout", "2s")
         return subprocess.run(command, capture_output=True, text=True, timeout=START_S)
+
+
+class Redis(_Service):
+    password = "p@ss/of-the-test-server"
+
+    def __init__(self):
+        if not shutil.which("redis-server"):
+            pytest.skip("`redis-server` is not on PATH. Debian and conda-forge have it, under that name.")
+        super().__init__()
+        self.url = f"redis://:{quote(self.password, safe='')}@127.0.0.1:{self.port}/1"
+
+    def command(self):
+        place = ("--bind", "127.0.0.1", "--port", str(self.port))
+        return ["redis-server", *place, "--requirepass", self.password, "--appendonly", "yes"]
+
+    def is_ready(self):
+        return self.log.rfind("Ready to accept connections") > self.log.rfind("ready to exit")
+
+
+class MongoDB(_Service):
+    def __init__(self):
+        if not shutil.which("mongod"):
+            pytest.skip("`mongod` is not on PATH. conda-forge has it, as mongodb.")
+        super().__init__()
+        self.url = f"mongodb://127.0.0.1:{self.port}/notes"
+
+    def command(self):
+        place = ("--bind_ip", "127.0.0.1", "--port", str(self.port), "--nounixsocket", "--dbpath", ".")
+        # It looks for expired documents once a minute otherwise.
+        return ["mongod", *place, "--wiredTigerCacheSizeGB=0.25", "--setParameter=ttlMonitorSleepSecs=1"]
+
+    def is_ready(self):
+        return self.log.rfind("Waiting for connections") > self.log.rfind("Now exiting")
 
 
 @pytest.fixture(scope="session")
