@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .declaring import Call as Call
     from .declaring import Command as Command
     from .declaring import Connection as Connection
+    from .declaring import Receipt as Receipt
     from .declaring import command as command
     from .parsing import find_token as find_token
     from .parsing import has_too_many_values as has_too_many_values

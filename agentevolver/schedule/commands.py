@@ -91,14 +91,18 @@ class ScheduleCommands(Commands):
     async def _command_schedule_create(self, params: CreateScheduleParams, call: Call) -> SavedSchedule:
         """Have an agent or a tool run at certain times, or at each webhook, with your rights."""
         definition = Definition.model_validate(params.given)
-        return await self.schedules.create(call.user, definition, secrets=params.secrets, key=call.key)
+        return await self.schedules.create(
+            call.user, definition, secrets=params.secrets, key=call.key, receipt=call.receipt
+        )
 
     @command(role="user", changes=True, repeatable=True)
     async def _command_schedule_update(self, params: UpdateScheduleParams, call: Call) -> SavedSchedule:
         """Change the fields that you give. Null clears one. A new timing or work replaces the old."""
         if params.given.get("name", "") is None:
             raise InvalidRequest("A schedule needs a name.")
-        return await self.schedules.update(call.user, params.schedule_id, params.given, params.secrets)
+        return await self.schedules.update(
+            call.user, params.schedule_id, params.given, params.secrets, call.receipt
+        )
 
     @command(role="user")
     async def _command_schedule_get(self, params: ScheduleParams, call: Call) -> ScheduleInfo:

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from agentevolver.capability import NotFound
 from agentevolver.config import Config
 from agentevolver.http_api import Webhooks
+from agentevolver.settings import Sealer
 
+from .secrets import opened
 from .server import Schedules
 from .signatures import verify
 from .types import ScheduleSettings
@@ -18,6 +20,7 @@ from .types import ScheduleSettings
 class Hooks(Webhooks):
     schedules: Schedules
     config: Config
+    sealer: Sealer
 
     @property
     def max_body_bytes(self) -> int:
@@ -29,6 +32,6 @@ class Hooks(Webhooks):
             schedule = await self.schedules.get(hook_id) if re.fullmatch(r"\w{1,64}", hook_id) else None
         if schedule is None or not schedule.definition.webhook:
             raise NotFound("There is no such webhook.")
-        key = verify(schedule.secret, headers, body)
+        key = verify(opened(self.sealer, schedule.secret), headers, body)
         run_id, repeated = await self.schedules.trigger(schedule, "webhook", body, key)
         return {"run_id": run_id, "repeated": repeated}

@@ -25,12 +25,14 @@ from agentevolver.event import Log, timestamp
 from agentevolver.extension import plan_repair
 from agentevolver.gateway import UsageLimits
 from agentevolver.session import Sessions, Tasks, is_barred
+from agentevolver.settings import Sealer
 from agentevolver.store import Outage, Row, Store, Transaction, now_ms
 from agentevolver.tool import post
 
 from . import tables
 from .bodies import call_id, fenced
 from .checks import Checks, private_address
+from .secrets import opened
 from .signatures import signed_headers
 from .types import Delivery, Message, Run, Schedule, ScheduleSettings
 from .waking import Jobs, Wakeups, back_off
@@ -60,6 +62,7 @@ class Outbox:
     permits: Permits
     meter: UsageMeter
     wakeups: Wakeups
+    sealer: Sealer
 
     async def keep_sending(self) -> NoReturn:
         jobs = Jobs(self.wakeups, "schedule.outbox")
@@ -143,9 +146,8 @@ class Outbox:
         data = {"schedule_id": schedule.id, "name": schedule.definition.name, **message.model_dump()}
         event = {"type": f"run.{message.status}", "timestamp": timestamp(now_ms()), "data": data}
         body, host = json.dumps(event).encode(), urlsplit(url).hostname or ""
-        headers = signed_headers(schedule.delivery_secret, message_id, body) | {
-            "content-type": "application/json"
-        }
+        secret = opened(self.sealer, schedule.delivery_secret)
+        headers = signed_headers(secret, message_id, body) | {"content-type": "application/json"}
         try:
             status = await post(
                 url, headers, body, self.checks.private_hosts(url, schedule.owner), POST_TIMEOUT_S

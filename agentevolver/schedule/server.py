@@ -7,7 +7,9 @@ from typing import Any
 from agentevolver.capability import Conflict, Forbidden, InvalidRequest, RateLimited, TooLarge, User
 from agentevolver.component import Dependent, Key
 from agentevolver.config import Config
+from agentevolver.protocol import Receipt
 from agentevolver.session import barred_users, is_barred, next_task
+from agentevolver.settings import Sealer
 from agentevolver.store import Store, Transaction, new_id, now_ms
 
 from . import tables
@@ -15,7 +17,7 @@ from .bodies import check_body
 from .checks import Checks
 from .overview import describe
 from .results import SavedSchedule, ScheduleInfo
-from .signatures import new_secret
+from .secrets import make_missing
 from .times import next_time
 from .types import Cause, Definition, Schedule, ScheduleSettings
 from .waking import Wakeups
@@ -26,13 +28,16 @@ STILL_GOING = "The run before it was still going."
 
 
 class Schedules:
-    def __init__(self, store: Store, config: Config, checks: Checks, wakeups: Wakeups) -> None:
+    def __init__(
+        self, store: Store, config: Config, checks: Checks, wakeups: Wakeups, sealer: Sealer
+    ) -> None:
         self.kept_by_a_gateway = store.shared
         """Whether anything will run them. Under `run_agent` nothing does."""
         self._store = store
         self._config = config
         self._checks = checks
         self._wakeups = wakeups
+        self._sealer = sealer
 
     async def get(self, schedule_id: str, user: User | None = None) -> Schedule:
         return await self._store.read(lambda tx: tables.find(tx, schedule_id, user))
@@ -55,16 +60,18 @@ class Schedules:
         *,
         secrets: dict[str, str] | None = None,
         key: str | None = None,
+        receipt: Receipt | None = None,
         own_chat: bool = False,
     ) -> SavedSchedule:
         """Store a schedule. A second call with the same `key` returns the first one's."""
         checked = await self._checks.checked(definition, owner, own_chat=own_chat)
         most = self._config.section(ScheduleSettings).max_per_user
+        made, sealed = await self._secrets(checked, None, secrets or {})
 
         def write(tx: Transaction) -> SavedSchedule:
             tx.lock(f"schedules of {owner.name}")
             if earlier := tx.one("SELECT id FROM schedules WHERE request_key = ?", (key,)):
-                return _saved(tx, earlier["id"], None, secrets)
+                return _saved(tx, earlier["id"], {}, receipt)
             if is_barred(tx, owner.name):
                 raise Forbidden(tables.REVOKED)
             if not owner.is_operator:
@@ -77,47 +84,60 @@ class Schedules:
                 "request_key": key,
                 "created_ms": time_ms,
                 "anchor_ms": time_ms,
-                "secret": new_secret(),
-                "delivery_secret": new_secret(),
-                **(secrets or {}),
+                **sealed,
                 **_columns(schedule_id, checked, owner),
                 "next_ms": _first_time(checked, time_ms),
             }
             marks = ", ".join("?" * len(columns))
             tx.execute(f"INSERT INTO schedules ({', '.join(columns)}) VALUES ({marks})", [*columns.values()])
             self._wakeups.announce(tx, "schedule.times")
-            return _saved(tx, schedule_id, None, secrets)
+            return _saved(tx, schedule_id, made, receipt)
 
         return await self._store.write(write)
 
     async def update(
-        self, user: User, schedule_id: str, changes: dict[str, Any], secrets: dict[str, str] | None = None
+        self,
+        user: User,
+        schedule_id: str,
+        changes: dict[str, Any],
+        secrets: dict[str, str] | None = None,
+        receipt: Receipt | None = None,
     ) -> SavedSchedule:
-        """Change a schedule, within its owner's rights. Its times move only if its timing is changed."""
+        """Change a schedule, within its owner's rights. Its times move only if its timing is changed.
+
+        With `secrets`, even none, each that is needed and cannot be read is made anew.
+        """
         before = await self.get(schedule_id, user)
         if before.revoked and user.name != before.owner.name:
             raise Forbidden(f"{tables.REVOKED} Only they can take it up again, with a new one.")
         # A new token may carry fewer rights than the one under which the schedule was made.
         owner, vetted = (user, None) if before.revoked else (before.owner, before.definition)
         checked = await self._checks.checked(before.definition.changed(changes), owner, vetted)
+        made, sealed = ({}, {}) if secrets is None else await self._secrets(checked, before, secrets)
 
         def write(tx: Transaction) -> SavedSchedule:
             now = tables.locked(tx, schedule_id)
-            if (now.definition, now.revoked) != (before.definition, before.revoked):
+            if any(getattr(now, name) != getattr(before, name) for name in ("definition", "revoked", *made)):
                 raise Conflict("Someone else has just changed this schedule. Look at it again.")
             columns = _columns(schedule_id, checked, owner) | {"revoked": 0}
-            columns |= {name: new_secret() for name in _needed(checked) - _needed(now.definition)}
             if checked.timing != now.definition.timing:
                 time_ms = now_ms()
                 next_ms = None if now.paused else _first_time(checked, time_ms)
                 columns |= {"anchor_ms": time_ms, "next_ms": next_ms}
             if checked.delivery != now.definition.delivery:
                 columns |= {"delivery_error": None, "last_result": None}
-            tables.change(tx, schedule_id, **columns | (secrets or {}))
+            tables.change(tx, schedule_id, **columns | sealed)
             self._wakeups.announce(tx, "schedule.times")
-            return _saved(tx, schedule_id, now.definition, secrets)
+            return _saved(tx, schedule_id, made, receipt)
 
         return await self._store.write(write)
+
+    async def _secrets(
+        self, definition: Definition, before: Schedule | None, given: dict[str, str]
+    ) -> tuple[dict[str, str], dict[str, str]]:
+        """Return the secrets that the server has made, and the sealed form of those and the given ones."""
+        made = make_missing(self._sealer, definition, before, given)
+        return made, {name: await self._sealer.seal(secret) for name, secret in (made | given).items()}
 
     async def pause(self, user: User, schedule_id: str, paused: bool) -> ScheduleInfo:
         """Pause a schedule or resume it. The times in between are neither run nor recorded."""
@@ -220,16 +240,8 @@ def _columns(schedule_id: str, definition: Definition, owner: User) -> dict[str,
     }
 
 
-def _needed(definition: Definition | None) -> set[str]:
-    """Return the names of the secrets that a definition uses."""
-    posts = definition and definition.delivery and definition.delivery.url
-    used = {"secret": definition and definition.webhook, "delivery_secret": posts}
-    return {name for name, is_used in used.items() if is_used}
-
-
-def _saved(
-    tx: Transaction, schedule_id: str, before: Definition | None, given: dict[str, str] | None
-) -> SavedSchedule:
-    schedule = tables.find(tx, schedule_id)
-    made = _needed(schedule.definition) - _needed(before) - {*(given or ())}
-    return SavedSchedule(**dict(describe(tx, schedule)), **{name: getattr(schedule, name) for name in made})
+def _saved(tx: Transaction, schedule_id: str, made: dict[str, str], receipt: Receipt | None) -> SavedSchedule:
+    saved = SavedSchedule(**dict(describe(tx, tables.find(tx, schedule_id))))
+    if receipt:
+        receipt.settling(saved)(tx)  # The answer that is kept for a resend must hold no secret.
+    return saved.model_copy(update=made)

@@ -144,8 +144,9 @@ class Schedule:
     owner: User
     definition: Definition
     folder: str
-    secret: str
-    delivery_secret: str
+    secret: str | None
+    """Sealed, as `delivery_secret` is."""
+    delivery_secret: str | None
     created_ms: int
     anchor_ms: int
     next_ms: int | None

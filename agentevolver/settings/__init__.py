@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
+    from .sealing import SEALING_KEY as SEALING_KEY
+    from .sealing import Sealer as Sealer
     from .server import ConfigVersions as ConfigVersions
     from .types import ConfigChange as ConfigChange
 else:

@@ -8,6 +8,8 @@ import pytest
 from agentevolver.http_api import HttpListener
 from agentevolver.model import Turn
 from agentevolver.schedule.signatures import verify
+from agentevolver.settings import SEALING_KEY
+from tests.support.gateway import run_cli, serving
 
 from .support import NEVER, THINK, Scheduled, standard_signature
 
@@ -104,3 +106,39 @@ async def test_deliveries_wait_their_turn_and_reach_an_agent_as_quoted_data(serv
     assert [each["payload"]["content"] for each in events if each["type"] == "task.submitted"] == [
         "Label this issue."
     ]
+
+
+@pytest.mark.slow
+async def test_a_plain_backup_holds_no_secret_and_a_restore_needs_the_key_or_a_new_secret(
+    served, receiver, tmp_path
+):
+    fields = {"webhook": True, "idempotency_key": "once", **THINK, **receiver.fields()}
+    made = await Scheduled.create(served.client, **fields)
+    assert (await Scheduled.create(served.client, **fields)).saved == made.saved | {"secret": None}
+    later = await Scheduled.create(served.client, **NEVER, **THINK)
+    later.saved = await later.ask("update", webhook=True, idempotency_key="once")
+    key = served.runtime.config.secrets.get(SEALING_KEY)
+
+    copy = tmp_path / "copy"
+    assert (await run_cli(served.runtime.config.home, "backup", copy))[0] == 0
+
+    held = b"".join(each.read_bytes() for each in copy.rglob("*") if each.is_file())
+    assert made.id.encode() in held
+    for secret in (made.saved["secret"], later.saved["secret"], receiver.secret, key):
+        assert secret.encode() not in held
+    async with (
+        serving(copy) as restored,
+        HttpListener(restored.gateway, 0) as listener,
+        httpx2.AsyncClient(base_url=f"http://127.0.0.1:{listener.port}", trust_env=False) as http,
+    ):
+        made.client = later.client = restored.client
+        refusal = await http.post(made.saved["hook_path"], headers=bearer(made))
+        assert refusal.status_code == 503 and SEALING_KEY in refusal.text
+
+        later.saved = await later.ask("update")
+        assert (await http.post(later.saved["hook_path"], headers=bearer(later))).status_code == 202
+
+        await restored.client.call("secret.set", name=SEALING_KEY, value=key)
+        assert (await made.ask("update", name="Renamed"))["secret"] is None
+        assert (await http.post(made.saved["hook_path"], headers=bearer(made))).status_code == 202
+        assert (await receiver.next())["name"] == "Renamed"

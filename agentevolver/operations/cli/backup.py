@@ -62,6 +62,6 @@ def backup(
     if not secrets:
         remark(
             "Saved keys, .env, the operator's token and undo's copies of named folders are not in it; "
-            "--secrets includes them."
+            "--secrets includes them. Schedules' webhook secrets cannot be read without the saved keys."
         )
     say(f"Backed up to {folder}. To restore: agentevolver serve --home {folder}")

@@ -9,9 +9,9 @@ CREATE TABLE schedules (
     uses TEXT NOT NULL,
     -- Its folder among the home's workspaces, which it works in unless the definition names another.
     folder TEXT NOT NULL,
-    -- A signature cannot be checked or made from a hash, so these are kept as they are.
-    secret TEXT NOT NULL,
-    delivery_secret TEXT NOT NULL,
+    -- A signature cannot be checked or made from a hash, so these are sealed. NULL until one is needed.
+    secret TEXT,
+    delivery_secret TEXT,
     created_ms BIGINT NOT NULL,
     -- What every_s counts from.
     anchor_ms BIGINT NOT NULL,
