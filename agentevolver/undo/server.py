@@ -98,14 +98,6 @@ class Undo:
         finally:
             await self._tell(session.workspace)
 
-    async def was_undone(self, session: Session, task_id: str) -> bool:
-        """Whether any of a task's files was put back and not redone. It is known after they expire too."""
-        if files := (await self.changes(session, task_id)).files:
-            return any(file.undone for file in files)
-        events = await self._log.store.read(lambda tx: find_events(tx, session.id, [TaskUndone.type]))
-        own = [each for each in (event.parse(TaskUndone) for event in events) if each.task_id == task_id]
-        return bool(own) and not own[-1].redo
-
     async def copy_files(
         self, session: Session, task_id: str, when: Literal["before", "after"], target: Path
     ) -> None:

@@ -243,7 +243,7 @@ async def test_a_fork_and_a_copy_have_the_files_as_they_were(served, tmp_path):
     client = served.client
     origin = await client.call("session.create")
     project = Project(served, Path(origin["workspace"]), origin["session_id"])
-    first = await project.task(calling("write_file", path="d/a", content="1"), shell("echo 1 > b"))
+    await project.task(calling("write_file", path="d/a", content="1"), shell("echo 1 > b"))
     cut, then = (
         (await client.call("session.get", session_id=project.session_id))["last_seq"],
         tree(project.folder),
@@ -263,5 +263,3 @@ async def test_a_fork_and_a_copy_have_the_files_as_they_were(served, tmp_path):
 
     assert tree(Path(fork["workspace"])) == tree(tmp_path / "before") == then
     assert tree(tmp_path / "after") == after
-    await project.undo(second)
-    assert [await undo.was_undone(session, each) for each in (first, second)] == [False, True]
