@@ -2,7 +2,7 @@
 
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.gateway", "tests.support.lanes", "tests.support.register"]
+pytest_plugins = [f"tests.support.{name}" for name in ("examples", "gateway", "lanes", "register")]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]

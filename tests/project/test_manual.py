@@ -1,7 +1,9 @@
 """What DOC-STANDARD.md asks of every page: links that lead somewhere, code that runs, records in shape."""
 
 import ast
+import json
 import re
+import tomllib
 from collections import Counter
 from functools import cache
 from urllib.parse import unquote, urlsplit
@@ -11,7 +13,8 @@ from markdown_it import MarkdownIt
 from typer.main import get_command
 
 from agentevolver.cli.server import build
-from tests.support.docs import ROOT
+from tests.support.docs import ROOT, written_blocks
+from tests.support.examples import blocks_taken
 
 from .checkout import own_files
 
@@ -99,22 +102,10 @@ def blocks(page):
             seen[token.info] += 1
 
 
-def blocks_taken(source):
-    """Yield the page, language and number of each block that a test file takes from `code_blocks`."""
-    for parent in ast.walk(ast.parse(source)):
-        for call in ast.iter_child_nodes(parent):
-            match call:
-                case ast.Call(ast.Name("code_blocks"), [ast.Constant(page), *rest]):
-                    language = getattr(rest[0], "value", None) if rest else "python"
-                    if isinstance(parent, ast.Subscript):
-                        yield page, language, getattr(parent.slice, "value", None)
-                    else:  # A loop takes them all, and unpacking fails on one more.
-                        yield from ((page, *block) for block in blocks(page) if block[0] == language)
-
-
 def test_a_test_takes_every_block_of_the_readme_and_the_recipes_and_all_python_in_the_manual():
-    sources = [(ROOT / path).read_text(encoding="utf-8") for path in own_files() if path.match("test_*.py")]
-    taken = {block for source in sources if "code_blocks" in source for block in blocks_taken(source)}
+    """tests/support/examples.py then fails the test's file unless the block was executed."""
+    tests = [path for path in own_files() if path.match("test_*.py")]
+    taken = {block[1:] for path in tests for block in blocks_taken((ROOT / path).read_text(encoding="utf-8"))}
     wanted = [
         (page.as_posix(), language, number)
         for page in PAGES
@@ -126,6 +117,18 @@ def test_a_test_takes_every_block_of_the_readme_and_the_recipes_and_all_python_i
 
     assert wanted
     assert not unrun, f"No test runs {', '.join(unrun)}"
+
+
+@pytest.mark.parametrize(
+    ("language", "read"), [("python", ast.parse), ("json", json.loads), ("toml", tomllib.loads)]
+)
+def test_every_block_is_well_formed_even_if_only_a_slow_test_runs_it(language, read):
+    for page in PAGES:
+        for block in written_blocks(page, language):
+            try:
+                read(block)
+            except (SyntaxError, ValueError) as error:
+                pytest.fail(f"{page}: {error}\n{block}")
 
 
 def spans(tokens):
