@@ -7,18 +7,22 @@ import mimetypes
 import re
 import secrets
 from collections.abc import Iterator
+from email.header import Header
 from email.message import EmailMessage, MIMEPart
 from email.utils import formatdate
 
 from agentevolver.config import decode_text
 
+from .email_verdict import is_authentic
 from .types import MAX_INCOMING_BYTES, MB, Incoming, IncomingFile
 
 MAX_EMAIL_BYTES = 30 * MB
 """No more is fetched. It leaves room for the largest files in base64."""
+MAX_LINE_CHARS = 76
+"""Of an encoded line, in a body by RFC 2045 and in a header by RFC 2047."""
+_POLICY = email.policy.SMTP.clone(max_line_length=MAX_LINE_CHARS, cte_type="7bit", refold_source="none")
 _ID = re.compile(r"<[!-;=?-~]{1,250}>")
 _OUR_ID = re.compile(r"<\w+\.([0-9a-f]{16})\.agentevolver@")
-_QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|\((?:[^()\\]|\\.)*\)')
 _AUTOMATIC = ("List-Id", "X-Autoreply", "X-Autorespond")
 
 
@@ -31,7 +35,7 @@ def parse_email(raw: bytes, own_address: str, authserv_id: str) -> Incoming:
     sender = authors[0].addr_spec.lower()
     if sender == own_address.lower() or _is_automatic(mail):
         raise ValueError(f"A program sent it, from {sender}.")
-    if not _is_authentic(mail, authors[0].domain.lower(), authserv_id.lower()):
+    if not is_authentic(mail, authors[0].domain.lower(), authserv_id.lower()):
         raise ValueError(f"{authserv_id} did not confirm that it is from {sender}.")
     own_id = _ID.findall(_raw(mail, "Message-ID"))[:1]
     earlier = _ID.findall(_raw(mail, "References")) or _ID.findall(_raw(mail, "In-Reply-To"))
@@ -71,13 +75,18 @@ def compose_reply(
     own_address: str, to: str, text: str, file: tuple[str, bytes] | None = None
 ) -> EmailMessage:
     recipient, thread, subject, references = json.loads(to)
-    # At the usual 78, a long message id is folded as an encoded word, which no client threads by.
-    mail = EmailMessage(email.policy.default.clone(max_line_length=998, cte_type="7bit"))
+    mail = EmailMessage(_POLICY)
     mail["From"], mail["To"], mail["Date"] = own_address, recipient, formatdate()
-    mail["Subject"] = subject if not references or subject.lower().startswith("re:") else f"Re: {subject}"
-    mail["Message-ID"] = f"<{secrets.token_hex(8)}.{thread}.agentevolver@{own_address.rpartition('@')[2]}>"
+    subject = subject if not references or subject.lower().startswith("re:") else f"Re: {subject}"
+    # These are folded here. The policy would encode a long id, which no client threads by, and lose
+    # spaces between a subject's encoded words.
+    charset = "ascii" if subject.isascii() and "=?" not in subject else "utf-8"
+    mail.set_raw("Subject", Header(subject, charset, MAX_LINE_CHARS, "Subject").encode())
+    domain = own_address.rpartition("@")[2]
+    mail.set_raw("Message-ID", f"<{secrets.token_hex(8)}.{thread}.agentevolver@{domain}>")
     if references:
-        mail["In-Reply-To"], mail["References"] = references[-1], " ".join(references)
+        mail.set_raw("In-Reply-To", references[-1])
+        mail.set_raw("References", "\n ".join(references))
     mail["Auto-Submitted"], mail["X-Auto-Response-Suppress"] = "auto-replied", "All"
     mail.set_content(text)
     if file:
@@ -101,31 +110,6 @@ def _is_automatic(mail: EmailMessage) -> bool:
         or _raw(mail, "Return-Path") == "<>"
         or any(name in mail for name in _AUTOMATIC)
     )
-
-
-def _is_authentic(mail: EmailMessage, domain: str, authserv_id: str) -> bool:
-    """By RFC 8601. Only the topmost header is our own server's: the sender can write those below it."""
-    results = _raw(mail, "Authentication-Results").lower()[:10_000]
-    for _ in range(3):  # Comments nest, and quote what the sender chose.
-        results = _QUOTED_OR_COMMENT.sub(_simplified, results)
-    # The grammar allows a method its version, and space around each sign.
-    results = re.sub(r"(?<=dkim|marc) ?/ ?1(?= ?=)", "", " ".join(results.split()))
-    results = re.sub(" ?= ?", "=", results)
-    server, *verdicts = [clause.split() or [""] for clause in results.split(";")]
-    if re.search('[()"]', results) or not f".{server[0]}".endswith(f".{authserv_id}"):
-        return False
-    proofs = {
-        "dmarc=pass": {f"header.from={domain}"},
-        "dkim=pass": {f"header.d={domain}", f"header.i=@{domain}"},
-    }
-    return any(proofs.get(verdict, set()) & set(facts) for verdict, *facts in verdicts)
-
-
-def _simplified(found: re.Match[str]) -> str:
-    """A comment is a space. A quoted domain is that domain, and any other quoted text is no evidence."""
-    if found[0].startswith("("):
-        return " "
-    return found[0][1:-1] if re.fullmatch(r'"@?[a-z0-9.-]+"', found[0]) else "?"
 
 
 def _text(part: MIMEPart) -> str:

@@ -33,7 +33,9 @@ class EmailSettings(ChannelSettings):
     smtp_host: str = Field("", description="The server that mail is sent through.")
     smtp_port: int = Field(587, ge=1, le=65535, description="465 is TLS from the start; any other, STARTTLS.")
     authserv_id: str = Field(
-        "", description="How the receiving server names itself in Authentication-Results."
+        "",
+        description="The receiving server's name in Authentication-Results, or a domain above it: "
+        "mx.google.com for Gmail, icloud.com for iCloud, messagingengine.com for Fastmail.",
     )
     poll_s: float = Field(15, gt=0, description="How often to look for mail.")
 
@@ -110,7 +112,9 @@ class EmailChannel(Channel):
         implicit = self._settings.smtp_port == IMPLICIT_TLS_PORT
         try:
             await aiosmtplib.send(
-                mail,
+                bytes(mail),  # Given the object, the SDK would fold its headers again in its own way.
+                sender=self._settings.address,
+                recipients=[mail["To"].addresses[0].addr_spec],
                 hostname=self._settings.smtp_host,
                 port=self._settings.smtp_port,
                 username=self._username,

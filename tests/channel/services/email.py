@@ -138,6 +138,7 @@ class Email(Service):
                 return "421 Never heard"
             case "refuse":
                 return "550 5.7.1 not allowed here"
+        self.last_raw = envelope.content
         self.last = email.message_from_bytes(envelope.content, policy=email.policy.default)
         text = self.last.get_body().get_content().replace("\r\n", "\n").strip()
         files = [
