@@ -15,5 +15,6 @@ if TYPE_CHECKING:
     from .types import SEND_FILE as SEND_FILE
     from .types import Incoming as Incoming
     from .types import IncomingFile as IncomingFile
+    from .types import Quote as Quote
 else:
     __getattr__ = lazy_exports(__name__)

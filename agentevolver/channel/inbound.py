@@ -21,7 +21,7 @@ from agentevolver.session import SCHEDULED
 from .adapter import Channel
 from .outbound import Outbound
 from .tables import ChannelTables, PendingReply
-from .types import MAX_INCOMING_BYTES, MB, Incoming, IncomingFile, owner_of
+from .types import MAX_INCOMING_BYTES, MB, Incoming, IncomingFile, Quote, owner_of
 from .waiting import describe
 from .wording import DECISIONS, ChatCommand, code_of, help_text, read_command
 
@@ -30,6 +30,7 @@ logger = logging.getLogger(__name__)
 DOWNLOAD_TIMEOUT_S = 60
 MAX_FILES = 20
 MAX_TEXT_CHARS = 200_000
+MAX_QUOTE_CHARS = 12_000
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
@@ -79,7 +80,7 @@ class Inbound:
         elif command:
             await self._tables.record(message)  # First, since a repeated /stop could stop something else.
             await self._run_command(message, command)
-        elif message.text.strip() or message.files:
+        elif message.text.strip() or message.files or _quotation(message.quoted):
             await self._submit(message, agent)
         else:
             raise InvalidRequest(help_text(self._channel.command_prefix))
@@ -94,7 +95,7 @@ class Inbound:
         paths = [await self._upload(message, session_id, name, data) for name, data in files.items()]
         content = "\n".join([message.text.strip(), *(f"[Attached: {path}]" for path in paths)]).strip()
         for reply, request in [] if afresh else await self._requests(message):
-            if request["kind"] == "question" and reply.sender == message.sender:
+            if content and request["kind"] == "question" and reply.sender == message.sender:
                 await self._tables.record(message)
                 await self._respond(message, request, "allow_once", content)
                 return
@@ -104,7 +105,7 @@ class Inbound:
             message,
             "task.submit",
             session_id=session_id,
-            content=content,
+            content=f"{content}\n\n{_quotation(message.quoted)}".strip(),
             agent=agent,
             sender=speaker if message.group else None,
             idempotency_key=self._tables.key(message),
@@ -193,6 +194,15 @@ class Inbound:
 
     def _send_notice(self, message: Incoming, text: str) -> None:
         self._outbound.send_notice(message.reply_to or message.chat, text)
+
+
+def _quotation(quote: Quote | None) -> str:
+    """Every line is marked, so that none can pass for the sender's own."""
+    if quote is None or not (text := quote.text.strip()):
+        return ""
+    lines = text[:MAX_QUOTE_CHARS].splitlines() + ["[The rest is left out.]"] * (len(text) > MAX_QUOTE_CHARS)
+    author = _UNPRINTABLE.sub(" ", " ".join(quote.author[:64].split())) or "another message"
+    return "\n> ".join([f"[Quoted from {author}]", *lines])
 
 
 async def _download(message: Incoming) -> dict[str, bytes]:

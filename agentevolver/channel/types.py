@@ -35,6 +35,14 @@ class IncomingFile:
     read: Callable[[], Awaitable[bytes]]
 
 
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """A message that another replies to or forwards. Its author need not be listed."""
+
+    author: str
+    text: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Incoming:
     """A message that a person addressed to the agent."""
@@ -50,6 +58,8 @@ class Incoming:
     group: bool = False
     """Whether others can read the chat."""
     files: Sequence[IncomingFile] = ()
+    quoted: Quote | None = None
+    """The model is shown it below `text`. It is never read as a command or an answer."""
     reply_to: str = ""
     """What `send` is given as `to`. By default, `chat`."""
     position: int = 0

@@ -107,7 +107,8 @@ async def test_slack_catches_up_on_a_direct_thread_without_repeating_its_first_m
 
     assert await answers(service, 1) == ["Heard four"]
     assert await chat.ask("five") == "Heard five"
-    assert asked(chat)[1:] == ["two", "three", "four", "five"] and "missing_scope" not in caplog.text
+    assert asked(chat)[1:] == ["two", "three\n\n[Quoted from Name of U11]\n> two", "four", "five"]
+    assert "missing_scope" not in caplog.text
 
 
 @on("email")

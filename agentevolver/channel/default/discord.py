@@ -14,7 +14,7 @@ from agentevolver.capability import RateLimited
 from ..adapter import Channel
 from ..history import MAX_MESSAGES
 from ..tables import ChatPosition
-from ..types import MB, ChannelSettings, Incoming, IncomingFile
+from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote
 from ..waiting import stop, unless_ended
 
 if TYPE_CHECKING:
@@ -135,11 +135,20 @@ async def _read_history(client: "discord.Client", chat: ChatPosition, since_s: f
 
 
 def _read(message: "discord.Message", client: "discord.Client", *, group: bool) -> Incoming | None:
+    import discord
+
     if client.user is None or message.author.bot or message.webhook_id or message.is_system():
         return None
     me = client.user.id
     if group and not any(each.id == me for each in message.mentions):
         return None
+    attachments, quoted = list(message.attachments), None
+    if message.message_snapshots:  # A forward, which does not name its author.
+        attachments += message.message_snapshots[0].attachments
+        quoted = Quote("", message.message_snapshots[0].content)
+    elif message.reference and isinstance(earlier := message.reference.resolved, discord.Message):
+        attachments += earlier.attachments if earlier.author.id != me else []
+        quoted = Quote(earlier.author.display_name, earlier.content)
     return Incoming(
         id=str(message.id),
         position=message.id,
@@ -148,5 +157,6 @@ def _read(message: "discord.Message", client: "discord.Client", *, group: bool) 
         sender_name=message.author.display_name,
         group=group,
         text=re.sub(rf"<@!?{me}>", "", message.content),
-        files=[IncomingFile(each.filename, each.size, each.read) for each in message.attachments],
+        files=[IncomingFile(each.filename, each.size, each.read) for each in attachments],
+        quoted=quoted,
     )

@@ -17,7 +17,7 @@ from agentevolver.capability import RateLimited
 from ..adapter import Channel
 from ..history import MAX_MESSAGES
 from ..tables import ChatPosition
-from ..types import MB, ChannelSettings, Incoming, IncomingFile
+from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote
 from ..waiting import stop, unless_ended
 
 CONNECT_TIMEOUT_S = 30
@@ -167,20 +167,38 @@ class SlackChannel(Channel):
             return None
         thread = event.get("thread_ts") or (event["ts"] if group else "")
         text = re.sub(rf"<@{self._me}(\|[^>]*)?>", "", event.get("text", ""))
+        chat, files, quoted = f"{event['channel']}/{thread}", event.get("files", []), None
+        if shared := [each for each in event.get("attachments", ()) if each.get("is_msg_unfurl")]:
+            authors = ", ".join(dict.fromkeys(each.get("author_name", "") for each in shared))
+            quoted = Quote(authors, "\n\n".join(_markdown(each.get("text", "")) for each in shared))
+            files = [*files, *(file for each in shared for file in each.get("files", ()))]
+        elif thread not in ("", event["ts"]) and (first := await self._first_of_new_thread(chat)):
+            quoted = Quote(await self._name(first.get("user", "")), _markdown(first.get("text", "")))
+            files = [*files, *first.get("files", ())]
         return Incoming(
             id=event["ts"],
             position=int(Decimal(event["ts"]).scaleb(6)),
-            chat=f"{event['channel']}/{thread}",
-            reply_to=f"{event['channel']}/{thread}/{event['ts']}",
+            chat=chat,
+            reply_to=f"{chat}/{event['ts']}",
             sender=event["user"],
             sender_name=await self._name(event["user"]) if group else "",
             group=group,
-            text=re.sub("&(amp|lt|gt);", lambda entity: html.unescape(entity[0]), text),
+            text=_markdown(text),
+            quoted=quoted,
             files=[
                 IncomingFile(each.get("name") or "file", each.get("size", 0), partial(self._fetch, each))
-                for each in event.get("files", ())
+                for each in files
             ],
         )
+
+    async def _first_of_new_thread(self, chat: str) -> dict[str, Any] | None:
+        """Return the message that a thread hangs from, unless the agent has been told of it before."""
+        channel, thread = chat.split("/")
+        if not await self._history.tables.position(chat):
+            with suppress(Exception):  # In a channel, Slack may not let a bot read it.
+                page = await self._web.conversations_replies(channel=channel, ts=thread, limit=1)
+                return next(each for each in page["messages"] if each["ts"] == thread)
+        return None
 
     async def _name(self, user: str) -> str:
         with suppress(Exception):  # The id alone will do.
@@ -199,6 +217,18 @@ class SlackChannel(Channel):
             if response.status != 200:  # Without the scope, it is a redirect to a page for signing in.
                 raise ValueError(f"Slack answered {response.status}. The app needs the scope files:read")
             return await response.read()
+
+
+def _markdown(text: str) -> str:
+    """Slack writes a link as `<address|label>`, also one that was typed as a bare address."""
+
+    def link(found: re.Match[str]) -> str:
+        address, _, label = found[1].partition("|")
+        typed = label in ("", address, re.sub(r"^\w+:(//)?", "", address))
+        return (label or address) if typed else f"[{label}]({address})"
+
+    text = re.sub(r"<((?:https?|mailto|tel):[^<>]+)>", link, text)
+    return re.sub("&(amp|lt|gt);", lambda entity: html.unescape(entity[0]), text)
 
 
 def _escaped(text: str) -> str:

@@ -1,9 +1,10 @@
 """Telegram, by long polling, on python-telegram-bot."""
 
+import asyncio
 import html
 import logging
 import re
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from datetime import timedelta
 from functools import partial
@@ -14,13 +15,16 @@ from pydantic import Field
 from agentevolver.capability import RateLimited
 
 from ..adapter import Channel
-from ..types import MB, ChannelSettings, Incoming, IncomingFile
+from ..markup import tokens, utf16_length
+from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote
 
 if TYPE_CHECKING:
     import telegram
     from markdown_it.token import Token
 
 POLL_S = 30
+BATCH = 100
+ALBUM_WAIT_S = 1.0
 _TAGS = {"strong": "b", "em": "i", "s": "s", "heading": "b"}
 
 
@@ -61,17 +65,32 @@ class TelegramChannel(Channel):
             logging.getLogger("httpx").removeFilter(keeps_the_token_out)
 
     async def messages(self) -> AsyncGenerator[Incoming, None]:
+        taken: set[int] = set()
         while True:
-            with _translated():
-                updates = await self._bot.get_updates(
-                    self._offset, timeout=POLL_S, allowed_updates=["message"]
-                )
-            if not updates:
+            if not (updates := await self._updates()):
                 self._offset = 0  # After a quiet week the numbering starts afresh, perhaps lower.
-            for update in updates:
-                if update.message and (incoming := self._read(update.message)):
-                    yield incoming
+            # The rest come again, so the end of a full batch never divides an album.
+            for update in updates[: BATCH // 2]:
+                if update.update_id not in taken:
+                    album = _album(update)
+                    parts = [each for each in updates if _album(each) == album] if album else [update]
+                    if update.message and (
+                        incoming := self._read([each.message for each in parts if each.message])
+                    ):
+                        yield incoming
+                    taken.update(each.update_id for each in parts)
+                taken.remove(update.update_id)
                 self._offset = update.update_id + 1
+
+    async def _updates(self) -> Sequence["telegram.Update"]:
+        """Each part of an album is an update, and none says that it is the last. Ask until no more come."""
+        poll = partial(self._bot.get_updates, self._offset, BATCH, allowed_updates=["message"])
+        with _translated():
+            updates, known = await poll(timeout=POLL_S), 0
+            while (parts := sum(1 for each in updates if _album(each))) > known:
+                await asyncio.sleep(ALBUM_WAIT_S)
+                updates, known = await poll(timeout=0), parts
+        return updates
 
     def address(self, chat: str, subject: str) -> str:
         if not re.fullmatch(r"-?[0-9]+(/[0-9]+)?", chat):
@@ -97,38 +116,30 @@ class TelegramChannel(Channel):
 
     def measure(self, text: str) -> int:
         """Telegram counts UTF-16 units, once tags are parsed. Rendering never adds to what is left."""
-        return len(text.encode("utf-16-le", "replace")) // 2
+        return utf16_length(text)
 
-    def _read(self, message: "telegram.Message") -> Incoming | None:
+    def _read(self, parts: Sequence["telegram.Message"]) -> Incoming | None:
+        message = parts[0]
         sender, group = message.from_user, message.chat.type != "private"
         if sender is None or sender.is_bot or message.sender_chat:
             return None
-        said = message.text or message.caption or ""
+        said = "\n".join(filter(None, map(_text, parts)))
         text, mentions = re.subn(rf"@{self._bot.username}\b", "", said, flags=re.IGNORECASE)
-        quoted = message.reply_to_message and message.reply_to_message.from_user
-        answers_us = quoted is not None and quoted.id == self._bot.id
+        earlier = message.reply_to_message
+        if earlier and earlier.forum_topic_created:
+            earlier = None  # Whatever is said in a topic replies to its creation.
+        author = earlier.from_user if earlier else None
+        answers_us = author is not None and author.id == self._bot.id
         if group and not (
             mentions or answers_us or re.match(r"/(new|stop|(allow|always|forever|reject)_\w+)(\s|$)", text)
         ):
             return None
-        media = {
-            "file": message.document,
-            "photo.jpg": message.photo[-1] if message.photo else None,
-            "audio.mp3": message.audio,
-            "video.mp4": message.video,
-            "voice.ogg": message.voice,
-        }
-        files = [
-            IncomingFile(
-                getattr(each, "file_name", None) or name,
-                each.file_size or 0,
-                partial(self._fetch, each.file_id),
-            )
-            for name, each in media.items()
-            if each
-        ]
+        files = [file for part in parts for file in self._files(part)]
         if not (said or files):
             return None
+        if earlier and not answers_us:
+            files += self._files(earlier)
+        quoted = message.quote.text if message.quote else _text(earlier) if earlier else ""
         topic = f"/{message.message_thread_id}" if message.is_topic_message else ""
         return Incoming(
             id=str(message.message_id),
@@ -138,10 +149,45 @@ class TelegramChannel(Channel):
             group=group,
             text=text,
             files=files,
+            quoted=Quote(author.full_name if author else "", quoted),
         )
+
+    def _files(self, message: "telegram.Message") -> list[IncomingFile]:
+        media = {
+            "file": message.document,
+            "photo.jpg": message.photo[-1] if message.photo else None,
+            "audio.mp3": message.audio,
+            "video.mp4": message.video,
+            "voice.ogg": message.voice,
+        }
+        return [
+            IncomingFile(
+                getattr(each, "file_name", None) or name,
+                each.file_size or 0,
+                partial(self._fetch, each.file_id),
+            )
+            for name, each in media.items()
+            if each
+        ]
 
     async def _fetch(self, file_id: str) -> bytes:
         return bytes(await (await self._bot.get_file(file_id)).download_as_bytearray())
+
+
+def _album(update: "telegram.Update") -> tuple[int, str] | None:
+    message = update.message
+    return (message.chat.id, message.media_group_id) if message and message.media_group_id else None
+
+
+def _text(message: "telegram.Message") -> str:
+    """Return what was written, with each link's address, which Telegram keeps apart, put back as Markdown."""
+    units = (message.text or message.caption or "").encode("utf-16-le", "replace")
+    links = [each for each in message.entities or message.caption_entities if each.type == "text_link"]
+    for link in sorted(links, key=lambda each: -each.offset):
+        start, end = 2 * link.offset, 2 * (link.offset + link.length)
+        marked = f"[{units[start:end].decode('utf-16-le', 'replace')}]({link.url})"
+        units = units[:start] + marked.encode("utf-16-le", "replace") + units[end:]
+    return units.decode("utf-16-le", "replace")
 
 
 def _place(to: str) -> dict[str, Any]:
@@ -164,21 +210,7 @@ def _translated() -> Iterator[None]:
 
 
 def _as_html(markdown: str) -> str:
-    """Render in the few tags that Telegram has. Lists and tables stay as they were typed."""
-    from markdown_it import MarkdownIt
-
-    rules = ["fence", "heading", "backticks", "emphasis", "strikethrough", "link", "escape"]
-    parser = MarkdownIt("zero").enable(rules)
-    # A tg:// link is a mention, and one to a workspace's file leads nowhere.
-    parser.validateLink = lambda url: url.startswith(("http://", "https://"))  # type: ignore[method-assign]
-    pieces: list[str] = []
-    line = 0
-    for token in parser.parse(markdown):
-        if token.map and token.type != "inline":
-            pieces.append("\n" * min(token.map[0] - line + 1, 2) if pieces else "")
-            line = token.map[1]
-        pieces += map(_tag, token.children or [token])
-    return "".join(pieces)
+    return "".join(map(_tag, tokens(markdown, links=True)))
 
 
 def _tag(token: "Token") -> str:

@@ -37,8 +37,14 @@ class Telegram(Service):
         )
         self.secrets, self.settings = {"TELEGRAM_BOT_TOKEN": TOKEN}, {"api_url": self.url}
         self._updates, self._news, self._polling = [], asyncio.Event(), asyncio.Queue()
+        self.uploading = []
+        """Messages of which one more arrives each time that the bot asks."""
 
-    async def say(self, text, sender, *, group=False, addressed=True, automatic=False, file=None):
+    async def say(self, text, sender, **options):
+        await self.repeat(message := self.say_unheard(text, sender, **options))
+        return message
+
+    def say_unheard(self, text, sender, *, group=False, addressed=True, automatic=False, file=None):
         message = {
             "message_id": next(self.ids),
             "date": 1,
@@ -50,7 +56,6 @@ class Telegram(Service):
             self.files[file_id := f"f{next(self.ids)}"] = file[1]
             ids = {"file_id": file_id, "file_unique_id": file_id}
             message["document"] = ids | {"file_name": file[0], "file_size": len(file[1])}
-        await self.repeat(message)
         return message
 
     async def repeat(self, message):
@@ -86,6 +91,8 @@ class Telegram(Service):
     async def _poll(self, request, form):
         """An offset confirms every update below it. The rest come again, a hundred at a time."""
         self._updates = [each for each in self._updates if each["update_id"] >= int(form.get("offset", 0))]
+        if self.uploading and self._updates:
+            await self.repeat(self.uploading.pop(0))
         with suppress(TimeoutError):
             async with asyncio.timeout(float(form.get("timeout", 0))):
                 while not self._updates:
