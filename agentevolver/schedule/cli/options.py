@@ -1,13 +1,15 @@
 """The options that `schedule create` and `schedule update` share, and the fields that they stand for."""
 
+import inspect
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from agentevolver.terminal import target
+from agentevolver.terminal import Agent, AsJson, Mode, Model, target
 
 if TYPE_CHECKING:
     from ..results import ScheduleInfo
@@ -42,6 +44,43 @@ Files = Annotated[list[str] | None, typer.Option(help="A file of the workspace t
 AskSecret = Annotated[
     bool, typer.Option("--ask-secret", help="Read the webhook's secret from the keyboard or standard input.")
 ]
+
+
+def _shared(
+    cron: Cron = None,
+    timezone: Timezone = None,
+    every: Every = None,
+    at: At = None,
+    webhook: Webhook = False,
+    content: Content = None,
+    agent: Agent = None,
+    model: Model = None,
+    tool: ToolName = None,
+    arguments: Arguments = None,
+    body_argument: BodyArgument = None,
+    body_as: BodyAs = None,
+    repair: Repair = None,
+    workspace: Folder = None,
+    workspace_name: FolderName = None,
+    mode: Mode = None,
+    max_cost_usd: MaxCost = None,
+    max_time_s: MaxTime = None,
+    allow_host: Hosts = None,
+    deliver_to: DeliverTo = None,
+    deliver_when: DeliverWhen = None,
+    deliver_file: Files = None,
+    ask_secret: AskSecret = False,
+    as_json: AsJson = False,
+) -> None:
+    """Its parameters are the options."""
+
+
+def with_shared(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the shared options, which it receives in its last parameter, `**given`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    shared = inspect.signature(_shared).parameters.values()
+    vars(command)["__signature__"] = inspect.Signature([*own, *shared])
+    return command
 
 
 def plain_fields(options: dict[str, Any]) -> dict[str, Any]:

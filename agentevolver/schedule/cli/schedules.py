@@ -6,10 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from agentevolver.terminal import (
-    Agent,
     AsJson,
-    Mode,
-    Model,
     ask,
     asynchronous,
     connect,
@@ -36,70 +33,21 @@ Which = Annotated[str, typer.Argument(metavar="SCHEDULE", help="Its name, or the
 
 
 @app.command()
+@options.with_shared
 @asynchronous
-async def create(
-    name: Annotated[str, typer.Argument(help="What to call it.")],
-    cron: options.Cron = None,
-    timezone: options.Timezone = None,
-    every: options.Every = None,
-    at: options.At = None,
-    webhook: options.Webhook = False,
-    content: options.Content = None,
-    agent: Agent = None,
-    model: Model = None,
-    tool: options.ToolName = None,
-    arguments: options.Arguments = None,
-    body_argument: options.BodyArgument = None,
-    body_as: options.BodyAs = None,
-    repair: options.Repair = None,
-    workspace: options.Folder = None,
-    workspace_name: options.FolderName = None,
-    mode: Mode = None,
-    max_cost_usd: options.MaxCost = None,
-    max_time_s: options.MaxTime = None,
-    allow_host: options.Hosts = None,
-    deliver_to: options.DeliverTo = None,
-    deliver_when: options.DeliverWhen = None,
-    deliver_file: options.Files = None,
-    ask_secret: options.AskSecret = False,
-    as_json: AsJson = False,
-) -> None:
+async def create(name: Annotated[str, typer.Argument(help="What to call it.")], **given: Any) -> None:
     """Create a schedule. Say when with --cron, --every, --at or --webhook; what with --content or --tool."""
-    await _save(None, dict(locals()))
+    await _save(None, given | {"name": name})
 
 
 @app.command()
+@options.with_shared
 @asynchronous
 async def update(
-    which: Which,
-    name: Annotated[str | None, typer.Option(help="A new name.")] = None,
-    cron: options.Cron = None,
-    timezone: options.Timezone = None,
-    every: options.Every = None,
-    at: options.At = None,
-    webhook: options.Webhook = False,
-    content: options.Content = None,
-    agent: Agent = None,
-    model: Model = None,
-    tool: options.ToolName = None,
-    arguments: options.Arguments = None,
-    body_argument: options.BodyArgument = None,
-    body_as: options.BodyAs = None,
-    repair: options.Repair = None,
-    workspace: options.Folder = None,
-    workspace_name: options.FolderName = None,
-    mode: Mode = None,
-    max_cost_usd: options.MaxCost = None,
-    max_time_s: options.MaxTime = None,
-    allow_host: options.Hosts = None,
-    deliver_to: options.DeliverTo = None,
-    deliver_when: options.DeliverWhen = None,
-    deliver_file: options.Files = None,
-    ask_secret: options.AskSecret = False,
-    as_json: AsJson = False,
+    which: Which, name: Annotated[str | None, typer.Option(help="A new name.")] = None, **given: Any
 ) -> None:
     """Change what you give, and keep the rest."""
-    await _save(which, dict(locals()))
+    await _save(which, given | {"name": name})
 
 
 @app.command("list")
