@@ -32,8 +32,8 @@ logger = logging.getLogger(__name__)
 MAX_FILES = 10
 MAX_FILES_BYTES = 20_000_000
 MAX_NAMES = 200
-MTIME_SLACK_MS = 50
-"""A file's time comes from a coarser clock than a run's."""
+MTIME_SLACK_MS = 20
+"""A file's time comes from a coarser clock than a run's, which is up to 10 ms behind."""
 PAUSED = f"It was paused after {MAX_FAILURES} failures in a row."
 REPAIRING = "A repair is starting. Its fix goes through the gate and the policy, like any proposal."
 

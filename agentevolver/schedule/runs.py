@@ -22,7 +22,7 @@ from agentevolver.workspace import Workspace
 from . import tables
 from .bodies import body_path, needs_a_file, request_for
 from .checks import Checks
-from .outcomes import Outcome, Outcomes, record
+from .outcomes import MTIME_SLACK_MS, Outcome, Outcomes, record
 from .pruning import Pruning
 from .types import Message, Run, Schedule
 from .waking import Jobs, Wakeups
@@ -83,6 +83,9 @@ class Runs:
         except (AgentEvolverError, OSError) as error:
             await self._end(run, Outcome("failed", self.config.redactor.redact(str(error))))
             return
+        if definition.delivery:
+            # Or a file that was saved just before the run would pass for one that the run wrote.
+            await asyncio.sleep((MTIME_SLACK_MS + 2) / 1000)
 
         def write(tx: Transaction) -> None:
             now = tables.locked(tx, schedule.id)

@@ -71,7 +71,9 @@ async def test_changes_and_failures_are_delivered_and_five_failures_pause_it(ser
     for text, delivered in [("one", True), ("one", False), ("two", True)]:
         (folder / "in.txt").write_text(text)
         assert bool((await schedule.run())["delivery"]) == delivered
-        assert not delivered or text in (await receiver.next())["text"]
+        if delivered:
+            told = await receiver.next()
+            assert text in told["text"] and not told["files"], "The run read that file, and did not write it."
     (folder / "in.txt").unlink()
     for _ in range(5):
         assert not (await schedule.ask("get"))["paused"]
