@@ -1,7 +1,7 @@
 """`agentevolver suggestion` and `agentevolver savings`."""
 
 import shlex
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,9 +13,15 @@ from agentevolver.terminal import (
     connect,
     print_json,
     print_table,
+    remark,
     request,
     say,
 )
+
+if TYPE_CHECKING:
+    from agentevolver.client import Client
+
+    from .results import Accepted
 
 app = typer.Typer()
 suggestions = typer.Typer(
@@ -55,16 +61,65 @@ def list_suggestions(
 
 @suggestions.command()
 @asynchronous
-async def accept(suggestion: Which, model: Model = None, as_json: AsJson = False) -> None:
+async def accept(
+    suggestion: Annotated[
+        str | None, typer.Argument(metavar="[SUGGESTION]", help="Its id. Needed if more than one is open.")
+    ] = None,
+    model: Model = None,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Wait for the task, and exit with 1 unless it completes.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Start the task that writes it."""
     from .results import Accepted
 
     async with connect() as client:
+        suggestion = await _only_suggestion(client) if suggestion is None else suggestion
         accepted = await ask(client, Accepted, "suggestion.accept", suggestion_id=suggestion, model=model)
-    if as_json:
-        print_json(accepted)
-    else:
-        say(f"It is being written. To watch: agentevolver chat --resume {accepted.session_id}")
+        if as_json:
+            print_json(accepted)
+        else:
+            say(f"It is being written. To watch: agentevolver chat --resume {accepted.session_id}")
+        if wait:
+            answer = await _answer(client, accepted)
+            if not as_json:
+                say(answer)
+
+
+async def _only_suggestion(client: "Client") -> str:
+    from agentevolver.capability import InvalidRequest, NotFound
+
+    from .results import SuggestionList
+
+    listed = (await ask(client, SuggestionList, "suggestion.list")).suggestions
+    match [each.suggestion_id for each in listed if each.can_accept]:
+        case [only]:
+            return only
+        case []:
+            raise NotFound("There is no suggestion to accept.")
+        case several:
+            raise InvalidRequest(f"Say which suggestion to accept: {', '.join(several)}.")
+
+
+async def _answer(client: "Client", accepted: "Accepted") -> str:
+    """Return the task's answer, and exit if it ends without one."""
+    from agentevolver.agent import TERMINAL, TaskCompleted
+    from agentevolver.capability import NotFound
+    from agentevolver.session import whole_events
+
+    async with client.subscribe(accepted.session_id) as stream:
+        async for event in whole_events(client, stream):
+            if event.task_id != accepted.task_id:
+                continue
+            if event.type == "approval.requested":
+                remark(f"{event.payload['prompt']} Answer in: agentevolver chat --resume {event.session_id}")
+            elif event.type in TERMINAL and event.branch is None:
+                if event.type == TaskCompleted.type:
+                    return str(event.payload["text"])
+                remark(f"error: {event.payload.get('error', 'The task was cancelled.')}")
+                raise typer.Exit(1)
+    raise NotFound("The session was deleted before the task ended.")
 
 
 @suggestions.command()

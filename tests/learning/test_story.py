@@ -130,3 +130,14 @@ async def test_a_suggestion_is_its_users_own_and_follows_their_tasks(served):
     assert await suggestions(client) == [] and "DictReader" not in model.prompts[-1].system
     model.play(["No."])
     assert "--resume s_" in (await run_cli(*cli, "accept", left["suggestion_id"]))[1]
+
+
+async def test_accepting_needs_no_id_for_the_only_suggestion_and_waiting_reports_a_failure(served):
+    accept = (served.runtime.config.home, "--url", served.url, "suggestion", "accept", "--wait")
+    status, _, errors = await run_cli(*accept)
+    assert status == 1 and "no suggestion to accept" in errors
+
+    await three_chores(served)
+    served.model.play([])
+    status, _, errors = await run_cli(*accept)
+    assert status == 1 and "no more turns" in errors
