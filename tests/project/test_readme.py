@@ -1,6 +1,5 @@
 """The README's commands, typed word for word into a shell in a new clone."""
 
-import re
 import shutil
 import sys
 
@@ -9,51 +8,16 @@ import pytest
 
 from agentevolver.model import ScriptedServer
 from tests.support.docs import code_blocks
-from tests.terminal.emulator import CTRL_C, CTRL_D, ENTER, Terminal
+from tests.terminal.emulator import CTRL_C, CTRL_D, ENTER
 
-from .checkout import apart, copy_checkout
+from .checkout import copy_checkout
+from .shell import Shell
 
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.timeout(600),
     pytest.mark.skipif(not (shutil.which("make") and shutil.which("npm")), reason="make or npm is missing"),
 ]
-PROMPT = re.compile(r"^(?:\^C)?\[exit (\d+)\]", re.M)
-
-
-class Shell(Terminal):
-    """An interactive bash, whose prompt gives the last exit status."""
-
-    def __init__(self, home, cwd, **variables):
-        super().__init__(home, "--norc", program=("bash",), cwd=cwd, columns=160)
-        own = {"PS1": r"[exit $?]\n", "VIRTUAL_ENV_DISABLE_PROMPT": "1", "HISTFILE": ""}
-        untied = {name: self.environment[name] for name in ("TERM", *apart()) if name in self.environment}
-        self.environment = untied | own | {"AGENTEVOLVER_HOME": str(home)} | variables
-        self._typed = 0
-
-    async def enter(self, line):
-        await self.until(lambda: len(PROMPT.findall(self.text)) > self._typed)
-        self._typed += 1
-        self.send(line)
-
-    async def waits_for(self, pattern):
-        """Return the match once the running command has printed it, and fail if that ends without."""
-        await self.until(lambda: re.search(pattern, self._printed, re.S) or self._status)
-        found = re.search(pattern, self._printed, re.S)
-        assert found, self._printed
-        return found
-
-    async def succeeds(self, pattern=""):
-        await self.until(lambda: self._status)
-        assert self._status == ["0"] and re.search(pattern, self._printed, re.S), self._printed
-
-    @property
-    def _status(self):
-        return PROMPT.findall(self.text)[self._typed :]
-
-    @property
-    def _printed(self):
-        return PROMPT.split(self.text)[2 * self._typed]
 
 
 async def test_the_readme_works_word_for_word_in_a_new_clone(tmp_path):
@@ -92,11 +56,7 @@ async def test_the_readme_works_word_for_word_in_a_new_clone(tmp_path):
                 shell.type(ENTER)
             await shell.succeeds("was rolled back")
 
-            await shell.enter(onboard)
-            for question, answer in ((r"Provider \[", ""), (r"Model \[", ""), ("_API_KEY:", "the-new-key")):
-                await shell.waits_for(question)
-                shell.send(answer)
-            await shell.succeeds()
+            await shell.onboard(onboard, "the-new-key")
 
             await shell.enter(chat)
             await shell.waits_for("/help")

@@ -15,6 +15,8 @@ from ..manual import search
 from ..results import Document, DocumentEntry, DocumentList, DocumentMatches
 
 PACKAGE = Path(__file__).parents[2]
+PAGES = ("docs/guide-*.md", "docs/**/*.md", "cookbook/**/*.md")
+"""In the order of reading. A page stands where it is first matched."""
 
 
 class DocumentParams(Params):
@@ -29,7 +31,7 @@ class SearchDocumentsParams(Params):
 class DocsCommands(Commands):
     @command(role="user")
     async def _command_docs_list(self, params: Params, call: Call) -> DocumentList:
-        """List the pages of the manual, and then the recipes of the cookbook."""
+        """List the guides, the other pages of the manual, and then the recipes of the cookbook."""
         pages = map(self._read, self._files)
         return DocumentList(documents=[DocumentEntry(path=page.path, title=page.title) for page in pages])
 
@@ -51,7 +53,7 @@ class DocsCommands(Commands):
     def _files(self) -> dict[str, Path]:
         # A wheel carries the pages inside the package, and a checkout has them beside it.
         root = PACKAGE if (PACKAGE / "docs").is_dir() else PACKAGE.parent
-        files = (file for folder in ("docs", "cookbook") for file in sorted((root / folder).rglob("*.md")))
+        files = (file for pattern in PAGES for file in sorted(root.glob(pattern)))
         return {file.relative_to(root).as_posix().removeprefix("docs/"): file for file in files}
 
     def _read(self, path: str) -> Document:

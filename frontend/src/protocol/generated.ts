@@ -30,7 +30,7 @@ export interface Commands {
   "demo.start": { params: Params; result: TourTicket };
   /** Read one page of the manual. */
   "docs.get": { params: DocumentParams; result: Document };
-  /** List the pages of the manual, and then the recipes of the cookbook. */
+  /** List the guides, the other pages of the manual, and then the recipes of the cookbook. */
   "docs.list": { params: Params; result: DocumentList };
   /** Find the sections that have all of the words. */
   "docs.search": { params: SearchDocumentsParams; result: DocumentMatches };

@@ -20,6 +20,11 @@ const RECIPES = "cookbook/";
 /** Where a page lies in the repository, which its links are relative to. */
 const fileOf = (path: string): string => (path.startsWith(RECIPES) ? path : `docs/${path}`);
 
+function partOf(path: string): string {
+  if (path.startsWith("guide-")) return "Guides";
+  return path.startsWith(RECIPES) ? "Cookbook" : "Reference";
+}
+
 export default function Docs() {
   const list = useRead("docs.list", {});
   const [address, navigate] = useLocation();
@@ -80,13 +85,12 @@ function Contents({
   current: string;
   onOpen(): void;
 }) {
-  const firstRecipe = documents.find((each) => each.path.startsWith(RECIPES))?.path;
   return (
     <nav aria-label="Pages" className="max-h-[calc(100dvh-11rem)] space-y-px overflow-y-auto max-lg:hidden">
       {documents.map(({ path, title }) => (
         <Fragment key={path}>
-          {path === firstRecipe && (
-            <p className="px-2.5 pt-4 pb-1 text-xs font-medium text-muted">Cookbook</p>
+          {path === documents.find((each) => partOf(each.path) === partOf(path))?.path && (
+            <p className="px-2.5 pt-4 pb-1 text-xs font-medium text-muted first:pt-1">{partOf(path)}</p>
           )}
           <Link
             onClick={onOpen}
