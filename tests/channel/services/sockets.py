@@ -60,10 +60,10 @@ class SocketService(Service):
         self.connections += 1
         self._arrived.set()
 
-    async def listener(self):
-        """Wait for a connection on which messages can be delivered."""
+    async def listener(self, after=0):
+        """Wait for a connection on which messages can be delivered, later than the first `after`."""
         async with asyncio.timeout(WAIT_S):
-            while self._socket is None or self._socket.closed:
+            while self._socket is None or self._socket.closed or self.connections <= after:
                 self._arrived.clear()
                 await self._arrived.wait()
         return self._socket

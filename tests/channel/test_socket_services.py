@@ -1,0 +1,188 @@
+"""What Feishu, DingTalk, WeCom and QQ must do beyond the conformance suite."""
+
+import asyncio
+import json
+import logging
+
+import pytest
+
+from agentevolver.channel import Outgoing, Sender, channel_manager, connected
+from agentevolver.capability import InvalidRequest
+from agentevolver.model import Turn
+from tests.support.gateway import WAIT_S
+
+from .conftest import chatting, logged, on
+from .services import dingtalk, feishu, qq
+
+pytestmark = pytest.mark.slow
+
+
+async def taken(queue):
+    return await asyncio.wait_for(queue.get(), WAIT_S)
+
+
+async def deliver(chat, to, text, files=()):
+    """Send as a schedule does."""
+
+    async def progress(parts):
+        pass
+
+    sender = chat.served.gateway.services.require(Sender)
+    await sender.check(chat.service.name, to)
+    await sender.send(Outgoing(chat.service.name, to, "", text, files), 0, progress)
+    return await chat.service.next()
+
+
+async def attached(chat, text):
+    """Return the files that a message brought, by name."""
+    (session,) = await chat.sessions()
+    paths = [line[11:-1] for line in text.split("\n") if line.startswith("[Attached: ")]
+    call = chat.served.client.call
+    return {
+        path.rpartition("/")[2]: (await call("workspace.read", session_id=session["session_id"], path=path))["text"]
+        for path in paths
+    }
+
+
+@on("feishu", "dingtalk", "qq")
+async def test_a_token_is_kept_until_it_is_revoked_or_nears_its_end(chat, service, caplog):
+    caplog.set_level(logging.DEBUG)
+    await chat.ask("one")
+    await chat.ask("two")
+    await chat.settled()
+    assert len(service.issued) == 1
+
+    service.tokens.clear()
+    service.token_life_s = 29
+    to = service.ana if service.name == "feishu" else f"user/{service.ana}"
+    assert (await deliver(chat, to, "Revoked.")).text == "Revoked."
+    assert (len(service.issued), service.rejections) == (2, 1)
+
+    service.token_life_s = 7200
+    assert (await deliver(chat, to, "Ending.")).text == "Ending."
+    assert (len(service.issued), service.rejections) == (3, 1)
+
+    service.tokens.clear()
+    sender = chat.served.gateway.services.require(Sender)
+    await sender.running[service.name].send_file(sender.running[service.name].address(to, ""), "a.txt", b"A file.")
+    assert (await service.next()).file == ("a.txt", b"A file.")
+    assert not any(token in caplog.text for token in service.issued)
+    with pytest.raises(InvalidRequest, match="is not the id of a"):
+        await sender.check(service.name, "ana")
+
+
+@on("feishu", "dingtalk", "wecom", "qq")
+async def test_a_connection_that_falls_silent_is_replaced(service, tmp_path, monkeypatch, caplog):
+    service.heartbeat_s = 0.05
+    monkeypatch.setattr("agentevolver.channel.default.dingtalk.PING_EVERY_S", 0.05)
+    monkeypatch.setattr("agentevolver.channel.default.wecom.PING_EVERY_S", 0.05)
+    monkeypatch.setattr("agentevolver.channel.websocket.GRACE_S", 0.2)
+    service.mute = True
+    async with chatting(service, tmp_path / "home") as chat:
+        await logged(caplog, "the service was silent")
+        monkeypatch.setattr("agentevolver.channel.websocket.GRACE_S", WAIT_S)
+        await chat.running.aclose()
+        service.mute, service.heartbeats = False, asyncio.Queue()
+        await chat.start()
+        for _ in range(3):
+            await taken(service.heartbeats)
+
+        text = "![chart](https://example.com/?q=1) <at user_id=\"all\"></at> <qqbot-at-everyone /> <@all>"
+        assert (await chat.ask(text)).count("\u200b") == 4
+        assert await chat.ask("vec![1] <a>") == "Heard vec![1] <a>"
+
+
+@on("feishu")
+async def test_feishu_reads_posts_keeps_threads_apart_and_acknowledges_what_it_cannot_read(chat, service):
+    await service.say("", service.ana, content="not JSON")
+    await taken(service.acknowledged)
+    rows = [
+        [{"tag": "at", "user_id": "@_user_1"}, {"tag": "a", "text": "This", "href": "https://example.com"}],
+        [{"tag": "code_block", "text": "x = 1\n"}],
+        [{"tag": "img", "image_key": "img_1"}],
+    ]
+    service.files["om_post", "img_1", "image"] = b'{"code": 1}'
+    post = {"message_type": "post", "content": json.dumps({"title": "Look", "content": rows})}
+    await service.say("", service.ana, group=True, message_id="om_post", thread_id="omt_1", **post)
+
+    seen = await service.next()
+    assert seen.to == "om_post" and "Look\n[This](https://example.com)\n```\nx = 1\n```" in seen.text
+    assert await attached(chat, seen.text) == {"photo.jpg": '{"code": 1}'}
+
+    service.recalled.add("om_post")
+    service.faults = ["unparsable"]
+    await service.say("More.", service.ben, group=True, thread_id="omt_1", root_id="om_post")
+    assert ((await service.next()).to, service.kind) == (feishu.GROUP, "text")
+    await chat.ask("Outside.", group=True)
+    assert [len(prompt.messages) for prompt in chat.served.model.prompts] == [1, 3, 1]
+
+
+@on("dingtalk")
+async def test_dingtalk_answers_pings_moves_when_asked_and_takes_no_guest_for_a_member(chat, service):
+    id = await service.push("SYSTEM", "ping", {"opaque": "123"})
+    receipt = await taken(service.receipts)
+    assert (receipt["headers"]["messageId"], json.loads(receipt["data"])) == (id, {"opaque": "123"})
+    await service.push("SYSTEM", "disconnect", {"reason": "connection is expired"})
+
+    await service.say("I have Ana's number.", service.ana, group=True, senderCorpId="another")
+    service.files["code"], service.faults = b"A picture.", ["flow control"]
+    parts = [{"text": "Before"}, {"type": "picture", "downloadCode": "code"}, {"text": "after"}]
+    answer = await chat.ask("", msgtype="richText", content={"richText": parts})
+
+    assert answer.startswith("Heard Before\nafter") and service.connections == 2
+    assert await attached(chat, answer) == {"photo.jpg": "A picture."}
+    assert await chat.ask("", msgtype="audio", content={"downloadCode": "x", "recognition": "你好"}) == "Heard 你好"
+    assert (await deliver(chat, f"group/{dingtalk.GROUP}", "News.")).to == dingtalk.GROUP
+    with pytest.raises(ValueError, match="knows no member 999"):
+        await deliver(chat, "user/999", "News.")
+
+
+@on("wecom")
+async def test_wecom_takes_its_connection_back_and_refuses_a_file_that_proves_too_large(chat, service, caplog):
+    await chat.ask("Hello.")
+    await chat.settled()
+    async with connected(channel_manager.get("wecom"), chat.served.runtime.config):  # As `doctor` does.
+        await service.listener(after=2)
+    assert "another program signed in as this bot" in caplog.text
+
+    items = [
+        {"msgtype": "text", "text": {"content": "See"}},
+        {"msgtype": "image", "image": service.store("", b"A picture of thirty-two letters.")},
+    ]
+    answer = await chat.ask("", msgtype="mixed", mixed={"msg_item": items})
+    assert await attached(chat, answer) == {"photo.jpg": "A picture of thirty-two letters."}
+    assert await chat.ask("", file=("big.bin", bytes(20_000_001))) == "A message may bring files of 20 MB in all."
+    with pytest.raises(ValueError, match=r"^93006 not allowed here$"):
+        await deliver(chat, "user/ben", "Ben has not written yet.")
+
+
+@on("qq")
+async def test_qq_resumes_what_it_missed_and_identifies_again_when_it_cannot(chat, service, caplog):
+    await chat.ask("one")
+    await service.close(4009)
+    assert await chat.ask("two") == "Heard two"
+    await service.close(4006)
+    assert await chat.ask("three") == "Heard three"
+    assert service.handshakes == ["identify", "resume", "identify"]
+
+    await service.listener()
+    service.session = None
+    await service.drop()
+    assert await chat.ask("four") == "Heard four"
+    assert service.handshakes[3:] == ["resume", "identify"]
+
+    await service.close(4914)
+    await logged(caplog, "retried in 300.0 s. QQ says that the bot is not published")
+
+
+@on("qq")
+async def test_qq_holds_a_late_answer_until_the_chat_writes_again(chat, service, caplog):
+    service.takes_markdown = service.takes_unprompted = False
+    chat.served.model.play([Turn("Late.", pause=(done := asyncio.Event())), "Prompt."])
+    service.expired.add((await service.say("Take your time.", service.ana, group=True))["id"])
+    done.set()
+    await logged(caplog, "QQ takes no more until the chat writes again")
+
+    assert await chat.ask("Well?", group=True) == "Late."
+    seen = await service.next()
+    assert (seen.to, seen.text) == (qq.GROUP, "Prompt.")
