@@ -212,19 +212,27 @@ async def _download(message: Incoming) -> dict[str, bytes]:
         raise too_large
     files: dict[str, bytes] = {}
     for file in message.files:
-        name = _UNPRINTABLE.sub("", re.split(r"[/\\]", file.name)[-1])[-50:].strip(". ") or "file"
+        name, data = await _read(file)
         while name in files:
             name = f"{len(files)}-{name}"
-        files[name] = await _read(file, name)
+        files[name] = data
         if sum(map(len, files.values())) > MAX_INCOMING_BYTES:
             raise too_large
     return files
 
 
-async def _read(file: IncomingFile, name: str) -> bytes:
+def _safe_name(name: str) -> str:
+    return _UNPRINTABLE.sub("", re.split(r"[/\\]", name)[-1])[-50:].strip(". ") or "file"
+
+
+async def _read(file: IncomingFile) -> tuple[str, bytes]:
+    name = _safe_name(file.name)
     try:
         async with asyncio.timeout(DOWNLOAD_TIMEOUT_S):
-            return await file.read()
+            read = await file.read()
+        return (_safe_name(read[0]), read[1]) if isinstance(read, tuple) else (name, read)
+    except TooLarge:
+        raise
     except Exception as error:
         # Retrying would hold up every other chat, and the sender is there to ask.
         raise NotFound(f"I could not fetch `{name}`, so send the message again. {describe(error)}") from None

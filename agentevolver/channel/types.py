@@ -32,7 +32,8 @@ class IncomingFile:
 
     name: str
     size_bytes: int
-    read: Callable[[], Awaitable[bytes]]
+    read: Callable[[], Awaitable[bytes | tuple[str, bytes]]]
+    """If the service tells a file's name only with its bytes, this returns both."""
 
 
 @dataclass(frozen=True, slots=True)

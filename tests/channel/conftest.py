@@ -11,12 +11,16 @@ from agentevolver.model import Call, Turn
 from tests.support.gateway import WAIT_S, Served, serving
 
 from .services.base import Service
+from .services.dingtalk import DingTalk
 from .services.discord import Discord
 from .services.email import Email
+from .services.feishu import Feishu
+from .services.qq import QQ
 from .services.slack import Slack
 from .services.telegram import Telegram
+from .services.wecom import WeCom
 
-SERVICES = {each.name: each for each in (Telegram, Slack, Discord, Email)}
+SERVICES = {each.name: each for each in (Telegram, Slack, Discord, Email, Feishu, DingTalk, WeCom, QQ)}
 
 
 def on(*names):

@@ -115,7 +115,7 @@ async def test_a_wrong_secret_is_reported_and_the_right_one_needs_no_restart(ser
     assert "a-wrong-secret" not in caplog.text
 
 
-@on("telegram", "slack", "discord")
+@on("telegram", "slack", "discord", "feishu", "dingtalk", "wecom", "qq")
 async def test_a_group_shares_one_session_and_its_own_memory_and_only_the_asker_approves(chat, service):
     model, ana, ben = chat.served.model, service.ana, service.ben
     model.play(calling("remember", fact="My salary is private."))
@@ -124,8 +124,9 @@ async def test_a_group_shares_one_session_and_its_own_memory_and_only_the_asker_
     await service.say("Chatter.", ben, group=True, addressed=False)
     await service.say("Let me in.", service.stranger, group=True)
 
-    assert await chat.ask("one", ana, group=True) == f"Heard Name of {ana} ({ana}): one"
-    assert await chat.ask("two", ben, group=True) == f"Heard Name of {ben} ({ben}): two"
+    heard = "Heard Name of {0} ({0}): {1}" if service.names_senders else "Heard ({0}): {1}"
+    assert await chat.ask("one", ana, group=True) == heard.format(ana, "one")
+    assert await chat.ask("two", ben, group=True) == heard.format(ben, "two")
     assert len(model.prompts[-1].messages) == 3 and b"salary" not in model.prompts[-1].raw
     await chat.ask("In private.")
     assert "salary" in model.prompts[-1].updates[-1]

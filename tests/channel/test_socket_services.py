@@ -6,8 +6,8 @@ import logging
 
 import pytest
 
-from agentevolver.channel import Outgoing, Sender, channel_manager, connected
 from agentevolver.capability import InvalidRequest
+from agentevolver.channel import Outgoing, Sender, channel_manager, connected
 from agentevolver.model import Turn
 from tests.support.gateway import WAIT_S
 
@@ -15,6 +15,8 @@ from .conftest import chatting, logged, on
 from .services import dingtalk, feishu, qq
 
 pytestmark = pytest.mark.slow
+
+QUOTED = "Heard Why?\n\n[Quoted from another message]\n> Earlier."
 
 
 async def taken(queue):
@@ -39,7 +41,9 @@ async def attached(chat, text):
     paths = [line[11:-1] for line in text.split("\n") if line.startswith("[Attached: ")]
     call = chat.served.client.call
     return {
-        path.rpartition("/")[2]: (await call("workspace.read", session_id=session["session_id"], path=path))["text"]
+        path.rpartition("/")[2]: (await call("workspace.read", session_id=session["session_id"], path=path))[
+            "text"
+        ]
         for path in paths
     }
 
@@ -64,7 +68,9 @@ async def test_a_token_is_kept_until_it_is_revoked_or_nears_its_end(chat, servic
 
     service.tokens.clear()
     sender = chat.served.gateway.services.require(Sender)
-    await sender.running[service.name].send_file(sender.running[service.name].address(to, ""), "a.txt", b"A file.")
+    await sender.running[service.name].send_file(
+        sender.running[service.name].address(to, ""), "a.txt", b"A file."
+    )
     assert (await service.next()).file == ("a.txt", b"A file.")
     assert not any(token in caplog.text for token in service.issued)
     with pytest.raises(InvalidRequest, match="is not the id of a"):
@@ -87,7 +93,7 @@ async def test_a_connection_that_falls_silent_is_replaced(service, tmp_path, mon
         for _ in range(3):
             await taken(service.heartbeats)
 
-        text = "![chart](https://example.com/?q=1) <at user_id=\"all\"></at> <qqbot-at-everyone /> <@all>"
+        text = '![chart](https://example.com/?q=1) <at user_id="all"></at> <qqbot-at-everyone /> <@all>'
         assert (await chat.ask(text)).count("\u200b") == 4
         assert await chat.ask("vec![1] <a>") == "Heard vec![1] <a>"
 
@@ -113,7 +119,8 @@ async def test_feishu_reads_posts_keeps_threads_apart_and_acknowledges_what_it_c
     service.faults = ["unparsable"]
     await service.say("More.", service.ben, group=True, thread_id="omt_1", root_id="om_post")
     assert ((await service.next()).to, service.kind) == (feishu.GROUP, "text")
-    await chat.ask("Outside.", group=True)
+    chatter = (await service.say("Earlier.", service.ben, group=True, addressed=False))["message"]
+    assert (await chat.ask("Outside.", group=True, parent_id=chatter["message_id"])).endswith("Earlier.")
     assert [len(prompt.messages) for prompt in chat.served.model.prompts] == [1, 3, 1]
 
 
@@ -131,14 +138,24 @@ async def test_dingtalk_answers_pings_moves_when_asked_and_takes_no_guest_for_a_
 
     assert answer.startswith("Heard Before\nafter") and service.connections == 2
     assert await attached(chat, answer) == {"photo.jpg": "A picture."}
-    assert await chat.ask("", msgtype="audio", content={"downloadCode": "x", "recognition": "你好"}) == "Heard 你好"
+    assert (
+        await chat.ask("", msgtype="audio", content={"downloadCode": "x", "recognition": "你好"})
+        == "Heard 你好"
+    )
+    typed = {"content": "Why?", "isReplyMsg": True, "repliedMsg": {"content": {"text": "Earlier."}}}
+    await service.repeat(
+        await service.say("", service.stranger) | {"senderStaffId": service.ana, "text": typed}
+    )
+    assert (await service.next()).text == QUOTED
     assert (await deliver(chat, f"group/{dingtalk.GROUP}", "News.")).to == dingtalk.GROUP
     with pytest.raises(ValueError, match="knows no member 999"):
         await deliver(chat, "user/999", "News.")
 
 
 @on("wecom")
-async def test_wecom_takes_its_connection_back_and_refuses_a_file_that_proves_too_large(chat, service, caplog):
+async def test_wecom_takes_its_connection_back_and_refuses_a_file_that_proves_too_large(
+    chat, service, caplog
+):
     await chat.ask("Hello.")
     await chat.settled()
     async with connected(channel_manager.get("wecom"), chat.served.runtime.config):  # As `doctor` does.
@@ -151,14 +168,18 @@ async def test_wecom_takes_its_connection_back_and_refuses_a_file_that_proves_to
     ]
     answer = await chat.ask("", msgtype="mixed", mixed={"msg_item": items})
     assert await attached(chat, answer) == {"photo.jpg": "A picture of thirty-two letters."}
-    assert await chat.ask("", file=("big.bin", bytes(20_000_001))) == "A message may bring files of 20 MB in all."
+    assert await chat.ask("Why?", quote={"msgtype": "text", "text": {"content": "Earlier."}}) == QUOTED
+    assert (
+        await chat.ask("", file=("big.bin", bytes(20_000_001)))
+        == "A message may bring files of 20 MB in all."
+    )
     with pytest.raises(ValueError, match=r"^93006 not allowed here$"):
         await deliver(chat, "user/ben", "Ben has not written yet.")
 
 
 @on("qq")
 async def test_qq_resumes_what_it_missed_and_identifies_again_when_it_cannot(chat, service, caplog):
-    await chat.ask("one")
+    assert await chat.ask("Why?", message_type=103, msg_elements=[{"content": "Earlier."}]) == QUOTED
     await service.close(4009)
     assert await chat.ask("two") == "Heard two"
     await service.close(4006)

@@ -1,9 +1,23 @@
 """The built-in adapters, each of which imports its SDK on use, and the tool that sends a file."""
 
+from .dingtalk import DingTalkChannel
 from .discord import DiscordChannel
 from .email import EmailChannel
+from .feishu import FeishuChannel
+from .qq import QQChannel
 from .sending import SendFileTool
 from .slack import SlackChannel
 from .telegram import TelegramChannel
+from .wecom import WeComChannel
 
-__all__ = ["DiscordChannel", "EmailChannel", "SendFileTool", "SlackChannel", "TelegramChannel"]
+__all__ = [
+    "DingTalkChannel",
+    "DiscordChannel",
+    "EmailChannel",
+    "FeishuChannel",
+    "QQChannel",
+    "SendFileTool",
+    "SlackChannel",
+    "TelegramChannel",
+    "WeComChannel",
+]

@@ -15,7 +15,7 @@ from agentevolver.capability import RateLimited
 
 from ..adapter import Channel
 from ..outgoing import checked_chat, defused
-from ..types import MB, ChannelSettings, Incoming, IncomingFile
+from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote
 from ..web import Refused, Response, Token, TokenRejected, compact_json, open_web, upload_form
 from ..websocket import Socket, read_or_skip
 
@@ -78,7 +78,9 @@ class DingTalkChannel(Channel):
             return _checked(await self._web.request("POST", self._upload_url, params=query, data=form))
 
         media_id, kind = (await self._token.use(upload))["media_id"], PurePosixPath(name).suffix[1:]
-        await self._send(to, "sampleFile", {"mediaId": media_id, "fileName": name, "fileType": kind or "file"})
+        await self._send(
+            to, "sampleFile", {"mediaId": media_id, "fileName": name, "fileType": kind or "file"}
+        )
 
     def measure(self, text: str) -> int:
         return len(compact_json(defused(text)).encode())
@@ -89,10 +91,14 @@ class DingTalkChannel(Channel):
 
     async def _post(self, path: str, body: Mapping[str, object], token: str = "") -> dict[str, Any]:
         headers = {"x-acs-dingtalk-access-token": token} if token else {}
-        return _checked(await self._web.request("POST", f"{self._url}/v1.0/{path}", json=body, headers=headers))
+        return _checked(
+            await self._web.request("POST", f"{self._url}/v1.0/{path}", json=body, headers=headers)
+        )
 
     async def _call(self, path: str, **body: object) -> dict[str, Any]:
-        return await self._token.use(partial(self._post, f"robot/{path}", body | {"robotCode": self._client_id}))
+        return await self._token.use(
+            partial(self._post, f"robot/{path}", body | {"robotCode": self._client_id})
+        )
 
     async def _send(self, to: str, template: str, values: object) -> None:
         """The webhook that comes with a message would expire during a long task, and takes no files."""
@@ -113,15 +119,17 @@ class DingTalkChannel(Channel):
         ours = message.get("senderCorpId") == message.get("chatbotCorpId")
         sender = (ours and message.get("senderStaffId")) or message["senderId"]
         group, kind = message["conversationType"] != "1", message["msgtype"]
-        content = {"text": message["text"]["content"]} if kind == "text" else message.get("content") or {}
-        parts = content.get("richText") or [content]
+        typed = message.get("text") or {}
+        content = {"text": typed["content"]} if kind == "text" else message.get("content") or {}
+        parts, quoted = content.get("richText") or [content], (typed.get("repliedMsg") or {}).get("content")
         return Incoming(
             id=message["msgId"],
             chat=f"group/{message['conversationId']}" if group else f"user/{sender}",
             sender=sender,
             sender_name=message.get("senderNick") or "",
             group=group,
-            text="\n".join(filter(None, (each.get("text") or each.get("recognition") for each in parts))).strip(),
+            text=_text(parts),
+            quoted=Quote("", _text(quoted.get("richText") or [quoted])) if isinstance(quoted, dict) else None,
             files=[
                 IncomingFile(
                     each.get("fileName") or _UNNAMED.get(kind, "photo.jpg"),
@@ -146,6 +154,10 @@ async def _handle(socket: Socket, data: str) -> dict[str, Any] | None:
     if topic == "ping":
         await socket.acknowledge(_receipt(frame, frame["data"]))
     return frame if topic == _TOPIC else None
+
+
+def _text(parts: list[dict[str, Any]]) -> str:
+    return "\n".join(filter(None, (each.get("text") or each.get("recognition") for each in parts))).strip()
 
 
 def _receipt(frame: dict[str, Any], data: str) -> dict[str, Any]:

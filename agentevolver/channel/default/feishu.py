@@ -13,7 +13,7 @@ from pydantic import Field
 
 from ..adapter import Channel
 from ..outgoing import defused
-from ..types import MB, ChannelSettings, Incoming, IncomingFile
+from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote
 from ..web import Refused, Response, Token, TokenRejected, compact_json, open_web, upload_form
 from ..websocket import Socket, read_or_skip
 
@@ -75,7 +75,7 @@ class FeishuChannel(Channel):
             while True:
                 frame = await socket.next()
                 if incoming := read_or_skip(self.name, self._read, frame.payload):
-                    yield await self._named(incoming) if incoming.group else incoming
+                    yield await self._completed(incoming, json.loads(frame.payload)["event"]["message"])
                 frame.payload = b'{"code":200}'
                 await socket.acknowledge(frame.SerializeToString())
 
@@ -129,7 +129,9 @@ class FeishuChannel(Channel):
         body = {"msg_type": kind, "content": compact_json(content)}
         if thread:
             try:
-                await self._call("POST", f"im/v1/messages/{thread}/reply", json=body | {"reply_in_thread": True})
+                await self._call(
+                    "POST", f"im/v1/messages/{thread}/reply", json=body | {"reply_in_thread": True}
+                )
                 return
             except Refused as refusal:
                 if refusal.code != _RECALLED:
@@ -149,9 +151,7 @@ class FeishuChannel(Channel):
         group, kind, id = message["chat_type"] != "p2p", message["message_type"], message["message_id"]
         if sender["sender_type"] != "user" or kind == "sticker" or (group and "" not in mentions.values()):
             return None
-        content = json.loads(message["content"]) if kind != "merge_forward" else {}
-        rows = [[{"text": content.get("title")}], *content["content"]] if kind == "post" else [[content]]
-        text = "\n".join("".join(map(_text_of, row)) for row in rows)
+        rows = _rows(kind, message["content"])
         thread = (message.get("root_id") or id) if message.get("thread_id") else ""
         return Incoming(
             id=id,
@@ -159,7 +159,7 @@ class FeishuChannel(Channel):
             reply_to=f"{message['chat_id']}/{thread}/{id}",
             sender=sender["sender_id"]["open_id"],
             group=group,
-            text=re.sub(r"@_user_\d+", lambda key: mentions.get(key[0], key[0]), text).strip(),
+            text=re.sub(r"@_user_\d+", lambda key: mentions.get(key[0], key[0]), _text(rows)).strip(),
             files=[file for row in rows for each in row if (file := self._file(id, kind, each))],
         )
 
@@ -177,18 +177,27 @@ class FeishuChannel(Channel):
 
         return IncomingFile(name, 0, fetch)
 
-    async def _named(self, message: Incoming) -> Incoming:
-        with suppress(Exception):  # The id alone will do.
-            user = (await self._call("GET", f"contact/v3/users/{message.sender}")).json()["data"]["user"]
-            return replace(message, sender_name=user["name"])
-        return message
+    async def _completed(self, incoming: Incoming, message: dict[str, Any]) -> Incoming:
+        """Add the sender's name and the quoted message, if the app has the scopes to read them."""
+        with suppress(Exception):
+            if incoming.group:
+                found = (await self._call("GET", f"contact/v3/users/{incoming.sender}")).json()["data"]
+                incoming = replace(incoming, sender_name=found["user"]["name"])
+        with suppress(Exception):
+            if message.get("parent_id") and not message.get("thread_id"):
+                found = (await self._call("GET", f"im/v1/messages/{message['parent_id']}")).json()["data"]
+                rows = _rows(found["items"][0]["msg_type"], found["items"][0]["body"]["content"])
+                incoming = replace(incoming, quoted=Quote("", _text(rows)))
+        return incoming
 
 
 @cache
 def _frame_class() -> Any:
     from google.protobuf import descriptor_pb2, message_factory, text_format
 
-    return message_factory.GetMessages([text_format.Parse(_FRAME, descriptor_pb2.FileDescriptorProto())])["Frame"]
+    return message_factory.GetMessages([text_format.Parse(_FRAME, descriptor_pb2.FileDescriptorProto())])[
+        "Frame"
+    ]
 
 
 async def _joined(pieces: dict[str, dict[int, bytes]], _: Socket, data: bytes) -> Any:
@@ -203,6 +212,16 @@ async def _joined(pieces: dict[str, dict[int, bytes]], _: Socket, data: bytes) -
         return None
     frame.payload = b"".join(piece for _, piece in sorted(pieces.pop(headers["message_id"]).items()))
     return frame
+
+
+def _rows(kind: str, content: str) -> list[list[dict[str, Any]]]:
+    """A post is rows of elements. Any other message is read as one element."""
+    body = json.loads(content) if kind != "merge_forward" else {}
+    return [[{"text": body.get("title")}], *body["content"]] if kind == "post" else [[body]]
+
+
+def _text(rows: list[list[dict[str, Any]]]) -> str:
+    return "\n".join("".join(map(_text_of, row)) for row in rows)
 
 
 def _text_of(element: dict[str, Any]) -> str:

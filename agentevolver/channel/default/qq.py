@@ -17,7 +17,7 @@ from agentevolver.capability import RateLimited
 
 from ..adapter import Channel
 from ..outgoing import checked_chat, defused
-from ..types import MB, ChannelSettings, Incoming, IncomingFile
+from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote
 from ..web import Refused, Response, Token, TokenRejected, open_web
 from ..websocket import Closed, Socket, read_or_skip
 
@@ -27,6 +27,7 @@ _INTENTS = 1 << 25
 _DISPATCH, _HEARTBEAT, _IDENTIFY, _RESUME, _RECONNECT, _INVALID_SESSION, _HELLO = 0, 1, 2, 6, 7, 9, 10
 _TEXT, _MARKDOWN, _MEDIA = 0, 2, 7
 _FILE = 4
+_QUOTING = 103
 _HEAD_BYTES = 10_002_432
 _BAD_TOKEN = {11241, 11242, 11243, 11244}
 _LIMITED = {40034100, 40054005, 40093001}
@@ -117,7 +118,9 @@ class QQChannel(Channel):
             index = int(part["index"])
             block = data[(index - 1) * size : index * size]
             await self._web.upload(part["presigned_url"], block)
-            await post("upload_part_finish", part_index=index, block_size=len(block), md5=md5(block).hexdigest())
+            await post(
+                "upload_part_finish", part_index=index, block_size=len(block), md5=md5(block).hexdigest()
+            )
         media = {"file_info": (await post("files"))["file_info"]}
         await self._send(to, {"msg_type": _MEDIA, "content": " ", "media": media})
 
@@ -131,7 +134,9 @@ class QQChannel(Channel):
     async def _call(self, method: str, path: str, body: object = None) -> dict[str, Any]:
         async def request(token: str) -> dict[str, Any]:
             headers = {"Authorization": f"QQBot {token}"}
-            return _checked(await self._web.request(method, f"{self._url}/{path}", json=body, headers=headers))
+            return _checked(
+                await self._web.request(method, f"{self._url}/{path}", json=body, headers=headers)
+            )
 
         return await self._token.use(request)
 
@@ -146,12 +151,14 @@ class QQChannel(Channel):
             answering = {"msg_id": message, "msg_seq": next(self._numbers) % 2**16} if message else {}
             try:
                 await self._post(to, "messages", **body, **answering)
-                return
+                return None
             except Refused as refusal:
                 if plain and "markdown" in str(refusal).lower():  # Not every bot may send it.
                     return await self._send(to, plain)
                 if not message and asked:
-                    raise ConnectionError(f"QQ takes no more until the chat writes again: {refusal}") from None
+                    raise ConnectionError(
+                        f"QQ takes no more until the chat writes again: {refusal}"
+                    ) from None
                 if not message or refusal.code not in _SPENT:
                     raise
 
@@ -164,7 +171,9 @@ class QQChannel(Channel):
     async def _handle(self, token: str, socket: Socket, data: str) -> dict[str, Any] | None:
         frame: dict[str, Any] = json.loads(data)
         if frame["op"] == _HELLO:
-            socket.keep_alive(frame["d"]["heartbeat_interval"] / 1000, lambda: {"op": _HEARTBEAT, "d": self._seq})
+            socket.keep_alive(
+                frame["d"]["heartbeat_interval"] / 1000, lambda: {"op": _HEARTBEAT, "d": self._seq}
+            )
             op, details = (
                 (_RESUME, {"session_id": self._session, "seq": self._seq})
                 if self._session
@@ -185,6 +194,7 @@ class QQChannel(Channel):
         chat = f"group/{message['group_openid']}" if group else f"user/{sender}"
         attachments = message.get("attachments") or ()
         spoken = [each["asr_refer_text"] for each in attachments if each.get("asr_refer_text")]
+        quoted = message.get("message_type") == _QUOTING and message.get("msg_elements")
         return Incoming(
             id=message["id"],
             chat=chat,
@@ -193,8 +203,11 @@ class QQChannel(Channel):
             sender_name=message["author"].get("username") or "",
             group=group,
             text="\n".join([message.get("content") or "", *spoken]).strip(),
+            quoted=Quote("", quoted[0].get("content") or "") if quoted else None,
             files=[
-                IncomingFile(each.get("filename") or "file", each.get("size") or 0, partial(self._fetch, each["url"]))
+                IncomingFile(
+                    each.get("filename") or "file", each.get("size") or 0, partial(self._fetch, each["url"])
+                )
                 for each in attachments
                 if not each.get("asr_refer_text")
             ],

@@ -18,7 +18,7 @@ from agentevolver.capability import RateLimited
 
 from ..adapter import Channel
 from ..outgoing import checked_chat, defused
-from ..types import MB, ChannelSettings, Incoming, IncomingFile
+from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote
 from ..web import Refused, open_web
 from ..websocket import Socket, read_or_skip
 
@@ -136,17 +136,16 @@ class WeComChannel(Channel):
 
     def _read(self, message: dict[str, Any]) -> Incoming:
         sender, group = message["from"]["userid"], message["chattype"] == "group"
-        parts = _parts(message)
-        text = "\n".join(content["content"] for kind, content in parts if kind in ("text", "voice"))
         return Incoming(
             id=message["msgid"],
             chat=f"group/{message['chatid']}" if group else f"user/{sender}",
             sender=sender,
             group=group,
-            text=re.sub(r"^\s*@\S+\s*", "", text) if group else text,
+            text=re.sub(r"^\s*@\S+\s*", "", _text(message)) if group else _text(message),
+            quoted=Quote("", _text(message["quote"])) if message.get("quote") else None,
             files=[
                 IncomingFile(_UNNAMED[kind], 0, partial(self._fetch, _UNNAMED[kind], content))
-                for kind, content in parts
+                for kind, content in _parts(message)
                 if kind in _UNNAMED
             ],
         )
@@ -162,6 +161,10 @@ class WeComChannel(Channel):
         if not (padded and 0 < padded[-1] <= 32 and padded.endswith(padded[-1:] * padded[-1])):
             raise ValueError("it could not be decrypted")
         return unquote(response.filename or unnamed), padded[: -padded[-1]]
+
+
+def _text(message: dict[str, Any]) -> str:
+    return "\n".join(content["content"] for kind, content in _parts(message) if kind in ("text", "voice"))
 
 
 def _parts(message: dict[str, Any]) -> list[tuple[str, Any]]:

@@ -29,7 +29,7 @@ class Service:
     `drop()` cuts the connection on which messages arrive.
     """
 
-    has_groups = shows_typing = True
+    has_groups = shows_typing = names_senders = True
     retry_after_s = 1
 
     def __init__(self):

@@ -68,7 +68,7 @@ class Feishu(SocketService):
         self.secrets = {"FEISHU_APP_ID": APP_ID, "FEISHU_APP_SECRET": SECRET}
         self.settings = {"api_url": self.url}
         self.unacknowledged, self.recalled, self._tickets = {}, set(), set()
-        self.acknowledged = asyncio.Queue()
+        self.acknowledged, self._said = asyncio.Queue(), {}
 
     async def say(self, text, sender, *, group=False, addressed=True, automatic=False, file=None, **fields):
         id, content = f"om_{next(self.ids)}", {"text": f"@_user_1 {text}" if group else text}
@@ -87,6 +87,7 @@ class Feishu(SocketService):
             "sender": {"sender_id": {"open_id": sender}, "sender_type": "bot" if automatic else "user"},
             "message": message | fields,
         }
+        self._said[id] = event["message"]
         await self.repeat(event)
         return event
 
@@ -126,7 +127,9 @@ class Feishu(SocketService):
                 fields, headers = dict(pairs), dict(dict(decode(v)).values() for tag, v in pairs if tag == 5)
                 assert {1, 2, 3, 4} <= fields.keys() and fields[3] == SERVICE
                 if fields[4] == 1 and fields[9] == b"log" and json.loads(fields[8])["code"] == 200:
-                    self.acknowledged.put_nowait(self.unacknowledged.pop(headers[b"message_id"].decode(), None))
+                    self.acknowledged.put_nowait(
+                        self.unacknowledged.pop(headers[b"message_id"].decode(), None)
+                    )
                 elif headers == {b"type": b"ping"} and self.heartbeat():
                     await socket.send_bytes(frame(0, b"{}", type="pong"))
         return socket
@@ -139,6 +142,10 @@ class Feishu(SocketService):
                 return answer(bot={"open_id": BOT})
             case "GET", "contact", "v3", "users", user:
                 return answer(data={"user": {"name": f"Name of {user}"}})
+            case "GET", "im", "v1", "messages", id:
+                said = self._said[id]
+                item = {"msg_type": said["message_type"], "body": {"content": said["content"]}}
+                return answer(data={"items": [item]})
             case "GET", "im", "v1", "messages", id, "resources", key:
                 return web.Response(body=self.files[id, key, request.query["type"]])
             case "POST", "im", "v1", "messages", _, "reactions":

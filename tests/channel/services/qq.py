@@ -48,7 +48,11 @@ class QQ(SocketService):
         if not addressed:
             return None  # QQ does not deliver it.
         author = {"member_openid" if group else "user_openid": sender, "username": f"Name of {sender}"}
-        message = {"id": f"ROBOT1.0_.b{next(self.ids)}!", "author": author | {"bot": automatic}, "content": text}
+        message = {
+            "id": f"ROBOT1.0_.b{next(self.ids)}!",
+            "author": author | {"bot": automatic},
+            "content": text,
+        }
         if group:
             message |= {"group_openid": GROUP, "content": f" {text}"}
         if file:
@@ -62,7 +66,9 @@ class QQ(SocketService):
         """While a session lasts, what it misses is kept for it."""
         if not self.session:
             await self.listener()
-        event = self._event("GROUP_AT_MESSAGE_CREATE" if "group_openid" in message else "C2C_MESSAGE_CREATE", message)
+        event = self._event(
+            "GROUP_AT_MESSAGE_CREATE" if "group_openid" in message else "C2C_MESSAGE_CREATE", message
+        )
         if self._socket is not None:
             with suppress(ConnectionError):
                 await self._socket.send_json(event)
