@@ -154,7 +154,8 @@ class QQChannel(Channel):
                 return None
             except Refused as refusal:
                 if plain and "markdown" in str(refusal).lower():  # Not every bot may send it.
-                    return await self._send(to, plain)
+                    await self._send(to, plain)
+                    return
                 if not message and asked:
                     raise ConnectionError(
                         f"QQ takes no more until the chat writes again: {refusal}"

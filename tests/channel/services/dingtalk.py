@@ -1,7 +1,7 @@
 """DingTalk's Stream Mode and its robot API.
 
-Tickets, frames and messages were checked against `docs/learn` of github.com/open-dingtalk/developerpedia, which
-is DingTalk's own. Tokens, sending and files follow the source of dingtalk-stream 0.24.3 and of
+Tickets, frames and messages were checked against `docs/learn` of github.com/open-dingtalk/developerpedia,
+which is DingTalk's own. Tokens, sending and files follow the source of dingtalk-stream 0.24.3 and of
 github.com/DingTalk-Real-AI/dingtalk-openclaw-connector. The error codes and the 15,000 bytes of a message
 are as others quote the reference.
 """

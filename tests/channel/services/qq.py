@@ -1,8 +1,8 @@
 """QQ's bot platform, version 2.
 
 Tokens, the gateway, events, mentions and the five replies to a message were checked against the copy of April
-2025 in github.com/tencent-connect/bot-docs. That copy says that the WebSocket and messages that answer none are
-being withdrawn. The later qqbot-agent-sdk 1.2.2, also QQ's own, uses both, and the uploads and the 4,000
+2025 in github.com/tencent-connect/bot-docs. That copy says that the WebSocket and messages that answer none
+are being withdrawn. The later qqbot-agent-sdk 1.2.2, also QQ's own, uses both, and the uploads and the 4,000
 characters follow its source. The error codes of eight digits are as others quote them.
 """
 
