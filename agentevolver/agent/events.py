@@ -53,6 +53,8 @@ class TaskSubmitted(UserSaid):
 
     agent: str
     model: str | None = None
+    own_model: str | None = Field(default=None, exclude_if=lambda model: model is None)
+    """The model that it brought with its own key. Unlike `model`, the session does not keep it."""
     generated: bool = False
     """The runtime wrote it, as for a repair. It quotes models, so it does not count as a person's words."""
     summary_only: bool = False

@@ -41,7 +41,7 @@ async def get_reply(run: Run, executor: Executor) -> None:
         prompt = await current_prompt(run, executor, offered)
         stuck = is_stuck(run, offered)
         journal.stage(MessageStarted(message_id=message_id, model=run.model.id, read_seq=history.read_seq))
-        deltas = DeltaMerger(journal, message_id, run.config.redactor)
+        deltas = DeltaMerger(journal, message_id, journal.log.redactor_of(journal.task_id))
         try:
             request = Request(
                 prompt.system, history.context(), prompt.fixed.tools, run.agent.settings, may_call=not stuck
@@ -167,6 +167,8 @@ def _wait_s(error: ModelError, failures: int, settings: AgentSettings) -> float 
 
 
 async def _fallback(run: Run, error: ModelError) -> MeteredModel | None:
+    if run.model.own:  # The fallback would answer at the operator's cost, and from another address.
+        return None
     # A bad key or request is a mistake that a person should hear of, and another model would hide it.
     spec = None if isinstance(error, CapReached) else run.config.settings.fallback_model
     if error.kind in ("transient", "quota") and spec not in (None, run.model.id):

@@ -11,7 +11,7 @@ from agentevolver.capability import AgentEvolverError, Catalogue, Context, Listi
 from agentevolver.config import Config
 from agentevolver.event import Journal
 from agentevolver.meter import Account, Meter
-from agentevolver.model import ModelError
+from agentevolver.model import ModelError, OwnModel
 from agentevolver.store import Disconnected, new_id
 from agentevolver.tool import Executor, tool_manager
 from agentevolver.workspace import EnvSecrets
@@ -34,6 +34,7 @@ logger = logging.getLogger(__name__)
 agent_manager = Manager("agent", Agent)
 
 _NOT_IN_A_SHORT_PROMPT = (BriefingOrder.SURROUNDINGS, BriefingOrder.GUIDANCE)
+_KEY_LOST = "The server restarted, and this task's own key is never stored. Submit the task again."
 
 
 class Runner:
@@ -70,7 +71,11 @@ class Runner:
     async def prepare(self, agent: Agent, ctx: Context) -> Run:
         """Take up the task that was last started in the context's journal, from wherever it stands."""
         history = await self.histories.take(ctx.require(Journal))
-        return await self._prepare(agent, ctx, history, ctx.model or history.model or agent.model, None)
+        own = ctx.optional(OwnModel)
+        if history.submitted.own_model and own is None:
+            raise TaskError(_KEY_LOST)
+        spec = own or ctx.model or history.model or agent.model
+        return await self._prepare(agent, ctx, history, spec, None)
 
     async def proceed(self, run: Run) -> Outcome:
         """Run until there is an answer, or raise `TaskError`. Call it again if a message came meanwhile."""
@@ -110,8 +115,9 @@ class Runner:
         parent = ctx.require(Run)
         await parent.journal.flush()  # The call must be in the log before the branch that it begins.
         journal = parent.journal.branching(branch_of(parent, ctx.call_id))
+        spec = parent.model.own or agent.model or parent.model.id
         try:
-            return await self._branch(agent, request, ctx, journal, agent.model or parent.model.id, parent)
+            return await self._branch(agent, request, ctx, journal, spec, parent)
         except asyncio.CancelledError:
             # Nothing that it has posted may reach the log after the end of the task.
             with suppress(AgentEvolverError):
@@ -133,7 +139,7 @@ class Runner:
         request: str,
         ctx: Context,
         journal: Journal,
-        model: str | None,
+        model: str | OwnModel | None,
         parent: Run | None,
     ) -> Outcome:
         history = await open_branch(journal, agent.name, request, ctx, parent)
@@ -154,7 +160,7 @@ class Runner:
         return outcome
 
     async def _prepare(
-        self, agent: Agent, ctx: Context, history: History, spec: str | None, parent: Run | None
+        self, agent: Agent, ctx: Context, history: History, spec: str | OwnModel | None, parent: Run | None
     ) -> Run:
         if purpose := history.submitted.purpose:
             ctx = ctx.providing(Account.of(ctx, purpose))
@@ -168,7 +174,9 @@ class Runner:
         rights = ctx.rights.narrowed(
             tool=_tool_rights(agent), skill=agent.skills, memory=agent.memories, agent=agent.agents
         )
-        ctx = replace(ctx, agent=agent.name, model=model.id, rights=rights).providing(history.request)
+        # What reads `ctx.model`, such as the gate, asks with the server's keys, so a task's own is left out.
+        servers_model = None if model.own else model.id
+        ctx = replace(ctx, agent=agent.name, model=servers_model, rights=rights).providing(history.request)
         settings = self._config.section(AgentSettings)
         budget = Budget.of(agent, settings, history.budget)
         depth = parent.depth + 1 if parent else 0

@@ -24,6 +24,8 @@ class Log:
     def __init__(self, store: Store, redactor: Redactor) -> None:
         self.store = store
         self._redactor = redactor
+        self.task_secrets: dict[str, Redactor] = {}
+        """What is masked in one task's events alone, by its id."""
         self._tails: dict[str, Tail] = {}
         self._observers: list[Callable[[Event], None]] = []
         store.listen(lambda topic: self._invalidate(topic.removeprefix(_TOPIC)))
@@ -34,6 +36,10 @@ class Log:
     def observe(self, observer: Callable[[Event], None]) -> None:
         """Show `observer` each event that this process commits. It must not block."""
         self._observers.append(observer)
+
+    def redactor_of(self, task_id: str | None) -> Redactor:
+        own = self.task_secrets.get(task_id or "")
+        return self._redactor | own if own else self._redactor
 
     # Inside a caller's transaction.
 
@@ -82,7 +88,7 @@ class Log:
         return self.insert(tx, stream, [self.prepare(each, task_id, branch) for each in payloads], fence)
 
     def prepare(self, payload: Payload, task_id: str | None, branch: str | None) -> PreparedEvent:
-        whole = encode(payload, self._redactor)
+        whole = encode(payload, self.redactor_of(task_id))
         preview = preview_of(whole)
         return PreparedEvent(
             payload.type, task_id, branch, whole, preview, self.store.packed(preview or whole)
@@ -93,7 +99,7 @@ class Log:
     ) -> PreparedEvent | Callable[[], PreparedEvent]:
         """Searching a large payload for secrets takes long. For one, return the work, to run in a thread."""
         text = plain_json(payload)
-        if len(text) > MAX_QUICK_CHARS and self._redactor.may_match(text):
+        if len(text) > MAX_QUICK_CHARS and self.redactor_of(task_id).may_match(text):
             return lambda: self.prepare(payload, task_id, branch)
         return self.prepare(payload, task_id, branch)
 

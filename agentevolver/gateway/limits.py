@@ -32,8 +32,8 @@ class UsageLimits:
         if limit and here + await self.connections.elsewhere(user.name) >= limit:
             raise RateLimited(f"You have {limit} connections open. Close one first.", retry_after_s=1)
 
-    async def admit_task(self, user: User) -> None:
-        if self.admit_spending:
+    async def admit_task(self, user: User, *, capped: bool = True) -> None:
+        if capped and self.admit_spending:
             await self.admit_spending(user)
         if limit := self._limit(user, "tasks_per_hour"):
             await self._take(Rate(user.name, limit, 3600), "tasks an hour")

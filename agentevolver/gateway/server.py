@@ -94,8 +94,8 @@ class Gateway:
         result: dict[str, Any] = json.loads(await self.dispatcher.execute(user, method, dict(params)))
         return result
 
-    async def admit_task(self, user: User) -> None:
-        await self.limits.admit_task(user)
+    async def admit_task(self, user: User, *, capped: bool = True) -> None:
+        await self.limits.admit_task(user, capped=capped)
 
     def render_metrics(self) -> bytes:
         subscriptions = sum(len(peer.subscriptions) for peer in self.peers)

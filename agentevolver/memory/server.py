@@ -12,7 +12,7 @@ from agentevolver.capability import AgentEvolverError, Context, InvalidRequest, 
 from agentevolver.config import REDACTED, Config
 from agentevolver.event import Log, find_events, payload_types
 from agentevolver.meter import Account, Meter
-from agentevolver.model import ModelError, ask_for_json
+from agentevolver.model import ModelError, OwnModel, ask_for_json
 from agentevolver.store import Transaction
 
 from .extraction import READ_TYPES, conversation, facts_in, request_for
@@ -172,7 +172,7 @@ class Memories:
         said = conversation((event for event in events if event.type in READ_TYPES), agent)
         if len(said.messages) < after:
             return
-        spec = self._config.section(MemorySettings).model or ctx.model
+        spec = ctx.optional(OwnModel) or self._config.section(MemorySettings).model or ctx.model
         model = await self._meter.model(spec, Account.of(ctx, "memory"))
         reply = await ask_for_json(model, request_for(await self.recall("", ctx), said.messages), facts_in)
         try:

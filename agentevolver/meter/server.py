@@ -12,7 +12,18 @@ from agentevolver.capability import RateLimited, Unavailable, User
 from agentevolver.config import Config
 from agentevolver.event import Journal
 from agentevolver.gateway import LimitSettings
-from agentevolver.model import DeltaPart, Model, Models, OnDelta, Progress, Reply, Request, Usage, estimate
+from agentevolver.model import (
+    DeltaPart,
+    Model,
+    Models,
+    OnDelta,
+    OwnModel,
+    Progress,
+    Reply,
+    Request,
+    Usage,
+    estimate,
+)
 from agentevolver.store import Store, new_id, now_ms
 
 from .ledger import add_charge, spent
@@ -49,13 +60,14 @@ class Meter:
             await asyncio.gather(*late, return_exceptions=True)
 
     async def model(
-        self, spec: str | None, account: Account, journal: Journal | None = None
+        self, spec: str | OwnModel | None, account: Account, journal: Journal | None = None
     ) -> "MeteredModel":
         """Return a model whose requests `account` pays for. Raises `ModelError` if it cannot be used.
 
         Give `journal` if each reply is posted to it at once. The charge then shares that commit.
         """
-        return MeteredModel(self, await self._models.get(spec), account, journal)
+        own = spec if isinstance(spec, OwnModel) else None
+        return MeteredModel(self, await self._models.get(spec), account, journal, own)
 
     async def spent(self, selection: Selection) -> Spent:
         return await self._store.read(partial(spent, selection=selection))
@@ -81,7 +93,7 @@ class Meter:
         self, metered: "MeteredModel", request: Request, on_delta: OnDelta, on_loss: Callable[[Usage], None]
     ) -> Reply:
         user = metered.account.user
-        usd = self.cap_usd(user)
+        usd = None if metered.own else self.cap_usd(user)
         reservation = None if usd is None else new_id("r")
         try:
             if reservation and usd is not None:
@@ -160,6 +172,8 @@ class MeteredModel:
     model: Model
     account: Account
     journal: Journal | None
+    own: OwnModel | None
+    """Set if the task brought this model. Its tokens are counted, but it costs nothing and has no cap."""
 
     @property
     def id(self) -> str:

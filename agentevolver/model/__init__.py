@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .endpoints import find_address as find_address
     from .estimates import estimate as estimate
     from .json_replies import ask_for_json as ask_for_json
+    from .own import OwnModel as OwnModel
     from .provider import Provider as Provider
     from .results import ProviderList as ProviderList
     from .scripted import Call as Call

@@ -5,11 +5,12 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from agentevolver.capability import Manager
+from agentevolver.capability import InvalidRequest, Manager
 from agentevolver.config import Config, hide_passwords
 
 from .endpoints import find_address, find_endpoint
 from .estimates import most_input_tokens
+from .own import OwnModel, at_no_cost
 from .provider import Provider
 from .remote import RemoteModel
 from .settings import ModelsSettings
@@ -67,8 +68,25 @@ class Models:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def get(self, spec: str | None = None) -> Model:
+    def own(self, spec: str | None, key: str | None, base_url: str | None) -> OwnModel | None:
+        """Return the model that a task brings, if it gives a key or an address, or say why it may not."""
+        if key is None and base_url is None:
+            return None
+        if not spec or key is None:
+            raise InvalidRequest("A task that brings its own key or address needs both model and api_key.")
+        if self._config.settings.temporal_address:
+            raise InvalidRequest(
+                "A task cannot bring its own key to a cluster: it would have to be stored to reach a worker."
+            )
+        try:
+            return OwnModel(self._config, provider_of(spec), spec, key, base_url)
+        except ModelError as error:
+            raise InvalidRequest(error.message) from None
+
+    async def get(self, spec: str | OwnModel | None = None) -> Model:
         """Return a model, by default the configured one. Raises `ModelError` at once if it cannot be used."""
+        if isinstance(spec, OwnModel):
+            return _TasksModel(spec.id, spec, self)
         spec = spec or self._config.settings.model
         find_endpoint(self._config, provider_of(spec))
         return _ConfiguredModel(spec, self)
@@ -120,7 +138,8 @@ class Models:
         problem = reply = None
         try:
             async with asyncio.timeout(PROBE_TIMEOUT_S):
-                reply = await self._reply(spec, request, lambda *_: None, key, base_url)
+                shared = self._shared_model(spec, key, base_url)
+                reply = await self._reply(spec, shared, request, lambda *_: None)
         except TimeoutError:
             problem = ModelError(f"{spec} did not answer within {PROBE_TIMEOUT_S} s.", "transient")
         except ModelError as error:
@@ -136,25 +155,21 @@ class Models:
         )
 
     async def _reply(
-        self,
-        spec: str,
-        request: Request,
-        on_delta: OnDelta,
-        key: str | None = None,
-        base_url: str | None = None,
+        self, spec: str, shared: SharedModel, request: Request, on_delta: OnDelta, own: OwnModel | None = None
     ) -> Reply:
-        shared = self._shared_model(spec, key, base_url)
         if not request.settings.max_tokens and (limit := self._config.section(ModelsSettings).max_tokens):
             request = replace(request, settings=request.settings.model_copy(update={"max_tokens": limit}))
         stream = ReasoningStream(on_delta)
         try:
             async with shared.use() as model:
                 if request.progress is not None:
-                    request.progress.price = self._pricing(spec, model)
+                    request.progress.price = at_no_cost if own else self._pricing(spec, model)
                 reply = without_markup(await model.reply(request, stream.add))
             stream.flush()
         except ModelError as error:
-            raise self._explained(error, spec, shared) from None
+            raise self._explained(error, spec, shared, own) from None
+        if own:
+            return replace(reply, usage=at_no_cost(reply.usage))
         if price := self._config.section(ModelsSettings).prices.get(spec):
             return replace(reply, usage=price.add_cost(reply.usage))
         return reply
@@ -164,16 +179,19 @@ class Models:
             return price.add_cost
         return model.prices.add_cost if isinstance(model, RemoteModel) else lambda usage: usage
 
-    def _explained(self, error: ModelError, spec: str, shared: SharedModel) -> ModelError:
+    def _explained(
+        self, error: ModelError, spec: str, shared: SharedModel, own: OwnModel | None = None
+    ) -> ModelError:
         advice = ""
         if error.kind == "auth" and shared.provider.key_variable:
-            advice = f" (check {shared.provider.key_variable})"
+            advice = f" (check {'api_key' if own else shared.provider.key_variable})"
         elif error.kind == "invalid" and error.message.startswith(("HTTP 404", "HTTP 405")):
             advice = f" (check the model's name, and the address {shared.endpoint.base_url})"
         elif shared.provider.name == "openai-chat" and "/v1/responses" in error.message:
             advice = f" (choose openai:{spec.partition(':')[2]}, which uses that API)"
         # Providers quote the key that they refuse.
-        message = self._config.redactor.redact(hide_passwords(f"{spec}: {error.message}{advice}"))
+        redactor = self._config.redactor | own.redactor if own else self._config.redactor
+        message = redactor.redact(hide_passwords(f"{spec}: {error.message}{advice}"))
         return ModelError(message, error.kind, error.retry_after_s)
 
     async def context_window(self, spec: str) -> int | None:
@@ -203,6 +221,13 @@ class Models:
             self._shared_models.pop(next(iter(self._shared_models))).retire()
         return shared
 
+    def _opened(self, own: OwnModel) -> SharedModel:
+        """It is kept apart from the shared models, so that no other task is ever handed it."""
+        if own.shared is None or own.shared.task.done():
+            own.shared = SharedModel(own.provider, own.id.partition(":")[2], own.endpoint)
+            self._own(own.shared.task)
+        return own.shared
+
     def _is_configured(self, provider: Provider) -> bool:
         with suppress(ModelError):
             find_endpoint(self._config, provider)
@@ -227,10 +252,27 @@ class _ConfiguredModel:
     models: Models
 
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
-        return await self.models._reply(self.id, request, on_delta)
+        return await self.models._reply(self.id, self.models._shared_model(self.id), request, on_delta)
 
     async def context_window(self) -> int | None:
         return await self.models.context_window(self.id)
+
+
+@dataclass(frozen=True, slots=True)
+class _TasksModel:
+    id: str
+    own: OwnModel
+    models: Models
+
+    async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
+        return await self.models._reply(self.id, self.models._opened(self.own), request, on_delta, self.own)
+
+    async def context_window(self) -> int | None:
+        with suppress(ModelError):
+            async with self.models._opened(self.own).use() as model:
+                if window := await model.context_window():
+                    return window
+        return self.models._config.section(ModelsSettings).context_windows.get(self.id)
 
 
 def provider_of(spec: str) -> Provider:

@@ -50,6 +50,11 @@ class ModelsSettings(Section):
     base_urls: dict[str, str] = Field(
         default_factory=dict, description="Addresses by provider, where its *_BASE_URL variable is not set."
     )
+    task_addresses: tuple[str, ...] = Field(
+        (),
+        description="Where a task may send a key of its own, such as https://api.openai.com/v1. Default: "
+        'nowhere. "*" is any address, those in the server\'s own network included.',
+    )
     context_windows: dict[str, PositiveInt] = Field(
         default_factory=dict, description="Input tokens by provider:model, where the server does not say."
     )

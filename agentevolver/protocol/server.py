@@ -26,8 +26,8 @@ class Host(Protocol):
     def client(self, user: User = ...) -> Any:
         """Return a `Client` that reaches the gateway without a socket."""
 
-    async def admit_task(self, user: User) -> None:
-        """Apply the task rate and the daily cap, in a command that only sometimes `spends`."""
+    async def admit_task(self, user: User, *, capped: bool = True) -> None:
+        """Apply the task rate and, if `capped`, the daily cap, in a command that only sometimes `spends`."""
 
 
 @dataclass(eq=False)

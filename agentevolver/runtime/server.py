@@ -1,5 +1,6 @@
 """`Runtime`: one home, with every module wired to it."""
 
+from collections.abc import Callable
 from typing import Self, TypeVar
 
 from agentevolver.config import Config
@@ -19,6 +20,8 @@ class Runtime:
 
     def __init__(self, config: Config | None = None) -> None:
         self.config = config or Config.load()
+        self.on_wired: Callable[[], None] = lambda: None
+        """Is called once every module is wired, before any takes up the work that a crash left."""
 
     async def __aenter__(self) -> Self:
         load_modules()
@@ -28,6 +31,7 @@ class Runtime:
             await self._open_home()
             await wire_modules("wire_home", self.services)
             await wire_modules("wire", self.services)
+            self.on_wired()
             await self.services.finish_wiring()
         except BaseException:
             await self.services.close()

@@ -4,6 +4,7 @@ import asyncio
 import logging
 
 from agentevolver.capability import Context, working_for
+from agentevolver.model import OwnModel
 
 from .types import AfterTask, Ending
 
@@ -41,3 +42,6 @@ async def _run(hook: AfterTask, ctx: Context, ending: Ending) -> None:
                 await hook(ctx, ending)
     except Exception:
         logger.exception("The work that follows task %s failed", ctx.task_id)
+    finally:
+        if own := ctx.optional(OwnModel):
+            own.close()

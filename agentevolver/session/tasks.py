@@ -4,9 +4,10 @@ import asyncio
 from contextlib import aclosing, suppress
 
 from agentevolver.agent import TERMINAL, TaskCancelled, TaskSteered, TaskSubmitted
-from agentevolver.capability import NotFound, RateLimited, Unavailable, User
+from agentevolver.capability import InvalidRequest, NotFound, RateLimited, Unavailable, User
 from agentevolver.config import Config
 from agentevolver.event import Event, Log
+from agentevolver.model import OwnModel
 from agentevolver.store import Transaction, new_id
 
 from .accepted import recall, remember
@@ -59,14 +60,21 @@ class Tasks:
         steer: bool = False,
         attended: bool = True,
         key: str | None = None,
+        own: OwnModel | None = None,
     ) -> str:
         """Queue a task and return its id. With `steer`, a running task gets the message instead.
 
         `by` is who asks, if not the session's owner. A second call with the same `key` adds nothing, and
-        returns the same id.
+        returns the same id. `own` is the model that the task brings, in place of the request's.
         """
+        if own and steer:
+            raise InvalidRequest("A running task keeps its model, so steer cannot go with api_key.")
         max_queued = self._config.section(TaskSettings).max_queued
         submitter = (by or session.owner).name
+        new_task_id = new_id("t")
+        if own:
+            request = request.model_copy(update={"model": None, "own_model": own.id})
+            self._worker.keep_own_model(new_task_id, own)
 
         def write(tx: Transaction) -> str:
             require_unbarred(tx, submitter)
@@ -83,23 +91,33 @@ class Tasks:
             elif len(unfinished) >= max_queued:
                 raise RateLimited(f"This session already has {max_queued} tasks waiting.", retry_after_s=10)
             else:
-                task_id = self._enqueue(tx, session, request, attended, submitter)
+                task_id = self._enqueue(tx, new_task_id, session, request, attended, submitter)
             remember(tx, key, session.id, task_id)
             return task_id
 
-        task_id = await self._store.write(write)
+        task_id = None
+        try:
+            task_id = await self._store.write(write)
+        finally:
+            if task_id != new_task_id:
+                self._worker.drop_own_model(new_task_id)
         await self.queue.wake(session.id)
         return task_id
 
     def submit_in(self, tx: Transaction, session: Session, request: TaskSubmitted) -> str:
         """Queue the owner's task in a session that `tx` has made. Call `queue.wake` after the commit."""
         require_unbarred(tx, session.owner.name)
-        return self._enqueue(tx, session, request, True, session.owner.name)
+        return self._enqueue(tx, new_id("t"), session, request, True, session.owner.name)
 
     def _enqueue(
-        self, tx: Transaction, session: Session, request: TaskSubmitted, attended: bool, submitter: str
+        self,
+        tx: Transaction,
+        task_id: str,
+        session: Session,
+        request: TaskSubmitted,
+        attended: bool,
+        submitter: str,
     ) -> str:
-        task_id = new_id("t")
         (event,) = self._log.record(tx, session.id, request, task_id=task_id)
         _insert(tx, event, attended, submitter)
         file_event(tx, event)

@@ -22,7 +22,7 @@ from agentevolver.agent import (
 from agentevolver.approval import Approvals, has_open_request, waits_for_a_person
 from agentevolver.capability import AgentEvolverError, Context, NotFound, Unavailable, paced
 from agentevolver.event import Event, Fenced, Journal, Log, has_event
-from agentevolver.model import Usage
+from agentevolver.model import OwnModel, Usage
 from agentevolver.store import Disconnected, Row, Transaction, now_ms
 from agentevolver.tool import ToolCompleted
 
@@ -79,6 +79,7 @@ class TaskWorker:
         self._runner = runner
         self._approvals = approvals
         self._context = context
+        self._own_models: dict[str, OwnModel] = {}
         self._held: list[_Claim] = []
         self._working: dict[str, asyncio.Task[None]] = {}
 
@@ -106,6 +107,15 @@ class TaskWorker:
         finally:
             self._held.remove(claim)
         return True
+
+    def keep_own_model(self, task_id: str, own: OwnModel) -> None:
+        """Hold a task's own model and key, in memory alone, until the task ends."""
+        self._own_models[task_id], self._log.task_secrets[task_id] = own, own.redactor
+
+    def drop_own_model(self, task_id: str) -> None:
+        if own := self._own_models.pop(task_id, None):
+            del self._log.task_secrets[task_id]
+            own.close()
 
     def interrupt(self, task_id: str) -> None:
         """Cancel a task if it runs here."""
@@ -135,6 +145,7 @@ class TaskWorker:
         if isinstance(ending, TaskCompleted):
             file_event(tx, event)
         charge(tx, task, ending.usage)
+        tx.after_commit(partial(self.drop_own_model, task.id))
 
     async def _at_work(self) -> bool:
         for claim in [*self._held]:
@@ -213,6 +224,8 @@ class TaskWorker:
             attended=task.attended,
             asked_by=task.submitter,
         ).providing(journal)
+        if own := self._own_models.get(task.id):
+            ctx = ctx.providing(own)
         if task.is_one_call:
             claim.ctx = ctx
             result = await self._runner.call(ctx)

@@ -93,7 +93,7 @@ def make_reply(
 def count(usage: Mapping[str, Any] | None, name: str) -> int:
     """Return a token count, or 0 if the server left it out or made no sense."""
     value = usage.get(name) if isinstance(usage, dict) else None
-    return value if isinstance(value, int) and value > 0 else 0
+    return value if isinstance(value, int) and 0 < value < 2**31 else 0
 
 
 def openai_usage(usage: Json, given: str, produced: str) -> Usage:

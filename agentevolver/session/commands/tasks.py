@@ -52,6 +52,10 @@ class SubmitParams(Params):
     agent: Id | None = None
     model: Id | None = None
     """`provider:model`, for this task."""
+    api_key: str | None = Field(None, repr=False)
+    """The task's own key for `model`, where `models.task_addresses` allows it. It is never stored."""
+    base_url: str | None = None
+    """Where to send `api_key`. By default the provider's own address."""
     images: tuple[Annotated[Image, AfterValidator(_readable)], ...] = Field((), max_length=MAX_IMAGES)
     """PNG, JPEG, GIF or WebP."""
     attachments: tuple[AttachedText, ...] = Field((), max_length=MAX_ATTACHMENTS)
@@ -103,9 +107,11 @@ class TaskCommands(Commands):
     sessions: Sessions
     tasks: Tasks
 
-    @command(role="user", changes=True, repeatable=True, spends=True)
+    @command(role="user", changes=True, repeatable=True)
     async def _command_task_submit(self, params: SubmitParams, call: Call) -> Submitted:
         """Queue a task behind the session's others. Subscribe to the session to follow it."""
+        own = self.models.own(params.model, params.api_key, params.base_url)
+        await self.gateway.admit_task(call.user, capped=own is None)
         session = await self.sessions.get(params.session_id, call.user)
         agent = params.agent or DEFAULT_AGENT
         await self.agents.get(agent, await self.sessions.context(session.id))
@@ -118,7 +124,13 @@ class TaskCommands(Commands):
             model=params.model,
         )
         task_id = await self.tasks.submit(
-            session, request, by=call.user, steer=params.steer, attended=params.attended, key=call.key
+            session,
+            request,
+            by=call.user,
+            steer=params.steer,
+            attended=params.attended,
+            key=call.key,
+            own=own,
         )
         return Submitted(task_id=task_id)
 
