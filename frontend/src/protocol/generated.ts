@@ -2674,6 +2674,10 @@ export interface SubmitParams {
   agent?: string | null;
   /** `provider:model`, for this task. */
   model?: string | null;
+  /** The task's own key for `model`, where `models.task_addresses` allows it. It is never stored. */
+  api_key?: string | null;
+  /** Where to send `api_key`. By default the provider's own address. */
+  base_url?: string | null;
   /** PNG, JPEG, GIF or WebP. */
   images?: ImageInput[];
   /** The model reads each after `content`. */
@@ -2864,6 +2868,8 @@ export interface TaskSubmitted {
   sender: string | null;
   agent: string;
   model: string | null;
+  /** The model that it brought with its own key. Unlike `model`, the session does not keep it. */
+  own_model?: string | null;
   /** The runtime wrote it, as for a repair. It quotes models, so it does not count as a person's words. */
   generated: boolean;
   /** It only has the conversation summarised, and `content` says what the summary must keep. */
