@@ -1,4 +1,4 @@
-"""Servers that others wrote. `docs/mcp.md` says how to install the two published ones."""
+"""Servers that others wrote. The connector's README says how to install the two published ones."""
 
 import asyncio
 import json
