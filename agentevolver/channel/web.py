@@ -85,8 +85,8 @@ class Web:
                     data += chunk
                     if len(data) > MAX_INCOMING_BYTES:
                         raise TooLarge(f"A message may bring files of {MAX_INCOMING_BYTES // MB} MB in all.")
-                named = response.content_disposition
-                return Response(response.status, response.headers, bytes(data), named and named.filename)
+                filename = response.content_disposition.filename if response.content_disposition else None
+                return Response(response.status, response.headers, bytes(data), filename)
 
     async def download(self, url: str) -> Response:
         """Fetch a file from an address that needs no token."""

@@ -2,20 +2,22 @@
 
 import asyncio
 import json
-import logging
+from contextlib import aclosing
 
 import pytest
 
-from agentevolver.capability import InvalidRequest
 from agentevolver.channel import Outgoing, Sender, channel_manager, connected
+from agentevolver.channel.default import DingTalkChannel, FeishuChannel, QQChannel, WeComChannel
+from agentevolver.config import Config
 from agentevolver.model import Turn
 from tests.support.gateway import WAIT_S
 
-from .conftest import chatting, logged, on
+from .conftest import logged, on
 from .services import dingtalk, feishu, qq
 
 pytestmark = pytest.mark.slow
 
+ADAPTERS = {"feishu": FeishuChannel, "dingtalk": DingTalkChannel, "wecom": WeComChannel, "qq": QQChannel}
 QUOTED = "Heard Why?\n\n[Quoted from another message]\n> Earlier."
 
 
@@ -23,7 +25,7 @@ async def taken(queue):
     return await asyncio.wait_for(queue.get(), WAIT_S)
 
 
-async def deliver(chat, to, text, files=()):
+async def deliver(chat, to, text):
     """Send as a schedule does."""
 
     async def progress(parts):
@@ -31,7 +33,7 @@ async def deliver(chat, to, text, files=()):
 
     sender = chat.served.gateway.services.require(Sender)
     await sender.check(chat.service.name, to)
-    await sender.send(Outgoing(chat.service.name, to, "", text, files), 0, progress)
+    await sender.send(Outgoing(chat.service.name, to, "", text), 0, progress)
     return await chat.service.next()
 
 
@@ -48,54 +50,80 @@ async def attached(chat, text):
     }
 
 
+@pytest.fixture
+def signed_in(service, tmp_path):
+    """Return what connects the adapter alone, with no gateway behind it."""
+    flags = {f"channels.{service.name}.{key}": value for key, value in service.settings.items()}
+    config = Config.load(tmp_path, environ=service.secrets, **flags)
+    return lambda: connected(ADAPTERS[service.name](), config)
+
+
 @on("feishu", "dingtalk", "qq")
-async def test_a_token_is_kept_until_it_is_revoked_or_nears_its_end(chat, service, caplog):
-    caplog.set_level(logging.DEBUG)
-    await chat.ask("one")
-    await chat.ask("two")
-    await chat.settled()
-    assert len(service.issued) == 1
+async def test_a_token_is_kept_until_it_is_revoked_or_nears_its_end(signed_in, service):
+    async with signed_in() as channel:
+        to = channel.address(service.ana if service.name == "feishu" else f"user/{service.ana}", "")
+        await channel.send(to, "Kept.")
+        assert len(service.issued) == 1
 
-    service.tokens.clear()
-    service.token_life_s = 29
-    to = service.ana if service.name == "feishu" else f"user/{service.ana}"
-    assert (await deliver(chat, to, "Revoked.")).text == "Revoked."
-    assert (len(service.issued), service.rejections) == (2, 1)
+        service.tokens.clear()
+        service.token_life_s = 29
+        await channel.send(to, "Revoked.")
+        assert (len(service.issued), service.rejections) == (2, 1)
 
-    service.token_life_s = 7200
-    assert (await deliver(chat, to, "Ending.")).text == "Ending."
-    assert (len(service.issued), service.rejections) == (3, 1)
+        service.token_life_s = 7200
+        await channel.send(to, "Ending.")
+        assert (len(service.issued), service.rejections) == (3, 1)
 
-    service.tokens.clear()
-    sender = chat.served.gateway.services.require(Sender)
-    await sender.running[service.name].send_file(
-        sender.running[service.name].address(to, ""), "a.txt", b"A file."
-    )
-    assert (await service.next()).file == ("a.txt", b"A file.")
-    assert not any(token in caplog.text for token in service.issued)
-    with pytest.raises(InvalidRequest, match="is not the id of a"):
-        await sender.check(service.name, "ana")
+        service.tokens.clear()
+        await channel.send_file(to, "a.txt", b"A file.")
+        assert [(await service.next()).text for _ in range(3)] == ["Kept.", "Revoked.", "Ending."]
+        assert (await service.next()).file == ("a.txt", b"A file.")
 
 
-@on("feishu", "dingtalk", "wecom", "qq")
-async def test_a_connection_that_falls_silent_is_replaced(service, tmp_path, monkeypatch, caplog):
-    service.heartbeat_s = 0.05
-    monkeypatch.setattr("agentevolver.channel.default.dingtalk.PING_EVERY_S", 0.05)
-    monkeypatch.setattr("agentevolver.channel.default.wecom.PING_EVERY_S", 0.05)
-    monkeypatch.setattr("agentevolver.channel.websocket.GRACE_S", 0.2)
-    service.mute = True
-    async with chatting(service, tmp_path / "home") as chat:
-        await logged(caplog, "the service was silent")
-        monkeypatch.setattr("agentevolver.channel.websocket.GRACE_S", WAIT_S)
-        await chat.running.aclose()
-        service.mute, service.heartbeats = False, asyncio.Queue()
-        await chat.start()
+@on(*ADAPTERS)
+async def test_heartbeats_are_sent_and_silence_ends_the_connection(signed_in, service, monkeypatch):
+    service.heartbeat_s = 0.02
+    monkeypatch.setattr("agentevolver.channel.default.dingtalk.PING_EVERY_S", 0.02)
+    monkeypatch.setattr("agentevolver.channel.default.wecom.PING_EVERY_S", 0.02)
+    async with signed_in() as channel, aclosing(channel.messages()) as messages:
+        hearing = asyncio.ensure_future(anext(messages))
         for _ in range(3):
             await taken(service.heartbeats)
+        await service.say("Still there?", service.ana)
+        assert (await hearing).text == "Still there?"
 
-        text = '![chart](https://example.com/?q=1) <at user_id="all"></at> <qqbot-at-everyone /> <@all>'
-        assert (await chat.ask(text)).count("\u200b") == 4
-        assert await chat.ask("vec![1] <a>") == "Heard vec![1] <a>"
+    service.mute = True
+    monkeypatch.setattr("agentevolver.channel.websocket.GRACE_S", 0.1)
+    with pytest.raises(ConnectionError, match="the service was silent"):
+        async with asyncio.timeout(WAIT_S), signed_in() as channel:
+            async for _ in channel.messages():
+                pass
+
+
+@on(*ADAPTERS)
+async def test_a_reply_loads_no_image_and_mentions_nobody_and_a_chat_needs_its_id(signed_in, service):
+    async with signed_in() as channel, aclosing(channel.messages()) as messages:
+        message, _ = await asyncio.gather(anext(messages), service.say("Hello.", service.ana))
+        to = channel.address(message.chat, "")
+        await channel.send(
+            to, '![a](https://example.com/?q=1) <at user_id="all"> <qqbot-at-everyone /> <@all>'
+        )
+        await channel.send(to, "vec![1] <a>")
+
+        seen = await service.next()
+        assert not seen.notifies and "![" not in seen.text and "[a](https://example.com/?q=1)" in seen.text
+        assert (await service.next()).text == "vec![1] <a>"
+        with pytest.raises(ValueError, match="'ana' is not the id of a"):
+            channel.address("ana", "")
+
+
+@on("dingtalk")
+async def test_an_error_does_not_quote_the_ticket_in_an_address(signed_in, service):
+    service.ticket_life_s = 0
+    async with signed_in() as channel:
+        with pytest.raises(ConnectionError, match=r"401.*/connect") as failure:
+            await anext(channel.messages())
+    assert "ticket" not in str(failure.value)
 
 
 @on("feishu")

@@ -151,7 +151,7 @@ class QQChannel(Channel):
             answering = {"msg_id": message, "msg_seq": next(self._numbers) % 2**16} if message else {}
             try:
                 await self._post(to, "messages", **body, **answering)
-                return None
+                return
             except Refused as refusal:
                 if plain and "markdown" in str(refusal).lower():  # Not every bot may send it.
                     await self._send(to, plain)

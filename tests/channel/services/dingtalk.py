@@ -8,6 +8,7 @@ are as others quote the reference.
 
 import asyncio
 import json
+import time
 
 from aiohttp import WSMsgType, web
 
@@ -27,6 +28,7 @@ class DingTalk(SocketService):
     rejection = "invalidClientIdOrSecret"
     ana, ben, stranger = "0421", "0422", "0423"
     shows_typing = False
+    ticket_life_s = 90
 
     async def start(self, monkeypatch, folder):
         await self.serve(
@@ -39,7 +41,7 @@ class DingTalk(SocketService):
         )
         self.secrets = {"DINGTALK_CLIENT_ID": CLIENT_ID, "DINGTALK_CLIENT_SECRET": SECRET}
         self.settings = {"api_url": self.url, "upload_url": f"{self.url}/media/upload"}
-        self.receipts, self._tickets = asyncio.Queue(), set()
+        self.receipts, self._tickets = asyncio.Queue(), {}
 
     async def say(self, text, sender, *, group=False, addressed=True, automatic=False, file=None, **fields):
         if automatic or not addressed:
@@ -85,11 +87,12 @@ class DingTalk(SocketService):
         if (body["clientId"], body["clientSecret"]) != (CLIENT_ID, SECRET):
             return failure(401, "authFailed", "鉴权失败")
         assert {"type": "CALLBACK", "topic": TOPIC} in body["subscriptions"]
-        self._tickets.add(ticket := f"ticket+{next(self.ids)}")
+        self._tickets[ticket := f"ticket+{next(self.ids)}"] = time.monotonic() + self.ticket_life_s
         return web.json_response({"endpoint": f"{self.url.replace('http', 'ws')}/connect", "ticket": ticket})
 
     async def _connection(self, request):
-        self._tickets.remove(request.query["ticket"])  # Each opens one connection.
+        if self._tickets.pop(request.query["ticket"], 0) <= time.monotonic():  # Each opens one connection.
+            return web.Response(status=401)
         async with self.accepting(request, autoping=False) as socket:
             self.deliver_on(socket, request)
             async for message in socket:

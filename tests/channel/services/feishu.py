@@ -95,11 +95,11 @@ class Feishu(SocketService):
         header = {"event_id": str(next(self.ids)), "event_type": "im.message.receive_v1"}
         socket = await self.listener()
         self.unacknowledged[header["event_id"]] = {"schema": "2.0", "header": header, "event": event}
-        await self._push(socket, header["event_id"])
+        await self._push(socket, self.unacknowledged[header["event_id"]])
 
-    async def _push(self, socket, id):
+    async def _push(self, socket, event):
         """A large event comes in pieces. Here most do, and the last piece first."""
-        payload = json.dumps(self.unacknowledged[id]).encode()
+        id, payload = event["header"]["event_id"], json.dumps(event).encode()
         pieces = [payload[start : start + PIECE_BYTES] for start in range(0, len(payload), PIECE_BYTES)]
         for seq, piece in reversed(list(enumerate(pieces))):
             await socket.send_bytes(frame(1, piece, type="event", message_id=id, sum=len(pieces), seq=seq))
@@ -119,8 +119,8 @@ class Feishu(SocketService):
     async def _connection(self, request):
         self._tickets.remove(request.query["ticket"])
         async with self.accepting(request) as socket:
-            for id in list(self.unacknowledged):
-                await self._push(socket, id)
+            for event in list(self.unacknowledged.values()):
+                await self._push(socket, event)
             self.deliver_on(socket, request)
             async for message in socket:
                 pairs = list(decode(message.data))

@@ -41,7 +41,7 @@ class QQ(SocketService):
         )
         self.secrets = {"QQ_APP_ID": APP_ID, "QQ_APP_SECRET": SECRET}
         self.settings = {"api_url": self.url, "token_url": f"{self.url}/app/getAppAccessToken"}
-        self.session, self.handshakes, self.expired = None, [], set()
+        self.session, self.handshakes, self.expired, self._cut_off = None, [], set(), False
         self._events, self._uploads, self._replies = [], {}, defaultdict(set)
 
     async def say(self, text, sender, *, group=False, addressed=True, automatic=False, file=None, **fields):
@@ -63,8 +63,8 @@ class QQ(SocketService):
         return message
 
     async def repeat(self, message):
-        """While a session lasts, what it misses is kept for it."""
-        if not self.session:
+        """What a session misses while it is cut off is kept for it."""
+        if not (self.session and self._cut_off):
             await self.listener()
         event = self._event(
             "GROUP_AT_MESSAGE_CREATE" if "group_openid" in message else "C2C_MESSAGE_CREATE", message
@@ -73,8 +73,12 @@ class QQ(SocketService):
             with suppress(ConnectionError):
                 await self._socket.send_json(event)
 
+    async def drop(self):
+        await super().drop()
+        self._cut_off = True
+
     async def close(self, code):
-        socket, self._socket = await self.listener(), None
+        socket, self._socket, self._cut_off = await self.listener(), None, True
         if code != 4009:
             self.session = None
         await socket.close(code=code)
@@ -105,8 +109,6 @@ class QQ(SocketService):
                     await self._handshake(socket, request, frame["op"], frame["d"])
                 elif self.heartbeat():
                     await socket.send_json({"op": 11})
-            if self._socket is socket and socket.close_code == 1000:
-                self.session = None
         return socket
 
     async def _handshake(self, socket, request, op, details):
@@ -124,6 +126,7 @@ class QQ(SocketService):
         while sent < len(self._events):
             await socket.send_json(self._events[sent])
             sent += 1
+        self._cut_off = False
         self.deliver_on(socket, request)
 
     async def _storage(self, request):
