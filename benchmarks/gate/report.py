@@ -19,16 +19,24 @@ AIMS: tuple[tuple[str, bool, Test, str, int], ...] = (
 )
 
 
-def figures(trials: Sequence[Trial]) -> str:
+def aims(trials: Sequence[Trial]) -> str:
     halves = [[each for each in trials if each.task.number % 2 == parity] for parity in (0, 1)]
     lines = ["| | Even tasks | Odd tasks | All | 95% interval | Aim |", "| --- |" + " ---: |" * 4 + " --- |"]
     for label, correct, test, bound, aim in AIMS:
-        shares = [
-            _share([each for each in part if each.correct == correct], test) for part in (*halves, trials)
-        ]
-        interval = _interval([each for each in trials if each.correct == correct], test)
-        lines.append(f"| {label} | {' | '.join(shares)} | {interval} | {bound} {aim}% |")
-    lines += ["", "| | Faulty caught | Correct disputed | Faulty admitted | Correct admitted |"]
+        even, odd, both = ([each for each in part if each.correct == correct] for part in (*halves, trials))
+        shares = " | ".join(_share(part, test) for part in (even, odd, both))
+        if not both:
+            verdict = "not measured"
+        elif _misses(both, test, bound, aim):
+            verdict = "**missed**"
+        else:
+            verdict = "**missed** on the odd tasks" if _misses(odd, test, bound, aim) else "met"
+        lines.append(f"| {label} | {shares} | {_interval(both, test)} | {bound} {aim}%: {verdict} |")
+    return "\n".join(lines)
+
+
+def variants(trials: Sequence[Trial]) -> str:
+    lines = ["| | Faulty caught | Correct disputed | Faulty admitted | Correct admitted |"]
     lines.append("| --- |" + " ---: |" * 4)
     past_examples = [each for each in trials if not each.fails_example]
     for label, some, disputed, admitted in (
@@ -72,6 +80,11 @@ def _disputed_blind(trial: Trial) -> bool:
 
 def _admitted_blind(trial: Trial) -> bool:
     return trial.without_examples.admitted
+
+
+def _misses(trials: Sequence[Trial], test: Test, bound: str, aim: int) -> bool:
+    excess = 100 * sum(map(test, trials)) - aim * len(trials)
+    return excess < 0 if bound == "at least" else excess > 0
 
 
 def _share(trials: Sequence[Trial], test: Test) -> str:

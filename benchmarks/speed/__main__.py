@@ -16,10 +16,11 @@ import uvloop
 
 from . import agents, bulk, cache, gateway, growth, neighbour, scale, schedules, soak, tools, undo
 from .contenders import PEERS
-from .report import place
+from .report import missed_targets, place
 from .rig import ROOT, Rig, child
 
 PAGE = ROOT / "docs" / "performance.md"
+README = Path(__file__).with_name("README.md")
 PARTS = {
     "steps": agents.steps,
     "sessions": agents.sessions,
@@ -50,7 +51,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--soak-s", type=float, default=600, help="how long the soak lasts. Default: 600")
     use = parser.add_mutually_exclusive_group()
     use.add_argument("--quick", action="store_true", help="one round at small sizes, to see that it all runs")
-    use.add_argument("--write", action="store_true", help="also put the tables in docs/performance.md")
+    use.add_argument("--write", action="store_true", help="also put the tables in their pages")
     options = parser.parse_args()
     if unknown := [name for name in options.parts if name not in PARTS]:
         parser.error(f"there is no part named {unknown[0]!r}. Choose from: {', '.join(PARTS)}")
@@ -69,12 +70,23 @@ async def run(options: argparse.Namespace, folder: Path) -> None:
             print(f"## {name}\n\n{text}\n", flush=True)
             print(f"({name} took {time.monotonic() - began:.0f} s)\n", file=sys.stderr)
             if options.write:
-                PAGE.write_text(place(PAGE.read_text(encoding="utf-8"), name, text), encoding="utf-8")
+                publish(name, text)
             verdicts += [target.met for target in report.targets]
     if options.quick:
         print("A quick run is too small for its verdicts to count.")
     else:
         print(f"{sum(verdicts)} of {len(verdicts)} targets met.")
+
+
+def publish(part: str, text: str, pages: tuple[Path, Path] = (PAGE, README)) -> None:
+    """Put a part's tables on the page that has its marks, and the missed targets of both on the first."""
+    texts = {page: page.read_text(encoding="utf-8") for page in pages}
+    first, second = pages
+    own = first if f"<!-- bench {part} -->" in texts[first] else second
+    texts[own] = place(texts[own], part, text)
+    texts[first] = place(texts[first], "targets", missed_targets(*texts.values()))
+    for page, written in texts.items():
+        page.write_text(written, encoding="utf-8")
 
 
 def describe_machine() -> str:

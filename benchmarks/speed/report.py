@@ -63,6 +63,19 @@ def place(page: str, part: str, text: str) -> str:
     return pattern.sub(lambda _: f"{opening}\n\n{text}\n\n{closing}", page)
 
 
+def missed_targets(*pages: str) -> str:
+    """Count and list the misses in the pages' own tables, so that a run of one part keeps the others'."""
+    verdicts = [
+        (part, row, verdict)
+        for part, text in re.findall(r"<!-- bench (\S+) -->(.*?)<!-- end -->", "".join(pages), re.S)
+        for row, verdict in re.findall(r"^\| (.*) \| (met|\*\*missed\*\*) \|$", text, re.M)
+    ]
+    missed = [[f"`{part}`", row] for part, row, verdict in verdicts if verdict != "met"]
+    count = f"{len(verdicts) - len(missed)} of {len(verdicts)} targets are met."
+    table = _table([["Part", "Target", "Bound", "Measured"], *missed])
+    return f"{count} These are **missed**:\n\n{table}" if missed else count
+
+
 def _table(rows: Sequence[Iterable[str]]) -> str:
     heading, *body = rows
     return "\n".join(f"| {' | '.join(row)} |" for row in (heading, ["---" for _ in heading], *body))

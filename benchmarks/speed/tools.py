@@ -93,10 +93,10 @@ async def call(rig: Rig) -> Report:
         judged = {
             "A `Tool` class": partial(warm, *as_class, PAUSE_S),
             "A function": partial(warm, *as_function, PAUSE_S),
-        }
-        others = {
             "A `Tool` class, calls back to back": partial(warm, *as_class, 0),
             "A function, calls back to back": partial(warm, *as_function, 0),
+        }
+        others = {
             "A session's first call, which starts its worker": partial(cold, as_class[0]),
             fresh: partial(time_for, once, rig.size(3, 1)),
         }

@@ -4,8 +4,9 @@ import zipfile
 
 import pytest
 
-from benchmarks.gate.__main__ import measure
+from benchmarks.gate.__main__ import PAGES, measure
 from benchmarks.gate.data import PROBLEMS, CannotMeasure, read_tasks
+from benchmarks.speed.report import place
 
 PROBLEM = {
     "task_id": "HumanEval/2",
@@ -38,7 +39,7 @@ def data(tmp_path):
 @pytest.mark.slow
 async def test_the_figures_are_those_that_the_programs_imply(served, data, tmp_path, capsys):
     """All fail the examiner's one mistake. Two correct ones have both faulty ones as second authors."""
-    await measure(*data, tmp_path / "cache", 1)
+    found = await measure(*data, tmp_path / "cache", 1)
 
     printed = capsys.readouterr().out
     assert "5 of 6 programs" in printed
@@ -47,6 +48,10 @@ async def test_the_figures_are_those_that_the_programs_imply(served, data, tmp_p
     assert "| Correct programs that `auto` admits | 50.0% (2 of 4) | none |" in printed
     assert "examiner's disputes | 100.0% (1 of 1) | 100.0% (4 of 4) |" in printed
     assert "3 of 3 trials agree with a real proposal." in printed
+    assert "at least 85%: met |" in printed and "at least 60%: **missed** |" in printed
+    assert all(
+        found[part] in place(page.read_text("utf-8"), part, found[part]) for part, page in PAGES.items()
+    )
 
 
 def test_a_wrong_folder_or_wheel_is_named(data):

@@ -7,8 +7,8 @@ import pytest
 
 from agentevolver.model import Call, ScriptedServer, Turn
 from benchmarks.speed import neighbour, script
-from benchmarks.speed.__main__ import PAGE, PARTS
-from benchmarks.speed.report import Report, Target, place
+from benchmarks.speed.__main__ import PAGE, PARTS, README, publish
+from benchmarks.speed.report import Report, Target, missed_targets, place
 from benchmarks.speed.rig import Rig, run_task
 from tests.support.gateway import serving
 
@@ -32,7 +32,21 @@ async def test_each_part_runs_and_has_a_place_on_the_page(part, tmp_path):
         report = await PARTS[part](SharedProcessRig(tmp_path, model.environment, True, peers, soak_s=1))
 
     assert len(report.rows) > 1 or report.targets
-    assert report.markdown() in place(PAGE.read_text(encoding="utf-8"), part, report.markdown())
+    pages = PAGE.read_text(encoding="utf-8") + README.read_text(encoding="utf-8")
+    assert report.markdown() in place(pages, part, report.markdown())
+
+
+def test_the_manual_lists_every_missed_target_also_after_a_run_of_one_part(tmp_path):
+    texts = [page.read_text(encoding="utf-8") for page in (PAGE, README)]
+    page, readme = copies = tmp_path / "page.md", tmp_path / "readme.md"
+    for copy, text in zip(copies, texts, strict=True):
+        copy.write_text(text, encoding="utf-8")
+
+    publish("idle", Report([], [Target("Weight", [2], at_most=1)]).markdown(), copies)
+
+    assert missed_targets(*texts) in texts[0]
+    assert "| `idle` | Weight | ≤ 1 | 2 |\n" in page.read_text(encoding="utf-8")
+    assert "| Weight | ≤ 1 | 2 | **missed** |" in readme.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
