@@ -134,17 +134,17 @@ async def test_memory_is_read_edited_and_undone_and_an_edit_meanwhile_is_not_los
 
 
 async def test_the_manual_has_an_address_for_each_page_and_its_links_lead_on(served, visitor):
-    page = await visitor.open(served, "/docs/dashboard#working-on-it")
-    await expect(page.get_by_role("heading", name="Working on it")).to_be_in_viewport()
+    page = await visitor.open(served, "/docs/dashboard#limits")
+    await expect(page.get_by_role("heading", name="Limits")).to_be_in_viewport()
     await page.get_by_role("article").get_by_role("link", name="gateway").first.click()
 
     await expect(page).to_have_url(f"{served.url}/docs/gateway")
     title = (await served.client.call("docs.get", path="gateway.md"))["title"]
     await expect(page.get_by_role("article").get_by_role("heading", level=1)).to_have_text(title)
 
-    await page.get_by_label("Search the docs").fill("adding a VIEW")
+    await page.get_by_label("Search the docs").fill("when the connection DROPS")
     await page.get_by_role("list", name="Matches").get_by_role("link").first.click()
-    await expect(page.get_by_role("heading", name="Adding a view")).to_be_in_viewport()
+    await expect(page.get_by_role("heading", name="When the connection drops")).to_be_in_viewport()
     await link(page, "Architecture").click()
     await page.get_by_role("article").get_by_role("link", name="the recipe").first.click()
     await expect(page).to_have_url(f"{served.url}/docs/cookbook/module")
