@@ -12,12 +12,15 @@ from pydantic import BaseModel
 from typer.main import get_command
 
 import agentevolver
+import agentevolver.model
 from agentevolver.cli.server import build
 from agentevolver.protocol import render_schema
 from tests.support.docs import ROOT
 
 _PROTOCOLS = ("__aenter__", "__enter__", "__aiter__", "__iter__", "__await__", "__call__", "__contains__")
 _NOT_CONSTRUCTED = ("Config", "Context", "Call")
+# The modules are private, but the manual has shown users these names in one.
+_SHOWN_IN_MODEL = ("Call", "ScriptedServer", "Turn")
 _LIMITS = (
     *("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"),
     *("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"),
@@ -27,6 +30,7 @@ _LIMITS = (
 
 def python_surface():
     public = {name: getattr(agentevolver, name) for name in agentevolver.__all__}
+    public |= {f"model.{name}": getattr(agentevolver.model, name) for name in _SHOWN_IN_MODEL}
     yield "agentevolver", "has", sorted(public)
     for name, offered in public.items():
         if inspect.isfunction(offered):

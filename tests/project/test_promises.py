@@ -1,8 +1,13 @@
 """The Python names, the command line and the protocol break only where the changelog says so."""
 
+import ast
+
 import pytest
 
+from tests.support.docs import written_blocks
+
 from . import promising
+from .checkout import own_files
 from .promising import CHANGELOG, announced, broken, offered, recorded, updated
 from .surfaces import SURFACES
 
@@ -16,6 +21,22 @@ def test_every_promise_is_kept_and_every_addition_recorded(surface):
     assert not breaks, f"Undo these breaks, or announce them as CONTRIBUTING.md says: {'; '.join(breaks)}"
     changed = sorted({key[0] for key in old.keys() | new.keys() if old.get(key) != new.get(key)})
     assert not changed, f"To record these changes, run `make generate`: {changed}"
+
+
+def test_every_name_that_the_user_docs_import_is_promised():
+    pages = [path for path in own_files() if path.parts[0] in ("README.md", "docs", "cookbook")]
+    imported = {
+        f"{node.module}.{each.name}".removeprefix("agentevolver.")
+        for page in pages
+        if page.suffix == ".md"
+        for block in written_blocks(page, "python")
+        for node in ast.walk(ast.parse(block))
+        if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "agentevolver"
+        for each in node.names
+    }
+
+    assert "run_agent" in imported
+    assert imported - set(offered("python")["agentevolver", "has"]) == set()
 
 
 @pytest.mark.parametrize(
