@@ -11,9 +11,9 @@ from agentevolver.capability import Contexts, NotFound, User
 from agentevolver.event import timestamp
 from agentevolver.protocol import MAX_INTEGER, Call, Commands, Params, command
 
-from .pages import Revision
 from .results import ClearedMemories, MemoryChange, MemoryHistory, MemoryPage, MemoryScopes
 from .server import Memories
+from .storage import Revision
 from .types import MemoryFilter, MemoryScope, stored_source
 
 PAGE_SCOPES = 200

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 
 from .types import Fact
 
@@ -16,6 +16,16 @@ def today() -> date:
 def current(page: str, day: date) -> str:
     """Return the page without the lines whose `(until …)` has passed."""
     return "\n".join(line for line in page.split("\n") if not _expired(line, day)).strip("\n")
+
+
+def end_of(pages: Iterable[str]) -> datetime | None:
+    """Return when the last line of these pages expires, or None if one never does."""
+    ends = [_UNTIL.search(line) for page in pages for line in page.split("\n") if line.strip()]
+    try:
+        last_day = max(date.fromisoformat(end[1] if end else "never") for end in ends)
+    except ValueError:
+        return None
+    return datetime.combine(last_day, time.max, UTC)
 
 
 def with_facts(page: str, facts: Iterable[Fact], day: date) -> str:

@@ -17,8 +17,9 @@ from agentevolver.store import Transaction
 
 from .extraction import READ_TYPES, conversation, facts_in, request_for
 from .page import line_of, today
-from .pages import Pages, Revision
+from .pages import Pages
 from .projects import project_of, speaks_of_a_project
+from .storage import Revision
 from .types import (
     MAX_PAGE_CHARS,
     Fact,
@@ -44,8 +45,8 @@ memory_manager = Manager("memory", MemoryStore, described=False)  # type: ignore
 class Memories:
     """An agent reads from, and adds to, every store that its rights allow."""
 
-    def __init__(self, log: Log, config: Config, meter: Meter) -> None:
-        self.pages = Pages(log.store)
+    def __init__(self, log: Log, config: Config, meter: Meter, pages: Pages) -> None:
+        self.pages = pages
         self._log = log
         self._config = config
         self._meter = meter

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 from datetime import date
 from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from agentevolver.capability import Capability, Context
 from agentevolver.config import Section
@@ -109,9 +109,21 @@ class FactsExtracted(Payload):
 
 class MemorySettings(Section):
     table = "memory"
+    restart_keys = frozenset({"url"})
+    secret_keys = frozenset({"url"})
 
+    url: str | None = Field(
+        None, repr=False, description="A Redis or MongoDB server for the pages. Default: the home's database."
+    )
     extract_after: int = Field(20, ge=0, description="Messages between extractions of facts. 0 is never.")
     model: str | None = Field(None, description="The model that extracts facts. Default: the task's.")
     expire_days: int | None = Field(
         None, gt=0, le=36_500, description="How long a new fact is kept. Default: for ever."
     )
+
+    @field_validator("url")
+    @classmethod
+    def _names_a_server(cls, url: str | None) -> str | None:
+        if url is not None and not url.startswith(("redis://", "rediss://", "mongodb://", "mongodb+srv://")):
+            raise ValueError("it must begin redis://, rediss://, mongodb:// or mongodb+srv://")
+        return url

@@ -1,4 +1,4 @@
-"""The default store: a page for each scope, in the runtime's database."""
+"""The default store: a page for each scope, in the runtime's database or the one that `memory.url` names."""
 
 from collections.abc import Sequence
 
