@@ -8,6 +8,7 @@ from contextlib import aclosing, asynccontextmanager
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from .settings import split_login
 from .types import Endpoint, Json, ModelError
 from .wire.failures import failure
 
@@ -30,21 +31,38 @@ class SdkClient:
         sdk = importlib.import_module(sdk_name)
         self._unread_response = {"cast_to": httpx2.Response, "stream": True}
         self._sdk_error = sdk.APIConnectionError
+        self._errors: tuple[type[Exception], ...]
         self._errors = (self._sdk_error, httpx2.HTTPError, aiohttp.ClientError, OSError, ValueError)
         # Given no key, the SDK would take one from the environment and send it to this provider.
         key = endpoint.key or "none"
+        headers = {} if own_sdk else _withhold_ambient_headers(sdk, key)
+        address, login = split_login(endpoint.base_url)
+        if login:
+            self._check_login(sdk_name, endpoint)
+            headers["Authorization"] = f"Basic {login}"
+            if endpoint.key:  # Messages takes its key in either header.
+                headers["X-Api-Key"] = endpoint.key
         options = {
             "api_key": key,
-            "default_headers": None if own_sdk else _withhold_ambient_headers(sdk, key),
-            "base_url": endpoint.base_url,
+            "default_headers": headers,
+            "base_url": address,
             "max_retries": 0,
             "timeout": httpx2.Timeout(endpoint.silence_timeout_s, connect=CONNECT_TIMEOUT_S),
             # A redirect would carry the key to wherever it points.
             "http_client": sdk.DefaultAioHttpClient(
-                follow_redirects=False, event_hooks={"response": [_raise_for_status]}
+                follow_redirects=False, event_hooks={"response": [raise_for_status]}
             ),
         }
         self._client = self._connect(sdk, options)
+
+    def _check_login(self, sdk_name: str, endpoint: Endpoint) -> None:
+        """Raise `ModelError` unless the Authorization header is free for the address's user and password."""
+        if sdk_name != "anthropic" and endpoint.key:
+            raise ModelError(
+                "The address has a user and password, and this API's key needs the same Authorization "
+                "header. Take them out of the address, or use llamacpp or ollama with no key.",
+                "unconfigured",
+            )
 
     def _connect(self, sdk: ModuleType, options: Json) -> Any:
         if sdk.__name__ == "anthropic":
@@ -64,6 +82,16 @@ class SdkClient:
         chosen = (value for name, value in headers.items() if name.lower() == BETA_HEADER)
         return {"headers": {BETA_HEADER: ",".join([*filter(None, chosen), beta])}}
 
+    async def _send(self, path: str, body: bytes | None, beta: str | None) -> "Response":
+        response: Response
+        if body is None:
+            response = await self._client.get(path, **self._unread_response)
+        else:
+            response = await self._client.post(
+                path, **self._payload(body), **self._unread_response, options=self._with_beta(beta)
+            )
+        return response
+
     @asynccontextmanager
     async def request(
         self, path: str, body: bytes | None = None, beta: str | None = None
@@ -74,13 +102,7 @@ class SdkClient:
         `ConnectionError`.
         """
         try:
-            if body is None:
-                response = await self._client.get(path, **self._unread_response)
-            else:
-                response = await self._client.post(
-                    path, **self._payload(body), **self._unread_response, options=self._with_beta(beta)
-                )
-            async with aclosing(response):
+            async with aclosing(await self._send(path, body, beta)) as response:
                 yield response
         except self._errors as error:
             # An SDK wraps what the HTTP client raises, or some of it, in a message that says nothing.
@@ -95,7 +117,7 @@ class SdkClient:
         await self._client.close()
 
 
-async def _raise_for_status(response: "Response") -> None:
+async def raise_for_status(response: "Response") -> None:
     """Report a refusal before the SDK does, since the SDK would read a body of any size."""
     if response.is_success:
         return

@@ -43,6 +43,13 @@ class CloudClient(SdkClient, ABC):
         self._signing_in = asyncio.Lock()
         super().__init__(sdk_name, endpoint, own_sdk=own_sdk)
 
+    def _check_login(self, sdk_name: str, endpoint: Endpoint) -> None:
+        raise ModelError(
+            f"The address has a user and password, and signing in to {self.extra} needs the same "
+            "Authorization header. Take them out of the address.",
+            "unconfigured",
+        )
+
     @abstractmethod
     async def _sign_in(self) -> None:
         """Give the SDK's client credentials that are good now, so that it never searches for any itself."""

@@ -7,7 +7,7 @@ with `secret set`, goes to the address in the settings. Trying another address t
 from agentevolver.config import Config, Destination, hide_passwords
 
 from .provider import Provider
-from .settings import ModelsSettings, is_http
+from .settings import ModelsSettings, is_http, split_login
 from .types import Endpoint, ModelError
 
 
@@ -41,7 +41,12 @@ def find_endpoint(
     if (address or url_name) and not is_http(address):
         from_variable = url_name and address == _variable(config, provider)
         where = url_name if from_variable else f"The base_url of {provider.name}"
-        raise ModelError(f"{where} must be an address that begins http:// or https://.", "unconfigured")
+        advice = " In a user or password, write / as %2F, ? as %3F and # as %23." if "@" in address else ""
+        raise ModelError(
+            f"{where} must be an address that begins http:// or https://.{advice}", "unconfigured"
+        )
+    if login := split_login(address)[1]:
+        config.redactor.add(login)  # A proxy may quote the header that it refuses.
     saved = _saved(config, provider)
     if key and not given and not _same(address, meant := saved.address if saved else configured):
         raise ModelError(

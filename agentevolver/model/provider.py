@@ -60,10 +60,9 @@ class Provider(Capability):
     def check_endpoint(self, endpoint: Endpoint) -> None:
         """Raise `ModelError` if something besides the key is missing. Be quick, and contact nobody."""
 
-    @asynccontextmanager
-    async def open(self, name: str, endpoint: Endpoint) -> AsyncIterator[Model]:
-        """Yield the named model. It serves every session until the endpoint changes or the runtime closes."""
-        target = TargetModel(
+    def _target(self, name: str) -> TargetModel:
+        """Return the named model with this provider's departures from the API."""
+        return TargetModel(
             self.name,
             name,
             self.max_tokens_field,
@@ -74,12 +73,16 @@ class Provider(Capability):
             adds_tools=bool(self.models_that_add_tools and re.match(self.models_that_add_tools, name)),
             refused=known_refusals(name),
         )
+
+    @asynccontextmanager
+    async def open(self, name: str, endpoint: Endpoint) -> AsyncIterator[Model]:
+        """Yield the named model. It serves every session until the endpoint changes or the runtime closes."""
         wire_format = WIRE_FORMATS[self.api]
         own_sdk = endpoint.from_settings and self.key_variable == f"{wire_format.sdk.upper()}_API_KEY"
         model = await asyncio.to_thread(
             RemoteModel,
             wire_format,
-            target,
+            self._target(name),
             endpoint,
             self.priced_as,
             own_sdk=own_sdk,

@@ -1,4 +1,4 @@
-"""A model behind one of the three APIs.
+"""A model behind one of the APIs in `wire/`.
 
 Bodies travel as bytes in both directions, because building an SDK's objects costs more than all the
 rest of a step.
@@ -30,7 +30,14 @@ LINGER_S = 3
 LOOKUP_TIMEOUT_S = 3
 LOOKUP_RETRY_S = 600
 
-_WINDOW_FIELDS = ("max_input_tokens", "context_length", "context_window", "max_model_len", "n_ctx")
+_WINDOW_FIELDS = (
+    "max_input_tokens",
+    "inputTokenLimit",
+    "context_length",
+    "context_window",
+    "max_model_len",
+    "n_ctx",
+)
 # Two threads that import packages with shared, circular dependencies can each see half a module.
 _importing = threading.Lock()
 

@@ -1,7 +1,8 @@
 """What an operator can say about models in `config.toml`."""
 
+from base64 import b64encode
 from functools import lru_cache
-from urllib.parse import urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt
 
@@ -71,3 +72,14 @@ def is_http(url: str) -> bool:
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False
+
+
+@lru_cache(maxsize=64)
+def split_login(url: str) -> tuple[str, str]:
+    """Return an address without its `user:password@`, and those as Basic authentication has them, if any."""
+    parts = urlsplit(url)
+    login, _, host = parts.netloc.rpartition("@")
+    if not login:
+        return url, ""
+    pair = unquote_to_bytes(login if ":" in login else f"{login}:")
+    return parts._replace(netloc=host).geturl(), b64encode(pair).decode()

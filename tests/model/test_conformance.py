@@ -18,11 +18,34 @@ from agentevolver.model import (
     Turn,
     Usage,
 )
+from tests.support.gemini import GeminiServer
+from tests.support.requests import check_request
 
-from .conftest import SPECS, Asker
+from . import conftest
+from .conftest import Asker
 
+SPECS = conftest.SPECS | {"gemini": "gemini:test"}
 READ = ToolSchema(name="read", description="Read a file.", parameters={"type": "object", "properties": {}})
 PLOT = Image(media_type="image/png", data="cGxvdA==")
+
+
+@pytest.fixture(params=SPECS)
+def api(request):
+    return request.param
+
+
+@pytest.fixture
+async def server():
+    async with GeminiServer() as server:
+        yield server
+    for prompt in server.prompts:
+        if prompt.api != "gemini":  # The server itself has checked those.
+            check_request(prompt.api, prompt.body)
+
+
+@pytest.fixture
+def ask(api, server, open_models):
+    return Asker(open_models(server.environment), SPECS[api])
 
 
 def answer(message, **fields):
@@ -82,15 +105,16 @@ async def test_several_calls_come_back_in_order_and_each_gets_its_result(ask, se
     assert (server.prompts[1].step, list(server.prompts[1].results)) == (1, results)
 
 
-async def test_cached_tokens_count_as_input(ask, server):
-    usage = Usage(input_tokens=1000, output_tokens=7, cache_read_tokens=800, cache_write_tokens=150)
+async def test_cached_tokens_count_as_input(api, ask, server):
+    written = 0 if api == "gemini" else 150  # It neither reports nor charges for writing its cache.
+    usage = Usage(input_tokens=1000, output_tokens=7, cache_read_tokens=800, cache_write_tokens=written)
     server.play([Turn("Hi.", usage=usage)])
 
     assert (await ask()).usage == usage
 
 
 async def test_stored_thinking_goes_back_to_its_issuer_and_to_nobody_else(api, ask, server):
-    server.play([Turn("Reading.", [Call("read")], thinking="A private thought."), *["Done."] * 4])
+    server.play([Turn("Reading.", [Call("read")], thinking="A private thought."), *["Done."] * 5])
     stored = (await ask()).message.model_dump_json()
     message = Message.model_validate_json(stored)
     history = (Message.user("Hello"), message, answer(message))
@@ -100,11 +124,16 @@ async def test_stored_thinking_goes_back_to_its_issuer_and_to_nobody_else(api, a
         await ask(*history, spec=other)
 
     _, same, *others = server.prompts
-    proof = {"anthropic": b'"signed_', "chat": b'"reasoning_content"', "responses": b'"sealed_'}[api]
+    proof = {
+        "anthropic": b'"signed_',
+        "chat": b'"reasoning_content"',
+        "responses": b'"sealed_',
+        "gemini": b'"+//+',
+    }[api]
     assert proof in same.raw
     assert same.messages[1].parts[0].text == "A private thought."
     assert stored.count("A private thought.") == 1
-    assert [prompt.results[0].content for prompt in others] == ["fine"] * 3
+    assert [prompt.results[0].content for prompt in others] == ["fine"] * 4
     assert not any(b"private" in prompt.raw or proof in prompt.raw for prompt in others)
 
 
@@ -193,7 +222,7 @@ async def test_a_refused_key_is_named_and_never_quoted(ask, server):
     error = await failure_of(ask())
 
     assert "_API_KEY" in error.message
-    assert "scripted-anthropic-key" not in error.message and "scripted-openai-key" not in error.message
+    assert not any(f"scripted-{name}-key" in error.message for name in ("anthropic", "openai", "gemini"))
 
 
 async def test_a_web_page_in_place_of_a_stream_points_at_the_base_url(ask, server):
@@ -206,7 +235,10 @@ async def test_a_web_page_in_place_of_a_stream_points_at_the_base_url(ask, serve
 
 async def test_an_event_of_the_wrong_shape_is_the_providers_failure(ask, server):
     server.play(
-        [b'data: {"type":"content_block_delta","choices":[7]}\n\ndata: {"type":"response.completed"}\n\n']
+        [
+            b'data: {"type":"content_block_delta","choices":[7],"candidates":[7]}\n\n'
+            b'data: {"type":"response.completed"}\n\n'
+        ]
     )
 
     assert "malformed" in (await failure_of(ask())).message
@@ -244,18 +276,30 @@ async def test_a_server_that_has_gone_is_a_transient_error(ask, server):
 
 async def test_settings_reach_each_api_under_its_own_names(api, ask, server):
     server.play(["Hi."])
-    settings = ModelSettings(max_tokens=99, thinking=True, effort="high", temperature=0.5, extra={"seed": 1})
+    extra = {"generationConfig": {"seed": 1}} if api == "gemini" else {"seed": 1}
+    settings = ModelSettings(max_tokens=99, thinking=True, effort="high", temperature=0.5, extra=extra)
 
     await ask(settings=settings)
 
-    expected = {
-        "anthropic": {
-            "max_tokens": 99,
-            "thinking": {"type": "adaptive", "display": "summarized"},
-            "output_config": {"effort": "high"},
-        },
-        "chat": {"max_completion_tokens": 99, "reasoning_effort": "high", "temperature": 0.5},
-        "responses": {"max_output_tokens": 99, "reasoning": {"effort": "high", "summary": "auto"}},
-    }[api] | {"seed": 1}
+    expected = (
+        extra
+        | {
+            "anthropic": {
+                "max_tokens": 99,
+                "thinking": {"type": "adaptive", "display": "summarized"},
+                "output_config": {"effort": "high"},
+            },
+            "chat": {"max_completion_tokens": 99, "reasoning_effort": "high", "temperature": 0.5},
+            "responses": {"max_output_tokens": 99, "reasoning": {"effort": "high", "summary": "auto"}},
+            "gemini": {
+                "generationConfig": {
+                    "maxOutputTokens": 99,
+                    "temperature": 0.5,
+                    "thinkingConfig": {"includeThoughts": True, "thinkingLevel": "HIGH"},
+                    "seed": 1,
+                }
+            },
+        }[api]
+    )
     assert {name: server.prompts[0].body.get(name) for name in expected} == expected
     assert server.prompts[0].headers["content-type"] == "application/json"

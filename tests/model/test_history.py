@@ -1,11 +1,16 @@
 """Any history, however damaged, becomes a valid request."""
 
+import json
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agentevolver.model import Image, Message, Prompt, Request, Text, ToolCall, ToolResult
+from agentevolver.model.default import Gemini
 from agentevolver.model.wire import WIRE_FORMATS, TargetModel
+from agentevolver.model.wire.gemini import GEMINI
+from tests.support.gemini import check_gemini_request
 from tests.support.requests import APIS, build_request, check_request
 
 TEXTS = st.sampled_from(["", " \n", "words", "naïve 🌍"])
@@ -64,6 +69,16 @@ def test_every_cut_of_any_history_is_valid_and_unaffected_by_what_was_sent_befor
             body = build_request(api, Request("", cut))
             check_request(api, body)
             assert body == build_request(api, Request("", [message.model_copy() for message in cut]))
+
+
+@settings(derandomize=True, max_examples=80, deadline=None, suppress_health_check=list(HealthCheck))
+@given(HISTORIES)
+def test_any_history_is_valid_on_geminis_own_api(history):
+    target = TargetModel("gemini", "model", foreign_call_fields=Gemini().foreign_call_fields)
+    body = json.loads(GEMINI.build(Request("", history), target))
+
+    assert body.pop("model") == "model"
+    check_gemini_request(body)
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, suppress_health_check=list(HealthCheck))

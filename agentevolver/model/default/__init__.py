@@ -1,9 +1,10 @@
 """The built-in providers."""
 
 from .bedrock import Bedrock
+from .gemini import Gemini
 from .official import Anthropic, OpenAI, OpenAIChat
 from .ollama import Ollama
-from .presets import DeepSeek, Gemini, HuggingFace, LlamaCpp, Nvidia, OpenRouter, SiliconFlow, Zhipu
+from .presets import DeepSeek, HuggingFace, LlamaCpp, Nvidia, OpenRouter, SiliconFlow, Zhipu
 from .vertex import Vertex
 
 __all__ = [

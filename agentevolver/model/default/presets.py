@@ -19,19 +19,6 @@ class OpenRouter(Provider):
     )
 
 
-class Gemini(Provider):
-    name: str = "gemini"
-    description: str = "Google Gemini."
-    base_url: str = "https://generativelanguage.googleapis.com/v1beta/openai"
-    base_url_variable: str | None = "GEMINI_BASE_URL"
-    key_variable: str | None = "GEMINI_API_KEY"
-    priced_as: str | None = "google"
-    # Gemini refuses a call without a thought signature. This one stands for "made by another model".
-    foreign_call_fields: Json | None = Field(
-        default={"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
-    )
-
-
 class LlamaCpp(Provider):
     name: str = "llamacpp"
     description: str = "The model that llama.cpp serves on this machine."

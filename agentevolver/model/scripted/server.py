@@ -12,7 +12,7 @@ from typing import Self, TypeAlias
 from ..types import Api, Json
 from .binding import check_signatures, sign
 from .prompt import Prompt
-from .streams import STREAMS
+from .streams import STREAMS, ReplyEvents
 from .turn import HttpError, Turn
 
 Line: TypeAlias = Turn | HttpError | str | bytes
@@ -139,14 +139,19 @@ class ScriptedServer:
                     name.lower(): value.strip() for name, _, value in (h.partition(":") for h in lines)
                 }
                 body = await reader.readexactly(int(headers.get("content-length", 0)))
-                path = first.split()[1].partition("?")[0]
-                if api := _APIS.get(path):
-                    await _send(writer, api, await self._ask(Prompt(api, headers, body)))
-                elif path.startswith("/v1/models") and self._context_window:
-                    model = {"id": path.removeprefix("/v1/models/"), "max_input_tokens": self._context_window}
-                    _send_json(writer, 200, {"data": [model]} if path == "/v1/models" else model)
-                else:
-                    _send_error(writer, HttpError(404, f"There is nothing at {path}."))
+                await self._respond(writer, first.split()[1], headers, body)
+
+    async def _respond(
+        self, writer: asyncio.StreamWriter, target: str, headers: dict[str, str], body: bytes
+    ) -> None:
+        path = target.partition("?")[0]
+        if api := _APIS.get(path):
+            await _send(writer, STREAMS[api], await self._ask(Prompt(api, headers, body)))
+        elif path.startswith("/v1/models") and self._context_window:
+            model = {"id": path.removeprefix("/v1/models/"), "max_input_tokens": self._context_window}
+            _send_json(writer, 200, {"data": [model]} if path == "/v1/models" else model)
+        else:
+            _send_error(writer, HttpError(404, f"There is nothing at {path}."))
 
     async def _ask(self, prompt: Prompt) -> Line:
         if self._record:
@@ -166,18 +171,18 @@ class ScriptedServer:
             return HttpError(400, f"The script failed: {error!r}")
 
 
-async def _send(writer: asyncio.StreamWriter, api: Api, line: Line) -> None:
+async def _send(writer: asyncio.StreamWriter, events: Callable[[Turn], ReplyEvents], line: Line) -> None:
     match line:
         case HttpError():
             _send_error(writer, line)
         case bytes():
             writer.write(_STREAM_HEAD + (_chunk(line) if line else b"") + _LAST_CHUNK)
         case _:
-            await _send_turn(writer, api, Turn(line) if isinstance(line, str) else line)
+            turn = Turn(line) if isinstance(line, str) else line
+            await _send_turn(writer, events(turn), turn)
 
 
-async def _send_turn(writer: asyncio.StreamWriter, api: Api, turn: Turn) -> None:
-    stream = STREAMS[api](turn)
+async def _send_turn(writer: asyncio.StreamWriter, stream: ReplyEvents, turn: Turn) -> None:
     ending = {None: stream.closing, "error_event": [stream.error]}.get(turn.fault, [])
     writer.write(_STREAM_HEAD)
     for index, event in enumerate(stream.content + ending):

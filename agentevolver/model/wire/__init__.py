@@ -1,4 +1,4 @@
-"""The three wire formats. Everything here is pure: requests become bytes, and events become replies."""
+"""The wire formats. Everything here is pure: requests become bytes, and events become replies."""
 
 from ..types import Api
 from . import anthropic, chat, responses

@@ -20,12 +20,12 @@ FAILURE_PREFIX = "Error: "
 MAX_ID_LENGTH = 40
 MAX_NAME_LENGTH = 64
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+NO_IMAGE = "(An image was left out, because this model cannot read it.)"
 
 _PLAIN_ID = re.compile(rf"[a-zA-Z0-9_-]{{1,{MAX_ID_LENGTH}}}")
 _NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
 _NO_RESULT = "No result was recorded, so the outcome of this call is unknown."
 _NO_OUTPUT = "(no output)"
-_NO_IMAGE = "(An image was left out, because this model cannot read it.)"
 _NO_TEXT = "(empty message)"
 
 
@@ -150,7 +150,7 @@ def _repair(message: Message, answers: Sequence[Message], ids: Sequence[str], ta
         return Round(with_direct_calls(message))
     if message.role == "user":
         said = tuple(
-            Text(text=_NO_IMAGE) if isinstance(part, Image) and not _can_see(target, part) else part
+            Text(text=NO_IMAGE) if isinstance(part, Image) and not _can_see(target, part) else part
             for part in message.parts
             if isinstance(part, Text | Image) and not _is_blank(part)
         )
@@ -186,7 +186,7 @@ def _take_result(
             content = result.content if result.content.strip() else _NO_OUTPUT
             images = tuple(image for image in result.images if _can_see(target, image))
             if len(images) < len(result.images):
-                content += f"\n{_NO_IMAGE}"
+                content += f"\n{NO_IMAGE}"
             return result.model_copy(update={"call_id": sent_id, "content": content, "images": images})
     return ToolResult(call_id=sent_id, name=call.name, content=_NO_RESULT, success=False)
 

@@ -14,10 +14,13 @@ DEFAULT_BUDGET_TOKENS = 4096
 _MIN_BUDGET_TOKENS = 1024
 _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _THINKS_UNASKED = re.compile(r"claude-[a-z]+-[5-9]|gpt-[5-9]")
+_GEMINI_THINKS_UNASKED = re.compile(r"gemini-(2\.5|[3-9]|[a-z-]+-latest)")
+_GEMINI_BUDGETS = {"none": 0, "minimal": 512, "low": 1024, "medium": 8192, "high": 24_576}
 # This only spares a refused request. A model that is not here loses nothing else.
 _KNOWN_REFUSALS = {
     r"claude-[a-z]+-[5-9]": {"enabled"},
     r"claude-(sonnet|opus)-5-[5-9]\b": {"disabled"},
+    r"gemini-2": {"level"},
     r"gpt-6\.[1-9]-sol|gpt-6(\.\d)?-astra": {"none", "minimal"},
 }
 _LEVEL = "|".join(_EFFORTS)
@@ -30,6 +33,10 @@ _REFUSALS = {
     rf"unsupported value: '({_LEVEL})' is not supported": (),
     r"not support the effort parameter|unsupported parameter: 'reasoning[._]effort'": _EFFORTS,
     r"to generate reasoning summaries|unsupported parameter: 'reasoning\.summary'": ("summary",),
+    rf"thinking level ({_LEVEL}) is not supported": (),
+    r"thinking (level|budget) is not supported": (),
+    r"budget 0 is invalid": ("none",),
+    r"thinking is not (?:supported|enabled)|only enabled when thinking is enabled": ("thinking",),
 }
 
 
@@ -81,6 +88,24 @@ def wants_summary(settings: ModelSettings, target: TargetModel) -> bool:
     """Say whether to ask Responses to show the thinking."""
     thinks = _THINKS_UNASKED.search(target.name) if settings.thinking is None else settings.thinking
     return bool(thinks) and "summary" not in target.refused
+
+
+def gemini_thinking(settings: ModelSettings, target: TargetModel) -> Json | None:
+    """Return the `thinkingConfig` of a Gemini request. Before Gemini 3, an effort is sent as a budget."""
+    if "thinking" in target.refused:
+        return None
+    effort = "none" if settings.thinking is False else settings.effort
+    thinks = _GEMINI_THINKS_UNASKED.search(target.name) if settings.thinking is None else settings.thinking
+    config: Json = {"includeThoughts": True} if thinks and effort != "none" else {}
+    refused = target.refused | {"xhigh", "max"}
+    if type(settings.thinking) is int and "budget" not in refused:
+        config["thinkingBudget"] = min(settings.thinking, _GEMINI_BUDGETS["high"])
+    elif "level" not in refused:
+        if level := _nearest(effort, refused | {"none"}):
+            config["thinkingLevel"] = level.upper()
+    elif "budget" not in refused and (level := _nearest(effort, refused)):
+        config["thinkingBudget"] = _GEMINI_BUDGETS[level]
+    return config or None
 
 
 def _nearest(effort: str | None, refused: frozenset[str]) -> str | None:

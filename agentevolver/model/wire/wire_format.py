@@ -35,7 +35,7 @@ class TargetModel:
 class WireFormat:
     """One API: the SDK that carries it, where it is served, and how it is written and read."""
 
-    sdk: Literal["anthropic", "openai"]
+    sdk: Literal["anthropic", "openai", "google.genai"]
     path: str
     models_path: str
     build: Callable[[Request, TargetModel], bytes]
