@@ -145,7 +145,7 @@ def test_every_source_file_and_test_that_the_pages_for_developers_name_exists():
     named = [
         (page, span)
         for page in PAGES
-        if page.name in ("README.md", "architecture.md") or page.parts[0] in SECTIONS
+        if page.name in ("README.md", "CONTRIBUTING.md", "architecture.md") or page.parts[0] in SECTIONS
         for span in spans(parse(page))
         if re.fullmatch(r"[\w/]+\.py|test_\w+", span)
     ]
