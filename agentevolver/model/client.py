@@ -83,9 +83,8 @@ class SdkClient:
         return {"headers": {BETA_HEADER: ",".join([*filter(None, chosen), beta])}}
 
     async def _send(self, path: str, body: bytes | None, beta: str | None) -> "Response":
-        response: Response
         if body is None:
-            response = await self._client.get(path, **self._unread_response)
+            response: Response = await self._client.get(path, **self._unread_response)
         else:
             response = await self._client.post(
                 path, **self._payload(body), **self._unread_response, options=self._with_beta(beta)

@@ -1,5 +1,6 @@
 """What is Gemini's alone. Its own API also takes part in `test_conformance.py`."""
 
+import gzip
 import importlib.metadata
 import json
 
@@ -8,8 +9,9 @@ import pytest
 from agentevolver.model import Call, HttpError, Image, Message, ModelSettings, Stop, ToolSchema, Turn
 from agentevolver.model.default.gemini import Gemini, own_api_at
 from agentevolver.model.wire.gemini_schema import fit_schema
+from tests.support.docs import code_blocks
 from tests.support.gateway import run_task, serving
-from tests.support.gemini import STAND_IN, GeminiServer, chunk, event
+from tests.support.gemini import KEY, STAND_IN, GeminiServer, chunk, event
 
 from .conftest import Asker
 from .test_conformance import answer, failure_of
@@ -38,9 +40,10 @@ async def test_an_agent_with_the_built_in_tools_does_a_task(server, tmp_path):
     server.play(
         [Turn(calls=[Call("remember", {"fact": "Prefers tea"})], thinking="Worth keeping."), "Noted."]
     )
-    environ = {name: value for name, value in server.environment.items() if name.startswith("GEMINI")}
+    [settings] = code_blocks("docs/models.md", "dotenv")
+    (tmp_path / ".env").write_text(settings.replace("paste-your-key-here", KEY))
 
-    async with serving(tmp_path, environ=environ, model=SPEC) as served:
+    async with serving(tmp_path, environ={"GEMINI_BASE_URL": f"{server.url}/v1beta"}) as served:
         events = await run_task(served.client, (await served.client.call("session.create"))["session_id"])
 
     assert events[-1].type == "task.completed"
@@ -135,6 +138,23 @@ async def test_the_sdks_variables_change_neither_key_nor_address(ask, server, mo
     assert (await ask(spec="gemini:models/gemini-2.5-flash")).usage.cost_usd > 0
     assert "google-genai-sdk" in server.prompts[0].headers["user-agent"]
     assert await ask.models.context_window("gemini:models/gemini-2.5-flash") == 777_000
+
+
+async def test_a_compressed_stream_is_read_and_a_redirect_is_not_followed(ask, server, monkeypatch):
+    answers = [
+        (b"200 OK\r\nContent-Encoding: gzip", gzip.compress(chunk({"text": "Hi."}, finishReason="STOP"))),
+        (b"307 Moved\r\nLocation: %b/elsewhere" % server.url.encode(), b""),
+        (b"200 OK", chunk({"text": "Followed."}, finishReason="STOP")),
+    ]
+
+    async def respond(writer, *_):
+        head, body = answers.pop(0)
+        writer.write(b"HTTP/1.1 %b\r\nContent-Length: %d\r\n\r\n%b" % (head, len(body), body))
+
+    monkeypatch.setattr(server, "_respond", respond)
+
+    assert (await ask()).message.text == "Hi."
+    assert "HTTP 307" in (await failure_of(ask())).message
 
 
 async def test_thinking_is_fitted_to_what_each_model_takes(ask, server):

@@ -37,7 +37,8 @@ class RedisStorage(Storage):
             retry=Retry(NoBackoff(), 1),  # A pooled connection may be from before the server restarted.
         )
         try:
-            pool.make_connection()  # It does not connect, but finds an option that does not exist.
+            # This does not connect, but finds an option that does not exist.
+            pool.connection_class(**pool.connection_kwargs)
         except TypeError as error:
             raise ValueError from error
         self._redis = Redis.from_pool(pool)
