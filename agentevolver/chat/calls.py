@@ -7,7 +7,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from agentevolver.terminal import hanging, one_line, plain, plural, render_diff
+from agentevolver.terminal import Folded, hanging, one_line, plain, plural, render_diff
 from agentevolver.tool import ToolCompleted, ToolStarted
 
 MAX_SUBJECT_CHARS = 300
@@ -16,6 +16,7 @@ DIFF_LINES = 20
 SLOW_MS = 1000
 
 _SUBJECTS = ("command", "pattern", "path", "url", "question", "agent", "name")
+_SHOWN_BY_A_DIFF = ("content", "old", "new")
 _READERS = ("read_file", "list_dir", "glob", "grep", "fetch_page")
 _TODO_MARKS = {"completed": ("✓", "dim"), "in_progress": ("▸", "bold"), "pending": ("·", "")}
 
@@ -34,8 +35,23 @@ def describe_start(call: ToolStarted) -> Text:
     return one_line(plain(call.name, "bold"), f"× {call.batch:,}")
 
 
-def render_result(heading: Text, result: ToolCompleted, nested: Sequence[Text] = ()) -> RenderableType:
+def render_arguments(arguments: dict[str, Any], *, beside_a_diff: bool = False) -> list[Text]:
+    lines = []
+    for key, value in arguments.items():
+        if not (beside_a_diff and key in _SHOWN_BY_A_DIFF):
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            lines.append(Text.assemble(plain(f"{key}: ", "cyan"), "\n" * ("\n" in text), plain(text)))
+    return lines
+
+
+def render_checklist(items: Sequence[dict[str, str]]) -> RenderableType:
+    marks = [(item["text"], *_TODO_MARKS[item["status"]]) for item in items]
+    return Group(*(hanging(Text(mark, style), plain(text, style)) for text, mark, style in marks))
+
+
+def render_result(call: ToolStarted | None, result: ToolCompleted, nested: Sequence[Text] = ()) -> Folded:
     """Show a `tool.completed` under the description of its call, with a summary of the calls it made."""
+    heading = describe_start(call) if call else describe_call(result.name, {})
     facts = []
     if result.version:
         facts.append(f"v{result.version}")
@@ -43,20 +59,48 @@ def render_result(heading: Text, result: ToolCompleted, nested: Sequence[Text] =
         facts.append(f"{result.duration_ms / 1000:.1f} s")
     mark = Text("●", "green") if result.success else Text("✗", "red")
     title = one_line(mark, heading, plain(" ".join(f"· {fact}" for fact in facts), "dim"))
-    body = _body(result)
-    return Group(title, *nested, *([hanging(Text("  └", "dim"), body)] if body else []))
+
+    def under_title(body: RenderableType | None) -> RenderableType:
+        return Group(title, *nested, *([hanging(Text("  └", "dim"), body)] if body else []))
+
+    arguments = call.arguments if call else {}
+    return Folded(under_title(_body(result)), lambda: under_title(_whole_body(arguments, result)))
+
+
+def checklist_of(result: ToolCompleted) -> list[dict[str, str]] | None:
+    """Return the checklist that a result sets, if it sets one."""
+    return _fields(result).get("items") if result.name == "todo" else None
+
+
+def _fields(result: ToolCompleted) -> dict[str, Any]:
+    """Return the data of a built-in tool's success. An evolved tool of the same name may return anything."""
+    return result.data if isinstance(result.data, dict) and result.success and not result.digest else {}
+
+
+def _changes(result: ToolCompleted) -> list[str]:
+    diff = _fields(result).get("diff") if result.name in ("write_file", "edit_file") else None
+    return diff.splitlines()[2:] if diff else []
+
+
+def _text(result: ToolCompleted) -> str:
+    return result.message or ("" if result.data is None else json.dumps(result.data, ensure_ascii=False))
+
+
+def _whole_body(arguments: dict[str, Any], result: ToolCompleted) -> RenderableType:
+    if items := checklist_of(result):
+        return render_checklist(items)
+    changes = _changes(result)
+    answer = render_diff("\n".join(changes)) if changes else plain(_text(result).strip("\n"), "dim")
+    return Group(*render_arguments(arguments, beside_a_diff=bool(changes)), answer)
 
 
 def _body(result: ToolCompleted) -> RenderableType | None:
-    name, data = result.name, result.data
-    fields = data if isinstance(data, dict) and result.success and not result.digest else {}
-    if name in ("write_file", "edit_file") and fields.get("diff"):
-        changes = fields["diff"].splitlines()[2:]
+    name, fields = result.name, _fields(result)
+    if changes := _changes(result):
         return Group(render_diff("\n".join(changes[:DIFF_LINES])), *_more(len(changes) - DIFF_LINES))
-    if name == "todo" and fields.get("items"):
-        marks = [(item["text"], *_TODO_MARKS[item["status"]]) for item in fields["items"]]
-        return Group(*(plain(f"{mark} {text}", style) for text, mark, style in marks))
-    text = result.message or ("" if data is None else json.dumps(data, ensure_ascii=False))
+    if items := checklist_of(result):
+        return render_checklist(items)
+    text = _text(result)
     lines = text.strip("\n").split("\n") if text.strip() else []
     if name in _READERS and fields and len(lines) > 1:
         return plain(plural(len(lines), "line"), "dim")

@@ -4,12 +4,11 @@ import asyncio
 import sys
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from prompt_toolkit import ANSI, Application
 from prompt_toolkit.buffer import Buffer
-from prompt_toolkit.completion import merge_completers
+from prompt_toolkit.completion import Completer, merge_completers
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition, has_completions, has_focus
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
@@ -31,7 +30,8 @@ from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 
-from agentevolver.terminal import plain
+from agentevolver.config import find_home
+from agentevolver.terminal import plain, target
 
 from .conversation import Conversation
 from .mentions import PathCompleter
@@ -39,6 +39,7 @@ from .slash.completion import SlashCompleter
 from .types import Request
 
 INTERRUPT = "\x03"
+HISTORY_FILE = "chat_history"
 MAX_TYPED_AHEAD = 100
 INPUT_ROWS = 8
 MENU_ROWS = 8
@@ -62,7 +63,7 @@ _STYLE = {
 class Composer:
     """Owns the terminal while the chat runs, so that one can type while the agent works."""
 
-    def __init__(self, conversation: Conversation, history: Path) -> None:
+    def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
         self._canvas = conversation.canvas
         self._entries: asyncio.Queue[str | None] = asyncio.Queue(MAX_TYPED_AHEAD)
@@ -72,13 +73,8 @@ class Composer:
         self._is_secret = Condition(lambda: conversation.waiting_grant is not None)
         self._draft = Document()
         self._buffer = Buffer(
-            history=_private_history(history),
-            completer=merge_completers(
-                [
-                    SlashCompleter(conversation),
-                    PathCompleter(conversation.client, lambda: conversation.session_id),
-                ]
-            ),
+            history=open_history(),
+            completer=completer_for(conversation),
             complete_while_typing=~self._is_secret,
         )
         output = Vt100_Output.from_pty(sys.stdout)
@@ -230,7 +226,15 @@ class Composer:
         return False
 
 
-def _private_history(path: Path) -> History:
+def completer_for(conversation: Conversation) -> Completer:
+    """Complete slash commands, their arguments, and paths after `@`."""
+    paths = PathCompleter(conversation.client, lambda: conversation.session_id)
+    return merge_completers([SlashCompleter(conversation), paths])
+
+
+def open_history() -> History:
+    """Return the lines that were sent from this home's terminals, which only their owner may read."""
+    path = find_home(target.home) / HISTORY_FILE
     try:
         path.touch(mode=0o600)
     except OSError:

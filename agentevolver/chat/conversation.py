@@ -12,7 +12,16 @@ from agentevolver.capability import AgentEvolverError, Conflict, NotFound
 from agentevolver.client import Client
 from agentevolver.component import ExtensionVerified, Verification
 from agentevolver.protocol import Envelope
-from agentevolver.session import ENDINGS, Cancelled, SessionInfo, Submitted, recent_cursor, whole_events
+from agentevolver.session import (
+    ENDINGS,
+    Cancelled,
+    EventPage,
+    SessionInfo,
+    Submitted,
+    recent_cursor,
+    whole_event,
+    whole_events,
+)
 from agentevolver.terminal import Canvas, ask, plain, read_payload
 
 from .granting import WaitingGrant, unset_secrets
@@ -21,6 +30,9 @@ from .transcript import Transcript
 from .types import Request
 
 REPLAYED_EVENTS = 200
+KEYS = (
+    "Enter sends · Alt-Enter or \\ Enter adds a line · ↑ and Ctrl-R recall · Ctrl-C cancels · Ctrl-D leaves"
+)
 
 
 class Conversation:
@@ -35,6 +47,9 @@ class Conversation:
         """Where a new session works. None gives each a fresh workspace."""
         self.model = model
         self.agent = agent
+        self.keys = KEYS
+        """As `/help` lists them."""
+        self.replayed_events = REPLAYED_EVENTS
         self.default_model = ""
         self._kept_model = ""
         self.session_id = ""
@@ -63,15 +78,21 @@ class Conversation:
 
     async def enter(self, session: SessionInfo) -> None:
         """Move to a session, show its latest part, and follow it from there."""
-        cursor = await recent_cursor(self.client, session.session_id, REPLAYED_EVENTS)
+        cursor = await recent_cursor(self.client, session.session_id, self.replayed_events)
+        earlier = await self._outstanding(session.session_id, cursor) if cursor else []
         stream = await self.client.subscribe(session.session_id, cursor)
         await self.close()
+        if self.session_id:
+            self.canvas.clear()
         self.session_id, self.mode, self._kept_model = session.session_id, session.mode, ""
         self.transcript, self._requests, self._submitted = Transcript(self.canvas), {}, None
         place = f"{session.name} · " * bool(session.name) + session.workspace
         self.canvas.print(plain(f"{self.session_id} · {place}", "dim"))
         if cursor:
             self.canvas.print(plain("Earlier messages are on the dashboard.", "dim"), gap=True)
+        for event in earlier:
+            self._read(event)
+        self.on_change()
 
         async def follow() -> None:
             reason = "This session was deleted. /new starts another."
@@ -142,6 +163,12 @@ class Conversation:
     async def wait_for_turn(self) -> None:
         """Return once the session's tasks have ended, whoever began them, or one asks something."""
         await self._until(lambda: self.request is not None or not (self._submitted or self.transcript.tasks))
+
+    async def _outstanding(self, session_id: str, cursor: int) -> list[Envelope]:
+        """Return the unanswered requests and the checklist that a replay from `cursor` would miss."""
+        where = {"session_id": session_id, "before_seq": cursor + 1}
+        events = (await ask(self.client, EventPage, "session.outstanding", **where)).events
+        return [await whole_event(self.client, each) for each in events if not each.type.startswith("task.")]
 
     async def _respond(self, answer: dict[str, str]) -> None:
         with suppress(Conflict, NotFound):  # Someone answered on the dashboard.

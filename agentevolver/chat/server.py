@@ -13,17 +13,15 @@ from rich.text import Text
 
 from agentevolver.capability import AgentEvolverError
 from agentevolver.client import Client
-from agentevolver.config import find_home
 from agentevolver.gateway import Hello
 from agentevolver.model import ProviderList
 from agentevolver.session import SessionInfo
-from agentevolver.terminal import Canvas, ask, plain, target
+from agentevolver.terminal import Canvas, ask, plain
 
 from . import slash
 from .composer import INTERRUPT, Composer
 from .conversation import Conversation
 
-HISTORY_FILE = "chat_history"
 MAX_LINE_BYTES = 2 * 1024 * 1024
 
 
@@ -33,22 +31,24 @@ async def converse(
     """Chat until the person leaves. A task that is still running goes on in the gateway."""
     canvas = Canvas()
     conversation = Conversation(client, canvas, folder=folder, model=model, agent=agent)
-    await _greet(conversation)
+    await greet(conversation)
     async with AsyncExitStack() as stack:
         stack.push_async_callback(conversation.close)
         await conversation.enter(session)
         if sys.stdin.isatty() and canvas.can_redraw:
-            composer = Composer(conversation, find_home(target.home) / HISTORY_FILE)
-            await composer.run(_obey(conversation, composer.entries()))
+            composer = Composer(conversation)
+            await composer.run(obey(conversation, composer.entries()))
         else:
-            await _obey(conversation, _plain_lines(conversation))
+            await obey(conversation, _plain_lines(conversation))
+    canvas.print(farewell(conversation, "chat"), gap=True)
+
+
+def farewell(conversation: Conversation, command: str) -> Text:
     running = "The task goes on. " * bool(conversation.transcript.tasks)
-    canvas.print(
-        plain(f"{running}Resume with: agentevolver chat -r {conversation.session_id}", "dim"), gap=True
-    )
+    return plain(f"{running}Resume with: agentevolver {command} -r {conversation.session_id}", "dim")
 
 
-async def _greet(conversation: Conversation) -> None:
+async def greet(conversation: Conversation) -> Hello:
     hello = await ask(conversation.client, Hello, "hello")
     models = await ask(conversation.client, ProviderList, "model.providers")
     conversation.default_model = models.model
@@ -59,9 +59,11 @@ async def _greet(conversation: Conversation) -> None:
             "No model is set up. Run `agentevolver onboard`, or `agentevolver demo` for a tour without one."
         )
         conversation.canvas.print(plain(advice, "yellow"))
+    return hello
 
 
-async def _obey(conversation: Conversation, entries: AsyncIterator[str]) -> None:
+async def obey(conversation: Conversation, entries: AsyncIterator[str]) -> None:
+    """Act on each entry in turn, until there are no more or one is `/quit`."""
     async for entry in entries:
         try:
             if conversation.waiting_grant:

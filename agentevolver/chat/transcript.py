@@ -1,7 +1,7 @@
 """A session's events as a person reads them."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import singledispatchmethod
 
 from rich.console import Group, RenderableType
@@ -37,10 +37,20 @@ from agentevolver.extension import render_checks, title_of
 from agentevolver.learning import SuggestionMade
 from agentevolver.protocol import Envelope
 from agentevolver.session import SessionRenamed
-from agentevolver.terminal import Blocks, Canvas, Prose, hanging, one_line, plain, plural, read_payload
+from agentevolver.terminal import (
+    Blocks,
+    Canvas,
+    Folded,
+    Prose,
+    hanging,
+    one_line,
+    plain,
+    plural,
+    read_payload,
+)
 from agentevolver.tool import ToolCompleted, ToolProgressed, ToolStarted
 
-from .calls import describe_call, describe_start, render_result
+from .calls import checklist_of, describe_start, render_result
 from .nested import NestedCalls
 from .types import Request
 
@@ -54,6 +64,7 @@ class _SubAgent:
     name: str
     calls: int = 0
     doing: Text | str = "starting"
+    open_calls: dict[str, ToolStarted] = field(default_factory=dict)
 
 
 class Transcript:
@@ -68,10 +79,12 @@ class Transcript:
         """The unfinished tasks, oldest first."""
         self.last_request: Request | None = None
         """The one that was printed last. Of several that wait, it need not be the one being answered."""
+        self.checklist: list[dict[str, str]] = []
+        """The items that the agent last gave to `todo`."""
         self._canvas = canvas
         self._conversation = conversation
         self._reply = Blocks()
-        self._calls: dict[str, Text] = {}
+        self._calls: dict[str, ToolStarted] = {}
         self._own_calls: set[str] = set()
         """The calls that are tasks of their own. Their results are answers, and are shown whole."""
         self._last_answer: str | None = None
@@ -79,6 +92,9 @@ class Transcript:
         self._sub_agents: dict[str, _SubAgent] = {}
         self._activity = ""
         self._thought = ""
+        self._thinking: list[str] = []
+        """What the model has thought in this reply, until that is printed."""
+        self._showed_thinking = False
         self._since = time.monotonic()
         self._after_call = False
 
@@ -104,7 +120,7 @@ class Transcript:
         preview = self._reply.preview(rows)
         parts: list[RenderableType] = [Prose(preview), ""] if preview.strip() else []
         for call_id, call in self._calls.items():
-            parts += [one_line(Text("○", "cyan"), call), *self._nested.under_way(call_id)]
+            parts += [one_line(Text("○", "cyan"), describe_start(call)), *self._nested.under_way(call_id)]
         parts += [
             one_line("  └", plain(each.name, "magenta"), Text(f"({plural(each.calls, 'call')})"), each.doing)
             for each in self._sub_agents.values()
@@ -126,7 +142,17 @@ class Transcript:
     def _notice(self, text: str, style: str = "dim") -> None:
         self._print(plain(text, style))
 
+    def _close_thinking(self) -> None:
+        text, self._thinking = "".join(self._thinking).strip(), []
+        if text and self._canvas.can_unfold:
+            self._showed_thinking = True
+            mark = Text("∴", "dim")
+            brief = one_line(mark, plain(text[:THOUGHT_CHARS], "dim italic"))
+            self._print(Folded(brief, lambda: hanging(mark, plain(text, "dim italic"))))
+
     def _close_reply(self, whole: str | None = None) -> None:
+        self._close_thinking()
+        self._showed_thinking = False
         for block in self._reply.finish(whole):
             self._print(Prose(block))
         self._activity = self._thought = ""
@@ -142,11 +168,19 @@ class Transcript:
         self.tasks.pop(task_id, None)
 
     def _note_sub_agent(self, event: Envelope) -> None:
-        if sub_agent := self._sub_agents.get(event.branch or ""):
-            if isinstance(call := read_payload(event), ToolStarted):
+        if not (sub_agent := self._sub_agents.get(event.branch or "")):
+            return
+        match read_payload(event):
+            case ToolStarted() as call:
                 sub_agent.calls += 1
                 sub_agent.doing = describe_start(call)
-            elif event.type == "message.started":
+                sub_agent.open_calls[call.call_id] = call
+            case ToolCompleted() as result:
+                started = sub_agent.open_calls.pop(result.call_id, None)
+                if self._canvas.can_unfold and not result.parent_call_id:
+                    mark = plain(f"  {sub_agent.name}", "magenta")
+                    self._canvas.print(Folded(None, lambda: hanging(mark, render_result(started, result))))
+            case MessageStarted():
                 sub_agent.doing = "thinking"
 
     @singledispatchmethod
@@ -196,13 +230,17 @@ class Transcript:
     def _on_message_delta(self, delta: MessageDelta) -> None:
         if delta.part == "thinking":
             self._thought = (self._thought + delta.text)[-THOUGHT_CHARS:]
+            self._thinking.append(delta.text)
         elif self._conversation:
+            self._close_thinking()
             self._activity, self._thought = "Writing", ""
             for block in self._reply.feed(delta.text):
                 self._print(Prose(block))
 
     @_show.register
     def _on_message_completed(self, reply: MessageCompleted) -> None:
+        if not self._showed_thinking:  # A reply can be read without its deltas.
+            self._thinking = [f"{part.text}\n" for part in reply.message.parts if part.type == "thinking"]
         self._close_reply(reply.message.text if self._conversation else "")
 
     @_show.register
@@ -221,7 +259,7 @@ class Transcript:
         if call.parent_call_id:
             self._nested.start(call)
         else:
-            self._calls[call.call_id] = describe_start(call)
+            self._calls[call.call_id] = call
 
     @_show.register
     def _on_tool_progressed(self, progress: ToolProgressed) -> None:
@@ -232,7 +270,9 @@ class Transcript:
         if result.parent_call_id:
             self._nested.end(result)
             return
-        heading = self._calls.pop(result.call_id, None) or describe_call(result.name, {})
+        call = self._calls.pop(result.call_id, None)
+        if (items := checklist_of(result)) is not None:
+            self.checklist = items
         data = result.data
         judged = result.name.startswith("propose_") and isinstance(data, dict) and "verdict" in data
         answered = result.name in ("ask_user", "submit_plan") and result.success
@@ -241,18 +281,24 @@ class Transcript:
             self._last_answer = result.content
             self._print(plain(result.content.rstrip("\n"), "" if result.success else "red"))
         elif not (judged or answered):  # Those have had events of their own.
-            self._print(render_result(heading, result, self._nested.close(result.call_id)), call=True)
+            self._print(render_result(call, result, self._nested.close(result.call_id)), call=True)
 
     @_show.register
     def _on_agent_started(self, start: AgentStarted) -> None:
         self._sub_agents[start.branch] = _SubAgent(start.agent)
-        self._print(one_line(plain(f"◇ {start.agent}", "magenta"), start.request), call=True)
+        mark = plain(f"◇ {start.agent}", "magenta")
+        self._print(
+            Folded(one_line(mark, start.request), lambda: hanging(mark, plain(start.request))), call=True
+        )
 
     @_show.register
     def _on_agent_completed(self, end: AgentCompleted) -> None:
         calls = self._sub_agents.pop(end.branch, _SubAgent("")).calls
         outcome = f"{'finished' if end.success else 'failed'} after {plural(calls, 'call')}"
-        self._print(one_line(plain(f"◆ {end.agent}", "magenta"), plain(outcome, "dim")), call=True)
+        title = one_line(plain(f"◆ {end.agent}", "magenta"), plain(outcome, "dim"))
+        self._print(
+            Folded(title, lambda: Group(title, hanging(Text("  └", "dim"), Prose(end.text)))), call=True
+        )
 
     @_show.register
     def _on_compaction_started(self, _: CompactionStarted) -> None:

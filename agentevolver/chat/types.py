@@ -1,6 +1,5 @@
 """Approvals and questions: how they are put, and what a typed answer means."""
 
-import json
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,9 +11,10 @@ from rich.text import Text
 from agentevolver.approval import ApprovalRequested
 from agentevolver.terminal import Prose, hanging, plain, render_diff
 
+from .calls import render_arguments
+
 _YES, _ALWAYS, _NO = ("y", "yes"), ("a", "always"), ("n", "no")
 _FOREVER = ("f", "forever")
-_SHOWN_BY_A_DIFF = ("content", "old", "new")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +51,12 @@ class Request:
     def for_secret(cls, name: str) -> Self:
         """Return the chat's own request for a secret's value, which is never shown or kept."""
         return cls("", "secret", "", name, {}, (), "", "", "")
+
+    @property
+    def title(self) -> str:
+        asked = f"{self.name} to reach {self.host}" if self.host else self.name
+        titles = {"tool": f"Allow {asked}?", "plan": "Accept this plan?", "question": "A question"}
+        return (titles | {"secret": "A secret"}).get(self.kind, f"Grant this to {self.name}?")
 
     @property
     def hint(self) -> str:
@@ -94,14 +100,9 @@ class Request:
         body: list[RenderableType] = [Prose(self.prompt) if self.kind == "plan" else plain(self.prompt)]
         body += [hanging(Text(f"{n}.", "cyan"), plain(each)) for n, each in enumerate(self.options, 1)]
         # Never shortened: what is cut could be the part that matters.
-        for key, value in self.arguments.items() if self.kind != "grant" else ():
-            if self.diff and key in _SHOWN_BY_A_DIFF:
-                continue
-            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            body.append(Text.assemble(plain(f"{key}: ", "cyan"), "\n" * ("\n" in text), plain(text)))
+        if self.kind != "grant":
+            body += render_arguments(self.arguments, beside_a_diff=bool(self.diff))
         if self.diff:
             body.append(render_diff(self.diff.split("\n", 2)[-1].removesuffix("\n")))
-        asked = f"{self.name} to reach {self.host}" if self.host else self.name
-        titles = {"tool": f"Allow {asked}?", "plan": "Accept this plan?", "question": "A question"}
-        title = plain(titles.get(self.kind, f"Grant this to {self.name}?"), "bold")
+        title = plain(self.title, "bold")
         return Panel(Group(*body), box.ROUNDED, title=title, title_align="left", border_style="yellow")

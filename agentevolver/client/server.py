@@ -61,6 +61,11 @@ class Client:
         self._subscriptions: dict[str | None, list[Subscription]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
+    @property
+    def reconnecting(self) -> bool:
+        """Whether the connection has dropped and is being mended. Calls wait meanwhile."""
+        return self._link is None and self._failure is None
+
     async def open(self) -> Self:
         """Connect, in one try, so that a wrong address is reported at once."""
         try:

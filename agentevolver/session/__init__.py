@@ -21,19 +21,24 @@ if TYPE_CHECKING:
     from .queries import task_exists as task_exists
     from .queries import task_origins as task_origins
     from .results import Cancelled as Cancelled
+    from .results import ContextUse as ContextUse
+    from .results import EventPage as EventPage
     from .results import FileTree as FileTree
     from .results import SessionInfo as SessionInfo
     from .results import SessionMatches as SessionMatches
     from .results import SessionPage as SessionPage
     from .results import Submitted as Submitted
     from .results import TaskInfo as TaskInfo
+    from .results import TaskPage as TaskPage
     from .selecting import ENDINGS as ENDINGS
     from .selecting import all_sessions as all_sessions
     from .selecting import choose_folder as choose_folder
     from .selecting import choose_model as choose_model
     from .selecting import find_session as find_session
+    from .selecting import latest_events as latest_events
     from .selecting import open_session as open_session
     from .selecting import recent_cursor as recent_cursor
+    from .selecting import whole_event as whole_event
     from .selecting import whole_events as whole_events
     from .server import Sessions as Sessions
     from .tasks import Tasks as Tasks

@@ -91,22 +91,31 @@ async def all_sessions(client: Client, source: str | None = None) -> AsyncIterat
 
 async def recent_cursor(client: Client, session_id: str | None, events: int = 0) -> int:
     """Return the cursor that lies this many events, not counting deltas, before the stream's end."""
-    page = await ask(
+    page = await latest_events(client, session_id, events + 1)
+    found = page.events
+    return found[0].seq_no if found and (page.has_more or len(found) > events) else 0
+
+
+async def latest_events(client: Client, session_id: str | None, limit: int) -> EventPage:
+    """Return the end of a stream, without its deltas."""
+    return await ask(
         client,
         EventPage,
         "session.events",
         session_id=session_id,
         before_seq=END_OF_STREAM,
-        limit=events + 1,
+        limit=limit,
         deltas=False,
     )
-    found = page.events
-    return found[0].seq_no if found and (page.has_more or len(found) > events) else 0
 
 
 async def whole_events(client: Client, stream: Subscription) -> AsyncIterator[Envelope]:
     """Yield a stream's events, with the whole payload in place of any preview."""
     async for event in stream:
-        if event.truncated:
-            event = event.model_copy(update={"payload": await client.payload(event), "truncated": False})
-        yield event
+        yield await whole_event(client, event)
+
+
+async def whole_event(client: Client, event: Envelope) -> Envelope:
+    if not event.truncated:
+        return event
+    return event.model_copy(update={"payload": await client.payload(event), "truncated": False})

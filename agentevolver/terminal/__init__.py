@@ -6,6 +6,7 @@ from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
     from .canvas import Canvas as Canvas
+    from .canvas import Folded as Folded
     from .canvas import columns as columns
     from .canvas import hanging as hanging
     from .canvas import one_line as one_line

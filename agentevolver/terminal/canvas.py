@@ -1,6 +1,7 @@
 """The one place where styled text becomes bytes for a terminal."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import dropwhile
 
 from rich.console import Console, RenderableType
@@ -29,8 +30,22 @@ _THEME = Theme(
 )
 
 
+@dataclass(frozen=True, slots=True)
+class Folded:
+    """Something shown in brief, or not at all, until a person asks for the whole of it."""
+
+    brief: RenderableType | None
+    whole: Callable[[], RenderableType]
+
+    def __rich__(self) -> RenderableType:
+        return self.brief or ""
+
+
 class Canvas:
     """Prints to standard output or error. No escape in what it is given reaches the terminal."""
+
+    can_unfold = False
+    """Whether a `Folded` can be opened once it is printed."""
 
     def __init__(self, *, stderr: bool = False, max_width: int = MAX_WIDTH) -> None:
         self._console = Console(stderr=stderr, theme=_THEME, markup=False, emoji=False, highlight=False)
@@ -51,17 +66,28 @@ class Canvas:
 
     def lines(self, content: RenderableType) -> list[str]:
         """Return the lines that `content` takes, with colours but without padding."""
+        return [self._encode(row) for row in self.rows(content)]
+
+    def rows(self, content: RenderableType) -> list[list[Segment]]:
+        """Return those lines as styled pieces of text."""
         options = self._console.options.update(width=self.width, height=None)
         rows = [_trimmed(row) for row in self._console.render_lines(content, options, pad=False)]
         while rows and not rows[-1]:
             rows.pop()
-        return [self._encode(row) for row in dropwhile(lambda row: not row, rows)]
+        # Once more, since Markdown can spell a control character as an entity.
+        return [
+            [Segment(printable(text), style) for text, style, _ in row]
+            for row in dropwhile(lambda row: not row, rows)
+        ]
 
     def print(self, content: RenderableType, *, gap: bool = False) -> None:
         """Print something for good. With `gap`, an empty line sets it apart from what came before."""
         if lines := self.lines(content):
             self._write("\n" * (gap and not self._blank) + "\n".join(lines) + "\n")
             self._blank = False
+
+    def clear(self) -> None:
+        """Start afresh, on a canvas that can take back what it has printed. This one cannot."""
 
     def _write(self, text: str) -> None:
         text = text.encode(self._console.encoding, "replace").decode(self._console.encoding)
@@ -75,8 +101,6 @@ class Canvas:
         coloured = self._console.color_system is not None
         pieces = []
         for text, style, _ in row:
-            # Once more, since Markdown can spell a control character as an entity.
-            text = printable(text)
             if style and coloured:
                 text = (style.without_color if self._console.no_color else style).render(text)
             pieces.append(text)

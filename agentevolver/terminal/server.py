@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 START_TIMEOUT_S = 90
 RECONNECT_S = 90
+REMOTE_RECONNECT_S = 300
 RESTART_WAIT_S = 60
 POLL_S = 0.02
 LOG_FILE = "gateway.log"
@@ -56,15 +57,15 @@ def load_config(**flags: Any) -> "Config":
 
 
 @asynccontextmanager
-async def connect() -> AsyncIterator["Client"]:
-    """Yield a client of the gateway at `--url`, or else of the home's."""
+async def connect(*, reconnect_s: float | None = None) -> AsyncIterator["Client"]:
+    """Yield a client of the gateway at `--url`, or else of the home's. It outlasts an outage this long."""
     from agentevolver.client import Client
 
     if target.url:
         token = None if "token=" in target.url else os.environ.get("AGENTEVOLVER_GATEWAY_TOKEN")
-        client = await Client(target.url, token).open()
+        client = await Client(target.url, token, reconnect_s=reconnect_s or REMOTE_RECONNECT_S).open()
     else:
-        client = await _reach_home()
+        client = await _reach_home(reconnect_s or RECONNECT_S)
     try:
         yield client
     finally:
@@ -111,7 +112,7 @@ async def retire_idle_gateway(
     return True
 
 
-async def _reach_home() -> "Client":
+async def _reach_home(reconnect_s: float) -> "Client":
     from agentevolver.client import Address, Client
     from agentevolver.config import find_home
 
@@ -134,7 +135,7 @@ async def _reach_home() -> "Client":
         wait_s, lost_at = RESTART_WAIT_S if address and address.started_for is None else 0, None
         return link
 
-    return await Client(dial, reconnect_s=RECONNECT_S).open()
+    return await Client(dial, reconnect_s=reconnect_s).open()
 
 
 async def _start_and_dial(home: Path, purpose: str) -> "Link":

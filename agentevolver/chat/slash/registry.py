@@ -11,9 +11,6 @@ from agentevolver.terminal import columns, plain
 from ..conversation import Conversation
 
 MARKS = "!command runs in the sandbox, with no model · @file sends that file along"
-KEYS = (
-    "Enter sends · Alt-Enter or \\ Enter adds a line · ↑ and Ctrl-R recall · Ctrl-C cancels · Ctrl-D leaves"
-)
 Action = Callable[[Conversation, str], Awaitable[None]]
 Choices = Callable[[Conversation], Awaitable[dict[str, str]]]
 
@@ -71,7 +68,7 @@ def show_rows(chat: Conversation, rows: Iterable[Iterable[object]], empty: str) 
 async def _help(chat: Conversation, _: str) -> None:
     """List the commands and keys."""
     show_rows(chat, ((f"{name} {each.argument}", each.summary) for name, each in COMMANDS.items()), "")
-    chat.canvas.print(plain(f"{MARKS}\n{KEYS}", "dim"), gap=True)
+    chat.canvas.print(plain(f"{MARKS}\n{chat.keys}", "dim"), gap=True)
 
 
 @command()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from agentevolver.client import Client
     from agentevolver.component import VersionRef
 
-    from ..types import ComponentDetail, VersionSummary
+    from ..types import ComponentDetail, VersionReview, VersionSummary
 
 Answer = TypeVar("Answer", bound="BaseModel")
 Kind = Literal["tool", "skill", "agent", "environment"]
@@ -79,6 +79,17 @@ class Component:
             if not (page.has_more and page.versions):
                 raise NotFound(f"The {self} has no version {'yet' if given is None else given}.")
             page = await self.ask(ComponentDetail, "extension.get", before_version=page.versions[0].version)
+
+    async def review(self, digest: str) -> "VersionReview":
+        """Return a version's review for a person. The live version's diff is from the one it replaced."""
+        from ..results import VersionDiff
+        from ..types import VersionReview
+
+        review = await self.ask(VersionReview, "extension.review", digest=digest)
+        if review.summary.state == "live" and review.promotion and (replaced := review.promotion.replaced):
+            made = await self.ask(VersionDiff, "extension.diff", digest=digest, against=replaced)
+            return review.model_copy(update={"diff": made.diff})
+        return review
 
     async def digest(self, given: str | None) -> str | None:
         """Return a version's digest, or leave the choice to the gateway."""

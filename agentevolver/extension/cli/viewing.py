@@ -105,19 +105,15 @@ async def show(name: Name, version: Version = None, as_json: AsJson = False) -> 
     """Show a version's evidence, and how it differs from the live one."""
     from agentevolver.terminal import Canvas
 
-    from ..results import VersionDiff
     from ..types import VersionReview
     from .evidence import render_review
 
     async with opened(name) as component:
         digest = (await component.version(version)).digest
-        review = await component.ask(VersionReview, "extension.review", digest=digest)
         if as_json:
-            print_json(review)
+            print_json(await component.ask(VersionReview, "extension.review", digest=digest))
             return
-        if review.summary.state == "live" and review.promotion and (replaced := review.promotion.replaced):
-            made = await component.ask(VersionDiff, "extension.diff", digest=digest, against=replaced)
-            review = review.model_copy(update={"diff": made.diff})
+        review = await component.review(digest)
     Canvas().print(render_review(review))
     if users := component.detail.used_by:
         remark(f"It is used by {', '.join(map(str, users))}.")
