@@ -64,7 +64,7 @@ class Browser(Vertical, Generic[T]):
         yield self._outcome
 
     def open(self) -> None:
-        self.list.focus()
+        self.screen.set_focus(self.list)
         self.report(None)
         self.reload(details=True)
 
@@ -105,7 +105,8 @@ class Browser(Vertical, Generic[T]):
                 self._is_acting = False
             self.reload(details=True)
 
-        if self.shown is None or self._is_acting or self.client.reconnecting:
+        has_moved = self.highlighted != self._wanted
+        if self.shown is None or has_moved or self._is_acting or self.client.reconnecting:
             self.app.bell()
         else:
             self._is_acting = True

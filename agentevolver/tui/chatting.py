@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from typing import ClassVar
 
 from rich.console import RenderableType
@@ -76,7 +75,8 @@ class ChatView(Vertical):
         self.set_interval(SPIN_S, self._spin)
 
     def open(self) -> None:
-        (self._secret if self.conversation.waiting_grant else self.box).focus()
+        # Not `focus()`, which takes effect later, so that the next keys would go to the tab before.
+        self.screen.set_focus(self._secret if self.conversation.waiting_grant else self.box)
 
     async def entries(self) -> AsyncIterator[str]:
         """Yield each line that is sent, until `finish`."""
@@ -93,8 +93,8 @@ class ChatView(Vertical):
         return False
 
     def finish(self) -> None:
-        with suppress(asyncio.QueueFull):
-            self._entries.put_nowait(None)
+        """End the entries, after any keys that the box has yet to read."""
+        self.box.call_later(self._entries.put, None)
 
     def follow(self, spending: str) -> None:
         """Show the conversation's present state."""

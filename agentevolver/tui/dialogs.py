@@ -17,7 +17,8 @@ class Confirm(ModalScreen[bool]):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "dismiss(True)", "Yes"),
-        Binding("n,escape,ctrl+c", "dismiss(False)", "No"),
+        Binding("n", "dismiss(False)", "No"),
+        Binding("escape,ctrl+c", "dismiss(False)", show=False),
     ]
 
     def __init__(self, question: str, *notes: str) -> None:

@@ -59,8 +59,8 @@ class FullScreen(App[None], inherit_bindings=False):
         Binding("f4", "show('review')", show=False, priority=True),
         Binding("shift+tab", "next_tab", show=False, priority=True),
         Binding("escape", "show('chat')", "Chat"),
-        Binding("ctrl+d", "leave(False)", "Leave", priority=True),
-        Binding("ctrl+q", "leave(True)", show=False, priority=True),
+        Binding("ctrl+d", "leave", "Leave", priority=True),
+        Binding("ctrl+q", "quit", show=False, priority=True),
         Binding("ctrl+z", "suspend_process", show=False, priority=True),
     ]
 
@@ -110,9 +110,9 @@ class FullScreen(App[None], inherit_bindings=False):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("show", "next_tab", "leave") and len(self.screen_stack) > 1:
-            return parameters == (True,)  # A dialog is answered first.
+            return False  # A dialog is answered first.
         if action == "leave":  # In a message, Ctrl-D deletes a letter.
-            return parameters == (True,) or not (self._current == "chat" and self._chat.box.text)
+            return not (self._current == "chat" and self._chat.box.text)
         return (action, parameters) != ("show", (self._current,))
 
     def action_show(self, name: str) -> None:
@@ -132,7 +132,7 @@ class FullScreen(App[None], inherit_bindings=False):
         if self._chat.send(command):
             self.action_show("chat")
 
-    def action_leave(self, _: bool) -> None:
+    def action_leave(self) -> None:
         # The first lets what was typed reach the gateway. The second does not wait for it.
         if self._is_leaving or self._client.reconnecting:
             self.exit()
