@@ -42,7 +42,7 @@ class Browser(Vertical, Generic[T]):
         self.details = Pane()
         self.details.can_focus = True
         self.shown: T | None = None
-        """The subject whose details are on the screen, and so the only one that a key may act on."""
+        """The subject whose details are on the screen."""
         self.empty = ""
         """What to say when there are no rows."""
         self._rows: Sequence[Row[T]] | None = None
@@ -54,7 +54,7 @@ class Browser(Vertical, Generic[T]):
         raise NotImplementedError
 
     async def describe(self, subject: T) -> None:
-        """Print the details on `self.details.canvas`."""
+        """Fetch the details, and only then replace what `self.details` holds, so that it does not blink."""
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
@@ -88,11 +88,11 @@ class Browser(Vertical, Generic[T]):
 
     def on_option_list_option_highlighted(self) -> None:
         if (row := self.highlighted) != self._wanted or row is None:
-            self._wanted, self.shown = row, None
+            self._wanted = row
             self._show(row)
 
     def act(self, action: Callable[[T], Awaitable[str | None]]) -> None:
-        """Do something to the subject that is shown, report what it returns, and read everything again."""
+        """Do something to the highlighted subject, report what it returns, and read everything again."""
 
         async def run(subject: T) -> None:
             try:
@@ -105,12 +105,11 @@ class Browser(Vertical, Generic[T]):
                 self._is_acting = False
             self.reload(details=True)
 
-        has_moved = self.highlighted != self._wanted
-        if self.shown is None or has_moved or self._is_acting or self.client.reconnecting:
+        if self.highlighted is None or self._is_acting or self.client.reconnecting:
             self.app.bell()
         else:
             self._is_acting = True
-            self.run_worker(run(self.shown))
+            self.run_worker(run(self.highlighted.subject))
 
     async def confirm(self, question: str, *notes: str) -> bool:
         return await self.app.push_screen_wait(Confirm(question, *notes))
@@ -129,13 +128,15 @@ class Browser(Vertical, Generic[T]):
 
     @work(exclusive=True, group="details")
     async def _show(self, row: Row[T] | None) -> None:
-        self.details.clear()
+        shown, note = None, plain(self.empty, "dim")
         try:
-            if row is None:
-                self.details.add(plain(self.empty, "dim"))
-            else:
+            if row:
                 await self.describe(row.subject)
-                self.shown = row.subject
+                shown = row.subject
         except AgentEvolverError as error:
-            self.details.add(plain(error.message, "red"))
+            note = plain(error.message, "red")
+        if shown is None:
+            self.details.clear()
+            self.details.add(note)
+        self.shown = shown
         self.refresh_bindings()

@@ -70,7 +70,9 @@ class ChangesView(Browser[Files]):
 
     async def describe(self, subject: Files) -> None:
         changes = await ask(self.client, TaskChanges, "task.changes", diffs=True, **subject.params)
-        async for text in show_changes(self.client, subject.session_id, changes):
+        texts = [text async for text in show_changes(self.client, subject.session_id, changes)]
+        self.details.clear()
+        for text in texts:
             self.details.add(text, gap=text.style == "bold")
 
     @work(exclusive=True, group="step")

@@ -114,7 +114,10 @@ class Pane(Widget):
 
     def action_move(self, rows: int) -> None:
         top = self._top or self._last_top()
-        self._go(self._back(top, -rows) if rows < 0 else (self._read(top, rows + 1) or [(top, None)])[-1][0])
+        if rows < 0:
+            self._go(self._back(top, -rows))
+        elif ahead := self._read(top, rows + 1):
+            self._go(ahead[-1][0])
 
     def action_start(self) -> None:
         self._go((0, 0))

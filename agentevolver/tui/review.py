@@ -80,6 +80,7 @@ class ReviewView(Browser[Version]):
     async def describe(self, subject: Version) -> None:
         component = await Component.find(self.client, f"{subject.kind}/{subject.name}")
         self._review = await component.review(subject.digest)
+        self.details.clear()
         if (flag := component.detail.flag) and flag.version == subject.number:
             self.details.add(plain(f"It is flagged. {flag.reason}", "yellow"))
         if component.detail.hidden:
@@ -89,8 +90,8 @@ class ReviewView(Browser[Version]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action not in ("promote", "grant", "reject", "verify", "roll_back"):
             return True
-        if self.shown is None:
-            return False
+        if not self.highlighted or self.highlighted.subject != self.shown:
+            return False  # Its evidence is not on the screen yet.
         summary = self._review.summary
         if action == "grant":
             return summary.verdict == "needs_grant"

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from rich.text import Text
 from rich.traceback import Traceback
+from textual import work
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
@@ -51,7 +52,7 @@ class FullScreen(App[None], inherit_bindings=False):
     TITLE = "AgentEvolver"
     CSS_PATH = "layout.tcss"
     ENABLE_COMMAND_PALETTE = False
-    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "narrow"), (WIDE_COLUMNS, "wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (WIDE_COLUMNS, "wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("f1", "show('chat')", show=False, priority=True),
         Binding("f2", "show('sessions')", show=False, priority=True),
@@ -200,14 +201,12 @@ class FullScreen(App[None], inherit_bindings=False):
                     if event.type.startswith("extension."):
                         self._count_the_inbox()
 
-    def _count_the_inbox(self) -> None:
-        async def count() -> None:
-            with suppress(AgentEvolverError):
-                self._waiting["review"] = len((await ask(self._client, Inbox, "extension.inbox")).entries)
-
-        self.run_worker(count, group="inbox", exclusive=True)
+    @work(exclusive=True, group="inbox")
+    async def _count_the_inbox(self) -> None:
         if self._current == "review":
             self._review.reload()
+        with suppress(AgentEvolverError):
+            self._waiting["review"] = len((await ask(self._client, Inbox, "extension.inbox")).entries)
 
     def _fatal_error(self) -> None:
         """Textual's own report prints every local variable, and one could hold a token or a secret."""

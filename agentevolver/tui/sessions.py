@@ -57,6 +57,7 @@ class SessionsView(Browser[SessionInfo]):
         page = await latest_events(self.client, subject.session_id, PREVIEWED_EVENTS)
         events = [await whole_event(self.client, each) for each in page.events]
         facts = (subject.session_id, subject.owner, subject.source, subject.workspace)
+        self.details.clear()
         self.details.add(plain(" · ".join(facts), "dim"))
         transcript = Transcript(self.details.canvas)
         for event in events:

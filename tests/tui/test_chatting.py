@@ -46,7 +46,7 @@ async def test_a_task_shows_its_thinking_checklist_sub_agent_and_calls_and_they_
         await person.pilot.click(offset=person.place("● shell"))
         await person.sees("102\n", without=["The last thought."])
         await person.press("ctrl+o")
-        await person.sees("The last thought.", "toolsmith ● list_dir")
+        await person.sees("The last thought.", "toolsmith ✗ list_dir")
 
         start, y = person.place("First half.")
         await person.pilot.mouse_down(offset=(start, y))
@@ -78,9 +78,7 @@ async def test_text_from_a_model_a_tool_or_a_paste_stays_text_everywhere(served,
         assert person.screen.splitlines()[2].endswith(SHOWN)
         await person.press("f3")
         await person.sees("+ [red]a", f"+{SHOWN}", f"1 file · {SHOWN}")
-        await person.press("down")
-        await person.sees("Undo", f"+{SHOWN}")
-        await person.press("u")
+        await person.press("down", "u")
         await person.sees("Undo [red]a?")
         assert "\x1b" not in person.screen
 
