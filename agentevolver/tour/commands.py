@@ -44,6 +44,7 @@ class DemoCommands(Commands):
         """Start a tour in a throwaway home, in place of your last one. Only the model's lines are scripted.
 
         Connect with its token, and follow `demo.stepped` on the runtime's stream. It lasts 30 minutes.
+        In the tour's runtime that token is an operator's, so keep it as you keep your own.
         """
         if Tour in self.services:
             raise Conflict("This is a tour already. Leave it to start another.")

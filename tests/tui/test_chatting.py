@@ -236,7 +236,7 @@ async def test_a_long_transcript_lays_out_only_what_is_in_view_and_keeps_the_rea
 
 
 async def test_the_manuals_example_works_in_a_real_terminal(served, launch, folder):
-    _, command = code_blocks("docs/terminal.md", "sh")[1].splitlines()
+    command = code_blocks("docs/terminal.md", "sh")[1]
     served.model.play([Turn(calls=[Call("write_file", {"path": "hello.txt", "content": "hi\n"})]), "Over."])
     terminal = await launch(*shlex.split(command)[1:])
 

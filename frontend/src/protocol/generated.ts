@@ -26,7 +26,7 @@ export interface Commands {
   "config.show": { params: Params; result: Configuration };
   /** On a tour's connection: go on to the next step without waiting. */
   "demo.next": { params: Params; result: Result };
-  /** Start a tour in a throwaway home, in place of your last one. Only the model's lines are scripted. Connect with its token, and follow `demo.stepped` on the runtime's stream. It lasts 30 minutes. */
+  /** Start a tour in a throwaway home, in place of your last one. Only the model's lines are scripted. Connect with its token, and follow `demo.stepped` on the runtime's stream. It lasts 30 minutes. In the tour's runtime that token is an operator's, so keep it as you keep your own. */
   "demo.start": { params: Params; result: TourTicket };
   /** Read one page of the manual. */
   "docs.get": { params: DocumentParams; result: Document };
