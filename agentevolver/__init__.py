@@ -7,15 +7,16 @@ Each name loads on first use, so that importing `Tool` in a sandbox costs little
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from agentevolver.access import Authenticator
     from agentevolver.agent import Agent, Middleware, Outcome, TaskError, agent_manager, middleware_manager
-    from agentevolver.capability import AgentEvolverError, Context, Response, ResponseType
+    from agentevolver.capability import AgentEvolverError, Context, Response, ResponseType, User
     from agentevolver.channel import Channel, Incoming, IncomingFile
     from agentevolver.client import Client
     from agentevolver.config import Config
     from agentevolver.embedded import AgentNode, UserNode, run_agent
     from agentevolver.environment import Environment, action, environment_manager
-    from agentevolver.gateway import Gateway
-    from agentevolver.http_api import HttpApp
+    from agentevolver.gateway import Gateway, RateLimiter
+    from agentevolver.http_api import HttpApp, HttpRequest, HttpRoutes, route
     from agentevolver.memory import (
         Fact,
         MemoryFilter,
@@ -42,9 +43,12 @@ if TYPE_CHECKING:
         Usage,
         provider_manager,
     )
-    from agentevolver.plugin import Plugin
+    from agentevolver.plugin import Plugin, PluginSettings
     from agentevolver.protocol import Call, Commands, Params, Result, command
-    from agentevolver.runtime import Runtime
+    from agentevolver.runtime import Runtime, Services
+    from agentevolver.settings import Sealer
+    from agentevolver.store import Store
+    from agentevolver.terminal import request
     from agentevolver.tool import Tool, ToolError, function_tool, tool_manager, tools
 else:
 
@@ -60,6 +64,7 @@ __all__ = [
     "Agent",
     "AgentEvolverError",
     "AgentNode",
+    "Authenticator",
     "Call",
     "Channel",
     "Client",
@@ -71,6 +76,8 @@ __all__ = [
     "Fact",
     "Gateway",
     "HttpApp",
+    "HttpRequest",
+    "HttpRoutes",
     "Image",
     "Incoming",
     "IncomingFile",
@@ -85,14 +92,19 @@ __all__ = [
     "Outcome",
     "Params",
     "Plugin",
+    "PluginSettings",
     "Provider",
+    "RateLimiter",
     "Reply",
     "Request",
     "Response",
     "ResponseType",
     "Result",
     "Runtime",
+    "Sealer",
+    "Services",
     "Stop",
+    "Store",
     "TaskError",
     "Text",
     "Thinking",
@@ -101,6 +113,7 @@ __all__ = [
     "ToolError",
     "ToolResult",
     "Usage",
+    "User",
     "UserNode",
     "action",
     "agent_manager",
@@ -111,6 +124,8 @@ __all__ = [
     "memory_manager",
     "middleware_manager",
     "provider_manager",
+    "request",
+    "route",
     "run_agent",
     "tool_manager",
     "tools",

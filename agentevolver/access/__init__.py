@@ -6,5 +6,6 @@ from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
     from .server import NamedTokens as NamedTokens
+    from .types import Authenticator as Authenticator
 else:
     __getattr__ = lazy_exports(__name__)

@@ -39,8 +39,9 @@ class NamedTokens:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    async def holder(self, digest: str) -> User | None:
-        row = await self._store.one("SELECT name, role, tenant, held FROM tokens WHERE digest = ?", (digest,))
+    async def holder(self, token: str) -> User | None:
+        sql = "SELECT name, role, tenant, held FROM tokens WHERE digest = ?"
+        row = await self._store.one(sql, (digest_of(token),))
         if row and row["held"]:
             raise Unauthorized(
                 "This server was restored from a backup. Ask an operator to confirm your token."

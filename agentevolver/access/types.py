@@ -1,6 +1,8 @@
 """What is said about named tokens."""
 
-from agentevolver.capability import Role
+from abc import ABC, abstractmethod
+
+from agentevolver.capability import Role, User
 from agentevolver.model import Usage
 from agentevolver.protocol import Result
 
@@ -45,3 +47,11 @@ class People(Result):
 
 class TokenList(Result):
     tokens: list[TokenEntry]
+
+
+class Authenticator(ABC):
+    """Says whose a token is that another system issued. The server's own tokens are tried first."""
+
+    @abstractmethod
+    async def authenticate(self, token: str) -> User | None:
+        """Return its holder, or None unless it is valid. Raise if that cannot be found out."""

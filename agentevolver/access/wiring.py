@@ -1,13 +1,16 @@
-"""Having a gateway accept named tokens, and end the connections and jobs of revoked ones."""
+"""Having a gateway accept people's tokens, and end the connections and jobs of revoked ones."""
 
 from agentevolver.config import Config
 from agentevolver.gateway import Gateway
+from agentevolver.plugin import Plugins
 from agentevolver.runtime import Services
 from agentevolver.sandbox import Sandbox
 from agentevolver.store import Store
 
+from .authenticators import Authenticators
 from .restoring import check_restored_tokens
 from .server import NamedTokens, stop_revoked_jobs
+from .types import Authenticator
 
 
 async def wire_home(store: Store, config: Config) -> None:
@@ -22,8 +25,11 @@ async def wire(services: Services, store: Store, sandbox: Sandbox) -> None:
         )
 
 
-async def wire_gateway(services: Services, gateway: Gateway, store: Store) -> None:
+async def wire_gateway(services: Services, gateway: Gateway, store: Store, plugins: Plugins) -> None:
     tokens = services.provide(NamedTokens(store))
-    gateway.tokens.sources.append(tokens)
+    authenticators = services.provide(services.call(Authenticators))
+    gateway.tokens.sources += [tokens, authenticators]
+    services.run_in_background(authenticators.keep_checking)
+    plugins.accept_parts(Authenticator, authenticators.add, services)
     if store.shared:
         services.run_in_background(lambda: tokens.follow_revocations(gateway.disconnect_revoked))

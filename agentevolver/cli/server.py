@@ -25,7 +25,7 @@ def build(word: str | None = None) -> typer.Typer:
     """Return the command line. Given its first word, it builds only the part which that word needs."""
     root = typer.Typer(name="agentevolver", cls=_ByName, no_args_is_help=True, pretty_exceptions_enable=False)
     root.callback()(_choose_target)
-    owners = command_owners()
+    owners = command_owners(word)
     for app in [owners[word]] if word in owners else dict.fromkeys(owners.values()):
         listed_only = word == "--help" and isinstance(app.info.name, str)
         root.add_typer(typer.Typer(name=app.info.name, help=app.info.help) if listed_only else app)
@@ -36,7 +36,7 @@ def run(arguments: list[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a locale that lacks a character.
     shared, rest = split_shared(arguments)
-    root = build(next(iter(rest), None))
+    root = build(next(iter(rest), ""))
     try:
         root([*shared, *rest], prog_name="agentevolver")
     except BrokenPipeError:

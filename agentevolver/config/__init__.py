@@ -7,9 +7,12 @@ from agentevolver.discovery import lazy_exports
 if TYPE_CHECKING:
     from .addresses import hide_passwords as hide_passwords
     from .credentials import looks_like_a_credential as looks_like_a_credential
+    from .credentials import names_a_secret as names_a_secret
     from .credentials import secrets_in as secrets_in
     from .editing import assign as assign
     from .editing import restore as restore
+    from .editing import restore_table as restore_table
+    from .editing import table_in as table_in
     from .editing import without_secrets as without_secrets
     from .files import MAX_SETTINGS_FILE_BYTES as MAX_SETTINGS_FILE_BYTES
     from .files import UNSAVED as UNSAVED

@@ -1,6 +1,7 @@
 """Edits to `config.toml` that keep a person's comments and layout. Each returns the new text."""
 
 import difflib
+import tomllib
 from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
 
@@ -16,10 +17,14 @@ MAX_KEY_PARTS = 8
 
 def assign(config: Config, values: Mapping[str, Any]) -> str:
     """Set keys such as `limits.tasks_per_hour`, and remove those whose value is None."""
-    if config.problem:
-        raise ConfigError(f"Mend the file or roll back first, so that no edit is lost. {config.problem}")
+    _require_whole(config)
     changes = {_writable(config, dotted, value): _without_nulls(value) for dotted, value in values.items()}
     return _edited(config.text, changes)
+
+
+def _require_whole(config: Config) -> None:
+    if config.problem:
+        raise ConfigError(f"Mend the file or roll back first, so that no edit is lost. {config.problem}")
 
 
 def _without_nulls(value: Any) -> Any:
@@ -53,6 +58,23 @@ def without_secrets(config: Config) -> str:
 def restore(config: Config, snapshot: str) -> str:
     """Return a snapshot's text, with the secrets that the file holds now put back."""
     return _edited(snapshot, _secrets(config))
+
+
+def restore_table(config: Config, table: str, snapshot: str) -> str:
+    """Return the file with one table as it is in a snapshot, but for its secrets."""
+    _require_whole(config)
+    then, now = table_in(snapshot, table), table_in(config.text, table)
+    changed = [name for name in now | then if now.get(name) != then.get(name)]
+    return restore(
+        config, _edited(config.text, {(*split_key(table), name): then.get(name) for name in changed})
+    )
+
+
+def table_in(text: str, table: str) -> dict[str, Any]:
+    value: Any = tomllib.loads(text)
+    for part in split_key(table):
+        value = value.get(part) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
 
 
 def _declared() -> Iterator[Key]:

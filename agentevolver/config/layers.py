@@ -148,10 +148,10 @@ def resolve(section: type[S], layers: Sequence[Layer]) -> S:
 
 
 def _is_foreign(section: type[Section], key: str, value: Any) -> bool:
-    """Is this another section's table? At the top it may be a plugin's that has not loaded yet."""
+    """Is this another section's table? It may be a plugin's that has not loaded yet."""
     if key in section.model_fields or not isinstance(value, dict):
         return False
-    return not section.table or f"{section.table}.{key}" in SECTIONS
+    return section.holds_tables or f"{section.table}.{key}" in SECTIONS
 
 
 def _location_of(key: Key, layers: Sequence[Layer]) -> str:

@@ -214,9 +214,11 @@ def _origin(key: Key, layers: tuple[Layer, ...]) -> Origin:
 
 def _unread(values: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     for key, value in values.items():
-        if (name := prefix + key) in SECTIONS:
-            continue  # It refuses what it does not know.
-        if isinstance(value, dict) and any(table.startswith(f"{name}.") for table in SECTIONS):
+        if section := SECTIONS.get(name := prefix + key):  # It refuses the keys that it does not know.
+            if section.holds_tables and isinstance(value, dict):
+                tables = {inner: each for inner, each in value.items() if isinstance(each, dict)}
+                yield from _unread(tables, f"{name}.")
+        elif isinstance(value, dict) and any(table.startswith(f"{name}.") for table in SECTIONS):
             yield from _unread(value, f"{name}.")
         else:
             yield name

@@ -28,6 +28,8 @@ class Section(BaseModel):
     """Keys that are read once, so that an edit waits for the next start."""
     secret_keys: ClassVar[frozenset[str]] = frozenset()
     """Keys whose values are never shown, written by `config set` or kept in the history."""
+    holds_tables: ClassVar[bool] = False
+    """Whether a table inside it may be one that nothing has declared yet, such as a plugin's."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -49,6 +51,7 @@ class Settings(Section):
     """The keys at the top of `config.toml`."""
 
     table = ""
+    holds_tables = True
     restart_keys = frozenset({"sandbox", "database_url", "temporal_address", "gateway_token"})
     secret_keys = frozenset({"database_url", "gateway_token"})
 

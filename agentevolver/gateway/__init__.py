@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .types import GatewaySettings as GatewaySettings
     from .types import Hosting as Hosting
     from .types import LimitSettings as LimitSettings
+    from .types import RateLimiter as RateLimiter
     from .websocket import Listener as Listener
     from .websocket import tls_context as tls_context
 else:

@@ -95,7 +95,7 @@ class Dispatcher:
         except AgentEvolverError as error:
             outcome = error.code
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # A plugin's command must not end the server.
             outcome = AgentEvolverError.code
             logger.exception("A command failed", extra={"method": method, "user": user.name})
             raise AgentEvolverError(f"{method} failed with {type(error).__name__}. See the log.") from error

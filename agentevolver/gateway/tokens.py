@@ -29,9 +29,9 @@ def _kept_token(path: Path) -> str:
 
 
 class TokenSource(Protocol):
-    """Knows other people's tokens, by their digests."""
+    """Knows other people's tokens."""
 
-    async def holder(self, digest: str) -> User | None: ...
+    async def holder(self, token: str) -> User | None: ...
 
     async def holders(self) -> list[User]: ...
 
@@ -52,11 +52,10 @@ class Tokens:
     async def authenticate(self, token: str | None) -> User:
         """Return the token's holder, or raise `Unauthorized`."""
         # Hashes are compared, so the time that it takes says nothing about a token.
-        digest = digest_of(token or "")
-        if digest in self._built_in:
+        if digest_of(token or "") in self._built_in:
             return OPERATOR
         for source in self.sources:
-            if user := await source.holder(digest):
+            if token and (user := await source.holder(token)):
                 return user
         raise Unauthorized("Give a valid token, as `Authorization: Bearer …` or `?token=…`.")
 

@@ -1,5 +1,6 @@
 """The gateway's settings, and what modules tell the process that serves it."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Protocol
@@ -66,6 +67,17 @@ class LimitSettings(Section):
         if (own := getattr(self.users.get(user.name), name, None)) is not None:
             return own
         return getattr(self, name) if self.include_operators or not user.is_operator else None
+
+
+Action = Literal["command", "connection", "task"]
+
+
+class RateLimiter(ABC):
+    """A limit that holds as well as those in `[limits]`. It is never asked about an operator."""
+
+    @abstractmethod
+    async def admit(self, user: User, action: Action) -> float | None:
+        """Return None to let a user go ahead, or else how many seconds they must wait."""
 
 
 class UnfinishedWork(Protocol):

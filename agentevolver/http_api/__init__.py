@@ -7,6 +7,9 @@ from agentevolver.discovery import lazy_exports
 if TYPE_CHECKING:
     from .listener import HttpListener as HttpListener
     from .server import HttpApp as HttpApp
-    from .types import Webhooks as Webhooks
+    from .table import HttpRequest as HttpRequest
+    from .table import HttpRoutes as HttpRoutes
+    from .table import RouteTable as RouteTable
+    from .table import route as route
 else:
     __getattr__ = lazy_exports(__name__)

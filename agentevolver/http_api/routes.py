@@ -2,16 +2,24 @@
 
 import asyncio
 import json
+import logging
 import math
 from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 
+from pydantic_core import to_jsonable_python
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from agentevolver.capability import AgentEvolverError, InvalidRequest, NotFound, TooLarge
+from agentevolver.capability import (
+    AgentEvolverError,
+    Forbidden,
+    InvalidRequest,
+    NotFound,
+    TooLarge,
+)
 from agentevolver.gateway import SECURITY_HEADERS, Gateway, GatewaySettings, check_source
 from agentevolver.protocol import (
     MAX_INCOMING_BYTES,
@@ -24,12 +32,15 @@ from agentevolver.protocol import (
 
 from .openapi import openapi_document
 from .stream import TaskStream
-from .types import NDJSON, SSE, StreamPosition, Webhooks, error_frame, framed, status_of
+from .table import HttpRequest, Match, RouteTable
+from .types import NDJSON, SSE, StreamPosition, error_frame, framed, status_of
+
+logger = logging.getLogger(__name__)
 
 BODY_TIMEOUT_S = 60
 _JSON = "application/json"
 _PREFLIGHT = {
-    "Access-Control-Allow-Methods": "GET, POST",
+    "Access-Control-Allow-Methods": "GET, POST, PUT, PATCH, DELETE",
     "Access-Control-Allow-Headers": "Authorization, Content-Type, Idempotency-Key, Last-Event-ID",
 }
 
@@ -47,19 +58,22 @@ class Routes:
         settings = self._gateway.runtime.config.section(GatewaySettings)
         headers = {"Cache-Control": "no-store", "Vary": "Origin"} | SECURITY_HEADERS
         host, origin = _header(request, "Host") or "", _header(request, "Origin")
+        added = self._gateway.services.require(RouteTable).find(_path(request))
         try:
             # A webhook proves itself by its own secret, and often comes through a tunnel with another name.
-            if origin or _path(request)[0] != "hooks":
+            # A browser gives each POST an `Origin`, so no page can pass for one.
+            hook = added.get(request.method) if request.method == "POST" else None
+            if origin or not (hook and hook.route.role == "anyone"):
                 check_source(host, origin, bound_to=settings.host, allowed=settings.allow_origins)
             if origin:
                 headers["Access-Control-Allow-Origin"] = origin
-            response = await self._route(request)
+            response = await self._route(request, added)
         except AgentEvolverError as error:
             response = self._refusal(request, error)
         response.headers.update(headers)
         return response
 
-    async def _route(self, request: Request) -> Response:
+    async def _route(self, request: Request, added: dict[str, Match]) -> Response:
         root = request.scope.get("root_path", "")
         match request.method, _path(request):
             case "OPTIONS", _:
@@ -75,15 +89,36 @@ class Routes:
                 return Response(result + b"\n", media_type=_JSON)
             case "GET" | "POST", ["stream"]:
                 return await self._stream(request)
-            case "POST", ["hooks", hook_id] if Webhooks in self._gateway.services:
-                hooks = self._gateway.services.require(Webhooks)  # type: ignore[type-abstract]
-                body = await _body(request, hooks.max_body_bytes)
-                return JSONResponse(await hooks.receive(hook_id, request.headers, body), HTTPStatus.ACCEPTED)
-            case _, ["commands" | "hooks", _]:
-                refusal = self._refusal(request, InvalidRequest("Send a command or a webhook by POST."))
-                return Response(refusal.body, HTTPStatus.METHOD_NOT_ALLOWED, {"Allow": "POST"}, _JSON)
+            case method, _ if method in added:
+                return await self._call(added[method], request)
+            case _, path if added or path[:-1] == ["commands"]:
+                allowed = ", ".join(added) or "POST"
+                refusal = self._refusal(request, InvalidRequest(f"Send it by {allowed}."))
+                return Response(refusal.body, HTTPStatus.METHOD_NOT_ALLOWED, {"Allow": allowed}, _JSON)
             case _:
                 raise NotFound("There is nothing at this path. GET /openapi.json lists what there is.")
+
+    async def _call(self, match: Match, request: Request) -> Response:
+        gateway, user = self._gateway, None
+        gateway.dispatcher.require_open()
+        if match.route.role != "anyone":
+            user = await gateway.tokens.authenticate(_token(request))
+            await gateway.limits.admit_command(user)
+            if match.route.role == "operator" and not user.is_operator:
+                raise Forbidden("Only an operator may use this path.")
+        body = await _body(request, match.group.max_body_bytes)
+        given = HttpRequest(user, match.named, request.query_params, request.headers, body)
+        try:
+            answer = await match.handler(given)
+            if isinstance(answer, Response):
+                return answer
+            shown = gateway.runtime.config.redactor.redact_data(to_jsonable_python(answer))
+            return JSONResponse(shown, match.route.status)
+        except AgentEvolverError:
+            raise
+        except (Exception, SystemExit) as error:
+            logger.exception("A route of %s failed", type(match.group).__name__)
+            raise AgentEvolverError(f"The request failed with {type(error).__name__}. See the log.") from None
 
     async def _stream(self, request: Request) -> Response:
         token = _token(request)

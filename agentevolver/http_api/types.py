@@ -1,8 +1,6 @@
 """What the HTTP transport adds to the protocol. No I/O."""
 
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Literal, NamedTuple, Self
 
@@ -86,15 +84,3 @@ class HttpSettings(Section):
         None, ge=0, le=65535, description="Serve the HTTP API on this port; 0 takes any. Default: off."
     )
     heartbeat_s: float = Field(15, gt=0, description="The longest silence on a stream.")
-
-
-class Webhooks(ABC):
-    """What answers `POST /hooks/<id>`. `schedule` provides it."""
-
-    @property
-    @abstractmethod
-    def max_body_bytes(self) -> int: ...
-
-    @abstractmethod
-    async def receive(self, hook_id: str, headers: Mapping[str, str], body: bytes) -> dict[str, object]:
-        """Verify a request, whose headers have lower-case names, and return what to answer."""

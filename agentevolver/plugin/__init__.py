@@ -6,6 +6,7 @@ from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
     from .server import Plugins as Plugins
+    from .settings import PluginSettings as PluginSettings
     from .sharing import registering as registering
     from .types import Plugin as Plugin
 else:

@@ -6,7 +6,11 @@ import typer
 
 from agentevolver.terminal import AsJson, print_json, print_table, remark, request, say
 
-app = typer.Typer(name="plugin", help="Switch installed plugins on and off.", no_args_is_help=True)
+from .command_groups import installed_apps as installed_apps
+
+app = typer.Typer(
+    name="plugin", help="Switch installed plugins, and roll their settings back.", no_args_is_help=True
+)
 
 Name = Annotated[str, typer.Argument(help="The plugin, as `plugin list` names it.")]
 
@@ -49,3 +53,37 @@ def disable(name: Name) -> None:
     say(f"{name} is off.")
     if status.error:
         remark(status.error)
+
+
+@app.command()
+def history(name: Name, as_json: AsJson = False) -> None:
+    """List the latest states of a plugin's settings. `agentevolver config set` changes them."""
+    from agentevolver.settings import ConfigHistory
+
+    result = request(ConfigHistory, "plugin.history", name=name, limit=100)
+    if as_json:
+        print_json(result)
+        return
+    rows = [
+        (
+            each.version,
+            each.created_at,
+            each.author,
+            "; ".join(filter(None, each.content.splitlines())) or "defaults",
+        )
+        for each in result.snapshots
+    ]
+    print_table(["version", "time", "author", "settings"], rows)
+
+
+@app.command()
+def rollback(
+    name: Name, version: Annotated[int, typer.Argument(min=1, help="As `plugin history` lists it.")]
+) -> None:
+    """Restore a plugin's earlier settings, and no others. This too can be rolled back."""
+    from agentevolver.settings import ConfigChange
+
+    change = request(ConfigChange, "plugin.rollback", name=name, version=version)
+    say(f"Saved as version {change.version}.")
+    if change.restart_required:
+        remark(f"Restart the server to apply {', '.join(change.restart_required)}.")

@@ -1,4 +1,4 @@
-"""Listing plugins, and switching them on and off."""
+"""Listing plugins, and switching them on and off, and rolling their settings back."""
 
 import asyncio
 from dataclasses import dataclass
@@ -6,15 +6,31 @@ from functools import cached_property
 
 from agentevolver.capability import Conflict
 from agentevolver.protocol import Call, Commands, Id, Params, command
-from agentevolver.settings import ConfigVersions
+from agentevolver.settings import (
+    ConfigChange,
+    ConfigHistory,
+    ConfigHistoryParams,
+    ConfigRollbackParams,
+    ConfigVersions,
+    writing_files,
+)
 
 from .results import PluginList
 from .server import Plugins
+from .settings import table_of
 from .types import PluginStatus
 
 
 class PluginParams(Params):
     name: Id
+
+
+class PluginHistoryParams(PluginParams, ConfigHistoryParams):
+    pass
+
+
+class PluginRollbackParams(PluginParams, ConfigRollbackParams):
+    pass
 
 
 @dataclass
@@ -37,6 +53,23 @@ class PluginCommands(Commands):
     async def _command_plugin_disable(self, params: PluginParams, call: Call) -> PluginStatus:
         """Remove all that a plugin added, now and after a restart. Calls under way finish."""
         return await self._switch(params.name, call, on=False)
+
+    @command(role="operator")
+    async def _command_plugin_history(self, params: PluginHistoryParams, call: Call) -> ConfigHistory:
+        """List the states that a plugin's own table of `config.toml` has been in, without its secrets."""
+        table = table_of(self.plugins.get(params.name).name)
+        return await self.versions.history(params.before_version, params.limit, table)
+
+    @command(role="operator", changes=True, repeatable=True)
+    async def _command_plugin_rollback(self, params: PluginRollbackParams, call: Call) -> ConfigChange:
+        """Restore a plugin's settings, and try it again if it had failed. Its secrets stay as they are."""
+        table = table_of(self.plugins.get(params.name).name)
+        with writing_files():
+            version = await self.versions.roll_back(
+                params.version, call.user.name, params.expected_version, table
+            )
+        await self.plugins.refresh(retry=params.name)
+        return self.versions.describe_change(version)
 
     @cached_property
     def _switching(self) -> asyncio.Lock:

@@ -1,7 +1,8 @@
 """What a plugin's author writes, and what is reported about it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -9,20 +10,26 @@ from pydantic import BaseModel, ConfigDict, Field
 from agentevolver.capability import RegistrationError, Scope
 from agentevolver.config import Section
 
+from .settings import PluginSettings
+
 API = 1
-ENTRY_POINTS = "agentevolver.plugins"
 EVERY_PLUGIN = "*"
 
 Installer = Callable[[Any, Scope], object]
 """Puts one thing that a plugin provides to use, and tells the scope how to take it out again."""
 
 
-class PluginSettings(Section):
+class PluginSwitches(Section):
     table = "plugins"
+    holds_tables = True
 
     disabled: list[str] = Field(
         default_factory=list, description="Plugins that are not to be loaded. * is all."
     )
+
+    def off_among(self, installed: Iterable[str]) -> set[str]:
+        names = set(self.disabled)
+        return names - {EVERY_PLUGIN} | set(installed) if EVERY_PLUGIN in names else names
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,7 +38,14 @@ class Plugin:
 
     description: str
     provides: Sequence[object]
-    """Tools, agents, environments, providers, middleware, memory stores, channels and commands."""
+    """Tools, agents, environments, providers, middleware, memory stores and channels; and, for a gateway,
+    commands, routes, rate limiters and an authenticator, whose constructors are given services as `wire` is.
+    """
+    settings: type[PluginSettings] | None = None
+    migrations: Path | None = None
+    """A folder of SQL files, numbered from `0001_<what>.sql`."""
+    wire: Callable[..., Awaitable[None]] | None = None
+    """As a module's: each parameter is given the service that its annotation names."""
     api: int = 1
     """The version of this contract that it was written for."""
 
@@ -62,6 +76,8 @@ def check_contract(plugin: object) -> Plugin:
         raise RegistrationError(f"It is written for plugin API {plugin.api!r}, and this release has {API}.")
     if not isinstance(plugin.description, str) or not isinstance(plugin.provides, list | tuple):
         raise RegistrationError("Its `description` must be text, and its `provides` a list.")
+    if plugin.settings is not None and PluginSettings not in getattr(plugin.settings, "__mro__", ()):
+        raise RegistrationError("Its `settings` must be a class that derives from PluginSettings.")
     for item in plugin.provides:
         # Judged by ancestry, because the part that will take it may not have started yet.
         if not any(base.__module__.startswith("agentevolver.") for base in class_of(item).__mro__):

@@ -73,7 +73,7 @@ class Services(dict[type, object]):
         async def run() -> None:
             try:
                 await loop()
-            except Exception:
+            except (Exception, SystemExit):
                 logger.exception("The background loop %r has failed", loop)
 
         async def start() -> None:

@@ -2,7 +2,7 @@
 
 from agentevolver.component import Dependents
 from agentevolver.gateway import Gateway, Hosting
-from agentevolver.http_api import Webhooks
+from agentevolver.http_api import RouteTable
 from agentevolver.runtime import Services
 
 from .checks import Checks
@@ -22,11 +22,13 @@ async def wire(services: Services, dependents: Dependents) -> None:
     dependents.add(services.require(Schedules).using)
 
 
-async def wire_gateway(services: Services, gateway: Gateway, schedules: Schedules) -> None:
+async def wire_gateway(
+    services: Services, gateway: Gateway, routes: RouteTable, schedules: Schedules
+) -> None:
     schedules.kept_by_a_gateway = True
     await schedules.end_revoked()
     gateway.after_revocation.append(schedules.end_revoked)
-    services.provide(services.call(Hooks), also_as=Webhooks)
+    routes.add("/hooks", services.call(Hooks))
     services.provide(services.call(Outcomes))
     services.run_in_background(services.require(Pruning).keep_pruning)
     services.run_in_background(services.call(Outbox).keep_sending)

@@ -4,19 +4,32 @@ import asyncio
 import errno
 import logging
 import tomllib
-from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Iterator, Mapping
+from contextlib import aclosing, asynccontextmanager, contextmanager
 from typing import Any
 
 from agentevolver.capability import Conflict, NotFound, Unavailable
-from agentevolver.config import Config, assign, restore, split_key, without_secrets
+from agentevolver.config import (
+    Config,
+    assign,
+    hide_passwords,
+    restore,
+    restore_table,
+    split_key,
+    table_in,
+    without_secrets,
+)
+from agentevolver.event import timestamp
 from agentevolver.sandbox import Sandbox
-from agentevolver.store import Row, Store, Transaction, now_ms
+from agentevolver.store import Store, Transaction, now_ms
 
 from .starting import check_next_start
+from .types import ConfigChange, ConfigHistory, ConfigSnapshot
 
 logger = logging.getLogger(__name__)
 
+MAX_PAGE_CHARS = 200_000
+BATCH_ROWS = 100
 BY_HAND = "file"
 """The author of an edit that was made to the file itself."""
 
@@ -53,11 +66,13 @@ class ConfigVersions:
             await self.refuse_if_changed(seen, values)
             return await self._write(assign(self._config, values), author, reason)
 
-    async def roll_back(self, version: int, author: str, seen: int | None = None) -> int:
-        content = await self._content(version)
+    async def roll_back(self, version: int, author: str, seen: int | None = None, table: str = "") -> int:
+        """Restore the file as it was, or only one of its tables."""
+        config, content = self._config, await self._content(version)
         async with self._editing():
-            await self.refuse_if_changed(seen, [""])
-            return await self._write(restore(self._config, content), author, f"restore {version}")
+            await self.refuse_if_changed(seen, [table])
+            text = restore_table(config, table, content) if table else restore(config, content)
+            return await self._write(text, author, f"restore {version}" + f" of {table}" * bool(table))
 
     async def latest(self) -> int:
         """Return the version in force, once any edit by hand that has been noticed is in the history."""
@@ -75,11 +90,40 @@ class ConfigVersions:
             if _value_at(then, key) != _value_at(now, key):
                 raise Conflict(f"{key or 'config.toml'} has changed since you read it, so nothing was saved.")
 
-    async def before(self, version: int, limit: int) -> list[Row]:
-        """Return the snapshots older than `version`, newest first."""
-        return await self._store.all(
-            "SELECT * FROM config_snapshots WHERE version < ? ORDER BY version DESC LIMIT ?", (version, limit)
+    async def history(self, before_version: int, limit: int, table: str = "") -> ConfigHistory:
+        """Return older snapshots, newest first. Given a table, only those that changed it, cut down to it."""
+        page: list[ConfigSnapshot] = []
+        snapshots = self._snapshots(before_version, table)
+        async with aclosing(_changes(snapshots) if table else snapshots) as wanted:
+            async for snapshot in wanted:
+                if len(page) == limit or sum(len(each.content) for each in page) > MAX_PAGE_CHARS:
+                    return ConfigHistory(snapshots=page, has_more=True)
+                page.append(snapshot)
+        return ConfigHistory(snapshots=page, has_more=False)
+
+    def describe_change(self, version: int, *keys: str) -> ConfigChange:
+        settings = self._config.describe()
+        return ConfigChange(
+            version=version,
+            restart_required=[each.key for each in settings if each.restart_required],
+            overridden=[
+                each.key
+                for each in settings
+                if each.key in keys and each.source not in ("config.toml", "default")
+            ],
         )
+
+    async def _snapshots(self, before: int, table: str) -> AsyncGenerator[ConfigSnapshot]:
+        sql = "SELECT * FROM config_snapshots WHERE version < ? ORDER BY version DESC LIMIT ?"
+        while rows := await self._store.all(sql, (before, BATCH_ROWS)):
+            before = rows[-1]["version"]
+            for row in rows:
+                fields = {
+                    name: hide_passwords(row[name]) for name in ("version", "author", "reason", "content")
+                }
+                if table:
+                    fields["content"] = await asyncio.to_thread(_cut_down, fields["content"], table)
+                yield ConfigSnapshot(**fields, created_at=timestamp(row["created_ms"]))
 
     async def _content(self, version: int) -> str:
         row = await self._store.one("SELECT content FROM config_snapshots WHERE version = ?", (version,))
@@ -128,6 +172,24 @@ class ConfigVersions:
             return version
 
         return await self._store.write(append)
+
+
+async def _changes(snapshots: AsyncGenerator[ConfigSnapshot]) -> AsyncGenerator[ConfigSnapshot]:
+    """Of each run of equal snapshots, yield the oldest, which is the one that made the change."""
+    later = None
+    async with aclosing(snapshots):
+        async for snapshot in snapshots:
+            if later and later.content != snapshot.content:
+                yield later
+            later = snapshot
+    if later:
+        yield later
+
+
+def _cut_down(content: str, table: str) -> str:
+    import tomlkit
+
+    return tomlkit.dumps(table_in(content, table), sort_keys=True)
 
 
 def _value_at(value: Any, key: str) -> Any:

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from .backup import back_up as back_up
     from .backup import check_database as check_database
     from .backup import reading as reading
+    from .schema import add_tables as add_tables
+    from .schema import read_migrations as read_migrations
     from .server import DATABASE_FILE as DATABASE_FILE
     from .server import copy_to_postgres as copy_to_postgres
     from .server import open_store as open_store

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from agentevolver.capability import Unavailable
-from agentevolver.discovery import Module, ModuleError, start_order
+from agentevolver.discovery import ModuleError, start_order
 
 from .types import Dialect, Transaction, now_ms
 
@@ -45,7 +46,11 @@ class Migration:
 @cache
 def migrations() -> tuple[Migration, ...]:
     """Return every migration, in an order that makes each table before any that refers to it."""
-    return tuple(migration for module in start_order() for migration in _migrations_of(module))
+    return tuple(
+        migration
+        for module in start_order()
+        for migration in read_migrations(module.name, module.folder / "migrations")
+    )
 
 
 def migrate(tx: Transaction) -> None:
@@ -71,13 +76,36 @@ def migrate(tx: Transaction) -> None:
         if (migration.module, migration.number) in applied:
             continue
         if migration.released_as not in formats:
-            for statement in migration.statements(tx.dialect):
-                tx.execute(_TEXT.sub(tx.text_type, statement) if tx.text_type else statement)
+            _apply(tx, migration)
         tx.execute(
             "INSERT INTO module_migrations VALUES (?, ?, ?)", (migration.module, migration.number, now_ms())
         )
     if FORMAT not in formats:
         tx.execute("INSERT INTO migrations VALUES (?, ?)", (FORMAT, now_ms()))
+
+
+def add_tables(tx: Transaction, wanted: Iterable[Migration]) -> None:
+    """Apply the missing ones among migrations from outside this package, such as a plugin's."""
+    tx.lock("migrations")
+    applied = {(each.module, each.number) for each in added_migrations(tx)}
+    given = {(each.module, each.number): each for each in wanted}
+    modules = {module for module, _ in given}
+    if newer := [number for module, number in applied - given.keys() if module in modules]:
+        raise Unavailable(f"A newer version wrote its tables (they have migration {max(newer)}). Upgrade it.")
+    for key, migration in given.items():
+        if key not in applied:
+            _apply(tx, migration)
+            tx.execute("INSERT INTO added_migrations VALUES (?, ?, ?)", (*key, migration.script))
+
+
+def added_migrations(tx: Transaction) -> list[Migration]:
+    rows = tx.all("SELECT * FROM added_migrations ORDER BY module, number")
+    return [Migration(row["module"], row["number"], row["script"]) for row in rows]
+
+
+def _apply(tx: Transaction, migration: Migration) -> None:
+    for statement in migration.statements(tx.dialect):
+        tx.execute(_TEXT.sub(tx.text_type, statement) if tx.text_type else statement)
 
 
 def newer_migration(formats: Iterable[int], applied: Iterable[tuple[str, int]]) -> str | None:
@@ -90,13 +118,13 @@ def newer_migration(formats: Iterable[int], applied: Iterable[tuple[str, int]]) 
     return next((f"migration {number} of {module}" for module, number in unknown), None)
 
 
-def _migrations_of(module: Module) -> Iterator[Migration]:
-    files = sorted((module.folder / "migrations").glob("*.[sS][qQ][lL]"))
+def read_migrations(module: str, folder: Path) -> Iterator[Migration]:
+    files = sorted(folder.glob("*.[sS][qQ][lL]"))
     for number, file in enumerate(files, 1):
         named = _FILE_NAME.fullmatch(file.name)
         if named is None or int(named[1]) != number:
             raise ModuleError(
-                f"{module.name}/migrations/{file.name} should be named {number:04}_<what>.sql. "
+                f"{module}/{folder.name}/{file.name} should be named {number:04}_<what>.sql. "
                 "A module numbers its migrations from 0001, with no gap and no number twice."
             )
-        yield Migration(module.name, number, file.read_text(encoding="utf-8"))
+        yield Migration(module, number, file.read_text(encoding="utf-8"))

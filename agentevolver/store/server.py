@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 from agentevolver.capability import NotFound, Unavailable, needing_extra
 
-from .schema import migrate
+from .schema import add_tables, added_migrations, migrate
 from .sqlite import SqliteStore
 from .types import Store
 
@@ -33,7 +34,7 @@ async def copy_to_postgres(home: Path, url: str, progress: Callable[[int, int], 
     """
     if not (home / DATABASE_FILE).exists():
         raise NotFound(f"There is no database at {home / DATABASE_FILE}.")
-    await (await open_store(home, url)).close()
+    target = await open_store(home, url)
     from .postgres.transfer import transfer
 
     abandoned = threading.Event()
@@ -43,12 +44,15 @@ async def copy_to_postgres(home: Path, url: str, progress: Callable[[int, int], 
             raise Unavailable("The copy was interrupted.")
         progress(done, total)
 
-    source = await open_store(home)
-    try:
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(target.close)
+        source = await open_store(home)
+        stack.push_async_callback(source.close)
+        stack.callback(abandoned.set)  # Or Ctrl-C would wait for the whole copy, which would then commit.
+        added = await source.read(added_migrations)
+        await target.write(lambda tx: add_tables(tx, added))
+        await target.close()
         return await source.read(lambda tx: transfer(tx, url, step))
-    finally:
-        abandoned.set()  # Or Ctrl-C would wait for the whole copy, which would then commit.
-        await source.close()
 
 
 def _sqlite(home: Path) -> Store:

@@ -8,8 +8,12 @@ from typer.main import get_command_name
 from agentevolver.discovery import ModuleError, find_modules, import_parts
 
 
-def command_owners() -> dict[str, typer.Typer]:
-    """Return, for each word that may follow `agentevolver`, the `app` of the `cli.py` that defines it."""
+def command_owners(typed: str | None = None) -> dict[str, typer.Typer]:
+    """Return, for each word that may follow `agentevolver`, the `app` of the `cli.py` that defines it.
+
+    If a word was `typed` and it is no module's, each `installed_apps()` adds those from other packages.
+    """
+    finders = []
     owners: dict[str, typer.Typer] = {}
     modules: dict[str, str] = {}
     for module, cli in import_parts("cli", find_modules()):
@@ -20,6 +24,9 @@ def command_owners() -> dict[str, typer.Typer]:
             if word in owners:
                 raise ModuleError(f"Both {modules[word]} and {module.name} define `agentevolver {word}`.")
             owners[word], modules[word] = app, module.name
+        finders += [cli.installed_apps] if hasattr(cli, "installed_apps") else []
+    if typed is not None and typed not in owners:
+        return {word: app for find in finders for app in find() for word in _words(app)} | owners
     return owners
 
 

@@ -9,7 +9,8 @@ from agentevolver import function_tool, run_agent
 from agentevolver.capability import AgentEvolverError, Conflict
 from agentevolver.config import Config
 from agentevolver.runtime import Runtime
-from agentevolver.store import copy_to_postgres
+from agentevolver.store import add_tables, copy_to_postgres
+from agentevolver.store.schema import Migration
 from tests.extension.support import Evolved, double, play
 from tests.session.support import calling, new_session, stored
 from tests.support.gateway import run_cli, serving
@@ -92,6 +93,7 @@ async def test_a_migrated_home_goes_on_where_it_was_and_is_copied_only_once(tmp_
             await served.client.call("config.history"),
             await served.client.call("task.usage"),
             (await Evolved(served.client).ask("get"))["history"],
+            [row["note"] for row in await served.runtime.store.all("SELECT note FROM gone_notes")],
         )
 
     async with serving(tmp_path, environ=ON_SQLITE) as served:
@@ -100,6 +102,9 @@ async def test_a_migrated_home_goes_on_where_it_was_and_is_copied_only_once(tmp_
         await play(served, session_id, calling("double", x=4), content="Grüße \0 \uffff " + "x" * 200_000)
         await served.client.call("config.set", key="tasks.max_queued", value=7)
         token = (await served.client.call("token.create", name="ada"))["token"]
+        script = "CREATE TABLE gone_notes (note TEXT NOT NULL)"
+        await served.runtime.store.write(lambda tx: add_tables(tx, [Migration("plugin:gone", 1, script)]))
+        await served.runtime.store.execute("INSERT INTO gone_notes VALUES ('Of a plugin that was removed.')")
         before = await everything(served)
         status, _, errors = await run_cli(tmp_path, "migrate")
         assert (status, "Another AgentEvolver is using" in errors) == (1, True)

@@ -19,11 +19,12 @@ async def check_settings(config: Config) -> Findings:
             config.check()
             for setting in config.describe():
                 check_model_setting(split_key(setting.key), setting.value)
+            unknown = ", ".join(f"[{table}]" for table in config.unknown_tables())
     except ConfigError as error:
         fix = "Correct that value, or remove it to get the default."
         yield Finding("settings", "fail", error.message, fix)
         return
-    if unknown := ", ".join(f"[{table}]" for table in config.unknown_tables()):
+    if unknown:
         fix = "Correct the spelling, or install and enable the plugin that it is for."
         yield Finding("settings", "warn", f"Nothing reads {unknown} in {config.path}.", fix)
     else:

@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from pydantic import Field, JsonValue
 
 from agentevolver.capability import NotFound
-from agentevolver.config import Config, Setting, hide_passwords, split_key
-from agentevolver.event import timestamp
+from agentevolver.config import Config, Setting, split_key
 from agentevolver.model import check_model_setting
 from agentevolver.protocol import MAX_INTEGER, Call, Commands, Id, Params, command
 
 from ..server import ConfigVersions, writing_files
-from ..types import ConfigChange, ConfigHistory, ConfigSnapshot, Configuration
-
-MAX_PAGE_CHARS = 200_000
+from ..types import ConfigChange, ConfigHistory, Configuration
 
 
 class ConfigGetParams(Params):
@@ -38,7 +35,7 @@ class ConfigHistoryParams(Params):
 class ConfigRollbackParams(Params):
     version: int = Field(ge=1)
     expected_version: int | None = Field(None, ge=1, le=MAX_INTEGER)
-    """`conflict` if any setting has changed since this version."""
+    """`conflict` if any of the settings has changed since this version."""
 
 
 @dataclass
@@ -82,35 +79,16 @@ class ConfigCommands(Commands):
             check_model_setting(split_key(key), value)
         with writing_files():
             version = await self.versions.set_all(values, call.user.name, params.expected_version)
-        return self._change(version, *values)
+        return self.versions.describe_change(version, *values)
 
     @command(role="operator")
     async def _command_config_history(self, params: ConfigHistoryParams, call: Call) -> ConfigHistory:
         """List the states that `config.toml` has been in."""
-        rows = await self.versions.before(params.before_version, params.limit + 1)
-        snapshots: list[ConfigSnapshot] = []
-        for row in rows[: params.limit]:
-            if snapshots and sum(len(each.content) for each in snapshots) > MAX_PAGE_CHARS:
-                break
-            fields = {name: hide_passwords(row[name]) for name in ("version", "author", "reason", "content")}
-            snapshots.append(ConfigSnapshot(**fields, created_at=timestamp(row["created_ms"])))
-        return ConfigHistory(snapshots=snapshots, has_more=len(snapshots) < len(rows))
+        return await self.versions.history(params.before_version, params.limit)
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_config_rollback(self, params: ConfigRollbackParams, call: Call) -> ConfigChange:
         """Restore an earlier `config.toml`, as a new snapshot. Secrets stay as they are now."""
         with writing_files():
             version = await self.versions.roll_back(params.version, call.user.name, params.expected_version)
-        return self._change(version)
-
-    def _change(self, version: int, *keys: str) -> ConfigChange:
-        settings = self.config.describe()
-        return ConfigChange(
-            version=version,
-            restart_required=[each.key for each in settings if each.restart_required],
-            overridden=[
-                each.key
-                for each in settings
-                if each.key in keys and each.source not in ("config.toml", "default")
-            ],
-        )
+        return self.versions.describe_change(version)

@@ -15,7 +15,7 @@ from ..types import Transaction
 from .connections import Connection, connect, reason_of
 
 BATCH_ROWS = 500
-_NOT_COPIED = {"migrations", "module_migrations", "commits"}
+_NOT_COPIED = {"migrations", "module_migrations", "added_migrations", "commits"}
 """Each database has its own."""
 
 Values = tuple[object, ...]

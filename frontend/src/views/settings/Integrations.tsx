@@ -16,6 +16,7 @@ import { Loaded, Vacancy } from "@/ui/States";
 import { Switch } from "@/ui/Switch";
 import type { Tone } from "@/ui/tone";
 import { useEntries } from "../components/listings";
+import { PluginHistory } from "./ConfigurationHistory";
 import type { Entry } from "./entry";
 import { McpForm } from "./McpForm";
 
@@ -175,13 +176,21 @@ export function Plugins() {
           plugins.length ? (
             <ul className="card divide-y">
               {plugins.map(({ name, version, state, description, error }) => (
-                <li key={name} className="flex items-center gap-3 px-4 py-3">
+                <li key={name} className="flex items-start gap-3 px-4 py-3">
                   <Tile icon={Puzzle} />
                   <div className="min-w-0 flex-1 wrap-anywhere">
                     <p className="font-medium">
                       {name} <span className="font-normal text-muted">{version}</span>
                     </p>
                     <p className={error ? "text-danger" : "text-muted"}>{error ?? description}</p>
+                    <Fold
+                      summary="History of its settings"
+                      summaryClassName="mt-1 gap-1! rounded-xs text-muted hover:text-ink"
+                    >
+                      <div className="mt-2 space-y-3">
+                        <PluginHistory name={name} />
+                      </div>
+                    </Fold>
                   </div>
                   <Switch
                     label={name}

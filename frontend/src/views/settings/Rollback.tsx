@@ -14,12 +14,14 @@ export const diffOf = (before: string, after: string) => createPatch("config.tom
 interface Props {
   target: ConfigSnapshot;
   latest: ConfigSnapshot;
+  /** The plugin whose settings alone are rolled back. */
+  plugin?: string;
   onClose(): void;
 }
 
-export function RollbackDialog({ target, latest, onClose }: Props) {
+export function RollbackDialog({ target, latest, plugin, onClose }: Props) {
   const [latestAtFirst] = useState(latest);
-  const restore = useAction("config.rollback", {
+  const restore = useAction(plugin ? "plugin.rollback" : "config.rollback", {
     inline: true,
     onSuccess(change) {
       announce(change);
@@ -31,12 +33,18 @@ export function RollbackDialog({ target, latest, onClose }: Props) {
   return (
     <Dialog
       wide
-      title={`Roll the settings back to #${target.version}?`}
+      title={`Roll the settings ${plugin ? `of ${plugin} ` : ""}back to #${target.version}?`}
       description="Secrets stay as they are now."
       confirm="Roll back"
       action={restore}
       onClose={onClose}
-      onConfirm={() => restore.mutate({ version: target.version, expected_version: seen.version })}
+      onConfirm={() =>
+        restore.mutate({
+          ...(plugin && { name: plugin }),
+          version: target.version,
+          expected_version: seen.version,
+        })
+      }
     >
       <Diff diff={diffOf(seen.content, target.content)} />
     </Dialog>
