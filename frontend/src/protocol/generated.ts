@@ -154,8 +154,12 @@ export interface Commands {
   "plugin.disable": { params: PluginParams; result: PluginStatus };
   /** Switch a plugin on, one that was just installed included. If it is broken, `state` is `failed`. */
   "plugin.enable": { params: PluginParams; result: PluginStatus };
+  /** List the states that a plugin's own table of `config.toml` has been in, without its secrets. */
+  "plugin.history": { params: PluginHistoryParams; result: ConfigHistory };
   /** List the installed plugins, each broken one with the reason. */
   "plugin.list": { params: Params; result: PluginList };
+  /** Restore a plugin's settings, and try it again if it had failed. Its secrets stay as they are. */
+  "plugin.rollback": { params: PluginRollbackParams; result: ConfigChange };
   /** Say what components have saved in your tasks, or for an operator in all, and what to schedule. */
   "savings.get": { params: SavingsParams; result: SavingsOverview };
   /** Have an agent or a tool run at certain times, or at each webhook, with your rights. */
@@ -857,7 +861,7 @@ export interface ConfigHistoryParams {
 
 export interface ConfigRollbackParams {
   version: number;
-  /** `conflict` if any setting has changed since this version. */
+  /** `conflict` if any of the settings has changed since this version. */
   expected_version?: number | null;
 }
 
@@ -1942,11 +1946,24 @@ export interface PinSessionParams {
   pinned?: boolean;
 }
 
+export interface PluginHistoryParams {
+  before_version?: number;
+  limit?: number;
+  name: string;
+}
+
 export interface PluginList {
   plugins: PluginStatus[];
 }
 
 export interface PluginParams {
+  name: string;
+}
+
+export interface PluginRollbackParams {
+  version: number;
+  /** `conflict` if any of the settings has changed since this version. */
+  expected_version?: number | null;
   name: string;
 }
 
