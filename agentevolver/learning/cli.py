@@ -1,5 +1,6 @@
 """`agentevolver suggestion` and `agentevolver savings`."""
 
+import json
 import shlex
 from typing import TYPE_CHECKING, Annotated
 
@@ -157,6 +158,7 @@ def savings(
     headings = ["component", "tasks before", "tasks with it", *(f"{each} saved" for each in FIGURES)]
     print_table(headings, rows, "No component has taken over repeated work yet.")
     for offer in result.offers:
+        arguments = "JSON" if offer.arguments is None else json.dumps(offer.arguments, ensure_ascii=False)
         flags = ("--tool", offer.tool, "--cron", offer.cron, "--timezone", offer.timezone)
         say(f"\nThe work of {offer.tool} comes at regular times: {offer.when}. To schedule it:")
-        say(f"  agentevolver schedule create {shlex.join([offer.tool, *flags])} --arguments JSON")
+        say(f"  agentevolver schedule create {shlex.join([offer.tool, *flags, '--arguments', arguments])}")

@@ -1,5 +1,6 @@
 """What the `suggestion.*` and `savings.*` commands answer."""
 
+from agentevolver.component import Json
 from agentevolver.extension import Effort, Payoff
 from agentevolver.model import Usage
 from agentevolver.protocol import Result
@@ -55,6 +56,8 @@ class ScheduleOffer(Result):
     when: str
     """The same in words."""
     tasks: int
+    arguments: Json | None
+    """Those of your latest call. Null if there is none, or if they are long or hold a secret."""
 
 
 class SavingsOverview(Result):

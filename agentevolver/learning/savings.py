@@ -1,12 +1,14 @@
 """What components have saved, from the tasks before them, the tasks with them, and the meter."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from agentevolver.agent import TaskStarted
 from agentevolver.capability import OPERATOR, User
-from agentevolver.component import CatalogueEntry, Dependents, Key, latest_versions
+from agentevolver.component import CatalogueEntry, Dependents, Json, Key, latest_versions
+from agentevolver.config import REDACTED
 from agentevolver.event import find_events
 from agentevolver.extension import Effort, Payoff
 from agentevolver.meter import Selection, spent, spent_by
@@ -16,12 +18,16 @@ from agentevolver.session import ENDINGS, task_origins
 from agentevolver.store import Store, Transaction, now_ms
 
 from . import tables
+from .noticing import events_of
 from .results import SavingsOverview, ScheduleOffer
 from .rhythm import cron_for
 from .server import Suggestions, tool_for
 from .types import FinishedTask
+from .work import last_arguments
 
 MAX_VERSIONS = 200
+MAX_ARGUMENT_CHARS = 2000
+"""The arguments in an offer must fit in a link and on a command line."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +87,7 @@ class Savings:
                 if task not in writing
             ]
             tools = {each.key for each in live if each.key.kind == "tool"}
-            offers = (_offer(each, user, now, timezone) for each in measured if each.key in tools)
+            offers = (_offer(tx, each, user, now, timezone) for each in measured if each.key in tools)
             return SavingsOverview(
                 components=[each.payoff() for each in sorted(measured, key=lambda each: -len(each.with_it))],
                 other_learning=_total(others),
@@ -134,13 +140,33 @@ def _measure(tx: Transaction, key: Key, like: Sequence[FinishedTask], owner: str
     )
 
 
-def _offer(measured: _Measured, user: User, now: datetime, timezone: str) -> ScheduleOffer | None:
+def _offer(
+    tx: Transaction, measured: _Measured, user: User, now: datetime, timezone: str
+) -> ScheduleOffer | None:
     own = [each for each in (*measured.before, *measured.with_it) if each.owner == user.name]
     cron = cron_for([local_time(each.finished_ms - each.duration_ms, timezone) for each in own], now)
     if cron is None:
         return None
-    when = in_words(Fields(cron=cron, timezone=timezone))
-    return ScheduleOffer(tool=measured.key.name, cron=cron, timezone=timezone, when=when, tasks=len(own))
+    return ScheduleOffer(
+        tool=measured.key.name,
+        cron=cron,
+        timezone=timezone,
+        when=in_words(Fields(cron=cron, timezone=timezone)),
+        tasks=len(own),
+        arguments=_latest_arguments(tx, measured, user),
+    )
+
+
+def _latest_arguments(tx: Transaction, measured: _Measured, user: User) -> Json | None:
+    """Read them from the log, since a tool that writes files has no recording of a call that went well."""
+    own = [each for each in measured.with_it if each.owner == user.name]
+    if not own:
+        return None
+    task = max(own, key=lambda each: each.finished_ms)
+    arguments = last_arguments(events_of(tx, task.session_id, task.task_id, task.seq_no), measured.key.name)
+    text = json.dumps(arguments)
+    # A schedule would send a mask as it stands, in place of the secret.
+    return arguments if len(text) <= MAX_ARGUMENT_CHARS and REDACTED not in text else None
 
 
 def _time_taken_ms(tx: Transaction, task_id: str) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from agentevolver.agent import AgentStarted, MessageCompleted, TaskCompleted, TaskSteered, TaskSubmitted
+from agentevolver.component import Json
 from agentevolver.event import Event
 from agentevolver.tool import ToolCompleted, ToolStarted
 
@@ -140,6 +141,12 @@ def read_work(events: Sequence[Event]) -> Work:
     return work
 
 
+def last_arguments(events: Iterable[Event], tool: str) -> Json | None:
+    """Return the arguments of the last call of a tool that succeeded, if one did."""
+    made = [call.arguments for call, result in _calls(events) if call.name == tool and result.success]
+    return made[-1] if made else None
+
+
 def _calls(events: Iterable[Event]) -> Iterator[tuple[ToolStarted, ToolCompleted]]:
     started: dict[tuple[str | None, str], ToolStarted] = {}
     for event in events:
@@ -194,7 +201,9 @@ def _note_command(work: Work, command: str) -> bool:
 
 
 def _simple_commands(command: str) -> list[str]:
-    lexer = shlex.shlex(command[:MAX_READ_CHARS].replace("\n", " ; "), posix=True, punctuation_chars=True)
+    # The line break stays before the `;`, since only that ends a comment.
+    lines = command[:MAX_READ_CHARS].replace("\\\n", "").replace("\n", "\n ; ")
+    lexer = shlex.shlex(lines, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     commands: list[list[str]] = [[]]
     try:

@@ -49,3 +49,6 @@ async def test_a_suggestion_is_accepted_and_its_tool_shows_a_saving(served, visi
     await page.go_back()
     await link(page, "Schedule it").click()
     await expect(page.get_by_label("Tool", exact=True)).to_have_value("region_totals")
+    await expect(page.get_by_label("Arguments", exact=True)).to_have_value(
+        '{"path":"may.csv","out":"may.txt"}'
+    )

@@ -37,6 +37,16 @@ async def test_one_session_routine_work_and_a_live_tools_work_are_no_candidates(
     assert await kinds(client) == []
 
 
+async def test_a_shell_comment_hides_no_work_and_a_continued_line_makes_none(served):
+    for _ in range(3):
+        await do(served, "List the hidden files by size.", Call("shell", {"command": "ls \\\n  --all -S"}))
+    assert await kinds(served.client) == []
+    command = "# Square the digits\nseq 9 | awk '{ print $1 * $1 }' | paste -sd+"
+    for _ in range(3):
+        await do(served, "Square the digits.", Call("shell", {"command": command}))
+    assert await kinds(served.client) == ["repeated_work"]
+
+
 async def test_corrections_and_tools_that_fail_are_noticed(served, monkeypatch):
     client, model = served.client, served.model
     said = (

@@ -1,6 +1,7 @@
 """What a component has saved, and the offer to schedule its work."""
 
 import asyncio
+import json
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -32,12 +33,16 @@ async def test_a_saving_is_measured_less_its_cost_and_weekly_work_is_offered_a_s
     await tool.ask("promote", digest=results(events)[0]["data"]["digest"])
     assert (await tool.ask("usage"))["payoff"]["saved"]["tokens"] == -240
 
-    async def use(by=client):
+    assert (await client.call("savings.get"))["offers"][0]["arguments"] is None  # It has had no call.
+
+    async def use(by=client, out="may.txt"):
         files = {"may.csv": "region,amount\nnorth,2\n"}
-        return await do(served, "May's totals.", Call("region_totals", ARGUMENTS), files=files, client=by)
+        call = Call("region_totals", ARGUMENTS | {"out": out})
+        return await do(served, "May's totals.", call, files=files, client=by)
 
     guest = await served.connect_as("guest")
-    first, _, _, undone = await use(), await use(), await use(guest), await use()
+    first, _ = await use(out="first.txt"), await use()
+    _, undone = await use(guest, "guest.txt"), await use(out="undone.txt")
     await client.call("task.undo", task_id=undone.task_id)
     payoff = (await tool.ask("usage"))["payoff"]
     parts = ("before", "with_it", "writing", "saved")
@@ -55,6 +60,7 @@ async def test_a_saving_is_measured_less_its_cost_and_weekly_work_is_offered_a_s
     assert (overview["other_learning"]["tokens"], overview["saved"]["tokens"]) == (120, 0)
     (offer,) = overview["offers"]
     assert offer["cron"].split()[2:4] == ["*", "*"] and "Asia/Tokyo" in offer["when"]
+    assert offer["arguments"] == ARGUMENTS
     theirs = await guest.call("savings.get")
     assert (theirs["components"], theirs["offers"], theirs["saved"]["tokens"]) == ([], [], 0)
     with pytest.raises(InvalidRequest):
@@ -65,11 +71,10 @@ async def test_a_saving_is_measured_less_its_cost_and_weekly_work_is_offered_a_s
     )
     assert "Before it (mean of 3 tasks) 3 360" in " ".join(usage.split())
     assert "tool/region_totals 3 3 1 120" in " ".join(savings.split()) and "schedule create" in savings
+    assert f"--arguments '{json.dumps(ARGUMENTS)}'" in " ".join(savings.split())
 
-    offered = {name: offer[name] for name in ("tool", "cron", "timezone")}
-    made = await client.call(
-        "schedule.create", name="Totals", arguments=ARGUMENTS, session_id=first.session_id, **offered
-    )
+    offered = {name: offer[name] for name in ("tool", "cron", "timezone", "arguments")}
+    made = await client.call("schedule.create", name="Totals", session_id=first.session_id, **offered)
     await client.call("schedule.run", schedule_id=made["schedule_id"])
     async with asyncio.timeout(WAIT_S):
         while not (overview := await client.call("savings.get"))["components"][0]["without_model"]:

@@ -75,8 +75,10 @@ function Saved({ overview: { components, other_learning, saved, offers } }: { ov
   );
 }
 
-function Offer({ offer: { tool, cron, timezone, when, tasks } }: { offer: ScheduleOffer }) {
-  const form = `/schedules/new?${new URLSearchParams({ name: tool, tool, cron, timezone })}`;
+function Offer({ offer }: { offer: ScheduleOffer }) {
+  const { tool, cron, timezone, when, tasks } = offer;
+  const filled = { name: tool, tool, cron, timezone, arguments: JSON.stringify(offer.arguments ?? {}) };
+  const form = `/schedules/new?${new URLSearchParams(filled)}`;
   return (
     <Callout
       tone="neutral"
