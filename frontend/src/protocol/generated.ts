@@ -2443,6 +2443,8 @@ export interface ScheduleOffer {
   /** The same in words. */
   when: string;
   tasks: number;
+  /** Those of your latest call. Null if there is none, or if they are long or hold a secret. */
+  arguments: Record<string, unknown> | null;
 }
 
 export interface SchedulePage {
