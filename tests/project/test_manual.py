@@ -191,3 +191,12 @@ def test_every_command_and_option_that_a_page_shows_exists():
 
     assert shown
     assert not wrong, "; ".join(wrong)
+
+
+def test_the_readme_leads_to_every_page_and_names_every_extra():
+    (readme,) = (page for page in PAGES if page.as_posix() == "README.md")
+    pages = {page.as_posix() for page in PAGES if page.parts[0] == "docs"}
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+
+    assert pages - {urlsplit(link).path for link in links(parse(readme))} == set()
+    assert project["optional-dependencies"].keys() - set(spans(parse(readme))) == {"dev"}
