@@ -7,6 +7,9 @@ from agentevolver.discovery import lazy_exports
 if TYPE_CHECKING:
     from .adapter import Channel as Channel
     from .adapter import channel_manager as channel_manager
+    from .results import ChannelInfo as ChannelInfo
+    from .results import ChannelList as ChannelList
+    from .results import ChannelSaved as ChannelSaved
     from .sender import Outgoing as Outgoing
     from .sender import Sender as Sender
     from .sender import connected as connected

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from typing import Any, ClassVar
 
 from agentevolver.capability import Capability, Manager
+from agentevolver.config import Config
 
 from .history import MissedMessages
 from .types import ChannelSettings, Incoming
@@ -14,6 +15,7 @@ from .types import ChannelSettings, Incoming
 class Channel(Capability, ABC):
     """An adapter for one service. Each run gets its own copy, which may keep state in `_attributes`.
 
+    Its `description` says how to get an account for it, and `onboard` shows that.
     To say that the service has refused something for good, raise `ValueError`. Any other error is retried.
     """
 
@@ -31,6 +33,8 @@ class Channel(Capability, ABC):
 
     _sdk: ClassVar[tuple[str, ...]] = ()
     """What a built-in imports from the extra of its own name."""
+    _config: Config
+    """Set before `connect` is called."""
     _history: MissedMessages
     """Set before `messages` is called."""
 

@@ -35,7 +35,7 @@ def _own_headers(mail: EmailMessage, authserv_id: str) -> Iterator[Results]:
     methods: set[str] = set()
     for key, value in mail.raw_items():
         if key.lower() != "authentication-results":
-            if methods and not key.lower().startswith("x-"):
+            if methods and not key.lower().startswith(("x-", "arc-", "bimi-")):
                 return
             continue
         server, results = _parse(str(value))

@@ -14,7 +14,7 @@ from agentevolver.plugin import Plugins, registering
 
 from .adapter import Channel, channel_manager
 from .outbound import SEND_TIMEOUT_S, text_parts
-from .types import MB, is_group
+from .types import MB, ChannelSettings, is_group
 from .wording import request_text
 
 
@@ -29,17 +29,27 @@ class Outgoing:
 
 
 @asynccontextmanager
-async def connected(definition: Channel, config: Config) -> AsyncIterator[Channel]:
-    """Yield a copy of an adapter that is signed in. A missing extra or secret is `Unavailable`."""
+async def connected(
+    definition: Channel,
+    config: Config,
+    settings: ChannelSettings | None = None,
+    secrets: Mapping[str, str] | None = None,
+) -> AsyncIterator[Channel]:
+    """Yield a copy of an adapter that is signed in. A missing extra or secret is `Unavailable`.
+
+    `settings` and `secrets` are tried in place of the saved ones.
+    """
     with needing_extra(definition.name, f"The {definition.name} channel"):
         for module in definition._sdk:
             await asyncio.to_thread(import_module, module)
-    secrets = {name: (config.secrets.get(name) or "").strip() for name in definition.secrets}
+    saved = {name: (config.secrets.get(name) or "").strip() for name in definition.secrets}
+    secrets = {**saved, **(secrets or {})}
     for name, value in secrets.items():
         if not value:
             raise Unavailable(f"It needs a secret. Run: agentevolver secret set {name}")
     channel = definition.model_copy()
-    async with channel.connect(config.section(channel.Settings), secrets):
+    channel._config = config
+    async with channel.connect(settings or config.section(channel.Settings), secrets):
         yield channel
 
 

@@ -1,1 +1,1 @@
-"""Looking after a home - the commands doctor and backup."""
+"""Setting up and looking after a home - the commands onboard, doctor and backup."""

@@ -15,12 +15,17 @@ from .services.dingtalk import DingTalk
 from .services.discord import Discord
 from .services.email import Email
 from .services.feishu import Feishu
+from .services.imessage import IMessage
 from .services.qq import QQ
+from .services.signal import Signal
 from .services.slack import Slack
 from .services.telegram import Telegram
 from .services.wecom import WeCom
 
-SERVICES = {each.name: each for each in (Telegram, Slack, Discord, Email, Feishu, DingTalk, WeCom, QQ)}
+SERVICES = {
+    each.name: each
+    for each in (Telegram, Slack, Discord, Email, Feishu, DingTalk, WeCom, QQ, Signal, IMessage)
+}
 
 
 def on(*names):

@@ -223,11 +223,13 @@ async def test_the_cookbooks_plugin_adds_a_channel_and_takes_it_away(chat, tmp_p
         reader, writer = await links.get()
         writer.write(b'{"id": "1", "from": "+15550100", "text": "one"}\n')
         frames = [json.loads(await reader.readline()) for _ in range(3)]
+        listed = (await chat.served.client.call("channel.list"))["channels"][0]
         await chat.served.client.call("plugin.disable", name="bridge")
         assert await reader.read() == b""
         writer.close()
 
     assert frames == [{"token": "the-bridges-token"}, {"ack": "1"}, {"to": "+15550100", "text": "Heard one"}]
+    assert (listed["secrets"], listed["settings"][-1]["value"]) == ({"BRIDGE_TOKEN": True}, port)
     assert "bridge" not in channel_manager
 
 

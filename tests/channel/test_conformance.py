@@ -101,6 +101,7 @@ async def test_rate_limits_dropped_connections_and_a_restart_lose_and_repeat_not
     assert not any(secret.rpartition(":")[2] in caplog.text for secret in service.secrets.values())
 
 
+@on(*sorted(SERVICES.keys() - {"signal", "imessage"}))  # Those two have no secret.
 async def test_a_wrong_secret_is_reported_and_the_right_one_needs_no_restart(service, tmp_path, caplog):
     secrets, service.secrets = service.secrets, {}
     async with chatting(service, tmp_path / "home") as chat:
@@ -115,7 +116,7 @@ async def test_a_wrong_secret_is_reported_and_the_right_one_needs_no_restart(ser
     assert "a-wrong-secret" not in caplog.text
 
 
-@on("telegram", "slack", "discord", "feishu", "dingtalk", "wecom", "qq")
+@on("telegram", "slack", "discord", "feishu", "dingtalk", "wecom", "qq", "signal", "imessage")
 async def test_a_group_shares_one_session_and_its_own_memory_and_only_the_asker_approves(chat, service):
     model, ana, ben = chat.served.model, service.ana, service.ben
     model.play(calling("remember", fact="My salary is private."))

@@ -64,7 +64,8 @@ def test_only_the_topmost_verdict_counts():
 ICLOUD = """\
 Received: from out.people.test by p00-icloudmta-smtpin (Postfix) with ESMTPS id 1
 X-ICL-Score: 3.3
-Authentication-Results: bimi.icloud.com; bimi=skipped reason="insufficient dmarc"
+Authentication-Results: bimi.icloud.com; bimi=pass header.d=people.test header.selector=default
+BIMI-Location: v=BIMI1; l=https://people.test/logo.svg
 X-ARC-Info: policy=fail; arc=none
 Authentication-Results: arc.icloud.com; arc=none
 Authentication-Results: dmarc.icloud.com; dmarc={dmarc} header.from=people.test

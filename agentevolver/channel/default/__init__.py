@@ -4,8 +4,10 @@ from .dingtalk import DingTalkChannel
 from .discord import DiscordChannel
 from .email import EmailChannel
 from .feishu import FeishuChannel
+from .imessage import IMessageChannel
 from .qq import QQChannel
 from .sending import SendFileTool
+from .signal import SignalChannel
 from .slack import SlackChannel
 from .telegram import TelegramChannel
 from .wecom import WeComChannel
@@ -15,8 +17,10 @@ __all__ = [
     "DiscordChannel",
     "EmailChannel",
     "FeishuChannel",
+    "IMessageChannel",
     "QQChannel",
     "SendFileTool",
+    "SignalChannel",
     "SlackChannel",
     "TelegramChannel",
     "WeComChannel",

@@ -35,6 +35,10 @@ class DingTalkSettings(ChannelSettings):
 
 class DingTalkChannel(Channel):
     name: str = "dingtalk"
+    description: str = (
+        "At open-dev.dingtalk.com, create an internal app, add a robot in Stream Mode, let it send "
+        "messages, and publish it. List people by their staff ids."
+    )
 
     Settings = DingTalkSettings
     secrets = ("DINGTALK_CLIENT_ID", "DINGTALK_CLIENT_SECRET")

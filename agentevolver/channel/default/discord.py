@@ -27,6 +27,10 @@ REFUSED_WAIT_S = 300
 
 class DiscordChannel(Channel):
     name: str = "discord"
+    description: str = (
+        "Create a bot that may view channels, read their history, send messages (in threads too) and attach "
+        "files. It needs no privileged intent. In a server, mention the bot itself and not its role."
+    )
 
     secrets = ("DISCORD_BOT_TOKEN",)
     max_length = 2000

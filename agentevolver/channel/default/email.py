@@ -51,6 +51,9 @@ class EmailSettings(ChannelSettings):
 
 class EmailChannel(Channel):
     name: str = "email"
+    description: str = (
+        "Give the agent a mailbox of its own, whose IMAP and SMTP servers take a password over TLS."
+    )
 
     Settings = EmailSettings
     secrets = ("EMAIL_PASSWORD",)

@@ -44,6 +44,12 @@ class FeishuSettings(ChannelSettings):
 
 class FeishuChannel(Channel):
     name: str = "feishu"
+    description: str = (
+        "At open.feishu.cn, create a custom app with a bot, and subscribe to im.message.receive_v1 over the "
+        "long connection. Grant im:message, im:resource, im:message.p2p_msg:readonly and "
+        "im:message.group_at_msg:readonly, then publish it. For Lark, api_url is "
+        "https://open.larksuite.com."
+    )
 
     Settings = FeishuSettings
     secrets = ("FEISHU_APP_ID", "FEISHU_APP_SECRET")

@@ -50,6 +50,10 @@ class QQSettings(ChannelSettings):
 
 class QQChannel(Channel):
     name: str = "qq"
+    description: str = (
+        "Create a bot at q.qq.com. It works in direct chats and in groups, where a person's id may differ, "
+        "but not in guilds."
+    )
 
     Settings = QQSettings
     secrets = ("QQ_APP_ID", "QQ_APP_SECRET")

@@ -39,6 +39,11 @@ class SlackSettings(ChannelSettings):
 
 class SlackChannel(Channel):
     name: str = "slack"
+    description: str = (
+        "Create an app with Socket Mode, an app-level token with connections:write, and its messages tab "
+        "on. Subscribe it to app_mention and message.im. Give the bot the scopes app_mentions:read, "
+        "im:history, chat:write, files:read, files:write, reactions:write and users:read."
+    )
 
     Settings = SlackSettings
     secrets = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN")
@@ -197,7 +202,7 @@ class SlackChannel(Channel):
         if not await self._history.tables.position(chat):
             with suppress(Exception):  # In a channel, Slack may not let a bot read it.
                 page = await self._web.conversations_replies(channel=channel, ts=thread, limit=1)
-                return next(each for each in page["messages"] if each["ts"] == thread)
+                return next(dict(each) for each in page["messages"] if each["ts"] == thread)
         return None
 
     async def _name(self, user: str) -> str:

@@ -34,6 +34,10 @@ class TelegramSettings(ChannelSettings):
 
 class TelegramChannel(Channel):
     name: str = "telegram"
+    description: str = (
+        "Get a token from @BotFather. For the bot to hear mentions in groups, turn its privacy mode off "
+        "there. With it on, the bot hears only commands and replies to itself."
+    )
 
     Settings = TelegramSettings
     secrets = ("TELEGRAM_BOT_TOKEN",)

@@ -36,6 +36,11 @@ class WeComSettings(ChannelSettings):
 
 class WeComChannel(Channel):
     name: str = "wecom"
+    description: str = (
+        "Create a smart robot in API mode with a long connection, and give it a name without spaces. WeCom "
+        "allows one connection, so `onboard` and `doctor` briefly displace a running server. The robot can "
+        "write only to chats that have written to it."
+    )
 
     Settings = WeComSettings
     secrets = ("WECOM_BOT_ID", "WECOM_BOT_SECRET")

@@ -1,10 +1,10 @@
-"""`agentevolver doctor` and `backup`."""
+"""`agentevolver onboard`, `doctor` and `backup`."""
 
 import typer
 
-from . import backup, doctor
+from . import backup, doctor, onboard
 
 app = typer.Typer()
 
-for part in (doctor, backup):
+for part in (onboard, doctor, backup):
     app.add_typer(part.app)

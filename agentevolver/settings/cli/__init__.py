@@ -1,10 +1,10 @@
-"""`agentevolver config`, `secret` and `onboard`."""
+"""`agentevolver config` and `secret`."""
 
 import typer
 
-from . import config, onboard, secret
+from . import config, secret
 
 app = typer.Typer()
 
-for part in (config, secret, onboard):
+for part in (config, secret):
     app.add_typer(part.app)

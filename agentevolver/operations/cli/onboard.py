@@ -24,12 +24,33 @@ def onboard(
         str | None,
         typer.Option(help="A local server or a proxy, in place of the provider's present address."),
     ] = None,
+    channel: Annotated[
+        str | None, typer.Option(help="A chat app to set up, such as telegram, in place of a model.")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="One of that channel's settings, in place of asking."
+        ),
+    ] = None,
 ) -> None:
-    """Choose a provider and a model, save the key, and test them. The test costs a few tokens.
+    """Set up a model or a chat app, test it, and save it. A model's test costs a few tokens.
 
     The key is asked for, or read from standard input, and is only ever sent to the address that is shown.
     Nothing is saved unless the model answers.
+
+    A channel's secrets are asked for too, or read from standard input, one to a line.
+    Nothing is saved unless the channel signs in.
     """
+    if channel is not None:
+        from .onboard_channel import set_up_channel
+
+        if provider or model or address:
+            raise typer.BadParameter("Set up the model and the channel with one command each.")
+        set_up_channel(channel, assignments or [])
+        return
+    if assignments:
+        raise typer.BadParameter("--set needs --channel.")
     from agentevolver.model import ProviderList
 
     providers = {each.name: each for each in request(ProviderList, "model.providers").providers}
@@ -67,8 +88,7 @@ def _save(provider: "ProviderInfo", spec: str, address: str | None) -> list[str]
     """Save the model once it has answered, and return the variables that win over what was saved."""
     from agentevolver.capability import Unavailable
     from agentevolver.config import hide_passwords
-
-    from ..types import ModelSaved
+    from agentevolver.settings import ModelSaved
 
     if not (address or provider.address) and provider.base_url_variable and sys.stdin.isatty():
         address = _ask("address", None)
