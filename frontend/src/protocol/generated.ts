@@ -14,6 +14,10 @@ export interface Commands {
   "approval.respond": { params: RespondParams; result: Result };
   /** List the tools, skills, agents and environments that are live, MCP tools included. */
   "capability.list": { params: ListCapabilitiesParams; result: CapabilityPage };
+  /** List the chat apps that the server can answer in, with the settings and secrets of each. */
+  "channel.list": { params: Params; result: ChannelList };
+  /** Sign in to a channel. If that works, save its settings and secrets, and enable it. */
+  "channel.save": { params: ChannelSaveParams; result: ChannelSaved };
   /** Read one setting. */
   "config.get": { params: ConfigGetParams; result: Setting };
   /** List the states that `config.toml` has been in. */
@@ -638,6 +642,34 @@ export interface ChangedFile {
 export interface ChangedHosts {
   /** Those that were given, as they are stored. */
   hosts: string[];
+}
+
+export interface ChannelInfo {
+  name: string;
+  /** How to get an account or a bot for it. */
+  description: string;
+  settings: Setting[];
+  /** The name of each secret that it needs, and whether that is set. */
+  secrets: Record<string, boolean>;
+}
+
+export interface ChannelList {
+  channels: ChannelInfo[];
+}
+
+export interface ChannelSaveParams {
+  name: string;
+  /** Keys of `[channels.<name>]`. The others stay as they are. */
+  settings?: Record<string, JsonValue>;
+  /** Values by the names that `channel.list` gives. One that is left out stays as it is. */
+  secrets?: Record<string, string>;
+}
+
+export interface ChannelSaved {
+  /** Who may write to it. */
+  allow: string[];
+  /** The secrets and settings that were saved, but for which a variable or a flag is in force. */
+  overridden: string[];
 }
 
 /** One of the gate's checks. */
