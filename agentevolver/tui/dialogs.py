@@ -7,9 +7,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Footer, Input, Static
+from textual.widgets import Input, Static
 
 from agentevolver.terminal import printable
+
+from .bars import Keys
 
 
 class Confirm(ModalScreen[bool]):
@@ -30,7 +32,7 @@ class Confirm(ModalScreen[bool]):
             dialog.border_subtitle = "y: yes · n: no"
             yield Static(Content(printable(self._question)), classes="question")
             yield from (Static(Content(printable(note))) for note in self._notes)
-        yield Footer()
+        yield Keys()
 
 
 class AskLine(ModalScreen[str | None]):
@@ -50,7 +52,7 @@ class AskLine(ModalScreen[str | None]):
             dialog.border_subtitle = "Enter: go on · Esc: back"
             yield Static(Content(printable(self._question)), classes="question")
             yield self._input
-        yield Footer()
+        yield Keys()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if event.value.strip() or self._optional:

@@ -11,7 +11,6 @@ from textual import work
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
-from textual.widgets import Footer, Static
 
 from agentevolver.approval import WaitingApprovals
 from agentevolver.capability import AgentEvolverError
@@ -19,8 +18,9 @@ from agentevolver.chat import greet, obey
 from agentevolver.client import Client
 from agentevolver.extension import Inbox
 from agentevolver.session import ContextUse, SessionInfo, recent_cursor
-from agentevolver.terminal import ask, one_line, plain
+from agentevolver.terminal import ask, plain
 
+from .bars import Keys, Label, Tab
 from .browser import Browser
 from .changes import ChangesView
 from .chatting import ChatView
@@ -31,21 +31,6 @@ LOOK_AROUND_S = 3
 """No stream tells of other sessions, so they are asked about this often."""
 CONNECTION_CHECK_S = 0.25
 WIDE_COLUMNS = 120
-
-
-class Label(Static):
-    """Is drawn again only when its text changes."""
-
-    ALLOW_SELECT = False
-
-    def show(self, *parts: Text | str) -> None:
-        if (text := one_line(*parts)) != self.content:
-            self.update(text)
-
-
-class Tab(Label):
-    async def on_click(self) -> None:
-        await self.run_action(f"app.show({self.name!r})")
 
 
 class FullScreen(App[None], inherit_bindings=False):
@@ -95,7 +80,7 @@ class FullScreen(App[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield Horizontal(*self._tabs.values(), self._heading, id="top")
         yield from self._views.values()
-        yield Footer()
+        yield Keys()
 
     def on_mount(self) -> None:
         self.action_show("chat")

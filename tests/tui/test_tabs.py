@@ -103,7 +103,7 @@ async def test_versions_are_promoted_rejected_and_rolled_back_from_the_inbox(ser
         await person.press("enter", "n")
         await person.sees("p Promote", without=["Make tool"])
         assert await live() is None
-        await person.press("p")
+        await person.pilot.click(offset=person.place("Promote"))
         await person.sees("Make tool double v1 live?")
         await person.press("y")
         await person.sees("Promoted tool double v1.", "b Roll back", without=["Review (1)", "p Promote"])
