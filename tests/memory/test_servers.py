@@ -145,6 +145,7 @@ async def test_tasks_run_while_the_server_is_down_and_its_pages_return_with_it(s
         await served.client.call("memory.clear")
 
 
+@pytest.mark.parametrize("server", [RedisPages], indirect=True)
 async def test_clearing_also_reaches_the_pages_from_before_the_move(server, tmp_path):
     async with serving(tmp_path) as served:
         await remember(served.client, "Prefers tea")

@@ -113,8 +113,10 @@ class _Client(SdkClient):
 
         self._sdk_error = ()
         self._errors = (httpx2.HTTPError, OSError, ValueError)
+        tls = httpx2.create_ssl_context()  # Given none, the SDK would load the certificates twice more.
         # With a client of ours, the SDK neither retries nor follows a redirect.
         self._http = httpx2.AsyncClient(
+            verify=tls,
             limits=httpx2.Limits(max_connections=1000, max_keepalive_connections=100),
             event_hooks={"request": [_limit_connecting], "response": [raise_for_status, _take_answer]},
         )
@@ -124,7 +126,11 @@ class _Client(SdkClient):
             api_key=endpoint.key,
             debug_config=DebugConfig(client_mode=None),
             http_options=types.HttpOptions(
-                base_url=own_api_at(endpoint.base_url), api_version="v1beta", httpx_async_client=self._http
+                base_url=own_api_at(endpoint.base_url),
+                api_version="v1beta",
+                httpx_async_client=self._http,
+                client_args={"verify": tls},
+                async_client_args={"ssl": tls},
             ),
         )
 
