@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from agentevolver.channel import Channel, Incoming, IncomingFile
     from agentevolver.client import Client
     from agentevolver.config import Config
-    from agentevolver.embedded import AgentNode, UserNode, run_agent
+    from agentevolver.embedded import AgentNode, EmbeddedAgent, UserNode, run_agent
     from agentevolver.environment import Environment, action, environment_manager
     from agentevolver.gateway import Gateway, RateLimiter
-    from agentevolver.http_api import HttpApp, HttpRequest, HttpRoutes, route
+    from agentevolver.http_api import HttpApp, HttpRequest, HttpRoutes, route, web
     from agentevolver.memory import (
         Fact,
         MemoryFilter,
@@ -71,6 +71,7 @@ __all__ = [
     "Commands",
     "Config",
     "Context",
+    "EmbeddedAgent",
     "Endpoint",
     "Environment",
     "Fact",
@@ -129,4 +130,5 @@ __all__ = [
     "run_agent",
     "tool_manager",
     "tools",
+    "web",
 ]

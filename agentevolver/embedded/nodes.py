@@ -23,7 +23,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class AgentNode:
-    """Takes a state with `messages`, and returns only those that it adds. The arguments are `run_agent`'s."""
+    """Takes a state with `messages`, and returns only those that it adds. See `run_agent` for the rest."""
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """What a program gives to be run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -22,6 +22,8 @@ class RunOptions:
     model: str | None
     workspace: str | Path | None
     home: str | Path | None
+    api_key: str | None = field(default=None, repr=False)
+    base_url: str | None = None
 
     @property
     def is_temporary(self) -> bool:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
+    from .decorators import web as web
     from .listener import HttpListener as HttpListener
     from .server import HttpApp as HttpApp
     from .table import HttpRequest as HttpRequest

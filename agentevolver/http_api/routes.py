@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import math
 from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
@@ -33,12 +32,11 @@ from agentevolver.protocol import (
 from .openapi import openapi_document
 from .stream import TaskStream
 from .table import HttpRequest, Match, RouteTable
-from .types import NDJSON, SSE, StreamPosition, error_frame, framed, status_of
+from .types import JSON, NDJSON, SSE, StreamPosition, error_frame, framed, retry_headers, status_of
 
 logger = logging.getLogger(__name__)
 
 BODY_TIMEOUT_S = 60
-_JSON = "application/json"
 _PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, POST, PUT, PATCH, DELETE",
     "Access-Control-Allow-Headers": "Authorization, Content-Type, Idempotency-Key, Last-Event-ID",
@@ -86,7 +84,7 @@ class Routes:
             case "POST", ["commands", method]:
                 user = await self._gateway.tokens.authenticate(_token(request))
                 result = await self._gateway.dispatcher.execute(user, method, await _params(request))
-                return Response(result + b"\n", media_type=_JSON)
+                return Response(result + b"\n", media_type=JSON)
             case "GET" | "POST", ["stream"]:
                 return await self._stream(request)
             case method, _ if method in added:
@@ -94,7 +92,7 @@ class Routes:
             case _, path if added or path[:-1] == ["commands"]:
                 allowed = ", ".join(added) or "POST"
                 refusal = self._refusal(request, InvalidRequest(f"Send it by {allowed}."))
-                return Response(refusal.body, HTTPStatus.METHOD_NOT_ALLOWED, {"Allow": allowed}, _JSON)
+                return Response(refusal.body, HTTPStatus.METHOD_NOT_ALLOWED, {"Allow": allowed}, JSON)
             case _:
                 raise NotFound("There is nothing at this path. GET /openapi.json lists what there is.")
 
@@ -135,12 +133,10 @@ class Routes:
 
     def _refusal(self, request: Request, error: AgentEvolverError) -> Response:
         """The body is the frame that would end a stream, so a client reads every error in one way."""
-        headers = {}
+        headers = retry_headers(error)
         if isinstance(error, Unauthorized):
             headers["WWW-Authenticate"] = "Bearer"
-        if "retry_after_s" in error.details:
-            headers["Retry-After"] = str(math.ceil(error.details["retry_after_s"]))
-        media_type = SSE if _wants_sse(request) else _JSON
+        media_type = SSE if _wants_sse(request) else JSON
         body = framed(media_type, error_frame(self._gateway.dispatcher.encode_error(error)))
         return Response(body, status_of(error), headers, media_type)
 

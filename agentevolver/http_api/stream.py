@@ -24,6 +24,7 @@ from agentevolver.gateway import Gateway, Transport
 from agentevolver.protocol import CLOSE_REVOKED, Unauthorized
 from agentevolver.store import Transaction
 
+from .text_stream import leaving
 from .types import Accepted, HttpSettings, StreamPosition, error_frame, framed, heartbeat
 
 logger = logging.getLogger(__name__)
@@ -151,8 +152,7 @@ class TaskStream(Response, Transport):
             await self.send([heartbeat(self._format)])
 
     async def _watch(self, receive: Receive) -> None:
-        while (await receive())["type"] != "http.disconnect":
-            pass
+        await leaving(receive)
         self._end(None)
 
     def _end(self, error: AgentEvolverError | None) -> None:

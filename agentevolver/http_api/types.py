@@ -1,5 +1,6 @@
 """What the HTTP transport adds to the protocol. No I/O."""
 
+import math
 import re
 from http import HTTPStatus
 from typing import Literal, NamedTuple, Self
@@ -10,6 +11,8 @@ from agentevolver.capability import AgentEvolverError, InvalidRequest
 from agentevolver.config import Section
 from agentevolver.protocol import PROTOCOL_VERSION, Result, Unauthorized
 
+HEARTBEAT_S = 15
+JSON = "application/json"
 NDJSON = "application/x-ndjson"
 SSE = "text/event-stream"
 
@@ -61,6 +64,11 @@ def status_of(error: AgentEvolverError) -> HTTPStatus:
     return STATUSES.get(error.code, HTTPStatus.INTERNAL_SERVER_ERROR)
 
 
+def retry_headers(error: AgentEvolverError) -> dict[str, str]:
+    wait_s = error.details.get("retry_after_s")
+    return {} if wait_s is None else {"Retry-After": str(math.ceil(wait_s))}
+
+
 def error_frame(error: bytes) -> bytes:
     return b'{"kind":"error","error":%b,"protocol_version":%d}' % (error, PROTOCOL_VERSION)
 
@@ -69,7 +77,14 @@ def framed(media_type: str, frame: bytes, position: StreamPosition | None = None
     """Wrap one JSON text. A server-sent event is left unnamed, so that `onmessage` gets them all."""
     if media_type != SSE:
         return frame + b"\n"
-    return (f"id: {position}\n".encode() if position else b"") + b"data: %b\n\n" % frame
+    return server_sent_event(frame, id=position)
+
+
+def server_sent_event(data: bytes, **fields: object) -> bytes:
+    """Give each line of `data` a field of its own, so that no text can end the event or begin another."""
+    head = "".join(f"{name}: {value}\n" for name, value in fields.items() if value is not None)
+    lines = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\n", b"\ndata: ")
+    return b"%bdata: %b\n\n" % (head.encode(), lines)
 
 
 def heartbeat(media_type: str) -> bytes:
@@ -83,4 +98,4 @@ class HttpSettings(Section):
     port: int | None = Field(
         None, ge=0, le=65535, description="Serve the HTTP API on this port; 0 takes any. Default: off."
     )
-    heartbeat_s: float = Field(15, gt=0, description="The longest silence on a stream.")
+    heartbeat_s: float = Field(HEARTBEAT_S, gt=0, description="The longest silence on a stream.")

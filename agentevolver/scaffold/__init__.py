@@ -1,1 +1,1 @@
-"""Writing a working example of a component, a plugin or a module."""
+"""Writing a working example of a component, a plugin, a web application or a module."""

@@ -23,6 +23,7 @@ def new(
 ) -> None:
     """Write a working example with its cases, in a new folder, for you to edit.
 
+    A project is a web application with an agent in it.
     A module is part of AgentEvolver itself, so it is written into the checkout that you are in.
     """
     from .server import check_module_name, package_at, write_example
@@ -45,5 +46,8 @@ def new(
         remark("Before you commit it: make format generate")
     elif kind == "plugin":
         remark(f"Install it beside agentevolver: pip install -e {path} && agentevolver plugin enable {name}")
+    elif kind == "project":
+        remark(f"Test it, with no key: cd {path} && pip install -r requirements.txt && pytest")
+        remark("Its README.md says how to run it.")
     else:
         remark(f"Put it through the gate: agentevolver ext propose {path}")

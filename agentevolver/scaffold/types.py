@@ -4,7 +4,7 @@ import keyword
 import re
 from typing import Literal
 
-Kind = Literal["tool", "skill", "agent", "environment", "plugin", "module"]
+Kind = Literal["tool", "skill", "agent", "environment", "plugin", "project", "module"]
 
 MAX_NAME_CHARS = 40
 """Leaves room for an environment's actions, whose tools are named after it."""

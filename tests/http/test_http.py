@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import shutil
-import socket
 import ssl
 import sys
 from contextlib import asynccontextmanager
@@ -13,7 +12,6 @@ import httpx2
 import jsonschema
 import pytest
 import trustme
-import uvicorn
 
 from agentevolver import HttpApp
 from agentevolver.capability import Unavailable
@@ -24,6 +22,8 @@ from agentevolver.model import ScriptedServer, Turn
 from agentevolver.runtime import Runtime
 from tests.support.docs import code_blocks
 from tests.support.gateway import TOKEN, WAIT_S, ServerProcess, clean_environment, serving
+
+from .applications import served_app
 
 SSE = {"Accept": "text/event-stream"}
 
@@ -254,6 +254,19 @@ async def test_a_taken_port_and_a_missing_extra_each_name_their_fix(served, monk
         HttpApp(served.gateway)
 
 
+async def test_a_stream_may_bring_its_own_key_where_the_operator_allows_it(api):
+    served, http = api
+    served.model.play(["Yours."])
+    own = {"model": "anthropic:claude-sonnet-5-6", "api_key": "the-callers-key", "base_url": served.model.url}
+
+    refused = await http.post("/stream", json={"content": "Go."} | own)
+    served.runtime.config.write(f'[models]\ntask_addresses = ["{served.model.url}"]\n')
+    answered = await http.post("/stream", json={"content": "Go."} | own)
+
+    assert refused.status_code == 403 and frames(answered)[-1]["payload"]["text"] == "Yours."
+    assert [prompt.headers["authorization"] for prompt in served.model.prompts] == ["Bearer the-callers-key"]
+
+
 async def test_the_manuals_application_mounts_it(tmp_path, monkeypatch):
     async with ScriptedServer(["Mounted."]) as model:
         for name in os.environ.keys() - clean_environment(tmp_path).keys():
@@ -261,16 +274,9 @@ async def test_the_manuals_application_mounts_it(tmp_path, monkeypatch):
         for name, value in clean_environment(tmp_path, **model.environment).items():
             monkeypatch.setenv(name, value)
         exec(code_blocks("docs/http.md")[0], recipe := {})
-        server = uvicorn.Server(uvicorn.Config(recipe["app"], log_config=None, ws="none"))
-        listening = socket.create_server(("127.0.0.1", 0))
-        serving_it = asyncio.create_task(server.serve([listening]))
-        try:
-            async with client_for(f"http://127.0.0.1:{listening.getsockname()[1]}/agents") as http:
-                events = frames(await http.post("/stream", json={"content": "Go."}))
-                servers = (await http.get("/openapi.json")).json()["servers"]
-        finally:
-            server.should_exit = True
-            await serving_it
+        async with served_app(recipe["app"]) as http:
+            events = frames(await http.post("/agents/stream", json={"content": "Go."}, headers=bearer(TOKEN)))
+            servers = (await http.get("/agents/openapi.json")).json()["servers"]
 
     assert events[-1]["payload"]["text"] == "Mounted." and servers == [{"url": "/agents"}]
 

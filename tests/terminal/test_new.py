@@ -8,10 +8,11 @@ import sys
 import tomllib
 
 import pytest
+from dotenv import dotenv_values
 
 from agentevolver.model import Call, Turn
 from tests.support.docs import code_blocks
-from tests.support.gateway import ServerProcess, run_cli
+from tests.support.gateway import ServerProcess, clean_environment, run_cli
 
 pytestmark = pytest.mark.slow
 
@@ -92,6 +93,23 @@ async def test_the_plugin_passes_its_own_tests_and_loads_by_its_entry_point(tmp_
     assert answer["data"] == 366
     own_tests = [sys.executable, "-m", "pytest", "--disable-plugin-autoload"]
     assert "2 passed" in subprocess.run(own_tests, cwd=folder, capture_output=True, text=True).stdout
+
+
+async def test_the_project_passes_its_own_tests_with_no_key_and_with_its_example_settings(tmp_path):
+    status, _, advice = await run_cli(tmp_path / "home", "new", "project", "shop", cwd=tmp_path)
+    example = dotenv_values(tmp_path / "shop" / ".env.example")
+
+    tested = subprocess.run(
+        [sys.executable, "-m", "pytest", "--disable-plugin-autoload", "-W", "error"],
+        cwd=tmp_path / "shop",
+        env=clean_environment(tmp_path / "home", **example),
+        capture_output=True,
+        text=True,
+    )
+
+    assert status == 0 and "cd ./shop" in advice and example["ANTHROPIC_API_KEY"] == ""
+    assert "3 passed" in tested.stdout, tested.stdout
+    assert ".env" in (tmp_path / "shop" / ".gitignore").read_text().split()
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,97 @@
+"""Wrapping an application's handler, so that FastAPI and Starlette can both call it."""
+
+import inspect
+import operator
+from collections.abc import AsyncIterable, Callable, Iterator
+from contextlib import suppress
+from functools import reduce, wraps
+from types import SimpleNamespace, UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+
+from agentevolver.agent import TaskError
+from agentevolver.capability import AgentEvolverError
+
+from .text_stream import TextStream, as_json, shown_error
+from .types import JSON, retry_headers
+
+_STREAMS = (AsyncIterable, Iterator)
+
+
+def as_endpoint(handler: Callable[..., Any], *, heartbeat_s: float, only_streams: bool) -> Callable[..., Any]:
+    @wraps(handler)
+    async def endpoint(*args: Any, **kwargs: Any) -> Any:
+        try:
+            result = await _call(handler, args, kwargs)
+        except (AgentEvolverError, TaskError) as error:
+            status, shown = shown_error(error)
+            headers = retry_headers(error) if isinstance(error, AgentEvolverError) else None
+            return Response(as_json({"error": shown}), status, headers, JSON)
+        if isinstance(result, Response):
+            return result
+        if isinstance(result, _STREAMS):
+            await _read_bodies(*args, *kwargs.values())
+            return TextStream(result, heartbeat_s)
+        if only_streams:
+            raise TypeError(
+                f"{endpoint.__name__} returned a {type(result).__name__}, and web.stream takes only an "
+                "iterator. Use web.chat for a route that may also answer in JSON."
+            )
+        # Only Starlette passes the request by position. FastAPI applies the route's `response_model` itself.
+        if any(isinstance(each, Request) for each in args):
+            return Response(as_json(result), media_type=JSON)
+        return result
+
+    # FastAPI would follow this to a generator function, and then iterate over our coroutine.
+    del endpoint.__wrapped__
+    vars(endpoint)["__signature__"] = _signature(handler)
+    return endpoint
+
+
+async def _call(handler: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if inspect.iscoroutinefunction(handler) or inspect.isasyncgenfunction(handler):
+        result = handler(*args, **kwargs)
+    else:
+        result = await run_in_threadpool(handler, *args, **kwargs)
+    return await result if inspect.isawaitable(result) else result
+
+
+async def _read_bodies(*arguments: object) -> None:
+    """A generator reads its request only once the stream has begun, which by then has taken the body."""
+    for request in (each for each in arguments if isinstance(each, Request)):
+        with suppress(RuntimeError):  # It has been read as a form.
+            await request.body()
+
+
+def _signature(handler: Callable[..., Any]) -> inspect.Signature:
+    """Return the handler's, with its annotations looked up in its own module."""
+    signature, names = inspect.signature(handler), getattr(inspect.unwrap(handler), "__globals__", {})
+
+    def resolved(annotation: object, otherwise: object) -> Any:
+        try:
+            holder = SimpleNamespace(__annotations__={"it": annotation})
+            return get_type_hints(holder, names, include_extras=True)["it"]
+        except NameError:  # It is imported only for type checkers.
+            return otherwise
+
+    return signature.replace(
+        parameters=[
+            each.replace(annotation=resolved(each.annotation, each.annotation))
+            for each in signature.parameters.values()
+        ],
+        return_annotation=_sent_as_json(resolved(signature.return_annotation, signature.empty)),
+    )
+
+
+def _sent_as_json(returned: Any) -> Any:
+    """Leave out streams and responses, of which FastAPI can make no response model."""
+    choices = get_args(returned) if get_origin(returned) in (Union, UnionType) else (returned,)
+    kept = [each for each in choices if not _is_sent_as_it_is(get_origin(each) or each)]
+    return reduce(operator.or_, kept) if kept else inspect.Signature.empty
+
+
+def _is_sent_as_it_is(kind: object) -> bool:
+    return isinstance(kind, type) and issubclass(kind, (*_STREAMS, Response))
