@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from agentevolver.access import Authenticator
     from agentevolver.agent import Agent, Middleware, Outcome, TaskError, agent_manager, middleware_manager
     from agentevolver.capability import AgentEvolverError, Context, Response, ResponseType, User
-    from agentevolver.channel import Channel, Incoming, IncomingFile
+    from agentevolver.channel import Channel, Incoming, IncomingFile, Quote
     from agentevolver.client import Client
     from agentevolver.config import Config
     from agentevolver.embedded import AgentNode, EmbeddedAgent, UserNode, run_agent
@@ -95,6 +95,7 @@ __all__ = [
     "Plugin",
     "PluginSettings",
     "Provider",
+    "Quote",
     "RateLimiter",
     "Reply",
     "Request",
