@@ -52,7 +52,8 @@ class Tokens:
     async def authenticate(self, token: str | None) -> User:
         """Return the token's holder, or raise `Unauthorized`."""
         # Hashes are compared, so the time that it takes says nothing about a token.
-        if digest_of(token or "") in self._built_in:
+        digest = digest_of(token or "")
+        if digest in self._built_in:
             return OPERATOR
         for source in self.sources:
             if token and (user := await source.holder(token)):
