@@ -24,6 +24,23 @@ if TYPE_CHECKING:
     from .events import VersionEvent as VersionEvent
     from .events import announce as announce
     from .events import event_types as event_types
+    from .evidence import CHECKS as CHECKS
+    from .evidence import DISPUTABLE as DISPUTABLE
+    from .evidence import RUNS as RUNS
+    from .evidence import SECRET_CHECKS as SECRET_CHECKS
+    from .evidence import Case as Case
+    from .evidence import CaseOrigin as CaseOrigin
+    from .evidence import CaseResult as CaseResult
+    from .evidence import CaseStatus as CaseStatus
+    from .evidence import Check as Check
+    from .evidence import CheckName as CheckName
+    from .evidence import CheckStatus as CheckStatus
+    from .evidence import Evidence as Evidence
+    from .evidence import ProposalReport as ProposalReport
+    from .evidence import SourceAnswer as SourceAnswer
+    from .evidence import Trials as Trials
+    from .evidence import Verdict as Verdict
+    from .evidence import Verification as Verification
     from .files import CASES as CASES
     from .files import DETAILS as DETAILS
     from .files import ENTRY_FILES as ENTRY_FILES
@@ -50,6 +67,7 @@ if TYPE_CHECKING:
     from .files import source_files as source_files
     from .files import stored as stored
     from .flags import flag_failed_cases as flag_failed_cases
+    from .imports import parse_python as parse_python
     from .live import LiveVersions as LiveVersions
     from .names import name_conflict as name_conflict
     from .names import tool_names as tool_names
@@ -59,6 +77,11 @@ if TYPE_CHECKING:
     from .probation import Probation as Probation
     from .promotion import Promotions as Promotions
     from .promotion import obstacle as obstacle
+    from .proposals import ComponentParams as ComponentParams
+    from .proposals import LineComment as LineComment
+    from .proposals import Proposal as Proposal
+    from .proposals import Reason as Reason
+    from .proposals import Submission as Submission
     from .requests import Requests as Requests
     from .requests import body_of as body_of
     from .requests import request_changes as request_changes
@@ -142,42 +165,20 @@ if TYPE_CHECKING:
     from .text import listed as listed
     from .text import sha256 as sha256
     from .text import show as show
-    from .types import CHECKS as CHECKS
-    from .types import DISPUTABLE as DISPUTABLE
     from .types import MAX_DESCRIPTION_CHARS as MAX_DESCRIPTION_CHARS
     from .types import MAX_REASON_CHARS as MAX_REASON_CHARS
-    from .types import RUNS as RUNS
-    from .types import SECRET_CHECKS as SECRET_CHECKS
     from .types import Author as Author
     from .types import AuthorKind as AuthorKind
     from .types import Broken as Broken
     from .types import CallResult as CallResult
-    from .types import Case as Case
-    from .types import CaseOrigin as CaseOrigin
-    from .types import CaseResult as CaseResult
-    from .types import CaseStatus as CaseStatus
     from .types import CatalogueEntry as CatalogueEntry
-    from .types import Check as Check
-    from .types import CheckName as CheckName
-    from .types import CheckStatus as CheckStatus
-    from .types import ComponentParams as ComponentParams
     from .types import Contract as Contract
-    from .types import Evidence as Evidence
     from .types import EvolutionSettings as EvolutionSettings
     from .types import Grants as Grants
     from .types import HistoryEntry as HistoryEntry
     from .types import Json as Json
     from .types import Key as Key
-    from .types import LineComment as LineComment
-    from .types import Proposal as Proposal
-    from .types import ProposalReport as ProposalReport
-    from .types import Reason as Reason
     from .types import Record as Record
-    from .types import SourceAnswer as SourceAnswer
-    from .types import Submission as Submission
-    from .types import Trials as Trials
-    from .types import Verdict as Verdict
-    from .types import Verification as Verification
     from .types import Version as Version
     from .types import VersionContent as VersionContent
     from .types import VersionRef as VersionRef

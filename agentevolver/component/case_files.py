@@ -32,8 +32,10 @@ class CaseFiles:
         return await self._store.read(lambda tx: b"".join(read_chunks(tx, find_file(tx, sha256, user)["id"])))
 
     async def put(self, data: bytes, owner: str, stream: str | None = None) -> StoredFile:
-        """Return a file as a case holds it. A large one lasts a day, or as long as the `stream`'s calls
-        name it, unless a case is saved with it."""
+        """Return a file as a case holds it, storing it first if it is large.
+
+        Unless a case is saved with it, it lasts a day, or with a `stream` as long as its calls name it.
+        """
         if len(data) <= MAX_INLINE_BYTES:
             return stored(data)
         sha256 = (await asyncio.to_thread(hashlib.sha256, data)).hexdigest()

@@ -36,7 +36,7 @@ class Used:
 
 
 class _Walking:
-    """In the context of a look-up that `Composition` makes itself, which must not start another walk."""
+    """Marks the context of `Composition`'s own look-ups, so that they do not follow `uses` a second time."""
 
 
 class Composition:
@@ -44,7 +44,7 @@ class Composition:
         self._components = components
         self._live_versions = live_versions
         self._tools = tools
-        # The same object each time, since handles are kept by their entry.
+        # Cached so that it returns the same object each time, since tools' handles are cached by entry.
         self._with_effects = lru_cache(MAX_SUMMED)(_with_effects)
 
     async def below(self, uses: Sequence[str], ctx: Context) -> list[Used]:

@@ -5,10 +5,11 @@ from collections.abc import Awaitable, Callable, Iterable
 from agentevolver.capability import User
 from agentevolver.store import Transaction
 
+from .evidence import Verification
 from .server import Components
 from .tables.stacks import live_digest
 from .tables.uses import live_users
-from .types import Key, Verification
+from .types import Key
 from .views import Dependent
 
 MAX_NAMED = 200

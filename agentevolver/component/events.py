@@ -7,8 +7,10 @@ from agentevolver.event import RUNTIME_STREAM, Log, Payload, payload_types, stre
 from agentevolver.model import Usage
 from agentevolver.store import Transaction
 
+from .evidence import Check, Evidence, Verdict
+from .proposals import LineComment
 from .tables.history import index_event
-from .types import Author, Check, Evidence, Key, LineComment, Verdict
+from .types import Author, Key
 from .views import Dependent
 
 Change = Literal[

@@ -24,21 +24,25 @@ def _preloadable(files: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
         return ()
     own = {PurePosixPath(name).parts[0].removesuffix(".py") for name, _ in files}
     names = dict.fromkeys(name for source in sources for name in _imported(source))
-    return tuple(name for name in names if name.partition(".")[0] not in own and "__" not in name)[
-        :MAX_MODULES
-    ]
+    others = tuple(name for name in names if name.partition(".")[0] not in own and "__" not in name)
+    return others[:MAX_MODULES]
 
 
 _remembered = Remembered(_preloadable, 256)
 
 
-def _imported(source: str) -> Iterator[str]:
+def parse_python(source: str) -> ast.Module | None:
+    """Return the syntax tree, or `None`: the sandbox is where a syntax error is put into words."""
     with warnings.catch_warnings(action="ignore"):
         try:
-            tree = ast.parse(source)
+            return ast.parse(source)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return
-    for node in ast.walk(tree):
+            return None
+
+
+def _imported(source: str) -> Iterator[str]:
+    tree = parse_python(source)
+    for node in ast.walk(tree) if tree else ():
         match node:
             case ast.Import(names=names):
                 yield from (each.name for each in names)

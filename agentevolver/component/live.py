@@ -71,7 +71,7 @@ class LiveVersions:
         return self._all(kind, await self._session(ctx.session_id), ctx.generation)
 
     async def offered(self, kind: Kind, ctx: Context) -> list[CatalogueEntry]:
-        """Return those that a prompt lists: drafts, finds, the latest used, and what fits the request."""
+        """Return what a prompt lists: drafts, search results, the latest used, and what fits the request."""
         return (await self._offer(kind, ctx))[0]
 
     async def unlisted(self, kind: Kind, ctx: Context) -> int:
@@ -143,6 +143,11 @@ class LiveVersions:
         return before if before and before.popped is None else None
 
     def _answering(self, key: Key, session: SessionState, generation: int | None) -> CatalogueEntry | None:
+        """Return the session's draft, or else what was live at the `generation` that a task is pinned to.
+
+        A promotion or rollback between the draft and that generation ends the draft. What has been rolled
+        back never answers: the version that is live now takes its place.
+        """
         generation = self._generation if generation is None else generation
         live = self.live(key)
         draft = session.drafts.get(key)
@@ -209,7 +214,7 @@ class LiveVersions:
         if generation > self._generation:
             self._generation = generation
             self._apply(moves)
-        # Where no other process writes, every change passes `_on_event`, and until then this stays true.
+        # Where no other process writes, every change reaches `_on_event`, which clears this cache.
         if not self._store.shared and epoch == self._epoch:
             _remember(self._sessions, session_id, session)
         return session

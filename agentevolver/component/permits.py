@@ -57,7 +57,7 @@ class Permits:
         self._config = config
         self._sandbox = sandbox
         self._packages = Packages(config.home / "packages", sandbox)
-        # Neither a grant nor a resolution is ever taken back, so what was read once stays true.
+        # Grants and pinned packages are never taken back, so these caches cannot become stale.
         self._permitted: set[str] = set()
         self._pins: dict[str, tuple[str, ...]] = {}
 

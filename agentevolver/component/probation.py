@@ -20,7 +20,7 @@ MIN_SESSIONS = 2
 
 
 class Probation:
-    """A `reason` goes in the history for good, so it never quotes a call."""
+    """Rolls back or flags a version that crashes. A `reason` stays in the history, so it quotes no call."""
 
     def __init__(self, components: Components, log: Log, promotions: Promotions, meter: UsageMeter) -> None:
         self._components = components
@@ -50,7 +50,7 @@ class Probation:
     async def roll_back_or_flag(
         self, entry: CatalogueEntry, crash: str, recorded_call: str | None, *, has_effects: bool
     ) -> None:
-        """Act on a crash that could not be tried on the predecessor: roll back for a run of them, or flag."""
+        """Act on a crash that could not be tried on the predecessor: roll back if it recurs, or flag."""
         await self._meter.flush()
 
         def write(tx: Transaction) -> None:
@@ -58,8 +58,8 @@ class Probation:
             if not stack or stack[-1].pushed != entry.pushed:
                 return
             calls, crashes = stack[-1].calls, recent_crashes(tx, stack[-1].pushed)
-            is_a_run = len(crashes) >= MIN_CRASHES and len(set(crashes)) >= MIN_SESSIONS
-            if has_effects and is_a_run and len(stack) > 1 and calls <= PROBATION_CALLS:
+            recurs = len(crashes) >= MIN_CRASHES and len(set(crashes)) >= MIN_SESSIONS
+            if has_effects and recurs and len(stack) > 1 and calls <= PROBATION_CALLS:
                 reason = f"It crashed in {len(crashes)} of its last {min(calls, RECENT_CALLS)} calls."
                 keep_recording(tx, recorded_call)
                 self._promotions.pop(tx, entry.key, stack, len(stack) - 1, None, reason, recorded_call)

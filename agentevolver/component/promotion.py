@@ -1,4 +1,4 @@
-"""Going live and coming back. Each move is one transaction, and runs nothing."""
+"""Promotion and rollback. Each is one transaction, and runs no component's code."""
 
 from collections.abc import Sequence
 

@@ -19,7 +19,7 @@ MAX_LINES = 12
 _LINE_CHARS = 300
 _VALUE_CHARS = 120
 _LEAD_CHARS = 30
-_OF_THE_LIBRARY = frozenset({"host", "user-agent", "connection"})
+_LIBRARY_HEADERS = frozenset({"host", "user-agent", "connection"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class Requests:
 
     @classmethod
     def recorded(cls, body: Json) -> Self:
-        """Read those of a recorded call."""
+        """Read the requests that are stored in a recorded call's body."""
         return cls(tuple(map(Exchange.model_validate, body.get("exchanges", ()))))
 
     @property
@@ -111,7 +111,7 @@ def _parts(request: HttpRequest) -> dict[str, str]:
     headers = (
         (f"header {name}", json.dumps(text, ensure_ascii=False))
         for name, text in request.headers.items()
-        if name not in _OF_THE_LIBRARY and (name, text) != ("accept", "*/*")
+        if name not in _LIBRARY_HEADERS and (name, text) != ("accept", "*/*")
     )
     query = _fields(request.url.partition("?")[2])
     return {

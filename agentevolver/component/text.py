@@ -1,4 +1,4 @@
-"""Naming things by their content, and fitting them into a frame."""
+"""Hashing values, writing them for a reader, and cutting them to a size."""
 
 import hashlib
 import json

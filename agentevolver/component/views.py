@@ -1,4 +1,4 @@
-"""What is kept of a component's use: crashes, recorded calls and counts."""
+"""A component in use: its flag, its users, its reach, its calls and their counts."""
 
 from typing import Literal
 

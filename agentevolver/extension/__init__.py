@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .folder import read_bundle as read_bundle
     from .folder import write_folder as write_folder
     from .intake import Intake as Intake
-    from .repair import Repair as Repair
+    from .repair import PreparedTask as PreparedTask
     from .repair import plan_repair as plan_repair
     from .requests import OpenRequests as OpenRequests
     from .results import ComponentPage as ComponentPage

@@ -23,6 +23,7 @@ from agentevolver.component import (
     CASES,
     DETAILS,
     ENTRY_FILES,
+    FILE_KEYS,
     HELD_OUT,
     IGNORED_FILES,
     MAX_ALL_FILES_BYTES,
@@ -239,7 +240,7 @@ def _no_constant(word: str) -> None:
 
 
 def _file_references(cases: Sequence[Json]) -> Iterator[tuple[Json, str, str]]:
-    for files in (case.get(key) for case in cases for key in ("files", "expect_files")):
+    for files in (case.get(key) for case in cases for key in FILE_KEYS):
         for name, content in files.items() if isinstance(files, dict) else ():
             match content:
                 case {"from": str(source), **rest} if not rest and isinstance(files, dict):

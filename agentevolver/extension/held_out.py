@@ -127,7 +127,7 @@ class HeldOut:
 
 
 def refuse_contradictions(tx: Transaction, key: Key, cases: Sequence[Case]) -> None:
-    """Only operators' cases are compared. Correcting an author or the examiner is what they are for."""
+    """Compare with operators' cases only, since an operator may contradict an author or the examiner."""
     held = held_out_cases(tx, key, None)
     known = {each: load_case(tx, each) for each, origin in held.items() if origin == "operator"}
     numbers = {case.id: number for number, case in reversed([*enumerate(cases, 1)])}

@@ -1,4 +1,4 @@
-"""An operator's promotion. It stops once for anything that they may not have seen."""
+"""An operator's promotion, which first asks them about an earlier rollback or answers that changed."""
 
 from agentevolver.capability import Conflict, Context, NotVerified
 from agentevolver.component import (
@@ -35,7 +35,7 @@ class Promoter:
         def ask_before_return(tx: Transaction) -> None:
             rollback = last_rollback(tx, key, digest)
             if rollback and not bring_back and not obstacle(tx, key, digest):
-                raise Conflict(f"{label} was {in_words(rollback)}", confirm="bring_back")
+                raise Conflict(f"{label} was {_in_words(rollback)}", confirm="bring_back")
 
         await self._components.store.read(ask_before_return)
         statuses = [
@@ -56,7 +56,7 @@ class Promoter:
         return await self._components.change(write)
 
 
-def in_words(rollback: HistoryEntry) -> str:
+def _in_words(rollback: HistoryEntry) -> str:
     who = f"by {rollback.by}" if rollback.by else "automatically"
     return (
         f"rolled back {who}: {rollback.reason}" if rollback.reason else f"rolled back {who}, with no reason."

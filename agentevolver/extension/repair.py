@@ -5,7 +5,7 @@ import shutil
 import sysconfig
 import venv
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentevolver.capability import InvalidRequest, NotFound
@@ -44,13 +44,14 @@ Its source is in the folder {folder}:
 
 
 @dataclass(frozen=True, slots=True)
-class Repair:
+class PreparedTask:
+    """A task that the runtime asks of an agent, such as a repair, with what its workspace starts with."""
+
     title: str
     request: str
-    files: dict[str, bytes]
-    """The tool's source in a folder of its own, and the files that the call named."""
-    packages: Path | None
-    """Those that the version was granted."""
+    files: dict[str, bytes] = field(default_factory=dict)
+    packages: Path | None = None
+    """The folder of a version's granted packages, which are copied into the workspace's `.venv`."""
 
     async def lay_out(self, workspace: Path) -> None:
         """Write the files into a new, empty workspace."""
@@ -70,7 +71,7 @@ class Repair:
 
 async def plan_repair(
     log: Log, components: Components, permits: Permits, session_id: str | None, call_id: str
-) -> Repair:
+) -> PreparedTask:
     stream = session_id or RUNTIME_STREAM
     seq_no, started, completed = await _logged_call(log, stream, call_id)
     found = await components.store.read(lambda tx: find_recording(tx, stream, call_id))
@@ -109,7 +110,7 @@ async def plan_repair(
         folder=folder,
         source=clip(version.files[ENTRY_FILES[version.kind]], MAX_QUOTED_CHARS),
     )
-    return Repair(
+    return PreparedTask(
         f"Repair {version.name}", request, await components.files.read(body["files"]) | source, packages
     )
 

@@ -153,13 +153,8 @@ def _noting_new_calls(verification: Verification, unreplayed: int) -> Verificati
     if not unreplayed:
         return verification
     note = f"Not replayed yet: {counted(unreplayed, 'call')} recorded since."
-    checks = tuple(
-        check.model_copy(update={"detail": f"{check.detail} {note}" if check.total else note})
-        if check.name == "replay"
-        else check
-        for check in verification.checks
-    )
-    return verification.model_copy(update={"checks": checks})
+    replay = verification.check("replay")
+    return verification.with_check("replay", detail=f"{replay.detail} {note}" if replay.total else note)
 
 
 def _cautions(tx: Transaction, latest: StoredVerification, unreplayed: int) -> list[str]:
@@ -169,12 +164,11 @@ def _cautions(tx: Transaction, latest: StoredVerification, unreplayed: int) -> l
         return []
     changed = sum(check.changed for check in verification.checks)
     is_code = verification.kind in CODE_KINDS
+    changes = f"{counted(changed, 'answer')} changed" if is_code else f"{counted(changed, 'task')} to judge"
     cautions = {
         "Rolled back before": last_rollback(tx, verification.key, verification.digest),
         "Still crashes": verification.check("replay").unfixed,
-        f"{counted(changed, 'answer')} changed"
-        if is_code
-        else f"{counted(changed, 'task')} to judge": changed,
+        changes: changed,
         f"{counted(unreplayed, 'new call')} to replay": unreplayed,
         "Checked only by its author": verification.evidence == "author_only",
     }

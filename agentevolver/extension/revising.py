@@ -25,7 +25,7 @@ from agentevolver.protocol import MAX_INTEGER
 from agentevolver.session import Sessions, Tasks
 from agentevolver.store import Transaction
 
-from .repair import MAX_QUOTED_CHARS, Repair
+from .repair import MAX_QUOTED_CHARS, PreparedTask
 from .reports import summarize, version_states
 from .types import ChangeRequest
 
@@ -75,7 +75,7 @@ class Revisions:
         )
         files = {f"{folder}/{name}": text.encode() for name, text in version.files.items()}
         files["cases.json"] = show(cases, MAX_INTEGER).encode()
-        work = Repair(f"Revise {version.name}", content, files, None)
+        work = PreparedTask(f"Revise {version.name}", content, files)
         session = await self._sessions.create(by, name=work.title)
         await work.lay_out(session.workspace)
         task = TaskSubmitted(content=content, agent=DEFAULT_AGENT, model=model, generated=True)

@@ -135,7 +135,7 @@ class Proposals:
         return ask.model_copy(update={"prompt": f"{ask.prompt}\n{before}"})
 
     async def _authorize_network(self, version: Version, cases: list[Json], ctx: Context) -> None:
-        """Hold the gate to the session's mode. With an earlier grant, a proposal's cases are real calls."""
+        """Ask as the session's mode requires, since a granted version's cases use the network for real."""
         if await self._approvals.refuse_in_plan(version.name, ctx) == "ask":
             ask = Ask(
                 kind="tool",

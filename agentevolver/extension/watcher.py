@@ -137,8 +137,7 @@ class ComponentFolder:
         return "live", f"{title} went live."
 
     async def _objection(self, report: ProposalReport) -> str | None:
-        """A save is an operator's own act, but not a decision on anything that they may not know of."""
-        reviews = self._reviews
+        """Say why a save must wait. It does whenever the operator may not know all that it would change."""
         if report.verdict != "passed":
             return "it needs a grant" if report.verdict == "needs_grant" else "a case is disputed"
         if not self._config.section(FolderSettings).promote:
@@ -146,10 +145,10 @@ class ComponentFolder:
         if any(check.changed for check in report.checks):
             return "some of its results differ from what is live"
         if report.base:
-            live = (await reviews.review(report.key, report.base, OPERATOR)).verification
+            live = (await self._reviews.review(report.key, report.base, OPERATOR)).verification
             if (live.author, live.reason) != (report.author, report.reason):
                 return "the live version did not come from this folder"
-        state = (await reviews.review(report.key, report.digest, OPERATOR)).summary.state
+        state = (await self._reviews.review(report.key, report.digest, OPERATOR)).summary.state
         if state in ("rolled_back", "rejected"):
             return f"it was {state.replace('_', ' ')} before"
         locked = await self._log.store.read(lambda tx: read_component(tx, report.key).locked)
@@ -157,7 +156,7 @@ class ComponentFolder:
 
 
 def _content_hash(bundle: Bundle) -> str:
-    """It is kept on disk, so it covers only what a folder says, in a form that later releases can repeat."""
+    """Hash only what a folder says. The hash is stored, so later releases must compute the same one."""
     proposal = bundle.proposal
     declared = [proposal.description, proposal.mutates, proposal.grants.model_dump(exclude_defaults=True)]
     return fingerprint([proposal.key.id, proposal.files, declared, proposal.cases, bundle.held_out])

@@ -18,10 +18,19 @@ from .watcher import ComponentFolder
 
 
 async def wire(services: Services, runner: Runner) -> None:
-    for service in (Reports, Reviews, Intake, OperatorActions, OpenRequests, DraftConsent, Proposals):
+    for service in (
+        Reports,
+        Reviews,
+        Intake,
+        OperatorActions,
+        OpenRequests,
+        DraftConsent,
+        Proposals,
+        HeldOut,
+        Promoter,
+        HiddenComponents,
+    ):
         services.provide(services.call(service))
-    for later in (HeldOut, Promoter, HiddenComponents):
-        services.provide(services.call(later))
     services.on_close(services.require(OpenRequests).close)
     components = services.call(ComponentBriefing)
     runner.add_briefing(components.guidance, BriefingOrder.GUIDANCE)

@@ -1,4 +1,4 @@
-"""The cases of a version that has hosts: which wait for the grant, what is kept, and what it sends anew."""
+"""The cases of a version that has hosts: keeping their reads, and comparing their requests."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -56,7 +56,7 @@ def summed(
     lacks: Sequence[str] = (),
     runs: Sequence[tuple[CaseOrigin, CaseStatus]] = (),
 ) -> Check:
-    """`runs` says which of the statuses are those of earlier runs."""
+    """Build a check from its cases' statuses. `runs` repeats those of them that belong to earlier runs."""
     count, shown = Counter(statuses), tuple(shown)
     compared = any(each.trials for each in shown)
     status: CheckStatus = "passed"
@@ -105,10 +105,8 @@ def _reproduced(runs: Sequence[tuple[CaseOrigin, CaseStatus]]) -> Iterable[str]:
     tried = [run for run in runs if run[1] != "skipped"]
     if not tried:
         return
-    passed, hidden = (
-        sum(was == "passed" for _, was in tried),
-        [origin for origin, _ in tried].count("hidden_run"),
-    )
+    passed = sum(status == "passed" for _, status in tried)
+    hidden = sum(origin == "hidden_run" for origin, _ in tried)
     if passed == len(tried):
         kept = f"{hidden or 'none'} {'were' if hidden > 1 else 'was'} hidden from its author"
         yield f"Reproduces {counted(passed, 'earlier run')}; {kept}."
@@ -148,7 +146,6 @@ def _all_well(name: CheckName, count: Counter[CaseStatus], status: CheckStatus) 
     if name == "held_out_cases":
         return "No held-out case failed."
     if name == "replay":
-        return "Recorded calls get the same answers." + " Some could not be replayed." * bool(
-            count["skipped"]
-        )
+        rest = " Some could not be replayed." if count["skipped"] else ""
+        return f"Recorded calls get the same answers.{rest}"
     return f"{counted(count['passed'], 'case')} passed."

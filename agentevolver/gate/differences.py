@@ -9,7 +9,7 @@ from agentevolver.store import Transaction
 class Difference(Record):
     digest: str
     brief: str
-    """Names the second authors."""
+    """The hash of what the second authors were told, under which their code is stored."""
     result: CaseResult
     theirs: Json
     """The case that demands what the other sources agree on. Its id is the result's."""
@@ -20,7 +20,7 @@ class Difference(Record):
 
 
 def save_differences(tx: Transaction, key: Key, digest: str, differences: Sequence[Difference]) -> None:
-    """Replace those of a version's last check."""
+    """Store a version's differences, in place of those from its last check."""
     drop_differences(tx, key, digest=digest)
     for position, each in enumerate(differences):
         stream = each.recorded_call and recorded_stream(tx, each.recorded_call)
@@ -48,14 +48,11 @@ def drop_differences(tx: Transaction, key: Key, *, digest: str = "", case_id: st
 def with_differences(tx: Transaction, verification: Verification) -> Verification:
     """Put the results of `second_opinions` into a version's latest verification."""
     cases = tuple(each.result for each in read_differences(tx, verification.key, verification.digest))
-    checks = tuple(
-        check.model_copy(update={"cases": cases}) if check.name == "second_opinions" else check
-        for check in verification.checks
-    )
-    return verification.model_copy(update={"checks": checks})
+    return verification.with_check("second_opinions", cases=cases)
 
 
 def cleared_digest(tx: Transaction, key: Key, brief: str) -> str | None:
+    """Return the latest version that an operator ruled right against the second authors of a brief."""
     row = tx.one("SELECT digest FROM cleared_versions WHERE component = ? AND brief = ?", (key.id, brief))
     return str(row["digest"]) if row else None
 

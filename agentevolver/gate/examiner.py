@@ -61,7 +61,7 @@ class Examiner:
         own: Sequence[Case],
         ctx: Context,
     ) -> str | None:
-        """See to it that the examiner has had its say on this interface, or return why it failed to."""
+        """Have the examiner write cases for this interface, unless it has. Return why it could not."""
         spec = examiners_model(self._config, ctx)
         # Held-out cases run without the network, so no case for a tool that needs it could pass.
         if spec is None or family.examiner_guide is None or version.grants.network:

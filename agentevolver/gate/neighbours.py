@@ -68,10 +68,10 @@ class Neighbours:
         self._composition = composition
         self._config = config
         self.families: dict[Kind, Family] = {}
-        """Filled by whoever provides them."""
+        """`kinds` fills this in, since it is wired after the gate."""
 
     async def placed(self, candidate: Candidate, author_session: str | None) -> Candidate:
-        """Say whose drafts it is tried with: the checker's, or its author's if it needs one of those."""
+        """Choose the session whose drafts it is tried with: the caller's, or its author's if need be."""
         session_id = candidate.ctx.session_id
         below = await self._composition.below(candidate.version.uses, replace(candidate.ctx, generation=None))
         if session_id is None and not all(each.exists for each in below):
@@ -123,7 +123,7 @@ class Neighbours:
         return found
 
     async def _compare(self, user: _Dependent, as_it_is: Candidate, revised: Viewpoint) -> list[CaseResult]:
-        """A failure counts only if the case passes today, so that a broken user holds nothing up."""
+        """Run a dependent's cases. A failure counts only if the case passes without the revision."""
         family, results = self.families[user.version.kind], []
         async with (
             hidden_bench(family, replace(as_it_is, viewpoint=revised)) as after,

@@ -76,7 +76,7 @@ def needs_second_authors(
     held_out: Sequence[CaseResult],
     settings: EvolutionSettings,
 ) -> bool:
-    """Whether their agreement could let the policy promote a version that it otherwise would not."""
+    """Whether second authors who agree could let the policy promote a version that it otherwise would not."""
     passed = Counter(each.origin for each in held_out if each.status == "passed")
     return (
         settings.policy == "auto"

@@ -20,7 +20,7 @@ from .types import Bench
 
 
 def calls_to_replay(tx: Transaction, key: Key) -> list[str]:
-    """The crashes come last, since after one time-out a bench runs nothing more."""
+    """Return the calls' ids. The crashes come last, since after one time-out a bench runs nothing more."""
     return [*replayable_calls(tx, key), *recorded_crashes(tx, key)]
 
 

@@ -49,12 +49,12 @@ class Rulings:
             _refuse_if_ruled(tx, key, next(iter(found.values())))
         if upheld:
             case = Case(case_id, next(iter(found.values())).theirs) if found else load_case(tx, case_id)
-            _make_operators(tx, key, case)
+            _hold_out_as_operators(tx, key, case)
         elif case_id in unsettled:
             retire_case(tx, key, case_id, f"Dismissed by {by}.")
         right = [] if upheld else _ruled_right(list(found.values()), digest)
         if right and right[0].ours:
-            _make_operators(tx, key, Case(fingerprint(right[0].ours), right[0].ours))
+            _hold_out_as_operators(tx, key, Case(fingerprint(right[0].ours), right[0].ours))
         for stored in _touched(tx, key, case_id, upheld):
             difference = found.get(stored.verification.digest)
             if upheld:
@@ -127,7 +127,7 @@ class Rulings:
         self._verdicts.record(tx, after, stored.own_cases, statuses)
 
 
-def _make_operators(tx: Transaction, key: Key, case: Case) -> None:
+def _hold_out_as_operators(tx: Transaction, key: Key, case: Case) -> None:
     reinstate_cases(tx, key, [case.id])
     add_held_out(tx, key, [case])
 
@@ -145,7 +145,7 @@ def _touched(tx: Transaction, key: Key, case_id: str, upheld: bool) -> list[Stor
     """Return the verifications that a ruling changes. What went live keeps its verdict."""
     stacked = {each.digest for each in read_stack(tx, key)}
 
-    def minds_a_note(digest: str) -> bool:
+    def is_changed_by_a_noted_case(digest: str) -> bool:
         # A new verdict of `passed` would bring a version back into the inbox.
         return digest not in stacked if upheld else version_status(tx, key, digest).waits_for is not None
 
@@ -153,7 +153,7 @@ def _touched(tx: Transaction, key: Key, case_id: str, upheld: bool) -> list[Stor
         each
         for each in standing_verifications(tx, key)
         if (status := each.statuses.get(case_id)) == "disputed"
-        or (status == "noted" and minds_a_note(each.verification.digest))
+        or (status == "noted" and is_changed_by_a_noted_case(each.verification.digest))
     ]
 
 

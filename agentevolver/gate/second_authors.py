@@ -92,7 +92,7 @@ class SecondAuthors:
         return error
 
     async def _ask(self, spec: str, account: Account, request: Request) -> tuple[str, Usage, str | None]:
-        """Return the reply, its cost, and why there is none. One cut short is paid for, and empty."""
+        """Return the reply, its cost, and why there is none. A reply that was cut short counts as empty."""
         try:
             async with asyncio.timeout(TIMEOUT_S):
                 reply = await (await self._meter.model(spec, account)).reply(request, lambda *_: None)

@@ -160,7 +160,7 @@ def _samples(family: Family, own: Sequence[Case]) -> list[str]:
 
 
 def _as_run(comparison: Comparison, result: CaseResult) -> Comparison:
-    """Believe the run of the examiner's case, which had a process to itself and more time."""
+    """Prefer the result of the examiner's case to that of the batch: it had its own process and more time."""
     if result.status == "passed":
         return replace(comparison, candidate=comparison.examiner)
     if result.status == "disputed" and comparison.candidate in (None, comparison.examiner):

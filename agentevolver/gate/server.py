@@ -71,9 +71,8 @@ class GateInputs:
     def read(cls, tx: Transaction, version: Version, submission: Submission, user: User) -> Self:
         key, author = version.key, submission.author
         if version.grants.network and author.name != user.name and author.kind != "operator":
-            user = User(
-                author.name
-            )  # An operator has it checked, but it is the author's code that could send.
+            # An operator asked for the check, but the author's code could send a private case anywhere.
+            user = User(author.name)
         live = live_digest(tx, key)
         inherited = inherited_cases(tx, key)
         hidden = hidden_from(tx, key, inherited, user).difference(submission.cases)
@@ -102,7 +101,9 @@ class Findings:
     checks: list[Check] = field(default_factory=list)
     statuses: dict[str, CaseStatus] = field(default_factory=dict)
     unexamined: str = ""
+    """Why the examiner or an earlier run gave no held-out case, for the author to read."""
     owes_try: bool = False
+    """Whether running a case that the author cannot see must still take one of their tries."""
     used: dict[str, str] = field(default_factory=dict)
     dependents: tuple[str, ...] = ()
     secret_cases: Sequence[Case] = ()
@@ -118,7 +119,7 @@ class Findings:
     def add(
         self, name: CheckName, results: Sequence[CaseResult], *lacks: str | None, summary: str = ""
     ) -> None:
-        """Add a check, or replace the one of its name."""
+        """Add a check, or replace the one of its name. Any of `lacks` fails it, whatever the results are."""
         check = tally(name, results, [each for each in lacks if each])
         place = CHECKS.index(name)
         self.checks[place : place + 1] = [

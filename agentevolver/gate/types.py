@@ -1,4 +1,4 @@
-"""What the one lifecycle needs to know about each kind of component."""
+"""What the gate needs to know about each kind of component."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
@@ -45,7 +45,7 @@ class Candidate:
     """An operator has asked that its inherited cases use the whole network, if it has that."""
     viewpoint: Viewpoint = Viewpoint()
     granted: bool = True
-    """If not, it has hosts, and is checked with nothing sent."""
+    """False for a version whose hosts are not granted yet. It is checked with nothing sent."""
 
 
 CaseSource = Callable[[Candidate, Contract, Submission, Sequence[Case]], Awaitable[str | None]]
@@ -57,7 +57,7 @@ class Panel:
     """The implementations that a candidate is compared with."""
 
     brief: str
-    """Names what the second authors were told."""
+    """The hash of what the second authors were told."""
     request: str
     sources: tuple[str, ...]
     """Each second author's reply."""

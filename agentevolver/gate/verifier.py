@@ -63,7 +63,7 @@ class Verifier:
     ) -> tuple[ProposalReport, bool]:
         """Run the gate and act on its verdict. Return the report, and whether a draft needs consent.
 
-        It is `paid` if the run before its grant has taken the author's try.
+        `paid` says that the offline run before the grant has already taken one of the author's tries.
         """
         await self._permits.carry_over(version)
         waits = bool(family.runs_code or version.grants) and not await self._permits.permitted(version)

@@ -23,7 +23,7 @@ class CrashesBelow:
         self._culprits: dict[str | None, str] = {}
 
     def judged(self, answer: R, version: Version, ctx: Context, *, raised: bool) -> R:
-        """Excuse code that `raised` after a tool below it crashed, and tell its own caller of any crash."""
+        """Count a failure as `blocked` if a tool below crashed first, and tell the caller of any crash."""
         culprit = next(iter(self._culprits.values()), None) if answer.outcome != "answered" else None
         if answer.outcome == "crashed" and not (raised and culprit):
             culprit = version.name

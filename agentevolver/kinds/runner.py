@@ -1,19 +1,13 @@
-"""The server's side of a sandboxed tool: sending a request, and reading a reply that cannot be trusted."""
+"""Running a version's code in the sandbox: for a real call, or in a scratch workspace for a case."""
 
-import builtins
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
-from http import HTTPStatus
-from typing import Any
-
-from pydantic import Field, InstanceOf, ValidationError
 
 from agentevolver.broker import Access, Broker, Exchange, Sends
-from agentevolver.capability import OPERATOR, Attachment, Context, Response, Unavailable
+from agentevolver.capability import OPERATOR, Context, Unavailable
 from agentevolver.component import (
     Broken,
-    CallResult,
     Components,
     Composition,
     EvolutionSettings,
@@ -21,14 +15,13 @@ from agentevolver.component import (
     Permits,
     Requests,
     Version,
-    clip,
-    show,
 )
 from agentevolver.config import Config
 from agentevolver.gate import Viewpoint
 from agentevolver.sandbox import Fault, Policy, Sandbox, Serve, Worker, WorkerReply
 from agentevolver.tool import Caller, serving
 
+from .answers import CRASHES, Answer, parse_answer, with_requests
 from .blame import CrashesBelow, with_import_hint
 from .case_calls import CaseCalls, UsedVersions
 from .sandboxed.samples import call_like
@@ -36,72 +29,7 @@ from .sandboxed.samples import call_like
 HANDLER = "agentevolver.kinds.sandboxed.tool:handle"
 BATCH = "agentevolver.kinds.sandboxed.batch:handle"
 SCHEMA_CHECK = "agentevolver.kinds.sandboxed.schema_check:handle"
-_CRASHES = {"timeout": "a time-out", "memory": "a lack of memory", "flood": "too much output"}
 _NEEDS_LONGER = "Code that needs longer declares timeout_s under [tool.agentevolver]."
-_NOT_ITS_FAULT = ("unreachable", "secret")
-
-
-class Answer(CallResult):
-    """A call's result, with what the gate and probation need besides."""
-
-    images: tuple[Attachment, ...] = ()
-    crash: str = ""
-    """The kind of crash, in words that quote nothing of the call."""
-    trace: str = ""
-    wrote: bool = False
-    files: dict[str, bytes] = Field(default_factory=dict)
-    requests: InstanceOf[Requests] = Requests()
-
-    @property
-    def success(self) -> bool:
-        return self.outcome == "answered"
-
-    @property
-    def timed_out(self) -> bool:
-        return self.crash == _CRASHES["timeout"]
-
-    @property
-    def value(self) -> object:
-        """What two versions must agree on to have given the same answer."""
-        return [self.outcome, self.message if self.success and self.data is None else self.data]
-
-    @property
-    def summary(self) -> str:
-        if not self.success:
-            return clip(f"{self.outcome}: {self.message}")
-        return show(self.message if self.data is None and self.message != "null" else self.data)
-
-    def response(self, name: str) -> Response:
-        crashed = f"{name} crashed. {self.message}\n{clip(self.trace)}".rstrip()
-        message = crashed if self.outcome == "crashed" else self.message
-        if not self.success:
-            message = "\n".join([message, *self.requests.after_a_failure()])
-        return Response(success=self.success, message=message, data=self.data, images=self.images)
-
-
-UNREADABLE = Answer(outcome="crashed", message="Its reply could not be read.", crash="a garbled reply")
-
-
-def parse_answer(value: Any, files: dict[str, bytes]) -> Answer:
-    """Read what sandboxed code says of a run."""
-    try:
-        # The kind of crash goes in a history that everyone reads, so the code may not word it.
-        crash = value.get("crash", "")
-        crash = crash if not crash or crash in vars(builtins) else "an exception"
-        return Answer.model_validate({**value, "crash": crash, "files": files, "requests": Requests()})
-    except (ValidationError, TypeError, AttributeError):
-        return UNREADABLE
-
-
-def with_requests(answer: Answer, requests: Requests) -> Answer:
-    """Add what the broker saw. That can show that a failure was the server's, and not the code's."""
-    outcome = answer.outcome
-    last = requests.exchanges[-1].reply if requests.exchanges else None
-    if outcome in ("crashed", "refused") and any(each.reason in _NOT_ITS_FAULT for each in requests.refusals):
-        outcome = "blocked"
-    elif outcome == "blocked" and last and last.status >= HTTPStatus.BAD_REQUEST and not requests.refusals:
-        outcome = "refused"
-    return answer.model_copy(update={"requests": requests, "outcome": outcome})
 
 
 class ToolRunner:
@@ -150,7 +78,7 @@ class ToolRunner:
         call = partial(
             self._sandbox.call,
             HANDLER,
-            _request(version, arguments, ctx),
+            request_for(version, arguments, ctx),
             policy,
             session_id=ctx.session_id or f"user:{ctx.user.name}",
             timeout_s=self.timeout_s(version),
@@ -193,7 +121,7 @@ class ToolRunner:
             reply = await call
         except Fault as fault:
             message = self._config.redactor.redact(fault.message)
-            return Answer(outcome="crashed", message=message, crash=_CRASHES.get(fault.kind, "an abrupt end"))
+            return Answer(outcome="crashed", message=message, crash=CRASHES.get(fault.kind, "an abrupt end"))
         value, files = reply.value, dict(reply.files)
         if version.grants.secrets:
             # Now, since once a text has been cut short, part of a secret could no longer be recognised.
@@ -246,7 +174,7 @@ class ScratchWorkers:
         access = await self._permits.access(version, answers, "nothing" if self._offline else sends)
         policy = await self._permits.policy(version, offline=self._offline, brokered=access is not None)
         worker = await self._worker(HANDLER, policy)
-        request = _request(version, arguments, None) | {"watch_files": version.mutates is not False}
+        request = request_for(version, arguments) | {"watch_files": version.mutates is not False}
         calls = self.case_calls(worker, tools)
         call = partial(
             worker.call,
@@ -265,17 +193,15 @@ class ScratchWorkers:
         async def run(version: Version, arguments: Json, depth: int, serve: Serve) -> Answer:
             policy = await self._permits.policy(version, caller.folder, offline=True)
             worker = await self._worker(HANDLER, policy, depth)
-            request, timeout_s = _request(version, arguments, None), self._runner.case_timeout_s(version)
+            request, timeout_s = request_for(version, arguments), self._runner.case_timeout_s(version)
             return await self._runner.read(worker.call(request, timeout_s=timeout_s, serve=serve), version)
 
         return CaseCalls(self._used, run, tools)
 
     async def run_many(self, version: Version, inputs: list[Json], *, cpu_s: float) -> list[Answer | None]:
-        """Call a version on many arguments, offline. `None` is a call that gave no answer in time."""
-        if version.uses:
-            return await self._run_each(version, inputs)
+        """Call a version that uses no other tool on many arguments, offline. `None` is no answer in time."""
         worker = await self._worker(BATCH, await self._permits.policy(version, offline=True))
-        request = _request(version, None, None) | {
+        request = request_for(version) | {
             "inputs": inputs,
             "cpu_s": cpu_s,
             "writes": version.mutates is not False,
@@ -297,15 +223,6 @@ class ScratchWorkers:
             return f"expect_schema could not be applied. {fault.message}"
         return None if reply.value is None else str(reply.value)
 
-    async def _run_each(self, version: Version, inputs: list[Json]) -> list[Answer | None]:
-        answers: list[Answer | None] = []
-        for arguments in inputs:
-            answer = await self.run(version, arguments, timeout_s=self._runner.case_timeout_s(version))
-            if answer.timed_out:
-                break
-            answers.append(answer)
-        return answers + [None] * (len(inputs) - len(answers))
-
     async def _worker(self, handler: str, policy: Policy, depth: int = 0) -> Worker:
         """A worker takes one call at a time, so each `depth` of calls from code has its own."""
         for *purpose, worker in self._workers:
@@ -321,7 +238,8 @@ def _is_awaited_by_a_worker(ctx: Context) -> bool:
     return caller is not None and any(each.digest and each.batch is None for each in caller.chain)
 
 
-def _request(version: Version, arguments: Json | None, ctx: Context | None) -> Json:
+def request_for(version: Version, arguments: Json | None = None, ctx: Context | None = None) -> Json:
+    """Return the request that loads a version in the sandbox and, given arguments, calls it."""
     user = ctx.user if ctx else OPERATOR
     request = {
         "name": version.name,

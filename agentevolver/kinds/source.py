@@ -3,13 +3,12 @@
 import ast
 import re
 import tomllib
-import warnings
 from typing import Annotated
 
 from pydantic import Field, ValidationError
 
 from agentevolver.capability import InvalidRequest, describe_invalid
-from agentevolver.component import Grants, Record, sha256
+from agentevolver.component import Grants, Record, parse_python, sha256
 from agentevolver.tool import NAME_PATTERN
 
 MAX_USES = 32
@@ -17,21 +16,12 @@ _FENCE = re.compile(r"^[ \t]*```.*\n?|```[ \t]*$", re.MULTILINE)
 _METADATA_START, _METADATA_END = "# /// script", "# ///"
 
 
-def parse(source: str) -> ast.Module | None:
-    """Return the syntax tree, or `None`: the sandbox is where a syntax error is put into words."""
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return ast.parse(source)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return None
-
-
 def unfenced(source: str) -> str:
     """Take off the Markdown fence, or half of one, that models leave around code."""
-    if "```" not in source or parse(source):
+    if "```" not in source or parse_python(source):
         return source
     before, inside, *_ = (*_FENCE.split(source, maxsplit=2), "")
-    return inside if (inside.strip() and parse(inside)) or not before.strip() else before
+    return inside if (inside.strip() and parse_python(inside)) or not before.strip() else before
 
 
 class Declared(Record):

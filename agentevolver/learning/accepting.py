@@ -8,7 +8,7 @@ from agentevolver.agent import DEFAULT_AGENT, TaskBudget, TaskSubmitted
 from agentevolver.capability import Conflict, InvalidRequest, User
 from agentevolver.component import Components, Key, Permits, UsageMeter, clip
 from agentevolver.event import RUNTIME_STREAM, Log
-from agentevolver.extension import Repair, plan_repair
+from agentevolver.extension import PreparedTask, plan_repair
 from agentevolver.session import SCHEDULED, Deletions, Sessions, Tasks, hide_tasks
 from agentevolver.store import Transaction
 
@@ -21,12 +21,12 @@ from .types import Decision, Sign, SuggestionsChanged
 MAX_RUNS = 5
 NAME_CHARS = 60
 SMALL = "small"
-"""Work that this agent did is learned by it too, since its model may not fit the default's prompt."""
+"""Work that this agent did is given back to it, since the default agent's prompt may not fit its model."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Plan:
-    task: Repair
+    task: PreparedTask
     shown: list[str] = field(default_factory=list)
     hidden: list[str] = field(default_factory=list)
 
@@ -51,7 +51,7 @@ class Acceptance:
         budget: TaskBudget | None = None,
         along: Callable[[Transaction, str], None] = lambda *_: None,
     ) -> Accepted:
-        """Start its task, or return the one that it has. `along` is given a new task as that is stored."""
+        """Start its task, or return the one that it has. `along` runs in the transaction that adds a task."""
         async with self.log.store.exclusive(f"suggestions:{user.name}"):
             decision, shown = await self.suggestions.get(user, suggestion_id)
             if not shown.can_accept:
@@ -110,9 +110,9 @@ class Acceptance:
                 return _Plan(await plan_repair(self.log, self.components, self.permits, *call))
             case "near_copies":
                 request = requests.MERGE.format(one=f"The {about[0]}", other=f"the {about[1]}")
-                return _Plan(Repair(f"Merge {about[0].name} and {about[1].name}", request, {}, None))
+                return _Plan(PreparedTask(f"Merge {about[0].name} and {about[1].name}", request))
             case "repeated_correction":
-                return _Plan(Repair("Remember a correction", requests.from_corrections(signs), {}, None))
+                return _Plan(PreparedTask("Remember a correction", requests.from_corrections(signs)))
             case "worked_around_tool":
                 purpose = requests.REVISE.format(name=about[0].name)
                 return await self._from_runs(f"Revise {about[0].name}", purpose, signs)
@@ -133,7 +133,7 @@ class Acceptance:
             }
             files |= own
             told.append(requests.one_run(number, run.work, own))
-        task = Repair(title, requests.from_runs(purpose, told), files, None)
+        task = PreparedTask(title, requests.from_runs(purpose, told), files)
         return _Plan(task, [each.task_id for each in shown], [hidden.task_id])
 
 

@@ -53,19 +53,19 @@ def case_for(run: Run, examples: Sequence[Example], shown: Sequence[Run]) -> Jso
     pairs = [(example, next((each for each in shown if example.repeats(each)), None)) for example in examples]
     pairs.sort(key=lambda pair: (pair[1] is not run, pair[1] is None, not pair[0].outputs))
     reasons = []
-    for example, model in pairs:
+    for example, original in pairs:
         try:
-            return _Analogy(run, example, model, examples).case()
+            return _Analogy(run, example, original, examples).case()
         except NoAnalogy as reason:
             reasons.append(reason)
     raise reasons[0] if reasons else NoAnalogy("no case expects a result")
 
 
 class _Analogy:
-    def __init__(self, run: Run, example: Example, model: Run | None, examples: Sequence[Example]) -> None:
-        """`model` is the shown run that the example repeats, if there is one."""
-        self._run, self._example, self._model, self._examples = run, example, model, examples
-        read, written = (model.inputs, model.outputs) if model else ({}, {})
+    def __init__(self, run: Run, example: Example, original: Run | None, examples: Sequence[Example]) -> None:
+        """`original` is the shown run that the example repeats, if there is one."""
+        self._run, self._example, self._original, self._examples = run, example, original, examples
+        read, written = (original.inputs, original.outputs) if original else ({}, {})
         self._inputs = _paired(example.inputs, run.inputs, _names_in(example.inputs, read))
         self._outputs = _paired(example.outputs, run.outputs, _names_in(example.outputs, written))
         self._named: set[str] = set()
@@ -89,7 +89,7 @@ class _Analogy:
         return case | self._expected_value()
 
     def _argument(self, name: str, value: object) -> object:
-        run, example, model = self._run, self._example, self._model
+        run, example, original = self._run, self._example, self._original
         if isinstance(value, list) and value and {*map(str, value)} <= example.inputs.keys():
             self._named.update(value)
             return [each for each in run.inputs if _ending(each) in map(_ending, value)]
@@ -105,16 +105,16 @@ class _Analogy:
                     return self._folders[path]
                 if path in own and own is example.inputs:
                     raise NoAnalogy(f"the run has no file like {name}")
-            for path, data in model.inputs.items() if model else ():
+            for path, data in original.inputs.items() if original else ():
                 if data == value.encode() and (theirs := _paired([path], run.inputs, {}).get(path)):
                     return run.inputs[theirs].decode(errors="replace")
         return self._literal(name, value)
 
     def _literal(self, name: str, value: object) -> object:
-        if self._model is self._run:
+        if self._original is self._run:
             return value
-        if self._model and type(value) in (str, int, float):
-            ours, theirs = self._model.work, self._run.work
+        if self._original and type(value) in (str, int, float):
+            ours, theirs = self._original.work, self._run.work
             for before, after in ((ours.script, theirs.script), (ours.request, theirs.request)):
                 if (found := _in_place_of(str(value), before, after)) is not None:
                     with suppress(ValueError):
@@ -144,11 +144,11 @@ class _Analogy:
 
     def _expected_value(self) -> Json:
         """Find the way in which an example's `expect` is read from a result, and read the run's that way."""
-        body, model = self._example.body, self._model
+        body, original = self._example.body, self._original
         if "expect" in body:
             theirs = _readings(self._run)
-            if model:
-                fitting = [way for way, value in _readings(model).items() if value == body["expect"]]
+            if original:
+                fitting = [way for way, value in _readings(original).items() if value == body["expect"]]
             else:  # Nothing shows the form of a text, so only data is compared.
                 fitting = [way for way, value in theirs.items() if _same_form(value, body["expect"])]
             if way := next((each for each in fitting if each in theirs), None):
@@ -179,9 +179,9 @@ def _same_form(value: object, expected: object) -> bool:
     return type(value) in (int, float) and type(expected) in (int, float)
 
 
-def _names_in(files: Mapping[str, bytes], original: Mapping[str, bytes]) -> dict[str, str]:
+def _names_in(files: Mapping[str, bytes], in_run: Mapping[str, bytes]) -> dict[str, str]:
     """Return the name that each of an example's files had in the run that it repeats."""
-    names = {data: name for name, data in original.items()}
+    names = {data: name for name, data in in_run.items()}
     return {name: names[data] for name, data in files.items() if data in names}
 
 

@@ -1,4 +1,4 @@
-"""What is to be said of the live components themselves: that one is unused, or that two are near copies."""
+"""Suggestions about the live components themselves: that one is unused, or that two are near copies."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -35,6 +35,7 @@ MAX_SAID_CHARS = 400
 MAX_SCRIPT_CHARS = 4000
 MAX_TERMS = 300
 _END = 2**62
+_CORRECTING_WORDS = "no nope wrong stop don't not never always instead told said"
 _LINES: dict[SuggestionKind, str] = {
     "repeated_work": "You have had this done {count} times. It could become a tool or a skill.",
     "repeated_correction": "You have made this correction {count} times. It could be remembered.",
@@ -134,15 +135,13 @@ def signs_in(task: FinishedTask, work: Work, follows_an_answer: bool) -> Iterato
     elif work.worked_around:
         yield Sign(task, "worked_around_tool", work.worked_around, said, script=script)
     if correction := work.correction(follows_an_answer=follows_an_answer):
-        terms = asked_terms(correction) - asked_terms(
-            "no nope wrong stop don't not never always instead told said"
-        )
+        terms = asked_terms(correction) - asked_terms(_CORRECTING_WORDS)
         if len(terms) > 1:
             yield Sign(task, "repeated_correction", "", _one_line(correction), Terms(terms))
 
 
 def file_sign(tx: Transaction, sign: Sign) -> Iterator[Decision]:
-    """Store a sign with its like, and yield each suggestion that it is the first to bear out."""
+    """Store a sign in its group, and yield each suggestion that now has enough signs for the first time."""
     owner, keys = sign.task.owner, []
     if not sign.subject:
         keys = keys_of(f"{owner}/{sign.kind}", sign.terms)

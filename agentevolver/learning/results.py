@@ -20,7 +20,7 @@ class Suggestion(Result):
     task_ids: list[str]
     """The tasks that show it, oldest first: at most the latest 100."""
     steps: int
-    """Of those tasks together, as `usage` and `duration_ms` are."""
+    """This, `usage` and `duration_ms` are the sums over those tasks."""
     usage: Usage
     duration_ms: int
     components: list[str]
@@ -31,11 +31,11 @@ class Suggestion(Result):
     @property
     def cost(self) -> str:
         """What its tasks cost, in words."""
+        if not self.steps:
+            return ""
         usage = self.usage
         dollars = "" if usage.cost_usd is None else f", ${usage.cost_usd:.2f}"
-        return f"{self.steps:,} steps, {usage.input_tokens + usage.output_tokens:,} tokens{dollars}" * bool(
-            self.steps
-        )
+        return f"{self.steps:,} steps, {usage.input_tokens + usage.output_tokens:,} tokens{dollars}"
 
 
 class SuggestionList(Result):

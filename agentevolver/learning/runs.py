@@ -50,10 +50,10 @@ class Runs:
             files = await self.undo.files_around(
                 session, task.task_id, task.finished_ms, paths, MAX_RUN_BYTES
             )
-        return _sorted(task.task_id, work, files)
+        return _as_run(task.task_id, work, files)
 
 
-def _sorted(task_id: str, work: Work, files: FilesAround) -> Run:
+def _as_run(task_id: str, work: Work, files: FilesAround) -> Run:
     """Tell inputs from outputs. What the model typed out for a script to read is an input."""
     before, written = ({name: data for name, data in side.items() if _is_data(name)} for side in files)
     typed = {name: data for name, data in written.items() if name in work.typed and work.printed is not None}

@@ -1,4 +1,4 @@
-"""`Suggestions`: what a user's signs come to at this moment, and dismissing it."""
+"""`Suggestions`: listing a user's suggestions from their signs, and dismissing one."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
@@ -92,7 +92,7 @@ class Suggestions:
 
 
 def describe(tx: Transaction, decision: Decision, live: Sequence[CatalogueEntry]) -> Suggestion | None:
-    """Return a suggestion as its signs have it now, or `None` if they no longer bear it out."""
+    """Build a suggestion from the signs that it has now, or return `None` if it no longer applies."""
     signs = tables.signs_of(tx, decision)
     if not are_enough(signs):
         return None

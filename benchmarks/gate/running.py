@@ -15,8 +15,9 @@ from agentevolver import Client, Config, Gateway, Runtime
 from agentevolver.component import Author, Case, Grants, Json, Version, canonical, fingerprint, sha256
 from agentevolver.gate import Probe
 from agentevolver.gateway import Listener
+from agentevolver.kinds.answers import Answer
 from agentevolver.kinds.default.tool.opinions import answers
-from agentevolver.kinds.runner import Answer, ScratchWorkers, ToolRunner
+from agentevolver.kinds.runner import ScratchWorkers, ToolRunner
 from agentevolver.model import ScriptedServer
 from agentevolver.sandbox import Sandbox
 

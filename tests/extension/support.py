@@ -9,10 +9,12 @@ from textwrap import dedent
 from agentevolver.capability import Conflict, NotFound
 from agentevolver.client import Client
 from agentevolver.component import Components, Promotions
+from agentevolver.component.evidence import Verification
 from agentevolver.component.files import ENTRY_FILES
+from agentevolver.component.proposals import Submission
 from agentevolver.component.tables.verifications import append_verification
 from agentevolver.component.tables.versions import submit
-from agentevolver.component.types import Key, Submission, Verification, VersionContent
+from agentevolver.component.types import Key, VersionContent
 from agentevolver.model import Call, Turn
 from tests.support.gateway import TOKEN, run_task
 

@@ -8,6 +8,7 @@ import pytest
 
 from agentevolver.capability import AgentEvolverError, InvalidRequest
 from agentevolver.extension import ComponentFolder, component_folders, read_bundle, write_folder
+from agentevolver.extension.cli.transfer import with_uploads
 from tests.support.gateway import serving
 
 from .support import DOUBLES, Evolved, double, doubles, new_session, next_event, save
@@ -164,3 +165,11 @@ async def test_a_file_saved_without_a_folder_is_not_passed_over_in_silence(serve
     (components / "README.md").write_text("Ours.")
 
     assert await scanned(served) == ("unchecked", "Give it a folder, with its cases.json.")
+
+
+async def test_a_large_file_that_is_not_base64_is_refused_as_a_small_one_is(served, tool):
+    url_safe = {"base64": "ab-_" * 20_000}  # A lenient decoder drops these two characters.
+    cases = await with_uploads(served.client, [DOUBLES[0] | {"files": {"a.bin": url_safe}}])
+
+    with pytest.raises(InvalidRequest, match="not valid base64"):
+        await tool.ask("cases.add", cases=cases)

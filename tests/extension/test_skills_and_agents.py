@@ -6,7 +6,7 @@ import re
 import pytest
 
 from agentevolver.capability import InvalidRequest, NotFound, Unavailable
-from agentevolver.component.types import Trials
+from agentevolver.component.evidence import Trials
 from agentevolver.kinds.trials.bench import status_of
 from agentevolver.kinds.trials.cases import parse_case
 from agentevolver.model import Call, HttpError, Turn

@@ -322,7 +322,7 @@ DEFENCES = [
     Defect(
         guards="held-out secrecy",
         name="the author is shown the held-out cases",
-        path="agentevolver/component/types.py",
+        path="agentevolver/component/evidence.py",
         old='{"cases": (), "total": 0}',
         new='{"total": 0}',
         test="extension/test_secret_cases.py::test_an_author_learns_only_how_many_held_out_cases_failed",

@@ -54,7 +54,7 @@ def save_recording(tx: Transaction, recording: Recording) -> str | None:
 
 
 def prune_recordings(tx: Transaction, key: Key) -> None:
-    """Drop all but a component's latest calls, and those kept from a rollback. Crashes go last."""
+    """Delete a component's older calls, but none that caused a rollback. Crashes are deleted last."""
     for replayable, limit in ((1, MAX_REPLAYABLE), (0, MAX_FAILED)):
         rows = tx.all(
             "SELECT id FROM recorded_calls WHERE component = ? AND replayable = ? AND kept = 0 "

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from agentevolver.capability import NotFound, TooLarge, User
 from agentevolver.store import Transaction
 
+from ..evidence import RUNS, Case, CaseOrigin, Verification
+from ..files import FILE_KEYS
 from ..text import canonical, fingerprint
-from ..types import RUNS, Case, CaseOrigin, Contract, Key, Verification
+from ..types import Contract, Key
 from .files import keep_files
 from .reads import read_by_others
 from .stacks import promoted_versions
@@ -15,7 +17,7 @@ from .stacks import promoted_versions
 MAX_HELD_OUT = 2000
 MIN_ID_CHARS = 8
 OPERATORS = ""
-"""Stands where an examiner's case has the hash of an interface."""
+"""The `interface` of an operator's case, which applies to every version. Others have a hash there."""
 
 
 def save_cases(tx: Transaction, cases: Iterable[Case]) -> None:
@@ -168,7 +170,7 @@ def hidden_from(tx: Transaction, key: Key, case_ids: Iterable[str], user: User) 
     found, among = set(), set(case_ids)
     for case_id in among:
         (row,) = tx.all("SELECT body, quotes_call FROM cases WHERE id = ?", (case_id,))
-        if row["quotes_call"] or json.loads(row["body"]).keys() & {"files", "expect_files"}:
+        if row["quotes_call"] or json.loads(row["body"]).keys() & FILE_KEYS:
             found.add(case_id)
     found = found - _handed_in(tx, key, user) if found else found
     # Handing a case in shows that a user has its body, and not what a host replied to it.
@@ -176,7 +178,7 @@ def hidden_from(tx: Transaction, key: Key, case_ids: Iterable[str], user: User) 
 
 
 def _handed_in(tx: Transaction, key: Key, user: User) -> set[str]:
-    """Return the cases that a user has proposed. An id is a hash, so they have had each one whole."""
+    """Return the cases that a user has proposed. An id is a hash, so they know all that each one holds."""
     rows = tx.all(
         "SELECT own_cases, verifications.record FROM versions JOIN verifications USING (digest) "
         "WHERE component = ?",
@@ -187,7 +189,7 @@ def _handed_in(tx: Transaction, key: Key, user: User) -> set[str]:
 
 
 def mark_quoted_calls(tx: Transaction, key: Key, cases: Sequence[Case], author: str) -> None:
-    """Make private each case that repeats another's failed call, as a repair's does."""
+    """Make private each case that has the arguments of another user's failed call, as a repair's has."""
     rows = tx.all(
         "SELECT body FROM recorded_calls WHERE component = ? AND owner <> ? AND (replayable = 0 OR kept = 1)",
         (key.id, author),

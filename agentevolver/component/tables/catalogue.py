@@ -7,7 +7,8 @@ from typing import NamedTuple
 from agentevolver.event import stream_exists
 from agentevolver.store import Row, Transaction, now_ms
 
-from ..types import CatalogueEntry, Contract, Key, Verification
+from ..evidence import Verification
+from ..types import CatalogueEntry, Contract, Key
 from .versions import version_outline
 
 MAX_FOUND = 12
@@ -20,7 +21,7 @@ class _Draft(NamedTuple):
     void: bool
     """Its version was rolled back or rejected, or the component is locked."""
     verification: int
-    """Its cases give the types of unannotated arguments, so the digest alone does not settle the entry."""
+    """Its cases give the types of unannotated arguments, so one digest can have different entries."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +35,9 @@ class SessionState:
 
     @property
     def stamp(self) -> object:
-        return tuple(
-            (each.verification, each.generation, each.void) for each in self.drafts.values()
-        ), self.found
+        """Equal for two sessions to which the same versions answer and are listed."""
+        drafts = tuple((each.verification, each.generation, each.void) for each in self.drafts.values())
+        return drafts, self.found
 
 
 def moves_after(tx: Transaction, generation: int) -> list[tuple[CatalogueEntry, int]]:

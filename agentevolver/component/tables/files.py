@@ -1,4 +1,4 @@
-"""Large files, in chunks. Being rows, they are backed up, moved and deleted with all the others."""
+"""Large files, stored in chunks in the database, so that a backup or a move of it includes them."""
 
 import base64
 from collections.abc import Iterator

@@ -7,8 +7,9 @@ from dataclasses import replace
 from agentevolver.broker import Exchange
 from agentevolver.store import Transaction, now_ms
 
+from ..evidence import Case
 from ..requests import Requests
-from ..types import Case, Key
+from ..types import Key
 
 
 def keep_reads(tx: Transaction, key: Key, case_id: str, author: str, exchanges: Sequence[Exchange]) -> None:
@@ -20,7 +21,7 @@ def keep_reads(tx: Transaction, key: Key, case_id: str, author: str, exchanges: 
 
 
 def with_kept_reads(tx: Transaction, key: Key, case: Case, author: str, *, own: bool) -> Case:
-    """Give a case the author's kept reads. Unless it is their `own`, the first that anyone kept will do."""
+    """Give a case the reads kept for its author. If it is not their `own`, anyone's may stand in."""
     rows = tx.all(
         "SELECT author, exchanges FROM kept_reads WHERE component = ? AND case_id = ? ORDER BY time_ms",
         (key.id, case.id),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agentevolver.store import Transaction, now_ms
+from agentevolver.store import Transaction, now_ms, placeholders
 
 from ..types import Contract, HistoryEntry, Key
 
@@ -93,7 +93,7 @@ def stacked_contracts(tx: Transaction, ids: Sequence[str]) -> list[tuple[Key, Co
     """Return the contract of every version on the stacks of these components."""
     rows = tx.all(
         "SELECT component, contract FROM stack JOIN verifications ON verifications.id = verification "
-        f"WHERE popped IS NULL AND component IN ({', '.join('?' * len(ids))})",
+        f"WHERE popped IS NULL AND component IN ({placeholders(ids)})",
         ids,
     )
     return [(Key.parse(row["component"]), Contract.model_validate_json(row["contract"])) for row in rows]

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from agentevolver.event import timestamp
 from agentevolver.store import Row, Transaction, now_ms
 
-from ..evidence import evidence_of
+from ..evidence import CaseResult, CaseStatus, Verification, evidence_of
 from ..text import canonical
-from ..types import Author, CaseResult, CaseStatus, Key, Verification
+from ..types import Author, Key
 
 
 def verification_author(tx: Transaction, verification: int) -> Author:
@@ -52,14 +52,10 @@ def append_verification(
     (last,) = tx.all("SELECT COALESCE(MAX(id), 0) AS id FROM verifications")
     number = last["id"] + 1
     replayed = findings.check("replay").cases
-    checks = tuple(
-        check.model_copy(update={"cases": ()}) if check.name == "replay" else check
-        for check in findings.checks
-    )
-    verification = findings.model_copy(
+    # These results quote recorded calls, so they are stored apart, and are deleted with their sessions.
+    verification = findings.with_check("replay", cases=()).model_copy(
         update={
             "verification_id": number,
-            "checks": checks,
             "evidence": evidence_of(findings.checks),
             "created_at": timestamp(now_ms()),
         }
@@ -93,11 +89,7 @@ def with_replay_results(tx: Transaction, verification: Verification) -> Verifica
         (verification.verification_id,),
     )
     cases = tuple(CaseResult.model_validate_json(row["result"]) for row in rows)
-    checks = tuple(
-        check.model_copy(update={"cases": cases}) if check.name == "replay" else check
-        for check in verification.checks
-    )
-    return verification.model_copy(update={"checks": checks})
+    return verification.with_check("replay", cases=cases)
 
 
 def _stored(row: Row) -> StoredVerification:

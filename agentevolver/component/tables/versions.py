@@ -1,4 +1,4 @@
-"""Components, their versions, and their verifications."""
+"""Components and their versions."""
 
 import json
 import sys
@@ -10,8 +10,10 @@ from agentevolver.capability import Kind, NotFound
 from agentevolver.event import timestamp
 from agentevolver.store import Row, Transaction, now_ms
 
+from ..evidence import Verdict
+from ..proposals import Submission
 from ..text import canonical, fingerprint, sha256
-from ..types import Contract, Key, Submission, Verdict, Version, VersionContent
+from ..types import Contract, Key, Version, VersionContent
 from ..views import ComponentFlag
 
 DIGEST_FORMAT = 1
@@ -37,7 +39,7 @@ class VersionStatus:
     """The version without its files."""
     submission: Submission
     verdict: Verdict | None
-    """Of its latest verification, as the contract is."""
+    """This and `contract` come from its latest verification."""
     contract: Contract | None
     waits_for: WaitsFor | None
     rejection: str | None

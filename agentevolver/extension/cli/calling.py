@@ -199,12 +199,12 @@ async def _call_each(
         raise typer.BadParameter("Name the folder that holds the files, as in: -w .")
     folder = Path(chosen).resolve()
     batch = expand(each, given, folder)
-    # Now, since afterwards the calls would have had their effects and their results no place to go.
+    # Checked first, or the calls would have their effects and their results would be lost.
     if output and (output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK)):
         raise typer.BadParameter(f"{output} cannot be written.")
     async with connect() as client:
         summary, answers = await run_batch(client, name, batch, await _session_on(client, folder))
-    # Without its mark, Excel reads UTF-8 as the system's own encoding.
+    # Without a byte order mark, Excel reads UTF-8 as the system's own encoding.
     encoding = "utf-8-sig" if as_csv else "utf-8"
     with output.open("w", encoding=encoding, newline="") if output else nullcontext(sys.stdout) as file:
         (write_csv if as_csv else write_lines)(batch, answers, file)

@@ -13,7 +13,7 @@ from .granting import prepare_grant
 from .reporting import conclude, tell
 
 if TYPE_CHECKING:
-    from ..results import LiveVersion
+    from ..results import LiveVersion, RolledBack
 
 app = typer.Typer()
 
@@ -65,9 +65,7 @@ async def rollback(
     async with opened(name) as component:
         move = {"to": await component.digest(to), "expected_live": component.detail.live, "reason": reason}
         result = await component.ask(RolledBack, "extension.rollback", **move)
-    _tell_live(component, result, as_json)
-    if result.affected and not as_json:
-        remark(result.in_words())
+    _tell_rolled_back(component, result, as_json)
 
 
 @app.command()
@@ -78,9 +76,7 @@ async def withdraw(name: Name, reason: Reason = "", as_json: AsJson = False) -> 
 
     async with opened(name) as component:
         result = await component.ask(RolledBack, "extension.withdraw", reason=reason)
-    _tell_live(component, result, as_json)
-    if result.affected and not as_json:
-        remark(result.in_words())
+    _tell_rolled_back(component, result, as_json)
 
 
 @app.command()
@@ -241,6 +237,12 @@ async def _promote(
         remark(error.message)
     typer.confirm("Bring it back?", abort=True, err=True)
     return await _promote(component, digest, flags | {"bring_back": True}, may_ask=False)
+
+
+def _tell_rolled_back(component: Component, result: "RolledBack", as_json: bool) -> None:
+    _tell_live(component, result, as_json)
+    if result.affected and not as_json:
+        remark(result.in_words())
 
 
 def _tell_live(component: Component, now: "LiveVersion", as_json: bool) -> None:

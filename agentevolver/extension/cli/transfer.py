@@ -3,8 +3,9 @@
 import base64
 from collections.abc import Sequence
 
+from agentevolver.capability import InvalidRequest
 from agentevolver.client import Client
-from agentevolver.component import CHUNK_BYTES, FILE_KEYS, MAX_INLINE_BYTES, Json, inline_content
+from agentevolver.component import CHUNK_BYTES, FILE_KEYS, MAX_INLINE_BYTES, Json, given_content
 from agentevolver.terminal import ask
 
 from ..results import CaseFileChunk, CaseFileUpload
@@ -14,12 +15,12 @@ async def with_uploads(client: Client, cases: Sequence[Json]) -> list[Json]:
     """Upload each large file once, and return the cases naming it. The gateway reports any fault."""
     uploaded: dict[bytes, Json | None] = {}
 
-    async def sent(content: object) -> object:
+    async def sent(name: str, content: object) -> object:
         match content:
             case str(text) | {"base64": str(text)} if len(text) > MAX_INLINE_BYTES:
                 try:
-                    data = inline_content(content if isinstance(content, str) else {"base64": text})
-                except ValueError:
+                    data = given_content(name, content, None)
+                except (InvalidRequest, UnicodeEncodeError):
                     return content
                 if data not in uploaded:
                     uploaded[data] = await _upload(client, data)
@@ -30,7 +31,7 @@ async def with_uploads(client: Client, cases: Sequence[Json]) -> list[Json]:
     for case in found:
         for key in FILE_KEYS:
             if isinstance(case.get(key), dict):
-                case[key] = {name: await sent(content) for name, content in case[key].items()}
+                case[key] = {name: await sent(name, content) for name, content in case[key].items()}
     return found
 
 

@@ -46,5 +46,4 @@ class ExtensionFileCommands(Commands):
     @command(role="operator", changes=True, repeatable=True)
     async def _command_extension_scan(self, params: Params, call: Call) -> ComponentFolders:
         """Wait until every save in the home's `components/` has been checked, and say what came of each."""
-        folder = self.folder
-        return ComponentFolders(path=str(folder.path), folders=await folder.scan())
+        return ComponentFolders(path=str(self.folder.path), folders=await self.folder.scan())

@@ -94,8 +94,7 @@ class ExtensionViewCommands(Commands):
     @command(role="user")
     async def _command_extension_list(self, params: ComponentListParams, call: Call) -> ComponentPage:
         """List components by kind and name."""
-        reports = self.reports
-        components, cursor = await reports.components(call.user, params.kind, params.cursor)
+        components, cursor = await self.reports.components(call.user, params.kind, params.cursor)
         hidden = await self._hidden(call)
         components = [
             each.model_copy(update={"hidden": hidden.get(Key(each.kind, each.name))}) for each in components
@@ -140,8 +139,7 @@ class ExtensionViewCommands(Commands):
     @command(role="user")
     async def _command_extension_diff(self, params: DiffParams, call: Call) -> VersionDiff:
         """Return a unified diff that leads to this version from another."""
-        reviews = self.reviews
-        return VersionDiff(diff=await reviews.diff(params.key, params.digest, params.against, call.user))
+        return VersionDiff(diff=await self.reviews.diff(params.key, params.digest, params.against, call.user))
 
     @command(role="operator")
     async def _command_extension_usage(self, params: ComponentUsageParams, call: Call) -> ComponentUsage:
@@ -152,8 +150,7 @@ class ExtensionViewCommands(Commands):
     @command(role="user")
     async def _command_extension_calls(self, params: RecordedCallsParams, call: Call) -> RecordedCalls:
         """List a tool's recorded calls, newest first. A `user` sees only their own."""
-        reports = self.reports
-        return RecordedCalls(calls=await reports.calls(params.key, call.user, params.recorded_call))
+        return RecordedCalls(calls=await self.reports.calls(params.key, call.user, params.recorded_call))
 
     @command(role="user")
     async def _command_extension_tools(self, params: EvolvedToolsParams, call: Call) -> EvolvedToolPage:

@@ -1,4 +1,4 @@
-"""Looking before writing. Neither tool takes up room in a prompt until there is something to find."""
+"""`find_component` and `read_component`. Neither is in a prompt until there is something to find."""
 
 from pydantic import Field
 

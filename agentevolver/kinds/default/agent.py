@@ -29,7 +29,7 @@ ENTRY = "agent.yaml"
 
 
 def _fields(name: str, text: str) -> dict[str, Any]:
-    """The agent itself could not leave a process, since its class is made for it."""
+    """Return a declared agent's fields. The agent cannot be pickled, since its class is made for it."""
     return dict(parse_agent(text, name=name, trusted=False))
 
 

@@ -87,7 +87,7 @@ class TrialBench(Bench):
         return self._results[case.id]
 
     def shortfall(self, own: Sequence[Case]) -> str | None:
-        # Doing no worse than what is live is nothing to its credit when neither can do the job.
+        # Otherwise a version that never does the job would pass, as long as what is live fails too.
         results = [self._results[case.id] for case in own]
         if not results or any(each.trials and each.trials.passes for each in results):
             return None

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 
 from agentevolver.agent import Outcome
 from agentevolver.capability import InvalidRequest
-from agentevolver.component import Json, canonical, parse_case_files, show
+from agentevolver.component import Json, canonical, show
 from agentevolver.workspace import Workspace
 
+from ..case_format import check_keys, with_stored_files
 from ..comparing import difference, file_difference
 
 MAX_TASK_CHARS = 20_000
@@ -17,14 +18,11 @@ _KEYS = ("task", "files", *EXPECTATIONS)
 
 def parse_case(given: Json, workspace: Workspace | None) -> Json:
     """Return a case as it is stored, or raise `InvalidRequest`."""
-    if unknown := [key for key in given if key not in _KEYS]:
-        raise InvalidRequest(f"{unknown[0][:40]!r} is not part of a case. Use {', '.join(_KEYS)}.")
+    check_keys(given, _KEYS)
     case = dict(given)
     if not (isinstance(task := case.get("task"), str) and task.strip() and len(task) <= MAX_TASK_CHARS):
         raise InvalidRequest(f"task must be what a user would ask, in up to {MAX_TASK_CHARS:,} characters.")
-    for key in ("files", "expect_files"):
-        if key in case and (files := parse_case_files(case.pop(key), workspace)):
-            case[key] = files
+    case = with_stored_files(case, workspace)
     if "expect_contains" in case:
         wanted = case["expect_contains"]
         wanted = case["expect_contains"] = wanted if isinstance(wanted, list) else [wanted]

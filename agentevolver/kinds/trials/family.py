@@ -1,4 +1,4 @@
-"""What skills and agents have in common as components: they are words, judged by running tasks."""
+"""What skills and agents have in common as components: they are instructions, judged by running tasks."""
 
 from abc import abstractmethod
 from collections.abc import AsyncIterator

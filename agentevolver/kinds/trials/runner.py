@@ -1,4 +1,4 @@
-"""Where one run of a task takes place: a stream and a workspace that nobody follows, deleted afterwards."""
+"""One run of a case's task, in a stream and a workspace of its own that are deleted afterwards."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence

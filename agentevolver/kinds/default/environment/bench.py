@@ -1,4 +1,4 @@
-"""Trying an environment. The sandbox is given a case's actions and files; the comparing is done out here."""
+"""Trying an environment. The sandbox is given a case's actions and files; the server compares."""
 
 import asyncio
 import re
@@ -29,11 +29,12 @@ from agentevolver.gate import Bench
 from agentevolver.sandbox import Sandbox, Worker
 from agentevolver.tool import NAME_PATTERN
 
+from ...answers import Answer
 from ...comparing import DEFAULT_TOLERANCE, difference, file_difference, side_by_side
 from ...http_cases import answers_of, held_back, unexpected_requests
-from ...runner import Answer, ScratchWorkers, ToolRunner
+from ...runner import ScratchWorkers, ToolRunner, request_for
 from ..tool.bench import unusable
-from .replies import HANDLER, Described, each_answer, first_request
+from .replies import HANDLER, Described, each_answer
 
 MIN_STEP_CHARS = 150
 MAX_ACTIONS = 16
@@ -158,7 +159,7 @@ class EnvironmentBench(Bench):
         calls = self._used.case_calls(self._workers[brokered], case.body.get("tools", ()) if case else ())
         call = partial(
             self._workers[brokered].call,
-            first_request(version) | request,
+            request_for(version) | request,
             timeout_s=self._runner.case_timeout_s(version),
             serve=calls.serving(version),
             files=files,

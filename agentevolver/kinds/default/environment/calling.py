@@ -27,10 +27,11 @@ from agentevolver.sandbox import Fault, Sandbox, SandboxError, StatefulWorker
 from agentevolver.store import now_ms
 from agentevolver.tool import serving
 
+from ...answers import Answer, with_requests
 from ...blame import CrashesBelow
-from ...runner import Answer, ToolRunner, with_requests
+from ...runner import ToolRunner, request_for
 from ...trials.runner import Trial
-from .replies import HANDLER, each_answer, first_request
+from .replies import HANDLER, each_answer
 
 CLOSE_TIMEOUT_S = 5.0
 MAX_SPECS = 256
@@ -84,7 +85,7 @@ class EvolvedEnvironments(EnvironmentSource):
             raise Unavailable(str(error)) from None
         access = await permits.access(version, None, "all")
         worker = await self._sandbox.stateful_worker(HANDLER, policy, session_id=ctx.session_id)
-        return _Instance(self, self._runner, worker, version, first_request(version, ctx), access)
+        return _Instance(self, self._runner, worker, version, request_for(version, ctx=ctx), access)
 
     async def note(self, version: Version, answer: Answer, duration_s: float, ctx: Context) -> None:
         """Count an action, and act on a crash. An instance has state, so nothing is ever run twice."""
@@ -115,7 +116,7 @@ class _Spec(EnvironmentSpec):
 
     @cached_property
     def actions(self) -> Sequence[Action]:
-        # All actions share one process, so one's word that it only reads holds only if none can write.
+        # All actions share one process, so one counts as read-only only if none of them can write.
         harmless = self._entry.effect_free
         return [
             Action(name, each["description"], each["parameters"], each["mutates"] if harmless else True)

@@ -1,10 +1,11 @@
 """The format of an environment's cases: actions taken in order on a new instance."""
 
 from agentevolver.capability import InvalidRequest
-from agentevolver.component import Json, parse_case_files
+from agentevolver.component import Json
 from agentevolver.workspace import Workspace
 
 from ...case_calls import check_answers
+from ...case_format import check_keys, check_tolerance, with_stored_files
 from ...http_cases import HTTP_KEYS, check_http
 
 MAX_STEPS = 100
@@ -14,21 +15,17 @@ _STEP_KEYS = ("action", "arguments", "expect", "expect_failure")
 
 def parse_case(given: Json, workspace: Workspace | None) -> Json:
     """Return a case as it is stored, or raise `InvalidRequest`."""
-    _check_keys(given, _KEYS, "case")
+    check_keys(given, _KEYS)
     steps = given.get("steps")
     if not (isinstance(steps, list) and len(steps) <= MAX_STEPS):
         raise InvalidRequest(
             f"steps must list up to {MAX_STEPS} objects, each with an action's name as action."
         )
     case: Json = given | {"steps": [_parse_step(step) for step in steps]}
-    for key in ("files", "expect_files"):
-        if key in case and (files := parse_case_files(case.pop(key), workspace)):
-            case[key] = files
+    case = with_stored_files(case, workspace)
     check_http(case)
     check_answers(case)
-    tolerance = case.get("tolerance", 0)
-    if type(tolerance) not in (int, float) or tolerance < 0:
-        raise InvalidRequest("tolerance must be a number, and not negative.")
+    check_tolerance(case)
     if not (expects_a_result(case) or any("expect_failure" in step for step in case["steps"])):
         raise InvalidRequest("It expects nothing. Give a step an expect, or the case an expect_state.")
     return case
@@ -42,7 +39,7 @@ def expects_a_result(case: Json) -> bool:
 def _parse_step(given: object) -> Json:
     if not (isinstance(given, dict) and isinstance(given.get("action"), str)):
         raise InvalidRequest('A step names its action, as in {"action": "push", "arguments": {"number": 4}}.')
-    _check_keys(given, _STEP_KEYS, "step")
+    check_keys(given, _STEP_KEYS, "step")
     step = {"arguments": {}, **given}
     if not isinstance(step["arguments"], dict):
         raise InvalidRequest("A step's arguments must be an object.")
@@ -51,8 +48,3 @@ def _parse_step(given: object) -> Json:
     if "expect_failure" in step and (step["expect_failure"] is not True or "expect" in step):
         raise InvalidRequest("expect_failure must be true, and cannot go with expect.")
     return step
-
-
-def _check_keys(given: Json, known: tuple[str, ...], what: str) -> None:
-    if unknown := [key for key in given if key not in known]:
-        raise InvalidRequest(f"{unknown[0][:40]!r} is not part of a {what}. Use {', '.join(known)}.")

@@ -1,4 +1,4 @@
-"""Environments as a kind of component."""
+"""Reading a proposed environment, opening its bench, and wiring the kind in."""
 
 import ast
 import re
@@ -18,6 +18,7 @@ from agentevolver.component import (
     Permits,
     Proposal,
     VersionContent,
+    parse_python,
 )
 from agentevolver.environment import Environments, environment_manager
 from agentevolver.event import Event, Log
@@ -27,7 +28,7 @@ from agentevolver.sandbox import Sandbox
 from agentevolver.workspace import Workspace
 
 from ...runner import ToolRunner
-from ...source import class_fields, parse, read_block, shape_of, unfenced
+from ...source import class_fields, read_block, shape_of, unfenced
 from ...types import ComponentKind
 from .bench import EnvironmentBench
 from .calling import EvolvedEnvironments
@@ -106,7 +107,7 @@ class EnvironmentKind(ComponentKind):
 
 def _read(proposal: Proposal, entry: str) -> VersionContent:
     source = unfenced(proposal.files[entry])
-    tree = parse(source)
+    tree = parse_python(source)
     classes = [class_fields(node) for node in (tree.body if tree else ()) if isinstance(node, ast.ClassDef)]
     declared = next((fields for fields in classes if fields.get("name") == proposal.key.name), {})
     described = " ".join(str(declared.get("description", "")).split())
@@ -114,7 +115,7 @@ def _read(proposal: Proposal, entry: str) -> VersionContent:
     return VersionContent(
         files=proposal.files | {entry: source},
         description=proposal.description or described[:MAX_DESCRIPTION_CHARS],
-        # Changing its own state needs no leave. This is about the workspace.
+        # `mutates` is about the workspace. An environment may always change its own state.
         mutates=declared.get("mutates") is True if proposal.mutates is None else proposal.mutates,
         grants=block.grants,
         uses=block.uses,

@@ -1,9 +1,8 @@
-"""The server's side of a sandboxed environment: what is sent to it, and reading what it answers."""
+"""The server's side of a sandboxed environment: reading what it answers."""
 
-from agentevolver.capability import OPERATOR, Context
-from agentevolver.component import Json, Record, Version
+from agentevolver.component import Json, Record
 
-from ...runner import UNREADABLE, Answer, parse_answer
+from ...answers import UNREADABLE, Answer, parse_answer
 
 HANDLER = "agentevolver.kinds.sandboxed.environment:handle"
 
@@ -14,17 +13,6 @@ class Described(Record):
     description: str
     parameters: Json
     mutates: bool | None
-
-
-def first_request(version: Version, ctx: Context | None = None) -> Json:
-    """Return the part of a request that makes a new instance."""
-    user = ctx.user if ctx else OPERATOR
-    return {
-        "name": version.name,
-        "files": version.files,
-        "session_id": ctx.session_id if ctx else None,
-        "user": (user.name, user.role, user.tenant),
-    }
 
 
 def each_answer(reply: Answer, count: int) -> list[Answer]:

@@ -8,7 +8,7 @@ import re
 
 from agentevolver.component import Version
 
-from ...runner import Answer
+from ...answers import Answer
 
 _MISSING_MODULE = re.compile(r"No module named '(\w+)")
 _UNSET_VARIABLE = re.compile(r"KeyError: '([A-Z][A-Z0-9_]+)'")

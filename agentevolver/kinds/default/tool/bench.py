@@ -1,4 +1,4 @@
-"""Trying a tool. The sandbox is given a case's arguments and files; the comparing is done out here."""
+"""Trying a tool. The sandbox is given a case's arguments and files; the server compares the results."""
 
 import asyncio
 import re
@@ -30,9 +30,10 @@ from agentevolver.component import (
 )
 from agentevolver.gate import Bench, Comparison, Panel
 
+from ...answers import Answer
 from ...comparing import DEFAULT_TOLERANCE, difference, file_difference, side_by_side
 from ...http_cases import answers_of, held_back, unexpected_requests
-from ...runner import Answer, ScratchWorkers, ToolRunner
+from ...runner import ScratchWorkers, ToolRunner
 from .advice import advice
 from .cases import EXPECTATIONS, expected_value, schema_problem, typed, unexpected
 from .opinions import compare
@@ -113,7 +114,7 @@ class ToolBench(Bench):
         problem = problem or unexpected_requests(body, answer.requests)
         status: CaseStatus = "failed" if problem else "passed"
         if case.origin in DISPUTABLE and self._version.uses and answer.outcome == "blocked":
-            status = "skipped"  # It is not told what the tool uses, so it cannot answer for that.
+            status = "skipped"  # The case's writer did not know which tools it must answer for.
         return _result(case, status, *_columns(body, answer), problem or ""), answer
 
     async def _problem(self, body: Json, answer: Answer) -> str | None:
@@ -156,7 +157,7 @@ class ToolBench(Bench):
             before = await self._call(answerer, case, timeout_s)
         except Broken:
             before = None
-        # The call may have leant on something that was not recorded, such as a file it never named.
+        # The call may have depended on something that was not recorded, such as a file it never named.
         if before is None or before.outcome != body["outcome"] or before.requests.unanswered:
             return _result(case, "skipped", detail="The version that answered it cannot do so again."), answer
         changes = request_changes(recorded.asked, asked, before.requests.asked)

@@ -26,7 +26,8 @@ from agentevolver.store import now_ms
 from agentevolver.tool import Caller, Handle, ToolSource, VersionedResponse
 from agentevolver.workspace import EnvSecrets
 
-from ...runner import Answer, ToolRunner
+from ...answers import Answer
+from ...runner import ToolRunner
 from .recording import is_replayable, kept, record
 
 MAX_RECORDED_BELOW = 10
@@ -154,7 +155,7 @@ class EvolvedTools(ToolSource):
         return [await self._composition.summed(each, ctx) if each.uses else each for each in entries]
 
     def _handle(self, entry: CatalogueEntry) -> Handle:
-        if entry.draft:  # Drafts are without number, and one digest can be proposed with other cases.
+        if entry.draft:  # Not cached: there is no limit on drafts, and their schemas can change.
             return EvolvedTool(entry, self, self._permits)
         if entry not in self._handles:
             self._handles[entry] = EvolvedTool(entry, self, self._permits)

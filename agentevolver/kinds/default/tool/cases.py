@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from agentevolver.capability import SMALL_SOURCE_CHARS, InvalidRequest, compute
-from agentevolver.component import Json, parse_case_files, show
+from agentevolver.component import Json, parse_python, show
 from agentevolver.workspace import Workspace
 
 from ...case_calls import check_answers
+from ...case_format import check_keys, check_tolerance, with_stored_files
 from ...comparing import DEFAULT_TOLERANCE, difference
 from ...http_cases import check_http
-from ...source import parse, unfenced
+from ...source import unfenced
 
 EXPECTATIONS = ("expect", "expect_files", "expect_schema")
 _KEYS = (
@@ -34,14 +35,11 @@ _NEVER_OBJECTS = {"bool": "boolean", "int": "number", "float": "number", "str": 
 
 def parse_case(given: Json, workspace: Workspace | None) -> Json:
     """Return a case as it is stored, or raise `InvalidRequest`."""
-    if unknown := [key for key in given if key not in _KEYS]:
-        raise InvalidRequest(f"{unknown[0][:40]!r} is not part of a case. Use {', '.join(_KEYS)}.")
+    check_keys(given, _KEYS)
     case = {"arguments": {}, **given}
     if not isinstance(case["arguments"], dict):
         raise InvalidRequest("arguments must be an object that gives each parameter's value by its name.")
-    for key in ("files", "expect_files"):
-        if key in case and (files := parse_case_files(case.pop(key), workspace)):
-            case[key] = files
+    case = with_stored_files(case, workspace)
     check_http(case)
     check_answers(case)
     match case.get("expect_failure", False):
@@ -53,9 +51,7 @@ def parse_case(given: Json, workspace: Workspace | None) -> Json:
             raise InvalidRequest("expect_failure must be true, and stand alone.")
     if not any(key in case for key in (*EXPECTATIONS, "expect_requests")):
         raise InvalidRequest(f"It expects nothing. Give {', '.join(EXPECTATIONS)} or expect_failure.")
-    tolerance = case.get("tolerance", 0)
-    if type(tolerance) not in (int, float) or tolerance < 0:
-        raise InvalidRequest("tolerance must be a number, and not negative.")
+    check_tolerance(case)
     if "expect_schema" in case and (problem := schema_problem(case["expect_schema"])):
         raise InvalidRequest(f"expect_schema is not a JSON Schema: {problem}")
     return case
@@ -100,7 +96,7 @@ async def without_labels(cases: Sequence[Json], source: str, name: str) -> list[
 
 
 def _return_hint(source: str, name: str) -> str:
-    tree = parse(unfenced(source))
+    tree = parse_python(unfenced(source))
     functions = (
         each
         for each in (tree.body if tree else ())

@@ -1,4 +1,4 @@
-"""Tools as a kind of component."""
+"""Reading a proposed tool, opening its bench, and wiring the kind in."""
 
 import ast
 import re
@@ -8,14 +8,22 @@ from contextlib import asynccontextmanager
 from pydantic import Field
 
 from agentevolver.capability import SMALL_SOURCE_CHARS, InvalidRequest, Rank, compute
-from agentevolver.component import MAX_DESCRIPTION_CHARS, Case, Components, Json, Proposal, VersionContent
+from agentevolver.component import (
+    MAX_DESCRIPTION_CHARS,
+    Case,
+    Components,
+    Json,
+    Proposal,
+    VersionContent,
+    parse_python,
+)
 from agentevolver.gate import Bench, Candidate, Family
 from agentevolver.runtime import Services
 from agentevolver.tool import NAME_PATTERN, Tools, tool_manager
 from agentevolver.workspace import Workspace
 
 from ...runner import ToolRunner
-from ...source import class_fields, parse, read_block, shape_of, unfenced
+from ...source import class_fields, read_block, shape_of, unfenced
 from ...types import ComponentKind
 from .bench import ToolBench
 from .calling import EvolvedTools
@@ -81,7 +89,7 @@ class ToolKind(ComponentKind):
 
 def _read(proposal: Proposal, entry: str) -> VersionContent:
     source = unfenced(proposal.files[entry])
-    tree = parse(source)
+    tree = parse_python(source)
     declared = _declared(tree, proposal.key.name) if tree else {}
     description, mutates = declared.get("description"), declared.get("mutates")
     described = " ".join(description.split()) if isinstance(description, str) else ""

@@ -18,8 +18,9 @@ from agentevolver.component import (
 )
 from agentevolver.gate import Comparison, Opinion, Panel, Probe
 
+from ...answers import Answer
 from ...comparing import DEFAULT_TOLERANCE, difference, side_by_side
-from ...runner import Answer, ScratchWorkers
+from ...runner import ScratchWorkers
 from ...sandboxed.samples import ENTRY
 from ...source import unfenced
 from .cases import expected_value

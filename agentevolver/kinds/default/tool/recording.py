@@ -28,7 +28,7 @@ from agentevolver.event import RUNTIME_STREAM, timestamp
 from agentevolver.store import now_ms
 from agentevolver.workspace import EnvSecrets, Workspace
 
-from ...runner import Answer
+from ...answers import Answer
 
 MAX_ARGUMENT_CHARS = 200_000
 MAX_ANSWERED_BYTES = 10_000_000

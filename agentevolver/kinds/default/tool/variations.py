@@ -1,6 +1,6 @@
-"""Inputs near those that someone meant. Each keeps the types, signs and letters of the one it came from.
+"""Small changes to a case's arguments. Each keeps the types, signs and letters of the original.
 
-A schema says little of what a tool is for, and implementations differ harmlessly on what it is not for.
+Inputs are not drawn from the schema, since implementations differ harmlessly on those that nobody would give.
 """
 
 import random
