@@ -186,12 +186,13 @@ async def test_the_manuals_application_streams_and_cancels_the_task_of_a_client_
 
     async with served_app(signed_in) as http:
         async with http.stream("POST", "/chat/plans", json={"text": "The first question."}) as response:
-            async for _ in response.aiter_lines():
-                break
+            async for line in response.aiter_lines():
+                if line.startswith("data:"):
+                    break
         # A conversation runs one task at a time, so this is answered only once the first has stopped.
         answer = await http.post("/chat/plans", json={"text": "Hello?"})
 
-    assert answer.text == "data: Hello.\n\nevent: done\ndata: [DONE]\n\n"
+    assert answer.text.replace(": heartbeat\n\n", "") == "data: Hello.\n\nevent: done\ndata: [DONE]\n\n"
     assert b"The first question." in model.prompts[1].raw
 
 
