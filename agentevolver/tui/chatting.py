@@ -93,8 +93,8 @@ class ChatView(Vertical):
         return False
 
     def finish(self) -> None:
-        """End the entries, after any keys that the box has yet to read."""
-        self.box.call_later(self._entries.put, None)
+        if not self._entries.full():
+            self._entries.put_nowait(None)
 
     def follow(self, spending: str) -> None:
         """Show the conversation's present state."""

@@ -87,6 +87,7 @@ class FullScreen(App[None], inherit_bindings=False):
         self.conversation.on_change = self._follow
         self.run_worker(self._converse())
         self.set_interval(CONNECTION_CHECK_S, self._follow)
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
         if not self.is_headless:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
 
@@ -97,8 +98,6 @@ class FullScreen(App[None], inherit_bindings=False):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("show", "next_tab", "leave") and len(self.screen_stack) > 1:
             return False  # A dialog is answered first.
-        if action == "leave":  # In a message, Ctrl-D deletes a letter.
-            return not (self._current == "chat" and self._chat.box.text)
         return (action, parameters) != ("show", (self._current,))
 
     def action_show(self, name: str) -> None:
@@ -119,6 +118,12 @@ class FullScreen(App[None], inherit_bindings=False):
             self.action_show("chat")
 
     def action_leave(self) -> None:
+        self._chat.box.call_later(self._leave)  # After any keys that the box has yet to read.
+
+    def _leave(self) -> None:
+        if self._current == "chat" and self._chat.box.text:
+            self._chat.box.action_delete_right()  # As in a shell.
+            return
         # The first lets what was typed reach the gateway. The second does not wait for it.
         if self._is_leaving or self._client.reconnecting:
             self.exit()

@@ -80,8 +80,13 @@ async def test_an_earlier_tasks_file_is_undone_and_a_later_edit_is_overwritten_o
             await person.sees(outcome, without=["Overwrite"])
             await person.sees("+in a")
         await person.sees("+ a undone", "(undone)")
+        assert sorted(path.name for path in folder.iterdir()) == ["b", "c"]
 
-    assert sorted(path.name for path in folder.iterdir()) == ["b", "c"]
+        await person.press("r")
+        await person.sees("Redo a?")
+        await person.press("y")
+        await person.sees("+in a", without=["undone", "Redo a?"])
+        assert (folder / "a").exists()
 
 
 async def test_versions_are_promoted_rejected_and_rolled_back_from_the_inbox(served, opened):
@@ -123,6 +128,26 @@ async def test_versions_are_promoted_rejected_and_rolled_back_from_the_inbox(ser
         await person.press("y")
         await person.sees("double is now withdrawn.")
         assert await live() is None
+
+
+async def test_a_grant_from_the_inbox_says_what_it_allows_and_hides_its_secret(served, opened):
+    header = '# /// script\n# [tool.agentevolver]\n# secrets = ["DESK_TOKEN"]\n# ///\nimport os\n'
+    source = header + DOUBLE["source"].replace("n * 2", 'n * 2 * (len(os.environ["DESK_TOKEN"]) == 14)')
+    await served.client.call("extension.propose", KEY, files={"tool.py": source}, cases=DOUBLE["cases"])
+
+    async with opened() as person:
+        await person.press("f4")
+        await person.sees("needs grant", "a Grant")
+        await person.press("a")
+        await person.sees("Grant this to tool double v1?", "DESK_TOKEN")
+        await person.press("y")
+        await person.sees("DESK_TOKEN is not set. Type")
+        person.paste("a-typed-secret")
+        await person.sees("•" * 14, without=["a-typed-secret"])
+        await person.press("enter")
+        await person.sees("Granted it", "3 cases passed.", "v Check again", without=["a Grant"])
+        await person.press("v")
+        await person.sees("Checked tool double v1 again.")
 
 
 async def test_someone_who_is_no_operator_is_told_why_there_is_no_inbox(served, opened):
