@@ -18,10 +18,11 @@ PAGE = ROOT / "docs" / "learning.md"
 
 async def measure(plan: Plan) -> Report:
     off, on = [_figures(await run(plan, learning=each)) for each in (False, True)]
+    limit = f", with each task stopped after {plan.max_tokens:,} tokens" if plan.max_tokens else ""
     return Report(
         [["", "Learning off", "Learning on"], *([name, off[name], on[name]] for name in off)],
         notes=f"*{time.strftime('%Y-%m-%d')}, `{plan.model}` as the agent `{plan.agent}`: one run of "
-        f"{plan.rounds} rounds of {', '.join(plan.chores)}.*",
+        f"{plan.rounds} rounds of {', '.join(plan.chores)}{limit}.*",
     )
 
 
@@ -47,12 +48,13 @@ def main() -> None:
     parser.add_argument("--chores", nargs="+", choices=CHORES, default=[*CHORES], help="default: all")
     parser.add_argument("--rounds", type=int, default=6, help="a tool can first be used in the fourth (6)")
     parser.add_argument("--agent", default="default", help="`small` suits a local model")
+    parser.add_argument("--max-tokens", type=int, help="stop a task once it has used so many")
     parser.add_argument("--write", action="store_true", help="also put the table in docs/learning.md")
     given = parser.parse_args()
     if given.rounds < 1:
         parser.error("--rounds must be at least 1")
     try:
-        plan = Plan(given.model, given.agent, given.chores, given.rounds, Config.load())
+        plan = Plan(given.model, given.agent, given.chores, given.rounds, Config.load(), given.max_tokens)
         text = asyncio.run(measure(plan)).markdown()
     except (CannotMeasure, AgentEvolverError) as error:
         sys.exit(str(error))

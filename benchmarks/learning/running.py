@@ -32,6 +32,8 @@ class Plan:
     rounds: int
     settings: Config
     """Only its providers and keys are used."""
+    max_tokens: int | None = None
+    """A task is stopped once it has used so many."""
 
 
 @dataclass(slots=True)
@@ -86,6 +88,7 @@ def _config(plan: Plan, home: Path, learning: bool) -> Config:
         environ={name: value for name, value in os.environ.items() if not name.startswith("AGENTEVOLVER_")},
         model=plan.model,
         models=tomllib.loads(plan.settings.text).get("models"),
+        agents={"max_total_tokens": plan.max_tokens} if plan.max_tokens else {},
         learning={"mode": "suggest" if learning else "off"},
         plugins={"disabled": ["*"]},
     )
