@@ -19,7 +19,7 @@ from .support import PRICED, costing, costs, idle
 
 @pytest.fixture
 async def served(tmp_path):
-    async with serving(tmp_path, models=PRICED, agent={"backoff_s": 0.001}) as served:
+    async with serving(tmp_path, models=PRICED, agents={"backoff_s": 0.001}) as served:
         yield served
 
 

@@ -46,7 +46,7 @@ def tree(spans, parent=b""):
 
 
 async def test_a_task_is_one_trace_with_no_content(tmp_path, collector):
-    settings = {"models": PRICED, "memory": {"extract_after": 2}, "agent": {"backoff_s": 0.001}}
+    settings = {"models": PRICED, "memory": {"extract_after": 2}, "agents": {"backoff_s": 0.001}}
     async with serving(tmp_path, telemetry={"endpoint": collector.url}, **settings) as served:
         served.model.play(
             [
