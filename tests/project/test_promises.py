@@ -31,7 +31,7 @@ def test_every_name_that_the_user_docs_import_is_promised():
         if page.suffix == ".md"
         for block in written_blocks(page, "python")
         for node in ast.walk(ast.parse(block))
-        if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "agentevolver"
+        if isinstance(node, ast.ImportFrom) and (node.module or "").partition(".")[0] == "agentevolver"
         for each in node.names
     }
 
