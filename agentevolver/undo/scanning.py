@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cached_property
 
-from agentevolver.workspace import Workspace, repository_of
+from agentevolver.workspace import Workspace, has_settled, repository_of
 
 from .access import ABSENT, READ, Tree, opened
 from .archive import Archive
@@ -19,9 +19,6 @@ from .types import MB, OUTER, ROOT, Change, Entry, Kept, NotSaved, UndoSettings,
 CHUNK_BYTES = MB
 FREE_BYTES = 256 * MB
 """Saving never leaves less than this on the disk."""
-_SECOND_NS = 10**9
-_SETTLED_NS = 20_000_000
-"""Times on disk advance in ticks, so a second change within one tick would go unseen."""
 _LATEST_NS = 2**63 - 1
 
 
@@ -149,7 +146,7 @@ class Scanner:
         """Return a stamp and an entry. `kept` is for a folder. Sockets and devices count as nothing."""
         if self._stop.is_set():
             raise NotSaved("the call was stopped")
-        stamp, content = _settled_stamp(status), b""
+        stamp, content = hash(stamped(status)) if has_settled(status) else 0, b""
         try:
             match stat.S_IFMT(status.st_mode):
                 case stat.S_IFDIR:
@@ -204,8 +201,3 @@ def _entry(status: os.stat_result, kept: Kept, content: bytes = b"") -> Entry:
         return Entry(status.st_mode, kept, 0, 0, status.st_uid, status.st_gid)
     modified_ns = max(-_LATEST_NS, min(status.st_mtime_ns, _LATEST_NS))
     return Entry(status.st_mode, kept, status.st_size, modified_ns, status.st_uid, status.st_gid, content)
-
-
-def _settled_stamp(status: os.stat_result) -> int:
-    tick_ns = _SETTLED_NS if status.st_ctime_ns % _SECOND_NS else 2 * _SECOND_NS
-    return hash(stamped(status)) if abs(time.time_ns() - status.st_ctime_ns) > tick_ns else 0

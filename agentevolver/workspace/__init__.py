@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .dotfiles import holds_user_home as holds_user_home
     from .dotfiles import user_home as user_home
     from .env_files import EnvSecrets as EnvSecrets
+    from .file_times import has_settled as has_settled
     from .git_config import check_git_config as check_git_config
     from .git_config import commit_git_config as commit_git_config
     from .ignoring import outer_rules as outer_rules

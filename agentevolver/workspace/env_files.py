@@ -14,6 +14,7 @@ from pathlib import Path
 from agentevolver.capability import AgentEvolverError
 from agentevolver.config import Config, Redactor, decode_text, looks_like_a_credential, secrets_in
 
+from .file_times import has_settled
 from .search import GENERATED_FOLDERS
 from .server import Workspace
 
@@ -27,8 +28,6 @@ RECENT_S = 1.0
 
 _INLINE_STEPS = 32
 """A search gets this many `stat` calls on the event loop, and goes on in a thread."""
-_SETTLED_NS = 20_000_000
-"""Times on disk advance in ticks, so a second change within one tick would go unseen."""
 _TEMPLATE = re.compile(r"\.(?:example|sample|template|dist)\b")
 
 Stamp = tuple[int, int, int]
@@ -48,6 +47,8 @@ class _Index:
         self._workspace = workspace
         self.redactor = Redactor()
         self.searched_at = float("-inf")
+        self.was_read = False
+        """Whether its env files have been found and read to the end at least once."""
         self.folders: dict[str, _Folder] = {}
         self._files: dict[str, Stamp | None] = {}
         self._reads = 0
@@ -106,11 +107,12 @@ class EnvSecrets:
         if changed or not large or time.monotonic() - index.searched_at > RECENT_S:
             await _complete(index.search())
         await _complete(index.read())
+        index.was_read = True
         return self._config.redactor | index.redactor
 
     async def learn(self, root: Path) -> None:
         """Read a workspace's secrets for the first time, before a call can move or delete their files."""
-        if root not in self._indexes:
+        if root not in self._indexes or not self._indexes[root].was_read:
             await self.redactor(root)
 
 
@@ -125,8 +127,7 @@ async def _complete(steps: Iterator[int]) -> None:
 def _stamp(path: str) -> Stamp | None:
     """Return what differs after any change, or `None` if the last one is too recent to tell."""
     status = os.stat(path)
-    settled = abs(time.time_ns() - status.st_ctime_ns) > _SETTLED_NS
-    return (status.st_ino, status.st_size, status.st_ctime_ns) if settled else None
+    return (status.st_ino, status.st_size, status.st_ctime_ns) if has_settled(status) else None
 
 
 def _listed(path: str, stamp: Stamp | None, home: Path) -> Generator[int, None, _Folder]:

@@ -1,7 +1,10 @@
 """Finding a workspace's env files, and reading their secrets."""
 
+import asyncio
 import os
 import threading
+import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -60,13 +63,50 @@ async def test_links_out_and_files_that_cannot_be_read_are_passed_over(tmp_path,
     assert await shown("0utside-secret") == "0utside-secret"
 
 
+async def test_a_key_replaced_within_a_second_is_masked_on_a_volume_that_keeps_whole_seconds(
+    root, shown, monkeypatch
+):
+    file, stat, second_ns = root / ".env", os.stat, 1_700_000_000 * 10**9
+    coarse = SimpleNamespace(st_ino=1, st_size=16, st_ctime_ns=second_ns)
+    monkeypatch.setattr(os, "stat", lambda path, **how: coarse if path == str(file) else stat(path, **how))
+    monkeypatch.setattr(time, "time_ns", lambda: second_ns + 500_000_000)
+
+    for key in ("f1rst-secret", "0ther-secret"):
+        file.write_text(f"KEY={key}")
+        assert await shown(key) == REDACTED
+
+
+async def test_a_call_that_comes_during_the_first_search_also_learns_the_secrets_before_it_runs(
+    tmp_path, root, monkeypatch
+):
+    secrets = EnvSecrets(Config.load(tmp_path / "home", environ={}))
+    (root / ".env").write_text("KEY=m0ved-secret")
+    held = asyncio.Event()
+
+    async def wait_for_a_thread(*_):
+        held.set()
+        await asyncio.Event().wait()
+
+    with monkeypatch.context() as busy:
+        busy.setattr(asyncio, "to_thread", wait_for_a_thread)
+        first = asyncio.create_task(secrets.learn(root))
+        await held.wait()
+
+    await secrets.learn(root)
+    (root / ".env").rename(root / "notes.txt")
+    first.cancel()
+    await asyncio.wait([first])
+
+    assert (await secrets.redactor(root)).redact("m0ved-secret") == REDACTED
+
+
 async def test_a_large_workspace_is_searched_in_a_thread_and_only_changed_folders_again(
     root, shown, monkeypatch
 ):
     for number in range(200):
         (root / f"package{number}").mkdir()
     listed, scandir = [], os.scandir
-    monkeypatch.setattr(env_files, "_SETTLED_NS", -1)
+    monkeypatch.setattr(env_files, "has_settled", lambda _: True)
     monkeypatch.setattr(os, "scandir", lambda path: listed.append(threading.get_ident()) or scandir(path))
 
     await shown("")
