@@ -32,7 +32,7 @@ class Ask(BaseModel):
     options: tuple[str, ...] = ()
     """Suggested answers to a question."""
     operator_only: bool = False
-    # A waiting request is found again by its repr, so the rest stay out of it.
+    # A resumed call finds its request by a hash of this repr, so the fields below are left out of it.
     scope: str = Field(default="", repr=False)
     """What `allow_session` would cover, if that is not the tool: a host, for example."""
     prefix: str = Field(default="", repr=False)

@@ -25,12 +25,12 @@ _USES = (
 
 
 class Authority:
-    """Its key is never written down."""
+    """Its private key is kept only in memory."""
 
     def __init__(self, folder: Path) -> None:
         self.certificate = folder / "authority.pem"
         self.context_for = lru_cache(_KEPT_CERTIFICATES)(self._context_for)
-        """Return what ends a client's TLS as this host."""
+        """Return the TLS context with which the broker answers a client as this host."""
         self._key = ec.generate_private_key(ec.SECP256R1())
         self._name = _name("AgentEvolver broker")
         own = (

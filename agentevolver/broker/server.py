@@ -24,7 +24,7 @@ _TRUST = (
 
 
 class Broker:
-    """It listens nowhere, and loads its libraries when they are first needed."""
+    """It opens no port of its own, and loads its libraries when they are first needed."""
 
     def __init__(self, sandbox: Sandbox, config: Config) -> None:
         self._sandbox = sandbox

@@ -56,10 +56,8 @@ def command(
     masks = (below_tmp - set(mounts)) | ({home} if view.covers(home) else set())
     masks |= {path for path in view.hidden if path.is_dir()}
     for path in below_tmp:
-        with suppress(OSError):
-            os.unlink(
-                temporary.slash_tmp / path.name
-            )  # bwrap would follow a link that an earlier command left here.
+        with suppress(OSError):  # bwrap would follow a link that an earlier command left here.
+            os.unlink(temporary.slash_tmp / path.name)
     mounts |= {path: ["--tmpfs", str(path)] for path in masks}
     mounts.setdefault(_TMP, ["--bind", str(temporary.slash_tmp), str(_TMP)])
     mounts[TMPDIR] = ["--bind", str(temporary.tmpdir), str(TMPDIR)]

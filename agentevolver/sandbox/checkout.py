@@ -19,7 +19,7 @@ from .view import View
 logger = logging.getLogger(__name__)
 
 MAX_HIDDEN = 1000
-"""Each is a mount, which every command pays for."""
+"""Each hidden path is a mount, which slows the start of every command."""
 SURVEY_TIMEOUT_S = 60
 
 # Confined code can write the index, so what is ignored is listed without it.

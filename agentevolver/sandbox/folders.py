@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-_SETTLED_S = 60
+_OLD_AFTER_S = 60
 
 
 class TemporaryFolders(NamedTuple):
@@ -51,12 +51,12 @@ class Folders:
         """Remove what crashed processes left, and what was kept for workspaces that are gone."""
         for folder in (self.root / "running").iterdir():
             with suppress(OSError):
-                if folder != self._mine and (_settled(folder) or _was_locked(folder)) and _unlocked(folder):
+                if folder != self._mine and (_is_old(folder) or _was_locked(folder)) and _unlocked(folder):
                     empty(folder, keep=["lock"])
                     remove(folder)
         for folder in (self.root / "workspaces").iterdir():
             with suppress(OSError):
-                if _settled(folder) and not (folder / "workspace").exists():
+                if _is_old(folder) and not (folder / "workspace").exists():
                     remove(folder)
 
     def close(self) -> None:
@@ -95,9 +95,9 @@ def empty(folder: Path, keep: Collection[str] = ()) -> None:
         item.rmdir()
 
 
-def _settled(folder: Path) -> bool:
+def _is_old(folder: Path) -> bool:
     # A folder is made first, and locked or linked a moment later.
-    return time.time() - folder.stat().st_mtime > _SETTLED_S
+    return time.time() - folder.stat().st_mtime > _OLD_AFTER_S
 
 
 def _was_locked(folder: Path) -> bool:

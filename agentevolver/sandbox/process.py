@@ -26,7 +26,7 @@ from .types import CommandResult, FaultKind, Policy, SandboxError
 START_TIMEOUT_S = 60
 STOP_TIMEOUT_S = 20
 """Well past the supervisor's own two grace periods."""
-_MAX_COMPLAINT_BYTES = 600
+_MAX_ERROR_BYTES = 600
 _READ_BYTES = 65536
 
 logger = logging.getLogger(__name__)
@@ -50,13 +50,13 @@ class Supervisor:
         self._wanting_sockets: deque[asyncio.Future[socket.socket]] = deque()
         self._control, theirs = socket.socketpair()
         # On the event loop's thread, because bwrap's --die-with-parent fires when the spawning thread ends.
-        with theirs, ExitStack() as on_failure, (launch.folder / "complaints").open("wb") as complaints:
+        with theirs, ExitStack() as on_failure, (launch.folder / "errors").open("wb") as errors:
             on_failure.callback(self._control.close)
             self._process = subprocess.Popen(
                 launch.argv,
                 stdin=theirs.fileno(),
-                stdout=complaints,
-                stderr=complaints,
+                stdout=errors,
+                stderr=errors,
                 pass_fds=launch.descriptors,
                 cwd="/",
                 env={},
@@ -203,7 +203,7 @@ class Supervisor:
 
     def _error_output(self) -> str:
         with suppress(OSError):
-            said = (self.launch.folder / "complaints").read_bytes()[-_MAX_COMPLAINT_BYTES:]
+            said = (self.launch.folder / "errors").read_bytes()[-_MAX_ERROR_BYTES:]
             if said.strip():
                 return said.decode(errors="replace").strip().splitlines()[-1]
         return "its supervisor was killed."
@@ -318,7 +318,7 @@ class Child:
         return self.outcome()
 
     def outcome(self) -> CommandResult:
-        """Say how it ended, or raise `SandboxError` if the supervisor did not live to tell."""
+        """Say how it ended, or raise `SandboxError` if the supervisor ended before it reported."""
         if isinstance(self._result, str):
             raise SandboxError(self._result)
         return self._result

@@ -151,7 +151,7 @@ class Sandbox:
     async def stateful_worker(
         self, target: str | Sequence[str], policy: Policy, *, session_id: str | None = None
     ) -> StatefulWorker:
-        """Start one lasting child: a handler, or a command that speaks for itself.
+        """Start one lasting child: a handler, or a command that answers requests itself.
 
         Such a command reads `{"request": …}` lines on descriptor 3, and writes `{"value": …}` lines back.
         """
@@ -162,7 +162,7 @@ class Sandbox:
         return bool(self.jobs.of(session_id))
 
     async def release(self, session_id: str) -> None:
-        """Stop a session's jobs, workers and dialogues."""
+        """Stop a session's jobs and workers."""
         await self._close_where(lambda owner: owner == session_id)
         self.jobs.forget(session_id)
         self._loopbacks.let_go([session_id])

@@ -13,38 +13,10 @@ from agentevolver.workspace import WritableFolders, holds_user_home, user_home
 
 from .view import View
 
-_PROGRAMS = frozenset(
-    {
-        *(
-            "node",
-            "npm",
-            "npx",
-            "pnpm",
-            "yarn",
-            "corepack",
-            "deno",
-            "bun",
-            "python3",
-            "pypy3",
-            "pyenv",
-            "rbenv",
-        ),
-        *(
-            "ruby",
-            "perl",
-            "php",
-            "go",
-            "cargo",
-            "rustc",
-            "java",
-            "mvn",
-            "gradle",
-            "kotlinc",
-            "scala",
-            "julia",
-        ),
-        *("Rscript", "ghc", "ocaml", "erl", "elixir", "swift", "dart", "gcc", "clang", "cmake"),
-    }
+_PROGRAMS = (
+    *("node", "npm", "npx", "pnpm", "yarn", "corepack", "deno", "bun", "python3", "pypy3", "pyenv", "rbenv"),
+    *("ruby", "perl", "php", "go", "cargo", "rustc", "java", "mvn", "gradle", "kotlinc", "scala", "julia"),
+    *("Rscript", "ghc", "ocaml", "erl", "elixir", "swift", "dart", "gcc", "clang", "cmake"),
 )
 _OF_A_PREFIX = (
     *("bin", "lib", "lib64", "libexec", "include", "share", "ssl", "pyvenv.cfg"),
@@ -54,12 +26,12 @@ _OF_A_PREFIX = (
 )
 _OF_GO = ("pkg", "src", "VERSION", "go.env")
 _OF_RUSTUP = ("toolchains", "settings.toml", "update-hashes", "downloads", "tmp")
-"""It stops if it can neither find nor make the last three."""
+"""rustup stops if it can neither find nor make the last three."""
 _HOME_VARIABLES = ("JAVA_HOME", "GOROOT")
 
 
 def add_toolchains(view: View, writable: WritableFolders, home: Path) -> tuple[list[Path], dict[str, str]]:
-    """Show them, and return the usable folders of `PATH` in their order, and the variables that they need."""
+    """Add the toolchains to `view`. Return the usable folders of `PATH` and the variables that they need."""
     usable, env = [], {}
     for folder in map(Path, filter(os.path.isabs, dict.fromkeys(os.environ.get("PATH", "").split(":")))):
         if view.covers(Path(os.path.realpath(folder))):
@@ -106,7 +78,7 @@ def _programs_in(folder: Path) -> list[Path]:
     with suppress(OSError):
         return [
             folder / name
-            for name in sorted(_PROGRAMS.intersection(os.listdir(folder)))
+            for name in sorted(set(os.listdir(folder)).intersection(_PROGRAMS))
             if (folder / name).is_file()
         ]
     return []

@@ -13,7 +13,7 @@ from agentevolver.workspace import hidden_in, holds_user_home, protection, route
 from .types import SandboxError
 
 PYTHON = os.path.normpath(sys.executable)
-"""Started as `../venv/bin/python`, it is named by way of a folder that the sandbox lacks."""
+"""Normalised, because a path such as `../venv/bin/python` leads through a folder that the sandbox lacks."""
 SUPERVISOR = Path(__file__).resolve().parent / "supervisor"
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu")
@@ -21,27 +21,10 @@ _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/
 _ETC = (
     *("passwd", "group", "nsswitch.conf", "hosts", "localtime", "timezone", "os-release", "debian_version"),
     *("ld.so.cache", "ld.so.conf", "ld.so.conf.d", "ld-musl-*", "alternatives", "terminfo", "locale.alias"),
-    *("mime.types", "magic", "protocols", "services", "fonts", "matplotlibrc", "ssl/openssl.cnf"),
-    *("python3*", "java*", "perl", "R", "texmf", "ImageMagick*", "crypto-policies"),
-    *(
-        "chromium",
-        "chromium.d",
-        "firefox-esr",
-        "libreoffice",
-        "ghostscript",
-        "papersize",
-        "groff",
-        "xml",
-        "sgml",
-    ),
-    *(
-        "maven/m2.conf",
-        "maven/logging",
-        "php/*/mods-available",
-        "php/*/cli/conf.d",
-        "ocamlfind.conf*",
-        "shells",
-    ),
+    *("mime.types", "magic", "protocols", "services", "fonts", "matplotlibrc", "ssl/openssl.cnf", "python3*"),
+    *("java*", "perl", "R", "texmf", "ImageMagick*", "crypto-policies", "chromium", "chromium.d"),
+    *("firefox-esr", "libreoffice", "ghostscript", "papersize", "groff", "xml", "sgml", "maven/m2.conf"),
+    *("maven/logging", "php/*/mods-available", "php/*/cli/conf.d", "ocamlfind.conf*", "shells"),
 )
 _ETC_FOR_NETWORK = (
     *("resolv.conf", "host.conf", "gai.conf", "ssl/certs", "ssl/cert.pem", "ca-certificates"),

@@ -18,7 +18,7 @@ from .types import Fault, SandboxError, Serve, WorkerReply
 
 DEFAULT_TIMEOUT_S = 30.0
 EXIT_GRACE_S = 0.05
-"""A child that has answered is already exiting, which is quicker than being hunted down."""
+"""A child that has answered is already exiting, and waiting for that is quicker than stopping it."""
 
 
 class Worker:
@@ -68,9 +68,9 @@ class Worker:
 
         With no workspace in the policy, the call runs in an empty one that holds `files`, is `writable` or
         not (by default, as the policy says), and from which the files named in `collect` are brought back.
-        A `rehearsal` is a request of our own, with no effect, that the next child answers unheard while it
-        waits. That copies the pages which a call like it will write, and copying is most of a small call.
-        Raises `Fault` if the code fails, after which the worker is as good as new, and `SandboxError`.
+        A `rehearsal` is a request of our own, with no effect, that the next child runs while it waits,
+        without replying. The memory pages that such a call writes are then copied already, which saves time.
+        Raises `Fault` if the code fails, after which the worker can still be used, and `SandboxError`.
         """
         policy = self._supervisor.policy
         if policy.workspace and (files or collect or writable not in (None, policy.writable)):

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from .events import ToolCompleted as ToolCompleted
     from .events import ToolProgressed as ToolProgressed
     from .events import ToolStarted as ToolStarted
-    from .executor import FILE_TOOLS as FILE_TOOLS
     from .executor import OUTCOME_UNKNOWN as OUTCOME_UNKNOWN
     from .executor import Executor as Executor
     from .from_code import ToolError as ToolError
@@ -45,6 +44,7 @@ if TYPE_CHECKING:
     from .seen import SeenFiles as SeenFiles
     from .server import tool_manager as tool_manager
     from .signature import Signature as Signature
+    from .types import FILE_TOOLS as FILE_TOOLS
     from .types import NAME_PATTERN as NAME_PATTERN
     from .types import Tool as Tool
     from .working_state import background_jobs as background_jobs

@@ -224,7 +224,7 @@ async def _until(stop: asyncio.Event, lanes: list["asyncio.Task[None]"]) -> None
 
 
 def _width(tool: Handle) -> int:
-    # Each lane of an evolved tool starts a worker and loads its packages, which only a free core repays.
+    # Each parallel call of an evolved tool starts a worker and loads its packages, so it needs a free core.
     return min(WIDTH, max(2, os.cpu_count() or 1)) if tool.digest else WIDTH
 
 

@@ -1,4 +1,4 @@
-"""Who stands above a call that code or a batch makes, and what follows from that."""
+"""The chain of calls above one that code or a batch makes, and the limits that this chain sets."""
 
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field, replace
@@ -52,7 +52,7 @@ class Caller:
     uses: Collection[str] | None = None
     """All that it may call. `None` is whatever its own caller may."""
     batch: Approver | None = None
-    """Answers for approvals in the outermost batch above, if there is one."""
+    """The approver of the outermost batch above, if there is one."""
 
     @staticmethod
     def of(ctx: Context) -> "Caller | None":
@@ -85,7 +85,7 @@ class Caller:
             raise Forbidden(f"{tool.name} was not run, since it would wait for itself: {path}.")
         if len(above) > MAX_DEPTH:
             raise TooLarge(f"Calls may be nested {MAX_DEPTH} deep, so {tool.name} was not run.")
-        # The caller was let through, and would be run again after a crash, on the word that it is harmless.
+        # The caller was approved as harmless or repeatable, so the calls that it makes must be so too.
         if (tool.mutates and not caller.mutates) or (caller.repeatable and not tool.repeatable):
             raise Forbidden(f"{tool.name} now has effects that {caller.name} began without. Call it again.")
         self.tally.made += 1

@@ -20,6 +20,7 @@ from .conversion import with_declared_types
 from .events import ToolCompleted, ToolStarted
 from .handle import Approver, Handle, Ready, Saver, VersionedResponse
 from .masks import refuse_masks
+from .types import FILE_TOOLS
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +29,6 @@ OUTCOME_UNKNOWN = (
     "Outcome unknown: the server stopped while this call was running. It was not run again. "
     "Check what it changed before you repeat it."
 )
-FILE_TOOLS = ("read_file", "write_file", "edit_file")
-"""Each touches only the file at its `path`."""
 _TOOL_ERRORS = (Exception, SystemExit, asyncio.CancelledError)
 
 
@@ -52,7 +51,9 @@ class Executor:
     ) -> None:
         self.tools = tools
         self.saver: Saver | None = None
+        """Saves the workspace around each call that has an effect. `undo` sets it."""
         self.quota: Saver | None = None
+        """Checks the disk quota around each such call, outside the saver. `session` sets it."""
         self.approver = approver
         self._config = config
         self._secrets = secrets

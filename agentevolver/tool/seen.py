@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 
 from .events import ToolCompleted
+from .types import FILE_TOOLS
 
 
 def digest_of(data: bytes) -> str:
@@ -40,7 +41,7 @@ class SeenFiles:
 
     def note(self, result: ToolCompleted) -> None:
         """Learn from the result of one of the model's calls. Noting one twice changes nothing."""
-        if not (result.success and result.name in ("read_file", "write_file", "edit_file")):
+        if not (result.success and result.name in FILE_TOOLS):
             return
         match result.data:
             case {"instructions_from": [*folders]}:

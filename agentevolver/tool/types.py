@@ -8,6 +8,8 @@ from agentevolver.capability import Capability, Context, Response
 
 NAME_PATTERN = r"[a-zA-Z0-9_-]{1,64}"
 """The names that every provider accepts."""
+FILE_TOOLS = ("read_file", "write_file", "edit_file")
+"""Each touches only the file at its `path`."""
 
 
 class Tool(Capability, ABC):

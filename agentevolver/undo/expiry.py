@@ -1,4 +1,4 @@
-"""Letting go of saved files, for their age, for room, or because their session is deleted."""
+"""Deleting saved files because they are old, to make room, or because their session is deleted."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from .types import Step
 
 
 def expire(archive: Archive, oldest_ns: int) -> None:
-    """Let go of the tasks that were last active before then, and of all else if nothing was since."""
+    """Drop the tasks last active before `oldest_ns`, and the saved workspace if it is unused since then."""
     if not archive.last_uses():  # A job's last turn came just after its session was deleted.
         archive.path.unlink()
         return
@@ -20,7 +20,7 @@ def expire(archive: Archive, oldest_ns: int) -> None:
 
 
 def make_room(archive: Archive, max_bytes: int, session_id: str, spared: Sequence[Step]) -> None:
-    """Let go of the oldest tasks until it is small enough. The session's latest task stays."""
+    """Drop the oldest tasks until the archive is small enough. The session's latest task stays."""
     if archive.size <= max_bytes:
         return
     latest = [step for step in archive.steps(session_id=session_id) if step.task_id][-1:]
@@ -56,7 +56,6 @@ def _drop(archive: Archive, tasks: Sequence[Sequence[Step]]) -> None:
         for step in rest if first.task_id else [first]:
             archive.drop_step(step)
         archive.drop_changes(first)
-        archive.set_state(
-            first, "expired"
-        )  # It stays, so that the task is not taken to have changed nothing.
+        # One step stays, so that the task is not taken to have changed nothing.
+        archive.set_state(first, "expired")
     archive.drop_unused_chunks()

@@ -1,4 +1,4 @@
-"""Saving a workspace around each step, and putting each change down to whoever made it."""
+"""Saving a workspace around each step, and recording who made each change."""
 
 import stat
 import time

@@ -1,4 +1,4 @@
-"""Taking turns at the workspaces' archives, off the event loop."""
+"""Running work on a workspace's archive in a thread. One piece of work, called a turn, runs at a time."""
 
 import asyncio
 import sqlite3

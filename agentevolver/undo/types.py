@@ -101,7 +101,7 @@ StepKind = Literal["call", "file", "job", "undo", "redo", "outside"]
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """Something that changes are put down to."""
+    """The cause of some changes: a call, a job, an undo, or someone outside."""
 
     id: str
     session_id: str

@@ -56,7 +56,10 @@ def copy_entries(
                 _copy_file(source, entry.path, copy, copies)
             elif entry.kind == "symlink":
                 text = os.readlink(source.root / entry.path)
-                make_link(entry.path, text, copy) if make_link else copy.symlink_to(text)
+                if make_link:
+                    make_link(entry.path, text, copy)
+                else:
+                    copy.symlink_to(text)
     for copy, status in reversed(folders.items()):
         _stamp(copy, status, stat.S_IMODE(status.st_mode))
     return left_out

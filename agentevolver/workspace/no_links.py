@@ -21,10 +21,8 @@ def folder(root: Path, parts: Sequence[str], *, create: bool = False) -> Iterato
             if create:
                 with suppress(FileExistsError):
                     os.mkdir(part, dir_fd=current)
-            parent, current = (
-                current,
-                os.open(part, os.O_RDONLY | os.O_DIRECTORY | NO_SURPRISES, dir_fd=current),
-            )
+            parent = current
+            current = os.open(part, os.O_RDONLY | os.O_DIRECTORY | NO_SURPRISES, dir_fd=parent)
             os.close(parent)
         yield current
     finally:

@@ -5,7 +5,6 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from agentevolver.capability import AgentEvolverError, Forbidden
@@ -69,7 +68,7 @@ def glob(workspace: Workspace, pattern: str, limit: int) -> SearchResult:
 
 def grep(request: dict[str, Any]) -> dict[str, Any]:
     """Answer with `items` (`path:line:text`), `notes` and `encodings`, or with a `refusal`."""
-    workspace = Workspace(Path(request["root"]), Path(request["home"]), Path(request["users_home"]))
+    workspace = Workspace.from_json(request["workspace"])
     found = SearchResult()
     try:
         with _stopping_after(request["seconds"], found):

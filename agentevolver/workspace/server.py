@@ -45,6 +45,14 @@ class Workspace:
         self._given_root = root
         self._given_home = home
 
+    def to_json(self) -> dict[str, str]:
+        """Return what `from_json` needs to open the same workspace in a sandbox worker."""
+        return {"root": str(self.root), "home": str(self.home), "users_home": str(self.users_home)}
+
+    @classmethod
+    def from_json(cls, paths: dict[str, str]) -> "Workspace":
+        return cls(Path(paths["root"]), Path(paths["home"]), Path(paths["users_home"]))
+
     # Every call of a tool gets a workspace, and most never ask it for a path.
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The far side of the Python session.
+"""The part of the Python session that runs in the sandbox.
 
 Its source is handed to the workspace's own interpreter, so it keeps to the standard library of Python 3.8.
 """

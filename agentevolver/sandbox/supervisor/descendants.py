@@ -64,12 +64,12 @@ class ProcessTree:
         return []
 
     def _signal(self, number: int) -> None:
-        # One atomic blow first, which a fork bomb cannot outrun.
-        struck = (self.exit_code is None or not LINUX) and _send(-self._child, number)
+        # The whole process group is signalled first, in one call, so that a fork bomb cannot outrun it.
+        group_signalled = (self.exit_code is None or not LINUX) and _send(-self._child, number)
         for pid in self.members():
             with suppress(OSError):
                 # Many programs take a second SIGTERM to mean that they must not tidy up.
-                if number == signal.SIGKILL or not (struck and os.getpgid(pid) == self._child):
+                if number == signal.SIGKILL or not (group_signalled and os.getpgid(pid) == self._child):
                     _send(pid, number)
 
 

@@ -11,7 +11,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any, BinaryIO
 
 from agentevolver.capability import AgentEvolverError, InvalidRequest
@@ -49,7 +49,7 @@ def kind_of(path: str, start: bytes) -> str | None:
 
 def read(request: dict[str, Any]) -> dict[str, Any]:
     """Answer with the `text` and `data` of one page of results, or with a `refusal`."""
-    workspace = Workspace(Path(request["root"]), Path(request["home"]), Path(request["users_home"]))
+    workspace = Workspace.from_json(request["workspace"])
     path, kind, first, limit = (request[key] for key in ("path", "kind", "first", "limit"))
     try:
         with workspace.open(path) as file:

@@ -67,9 +67,7 @@ class GrepTool(Tool):
     ) -> Response:
         workspace = ctx.require(Workspace)
         request = {
-            "root": str(workspace.root),
-            "home": str(workspace.home),
-            "users_home": str(workspace.users_home),
+            "workspace": workspace.to_json(),
             "pattern": pattern,
             "path": workspace.relative(path or "."),
             "glob": glob,

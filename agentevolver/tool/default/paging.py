@@ -19,7 +19,7 @@ def page_of(
     """Return the text and the data of the page that begins at line `first`."""
     page: list[str] = []
     chars = number = 0
-    following, clipped = None, False
+    following, any_clipped = None, False
     for number, (line, left_out) in enumerate(lines, 1):
         if number < first:
             continue
@@ -30,7 +30,7 @@ def page_of(
             following = number
             break
         page.append(line)
-        clipped = clipped or left_out > 0
+        any_clipped = any_clipped or left_out > 0
     if not page and first > 1:
         raise InvalidRequest(f"{path} has only {number} lines.")
     text = "".join(page) or f"[{path} is empty]"
@@ -41,5 +41,5 @@ def page_of(
         "offset": first,
         "lines": len(page),
         "next_offset": following,
-        "clipped": clipped,
+        "clipped": any_clipped,
     }

@@ -1,4 +1,4 @@
-"""Which addresses a session was given. Any other is the model's own, and may carry any data."""
+"""Which addresses a session was given. The model made up any other, which could carry data out."""
 
 import asyncio
 import re

@@ -98,9 +98,7 @@ async def _read_document(
     """None for a notebook that cannot be parsed, as in a merge conflict, which is then read as text."""
     workspace = ctx.require(Workspace)
     request = {
-        "root": str(workspace.root),
-        "home": str(workspace.home),
-        "users_home": str(workspace.users_home),
+        "workspace": workspace.to_json(),
         "path": path,
         "kind": kind,
         "first": first,

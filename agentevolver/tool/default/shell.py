@@ -184,4 +184,5 @@ def _summary(outcome: CommandResult) -> dict[str, Any]:
 def _joined(output: str, notes: list[str]) -> str:
     if not notes:
         return output or "[No output.]"
-    return f"{output.removesuffix(chr(10))}\n[{' '.join(notes)}]".removeprefix("\n")
+    text = output.removesuffix("\n")
+    return f"{text}\n[{' '.join(notes)}]".removeprefix("\n")

@@ -98,7 +98,8 @@ class FetchPageTool(Tool):
         given = await self._given_to(ctx)
         try:
             async with asyncio.timeout(settings.timeout_s) as limit:
-                page = await download(url.strip(), settings.allow_private, _Route(given, limit, ctx).admit)
+                checks = _AddressChecks(given, limit, ctx)
+                page = await download(url.strip(), settings.allow_private, checks.admit)
         except TimeoutError:
             raise Unavailable(f"{url} did not answer in full within {settings.timeout_s:g} s.") from None
         title, text = await _readable(page, ctx)
@@ -127,8 +128,8 @@ class FetchPageTool(Tool):
         return given
 
 
-class _Route:
-    """One fetch's addresses. Whatever the model wrote into the first, a redirect can pass on."""
+class _AddressChecks:
+    """Checks each address of one fetch, since a redirect can pass on what the model wrote into the first."""
 
     def __init__(self, given: GivenAddresses | None, limit: asyncio.Timeout, ctx: Context) -> None:
         self._given = given
@@ -158,7 +159,7 @@ class _Route:
         )
         clock = asyncio.get_running_loop().time
         left_s = (self._limit.when() or 0) - clock()
-        self._limit.reschedule(None)  # The time limit is the server's, not the person's.
+        self._limit.reschedule(None)  # The time that a person takes to answer is not counted.
         await self._hosts.admit(HostRequest(target, FETCH, reason, {"url": url}), self._ctx)
         self._limit.reschedule(clock() + left_s)
         self._admitted.append(host)

@@ -24,7 +24,7 @@ from .diff import unified_diff
 from .reading import MAX_WHOLE_BYTES
 
 # Sub-agents share a workspace, and two edits of one file must not each start from the same old text.
-_TURNS = tuple(threading.Lock() for _ in range(16))
+_FILE_LOCKS = tuple(threading.Lock() for _ in range(16))
 
 
 class _Change(NamedTuple):
@@ -133,7 +133,7 @@ def _require_seen(path: str, before: TextFile, seen: SeenFiles, *, whole: bool) 
 
 
 def _save(workspace: Workspace, path: str, change: Callable[[], _Change], verb: str) -> Response:
-    with _TURNS[hash(workspace.relative(path)) % len(_TURNS)]:
+    with _FILE_LOCKS[hash(workspace.relative(path)) % len(_FILE_LOCKS)]:
         path, before, after = change()
         other_names = workspace.write(path, after.data)
     saved_as = f", as {after.encoding}" * (after.encoding != "utf-8")
