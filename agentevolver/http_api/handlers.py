@@ -1,31 +1,40 @@
 """Wrapping an application's handler, so that FastAPI and Starlette can both call it."""
 
+import asyncio
 import inspect
 import operator
-from collections.abc import AsyncIterable, Callable, Iterator
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterator
 from contextlib import suppress
 from functools import reduce, wraps
 from types import SimpleNamespace, UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from agentevolver.agent import TaskError
 from agentevolver.capability import AgentEvolverError
 
-from .text_stream import TextStream, as_json, shown_error
+from .text_stream import TextStream, as_json, leaving, shown_error
 from .types import JSON, retry_headers
 
 _STREAMS = (AsyncIterable, Iterator)
+_ADDED_REQUEST = "agentevolver_request"
+_CLIENT_LEFT = 499
+MAX_READ_AHEAD_BYTES = 16 * 1024 * 1024
 
 
 def as_endpoint(handler: Callable[..., Any], *, heartbeat_s: float, only_streams: bool) -> Callable[..., Any]:
     @wraps(handler)
     async def endpoint(*args: Any, **kwargs: Any) -> Any:
+        given = (*args, *kwargs.values())
+        request = next((each for each in given if isinstance(each, Request)), None)
+        kwargs.pop(_ADDED_REQUEST, None)
         try:
-            result = await _call(handler, args, kwargs)
+            result = await _call(handler, args, kwargs, request)
+        except ClientDisconnect:
+            return Response(status_code=_CLIENT_LEFT)
         except (AgentEvolverError, TaskError) as error:
             status, shown = shown_error(error)
             headers = retry_headers(error) if isinstance(error, AgentEvolverError) else None
@@ -47,20 +56,58 @@ def as_endpoint(handler: Callable[..., Any], *, heartbeat_s: float, only_streams
 
     # FastAPI would follow this to a generator function, and then iterate over our coroutine.
     del endpoint.__wrapped__
-    vars(endpoint)["__signature__"] = _signature(handler)
+    vars(endpoint)["__signature__"] = _with_request(_signature(handler))
     return endpoint
 
 
-async def _call(handler: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+async def _call(
+    handler: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], request: Request | None
+) -> Any:
     if inspect.iscoroutinefunction(handler) or inspect.isasyncgenfunction(handler):
         result = handler(*args, **kwargs)
     else:
         result = await run_in_threadpool(handler, *args, **kwargs)
-    return await result if inspect.isawaitable(result) else result
+    if not inspect.isawaitable(result):
+        return result
+    return await (_unless_left(request, result) if request and _can_read_ahead(request) else result)
+
+
+def _can_read_ahead(request: Request) -> bool:
+    """Watching for the client to leave takes the body, and a large upload is the handler's to stream."""
+    length = request.headers.get("content-length", "0")
+    is_small = length.isdecimal() and int(length) <= MAX_READ_AHEAD_BYTES
+    return is_small and "transfer-encoding" not in request.headers
+
+
+async def _unless_left(request: Request, work: Awaitable[Any]) -> Any:
+    """Return the work's result, or cancel it and raise `ClientDisconnect` once the client has left."""
+    try:
+        await _read_bodies(request)
+    except BaseException:
+        if inspect.iscoroutine(work):
+            work.close()
+        raise
+
+    async def watch() -> None:
+        await leaving(request.receive)
+        limit.reschedule(0)
+
+    try:
+        # A time-out cancels the work in this task, so the handler keeps its context variables.
+        async with asyncio.timeout(None) as limit:
+            watching = asyncio.create_task(watch())
+            try:
+                return await work
+            finally:
+                watching.cancel()
+    except TimeoutError:
+        if limit.expired():
+            raise ClientDisconnect from None
+        raise
 
 
 async def _read_bodies(*arguments: object) -> None:
-    """A generator reads its request only once the stream has begun, which by then has taken the body."""
+    """Keep each request's body for the handler, since waiting for the client to leave would discard it."""
     for request in (each for each in arguments if isinstance(each, Request)):
         with suppress(RuntimeError):  # It has been read as a form.
             await request.body()
@@ -84,6 +131,17 @@ def _signature(handler: Callable[..., Any]) -> inspect.Signature:
         ],
         return_annotation=_sent_as_json(resolved(signature.return_annotation, signature.empty)),
     )
+
+
+def _with_request(signature: inspect.Signature) -> inspect.Signature:
+    """Have FastAPI pass the request. It fills only one such parameter, so a handler's own is used."""
+    parameters = [*signature.parameters.values()]
+    for each in parameters:
+        kind = get_args(each.annotation)[0] if get_origin(each.annotation) is Annotated else each.annotation
+        if isinstance(kind := get_origin(kind) or kind, type) and issubclass(kind, Request):
+            return signature
+    added = inspect.Parameter(_ADDED_REQUEST, inspect.Parameter.KEYWORD_ONLY, annotation=Request)
+    return signature.replace(parameters=sorted([*parameters, added], key=lambda each: each.kind))
 
 
 def _sent_as_json(returned: Any) -> Any:

@@ -207,3 +207,30 @@ async def test_a_stream_has_heartbeats_and_is_closed_when_the_client_leaves(wait
         await closed.wait()
 
     assert line == ": heartbeat"
+
+
+@pytest.mark.parametrize("path", ["/typed", "/raw", "/plain/raw"])
+async def test_a_json_handler_is_cancelled_when_the_client_leaves(path):
+    app, parts, cancelled = FastAPI(), asyncio.Queue(), asyncio.Event()
+
+    @app.post("/typed")
+    @web.chat
+    async def typed(order: Order):
+        parts.put_nowait(order.part)
+        try:
+            await asyncio.Event().wait()
+        finally:
+            cancelled.set()
+
+    @app.post("/raw")
+    @web.chat
+    async def raw(request: Request):
+        await asyncio.sleep(0)  # The body is still there once the client is being watched.
+        return await typed(Order(**await request.json()))
+
+    app.mount("/plain", starlette_app(raw))
+    async with served_app(app) as http:
+        asking = asyncio.create_task(http.post(path, json={"part": "nut"}))
+        assert await parts.get() == "nut"
+        asking.cancel()
+        await cancelled.wait()
