@@ -7,13 +7,15 @@ import time
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NoReturn, get_args
 
 from agentevolver.capability import Role, Scope, Unavailable, User
 from agentevolver.config import REDACTED, TOKEN_PREFIX
 from agentevolver.gateway import Gateway, digest_of
-from agentevolver.protocol import CLOSE_REVOKED
-from agentevolver.session import Sessions
+from agentevolver.protocol import CLOSE_REVOKED, Unauthorized
+from agentevolver.session import Sessions, barred_users, is_barred
+from agentevolver.store import Store
 
 from .types import Authenticator
 
@@ -34,7 +36,8 @@ class _Accepted:
 class Authenticators:
     """A token is let in only while an authenticator says whose it is. One that fails lets nobody in."""
 
-    def __init__(self, gateway: Gateway, sessions: Sessions) -> None:
+    def __init__(self, gateway: Gateway, sessions: Sessions, store: Store) -> None:
+        self._store = store
         self._gateway = gateway
         self._sessions = sessions
         self._by_name: dict[str, Authenticator] = {}
@@ -64,6 +67,8 @@ class Authenticators:
                 outage = error
                 continue
             if user:
+                if await self._store.read(partial(is_barred, name=user.name)):
+                    raise Unauthorized(f"An operator has revoked the access of {user.name}.")
                 known = self._accepted.get(digest := digest_of(token))
                 if known is None or known.user != user:
                     await self._sessions.reassign(user)
@@ -75,10 +80,14 @@ class Authenticators:
         return None
 
     async def holders(self) -> list[User]:
-        return [*{each.user.name: each.user for each in self._accepted.values()}.values()]
+        return [*{each.user.name: each.user for each in (await self._unrevoked()).values()}.values()]
 
     async def digests(self) -> set[str]:
-        return set(self._accepted)
+        return set(await self._unrevoked())
+
+    async def _unrevoked(self) -> dict[str, _Accepted]:
+        barred = set(await self._store.read(barred_users)) if self._accepted else set()
+        return {digest: each for digest, each in self._accepted.items() if each.user.name not in barred}
 
     async def keep_checking(self) -> NoReturn:
         """A connection outlasts its token, so each one's is asked about again."""

@@ -98,7 +98,7 @@ def people(as_json: AsJson = False) -> None:
 def confirm(
     names: Annotated[list[str], typer.Argument(help="The users who should still have access.")],
 ) -> None:
-    """Let tokens work again that are on hold since the home was restored from a backup."""
+    """Let in again the tokens that are on hold since a restore, or a plugin's users who were revoked."""
     from agentevolver.protocol import Result
 
     for name in names:

@@ -15,7 +15,8 @@ from agentevolver.sandbox import Sandbox
 from agentevolver.session import Sessions, Tasks, is_barred
 from agentevolver.store import Store, now_ms
 
-from .server import NamedTokens, stop_revoked_jobs
+from .authenticators import Authenticators
+from .server import NamedTokens, revoke_token, stop_revoked_jobs
 from .types import NewToken, People, Person, TokenEntry, TokenList
 
 MAX_PEOPLE = 2000
@@ -63,6 +64,7 @@ class AccessCommands(Commands):
     memories: Memories
     meter: Meter
     tokens: NamedTokens
+    authenticators: Authenticators
 
     @command(role="operator", changes=True, reveals=True)
     async def _command_token_create(self, params: TokenCreateParams, call: Call) -> NewToken:
@@ -94,8 +96,10 @@ class AccessCommands(Commands):
         """Revoke a token, close its connections with code 4401, and end its user's tasks and jobs.
 
         The response comes once they have stopped. The user's sessions and memory remain.
+        A plugin's user, such as `oidc:kim`, is refused with any token until `token.confirm`.
         """
-        await self.tokens.revoke(params.name)
+        signed_in = any(each.name == params.name for each in await self.authenticators.holders())
+        await revoke_token(self.store, params.name, signed_in=signed_in)
         await self.gateway.disconnect_revoked()
         try:
             await self.tasks.stop_user(params.name, self.sessions)
@@ -133,7 +137,7 @@ class AccessCommands(Commands):
 
     @command(role="operator", changes=True, repeatable=True)
     async def _command_token_confirm(self, params: TokenConfirmParams, call: Call) -> None:
-        """Let a token work again that is on hold since the home was restored from a backup."""
+        """Let in again a token that is on hold since a restore, or a plugin's user who was revoked."""
         await self.tokens.confirm(params.name)
 
     async def _used_before(self, name: str, asker: User) -> Conflict | None:

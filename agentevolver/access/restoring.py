@@ -30,8 +30,8 @@ async def check_restored_tokens(store: Store, home: Path) -> None:
                 tx.execute("DELETE FROM tokens WHERE name = ?", (name,))
             elif name not in digests:
                 held += tx.execute("UPDATE tokens SET held = 1 WHERE name = ?", (name,))
-            if name in barred:
-                bar(tx, name)
+        for name in barred:  # A plugin's users are among them, and have no token here.
+            bar(tx, name)
         return held
 
     if held := await store.write(write):

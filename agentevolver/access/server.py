@@ -16,16 +16,28 @@ REVOKED_TOPIC = "tokens"
 REVOCATION_POLL_S = 5
 
 
-async def revoke_token(store: Store, name: str) -> None:
-    """Delete a token. The same commit bars its holder's tasks, so no crash lets one of them go on."""
+async def revoke_token(store: Store, name: str, *, signed_in: bool = False) -> None:
+    """Delete a token. The same commit bars its holder's tasks, so no crash lets one of them go on.
+
+    Someone whom another system vouches for, such as `oidc:kim`, has no token here and is only barred.
+    They must be `signed_in` or own something, so that a mistyped name is not taken for a success.
+    """
 
     def delete(tx: Transaction) -> None:
-        if not tx.execute("DELETE FROM tokens WHERE name = ?", (name,)):
+        if _is_external(name):
+            owns = "SELECT 1 FROM sessions WHERE owner = ? UNION SELECT 1 FROM schedules WHERE owner = ?"
+            if not (signed_in or is_barred(tx, name) or tx.one(owns, (name, name))):
+                raise NotFound(f"Nobody named {name!r} is signed in, or has a session or a schedule.")
+        elif not tx.execute("DELETE FROM tokens WHERE name = ?", (name,)):
             raise NotFound(f"There is no token named {name!r}.")
         bar(tx, name)
         tx.notify(REVOKED_TOPIC)
 
     await store.write(delete)
+
+
+def _is_external(name: str) -> bool:
+    return ":" in name
 
 
 async def stop_revoked_jobs(store: Store, sandbox: Sandbox) -> None:
@@ -76,11 +88,10 @@ class NamedTokens:
         return await self._store.all("SELECT name, role, tenant, created_ms, held FROM tokens ORDER BY name")
 
     async def confirm(self, name: str) -> None:
-        if not await self._store.execute("UPDATE tokens SET held = 0 WHERE name = ?", (name,)):
+        if _is_external(name) and await self._store.read(partial(is_barred, name=name)):
+            await self._store.write(partial(unbar, name=name))
+        elif not await self._store.execute("UPDATE tokens SET held = 0 WHERE name = ?", (name,)):
             raise NotFound(f"There is no token named {name!r}.")
-
-    async def revoke(self, name: str) -> None:
-        await revoke_token(self._store, name)
 
     async def follow_revocations(self, act: Callable[[], Awaitable[None]]) -> None:
         """Act on what other gateways revoke. Their notices can be lost, so it also looks for itself."""

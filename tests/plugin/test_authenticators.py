@@ -9,6 +9,7 @@ from aiohttp import web
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from agentevolver.access import authenticators
+from agentevolver.capability import NotFound
 from tests.support.docs import code_blocks
 
 from .support import lay_out, lay_out_source
@@ -113,6 +114,13 @@ async def test_the_recipe_lets_in_only_valid_tokens_and_only_while_they_are(site
     assert await status(http, issuer.token(sub="lee")) == 200
     row = await served.runtime.store.one("SELECT * FROM sessions WHERE id = ?", (session["session_id"],))
     assert (row["owner"], row["owner_role"]) == ("oidc:lee", "user")
+
+    with pytest.raises(NotFound):
+        await call("token.revoke", name="oidc:kimm")
+    await call("token.revoke", name="oidc:kim")
+    assert connected() == {("operator", "operator")} and await status(http, issuer.token()) == 401
+    await call("token.confirm", name="oidc:kim")
+    await served.connect(good)
 
     await call("plugin.disable", name="oidc")
     assert connected() == {("operator", "operator")} and await status(http, good) == 401
