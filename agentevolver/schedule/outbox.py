@@ -32,7 +32,7 @@ from agentevolver.tool import post
 from . import tables
 from .bodies import call_id, fenced
 from .checks import Checks, private_address
-from .secrets import opened
+from .secrets import LOST_URL, opened
 from .signatures import signed_headers
 from .types import Delivery, Message, Run, Schedule, ScheduleSettings
 from .waking import Jobs, Wakeups, back_off
@@ -126,7 +126,9 @@ class Outbox:
             return None
         message = Message.model_validate_json(entry["content"])
         if delivery.url:
-            return await self._post(schedule, delivery.url, entry["id"], message)
+            sealed = schedule.delivery_url
+            url = opened(self.sealer, sealed, LOST_URL) if sealed else delivery.url
+            return await self._post(schedule, url, entry["id"], message)
         return await self._send(schedule, delivery, entry, message)
 
     async def _send(self, schedule: Schedule, delivery: Delivery, entry: Row, message: Message) -> None:

@@ -17,7 +17,7 @@ from .bodies import check_body
 from .checks import Checks
 from .overview import describe
 from .results import SavedSchedule, ScheduleInfo
-from .secrets import make_missing
+from .secrets import make_missing, seal_url, with_whole_url
 from .times import next_time
 from .types import Cause, Definition, Schedule, ScheduleSettings
 from .waking import Wakeups
@@ -67,6 +67,7 @@ class Schedules:
         checked = await self._checks.checked(definition, owner, own_chat=own_chat)
         most = self._config.section(ScheduleSettings).max_per_user
         made, sealed = await self._secrets(checked, None, secrets or {})
+        checked, url = await seal_url(self._sealer, checked, None)
 
         def write(tx: Transaction) -> SavedSchedule:
             tx.lock(f"schedules of {owner.name}")
@@ -84,6 +85,7 @@ class Schedules:
                 "request_key": key,
                 "created_ms": time_ms,
                 "anchor_ms": time_ms,
+                "delivery_url": url,
                 **sealed,
                 **_columns(schedule_id, checked, owner),
                 "next_ms": _first_time(checked, time_ms),
@@ -112,19 +114,24 @@ class Schedules:
             raise Forbidden(f"{tables.REVOKED} Only they can take it up again, with a new one.")
         # A new token may carry fewer rights than the one under which the schedule was made.
         owner, vetted = (user, None) if before.revoked else (before.owner, before.definition)
-        checked = await self._checks.checked(before.definition.changed(changes), owner, vetted)
+        wanted = before.definition.changed(changes)
+        if before.revoked:  # All of it is checked again, which takes the whole address.
+            wanted = with_whole_url(self._sealer, wanted, before)
+        checked = await self._checks.checked(wanted, owner, vetted)
         made, sealed = ({}, {}) if secrets is None else await self._secrets(checked, before, secrets)
+        checked, url = await seal_url(self._sealer, checked, before)
 
         def write(tx: Transaction) -> SavedSchedule:
             now = tables.locked(tx, schedule_id)
-            if any(getattr(now, name) != getattr(before, name) for name in ("definition", "revoked", *made)):
+            relied_on = ("definition", "delivery_url", "revoked", *made)
+            if any(getattr(now, name) != getattr(before, name) for name in relied_on):
                 raise Conflict("Someone else has just changed this schedule. Look at it again.")
-            columns = _columns(schedule_id, checked, owner) | {"revoked": 0}
+            columns = _columns(schedule_id, checked, owner) | {"revoked": 0, "delivery_url": url}
             if checked.timing != now.definition.timing:
                 time_ms = now_ms()
                 next_ms = None if now.paused else _first_time(checked, time_ms)
                 columns |= {"anchor_ms": time_ms, "next_ms": next_ms}
-            if checked.delivery != now.definition.delivery:
+            if (checked.delivery, url) != (now.definition.delivery, now.delivery_url):
                 columns |= {"delivery_error": None, "last_result": None}
             tables.change(tx, schedule_id, **columns | sealed)
             self._wakeups.announce(tx, "schedule.times")

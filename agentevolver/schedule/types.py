@@ -52,7 +52,10 @@ class Delivery(Params):
     chat: Id | None = None
     """A chat's id, or an email address."""
     url: _Location | None = None
-    """It is sent a POST, signed as Standard Webhooks describes."""
+    """It is sent a POST, signed as Standard Webhooks describes.
+
+    All that follows its host is shown as `[redacted]`. An update that sends that back keeps the address.
+    """
     when: Literal["always", "failure", "changed"] = "always"
     """A failure is delivered whatever this says."""
     files: tuple[_Location, ...] = Field((), max_length=10)
@@ -147,6 +150,8 @@ class Schedule:
     secret: str | None
     """Sealed, as `delivery_secret` is."""
     delivery_secret: str | None
+    delivery_url: str | None
+    """Sealed too. None if the definition's address has nothing to hide."""
     created_ms: int
     anchor_ms: int
     next_ms: int | None

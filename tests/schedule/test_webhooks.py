@@ -124,7 +124,7 @@ async def test_a_plain_backup_holds_no_secret_and_a_restore_needs_the_key_or_a_n
 
     held = b"".join(each.read_bytes() for each in copy.rglob("*") if each.is_file())
     assert made.id.encode() in held
-    for secret in (made.saved["secret"], later.saved["secret"], receiver.secret, key):
+    for secret in (made.saved["secret"], later.saved["secret"], receiver.secret, receiver.url, key):
         assert secret.encode() not in held
     async with (
         serving(copy) as restored,
@@ -139,6 +139,8 @@ async def test_a_plain_backup_holds_no_secret_and_a_restore_needs_the_key_or_a_n
         assert (await http.post(later.saved["hook_path"], headers=bearer(later))).status_code == 202
 
         await restored.client.call("secret.set", name=SEALING_KEY, value=key)
-        assert (await made.ask("update", name="Renamed"))["secret"] is None
+        shown = made.saved["delivery"]
+        assert shown["url"] == receiver.url.replace("results", "[redacted]")
+        assert (await made.ask("update", name="Renamed", delivery=shown))["secret"] is None
         assert (await http.post(made.saved["hook_path"], headers=bearer(made))).status_code == 202
         assert (await receiver.next())["name"] == "Renamed"
