@@ -260,13 +260,13 @@ export interface Commands {
   "task.undo": { params: TaskUndoParams; result: Undone };
   /** Give your tokens and cost over time, deleted sessions included. An operator gets everyone's. */
   "task.usage": { params: TaskUsageParams; result: UsageOverTime };
-  /** Let a token work again that is on hold since the home was restored from a backup. */
+  /** Let in again a token that is on hold since a restore, or a plugin's user who was revoked. */
   "token.confirm": { params: TokenConfirmParams; result: Result };
   /** Create a user, or another operator, with a token of their own. */
   "token.create": { params: TokenCreateParams; result: NewToken };
   /** List the named tokens. */
   "token.list": { params: Params; result: TokenList };
-  /** Revoke a token, close its connections with code 4401, and end its user's tasks and jobs. The response comes once they have stopped. The user's sessions and memory remain. */
+  /** Revoke a token, close its connections with code 4401, and end its user's tasks and jobs. The response comes once they have stopped. The user's sessions and memory remain. A plugin's user, such as `oidc:kim`, is refused with any token until `token.confirm`. */
   "token.revoke": { params: TokenRevokeParams; result: Result };
   /** Call a tool as a model would. A failing tool, or bad arguments, give `success: false`. With no session it runs in an empty scratch workspace, logs to the runtime's stream, and is refused if it needs an approval. */
   "tool.call": { params: CallToolParams; result: ToolAnswer };
@@ -454,7 +454,7 @@ export interface Attachment {
 export interface Author {
   /** The user, or the user whose agent it was. */
   name: string;
-  /** `operator` is an operator's own hand. A model is an `agent`, whoever it works for. */
+  /** `operator` means that an operator wrote it in person. A model is an `agent`, whoever it works for. */
   kind: "operator" | "user" | "agent";
   session_id: string | null;
   task_id: string | null;
@@ -1007,7 +1007,7 @@ export interface DeliveryInput {
   channel?: string | null;
   /** A chat's id, or an email address. */
   chat?: string | null;
-  /** It is sent a POST, signed as Standard Webhooks describes. */
+  /** It is sent a POST, signed as Standard Webhooks describes. All that follows its host is shown as `[redacted]`. An update that sends that back keeps the address. */
   url?: string | null;
   /** A failure is delivered whatever this says. */
   when?: "always" | "failure" | "changed";
@@ -1020,7 +1020,7 @@ export interface DeliveryOutput {
   channel: string | null;
   /** A chat's id, or an email address. */
   chat: string | null;
-  /** It is sent a POST, signed as Standard Webhooks describes. */
+  /** It is sent a POST, signed as Standard Webhooks describes. All that follows its host is shown as `[redacted]`. An update that sends that back keeps the address. */
   url: string | null;
   /** A failure is delivered whatever this says. */
   when: "always" | "failure" | "changed";
@@ -1440,7 +1440,7 @@ export interface GrantsInput {
   hosts?: string[];
   /** It may send its hosts more than GET, HEAD and OPTIONS. */
   writes?: boolean;
-  /** Names of secrets, each given as an environment variable. With `hosts` that holds a stand-in. */
+  /** Names of secrets, each given as an environment variable. With `hosts`, its value is a stand-in. */
   secrets?: string[];
   /** Python requirements, such as `pandas>=2`. */
   packages?: string[];
@@ -1454,7 +1454,7 @@ export interface GrantsOutput {
   hosts: string[];
   /** It may send its hosts more than GET, HEAD and OPTIONS. */
   writes: boolean;
-  /** Names of secrets, each given as an environment variable. With `hosts` that holds a stand-in. */
+  /** Names of secrets, each given as an environment variable. With `hosts`, its value is a stand-in. */
   secrets: string[];
   /** Python requirements, such as `pandas>=2`. */
   packages: string[];
@@ -2769,7 +2769,7 @@ export interface Suggestion {
   can_accept: boolean;
   /** The tasks that show it, oldest first: at most the latest 100. */
   task_ids: string[];
-  /** Of those tasks together, as `usage` and `duration_ms` are. */
+  /** This, `usage` and `duration_ms` are the sums over those tasks. */
   steps: number;
   usage: Usage;
   duration_ms: number;
