@@ -3,7 +3,7 @@ from playwright.async_api import expect
 from tests.plugin.support import lay_out_source
 from tests.plugin.test_parts import VAULT
 
-from .browsing import IN_A_BROWSER, button, serious_violations
+from .browsing import IN_A_BROWSER, button, link, serious_violations
 
 pytestmark = IN_A_BROWSER
 
@@ -28,3 +28,6 @@ async def test_a_plugins_settings_are_rolled_back_from_its_own_history(
     await expect(button(page, "Roll back to #3")).to_be_visible()
     assert (await call("config.get", key="plugins.shelf.size"))["value"] == 2
     assert (await call("config.get", key="tasks.max_queued"))["value"] == 7
+
+    await link(page, "Configuration").click()
+    await expect(page.get_by_role("region", name="Plugins · shelf").get_by_role("listitem")).to_have_count(3)

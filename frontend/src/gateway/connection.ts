@@ -39,7 +39,7 @@ export function startConnection(): void {
     if (token) signIn(token);
   }
   // Another tab has signed out, or signed in as someone else.
-  savedToken.watch(() => owner && savedToken.get() !== owner && startAfresh());
+  savedToken.watch(() => owner && savedToken.get() !== owner && reloadAtHome());
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   addEventListener("online", () => gateway.retryNow());
   addEventListener("focus", () => gateway.retryNow());
@@ -54,7 +54,7 @@ export function signIn(token: string): void {
 export function signOut(): void {
   owner = "";
   forgetUser();
-  startAfresh();
+  reloadAtHome();
 }
 
 function followStatus(): void {
@@ -69,7 +69,7 @@ function followStatus(): void {
     if (savedToken.get() === tried) forgetUser();
     if (wasIn) {
       sessionStorage.setItem(REVOKED, "yes");
-      startAfresh();
+      reloadAtHome();
     }
   }
 }
@@ -79,7 +79,7 @@ function forgetUser(): void {
 }
 
 /** A new page has none of this one's cached answers, or commands that wait to be sent. */
-function startAfresh(): void {
+function reloadAtHome(): void {
   stopStoring();
   sessionStorage.removeItem(TOUR_TOKEN);
   location.replace("/");

@@ -59,7 +59,7 @@ export function newKey(): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-/** A connection that repairs itself. A call outlives a lost socket, and takes effect once. */
+/** A connection that reconnects by itself. A call is sent again on the new socket, and takes effect once. */
 export class GatewayClient {
   status: Status = "closed";
 
@@ -84,16 +84,16 @@ export class GatewayClient {
     this.#token = token;
     this.#failures = 0;
     this.#setStatus("connecting");
-    this.#dial();
+    this.#openSocket();
   }
 
   /** Skip the rest of the back-off, as when the network has come back. */
   retryNow(): void {
-    if (this.status === "reconnecting") this.#dial();
+    if (this.status === "reconnecting") this.#openSocket();
   }
 
   close(): void {
-    this.#hangUp();
+    this.#closeSocket();
     for (const call of this.#pending.values()) {
       call.reject(new GatewayError("unavailable", "The connection was closed."));
     }
@@ -136,8 +136,8 @@ export class GatewayClient {
     };
   }
 
-  #dial(): void {
-    this.#hangUp();
+  #openSocket(): void {
+    this.#closeSocket();
     const address = `${this.endpoint.replace(/^http/, "ws")}?token=${encodeURIComponent(this.#token)}`;
     const socket = new WebSocket(address);
     this.#socket = socket;
@@ -155,7 +155,7 @@ export class GatewayClient {
     this.status = "open";
     for (const [stream, subscription] of this.#subscriptions) this.#resume(stream, subscription);
     for (const call of this.#pending.values()) socket.send(call.frame);
-    this.#expectLife();
+    this.#watchForSilence();
     this.#setStatus("open");
   }
 
@@ -170,20 +170,20 @@ export class GatewayClient {
   }
 
   #refused(status: Status): void {
-    this.#hangUp();
+    this.#closeSocket();
     this.#setStatus(status);
   }
 
   #retryLater(): void {
-    this.#hangUp();
+    this.#closeSocket();
     const ceilingMs = Math.min(this.timing.firstRetryMs * 2 ** this.#failures++, this.timing.maxRetryMs);
     // Jitter keeps the tabs of a restarted server from all arriving at once.
-    this.#after(ceilingMs * (0.5 + Math.random() / 2), () => this.#dial());
+    this.#after(ceilingMs * (0.5 + Math.random() / 2), () => this.#openSocket());
     this.#setStatus("reconnecting");
   }
 
   /** A laptop that slept, or a proxy that forgot us, leaves a socket that looks open for ever. */
-  #expectLife(): void {
+  #watchForSilence(): void {
     this.#after(this.timing.silenceMs, () => {
       this.#tell("hello", {});
       this.#after(this.timing.silenceMs, () => this.#retryLater());
@@ -192,7 +192,7 @@ export class GatewayClient {
 
   #receive(frame: Frame): void {
     this.#failures = 0;
-    this.#expectLife();
+    this.#watchForSilence();
     if (frame.kind === "response") {
       // A server that is stopping did not run it, so it stays pending and goes again after the restart.
       if (frame.error?.details.stopping && this.#pending.has(frame.id)) return;
@@ -241,7 +241,7 @@ export class GatewayClient {
     return [id, JSON.stringify({ id, method, params, protocol_version: PROTOCOL_VERSION })];
   }
 
-  #hangUp(): void {
+  #closeSocket(): void {
     clearTimeout(this.#timer);
     this.#transient.clear();
     if (!this.#socket) return;

@@ -3,7 +3,7 @@ import { gateway, useStatus } from "@/gateway/connection";
 import { HelloContext, refresh, useRead } from "@/gateway/queries";
 import { Failure } from "@/ui/States";
 import { Shell } from "./Shell";
-import { Entrance, SignIn } from "./SignIn";
+import { SignedOutPage, SignIn } from "./SignIn";
 
 export function App() {
   const status = useStatus();
@@ -23,11 +23,11 @@ export function App() {
   }
   if (hello.error) return <Failure error={hello.error} retry={hello.refetch} />;
   return status === "reconnecting" ? (
-    <Entrance title="Waiting for the server">
+    <SignedOutPage title="Waiting for the server">
       <p role="status" className="text-muted">
         It is not answering. Start it with <code className="text-ink">agentevolver serve</code>, and this page
         will connect by itself.
       </p>
-    </Entrance>
+    </SignedOutPage>
   ) : null;
 }

@@ -3,7 +3,7 @@ import { MessageSquare, Search, SunMoon } from "lucide-react";
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { useIsOperator, useRead } from "@/gateway/queries";
-import { Scrim } from "@/ui/Dialog";
+import { Backdrop } from "@/ui/Dialog";
 import { type Option, Options, useOptions } from "@/ui/Options";
 import { chatAt } from "./addresses";
 import { sidebarLinks } from "./discovery";
@@ -43,7 +43,7 @@ export default function Palette({ onClose }: { onClose(): void }) {
   return (
     <Dialog.Root open onOpenChange={onClose}>
       <Dialog.Portal>
-        <Scrim />
+        <Backdrop />
         <Dialog.Popup
           aria-label="Commands"
           className="popup fixed inset-x-4 top-[12dvh] mx-auto flex max-h-[70dvh] max-w-xl flex-col rounded-xl"

@@ -4,7 +4,7 @@ import { useId, useState } from "react";
 import { Link, useRoute } from "wouter";
 import { usePages } from "@/gateway/queries";
 import type { SessionInfo } from "@/protocol/generated";
-import { period } from "@/text/format";
+import { MINUTE_MS, period } from "@/text/format";
 import { IconButton } from "@/ui/Button";
 import { SearchBox } from "@/ui/Field";
 import { ShowMore } from "@/ui/States";
@@ -13,8 +13,6 @@ import { chatAt } from "./addresses";
 import { SessionActions } from "./SessionActions";
 import { nameOf, usePinned } from "./sessions";
 import { usePaused } from "./usePaused";
-
-const MINUTE_MS = 60_000;
 
 interface Entry {
   session: SessionInfo;

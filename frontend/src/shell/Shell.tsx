@@ -1,7 +1,7 @@
 import { Dialog } from "@base-ui/react/dialog";
 import { Suspense, useEffect, useState } from "react";
 import { optional } from "@/gateway/parts";
-import { Scrim } from "@/ui/Dialog";
+import { Backdrop } from "@/ui/Dialog";
 import { ConnectionBanner } from "./ConnectionBanner";
 import { OpenDrawerContext } from "./Page";
 import { Routes } from "./Routes";
@@ -40,7 +40,7 @@ export function Shell() {
       </div>
       <Dialog.Root open={drawerOpen} onOpenChange={setDrawerOpen}>
         <Dialog.Portal>
-          <Scrim />
+          <Backdrop />
           <Dialog.Popup
             aria-label="Navigation"
             onClick={({ target }) => (target as Element).closest("a") && setDrawerOpen(false)}

@@ -6,7 +6,7 @@ import { Callout } from "@/ui/Callout";
 import { Field } from "@/ui/Field";
 
 /** The frame of a page that is shown before there is a connection. */
-export function Entrance({ title, children }: { title: string; children: ReactNode }) {
+export function SignedOutPage({ title, children }: { title: string; children: ReactNode }) {
   return (
     <main className="grid h-full place-items-center overflow-y-auto p-4">
       <div className="card w-full max-w-sm space-y-4 rounded-xl p-7 shadow-control">
@@ -25,7 +25,7 @@ function tokenIn(pasted: string): string {
 
 export function SignIn({ status }: { status: Status }) {
   return (
-    <Entrance title="Sign in to AgentEvolver">
+    <SignedOutPage title="Sign in to AgentEvolver">
       {(status === "unauthorized" || (revoked && status === "closed")) && (
         <Callout tone="danger" title="That token was not accepted">
           It is wrong, or it has been revoked.
@@ -49,6 +49,6 @@ export function SignIn({ status }: { status: Status }) {
           Sign in
         </Button>
       </form>
-    </Entrance>
+    </SignedOutPage>
   );
 }

@@ -12,7 +12,7 @@ export interface VersionKey extends ComponentKey {
   digest: string;
 }
 
-/** Given an event's number, the session opens there. The first event stands for its name, and has no row. */
+/** Given an event's number, the session opens there. Event 1 has no row, so it opens at the end as usual. */
 export const chatAt = (sessionId: string, seq = 1): string =>
   `/chat/${sessionId}${seq > 1 ? `?at=${seq}` : ""}`;
 

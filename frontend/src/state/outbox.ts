@@ -7,14 +7,14 @@ import { notify } from "@/ui/Toasts";
 import { attachedTo, removeFiles } from "./attached";
 import { stored } from "./stored";
 
-interface Letter {
+interface Unsent {
   key: string;
   params: Params<"task.submit">;
 }
 
-const NO_LETTERS: Letter[] = [];
+const NONE: Unsent[] = [];
 
-export const outbox = stored(touring ? "tour-outbox" : "outbox", NO_LETTERS);
+export const outbox = stored(touring ? "tour-outbox" : "outbox", NONE);
 
 /** What a person has chosen to go with a draft. The last two are for a session that has yet to begin. */
 export interface Choices {
@@ -47,9 +47,9 @@ export function discardDraft(sessionId: string): void {
 }
 
 export function send(params: Params<"task.submit">): void {
-  const letter = { key: newKey(), params };
-  outbox.set([...outbox.get(), letter]);
-  deliver(letter);
+  const message = { key: newKey(), params };
+  outbox.set([...outbox.get(), message]);
+  deliver(message);
 }
 
 /** Send again what an earlier page left. The keys make that harmless if it did arrive. */
@@ -58,25 +58,25 @@ export function resendOutbox(): void {
   const stop = gateway.watch(() => {
     if (gateway.status !== "open") return;
     stop();
-    for (const letter of outbox.get()) deliver(letter);
+    for (const message of outbox.get()) deliver(message);
   });
 }
 
 // Commands on one connection run concurrently, so each waits for the one before to keep their order.
 let last = Promise.resolve();
 
-function deliver({ key, params }: Letter): void {
+function deliver({ key, params }: Unsent): void {
   last = last.then(async () => {
     try {
       await gateway.call("task.submit", params, key);
     } catch (error) {
       // Another tab may have been refused first, and have put the text back already.
-      if (!outbox.get().some((letter) => letter.key === key)) return;
+      if (!outbox.get().some((message) => message.key === key)) return;
       const draft = draftOf(params.session_id);
       draft.set([params.content, draft.get()].filter(Boolean).join("\n\n"));
       notify({ tone: "danger", title: "Your message was not sent", detail: (error as Error).message });
     }
-    outbox.set(outbox.get().filter((letter) => letter.key !== key));
+    outbox.set(outbox.get().filter((message) => message.key !== key));
     void refresh("session.");
   });
 }

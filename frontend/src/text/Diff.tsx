@@ -66,7 +66,9 @@ export function Diff({ diff, split }: { diff: string; split?: boolean }) {
             <>
               <FileCode className="text-muted" />
               <span className="flex-1 truncate font-mono text-xs font-medium">{patch.path}</span>
-              {patch.fate && <Badge tone={patch.fate === "New" ? "success" : "danger"}>{patch.fate}</Badge>}
+              {patch.status && (
+                <Badge tone={patch.status === "New" ? "success" : "danger"}>{patch.status}</Badge>
+              )}
               {patch.added > 0 && <span className="font-mono text-xs text-success">+{patch.added}</span>}
               {patch.removed > 0 && <span className="font-mono text-xs text-danger">−{patch.removed}</span>}
             </>

@@ -1,6 +1,6 @@
-const MINUTE_MS = 60_000;
+export const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
-const DAY_MS = 24 * HOUR_MS;
+export const DAY_MS = 24 * HOUR_MS;
 
 export function ago(at: string, now: number): string {
   const ms = now - Date.parse(at);
@@ -39,6 +39,9 @@ export function dollars(usd: number): string {
   if (usd > 0 && usd < 0.001) return "<$0.001";
   return `$${usd < 0.1 ? usd.toFixed(3).replace(/0$/, "") : usd.toFixed(2)}`;
 }
+
+/** A cost is null when the model's price is not known. */
+export const cost = (usd: number | null): string => (usd === null ? "Not priced" : dollars(usd));
 
 export function size(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`;

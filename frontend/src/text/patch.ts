@@ -2,17 +2,17 @@ import { type FileData, parseDiff } from "react-diff-view";
 
 import { revealed } from "./hidden";
 
-type Fate = "New" | "Deleted";
+type Status = "New" | "Deleted";
 
 interface Piece {
   path: string;
-  fate?: Fate;
+  status?: Status;
   lines: string[];
 }
 
 export interface Patch extends FileData {
   path: string;
-  fate?: Fate;
+  status?: Status;
   added: number;
   removed: number;
 }
@@ -21,13 +21,13 @@ const HUNK = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
 
 /** Read a unified diff of any number of files. */
 export function parsePatches(diff: string): Patch[] {
-  return splitFiles(diff).flatMap(({ path, fate, lines }) => {
+  return splitFiles(diff).flatMap(({ path, status, lines }) => {
     // The parser is given a plain name, since it stumbles on spaces and quotes in real ones.
     const [file] = parseDiff(["--- a/file", "+++ b/file", ...lines].join("\n"), { nearbySequences: "zip" });
     if (!file) return [];
     const changes = file.hunks.flatMap((hunk) => hunk.changes);
     const tally = (type: string) => changes.filter((change) => change.type === type).length;
-    return { ...file, path, fate, added: tally("insert"), removed: tally("delete") };
+    return { ...file, path, status, added: tally("insert"), removed: tally("delete") };
   });
 }
 
@@ -47,10 +47,10 @@ function splitFiles(diff: string): Piece[] {
       [oldLeft, newLeft] = [Number(hunk[1] ?? 1), Number(hunk[2] ?? 1)];
       file.lines.push(line);
     } else if (line.startsWith("--- ")) {
-      const fate = line === "--- /dev/null" ? "New" : undefined;
-      files.push({ path: line.replace(/^--- (a\/)?/, ""), fate, lines: [] });
+      const status = line === "--- /dev/null" ? "New" : undefined;
+      files.push({ path: line.replace(/^--- (a\/)?/, ""), status, lines: [] });
     } else if (file && line === "+++ /dev/null") {
-      file.fate = "Deleted";
+      file.status = "Deleted";
     } else if (file && line.startsWith("+++ ")) {
       file.path = line.replace(/^\+\+\+ (b\/)?/, "");
     }

@@ -18,7 +18,7 @@ interface Props {
   children?: ReactNode;
 }
 
-export function Scrim() {
+export function Backdrop() {
   return <Base.Backdrop className="fixed inset-0 bg-scrim transition data-starting-style:opacity-0" />;
 }
 
@@ -28,7 +28,7 @@ export function Dialog(props: Props) {
   return (
     <Base.Root open disablePointerDismissal onOpenChange={onClose}>
       <Base.Portal>
-        <Scrim />
+        <Backdrop />
         <Base.Popup
           className={clsx(
             "popup fixed inset-x-4 top-[12dvh] mx-auto max-h-[80dvh] overflow-y-auto rounded-xl",

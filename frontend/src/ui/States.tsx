@@ -78,7 +78,7 @@ export function ShowMore({ query }: MoreProps) {
 }
 
 /** The empty state of one section among several. */
-export function Vacancy({ children }: { children: ReactNode }) {
+export function EmptySection({ children }: { children: ReactNode }) {
   return (
     <p className="rounded-lg border border-dashed border-edge px-4 py-3 wrap-anywhere text-muted">
       {children}

@@ -1,6 +1,6 @@
-/** One press of a button is one intent, however many clicks or key repeats it is made of. */
+/** Makes a double click or a held Enter key act on a button only once. */
 
-// Folding and unfolding in quick succession is meant.
+// Toggles are left out, since people do fold and unfold things in quick succession.
 const ACTING = 'button:not([aria-expanded], [aria-pressed]), [role="switch"], [role="menuitem"]';
 
 const acts = ({ target }: Event): boolean => target instanceof Element && target.closest(ACTING) !== null;

@@ -1,6 +1,6 @@
 import { CircleAlert, CircleCheck, Info, TriangleAlert } from "lucide-react";
 
-/** Colour always says one of these things, and never says it alone. */
+/** The meanings that a colour can have. Words or an icon must always carry the meaning too. */
 export type Tone = "neutral" | "accent" | "success" | "warning" | "danger";
 
 export const INK: Record<Tone, string> = {

@@ -7,7 +7,7 @@ import { Page } from "@/shell/Page";
 import { duration, spent } from "@/text/format";
 import { ButtonLink } from "@/ui/Button";
 import { Section } from "@/ui/Section";
-import { Empty, Loaded, ShowMore, Vacancy } from "@/ui/States";
+import { Empty, EmptySection, Loaded, ShowMore } from "@/ui/States";
 import { Time } from "@/ui/Time";
 import { Spending } from "./Spending";
 import { elapsedMs, TaskStatus } from "./TaskStatus";
@@ -44,7 +44,9 @@ export default function Activity() {
                 {active.length ? (
                   <Tasks tasks={active} />
                 ) : (
-                  <Vacancy>Nothing is running. Send a message in a session to start a task.</Vacancy>
+                  <EmptySection>
+                    Nothing is running. Send a message in a session to start a task.
+                  </EmptySection>
                 )}
                 <ShowMore query={current} />
               </Section>

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { useState } from "react";
 import type { CapStanding, UsageShare } from "@/protocol/generated";
-import { compact, dollars } from "@/text/format";
+import { compact, cost, dollars } from "@/text/format";
 import { Button } from "@/ui/Button";
 import { Table } from "@/ui/Table";
 
@@ -39,9 +39,7 @@ export function Shares({ by, shares }: { by: string; shares: UsageShare[] }) {
               <td className="wrap-anywhere">{nameOf(name)}</td>
               <td className="text-right!">{compact(requests)}</td>
               <td className="text-right!">{compact(usage.input_tokens + usage.output_tokens)}</td>
-              <td className="text-right! whitespace-nowrap">
-                {usage.cost_usd === null ? "Not priced" : dollars(usage.cost_usd)}
-              </td>
+              <td className="text-right! whitespace-nowrap">{cost(usage.cost_usd)}</td>
             </tr>
           ))}
         </tbody>

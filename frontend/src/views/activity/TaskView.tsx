@@ -8,7 +8,7 @@ import type { GatewayEvent, TaskInfo } from "@/protocol/generated";
 import { chatAt } from "@/shell/addresses";
 import { Intro, Page } from "@/shell/Page";
 import { spansOf } from "@/state/spans";
-import { compact, dollars, duration } from "@/text/format";
+import { compact, cost, DAY_MS, duration } from "@/text/format";
 import { Button, ButtonLink } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
 import { Figure } from "@/ui/Section";
@@ -18,7 +18,6 @@ import { Shares } from "./Shares";
 import { elapsedMs, TaskStatus } from "./TaskStatus";
 import { Waterfall } from "./Waterfall";
 
-const DAY_MS = 86_400_000;
 const TICK_MS = 1_000;
 const ENDINGS = ["task.completed", "task.failed", "task.cancelled"];
 
@@ -75,7 +74,7 @@ function Task({ task }: { task: TaskInfo }) {
       )}
       <dl className="grid grid-cols-2 gap-3 sm:grid-cols-4">
         <Figure label="Time">{ms === null ? "Not begun" : duration(ms)}</Figure>
-        <Figure label="Cost">{usage.cost_usd === null ? "Not priced" : dollars(usage.cost_usd)}</Figure>
+        <Figure label="Cost">{cost(usage.cost_usd)}</Figure>
         <Figure label="Tokens in">{compact(usage.input_tokens)}</Figure>
         <Figure label="Tokens out">{compact(usage.output_tokens)}</Figure>
       </dl>

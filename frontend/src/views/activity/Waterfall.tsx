@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { Bot, Cpu, Hand, Wrench } from "lucide-react";
 import { useState } from "react";
 import type { Span } from "@/state/spans";
-import { dollars, duration } from "@/text/format";
+import { cost, duration } from "@/text/format";
 import { Fact, Section } from "@/ui/Section";
 
 const KINDS = {
@@ -99,7 +99,7 @@ function Details({ span: { label, usage, error, endMs }, afterMs }: { span: Span
         <Fact label="Outcome">{endMs === null ? "Running" : error === null ? "Succeeded" : "Failed"}</Fact>
         {usage && (
           <>
-            <Fact label="Cost">{usage.cost_usd === null ? "Not priced" : dollars(usage.cost_usd)}</Fact>
+            <Fact label="Cost">{cost(usage.cost_usd)}</Fact>
             <Fact label="Tokens in">{count(usage.input_tokens)}</Fact>
             <Fact label="Tokens out">{count(usage.output_tokens)}</Fact>
             <Fact label="Read from the cache">{count(usage.cache_read_tokens)}</Fact>

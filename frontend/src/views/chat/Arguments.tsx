@@ -3,14 +3,14 @@ import { Code, extensionOf } from "@/text/Code";
 import { json } from "@/text/format";
 
 const GIST_CHARS = 200;
-const TELLING = ["command", "pattern", "path", "url", "query", "question", "name", "code"];
+const IDENTIFYING = ["command", "pattern", "path", "url", "query", "question", "name", "code"];
 const IMPORTS = /^((import|from) .*\n+)+/;
 
 /** One line that tells this call from others of the same tool. */
 export function gist(values: Record<string, unknown>): string {
-  const telling = TELLING.map((name) => values[name]).find((value) => typeof value === "string");
+  const identifying = IDENTIFYING.map((name) => values[name]).find((value) => typeof value === "string");
   const all = () => Object.entries(values).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
-  return (telling?.replace(IMPORTS, "") || all().join(", ")).slice(0, GIST_CHARS);
+  return (identifying?.replace(IMPORTS, "") || all().join(", ")).slice(0, GIST_CHARS);
 }
 
 function languageOf(name: string, values: Record<string, unknown>): string | undefined {

@@ -1,5 +1,5 @@
 import { Bot, ScrollText } from "lucide-react";
-import { type ComponentType, lazy, memo, Suspense, use } from "react";
+import { memo, Suspense, use } from "react";
 import { optional } from "@/gateway/parts";
 import type { Item } from "@/state/items";
 import { spent } from "@/text/format";
@@ -14,10 +14,7 @@ import { Reply, Request } from "./Messages";
 import { ProposalCard } from "./ProposalCard";
 import { Progress, ToolCard } from "./ToolCard";
 
-const ChangedFiles = lazy<ComponentType<{ taskId: string }>>(() =>
-  import("./ChangedFiles").catch(() => ({ default: () => null })),
-);
-
+const ChangedFiles = optional(() => import("./ChangedFiles"));
 const SuggestionLine = optional(() => import("../learning/SuggestionLine"));
 
 export const Row = memo(function Row({ item }: { item: Item }) {

@@ -20,7 +20,7 @@ interface Props {
   prepended: number;
   /** Given while there are older items to read. */
   loadOlder?(): Promise<void>;
-  /** The event to scroll to and mark, anew for each object. */
+  /** The event to scroll to and mark. A new object scrolls there again, even for the same event. */
   sought?: { seq: number };
 }
 

@@ -54,7 +54,7 @@ function diffOf(result: Held<ToolCompleted> | undefined): string | null {
   return typeof diff === "string" && diff.startsWith("--- ") && !result?.truncated ? diff : null;
 }
 
-/** What tells a call from others. For a batch, its own or its code's, that is how it went. */
+/** The line beside a call's name. For a batch, or code that ran one, it says how the batch went. */
 function subjectOf({ name, call, result, nested }: Item<"tool">): string | undefined {
   const batch = call?.payload.batch;
   if (batch != null) return result?.payload.message.split("\n")[0] ?? `${batch.toLocaleString()} calls`;
@@ -144,7 +144,7 @@ export function ToolCard({ item }: { item: Item<"tool"> }) {
   );
 }
 
-/** Undefined is still running. */
+/** A call's outcome as an icon. `success` is undefined while the call runs. */
 export function Progress({ success }: { success: boolean | undefined }) {
   if (success === undefined)
     return <LoaderCircle role="img" aria-label="Running" className="size-3.5 animate-spin text-muted" />;

@@ -5,7 +5,7 @@ import type { ComponentSummary } from "@/protocol/generated";
 import { componentAt } from "@/shell/addresses";
 import { Intro, Page } from "@/shell/Page";
 import { count, words } from "@/text/format";
-import { Ticked } from "@/text/Ticked";
+import { WithInlineCode } from "@/text/WithInlineCode";
 import { Badge } from "@/ui/Badge";
 import { ButtonLink } from "@/ui/Button";
 import { SearchBox } from "@/ui/Field";
@@ -94,7 +94,7 @@ export function EntryRow({ entry }: { entry: Entry }) {
         <span className="flex min-w-0 flex-1 gap-x-3 max-sm:flex-col">
           <span className="shrink-0 truncate font-medium sm:max-w-1/2 sm:min-w-36">{entry.name}</span>
           <span className="truncate text-muted">
-            <Ticked text={entry.description} />
+            <WithInlineCode text={entry.description} />
           </span>
         </span>
         {entry.evolved && (

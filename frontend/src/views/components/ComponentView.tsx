@@ -4,7 +4,7 @@ import { useIsOperator, useRead } from "@/gateway/queries";
 import { type ComponentKey, componentAt } from "@/shell/addresses";
 import { Intro, Page } from "@/shell/Page";
 import { count } from "@/text/format";
-import { Ticked } from "@/text/Ticked";
+import { WithInlineCode } from "@/text/WithInlineCode";
 import { Badge } from "@/ui/Badge";
 import { Loaded, Loading } from "@/ui/States";
 import { Tabs } from "@/ui/Tabs";
@@ -60,7 +60,7 @@ export default function ComponentView({ id, tab: asked }: { id: ComponentKey; ta
                   }
                   action={isOperator && <Controls id={id} component={component} />}
                 >
-                  <Ticked text={component.description} />
+                  <WithInlineCode text={component.description} />
                 </Intro>
                 <Alarms id={id} component={component} />
                 <Neighbours id={id} component={component} />

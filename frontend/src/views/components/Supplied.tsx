@@ -4,7 +4,7 @@ import type { ComponentKey } from "@/shell/addresses";
 import { Intro } from "@/shell/Page";
 import { words } from "@/text/format";
 import { Markdown } from "@/text/Markdown";
-import { Ticked } from "@/text/Ticked";
+import { WithInlineCode } from "@/text/WithInlineCode";
 import { Badge } from "@/ui/Badge";
 import { ButtonLink } from "@/ui/Button";
 import { Section } from "@/ui/Section";
@@ -53,7 +53,7 @@ export function Supplied({ id }: { id: ComponentKey }) {
                 )
               }
             >
-              <Ticked text={entry.description} />
+              <WithInlineCode text={entry.description} />
             </Intro>
             {id.kind === "tool" && <Parameters name={id.name} />}
             {id.kind === "skill" && <Instructions name={id.name} />}

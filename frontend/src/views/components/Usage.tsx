@@ -2,7 +2,7 @@ import { ChartColumn } from "lucide-react";
 import { useRead } from "@/gateway/queries";
 import type { VersionUsage } from "@/protocol/generated";
 import type { ComponentKey } from "@/shell/addresses";
-import { compact, duration } from "@/text/format";
+import { compact, DAY_MS, duration } from "@/text/format";
 import { Chart } from "@/ui/Chart";
 import { Empty, Loaded } from "@/ui/States";
 import { Table } from "@/ui/Table";
@@ -11,7 +11,6 @@ import { PayoffTable } from "../learning/Payoff";
 import { isCode } from "../review/verdicts";
 
 const DAYS = 30;
-const DAY_MS = 86_400_000;
 const VERSION_COLOURS = ["var(--color-accent-fill)", "#1f9e8f", "#d9912b", "#b560c4", "#6b8199"];
 const DAY = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
 

@@ -23,7 +23,7 @@ interface Props {
   onClose(): void;
 }
 
-/** A folder or a file of the workspace. Only a path that ends in a slash is known to be a folder unasked. */
+/** A folder or a file of the workspace. Unless the path ends in a slash, the server is asked which it is. */
 export default function Files({ sessionId, path, onClose }: Props) {
   const bare = path.replace(/\/$/, "");
   const unsure = path !== "" && path === bare;

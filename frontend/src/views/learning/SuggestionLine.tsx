@@ -5,7 +5,7 @@ import { chatAt } from "@/shell/addresses";
 import { ButtonLink } from "@/ui/Button";
 import { Answers } from "./Suggestions";
 
-/** The line under the answer that made the third. It goes once the suggestion is dismissed or has lapsed. */
+/** A suggestion, shown under the task that led to it until it is dismissed or has lapsed. */
 export default function SuggestionLine({ made }: { made: SuggestionMade }) {
   const { data } = useRead("suggestion.list", { decided: true }, { keep: true });
   const suggestion = data?.suggestions.find((each) => each.suggestion_id === made.suggestion_id);

@@ -7,7 +7,7 @@ import { AUTHOR_ONLY } from "./verdicts";
 
 const MEANINGS: [RegExp, string][] = [
   [/^Still crashes/, "The replay shows on which call. Promoting it does not clear a flag."],
-  [/changed$/, "Compare them below with what was answered before."],
+  [/changed$/, "The replay below shows what was answered before."],
   [/to replay$/, "Promoting replays them first, and stops if an answer changes."],
   [new RegExp(AUTHOR_ONLY), "No held-out case or second opinion has tested it."],
 ];

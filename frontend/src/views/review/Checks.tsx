@@ -83,7 +83,7 @@ function CheckRow({ kind, check, actions }: RowProps) {
     <Fold
       summary={summary}
       summaryClassName={`${layout} gap-2.5! hover:bg-hover`}
-      defaultOpen={check.cases.some(stands)}
+      defaultOpen={check.cases.some(needsALook)}
     >
       <Cases kind={kind} results={check.cases} check={check.name} actions={actions} />
       {hidden > 0 && (
@@ -95,7 +95,7 @@ function CheckRow({ kind, check, actions }: RowProps) {
   );
 }
 
-const stands = (result: CaseResult) => !["passed", "noted", "skipped"].includes(result.status);
+const needsALook = (result: CaseResult) => !["passed", "noted", "skipped"].includes(result.status);
 
 /** The buttons of a case on which an operator can rule. */
 function Ruling({ id, review, check, result }: ReviewProps & { check: Check; result: CaseResult }) {

@@ -8,7 +8,7 @@ import { Field } from "@/ui/Field";
 import { notify, notifyFailure } from "@/ui/Toasts";
 import type { ReviewProps } from "./props";
 
-/** What a version asks for, in words, and the operator's yes. */
+/** What a version asks for, in words, with the form in which an operator grants it. */
 export function GrantNotice({ id, review }: ReviewProps) {
   const isOperator = useIsOperator();
   return (

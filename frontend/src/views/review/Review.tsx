@@ -7,7 +7,7 @@ import { chatAt, reviewAt, type VersionKey } from "@/shell/addresses";
 import { Intro, Page } from "@/shell/Page";
 import { stored, useStored } from "@/state/stored";
 import { Diff } from "@/text/Diff";
-import { Ticked } from "@/text/Ticked";
+import { WithInlineCode } from "@/text/WithInlineCode";
 import { VersionTag } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
@@ -65,7 +65,9 @@ export default function Review({ id, tab }: { id: VersionKey; tab?: string }) {
                 }
                 action={isOperator && <Decision id={id} review={review} />}
               >
-                <Ticked text={review.verification.contract?.description ?? review.summary.description} />
+                <WithInlineCode
+                  text={review.verification.contract?.description ?? review.summary.description}
+                />
               </Intro>
               <Notices id={id} review={review} />
               <Tabs label="Parts of the review" tabs={tabs} />

@@ -1,4 +1,4 @@
-/** Request changes, and what came of it. */
+/** The Request changes button, and the revisions that agents made in answer. */
 import { MessageSquare, MessageSquareDiff } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { Link, useLocation } from "wouter";

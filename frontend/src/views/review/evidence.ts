@@ -2,7 +2,7 @@
 import type { CaseResult, Check, Trials } from "@/protocol/generated";
 
 export interface Step extends Pick<CaseResult, "given" | "expected" | "actual"> {
-  /** The case's status is owed to this step. */
+  /** Whether this is the step on which the case failed. */
   decisive: boolean;
 }
 

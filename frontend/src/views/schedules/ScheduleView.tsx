@@ -10,7 +10,7 @@ import { Button, ButtonLink, IconButton } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
 import { Dialog } from "@/ui/Dialog";
 import { Fact, Section } from "@/ui/Section";
-import { Loaded, ShowMore, Vacancy } from "@/ui/States";
+import { EmptySection, Loaded, ShowMore } from "@/ui/States";
 import { DELIVERED, targetOf } from "./draft";
 import { Moment, RunStatus } from "./Status";
 
@@ -41,7 +41,7 @@ export function ScheduleView({ id }: { id: string }) {
                         ))}
                     </ul>
                   ) : (
-                    <Vacancy>It has not run yet. Try it with Run now.</Vacancy>
+                    <EmptySection>It has not run yet. Try it with Run now.</EmptySection>
                   )
                 }
               </Loaded>

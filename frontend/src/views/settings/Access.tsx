@@ -10,7 +10,7 @@ import { Dialog } from "@/ui/Dialog";
 import { Field } from "@/ui/Field";
 import { Picker } from "@/ui/Menu";
 import { Section } from "@/ui/Section";
-import { Loaded, Vacancy } from "@/ui/States";
+import { EmptySection, Loaded } from "@/ui/States";
 import { Time } from "@/ui/Time";
 
 export function Tokens() {
@@ -58,7 +58,9 @@ export function Tokens() {
               ))}
             </ul>
           ) : (
-            <Vacancy>Only the server’s own token exists. Make another to let someone else in.</Vacancy>
+            <EmptySection>
+              Only the server’s own token exists. Make another to let someone else in.
+            </EmptySection>
           )
         }
       </Loaded>
@@ -172,7 +174,7 @@ export function Secrets() {
               ))}
             </ul>
           ) : (
-            <Vacancy>None is saved. Add one when a tool asks for it by name.</Vacancy>
+            <EmptySection>None is saved. Add one when a tool asks for it by name.</EmptySection>
           )
         }
       </Loaded>

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { useAction, useRead } from "@/gateway/queries";
 import type { Setting, Configuration as Shown } from "@/protocol/generated";
 import { words } from "@/text/format";
+import { WithInlineCode } from "@/text/WithInlineCode";
 import { Badge } from "@/ui/Badge";
 import { Button, IconButton } from "@/ui/Button";
 import { Input, SearchBox } from "@/ui/Field";
@@ -16,7 +17,13 @@ import { announce, asSaved, isFixed, textOf } from "./changes";
 import { EntryTable, entrySchemaOf, TLS_KEYS, TlsDialog } from "./Forms";
 import { FileProblems } from "./Rollback";
 
-const tableOf = ({ key }: Setting) => (key.includes(".") ? key.slice(0, key.indexOf(".")) : "general");
+const ACRONYMS: Record<string, string> = { http: "HTTP", mcp: "MCP" };
+
+/** A setting is listed under its table, so each channel and each plugin has a heading of its own. */
+function headingOf({ key }: Setting): string {
+  const [table = "general", ...inner] = key.split(".").slice(0, -1);
+  return [ACRONYMS[table] ?? words(table), ...inner].join(" · ");
+}
 
 export function Configuration() {
   const [query, setQuery] = useState("");
@@ -43,8 +50,8 @@ export function Configuration() {
                 Try fewer words.
               </Empty>
             )}
-            {[...Map.groupBy(found, tableOf)].map(([table, group]) => (
-              <Section key={table} title={words(table)}>
+            {[...Map.groupBy(found, headingOf)].map(([heading, group]) => (
+              <Section key={heading} title={heading}>
                 <ul className="card divide-y">
                   {group.map((setting) => (
                     <Row key={setting.key} setting={setting} configuration={configuration} />
@@ -78,7 +85,9 @@ function Row({ setting, configuration }: { setting: Setting; configuration: Show
           )}
           {restart_required && <Badge tone="warning">Needs a restart</Badge>}
         </p>
-        <p className="text-muted">{description}</p>
+        <p className="text-muted">
+          <WithInlineCode text={description} />
+        </p>
         {restart_required && (
           <p className="wrap-anywhere text-warning">Until then it is {textOf(setting.value) || "not set"}.</p>
         )}
@@ -157,7 +166,7 @@ function Control({ setting, onChange }: { setting: Setting; onChange(value: unkn
     >
       <Input
         aria-label={key}
-        placeholder="Not set"
+        placeholder={setting.secret ? "Not set (a secret)" : "Not set"}
         disabled={disabled}
         value={text}
         onChange={(event) => setText(event.target.value)}

@@ -7,7 +7,7 @@ import { Button } from "@/ui/Button";
 import { Dialog } from "@/ui/Dialog";
 import { Field } from "@/ui/Field";
 import { Section } from "@/ui/Section";
-import { Loaded, Vacancy } from "@/ui/States";
+import { EmptySection, Loaded } from "@/ui/States";
 
 export function Hosts() {
   const [adding, setAdding] = useState(false);
@@ -31,7 +31,7 @@ export function Hosts() {
               ))}
             </ul>
           ) : (
-            <Vacancy>None is allowed, so a command asks for each host that it reaches.</Vacancy>
+            <EmptySection>None is allowed, so a command asks for each host that it reaches.</EmptySection>
           )
         }
       </Loaded>

@@ -12,7 +12,7 @@ import { Dialog } from "@/ui/Dialog";
 import { Fold } from "@/ui/Fold";
 import { Menu, MenuItem } from "@/ui/Menu";
 import { Section } from "@/ui/Section";
-import { Loaded, Vacancy } from "@/ui/States";
+import { EmptySection, Loaded } from "@/ui/States";
 import { Switch } from "@/ui/Switch";
 import type { Tone } from "@/ui/tone";
 import { useEntries } from "../components/listings";
@@ -55,9 +55,9 @@ export function McpServers() {
                 ))}
               </ul>
             ) : (
-              <Vacancy>
+              <EmptySection>
                 None yet. Add one here or in the home’s mcp.json, and it connects without a restart.
-              </Vacancy>
+              </EmptySection>
             )}
           </>
         )}
@@ -201,9 +201,9 @@ export function Plugins() {
               ))}
             </ul>
           ) : (
-            <Vacancy>
+            <EmptySection>
               None is installed. Install one into the server’s Python environment, then switch it on here.
-            </Vacancy>
+            </EmptySection>
           )
         }
       </Loaded>

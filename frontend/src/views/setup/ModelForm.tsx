@@ -4,7 +4,7 @@ import { refresh, useOnce, useRead } from "@/gateway/queries";
 import { GatewayError } from "@/protocol/client";
 import type { ProviderInfo, ProviderList } from "@/protocol/generated";
 import { duration } from "@/text/format";
-import { Ticked } from "@/text/Ticked";
+import { WithInlineCode } from "@/text/WithInlineCode";
 import { Button } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
 import { Field } from "@/ui/Field";
@@ -144,7 +144,7 @@ function Form({ seen, now, hold }: { seen: Seen; now: Seen; hold(seen: Seen | nu
       )}
       {test.error && !outdated && (
         <Callout tone="danger" title="The model did not answer">
-          <Ticked text={test.error.message} />
+          <WithInlineCode text={test.error.message} />
         </Callout>
       )}
       <div className="flex items-center gap-3">

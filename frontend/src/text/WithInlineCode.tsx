@@ -1,5 +1,5 @@
 /** Plain text, in which only `this` is set as code. Descriptions are written so, and are not Markdown. */
-export function Ticked({ text }: { text: string }) {
+export function WithInlineCode({ text }: { text: string }) {
   return text.split(/`([^`\n]+)`/).map((piece, index) =>
     index % 2 ? (
       // biome-ignore lint/suspicious/noArrayIndexKey: the pieces have no identity but their place
