@@ -18,7 +18,7 @@ class CallbackServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), _Handler)
         self.origin = f"http://127.0.0.1:{self.server_port}"
         self.state: str | None = None
-        """What marks the awaited visit. Any other is turned away, and the wait goes on."""
+        """The OAuth `state` of the awaited visit. A visit without it gets 404, and the wait goes on."""
         self.visits: queue.Queue[str] = queue.Queue()
 
     def wait(self) -> str:

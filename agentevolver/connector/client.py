@@ -92,7 +92,7 @@ class McpClient:
         return found
 
     async def call(self, name: str, arguments: dict[str, Any], timeout_s: float) -> Response:
-        """Like the next two, raise `ConnectionError` or `NotRun` if the connection is of no further use."""
+        """Call a tool. Any request raises `ConnectionError` or `NotRun` once the connection is unusable."""
 
         async def send() -> Response:
             result = await self._sdk.call_tool(name, arguments, timeout_s)
@@ -141,12 +141,12 @@ class McpClient:
         return {**result, "tools": [tool for tool in map(_essentials, result["tools"]) if tool]}
 
     async def _on_message(self, message: object) -> None:
-        """Servers of the older revisions announce a change unasked."""
+        """Note a change to the tools, which servers of older revisions announce without a subscription."""
         if isinstance(message, _CHANGES):
             self._on_change()
 
     async def _listen(self) -> None:
-        """Newer ones announce it only to a subscriber, and repeat nothing that was missed."""
+        """Subscribe to changes, as newer revisions require. Missed ones are not resent, so list again."""
         declared = self._sdk.server_capabilities
         tools, resources, prompts = (
             bool(each and each.list_changed)
@@ -167,7 +167,7 @@ class McpClient:
 
 
 async def _has_any(list_page: Callable[[], Awaitable[Any]], field: str) -> bool:
-    """A list that fails or is slow must not cost the server its tools."""
+    """Say whether a list has items. It never raises for a slow or refused list, so the tools stay usable."""
     try:
         page = await asyncio.wait_for(list_page(), PROBE_S)
     except TimeoutError:

@@ -14,7 +14,7 @@ from agentevolver.workspace import WritableFolders
 from .types import ServerSpec
 
 _INHERITED = ("LANG", "LC_ALL", "TZ", "TMPDIR")
-"""Beside HOME, LOGNAME, SHELL, TERM and USER, which the SDK passes on."""
+"""The variables that a server inherits, besides the SDK's own HOME, LOGNAME, SHELL, TERM and USER."""
 _CODE_VARIABLES = ("PYTHONPATH", "PYTHONHOME", "NODE_PATH", "CLASSPATH", "VIRTUAL_ENV", "LD_LIBRARY_PATH")
 _CODE_OPTIONS = ("--directory", "--project", "--prefix", "--from", "--with-editable", "--python", "-cp")
 _CODE_SUFFIXES = (".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".pl", ".php", ".jar", ".dll")
@@ -71,7 +71,7 @@ def _from_home(word: str) -> str:
 
 
 def _folder(spec: ServerSpec, home: Path) -> Path:
-    """Never the current folder, which may be a workspace: `python -m` and `npx` run what they find there."""
+    """Return where it runs. The current folder may be a workspace, from which `npx` would run code."""
     if not spec.cwd:
         (home / "mcp").mkdir(exist_ok=True)
     folder = home / os.path.expanduser(spec.cwd or "mcp")

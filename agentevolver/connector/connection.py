@@ -1,4 +1,4 @@
-"""One server, kept connected by a task of its own so that its troubles reach no other."""
+"""One server, kept connected by a task of its own so that its failures affect no other server."""
 
 import asyncio
 import logging
@@ -53,7 +53,7 @@ class ServerConnection:
         self.error: str | None = None
         self.instructions = ""
         self.tools: dict[str, Handle] = {}
-        """The last that it listed. They stay while it is down, so that a call can revive it."""
+        """The tools that it last listed. They stay while it is down, so that a call can reconnect it."""
         self.warnings: list[str] = []
         self.is_down = False
         """Whether it failed and has not connected since. A retry leaves this set, so prompts do not flap."""
@@ -72,7 +72,7 @@ class ServerConnection:
         self._broken = False
         self._closing = False
         self._deadline: asyncio.Timeout | None = None
-        """Bounds the start. Closing brings it forward, which cancels once where `cancel` might twice."""
+        """Limits the start. `close` makes it expire, since `task.cancel` could cancel a second time."""
         self.task = asyncio.create_task(self._keep_connected(after), name=f"mcp:{name}")
 
     def close(self) -> None:

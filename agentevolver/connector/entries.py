@@ -56,7 +56,7 @@ class Entries:
         self._write(with_entry(self._text, name, None))
 
     def _write(self, text: str) -> None:
-        written_entries(text, self._path)  # It holds the file to its limits.
+        written_entries(text, self._path)  # Raises if there are too many servers, or a name is bad.
         if len(text.encode()) > MAX_SETTINGS_FILE_BYTES:
             raise ConfigError(f"{self._path.name} may have at most {MAX_SETTINGS_FILE_BYTES:,} bytes.")
         try:

@@ -1,4 +1,4 @@
-"""A tool's schema twice over: the original judges arguments, and a looser copy is shown to the model.
+"""A tool's schema in two forms: the original checks arguments, and a looser copy is shown to the model.
 
 One schema that a provider dislikes fails the whole request, whichever tool it belongs to.
 """
@@ -56,7 +56,7 @@ class ArgumentSchema:
         try:
             error = best_match(self._validator.iter_errors(arguments))
         except (re.error, RecursionError):
-            return arguments  # A pattern that only JavaScript reads, or a circle. The server will judge.
+            return arguments  # A pattern that only JavaScript reads, or a cycle. The server checks.
         if error is not None:
             raise InvalidRequest(f"Bad arguments at {error.json_path}: {error.message[:500]}.")
         return arguments

@@ -233,7 +233,7 @@ def _status(name: str, entry: ConfiguredServer, connection: ServerConnection | N
 
 
 def _serves(connection: ServerConnection, ctx: Context) -> bool:
-    """A limit is on agents. A person who calls a tool directly is under it unless they are an operator."""
+    """Apply an entry's `agents`. A direct call counts as the default agent's, unless it is an operator's."""
     if ctx.agent is None:
         return ctx.user.is_operator or admits(connection.spec.agents, "default")
     return admits(connection.spec.agents, ctx.agent)

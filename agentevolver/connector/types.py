@@ -49,7 +49,7 @@ class ServerSpec(BaseModel):
     oauth: OAuthSpec = Field(default_factory=lambda: OAuthSpec.model_validate({}))
     disabled: bool = False
     agents: tuple[str, ...] | None = None
-    """Names or globs, like the next two. `None` is all."""
+    """This, `tools` and `auto_approve` hold names or globs. `None` allows all."""
     tools: tuple[str, ...] | None = None
     auto_approve: tuple[str, ...] = Field((), validation_alias=AliasChoices("autoApprove", "alwaysAllow"))
     timeout_s: float = Field(120, gt=0)

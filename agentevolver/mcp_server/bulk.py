@@ -6,7 +6,7 @@ from agentevolver.tool import MAX_BATCH, ToolAnswers, ToolInfo
 
 from .types import MAP, Answer
 
-MAPPER = ToolInfo(
+MAP_TOOL = ToolInfo(
     name=MAP,
     description="Call one of this server's evolved tools many times in one step, such as once for each file. "
     "The results come in order, and a failure loses no other.",
@@ -30,7 +30,7 @@ MAPPER = ToolInfo(
 )
 
 
-def summed_up(batch: ToolAnswers) -> Answer:
+def batch_answer(batch: ToolAnswers) -> Answer:
     results = [
         {"data": each.message if each.data is None and each.message != "null" else each.data}
         if each.success

@@ -19,7 +19,7 @@ from agentevolver.session import SessionInfo, recent_cursor
 from agentevolver.terminal import ask, pages, target
 from agentevolver.tool import ToolAnswer, ToolAnswers, ToolInfo
 
-from .bulk import MAPPER, summed_up
+from .bulk import MAP_TOOL, batch_answer
 from .types import MAP, PROPOSE, READ, Answer, Json
 
 APPROVAL_CHECK_S = 1
@@ -27,13 +27,13 @@ POLL_S = 5
 """A `user` token cannot follow the runtime's stream, so for one the list is read this often."""
 MAX_OPEN_CALLS = 64
 
-# An agent's task says what was asked for. A host's conversation is out of sight.
+# The gate cannot read a host's conversation as it reads an agent's task, so the host passes the request.
 _REQUEST = {
     "type": "string",
     "description": "What the user asked for, in their words, with every rule and example that they gave. "
     "Independent checks are written from this, without your code.",
 }
-_READER = ToolInfo(
+_READ_TOOL = ToolInfo(
     name=READ,
     description="Read the source of a live component, or of your own draft, before you revise it.",
     parameters={
@@ -65,7 +65,7 @@ class Library:
         proposer = proposer.model_copy(
             update={"parameters": proposer.parameters | {"properties": properties}}
         )
-        return [proposer, _READER, MAPPER, *(await self.evolved()).values()]
+        return [proposer, _READ_TOOL, MAP_TOOL, *(await self.evolved()).values()]
 
     async def evolved(self) -> dict[str, EvolvedToolEntry]:
         await self._forget_a_deleted_session()
@@ -127,7 +127,7 @@ class Library:
     async def _map(self, name: object, calls: object) -> Answer:
         if not isinstance(name, str) or name not in await self.evolved():
             raise NotFound("`name` must be one of this server's evolved tools. List them again.")
-        return summed_up(ToolAnswers.model_validate(await self._run("tool.map", name, calls=calls)))
+        return batch_answer(ToolAnswers.model_validate(await self._run("tool.map", name, calls=calls)))
 
     async def _run(self, method: str, name: str, **given: object) -> Json:
         """Call a tool. If that needs an approval, say so at once and keep the call for the host's retry."""
@@ -154,7 +154,7 @@ class Library:
                 call.cancel()
 
     async def _forget_a_deleted_session(self) -> None:
-        """Someone who tidies their sessions costs the host its drafts, and no more."""
+        """If someone has deleted the host's session, the next call opens another. Its drafts are lost."""
         async with self._opening:
             try:
                 if self._session_id is not None:

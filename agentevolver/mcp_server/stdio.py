@@ -1,4 +1,4 @@
-"""A library on the Model Context Protocol, in its handshake revisions and its stateless one."""
+"""Serving a `Library` over MCP, both in the revisions with a handshake and in the stateless one."""
 
 import asyncio
 import json
@@ -66,7 +66,7 @@ class _Host:
         self._announced: dict[str, EvolvedToolEntry] | None = None
 
     async def greet(self, ctx: Context, _: object) -> None:
-        """A host that shakes hands hears of changes unasked. A stateless one listens on the bus."""
+        """Keep the session after a handshake, to send it changes. A stateless host listens on the bus."""
         self._greeted = ctx.session
 
     async def list_tools(self, ctx: Context, _: object) -> types.ListToolsResult:

@@ -1,4 +1,4 @@
-"""The tools of an author, and what a call answers."""
+"""The names of the tools that every host is offered, and what a call answers."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -21,7 +21,7 @@ _NONCE_BYTES = 12
 
 @dataclass
 class Sealer:
-    """It is for a secret that cannot be hashed, because something is signed or checked with it."""
+    """Encrypts a secret that cannot be hashed, because something is signed or checked with it."""
 
     config: Config
     store: Store

@@ -32,6 +32,8 @@ MAX_PAGE_CHARS = 200_000
 BATCH_ROWS = 100
 BY_HAND = "file"
 """The author of an edit that was made to the file itself."""
+SECRETS_LOCK = "secrets.json"
+"""The store's lock for editing the secrets, since the file's own lock does not reach other machines."""
 
 
 class ConfigVersions:
@@ -41,7 +43,7 @@ class ConfigVersions:
         self._sandbox = sandbox
         self._store = store
         self._config = config
-        self._turn = asyncio.Lock()
+        self._edit_lock = asyncio.Lock()
         self._noting: set[asyncio.Task[None]] = set()
         self._stop_listening: Callable[[], None] | None = None
 
@@ -87,7 +89,7 @@ class ConfigVersions:
             return
         then, now = tomllib.loads(await self._content(seen)), tomllib.loads(without_secrets(self._config))
         for key in keys:
-            if _value_at(then, key) != _value_at(now, key):
+            if value_at(then, key) != value_at(now, key):
                 raise Conflict(f"{key or 'config.toml'} has changed since you read it, so nothing was saved.")
 
     async def history(self, before_version: int, limit: int, table: str = "") -> ConfigHistory:
@@ -122,7 +124,7 @@ class ConfigVersions:
                     name: hide_passwords(row[name]) for name in ("version", "author", "reason", "content")
                 }
                 if table:
-                    fields["content"] = await asyncio.to_thread(_cut_down, fields["content"], table)
+                    fields["content"] = await asyncio.to_thread(_only_table, fields["content"], table)
                 yield ConfigSnapshot(**fields, created_at=timestamp(row["created_ms"]))
 
     async def _content(self, version: int) -> str:
@@ -139,7 +141,7 @@ class ConfigVersions:
     @asynccontextmanager
     async def _editing(self) -> AsyncIterator[None]:
         """Keep every other gateway from editing, and first note what has been done to the file by hand."""
-        async with self._turn, self._store.exclusive("config.toml"):
+        async with self._edit_lock, self._store.exclusive("config.toml"):
             self._config.reload()
             await self._append(BY_HAND, "edited")
             yield
@@ -186,13 +188,14 @@ async def _changes(snapshots: AsyncGenerator[ConfigSnapshot]) -> AsyncGenerator[
         yield later
 
 
-def _cut_down(content: str, table: str) -> str:
+def _only_table(content: str, table: str) -> str:
     import tomlkit
 
     return tomlkit.dumps(table_in(content, table), sort_keys=True)
 
 
-def _value_at(value: Any, key: str) -> Any:
+def value_at(value: Any, key: str) -> Any:
+    """Return what a dotted key names inside nested tables, or None."""
     for part in split_key(key):
         value = value.get(part) if isinstance(value, dict) else None
     return value
@@ -200,12 +203,9 @@ def _value_at(value: Any, key: str) -> Any:
 
 @contextmanager
 def writing_files() -> Iterator[None]:
+    """Turn a failure to write in the home into an error that a client can show."""
     try:
         yield
     except OSError as error:
         reason = "the disk is full" if error.errno == errno.ENOSPC else error.strerror
         raise Unavailable(f"Nothing was changed, because the home cannot be written: {reason}.") from None
-
-
-SECRETS_LOCK = "secrets.json"
-"""Held while editing it, since the file's own lock does not reach other machines."""

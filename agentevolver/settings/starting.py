@@ -39,9 +39,8 @@ def _check_tls(settings: GatewaySettings) -> None:
 
 def _check_address(settings: GatewaySettings) -> None:
     try:
-        family, kind, *_, address = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)[
-            0
-        ]
+        found = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)
+        family, kind, *_, address = found[0]
         with socket.socket(family, kind) as trial:
             trial.bind(address)
     except (OSError, ValueError) as error:

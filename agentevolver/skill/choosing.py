@@ -15,7 +15,7 @@ from .parsing import one_line
 from .types import MAX_EXAMPLE_CHARS, Skill
 
 MIN_EXAMPLES = 5
-"""Of each sort."""
+"""Tuning needs this many requests that should load the skill, and as many that should not."""
 WRITTEN_EXAMPLES = 10
 HELD_OUT_SHARE = 0.4
 MAX_BODY_CHARS = 6000
@@ -55,10 +55,10 @@ class Examples(BaseModel):
 
     def joined(self, more: "Examples") -> "Examples":
         """Add those that are new. One that `more` gives on both sides says nothing, and is left out."""
-        taken = {*_by_gist([*self.should_load, *self.should_not_load])}
-        yes, no = _by_gist(more.should_load), _by_gist(more.should_not_load)
+        taken = {*_distinct([*self.should_load, *self.should_not_load])}
+        yes, no = _distinct(more.should_load), _distinct(more.should_not_load)
         taken |= yes.keys() & no.keys()
-        new_yes, new_no = ([text for gist, text in side.items() if gist not in taken] for side in (yes, no))
+        new_yes, new_no = ([text for key, text in side.items() if key not in taken] for side in (yes, no))
         return Examples(
             should_load=[*self.should_load, *new_yes[:WRITTEN_EXAMPLES]],
             should_not_load=[*self.should_not_load, *new_no[:WRITTEN_EXAMPLES]],
@@ -81,7 +81,7 @@ class _Rewritten(BaseModel):
 
 def given_examples(should_load: Sequence[str], should_not_load: Sequence[str]) -> Examples:
     """Drop repeats, or one could be both tuned on and held out."""
-    yes, no = _by_gist(should_load), _by_gist(should_not_load)
+    yes, no = _distinct(should_load), _distinct(should_not_load)
     if both := yes.keys() & no.keys():
         raise InvalidRequest(
             f"{yes[min(both)]!r} is among both the requests that should load it and the others."
@@ -91,7 +91,7 @@ def given_examples(should_load: Sequence[str], should_not_load: Sequence[str]) -
 
 def request_for_examples(skill: Skill, others: Sequence[Skill]) -> Request:
     neighbours = {each.name: each.description[:MAX_LINE_CHARS] for each in others[:MAX_NEIGHBOURS]}
-    return _asking(_WRITE_EXAMPLES, skill, other_skills=neighbours)
+    return _request_about(_WRITE_EXAMPLES, skill, other_skills=neighbours)
 
 
 def request_for_description(
@@ -106,8 +106,8 @@ def request_for_description(
         }
         for description, wrong in tried
     ]
-    return _asking(
-        _REWRITE.format(room=_room(skill)),
+    return _request_about(
+        _REWRITE.format(room=_max_description_chars(skill)),
         skill,
         should_load=[each.request for each in examples if each.should_load],
         should_not_load=[each.request for each in examples if not each.should_load],
@@ -118,16 +118,16 @@ def request_for_description(
 def description_in(skill: Skill, given: object) -> str:
     """Raises `ValueError` unless the reply has one that a prompt would show whole."""
     description = one_line(_Rewritten.model_validate(given).description)
-    if not 0 < len(description) <= _room(skill):
+    if not 0 < len(description) <= _max_description_chars(skill):
         raise ValueError("It is empty or too long.")
     return description
 
 
-def _room(skill: Skill) -> int:
+def _max_description_chars(skill: Skill) -> int:
     return MAX_LINE_CHARS - len(f"- {skill.name}: ")
 
 
-def _asking(instructions: str, skill: Skill, **more: object) -> Request:
+def _request_about(instructions: str, skill: Skill, **more: object) -> Request:
     about = {"name": skill.name, "description": skill.description}
     text = json.dumps(
         {**about, "instructions": skill.skill_file.body[:MAX_BODY_CHARS], **more},
@@ -137,6 +137,6 @@ def _asking(instructions: str, skill: Skill, **more: object) -> Request:
     return Request(instructions, [Message.user(text)], settings=SETTINGS)
 
 
-def _by_gist(requests: Iterable[str]) -> dict[str, str]:
+def _distinct(requests: Iterable[str]) -> dict[str, str]:
     lines = (one_line(each)[:MAX_EXAMPLE_CHARS] for each in requests)
     return {line.casefold().rstrip(".?!"): line for line in lines if line}

@@ -70,7 +70,7 @@ def _fitting(skills: Sequence[Skill], worded: Callable[[Skill], str], max_chars:
 
 
 def _words(text: str) -> list[str]:
-    """Without a plural's ending, a word is found in both of its forms."""
+    """Return the words without a final s, so that each matches both its singular and its plural."""
     words = re.findall(r"[^\W_]+", text[:MAX_QUERY_CHARS].casefold())
     return sorted({word.removesuffix("s") if len(word) > 3 else word for word in words})
 

@@ -55,7 +55,7 @@ class Skills:
         return index(await self.catalogue.offered(ctx), self._config.section(SkillSettings).prompt_chars)
 
     async def briefing_for_request(self, ctx: Context) -> str:
-        """A paragraph of its own, so that the list need not change with each request."""
+        """Describe the skills that suit this request, apart from the list, which then stays the same."""
         if not ctx.rights.allows("tool", "skill"):
             return ""
         max_chars = self._config.section(SkillSettings).prompt_chars

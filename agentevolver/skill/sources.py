@@ -15,7 +15,7 @@ from .folder import SkillFolder
 from .types import BUILTIN_PREFIX, Problem, Skill, SkillSettings, SkillSource
 
 MAX_SKILLS = 2000
-"""In one folder of skills, or in one installation."""
+"""The most that are read from one folder of skills, or in one installation."""
 MAX_GROUP_DEPTH = 4
 MAX_GROUPED_FOLDERS = 10_000
 WORKSPACE_SKILLS = ".agents/skills"

@@ -12,7 +12,7 @@ Mask = Callable[[str], str]
 
 MAX_TEXT_CHARS = 16_000
 MAX_MESSAGES = 50
-"""Of a request's latest. Earlier spans of the conversation have the rest."""
+"""How many of a request's latest messages a span holds. Earlier spans have the rest."""
 _PROVIDERS = {
     "openai-chat": "openai",
     "azure": "azure.ai.openai",
@@ -36,7 +36,7 @@ def provider_name(spec: str) -> str:
 
 
 def request_attributes(measured: Measurement) -> Attributes:
-    """Return what may always be told. The conventions have no name for a cost or a purpose."""
+    """Return the attributes that hold no content. The conventions have no name for a cost or a purpose."""
     charge, usage, outcome = measured.charge, measured.charge.usage, measured.outcome
     attributes = {
         "gen_ai.operation.name": "chat",

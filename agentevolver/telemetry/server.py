@@ -65,35 +65,41 @@ class Traces:
         await asyncio.to_thread(self._provider.shutdown)
 
     def note_event(self, event: Event) -> None:
-        """Its payload has been masked already."""
+        """Begin or end the span that an event stands for. The log has already masked its payload."""
         task = event.task_id or event.stream
         agent: _Key = (task, event.branch, None)
         match event.type:
             case "task.started" | "task.resumed":
                 self._begin(event, agent, None, "invoke_agent", {}).named = False
             case "agent.started":
-                said = event.payload
-                caller = self._find((task, said["parent_branch"], said["call_id"]))
-                name = said["agent"]
+                payload = event.payload
+                caller = self._find((task, payload["parent_branch"], payload["call_id"]))
+                name = payload["agent"]
                 self._begin(event, agent, caller, f"invoke_agent {name}", {"gen_ai.agent.name": name})
             case "tool.started":
-                said = event.payload
-                name = said["name"][:MAX_NAME_CHARS]
-                facts = {"gen_ai.tool.name": name, "gen_ai.tool.call.id": said["call_id"]}
-                facts |= self._told("gen_ai.tool.call.arguments", said["arguments"])
-                caller = self._find((task, event.branch, said.get("parent_call_id")))
+                payload = event.payload
+                name = payload["name"][:MAX_NAME_CHARS]
+                attributes = {"gen_ai.tool.name": name, "gen_ai.tool.call.id": payload["call_id"]}
+                attributes |= self._content_attribute("gen_ai.tool.call.arguments", payload["arguments"])
+                caller = self._find((task, event.branch, payload.get("parent_call_id")))
                 self._begin(
-                    event, (task, event.branch, said["call_id"]), caller, f"execute_tool {name}", facts
+                    event,
+                    (task, event.branch, payload["call_id"]),
+                    caller,
+                    f"execute_tool {name}",
+                    attributes,
                 )
             case "tool.completed":
-                said = event.payload
-                if call := self._kept.pop((task, event.branch, said["call_id"]), None):
-                    result = said["message"] or said["data"]
-                    call.span.set_attributes(self._told("gen_ai.tool.call.result", result))
-                    self._end(call.span, event, None if said["success"] else "tool_error", said["message"])
+                payload = event.payload
+                if call := self._kept.pop((task, event.branch, payload["call_id"]), None):
+                    result = payload["message"] or payload["data"]
+                    call.span.set_attributes(self._content_attribute("gen_ai.tool.call.result", result))
+                    self._end(
+                        call.span, event, None if payload["success"] else "tool_error", payload["message"]
+                    )
             case "agent.completed" if kept := self._kept.pop(agent, None):
-                said = event.payload
-                self._end(kept.span, event, None if said["success"] else "failed", said["text"])
+                payload = event.payload
+                self._end(kept.span, event, None if payload["success"] else "failed", payload["text"])
             case "task.completed" | "task.failed" | "task.cancelled" if kept := self._kept.get(agent):
                 ending = event.type.removeprefix("task.")
                 self._end(
@@ -102,17 +108,17 @@ class Traces:
                 kept.span = NonRecordingSpan(kept.span.get_span_context())
 
     def note_request(self, measured: Measurement) -> None:
-        account, facts = measured.charge.account, request_attributes(measured)
+        account, attributes = measured.charge.account, request_attributes(measured)
         if agent := self._find((account.task_id, measured.branch, None)):
-            facts["gen_ai.conversation.id"] = agent.session_id
+            attributes["gen_ai.conversation.id"] = agent.session_id
             agent.span.set_attribute("gen_ai.provider.name", provider_name(measured.charge.model))
             if not agent.named:  # In a cluster, the event that names it was committed by another process.
                 agent.span.update_name(f"invoke_agent {account.agent}")
                 agent.span.set_attribute("gen_ai.agent.name", account.agent)
                 agent.named = True
-        name = f"chat {facts['gen_ai.request.model']}"
+        name = f"chat {attributes['gen_ai.request.model']}"
         span = self._tracer.start_span(
-            name, _within(agent), SpanKind.CLIENT, facts, start_time=measured.started_ns
+            name, _within(agent), SpanKind.CLIENT, attributes, start_time=measured.started_ns
         )
         if self._content:
             span.set_attributes(content_attributes(measured, self._mask))
@@ -127,12 +133,17 @@ class Traces:
             self._kept.get(key) or self._kept.get((task, branch, None)) or self._kept.get((task, None, None))
         )
 
-    def _begin(self, event: Event, key: _Key, parent: _Kept | None, name: str, facts: Attributes) -> _Kept:
-        facts |= {"gen_ai.operation.name": name.partition(" ")[0], "gen_ai.conversation.id": event.stream}
+    def _begin(
+        self, event: Event, key: _Key, parent: _Kept | None, name: str, attributes: Attributes
+    ) -> _Kept:
+        attributes |= {
+            "gen_ai.operation.name": name.partition(" ")[0],
+            "gen_ai.conversation.id": event.stream,
+        }
         if event.task_id:
-            facts["agentevolver.task_id"] = event.task_id
+            attributes["agentevolver.task_id"] = event.task_id
         span = self._tracer.start_span(
-            name, _within(parent), attributes=facts, start_time=event.time_ms * _NS_PER_MS
+            name, _within(parent), attributes=attributes, start_time=event.time_ms * _NS_PER_MS
         )
         if earlier := self._kept.pop(key, None):
             self._abandon(earlier.span)
@@ -158,7 +169,7 @@ class Traces:
             self._fail(span, "interrupted", None)
             span.end()
 
-    def _told(self, name: str, value: object) -> Attributes:
+    def _content_attribute(self, name: str, value: object) -> Attributes:
         if not self._content:
             return {}
         return {name: _encodable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))}
@@ -169,5 +180,5 @@ def _within(parent: _Kept | None) -> Context:
 
 
 def _encodable(text: str) -> str:
-    """Half of a surrogate pair would cost the whole batch."""
+    """Cut the text, and replace any lone surrogate, which would make the export of its batch fail."""
     return text[:MAX_TEXT_CHARS].encode(errors="replace").decode()

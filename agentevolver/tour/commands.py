@@ -35,7 +35,7 @@ class DemoCommands(Commands):
 
     def __post_init__(self) -> None:
         self._tours: dict[str, asyncio.Task[None]] = {}
-        """What hosts each operator's tour, by their name."""
+        """The task that runs each operator's tour, by the operator's name."""
         self.gateway.after_revocation.append(self._end_barred)
         self.services.on_close(self._end_all)
 
@@ -81,7 +81,7 @@ class DemoCommands(Commands):
                     await asyncio.Event().wait()  # The visitor may look around.
 
     async def _end_barred(self) -> None:
-        """A tour has a token of its own, which the revocation of its operator's does not reach."""
+        """End the tours of revoked operators. A tour has its own token, which would otherwise still work."""
         for name, hosting in tuple(self._tours.items()):
             barred = not hosting.done() and await self.store.read(partial(is_barred, name=name))
             if barred and not hosting.cancelling():

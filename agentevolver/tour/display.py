@@ -47,15 +47,15 @@ async def _show(pause: bool) -> None:
         gateway = await stack.enter_async_context(Gateway(tour.runtime))
         client = await stack.enter_async_context(gateway.client())
         canvas.print(_welcome((await ask(client, Hello, "hello")).sandbox))
-        audience = _Audience(client, canvas)
+        printer = _StepPrinter(client, canvas)
         async for step in await stack.enter_async_context(aclosing(tour.steps(client.call))):
-            await audience.catch_up()
+            await printer.catch_up()
             if pause and step.step > 1:
                 await _wait_for_enter()
-            await audience.introduce(step)
+            await printer.introduce(step)
 
 
-class _Audience:
+class _StepPrinter:
     """Shows a step's narration, and then what the log says happened."""
 
     def __init__(self, client: Client, canvas: Canvas) -> None:
@@ -74,7 +74,7 @@ class _Audience:
             review = await ask(self._client, VersionReview, "extension.review", **TOOL, digest=step.digest)
             self._canvas.print(render_review(review), gap=True)
         self._stream = step.session_id
-        # The runtime's stream repeats what the sessions have shown, so only its future counts.
+        # The runtime's stream repeats what the sessions have shown, so only its new events are printed.
         async with self._client.subscribe(None) as runtime:
             self._cursors[None] = runtime.last_seq
 

@@ -9,7 +9,7 @@ from agentevolver.config import Config, Setting, split_key
 from agentevolver.model import check_model_setting
 from agentevolver.protocol import MAX_INTEGER, Call, Commands, Id, Params, command
 
-from ..server import ConfigVersions, writing_files
+from ..server import ConfigVersions, value_at, writing_files
 from ..types import ConfigChange, ConfigHistory, Configuration
 
 
@@ -64,9 +64,7 @@ class ConfigCommands(Commands):
             if setting.key == params.key:
                 return setting
             if params.key.startswith(f"{setting.key}."):  # A part of a table, as `config.set` takes.
-                value = setting.value
-                for part in split_key(params.key.removeprefix(f"{setting.key}.")):
-                    value = value.get(part) if isinstance(value, dict) else None
+                value = value_at(setting.value, params.key.removeprefix(f"{setting.key}."))
                 if value is not None:
                     return setting.model_copy(update={"key": params.key, "value": value, "json_schema": {}})
         raise NotFound(f"There is no setting {params.key!r}. `agentevolver config show` lists them.")

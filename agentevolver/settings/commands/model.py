@@ -80,7 +80,7 @@ class ModelSetupCommands(Commands):
         return ModelSaved(probe=probe, overridden=overridden)
 
     async def _probe(self, call: Call, spec: str | None, key: str | None, base_url: str | None) -> Probe:
-        """No cap refuses it, since this is how an operator learns that a model has no price."""
+        """Spending caps do not apply, since this is how an operator learns that a model has no price."""
         probe = await self.models.probe(spec, key, base_url)
         await self.meter.charge(Charge(Account(call.user, "probe"), probe.model, probe.usage, probe.ok))
         return probe
