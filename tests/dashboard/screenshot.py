@@ -18,7 +18,7 @@ async def main():
     with tempfile.TemporaryDirectory() as folder:
         async with serving(Path(folder, "home"), **SETTINGS) as served, chromium() as browser:
             path, _ = (await stock(served))["review"]
-            window = {"width": 1280, "height": 1112}
+            window = {"width": 1280, "height": 1300}
             context = await browser.new_context(viewport=window, device_scale_factor=1.5)
             page = await Visitor(context).open(served, path)
             await expect(page.locator(".diff .token").first).to_be_visible()
