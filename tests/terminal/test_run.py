@@ -2,10 +2,15 @@
 
 import asyncio
 import json
+import shlex
 
 import pytest
+from typer.testing import CliRunner
 
-from agentevolver.model import Call, HttpError, Stop, Turn
+from agentevolver.chat.cli.run import app
+from agentevolver.client import Address
+from agentevolver.model import Call, HttpError, ScriptedServer, Stop, Turn
+from tests.support.docs import code_blocks
 from tests.support.gateway import run_cli
 
 from .emulator import CTRL_C
@@ -43,6 +48,44 @@ async def test_json_gives_this_tasks_events_whole_and_continue_finds_the_session
     )
     assert events[-1]["payload"]["text"] == answer and len({event["task_id"] for event in events}) == 1
     assert [message.text for message in served.model.prompts[1].messages] == ["One.", "First.", "Two."]
+
+
+@pytest.mark.slow
+async def test_a_task_brings_its_own_key_from_a_variable_which_the_gateway_is_not_given(tmp_path, folder):
+    example = code_blocks("docs/terminal.md", "sh")[3]
+    home, key = tmp_path / "home", "the-tasks-own-key"
+    home.mkdir()
+    async with ScriptedServer(["Yours."]) as theirs:
+        (home / "config.toml").write_text(f'[models]\ntask_addresses = ["{theirs.url}"]\n')
+        arguments = [*shlex.split(example)[1:], "--base-url", theirs.url]
+        arguments[arguments.index("MY_KEY")] = (
+            "ANTHROPIC_API_KEY"  # A gateway would take this one as its own.
+        )
+        variables = {"ANTHROPIC_BASE_URL": theirs.url, "AGENTEVOLVER_GATEWAY__IDLE_EXIT_S": "60"}
+
+        status, output, errors = await run_cli(
+            home, *arguments, cwd=folder, ANTHROPIC_API_KEY=key, **variables
+        )
+        async with Address.client(home, reconnect_s=0) as client:
+            configured = (await client.call("model.providers"))["configured"]
+            await client.call("gateway.retire")
+
+    assert (status, output, configured) == (0, "Yours.\n", False), errors
+    assert {prompt.headers["authorization"] for prompt in theirs.prompts} == {f"Bearer {key}"}
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        (["-m", "anthropic:a", "--api-key-env", "sk-a-key"], "exported"),
+        (["-m", "anthropic:a", "--base-url", "http://127.0.0.1"], "both"),
+        (["--api-key-env", "PATH"], "both"),
+    ],
+)
+def test_an_own_key_that_is_not_fully_given_is_refused_and_not_repeated(options, advice):
+    result = CliRunner().invoke(app, options)
+
+    assert result.exit_code == 2 and advice in result.output and "sk-a-key" not in result.output
 
 
 async def test_an_answer_that_is_cut_short_is_printed_with_a_warning(served, home, folder):

@@ -1,5 +1,6 @@
 """`agentevolver run`."""
 
+import os
 import select
 import sys
 from io import TextIOWrapper
@@ -36,6 +37,18 @@ def run(
     resume: Resume = None,
     latest: Latest = False,
     model: Model = None,
+    api_key_env: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VARIABLE",
+            help="The environment variable that holds this task's own key for --model. "
+            "The gateway must list the address in models.task_addresses.",
+        ),
+    ] = None,
+    base_url: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Where to send that key. Default: the provider's address."),
+    ] = None,
     agent: Agent = None,
     mode: Mode = None,
     auto_approve: Annotated[
@@ -52,6 +65,7 @@ def run(
 
     Exits with 0 if the task completed, 1 if it failed, 2 for a wrong command and 130 if it was cancelled.
     """
+    own_key = _own_key(model, api_key_env, base_url)
     content = "\n\n".join(filter(str.strip, [" ".join(words or ()), _piped_text()]))
     if not content:
         raise typer.BadParameter('Say what to do, as in: agentevolver run "Summarise README.md"')
@@ -72,9 +86,23 @@ def run(
             if hosts:
                 await client.call("network.allow", hosts=list(hosts), session_id=session_id)
             task = OneShot(client, session_id, auto_approve=auto_approve, as_json=as_json, quiet=quiet)
-            return await task.run(content=content, model=await choose_model(client, model), agent=agent)
+            chosen = await choose_model(client, model)
+            return await task.run(content=content, model=chosen, agent=agent, **own_key)
 
     raise typer.Exit(asynchronous(work)())
+
+
+def _own_key(model: str | None, variable: str | None, base_url: str | None) -> dict[str, str | None]:
+    """Return the parameters of `task.submit` that give the task its own key, if it brings one."""
+    if variable is None and base_url is None:
+        return {}
+    if variable is None or not model:
+        raise typer.BadParameter("A task with its own key or address needs both --model and --api-key-env.")
+    # It is removed, so that a gateway which this command starts does not keep the key as its own.
+    if not (key := os.environ.pop(variable, "").strip()):
+        # The name is not repeated, in case the key itself was given by mistake.
+        raise typer.BadParameter("--api-key-env takes the name of an exported variable that holds the key.")
+    return {"api_key": key, "base_url": base_url}
 
 
 def _piped_text() -> str:
