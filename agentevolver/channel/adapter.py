@@ -1,7 +1,8 @@
 """What an adapter for one chat service is."""
 
+import logging
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, ClassVar
 
@@ -10,6 +11,9 @@ from agentevolver.config import Config
 
 from .history import MissedMessages
 from .types import ChannelSettings, Incoming
+from .waiting import describe
+
+logger = logging.getLogger(__name__)
 
 
 class Channel(Capability, ABC):
@@ -76,3 +80,12 @@ class Channel(Capability, ABC):
 
 
 channel_manager = Manager("channel", Channel, described=False)  # type: ignore[type-abstract]
+
+
+def read_or_skip(channel: str, read: Callable[[Any], Incoming | None], event: Any) -> Incoming | None:
+    """Read an event, or log and skip one of an unknown shape, which could otherwise block all later ones."""
+    try:
+        return read(event)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        logger.warning("An event from %s could not be read. %s", channel, describe(error))
+        return None

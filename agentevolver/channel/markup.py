@@ -1,10 +1,14 @@
-"""Reading Markdown for services that have only a few styles. Lists and tables stay as they were typed."""
+"""Reading Markdown for services that have only a few styles, and making it safe to send."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
+
+_TAG = re.compile(r"<(?=@|at\b|img\b|qqbot-)", re.IGNORECASE)
+"""How Feishu, DingTalk, WeCom and QQ begin a mention or an image."""
 
 
 class Span(NamedTuple):
@@ -56,3 +60,10 @@ def plain_text(markdown: str) -> tuple[str, list[Span]]:
     if not (text := "".join(pieces)).strip():
         return markdown, []  # No service takes an empty message.
     return text, [span for span in spans if span.length and span.style != "paragraph"]
+
+
+def defused(markdown: str) -> str:
+    """Break the tags that mention people, and turn images, which load unasked, into links."""
+    text = _TAG.sub("<\u200b", markdown.encode(errors="replace").decode())
+    # An image needs an address, so code such as `vec![1]` can mostly stay as it is.
+    return text.replace("![", "!\u200b[") if "](" in text or "]:" in text else text

@@ -1,5 +1,6 @@
 """Messages in and out, and the settings that every channel has."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
@@ -74,3 +75,10 @@ def owner_of(message: Incoming, channel: str) -> User:
 
 def is_group(owner: User) -> bool:
     return owner.name.partition(":")[2].startswith("group:")
+
+
+def checked_chat(chat: str, service: str) -> str:
+    """Where a person's id looks like a group's, a chat's id says which it is."""
+    if not re.fullmatch(r"(user|group)/\S+", chat):
+        raise ValueError(f"{chat!r} is not the id of a {service} chat, which is user/<id> or group/<id>.")
+    return chat

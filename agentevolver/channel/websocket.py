@@ -1,19 +1,15 @@
 """The WebSocket on which a service delivers messages, for the adapters that have no SDK to keep it."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
-from .types import Incoming
-from .waiting import describe, stop, unless_ended
+from .waiting import stop, unless_ended
 from .web import CONNECT_TIMEOUT_S, Web, compact_json, hiding_queries, proxy_for
 
 if TYPE_CHECKING:
     from aiohttp import ClientWebSocketResponse
-
-logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Handler = Callable[["Socket", Any], Awaitable[Any]]
@@ -104,12 +100,3 @@ class Socket:
                 raise Closed(frame.data if frame.type is WSMsgType.CLOSE else self._connection.close_code)
             if (kept := await handle(self, frame.data)) is not None:
                 await self._waiting.put(kept)
-
-
-def read_or_skip(channel: str, read: Callable[[Any], Incoming | None], event: Any) -> Incoming | None:
-    """An event of a shape that we do not know must not cost the connection, or come back for ever."""
-    try:
-        return read(event)
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        logger.warning("An event from %s could not be read. %s", channel, describe(error))
-        return None

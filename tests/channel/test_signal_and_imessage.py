@@ -34,6 +34,16 @@ async def test_signal_gets_styles_in_place_of_marks_once_its_network_is_back(cha
     assert service.styles == ["0:2:BOLD", "5:1:ITALIC", "3:3:BOLD", "7:1:MONOSPACE", "10:1:MONOSPACE"]
 
 
+@on("signal", "imessage")
+async def test_a_message_of_an_unknown_shape_costs_none_of_those_behind_it(chat, service, caplog):
+    await chat.ask("one")
+
+    await service.say("Odd.", service.stranger, attachments=[{}])
+
+    assert await chat.ask("two") == "Heard two"
+    assert f"An event from {service.name} could not be read" in caplog.text
+
+
 @on("imessage")
 async def test_imessage_ignores_sms_and_repeats_nothing_that_may_have_gone(chat, service):
     await service.say("It is me, really.", service.ana, by="SMS")

@@ -13,11 +13,11 @@ from pydantic import Field
 
 from agentevolver.capability import RateLimited
 
-from ..adapter import Channel
-from ..outgoing import checked_chat, defused
-from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote
+from ..adapter import Channel, read_or_skip
+from ..markup import defused
+from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote, checked_chat
 from ..web import Refused, Response, Token, TokenRejected, compact_json, open_web, upload_form
-from ..websocket import Socket, read_or_skip
+from ..websocket import Socket
 
 PING_EVERY_S = 30.0
 TITLE_CHARS = 40

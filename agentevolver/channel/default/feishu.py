@@ -11,11 +11,11 @@ from urllib.parse import parse_qs, quote, urlsplit
 
 from pydantic import Field
 
-from ..adapter import Channel
-from ..outgoing import defused
+from ..adapter import Channel, read_or_skip
+from ..markup import defused
 from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote
 from ..web import Refused, Response, Token, TokenRejected, compact_json, open_web, upload_form
-from ..websocket import Socket, read_or_skip
+from ..websocket import Socket
 
 _CONTROL, _DATA = 0, 1
 _BAD_TOKEN = {99991661, 99991663, 99991664, 99991665, 99991668}

@@ -18,7 +18,7 @@ from pydantic import Field
 from agentevolver.capability import Unavailable
 from agentevolver.workspace import WritableFolders
 
-from ..adapter import Channel
+from ..adapter import Channel, read_or_skip
 from ..history import MAX_AGE_S
 from ..json_rpc import MAX_LINE_BYTES, JsonRpc
 from ..markup import plain_text
@@ -73,7 +73,8 @@ class IMessageChannel(Channel):
                 if method != "message":  # Such as an overflow. The next subscription misses nothing.
                     raise ConnectionError(f"imsg ended the subscription with {method}")
                 message = params["message"]
-                if (incoming := self._read(message)) and await _came_by_imessage(imsg, message):
+                incoming = read_or_skip(self.name, self._read, message)
+                if incoming and await _came_by_imessage(imsg, message):
                     yield incoming
                 await tables.advance(database, message["id"])
 

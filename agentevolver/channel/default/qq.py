@@ -15,11 +15,11 @@ from pydantic import Field
 
 from agentevolver.capability import RateLimited
 
-from ..adapter import Channel
-from ..outgoing import checked_chat, defused
-from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote
+from ..adapter import Channel, read_or_skip
+from ..markup import defused
+from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote, checked_chat
 from ..web import Refused, Response, Token, TokenRejected, open_web
-from ..websocket import Closed, Socket, read_or_skip
+from ..websocket import Closed, Socket
 
 MAX_CHATS = 1000
 REFUSED_PAUSE_S = 300

@@ -16,7 +16,7 @@ from pydantic import Field, model_validator
 
 from agentevolver.capability import RateLimited, Unavailable
 
-from ..adapter import Channel
+from ..adapter import Channel, read_or_skip
 from ..json_rpc import MAX_LINE_BYTES, JsonRpc
 from ..markup import plain_text
 from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote
@@ -75,7 +75,7 @@ class SignalChannel(Channel):
                     continue  # In any other mode, each message also comes outside our subscription.
                 if received["account"] != account:
                     logger.info("Ignored a message to %s, not channels.signal.account.", received["account"])
-                elif incoming := self._read(received.get("envelope") or {}):
+                elif incoming := read_or_skip(self.name, self._read, received.get("envelope") or {}):
                     yield incoming
 
     def address(self, chat: str, subject: str) -> str:

@@ -16,11 +16,11 @@ from pydantic import Field
 
 from agentevolver.capability import RateLimited
 
-from ..adapter import Channel
-from ..outgoing import checked_chat, defused
-from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote
+from ..adapter import Channel, read_or_skip
+from ..markup import defused
+from ..types import MB, ChannelSettings, Incoming, IncomingFile, Quote, checked_chat
 from ..web import Refused, open_web
-from ..websocket import Socket, read_or_skip
+from ..websocket import Socket
 
 PING_EVERY_S = 30.0
 ANSWER_TIMEOUT_S = 30
