@@ -67,13 +67,14 @@ class Authenticators:
                 outage = error
                 continue
             if user:
-                if await self._store.read(partial(is_barred, name=user.name)):
-                    raise Unauthorized(f"An operator has revoked the access of {user.name}.")
                 known = self._accepted.get(digest := digest_of(token))
                 if known is None or known.user != user:
                     await self._sessions.reassign(user)
                     self._forget(digest)
                 self._accepted[digest] = _Accepted(token, user, name, time.monotonic())
+                # Last, so that a revocation which came during the steps above is seen.
+                if await self._store.read(partial(is_barred, name=user.name)):
+                    raise Unauthorized(f"An operator has revoked the access of {user.name}.")
                 return user
         if outage:
             raise outage
@@ -104,7 +105,8 @@ class Authenticators:
                     self._forget(digest)
                 return
             with suppress(Unavailable):
-                if await self._ask(accepted.by, accepted.token) == accepted.user:
+                is_valid = await self._ask(accepted.by, accepted.token) == accepted.user
+                if is_valid and not await self._store.read(partial(is_barred, name=accepted.user.name)):
                     return
             self._forget(digest)
 

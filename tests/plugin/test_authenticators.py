@@ -100,7 +100,7 @@ async def test_the_recipe_lets_in_only_valid_tokens_and_only_while_they_are(site
 
     admin = await served.connect(issuer.token(sub="lee", groups=["agent-admins"]))
     session = await admin.call("session.create")
-    await served.connect(good)
+    await (await served.connect(good)).call("hello")  # Once it is answered, the server lists the peer.
 
     def connected():
         return {(peer.user.name, peer.user.role) for peer in served.gateway.peers if peer._open}
@@ -120,7 +120,7 @@ async def test_the_recipe_lets_in_only_valid_tokens_and_only_while_they_are(site
     await call("token.revoke", name="oidc:kim")
     assert connected() == {("operator", "operator")} and await status(http, issuer.token()) == 401
     await call("token.confirm", name="oidc:kim")
-    await served.connect(good)
+    assert (await (await served.connect(good)).call("hello"))["user"] == "oidc:kim"
 
     await call("plugin.disable", name="oidc")
     assert connected() == {("operator", "operator")} and await status(http, good) == 401

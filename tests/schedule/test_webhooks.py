@@ -5,6 +5,7 @@ import time
 import httpx2
 import pytest
 
+from agentevolver.capability import InvalidRequest
 from agentevolver.http_api import HttpListener
 from agentevolver.model import Turn
 from agentevolver.schedule.signatures import verify
@@ -144,3 +145,21 @@ async def test_a_plain_backup_holds_no_secret_and_a_restore_needs_the_key_or_a_n
         assert (await made.ask("update", name="Renamed", delivery=shown))["secret"] is None
         assert (await http.post(made.saved["hook_path"], headers=bearer(made))).status_code == 202
         assert (await receiver.next())["name"] == "Renamed"
+
+
+@pytest.mark.slow
+async def test_a_sealed_address_outlasts_a_revocation_and_its_shown_form_is_no_address(served, receiver):
+    lee = await served.connect(
+        (await served.client.call("token.create", name="lee", role="operator"))["token"]
+    )
+    schedule = await Scheduled.create(lee, **NEVER, **THINK, **receiver.fields())
+    with pytest.raises(InvalidRequest, match="give a whole http"):
+        await Scheduled.create(lee, **NEVER, **THINK, delivery=schedule.saved["delivery"])
+
+    await served.client.call("token.revoke", name="lee")
+    again = await served.client.call("token.create", name="lee", role="operator")
+    schedule.client = await served.connect(again["token"])
+    await schedule.ask("pause", paused=False)
+    await schedule.ask("run")
+
+    assert (await receiver.next())["schedule_id"] == schedule.id
