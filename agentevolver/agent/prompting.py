@@ -65,4 +65,4 @@ def _needs_no_call_tool(agent: Agent, tools: Sequence[ToolSchema]) -> bool:
 def _as_logged(run: Run, paragraphs: Sequence[str], tools: Sequence[ToolSchema]) -> PromptFixed:
     """Mask them as the log would, or a secret in one would look like a change at every task."""
     now = PromptFixed(agent=run.agent.name, model=run.model.id, paragraphs=(*paragraphs,), tools=(*tools,))
-    return PromptFixed.model_validate_json(encode(now, run.config.redactor))
+    return PromptFixed.model_validate_json(encode(now, run.journal.log.redactor_of(run.journal.task_id)))

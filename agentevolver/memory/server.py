@@ -9,10 +9,10 @@ from datetime import timedelta
 from typing import TypeVar
 
 from agentevolver.capability import AgentEvolverError, Context, InvalidRequest, Manager, Unavailable
-from agentevolver.config import REDACTED, Config
+from agentevolver.config import REDACTED, Config, Redactor
 from agentevolver.event import Log, find_events, payload_types
 from agentevolver.meter import Account, Meter
-from agentevolver.model import ModelError, OwnModel, ask_for_json
+from agentevolver.model import ModelError, OwnModel, ask_for_json, with_own_key
 from agentevolver.store import Transaction
 
 from .extraction import READ_TYPES, conversation, facts_in, request_for
@@ -101,8 +101,9 @@ class Memories:
         """Give every store the facts, as single lines, then raise the first failure. A secret is refused."""
         days = self._config.section(MemorySettings).expire_days
         until = today() + timedelta(days) if days else None
+        redactor = with_own_key(self._config.redactor, ctx)
         lines = [
-            replace(fact, text=" ".join(self._storable(fact.text).split()), until=fact.until or until)
+            replace(fact, text=" ".join(_storable(fact.text, redactor).split()), until=fact.until or until)
             for fact in facts
         ]
         for scope, some in await self._placed(lines, ctx):
@@ -133,7 +134,8 @@ class Memories:
 
     async def edit(self, scope: MemoryScope, content: str, author: str, expected: int | None) -> Revision:
         """Replace a page of the database's. Raises `Conflict` unless it is at the `expected` revision."""
-        return await self.pages.edit(scope, self._storable(content).replace("\r\n", "\n"), author, expected)
+        content = _storable(content, self._config.redactor).replace("\r\n", "\n")
+        return await self.pages.edit(scope, content, author, expected)
 
     async def scopes(self, among: MemoryFilter, ctx: Context) -> list[MemoryScope]:
         found = await _all([_bounded(store, store.scopes(among, ctx)) for store in self.stores(ctx)])
@@ -179,7 +181,7 @@ class Memories:
         try:
             if reply.value is None:
                 raise ValueError("The model did not answer with a list of facts.")
-            redact = self._config.redactor.redact
+            redact = with_own_key(self._config.redactor, ctx).redact
             facts = [fact for fact in reply.value if REDACTED not in redact(fact.text)]
             await self.add(facts, ctx)
             outcome = FactsExtracted(agent=agent, facts=len(facts), usage=reply.usage)
@@ -207,12 +209,11 @@ class Memories:
         )
         return str(found[0].payload.get("content", "")) if found else ""
 
-    def _storable(self, text: str) -> str:
-        if self._config.redactor.redact(text) != text:
-            raise InvalidRequest(
-                "That holds the value of a secret, so it was not kept. Name the secret instead."
-            )
-        return _UNSTORABLE.sub("\ufffd", text)
+
+def _storable(text: str, redactor: Redactor) -> str:
+    if redactor.redact(text) != text:
+        raise InvalidRequest("That holds the value of a secret, so it was not kept. Name the secret instead.")
+    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def _quoted(quotation: str, recalled: dict[MemoryScope, str]) -> list[MemoryScope]:

@@ -113,8 +113,9 @@ class Meter:
         except BaseException as error:
             outcome = error
         charge = _charge_for(metered, request, progress, outcome)
+        redactor = self._config.redactor | metered.own.redactor if metered.own else self._config.redactor
         for observer in self.observers:
-            observer(Measurement(charge, request, outcome, started_ns, metered.branch))
+            observer(Measurement(charge, request, outcome, started_ns, metered.branch, redactor))
         if isinstance(outcome, BaseException):
             if charge.estimated:
                 on_loss(charge.usage)

@@ -6,6 +6,7 @@ from typing import Final, Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict
 
 from agentevolver.capability import Context, User
+from agentevolver.config import Redactor
 from agentevolver.model import ModelError, Reply, Request, Usage
 
 Purpose: TypeAlias = Literal[
@@ -68,6 +69,8 @@ class Measurement:
     started_ns: int
     branch: str | None
     """The sub-agent's conversation that it was made in."""
+    redactor: Redactor
+    """`request` and `outcome` are not masked. This masks the server's secrets and a task's own key."""
 
 
 @dataclass(frozen=True, slots=True)

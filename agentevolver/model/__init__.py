@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .estimates import estimate as estimate
     from .json_replies import ask_for_json as ask_for_json
     from .own import OwnModel as OwnModel
+    from .own import with_own_key as with_own_key
     from .provider import Provider as Provider
     from .results import ProviderList as ProviderList
     from .scripted import Call as Call

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from agentevolver.capability import Forbidden, InvalidRequest
+from agentevolver.capability import Context, Forbidden, InvalidRequest
 from agentevolver.config import Config, Redactor
 
 from .provider import Provider
@@ -31,6 +31,12 @@ class OwnModel:
         if self.shared is not None:
             self.shared.retire()
             self.shared = None
+
+
+def with_own_key(redactor: Redactor, ctx: Context) -> Redactor:
+    """Return a redactor that also masks the key which the context's task brought, if it brought one."""
+    own = ctx.optional(OwnModel)
+    return redactor | own.redactor if own else redactor
 
 
 def at_no_cost(usage: Usage) -> Usage:

@@ -45,7 +45,6 @@ class _Kept:
 class Traces:
     def __init__(self, address: str, config: Config, *, content: bool) -> None:
         self._address = address
-        self._mask = config.redactor.redact
         self._content = content
         service = config.variable("OTEL_SERVICE_NAME") or "agentevolver"
         self._provider = TracerProvider(
@@ -120,10 +119,11 @@ class Traces:
         span = self._tracer.start_span(
             name, _within(agent), SpanKind.CLIENT, attributes, start_time=measured.started_ns
         )
+        mask = measured.redactor.redact
         if self._content:
-            span.set_attributes(content_attributes(measured, self._mask))
+            span.set_attributes(content_attributes(measured, mask))
         if isinstance(measured.outcome, BaseException):
-            self._fail(span, error_type(measured.outcome), self._mask(str(measured.outcome)))
+            self._fail(span, error_type(measured.outcome), mask(str(measured.outcome)))
         span.end(time.time_ns())
 
     def _find(self, key: _Key) -> _Kept | None:

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from agentevolver.capability import Context
 from agentevolver.config import RedactedStream
+from agentevolver.model import with_own_key
 from agentevolver.sandbox import CommandResult, Job
 from agentevolver.workspace import EnvSecrets
 
@@ -24,7 +25,8 @@ async def wait_showing_output(job: Job, ctx: Context) -> CommandResult:
             if job.output.total_bytes > shown_bytes:
                 text, shown_bytes = job.output.text(), job.output.total_bytes
                 # Masked before it is cut, and without an end that may be half of a secret.
-                masked = RedactedStream(await ctx.require(EnvSecrets).redactor(ctx.workspace)).feed(text)
+                redactor = with_own_key(await ctx.require(EnvSecrets).redactor(ctx.workspace), ctx)
+                masked = RedactedStream(redactor).feed(text)
                 progress.report(shown_bytes, None, output=masked[-SHOWN_CHARS:])
             if not await _runs_on(job):
                 return await job.wait()

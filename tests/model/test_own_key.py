@@ -1,6 +1,7 @@
 """A task that brings its own model, key and address."""
 
 import asyncio
+import json
 import logging
 from contextlib import asynccontextmanager
 
@@ -183,6 +184,32 @@ async def test_the_key_is_in_no_event_file_or_log_and_masks_nothing_for_other_ta
     assert other[-1].payload["text"] == "I like elephants."
     assert KEY not in f"{echoed}{refused}{caplog.text}"
     assert not [file for file in tmp_path.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]
+
+
+async def test_the_key_is_neither_remembered_nor_extracted(tmp_path):
+    facts = json.dumps({"facts": [{"text": f"Her key is {KEY}."}, {"text": "She likes tea."}]})
+    script = [Turn(calls=[Call("remember", {"fact": f"The key is {KEY}."})]), "Done.", facts]
+    async with allowing(tmp_path, script, **{"memory.extract_after": 1}) as (served, _, own):
+        events = await run_task(served.client, await new_session(served.client), **own)
+        await at_rest(served)
+
+    (result,) = (event.payload for event in events if event.type == "tool.completed")
+    stored = b"".join(file.read_bytes() for file in (tmp_path / "data").iterdir())
+    assert KEY.encode() not in stored and b"She likes tea." in stored
+    assert "holds the value of a secret" in result["message"]
+
+
+async def test_the_key_is_masked_before_a_running_commands_output_is_cut(tmp_path):
+    script = [Turn(calls=[Call("shell", {"command": f"printf {KEY}%01990d 0; sleep 600"})])]
+    async with allowing(tmp_path, script, tasks={"drain_s": 0}) as (served, _, own):
+        session_id = await new_session(served.client)
+        await served.client.call("task.submit", session_id=session_id, content="Go.", **own)
+        async with served.client.subscribe(session_id) as stream:
+            async for event in stream:
+                if event.type in ("tool.progressed", "tool.completed", "approval.requested"):
+                    break
+
+    assert event.payload["output"] == "[redacted]" + "0" * 1990
 
 
 async def test_after_a_restart_its_tasks_fail_rather_than_use_the_servers_key(tmp_path):

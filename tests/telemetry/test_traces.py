@@ -101,6 +101,19 @@ async def test_content_is_sent_when_asked_for_but_never_a_secret(tmp_path, colle
     assert SECRET.encode() not in collector.raw
 
 
+async def test_a_tasks_own_key_is_masked_in_the_content(tmp_path, collector):
+    settings = {
+        "telemetry": {"endpoint": collector.url, "content": True},
+        "models": {"task_addresses": ["*"]},
+    }
+    async with serving(tmp_path, **settings) as served:
+        served.model.play([f"You sent {SECRET}."])
+        own = {"model": "anthropic:claude-sonnet-5-6", "api_key": SECRET, "base_url": served.model.url}
+        await run_task(served.client, await new_session(served.client), **own)
+
+    assert SECRET.encode() not in collector.raw and b"You sent [redacted]." in collector.raw
+
+
 async def test_without_the_extra_only_our_own_setting_stops_a_start(tmp_path, collector, monkeypatch):
     monkeypatch.delitem(sys.modules, "agentevolver.telemetry.server", raising=False)
     monkeypatch.setitem(sys.modules, "opentelemetry.sdk.trace", None)
