@@ -46,7 +46,7 @@ async def needs_compaction(run: Run) -> bool:
     window = await run.model.context_window()
     if window is None or conversation.tokens < window * run.settings.compact_at:
         return False
-    # Where the prompt and the request fill the window by themselves, each step would buy a summary.
+    # Where the prompt and the request fill the window by themselves, every step would pay for a summary.
     earlier = conversation.through(conversation.cut(window * KEPT_SHARE) or 0)
     freed = sum(tokens_in(each) for each in earlier if each not in (history.request, conversation.summary))
     return freed >= window * SUMMARY_SHARE
@@ -59,9 +59,8 @@ async def compact(run: Run) -> None:
     if history.overflowed:
         # Whatever the window was said to be, this much did not fit.
         window = min(window, conversation.tokens)
-    through_seq = (not history.compactions and _worthwhile_cut(run, window * KEPT_SHARE)) or _worthwhile_cut(
-        run, 0
-    )
+    keeping_latest = None if history.compactions else _worthwhile_cut(run, window * KEPT_SHARE)
+    through_seq = keeping_latest or _worthwhile_cut(run, 0)
     await _compact_through(run, through_seq if history.compactions < MAX_COMPACTIONS else None, window)
 
 

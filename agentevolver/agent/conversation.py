@@ -77,7 +77,7 @@ class Conversation:
         self.messages = [message.portable() for message in self.messages]
 
     def drop_images(self) -> None:
-        """Drop every image, and the thinking bound to them: a provider refused one, and not by name."""
+        """Drop every image, and the thinking bound to them: a provider refused one without saying which."""
         self.messages = [without_images(message).portable() for message in self.messages]
         self._sizes = [tokens_in(message) for message in self.messages]
         self._estimate = sum(self._sizes)

@@ -20,7 +20,7 @@ class Histories:
         """Oldest first. One that a task is using is not here."""
 
     async def take(self, journal: Journal) -> History:
-        """Return the history of a journal that has not been read yet, level with the log."""
+        """Return the history of a journal that has not been read yet, up to date with the log."""
         history = (self._kept.pop(journal.stream, None) if journal.branch is None else None) or History()
         if history.prompt is not None:
             history.prompt.compared = None  # Each task looks for changes in its briefings.

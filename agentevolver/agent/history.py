@@ -265,7 +265,7 @@ class History:
             self.repeats.recurring = set()
 
     def _resolved(self, answer: ApprovalResolved, seq_no: int) -> None:
-        """A note given with a yes is a person's word to the running task, as steering is."""
+        """Pass on a comment that came with an approval, in the same way as a steering message."""
         name = self._asked_for.pop(answer.approval_id, None)
         if name is not None and answer.allowed and answer.comment.strip():
             self._steering.append(

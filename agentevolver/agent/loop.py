@@ -29,7 +29,7 @@ _ONLY_TEXT = (
 
 
 async def run_loop(run: Run, executor: Executor) -> Outcome:
-    """Work until there is an answer, or raise `TaskError`. The history must be level with the log."""
+    """Work until there is an answer, or raise `TaskError`. The history must be up to date with the log."""
     try:
         async with asyncio.timeout_at(run.deadline) as clock:
             while (outcome := await _step(run, executor)) is None:

@@ -1,4 +1,4 @@
-"""Keeping the log level with the briefings and the tools, so that each request begins with the last."""
+"""Logging changes to the briefings and the tools, so that each request begins with the one before."""
 
 from collections.abc import Sequence
 from contextlib import suppress

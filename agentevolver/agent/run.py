@@ -58,7 +58,7 @@ class Run:
         return self.config.section(AgentSettings)
 
     async def catch_up(self) -> None:
-        """Put all that was posted on disk, and bring the history and the spending level with the log."""
+        """Put all that was posted on disk, and update the history and the spending from the log."""
         self.history.read(await self.journal.read_new(skip=DELTAS))
         self.spending.note(self.journal.branch, self.history.steps, self.history.usage)
 

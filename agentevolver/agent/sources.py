@@ -59,20 +59,20 @@ class AgentFolder(Source[Agent]):
     def __init__(self, path: Path, source: str) -> None:
         self._path = path
         self._source = source
-        self._readings: dict[str, _ParsedFile] = {}
+        self._parsed: dict[str, _ParsedFile] = {}
 
     async def available(self, ctx: Context) -> Sequence[Agent]:
         files = self._files()
         known = all(map(self._is_known, files[:MAX_FILES]))
-        readings = self._scan(files) if known else await compute_in_thread(self._scan, files)
-        return [reading.agent for reading in readings.values() if reading.agent]
+        parsed_files = self._scan(files) if known else await compute_in_thread(self._scan, files)
+        return [parsed.agent for parsed in parsed_files.values() if parsed.agent]
 
     async def find(self, name: str, ctx: Context) -> Agent | None:
         if agent := await super().find(name, ctx):
             return agent
-        for file, reading in self._readings.items():
-            if reading.problem and Path(file).stem == name:
-                raise InvalidRequest(f"{file} cannot be used. {reading.problem}")
+        for file, parsed in self._parsed.items():
+            if parsed.problem and Path(file).stem == name:
+                raise InvalidRequest(f"{file} cannot be used. {parsed.problem}")
         return None
 
     def describe(self, kind: Kind, item: Agent) -> Listing:
@@ -80,8 +80,8 @@ class AgentFolder(Source[Agent]):
 
     def problems(self) -> dict[str, str]:
         """Return why each unusable file cannot be used, by its path."""
-        readings = self._scan(self._files())
-        return {file: reading.problem for file, reading in readings.items() if reading.problem}
+        parsed_files = self._scan(self._files())
+        return {file: parsed.problem for file, parsed in parsed_files.items() if parsed.problem}
 
     def _files(self) -> list[os.DirEntry[str]]:
         files: list[os.DirEntry[str]] = []
@@ -96,30 +96,30 @@ class AgentFolder(Source[Agent]):
 
     def _is_known(self, file: os.DirEntry[str]) -> bool:
         with suppress(OSError, KeyError):
-            return self._readings[file.path].stamp == _stamp(file)
+            return self._parsed[file.path].stamp == _stamp(file)
         return False
 
     def _scan(self, files: list[os.DirEntry[str]]) -> dict[str, _ParsedFile]:
-        self._readings = {each.path: self._read(each) for each in files[:MAX_FILES]}
-        readings = self._readings | {
+        self._parsed = {each.path: self._read(each) for each in files[:MAX_FILES]}
+        parsed_files = self._parsed | {
             each.path: _ParsedFile((), problem=f"Only the first {MAX_FILES} files are read.")
             for each in files[MAX_FILES:]
         }
         owners: dict[str, str] = {}
-        for file, reading in self._readings.items():
-            if reading.agent is None:
+        for file, parsed in self._parsed.items():
+            if parsed.agent is None:
                 continue
-            name = reading.agent.name
+            name = parsed.agent.name
             owner = owners.setdefault(name, file)
             if owner != file:
-                readings[file] = _ParsedFile(
+                parsed_files[file] = _ParsedFile(
                     (), problem=f"The name {name!r} is taken by {owner}. Choose another."
                 )
-        return readings
+        return parsed_files
 
     def _read(self, file: os.DirEntry[str]) -> _ParsedFile:
         stamp: tuple[int, ...] = ()
-        known = self._readings.get(file.path)
+        known = self._parsed.get(file.path)
         try:
             stamp = _stamp(file)
             if known and known.stamp == stamp:
@@ -131,12 +131,12 @@ class AgentFolder(Source[Agent]):
                     stamp, parse_agent(stream.read(MAX_DECLARATION_BYTES + 1), name=Path(file).stem)
                 )
         except OSError as error:
-            reading = _ParsedFile(stamp, problem=f"It cannot be read: {error.strerror}.")
+            parsed = _ParsedFile(stamp, problem=f"It cannot be read: {error.strerror}.")
         except AgentEvolverError as error:
-            reading = _ParsedFile(stamp, problem=error.message)
-        if reading != known:
-            logger.warning("The agent in %s is left out. %s", file.path, reading.problem)
-        return reading
+            parsed = _ParsedFile(stamp, problem=error.message)
+        if parsed != known:
+            logger.warning("The agent in %s is left out. %s", file.path, parsed.problem)
+        return parsed
 
 
 def _stamp(file: os.DirEntry[str]) -> tuple[int, ...]:

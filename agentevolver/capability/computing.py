@@ -45,7 +45,7 @@ async def compute_in_thread(function: Callable[..., T], *arguments: object) -> T
 async def compute(
     function: Callable[..., T], *arguments: object, small: bool, cpu_limit_s: int = CPU_LIMIT_S
 ) -> T:
-    """Run a pure function of ours in a process that cancelling kills. Past the limit, raise `TooLarge`.
+    """Run a pure function in a child process, which is killed on cancel. Past the limit, raise `TooLarge`.
 
     The function, its arguments and its result are pickled. Work that is `small` at its worst gets a thread.
     """
@@ -103,7 +103,7 @@ def _in_a_process(work: Callable[[], T], cpu_limit_s: int, stop: threading.Event
 
 
 def answer() -> None:
-    """Be the process. It ends itself at the limit, so none is left for long by a server that was killed."""
+    """Do the work in the child process, which ends itself at the limit even if the server was killed."""
     os.nice(_NICENESS)
     work, cpu_limit_s = pickle.load(sys.stdin.buffer)
     signal.setitimer(signal.ITIMER_PROF, cpu_limit_s)

@@ -28,7 +28,7 @@ class _Account:
 
 _accounts: WeakValueDictionary[str, _Account] = WeakValueDictionary()
 _last_two = [_Account(), _Account()]
-"""Who took the last step, and the last one before them who is someone else."""
+"""The two users who took a step most recently, the latest first."""
 
 
 async def paced(user: str, work: Callable[..., Coroutine[Any, Any, T]], *arguments: object) -> T:

@@ -43,7 +43,7 @@ class Slots:
         self._reserved = reserved
         self._held: Counter[str] = Counter()
         self._waiting: dict[str, deque[asyncio.Future[None]]] = {}
-        """Whoever was served last stands last."""
+        """The user who was served most recently comes last."""
 
     @asynccontextmanager
     async def take(self) -> AsyncIterator[None]:

@@ -32,7 +32,7 @@ class _Pending:
 
 
 class Client:
-    """A connection to a gateway that mends itself. Use it with `async with`.
+    """A connection to a gateway, which reconnects by itself. Use it with `async with`.
 
     When the connection drops, it reconnects with back-off, resumes each subscription from its cursor,
     and resends each unanswered command under the same idempotency key.
@@ -63,7 +63,7 @@ class Client:
 
     @property
     def reconnecting(self) -> bool:
-        """Whether the connection has dropped and is being mended. Calls wait meanwhile."""
+        """Whether the connection has dropped and is being opened again. Calls wait meanwhile."""
         return self._link is None and self._failure is None
 
     async def open(self) -> Self:

@@ -52,7 +52,7 @@ class Node:
 
     async def interrupt(self, session_id: str, task_id: str) -> None:
         self._outbox.send_soon(session_id)
-        # Temporal's word is sure, but reaches a worker only with a heartbeat. A notice is at once.
+        # Temporal's cancellation is reliable, but waits for a heartbeat. A database notice is quicker.
         await self._store.write(lambda tx: tx.notify(_CANCELLED + task_id))
 
     async def release(self, session_id: str) -> None:

@@ -33,7 +33,7 @@ class WorkflowState:
     session_id: str
     takeover_s: float
     task_id: str | None = None
-    """The task that is probably next. The database has the last word."""
+    """The task that is probably next. The worker checks it against the database."""
     holder: str | None = None
     """The private queue of the worker that has the session's resources."""
 

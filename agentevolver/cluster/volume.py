@@ -11,7 +11,7 @@ async def join(store: Store, home: Path) -> str:
     """Return the cluster's id. The first node makes one and marks the volume; the rest must see the mark."""
     fresh = new_id("c")
 
-    def find_or_found(tx: Transaction) -> str:
+    def find_or_create(tx: Transaction) -> str:
         tx.lock("cluster")
         if row := tx.one("SELECT id FROM cluster"):
             return str(row["id"])
@@ -22,7 +22,7 @@ async def join(store: Store, home: Path) -> str:
         return fresh
 
     try:
-        cluster_id = await store.write(find_or_found)
+        cluster_id = await store.write(find_or_create)
     except OSError as error:
         raise Unavailable(f"Cannot write to {home / WORKSPACES}: {error.strerror}.") from None
     await check_volume(store, home)

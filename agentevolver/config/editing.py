@@ -17,12 +17,12 @@ MAX_KEY_PARTS = 8
 
 def assign(config: Config, values: Mapping[str, Any]) -> str:
     """Set keys such as `limits.tasks_per_hour`, and remove those whose value is None."""
-    _require_whole(config)
+    _require_valid_file(config)
     changes = {_writable(config, dotted, value): _without_nulls(value) for dotted, value in values.items()}
     return _edited(config.text, changes)
 
 
-def _require_whole(config: Config) -> None:
+def _require_valid_file(config: Config) -> None:
     if config.problem:
         raise ConfigError(f"Mend the file or roll back first, so that no edit is lost. {config.problem}")
 
@@ -62,7 +62,7 @@ def restore(config: Config, snapshot: str) -> str:
 
 def restore_table(config: Config, table: str, snapshot: str) -> str:
     """Return the file with one table as it is in a snapshot, but for its secrets."""
-    _require_whole(config)
+    _require_valid_file(config)
     then, now = table_in(snapshot, table), table_in(config.text, table)
     changed = [name for name in now | then if now.get(name) != then.get(name)]
     return restore(

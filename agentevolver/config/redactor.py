@@ -176,7 +176,7 @@ class Redactor:
         return name
 
     def _undecided_from(self, text: str, first: int) -> int:
-        """Return where the end of a text starts to be what more text could make a secret of."""
+        """Return the index from which the end of a text might still turn out to be the start of a secret."""
         token = _UNFINISHED_TOKEN.search(text, max(first, len(text) - 52))
         cut = token.start() if token else len(text)
         for form in self._forms:

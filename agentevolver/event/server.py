@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from agentevolver.capability import NotFound
 from agentevolver.config import Redactor
-from agentevolver.store import Disconnected, Row, Store, Transaction, now_ms
+from agentevolver.store import Disconnected, Row, Store, Transaction, now_ms, placeholders
 
 from .encoding import PreparedEvent, encode, plain_json, preview_of
 from .tail import ENVELOPE_BYTES, Tail
@@ -38,6 +38,7 @@ class Log:
         self._observers.append(observer)
 
     def redactor_of(self, task_id: str | None) -> Redactor:
+        """Return what masks a task's events: the runtime's secrets, and any key that the task brought."""
         own = self.task_secrets.get(task_id or "")
         return self._redactor | own if own else self._redactor
 
@@ -257,7 +258,7 @@ def _found(row: Row | None) -> Row:
 
 
 def _type_filter(types: Collection[str]) -> str:
-    return f" AND type NOT IN ({', '.join('?' * len(types))})" if types else ""
+    return f" AND type NOT IN ({placeholders(types)})" if types else ""
 
 
 def _runtime_numbers(tx: Transaction, low: int, high: int, backwards: bool) -> range:

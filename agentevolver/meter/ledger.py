@@ -13,8 +13,8 @@ from .types import Charge, Selection, Spent
 Dimension: TypeAlias = Literal["owner", "purpose", "model", "agent", "task_id", "component", "digest"]
 
 KEY = ("period_ms", "owner", "task_id", "purpose", "model", "agent", "component", "digest")
-_TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
-_COUNTS = ("tasks", "requests", "unanswered", "estimated", *_TOKENS)
+TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+_COUNTS = ("tasks", "requests", "unanswered", "estimated", *TOKEN_COLUMNS)
 _COLUMNS = (*KEY, *_COUNTS, "cost_usd")
 _SUMS = ", ".join(f"SUM({column}) AS {column}" for column in (*_COUNTS, "cost_usd"))
 _ADD = (
@@ -40,7 +40,7 @@ def add_charge(tx: Transaction, charge: Charge) -> None:
         to.digest,
     )
     counts = (0, 1, int(not charge.answered), int(charge.estimated))
-    tx.execute(_ADD, (*key, *counts, *(getattr(usage, column) for column in _TOKENS), usage.cost_usd))
+    tx.execute(_ADD, (*key, *counts, *(getattr(usage, column) for column in TOKEN_COLUMNS), usage.cost_usd))
 
 
 def count_task(tx: Transaction, owner: str) -> None:
@@ -87,7 +87,7 @@ def entries(tx: Transaction, selection: Selection, after: Sequence[object] | Non
 
 
 def spent_in(row: Row) -> Spent:
-    tokens = {column: int(row[column] or 0) for column in _TOKENS}
+    tokens = {column: int(row[column] or 0) for column in TOKEN_COLUMNS}
     return Spent(
         requests=int(row["requests"] or 0),
         unanswered=int(row["unanswered"] or 0),

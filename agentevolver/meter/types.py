@@ -27,7 +27,7 @@ SCHEDULE: Final = "schedule"
 
 @dataclass(frozen=True, slots=True)
 class Account:
-    """Whom a request is charged to, and what for. One that a context provides pays for all done in it."""
+    """Whom a request is charged to, and what for. If a context has one, all its requests use it."""
 
     user: User
     purpose: Purpose
@@ -112,7 +112,7 @@ class Cap:
 
 
 class CapReached(ModelError):
-    """The meter refused a request. Neither a retry nor another model is the cure."""
+    """The meter refused a request. Neither a retry nor another model would help."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message, "quota")

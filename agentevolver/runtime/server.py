@@ -21,7 +21,7 @@ class Runtime:
     def __init__(self, config: Config | None = None) -> None:
         self.config = config or Config.load()
         self.on_wired: Callable[[], None] = lambda: None
-        """Is called once every module is wired, before any takes up the work that a crash left."""
+        """It is called once every module is wired, before any takes up the work that a crash left."""
 
     async def __aenter__(self) -> Self:
         load_modules()

@@ -18,4 +18,4 @@ class Catalogues(list[Catalogue[Any]]):
 
 
 class RuntimeInfo(dict[str, str]):
-    """Facts about this runtime, such as its `sandbox` level, for modules that stand below their source."""
+    """Facts about this runtime, such as its `sandbox` level, for modules that cannot import their source."""

@@ -31,7 +31,7 @@ class EarlierTask:
 
 
 def words_of(query: str) -> list[str]:
-    """Return the words to look for, folded. A sentence is as good a query as its nouns."""
+    """Return the words to look for, folded. Common words such as `the` are left out."""
     given = [word.strip(_PUNCTUATION) or word for word in fold(query[:MAX_QUERY_CHARS]).split()]
     if not given:
         raise InvalidRequest("Give a few words that the earlier request, answer or script had.")
@@ -77,7 +77,7 @@ def find(tx: Transaction, ctx: Context, task_id: str) -> EarlierTask | None:
 
 
 def _reachable(ctx: Context) -> tuple[str, tuple[str, ...]]:
-    """The passages of the caller's own user, also if that is an operator, but for the task in hand."""
+    """Select the user's own passages, even for an operator, leaving out those of the current task."""
     scheduled = "" if ctx.source == SCHEDULED else f" AND source != '{SCHEDULED}'"
     return (
         "FROM sessions JOIN passages ON passages.session_id = sessions.id "

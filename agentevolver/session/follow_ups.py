@@ -19,7 +19,7 @@ class FollowUps:
         self.call_hooks: list[AfterTask] = []
         """Those that follow a task which is one call, with no agent."""
         self.running: dict[asyncio.Task[None], str | None] = {}
-        """Each with its session."""
+        """The id of the session that each running hook belongs to."""
 
     def start(self, ctx: Context, ending: Ending, *, one_call: bool) -> None:
         for hook in self.call_hooks if one_call else self.hooks:
@@ -28,7 +28,7 @@ class FollowUps:
             work.add_done_callback(self.running.pop)
 
     async def cancel(self, session_id: str | None = None) -> None:
-        """Stop one session's, or all."""
+        """Stop the follow-up work of one session, or of all."""
         if chosen := [work for work, owner in self.running.items() if session_id in (None, owner)]:
             for work in chosen:
                 work.cancel()

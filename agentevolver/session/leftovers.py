@@ -57,14 +57,14 @@ class Leftovers:
         await asyncio.to_thread(_remove_drafts, Unfinished(home), before_s)
         for folder in (home, home / "sandbox"):
             await asyncio.to_thread(remove_unsaved, folder, before_s)
-        for folder in await asyncio.to_thread(_passing_folders, home, before_s):
+        for folder in await asyncio.to_thread(_temporary_folders, home, before_s):
             await self._remove(folder)
         for note in await asyncio.to_thread(Unfinished(home).notes, "folder", before_s):
             with suppress(FileNotFoundError):
                 if os.lstat(note.text).st_uid == os.getuid():  # Anyone can take a free name in /tmp.
                     await self._remove(Path(note.text))
             note.drop()
-        # Only a note condemns a session's folder. With another database, every folder would lack its row.
+        # A folder without a row is removed only if it has a note: with another database, none has a row.
         for note in await asyncio.to_thread(Unfinished(home).notes, "session", before_s):
             if not await self.log.store.read(partial(stream_exists, stream=note.text)):
                 await self._remove(home / WORKSPACES / note.text)
@@ -106,7 +106,7 @@ class Leftovers:
             self._expired_seq = reached
 
 
-def _passing_folders(home: Path, before_s: float) -> list[Path]:
+def _temporary_folders(home: Path, before_s: float) -> list[Path]:
     found = []
     for folder in (*(home / WORKSPACES).glob(f"{SCRATCH}_*"), *home.glob("packages/staging-*")):
         with suppress(FileNotFoundError):

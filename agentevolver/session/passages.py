@@ -62,7 +62,7 @@ def _file_calls(tx: Transaction, calls: Iterable[Event]) -> None:
 
 
 def copy_passages(tx: Transaction, origin_id: str, session_id: str, last_seq: int) -> None:
-    """Give a fork its origin's passages up to `last_seq`, except the name, and hide from it what was."""
+    """Give a fork its origin's passages up to `last_seq`, except the name, and its hidden tasks."""
     tx.execute(
         "INSERT INTO passages (session_id, seq_no, folded, task_id) SELECT CAST(? AS TEXT), seq_no, folded, "
         "task_id FROM passages WHERE session_id = ? AND seq_no > ? AND seq_no <= ?",

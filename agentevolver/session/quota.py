@@ -22,8 +22,8 @@ from .types import WORKSPACES, WorkspaceSettings
 WATCH_S = 1.0
 RECOUNT_S = 60
 """How soon what other nodes, chat apps and people at the machine wrote is counted."""
-REST = 20
-"""What took a second to measure is not measured again for this many, unless its user is being refused."""
+REST_FACTOR = 20
+"""The pause after a measurement is this many times as long as it took, unless the user is being refused."""
 _MIN_ENTRY_BYTES = 512
 _SLACK_BYTES = 256 * 1024
 """Even `rm` needs a little room, for its log and its private folders."""
@@ -32,7 +32,7 @@ _ONLY_REMOVES = re.compile(r"\s*(rm|rmdir) [^;&|<>$`()\n]+")
 
 
 @dataclass(slots=True)
-class _Account:
+class _DiskUse:
     sizes: dict[Path, int] = field(default_factory=dict)
     total: int = 0
     changed: set[Path] = field(default_factory=set)
@@ -48,7 +48,7 @@ class Quota:
         self._store = store
         self._config = config
         self._sandbox = sandbox
-        self._accounts: defaultdict[str, _Account] = defaultdict(_Account)
+        self._accounts: defaultdict[str, _DiskUse] = defaultdict(_DiskUse)
         self._watchers: set[asyncio.Task[None]] = set()
 
     async def close(self) -> None:
@@ -152,9 +152,9 @@ class Quota:
                 if size_bytes:
                     account.sizes[folder] = size_bytes
             if recounts:
-                account.recount_at = began + max(RECOUNT_S, cost_s * REST)
+                account.recount_at = began + max(RECOUNT_S, cost_s * REST_FACTOR)
             else:
-                account.measure_at = began + cost_s * REST
+                account.measure_at = began + cost_s * REST_FACTOR
             return account.total
 
     async def _folders_of(self, owner: User) -> list[Path]:

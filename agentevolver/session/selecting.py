@@ -15,6 +15,7 @@ from .results import EventPage, SessionInfo, SessionPage
 
 END_OF_STREAM = 2**53 - 1
 ENDINGS = ("task.completed", "task.failed", "task.cancelled")
+"""The same as `agent.TERMINAL`, for terminals, which must not load the agent module."""
 
 
 def choose_folder(workspace: Path | None, *, fresh: bool = False, quiet: bool = False) -> str | None:

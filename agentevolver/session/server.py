@@ -44,7 +44,7 @@ class Sessions:
     ) -> None:
         self.overview = Overview(log.store, config)
         self.holders: list[ResourceHolder] = []
-        """They release a session that is deleted or leaves this worker, the last to be added first."""
+        """Each is told when a session is deleted or leaves this worker. The last one added goes first."""
         self.rewind: Callable[[Session, Path, int], Awaitable[None]] | None = None
         """Takes out of a copy of a session's files what happened to them after a time, in milliseconds."""
         self._log = log

@@ -8,13 +8,20 @@ from pydantic import BaseModel
 from agentevolver.agent import CompactionCompleted, MessageCompleted, MessageDiscarded
 from agentevolver.capability import User
 from agentevolver.event import find_events
-from agentevolver.meter import Account, Charge, Selection, add_charge, count_task, spent_over_time
+from agentevolver.meter import (
+    TOKEN_COLUMNS,
+    Account,
+    Charge,
+    Selection,
+    add_charge,
+    count_task,
+    spent_over_time,
+)
 from agentevolver.model import Usage
 from agentevolver.store import Row, Transaction, now_ms
 
 from .types import PeriodSpending, Task
 
-_TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 UNMETERED = "finished_ms IS NULL AND unmetered = 1"
 
 
@@ -25,12 +32,12 @@ class _Metered(BaseModel, defer_build=True):
 
 
 def usage_in(row: Row) -> Usage:
-    return Usage(**{column: int(row[column]) for column in _TOKENS}, cost_usd=row["cost_usd"])
+    return Usage(**{column: int(row[column]) for column in TOKEN_COLUMNS}, cost_usd=row["cost_usd"])
 
 
 def charge(tx: Transaction, task: Task, usage: Usage) -> None:
     """Add what a task that is ending used to its own row and its session's."""
-    used = {column: getattr(usage, column) for column in _TOKENS}
+    used = {column: getattr(usage, column) for column in TOKEN_COLUMNS}
     if usage.cost_usd is not None:
         used["cost_usd"] = usage.cost_usd
     sums = ", ".join(f"{column} = COALESCE({column}, 0) + ?" for column in used)

@@ -83,7 +83,7 @@ class Tasks:
                 return earlier
             unfinished = tx.all(_UNFINISHED, (session.id,))
             first = Task.from_row(unfinished[0]) if unfinished else None
-            if steer and first and _listens(first):
+            if steer and first and _can_be_steered(first):
                 said = TaskSteered(**{name: getattr(request, name) for name in TaskSteered.model_fields})
                 (event,) = self._log.record(tx, session.id, said, task_id=first.id)
                 file_event(tx, event)
@@ -202,7 +202,7 @@ class Tasks:
         raise NotFound("The session was deleted.")
 
 
-def _listens(task: Task) -> bool:
+def _can_be_steered(task: Task) -> bool:
     return task.status == "running" and not task.cancel_requested and not task.is_one_call
 
 

@@ -43,7 +43,7 @@ Release = Callable[[str], Awaitable[object]]
 
 WORKSPACES = "workspaces"
 SCRATCH = "scratch"
-"""How the name of a folder begins that lasts for one call without a session."""
+"""The prefix of the temporary folder that a call without a session works in."""
 SCHEDULED = "schedule"
 """The source of a schedule's runs. Lists and searches leave them out, unless that source is asked for."""
 

@@ -46,7 +46,7 @@ _STUCK = (
 )
 
 Admit = Callable[[Transaction, Row], bool]
-"""A queue's last word on whether a task may be taken, given its row while the stream is held."""
+"""Lets a queue refuse a task. It is given the task's row while the stream is held."""
 
 
 @dataclass(slots=True, eq=False)

@@ -47,7 +47,7 @@ class Scrubber:
         self._page_bytes = _pragma(connection, "page_size")
         if self._descriptor is None:
             self._descriptor = os.open(self._path, os.O_RDWR)
-        # Until the end, the pages that change stay in the log, which so lists what the search has missed.
+        # Pages that change from now on stay in the write-ahead log, so `finish` can check them too.
         connection.execute("PRAGMA wal_autocheckpoint = 0")
         self._begun = True
         return _pragma(connection, "page_count") < _MAX_PAGES
@@ -133,7 +133,7 @@ class Scrubber:
 
 
 def owe_scrub(connection: sqlite3.Connection) -> bool:
-    """Note the debt in the file, so that it outlasts a restart. Return whether an older one is unpaid."""
+    """Note in the file that a scrub is due, so that a restart keeps it. Return whether one was already."""
     owed = _pragma(connection, "user_version")
     connection.execute("PRAGMA user_version = 1")
     return bool(owed)

@@ -123,7 +123,7 @@ class Store(ABC):
         """Do what needs the tables to exist."""
 
     async def scrub(self, *, indexed: bool = True) -> None:  # noqa: B027
-        """Remove what the database's files still hold of deleted rows, where that is in our power.
+        """Remove what the database's files still hold of deleted rows, where the database allows that.
 
         It is quicker if none of them was `indexed` for full-text search.
         """

@@ -22,10 +22,8 @@ Schema = dict[str, Any]
 def protocol_schema() -> Schema:
     """Return `commands`, `events`, `envelope` and `errors`, whose schemas refer into `$defs`."""
     commands = builtin_commands()
-    for part in (
-        "types",
-        "wiring",
-    ):  # An event joins the protocol when the file that declares it is imported.
+    # An event joins the protocol when the file that declares it is imported.
+    for part in ("types", "wiring"):
         list(import_parts(part, start_order()))
     events = {name: kind for name, kind in payload_types().items() if _is_ours(kind)}
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(each.params, "validation") for each in commands]

@@ -58,7 +58,7 @@ def _described(
             answer = around(text_of(event), words, said_chars)
         else:
             said.append(text_of(event))
-    # The last of equals, since it is the one that worked if any did.
+    # Of scripts that match equally well the last is shown, since it is the likeliest to have worked.
     shown = sorted(scripts, key=lambda each: sum(word in fold(each) for word in words))[-max_scripts:]
     return {
         "task_id": task.task_id,

@@ -29,7 +29,7 @@ PATIENCE_S = 20.0
 RECONNECT_S = 2.0
 MAX_PAUSE_S = 0.5
 MAX_RACES = 3
-STAMP_KEPT_MS = 24 * 60 * 60 * 1000
+MARKER_KEPT_MS = 24 * 60 * 60 * 1000
 _CONTENTION = (errors.DeadlockDetected, errors.SerializationFailure, errors.LockNotAvailable)
 # A row came or went between a check and a write. The next attempt's check will see that.
 _RACES = (errors.UniqueViolation, errors.ForeignKeyViolation)
@@ -70,7 +70,7 @@ class PostgresStore(Store):
         return cls(url)
 
     async def start(self) -> None:
-        await self.execute("DELETE FROM commits WHERE time_ms < ?", (now_ms() - STAMP_KEPT_MS,))
+        await self.execute("DELETE FROM commits WHERE time_ms < ?", (now_ms() - MARKER_KEPT_MS,))
         await self._listening.wait()
 
     async def write(self, work: Callable[[Transaction], T]) -> T:
@@ -114,12 +114,12 @@ class PostgresStore(Store):
         self._pool.close()
 
     def _write(self, work: Callable[[Transaction], T], guard: Guard | None, deadline: float) -> T:
-        stamp = CommitMarker(f"{self._node} {threading.get_ident()}", next(self._numbers))
+        marker = CommitMarker(f"{self._node} {threading.get_ident()}", next(self._numbers))
         in_doubt: tuple[T, PostgresTransaction] | None = None
 
         def attempt(connection: Connection) -> tuple[T, PostgresTransaction]:
             nonlocal in_doubt
-            if in_doubt and stamp.committed(connection):
+            if in_doubt and marker.committed(connection):
                 return in_doubt
             in_doubt = None
             tx = PostgresTransaction(connection)
@@ -127,7 +127,7 @@ class PostgresStore(Store):
             result = work(tx)
             if guard:
                 guard(tx)  # Last, so that its lock is brief and leaves the order of the others alone.
-            tx.write_stamp_and_notices(stamp, self._node)
+            tx.write_marker_and_notices(marker, self._node)
             in_doubt = result, tx
             connection.commit()
             return in_doubt

@@ -54,11 +54,11 @@ class PostgresTransaction(Transaction):
     def notify(self, topic: str) -> None:
         self.topics.add(topic)
 
-    def write_stamp_and_notices(self, stamp: CommitMarker, sender: str) -> None:
-        """Write the stamp and queue the notices, in one round trip."""
+    def write_marker_and_notices(self, marker: CommitMarker, sender: str) -> None:
+        """Write the marker and queue the notices, in one round trip."""
         self.execute(
-            "WITH stamped AS (INSERT INTO commits (writer, number, time_ms) VALUES (?, ?, ?) "
+            "WITH marked AS (INSERT INTO commits (writer, number, time_ms) VALUES (?, ?, ?) "
             "ON CONFLICT (writer) DO UPDATE SET number = excluded.number, time_ms = excluded.time_ms) "
             "SELECT pg_notify(?, notice) FROM unnest(CAST(? AS TEXT[])) AS notice",
-            (stamp.writer, stamp.number, now_ms(), CHANNEL, [f"{sender} {topic}" for topic in self.topics]),
+            (marker.writer, marker.number, now_ms(), CHANNEL, [f"{sender} {topic}" for topic in self.topics]),
         )
