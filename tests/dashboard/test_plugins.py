@@ -31,3 +31,4 @@ async def test_a_plugins_settings_are_rolled_back_from_its_own_history(
 
     await link(page, "Configuration").click()
     await expect(page.get_by_role("region", name="Plugins · shelf").get_by_role("listitem")).to_have_count(3)
+    await expect(page.get_by_text("AGENTEVOLVER_PLUGINS__SHELF__API_KEY")).to_be_visible()

@@ -25,6 +25,8 @@ function headingOf({ key }: Setting): string {
   return [ACRONYMS[table] ?? words(table), ...inner].join(" · ");
 }
 
+const variableOf = (key: string) => `AGENTEVOLVER_${key.replaceAll(".", "__").toUpperCase()}`;
+
 export function Configuration() {
   const [query, setQuery] = useState("");
   return (
@@ -88,6 +90,11 @@ function Row({ setting, configuration }: { setting: Setting; configuration: Show
         <p className="text-muted">
           <WithInlineCode text={description} />
         </p>
+        {saved.secret && source === "default" && (
+          <p className="wrap-anywhere text-muted">
+            <WithInlineCode text={`It is a secret, so set \`${variableOf(key)}\` in the home’s .env file.`} />
+          </p>
+        )}
         {restart_required && (
           <p className="wrap-anywhere text-warning">Until then it is {textOf(setting.value) || "not set"}.</p>
         )}
@@ -166,7 +173,7 @@ function Control({ setting, onChange }: { setting: Setting; onChange(value: unkn
     >
       <Input
         aria-label={key}
-        placeholder={setting.secret ? "Not set (a secret)" : "Not set"}
+        placeholder="Not set"
         disabled={disabled}
         value={text}
         onChange={(event) => setText(event.target.value)}
