@@ -9,7 +9,8 @@ from agentevolver.capability import OPERATOR, Conflict, NotFound, Role, Unavaila
 from agentevolver.gateway import digest_of, new_token
 from agentevolver.protocol import Unauthorized
 from agentevolver.sandbox import Sandbox
-from agentevolver.session import bar, is_barred, unbar
+from agentevolver.schedule import has_schedules
+from agentevolver.session import bar, has_sessions, is_barred, unbar
 from agentevolver.store import Row, Store, Transaction, now_ms
 
 REVOKED_TOPIC = "tokens"
@@ -25,8 +26,7 @@ async def revoke_token(store: Store, name: str, *, signed_in: bool = False) -> N
 
     def delete(tx: Transaction) -> None:
         if _is_external(name):
-            owns = "SELECT 1 FROM sessions WHERE owner = ? UNION SELECT 1 FROM schedules WHERE owner = ?"
-            if not (signed_in or is_barred(tx, name) or tx.one(owns, (name, name))):
+            if not (signed_in or is_barred(tx, name) or has_sessions(tx, name) or has_schedules(tx, name)):
                 raise NotFound(f"Nobody named {name!r} is signed in, or has a session or a schedule.")
         elif not tx.execute("DELETE FROM tokens WHERE name = ?", (name,)):
             raise NotFound(f"There is no token named {name!r}.")

@@ -6,6 +6,7 @@ from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
     from .server import Schedules as Schedules
+    from .tables import has_schedules as has_schedules
     from .times import in_words as in_words
     from .times import local_time as local_time
     from .types import Definition as Definition

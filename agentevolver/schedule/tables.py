@@ -28,6 +28,10 @@ def locked(tx: Transaction, schedule_id: str, user: User | None = None) -> Sched
     return find(tx, schedule_id, user)
 
 
+def has_schedules(tx: Transaction, owner: str) -> bool:
+    return tx.one("SELECT 1 FROM schedules WHERE owner = ? LIMIT 1", (owner,)) is not None
+
+
 def change(tx: Transaction, schedule_id: str, **columns: object) -> None:
     _update(tx, "schedules", schedule_id, columns)
 

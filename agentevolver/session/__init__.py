@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .queries import advance_turn as advance_turn
     from .queries import due_tasks as due_tasks
     from .queries import due_tasks_in as due_tasks_in
+    from .queries import has_sessions as has_sessions
     from .queries import next_task as next_task
     from .queries import postpone_reminders as postpone_reminders
     from .queries import task_exists as task_exists

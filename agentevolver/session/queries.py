@@ -40,6 +40,10 @@ def chosen_workspaces(tx: Transaction) -> list[str]:
     return [row["workspace"] for row in rows if os.path.isabs(row["workspace"])]
 
 
+def has_sessions(tx: Transaction, owner: str) -> bool:
+    return tx.one("SELECT 1 FROM sessions WHERE owner = ? LIMIT 1", (owner,)) is not None
+
+
 def task_exists(tx: Transaction, task_id: str) -> bool:
     return tx.one("SELECT 1 FROM tasks WHERE id = ?", (task_id,)) is not None
 
