@@ -1,13 +1,15 @@
 """Who pays for a request, what it used, and what limits that."""
 
 from dataclasses import dataclass, replace
-from typing import Final, Literal, TypeAlias
+from typing import TYPE_CHECKING, Final, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
 from agentevolver.capability import Context, User
-from agentevolver.config import Redactor
 from agentevolver.model import ModelError, Reply, Request, Usage
+
+if TYPE_CHECKING:
+    from agentevolver.config import Redactor
 
 Purpose: TypeAlias = Literal[
     "task",
@@ -69,7 +71,7 @@ class Measurement:
     started_ns: int
     branch: str | None
     """The sub-agent's conversation that it was made in."""
-    redactor: Redactor
+    redactor: "Redactor"
     """`request` and `outcome` are not masked. This masks the server's secrets and a task's own key."""
 
 

@@ -36,7 +36,7 @@ def enable(name: Name) -> None:
     """Switch a plugin on, without a restart."""
     from agentevolver.capability import Unavailable
 
-    from .types import PluginStatus
+    from .results import PluginStatus
 
     status = request(PluginStatus, "plugin.enable", name=name)
     if status.state == "failed":
@@ -47,7 +47,7 @@ def enable(name: Name) -> None:
 @app.command()
 def disable(name: Name) -> None:
     """Remove all that a plugin added, now and after a restart."""
-    from .types import PluginStatus
+    from .results import PluginStatus
 
     status = request(PluginStatus, "plugin.disable", name=name)
     say(f"{name} is off.")

@@ -15,10 +15,9 @@ from agentevolver.settings import (
     writing_files,
 )
 
-from .results import PluginList
+from .results import PluginList, PluginStatus
 from .server import Plugins
 from .settings import table_of
-from .types import PluginStatus
 
 
 class PluginParams(Params):

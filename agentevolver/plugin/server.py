@@ -17,9 +17,10 @@ from agentevolver.store import Store, add_tables, read_migrations
 from agentevolver.terminal import command_owners
 
 from .finding import Found, find_plugins
+from .results import PluginStatus
 from .settings import declare
 from .sources import SourceFinder
-from .types import Installer, Plugin, PluginStatus, PluginSwitches, check_contract, class_of, label
+from .types import Installer, Plugin, PluginSwitches, check_contract, class_of, label
 
 logger = logging.getLogger(__name__)
 

@@ -1,11 +1,11 @@
-"""What a plugin's author writes, and what is reported about it."""
+"""What a plugin's author writes."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from agentevolver.capability import RegistrationError, Scope
 from agentevolver.config import Section
@@ -48,22 +48,6 @@ class Plugin:
     """As a module's: each parameter is given the service that its annotation names."""
     api: int = 1
     """The version of this contract that it was written for."""
-
-
-class PluginStatus(BaseModel):
-    """One installed plugin."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-    name: str
-    package: str
-    version: str
-    state: Literal["on", "off", "failed"]
-    description: str
-    provides: list[str]
-    """What is in use, such as `Tool weather`."""
-    error: str | None
-    """Why it did not load, or what could not be removed."""
 
 
 def check_contract(plugin: object) -> Plugin:
