@@ -43,8 +43,9 @@ def _writable(config: Config, dotted: str, value: Any) -> Key:
         raise ConfigError(f"There is no setting {dotted!r}. {hint}")
     if any(_is_secret(config, *leaf) for leaf in _leaves(value, key)):
         raise ConfigError(
-            f"That would put a secret in config.toml. Use `agentevolver secret set`, or the variable "
-            f"AGENTEVOLVER_{'__'.join(key).upper()} in {config.env_file}."
+            "That would put a secret in config.toml. Set the variable "
+            f"AGENTEVOLVER_{'__'.join(key).upper()} in {config.env_file} instead. A key for a provider "
+            "or a tool is saved with `agentevolver secret set`."
         )
     return key
 
