@@ -20,7 +20,8 @@ Worst = Params | Callable[[int], Awaitable[Params]]
 """Parameters that are sent again and again, or what makes those of each copy, which is sent once."""
 
 REFUSED = {
-    *("demo.next", "plugin.enable", "plugin.disable", "model.save"),
+    *("demo.next", "plugin.enable", "plugin.disable", "plugin.history", "plugin.rollback"),
+    *("model.save", "channel.save"),
     *("mcp.login", "mcp.login.finish", "mcp.logout", "tool.stop"),
     *("suggestion.accept", "suggestion.dismiss", "extension.repair", "extension.cases.settle"),
 }
@@ -95,7 +96,7 @@ def worst_inputs(scene: Scene) -> dict[str, Worst]:
         *("config.show", "config.history", "secret.list", "token.list", "plugin.list", "mcp.list"),
         *("extension.list", "extension.inbox", "extension.tools", "extension.scan", "suggestion.list"),
         *("user.list", "session.list", "task.list", "memory.list", "network.list", "skill.list"),
-        *("schedule.list", "savings.get", "extension.closed"),
+        *("schedule.list", "savings.get", "extension.closed", "channel.list"),
         *("gateway.retire", "demo.next"),
     )
     groups = (_files, _sessions, _components, _schedules, _settings, _approvals)
@@ -352,9 +353,15 @@ def _settings(scene: Scene) -> dict[str, Worst]:
         "config.rollback": {"version": 1},
         "model.test": {},
         "model.save": {"model": LONGEST_ID},
+        "channel.save": {
+            "name": LONGEST_ID,
+            "settings": {"allow": scene.values},
+            "secrets": {f"KEY_{each}": os.urandom(8000).hex() for each in range(scene.size(20))},
+        },
         "secret.set": numbered("KEY_", value=os.urandom(8000).hex()),
         "secret.delete": numbered("KEY_"),
-        **{f"plugin.{verb}": {"name": LONGEST_ID} for verb in ("enable", "disable")},
+        **{f"plugin.{verb}": {"name": LONGEST_ID} for verb in ("enable", "disable", "history")},
+        "plugin.rollback": {"name": LONGEST_ID, "version": 1},
         "mcp.test": numbered("server", entry=entry),
         "mcp.save": numbered("server", entry=entry),
         "mcp.get": {"name": "server0"},
