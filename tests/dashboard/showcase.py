@@ -170,7 +170,7 @@ async def stock(served):
         "integrations": ("/settings/integrations", "mcp.json"),
         "people": ("/settings/people", "Last 30 days"),
         "access": ("/settings/access", "analyst"),
-        "docs": ("/docs", "npm run dev"),
+        "docs": ("/docs", "When the connection drops"),
     }
 
 

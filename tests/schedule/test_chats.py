@@ -8,7 +8,7 @@ from tests.channel.conftest import chat, loopback_only, on, service  # noqa: F40
 
 from .support import NEVER, Scheduled
 
-WRITE = {"tool": "write_file", "arguments": {"path": "report.csv", "content": "a,b\n"}}
+WRITE = {"tool": "write_file", "arguments": {"path": "report.csv", "content": "a,b\n1,2\n"}}
 
 
 @pytest.mark.slow
@@ -27,7 +27,7 @@ async def test_a_gateway_that_listens_to_no_channel_delivers_on_each(chat, servi
 
     assert run["delivery"]["status"] == "sent"
     assert (await service.next()).text.startswith("Report")
-    assert (await service.next()).file == ("report.csv", b"a,b\n") and service.inbox.empty()
+    assert (await service.next()).file == ("report.csv", b"a,b\n1,2\n") and service.inbox.empty()
 
 
 @pytest.mark.slow

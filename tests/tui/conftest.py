@@ -5,6 +5,7 @@ import pytest
 from textual import events
 
 from agentevolver.session import open_session
+from agentevolver.terminal import target
 from agentevolver.tui.server import FullScreen
 from tests.support.gateway import WAIT_S
 from tests.terminal.conftest import folder, home, launch, served  # noqa: F401
@@ -56,7 +57,7 @@ class Person:
 @pytest.fixture
 def opened(served, folder, monkeypatch):  # noqa: F811
     """Open the screen on a real gateway, at 80 by 24 unless told otherwise."""
-    monkeypatch.setenv("AGENTEVOLVER_HOME", str(served.runtime.config.home))
+    monkeypatch.setattr(target, "home", served.runtime.config.home)
 
     @asynccontextmanager
     async def opened(*, client=None, resume=None, mode=None, size=(80, 24), workspace=str(folder)):
