@@ -25,7 +25,11 @@ class SharedProcessRig(Rig):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("part", PARTS)
+@pytest.mark.parametrize(
+    # CI keeps the one that every new command has to be added to.
+    "part",
+    [pytest.param(part, marks=() if part == "neighbour" else pytest.mark.release) for part in PARTS],
+)
 async def test_each_part_runs_and_has_a_place_on_the_page(part, tmp_path):
     async with ScriptedServer(script.answer, record=False) as model:
         peers = ["bare"] if part == "steps" else []

@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 from playwright.async_api import expect
 
 from agentevolver.model import ScriptedServer, Turn
@@ -42,6 +43,7 @@ async def test_a_reload_in_mid_stream_keeps_the_reply_and_the_draft_and_two_tabs
     await expect(other.get_by_text("This session was deleted.")).to_be_visible()
 
 
+@pytest.mark.release
 async def test_a_server_restart_shows_resumes_and_neither_loses_nor_repeats_a_message(visitor, tmp_path):
     script = [Turn("This is cut off.", pause=asyncio.Event()), "First answer.", "Second answer."]
     async with (

@@ -1,5 +1,6 @@
 """Keys stay with their addresses, and nothing of one person stays for the next."""
 
+import pytest
 from playwright.async_api import expect
 
 from agentevolver.model import ScriptedServer
@@ -85,6 +86,7 @@ async def test_a_revoked_users_draft_goes_at_once_or_when_the_page_is_next_opene
         await page.close()
 
 
+@pytest.mark.release
 async def test_a_mistyped_link_loses_nothing_and_the_next_person_gets_no_draft_or_unsent_message(
     visitor, tmp_path
 ):

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pytest
 from playwright.async_api import expect
 
 from agentevolver.agent import MessageCompleted, TaskSteered
@@ -78,6 +79,7 @@ async def test_a_session_keeps_its_agent_and_model_though_its_last_request_is_fa
     ] * 3
 
 
+@pytest.mark.release
 async def test_ten_thousand_messages_open_at_the_tail_page_backwards_and_stream(serve, visitor):
     served = await serve(models={"context_windows": {"anthropic:claude-sonnet-5-6": 10_000_000}})
     page, received = await open_counting_bytes(visitor, served, await session_with(served, messages(10_000)))

@@ -80,6 +80,7 @@ async def vite(gateway):
         await process.communicate()
 
 
+@pytest.mark.release
 async def test_the_same_story_works_through_the_vite_proxy(served, visitor):
     async with vite(served) as proxy:
         page = await visitor.open(proxy)

@@ -18,6 +18,7 @@ SPILLING = """() => [...document.querySelectorAll('html, main, main > [tabindex]
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.release
 async def test_every_view_has_an_address_fits_its_window_and_passes_axe(serve, visitor):
     served = await serve(**SETTINGS)
     views = await stock(served)

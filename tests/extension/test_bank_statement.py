@@ -93,6 +93,7 @@ async def granting(served, session_id, *turns):
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
+@pytest.mark.release
 async def test_a_pandas_tool_is_written_reused_and_revised_when_the_bank_renames_a_column(served):
     tool = Evolved(served.client, NAME)
     first, later = [await served.client.call("session.create") for _ in range(2)]

@@ -16,7 +16,7 @@ from tests.support.gateway import serving
 
 from .support import Evolved, double, doubles
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.release]
 
 # Version `flaw` is wrong for that one argument. Own cases use 1 to 3, and held-out ones 4 and 5.
 flaws = st.sampled_from([6, 7, 8, 4, 5, 3])

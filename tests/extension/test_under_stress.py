@@ -32,6 +32,7 @@ def on_disk(home):
     return [row[0] for row in stack], [row[0] for row in history], logged
 
 
+@pytest.mark.release
 async def test_a_kill_at_any_moment_leaves_the_old_version_or_the_new_and_history_agrees(tmp_path):
     home, moments = tmp_path / "home", random.Random(9)
     async with serving(home) as served:
@@ -67,6 +68,7 @@ async def test_a_kill_at_any_moment_leaves_the_old_version_or_the_new_and_histor
         assert (await Evolved(served.client).call(x=2))["digest"] == stack[-1]
 
 
+@pytest.mark.release
 async def test_fifty_tasks_see_no_failed_call_while_their_tool_is_promoted_and_rolled_back(served, tool):
     await tool.ship(double())
     new = (await tool.propose(double("return x + x")))["digest"]

@@ -15,6 +15,7 @@ from .shell import Shell
 
 pytestmark = [
     pytest.mark.slow,
+    pytest.mark.release,
     pytest.mark.timeout(600),
     pytest.mark.skipif(not (shutil.which("make") and shutil.which("npm")), reason="make or npm is missing"),
 ]
