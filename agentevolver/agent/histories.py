@@ -1,7 +1,6 @@
 """Keeping a session's history between its tasks, so that the next reads only the events since."""
 
-import asyncio
-
+from agentevolver.capability import compute_in_thread
 from agentevolver.event import Journal
 
 from .events import DELTAS
@@ -26,7 +25,7 @@ class Histories:
             history.prompt.compared = None  # Each task looks for changes in its briefings.
         events = await journal.read_new(skip=DELTAS, after_seq=history.read_seq)
         if len(events) > MAX_READ_ON_THE_LOOP:
-            await asyncio.to_thread(history.read, events)
+            await compute_in_thread(history.read, events)
         else:
             history.read(events)
         return history

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,8 @@ _KEYS = frozenset(ServerSpec.model_fields) - {"auto_approve"} | {
 # Strings are matched so that they are passed over. An unclosed one runs on, which keeps the scan linear.
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[}}\]])", re.DOTALL)
+_COMMA_AT_AN_END = re.compile(r",(?=\s*+[}\]])")
+_TRAILING_COMMA = re.compile(rf"{_STRING}|{_COMMA_AT_AN_END.pattern}", re.DOTALL)
 _HINTS = {
     **dict.fromkeys("'“”‘’", ' Use straight double quotes (").'),
     "\xa0": " That is a no-break space.",
@@ -65,12 +67,14 @@ def written_entries(text: str, path: Path) -> tuple[dict[str, Any], object]:
 
 
 def without_comments(text: str) -> str:
-    return _blanked(_COMMENT, text)
+    return _blanked(_COMMENT, text) if "//" in text or "/*" in text else text
 
 
+@lru_cache(maxsize=2)  # One edit reads the old file and the new one several times each.
 def as_json(text: str) -> str:
     """Turn comments and trailing commas into spaces, so that everything else keeps its line and column."""
-    return _blanked(_TRAILING_COMMA, without_comments(text))
+    text = without_comments(text)
+    return _blanked(_TRAILING_COMMA, text) if _COMMA_AT_AN_END.search(text) else text
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:

@@ -33,9 +33,9 @@ class Variables:
         """Replace each `${NAME}` and `${NAME:-default}` in a setting, or in the items of one."""
 
         def filled(item: object) -> object:
-            return (
-                _VARIABLE.sub(lambda found: self._value(key, found), item) if isinstance(item, str) else item
-            )
+            if isinstance(item, str) and "$" in item:
+                return _VARIABLE.sub(lambda found: self._value(key, found), item)
+            return item
 
         if isinstance(value, dict):
             return {

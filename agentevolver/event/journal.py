@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from functools import partial
 
+from agentevolver.capability import compute_in_thread
 from agentevolver.store import Transaction
 
 from .encoding import PreparedEvent
@@ -122,7 +123,7 @@ class Journal:
             while self._pending or self._extra_work:
                 pending, along = self._pending, self._extra_work
                 self._pending, self._extra_work, carried = [], [], len(self._if_lost)
-                prepared = [await asyncio.to_thread(each) if callable(each) else each for each in pending]
+                prepared = [await compute_in_thread(each) if callable(each) else each for each in pending]
                 work = partial(self._insert, prepared, along)
                 # With a fence of its own, a guard would only ask the same again.
                 with nullcontext() if self.fence is None else self.log.store.guarded(None):

@@ -17,8 +17,8 @@ LOADED_S = 10
 """By then the model's SDK has been imported."""
 THREADS_PER_USER = min(32, (os.cpu_count() or 1) + 4)
 """As many as asyncio gives a whole process."""
-SWITCH_INTERVAL_S = 0.0005
-"""What a busy thread makes the loop wait after each system call. Python's own is ten times as long."""
+SWITCH_INTERVAL_S = 0.0001
+"""What a busy thread makes the loop wait after each system call. Python's own is fifty times as long."""
 
 
 def run_server(config: Config, main: Coroutine[Any, Any, None]) -> None:

@@ -8,7 +8,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection,
 from contextlib import aclosing, asynccontextmanager, contextmanager
 from typing import Any
 
-from agentevolver.capability import Conflict, NotFound, Unavailable
+from agentevolver.capability import Conflict, NotFound, Unavailable, compute_in_thread
 from agentevolver.config import (
     Config,
     assign,
@@ -66,7 +66,7 @@ class ConfigVersions:
         reason = ", ".join(f"{'unset' if value is None else 'set'} {key}" for key, value in values.items())
         async with self._editing():
             await self.refuse_if_changed(seen, values)
-            return await self._write(assign(self._config, values), author, reason)
+            return await self._write(await compute_in_thread(assign, self._config, values), author, reason)
 
     async def roll_back(self, version: int, author: str, seen: int | None = None, table: str = "") -> int:
         """Restore the file as it was, or only one of its tables."""

@@ -6,9 +6,18 @@ import os
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from agentevolver.capability import AgentEvolverError, Context, Forbidden, Response, TooLarge
+from agentevolver.capability import (
+    AgentEvolverError,
+    Context,
+    Forbidden,
+    Response,
+    TooLarge,
+    current_user,
+    paced,
+)
 from agentevolver.model import ToolCall
 from agentevolver.store import new_id
 
@@ -162,7 +171,8 @@ class _Batch(_Many):
         width = 1 if caller.batch or self.mutates or not self.repeatable else _width(self.tool)
         below, waiting = replace(caller, batch=self._approver).below(ctx), iter(range(len(self._calls)))
         with closing(Progress(ctx)) as progress:
-            lanes = [asyncio.create_task(self._work(waiting, progress, below)) for _ in range(width)]
+            work = partial(paced, current_user(), self._work, waiting, progress, below)
+            lanes = [asyncio.create_task(work()) for _ in range(width)]
             await _until(self._stop, lanes)
         results = [item.model_dump(exclude_defaults=True) for item in self._items]
         success = all(item.success for item in self._items)

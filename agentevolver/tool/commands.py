@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 from pydantic_core import to_json
 
-from agentevolver.capability import Conflict, Contexts, Forbidden, InvalidRequest, NotFound
+from agentevolver.capability import Conflict, Contexts, Forbidden, InvalidRequest, NotFound, compute_in_thread
 from agentevolver.event import Journal
 from agentevolver.protocol import Call, Commands, Id, Params, command
 from agentevolver.store import Store, new_id
@@ -106,7 +106,7 @@ class ToolCommands(Commands):
                 batch = await map_tool(
                     self.executor, params.name, params.calls, ctx, call_id=call_id, claim=claim, stop=stop
                 )
-                answers = await asyncio.to_thread(_answers, batch, len(params.calls))
+                answers = await compute_in_thread(_answers, batch, len(params.calls))
                 await ctx.require(Journal).flush(along=receipt.settling(answers) if receipt else None)
         finally:
             del self._stops[key]

@@ -1,13 +1,12 @@
 """The manual, as it ships with this server."""
 
-import asyncio
 import re
 from functools import cached_property
 from pathlib import Path
 
 from pydantic import Field
 
-from agentevolver.capability import NotFound
+from agentevolver.capability import NotFound, compute_in_thread
 from agentevolver.config import decode_text
 from agentevolver.protocol import Call, Commands, Id, Params, command
 
@@ -47,7 +46,7 @@ class DocsCommands(Commands):
     async def _command_docs_search(self, params: SearchDocumentsParams, call: Call) -> DocumentMatches:
         """Find the sections that have all of the words."""
         pages = map(self._read, self._files)
-        return DocumentMatches(matches=await asyncio.to_thread(search, pages, params.query))
+        return DocumentMatches(matches=await compute_in_thread(search, pages, params.query))
 
     @cached_property
     def _files(self) -> dict[str, Path]:
