@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from agentevolver.capability import compute_in_thread
 from agentevolver.workspace import DirectoryEntry, Workspace
 
 KEPT_S = 30
@@ -42,7 +43,7 @@ class Listings:
         walk = self._take((workspace.root, path, depth, offset)) or _Walk(
             [], _walk(workspace, path, depth, offset)
         )
-        await asyncio.to_thread(walk.found.extend, islice(walk.rest, limit + 1 - len(walk.found)))
+        await compute_in_thread(walk.found.extend, islice(walk.rest, limit + 1 - len(walk.found)))
         count = fitting(walk.found[:limit])
         entries, walk.found = walk.found[:count], walk.found[count:]
         if not walk.found:

@@ -1,6 +1,5 @@
 """One skill's folder on disk. It is read through a `Workspace`, so no link leads out of it."""
 
-import asyncio
 import os
 import shutil
 import tempfile
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
-from agentevolver.capability import Forbidden, InvalidRequest, NotFound, TooLarge
+from agentevolver.capability import Forbidden, InvalidRequest, NotFound, TooLarge, compute_in_thread
 from agentevolver.workspace import DirectoryEntry, Workspace
 
 from .parsing import parse_skill_file
@@ -44,8 +43,7 @@ class SkillFolder:
         ]
 
     def skill_file_entry(self) -> DirectoryEntry | None:
-        entries = self.reader.entries(self.path)
-        return next((entry for entry in entries if entry.name.lower() == SKILL_FILE.lower()), None)
+        return next(iter(self.reader.entries(self.path, named=SKILL_FILE)), None)
 
     def skill(self, source: str) -> Skill:
         """Read the `SKILL.md`, and leave the other files until they are asked for."""
@@ -54,7 +52,7 @@ class SkillFolder:
             raise NotFound(f"It has no {SKILL_FILE}.")
         # A link's size and time say nothing of what it points to.
         read = _read_skill_file.__wrapped__ if entry.kind == "symlink" else _read_skill_file
-        return Skill(read(self, entry), source, lambda: asyncio.to_thread(self.files))
+        return Skill(read(self, entry), source, lambda: compute_in_thread(self.files))
 
     def files(self) -> Files:
         reader = self.reader

@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from agentevolver.capability import AgentEvolverError, InvalidRequest, NotFound
+from agentevolver.capability import AgentEvolverError, InvalidRequest, NotFound, compute_in_thread
 from agentevolver.config import Config
 from agentevolver.sandbox import Sandbox
 
@@ -42,7 +42,7 @@ class ListedSources:
         return FoundSkills(
             skills=[
                 FoundSkill(name=each.name, description=each.description, source=each.source)
-                for each in await asyncio.to_thread(search, skills, query)
+                for each in await compute_in_thread(search, skills, query)
             ],
             problems=[each for each in read if isinstance(each, Problem)],
         )
@@ -63,9 +63,9 @@ class ListedSources:
     async def _read(self, address: str) -> list[Skill]:
         if is_url(address):
             async with cloned(address, self._sandbox) as origin:
-                found = await asyncio.to_thread(skills_in, origin, address)
+                found = await compute_in_thread(skills_in, origin, address)
         elif os.path.isdir(root := os.path.expanduser(address)):
-            found = await asyncio.to_thread(skills_in, SkillFolder(Path(root), self._config.home), address)
+            found = await compute_in_thread(skills_in, SkillFolder(Path(root), self._config.home), address)
         else:
             raise NotFound("There is no such folder.")
         return [*found.skills.values()]

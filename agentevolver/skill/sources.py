@@ -1,6 +1,5 @@
 """The folders that hold skills. Each is scanned when it is asked, so an edit needs no restart."""
 
-import asyncio
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from agentevolver.capability import AgentEvolverError, Conflict, Context
+from agentevolver.capability import AgentEvolverError, Conflict, Context, compute_in_thread
 from agentevolver.config import Config
 
 from .folder import SkillFolder
@@ -93,7 +92,7 @@ class TrustedSkills(ScannedSource):
         self._home = home
 
     async def scan(self, ctx: Context) -> ScanResult:
-        return await asyncio.to_thread(self.read) if self.path.is_dir() else ScanResult()
+        return await compute_in_thread(self.read) if self.path.is_dir() else ScanResult()
 
     def read(self) -> ScanResult:
         paths = sorted(self.path.glob("[!._]*"))
@@ -155,7 +154,7 @@ class WorkspaceSkills(ScannedSource):
         wanted = self._config.section(SkillSettings).from_workspace
         if not (wanted and os.path.isdir(ctx.workspace / WORKSPACE_SKILLS)):
             return ScanResult()
-        return await asyncio.to_thread(self._read, ctx.workspace)
+        return await compute_in_thread(self._read, ctx.workspace)
 
     def _read(self, workspace: Path) -> ScanResult:
         try:

@@ -175,13 +175,15 @@ class Workspace:
                 unfinished.end("upload", key)
                 return offset + len(data)
 
-    def entries(self, path: str | Path = ".") -> list[DirectoryEntry]:
-        """List one folder: folders first, then by name."""
+    def entries(self, path: str | Path = ".", *, named: str | None = None) -> list[DirectoryEntry]:
+        """List one folder: folders first, then by name. `named` keeps one name, in whatever case."""
         real = self.resolve(path)
         parts = real.relative_to(self.root).parts
         found = []
         with _explained(path), no_links.folder(self.root, parts) as folder, os.scandir(folder) as listing:
             for item in listing:
+                if named is not None and item.name.lower() != named.lower():
+                    continue
                 if self._holds_home and real / item.name == self.home:
                     continue
                 if self._hidden and self._is_hidden(real / item.name):

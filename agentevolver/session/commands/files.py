@@ -10,7 +10,7 @@ from itertools import accumulate
 from pydantic import Field
 from pydantic_core import to_json
 
-from agentevolver.capability import InvalidRequest, TooLarge
+from agentevolver.capability import InvalidRequest, TooLarge, compute_in_thread
 from agentevolver.config import Config, decode_text
 from agentevolver.event import timestamp
 from agentevolver.protocol import Call, Commands, Id, Params, command
@@ -88,7 +88,7 @@ class WorkspaceCommands(Commands):
         """Read the first 160 kB of a text file, in whatever encoding it was saved."""
         workspace = await self.sessions.workspace(params.session_id, call.user)
         chunk = await asyncio.to_thread(workspace.read_range, params.path, 0, MAX_TEXT_BYTES)
-        encoding = await asyncio.to_thread(encoding_of, chunk.data)
+        encoding = await compute_in_thread(encoding_of, chunk.data)
         text = decode_text(chunk.data, encoding) if encoding else None
         return FileText(
             text=text if chunk.eof or not text else text.removesuffix("\ufffd"),  # A character cut in two.
