@@ -149,7 +149,7 @@ class ScheduleCommands(Commands):
         """Give the next times of a cron expression."""
         when = Fields(cron=params.cron, timezone=params.timezone)
         after_ms = parse_time(params.after, params.timezone) if params.after else now_ms()
-        times = await compute_in_thread(list, islice(due_times(when, 0, after_ms), params.count))
+        times = await compute_in_thread(lambda: list(islice(due_times(when, 0, after_ms), params.count)))
         return Preview(
             times=[local_time(each, params.timezone).isoformat() for each in times], when=in_words(when)
         )

@@ -113,7 +113,7 @@ class Sessions:
         if point.seq_no > last_seq:
             raise InvalidRequest(f"The session has no event {seq_no}: it ends at {last_seq}.")
         events = await self._log.read(origin.id, before_seq=point.seq_no + 1, skip=DELTAS)
-        owed = await compute_in_thread(list, stop_everything(events, "The session was forked here."))
+        owed = await compute_in_thread(lambda: list(stop_everything(events, "The session was forked here.")))
         shared = None if origin.owns_workspace or origin.borrowed else origin.workspace
         source = "" if origin.source == SCHEDULED else origin.source
         draft = self._draft(owner, origin.name if name is None else name, shared, source)
