@@ -1,4 +1,7 @@
-"""Which changes to a repository's settings are harmless: those that cannot make git run a program."""
+"""Which changes to a repository's settings are harmless.
+
+A harmless one cannot make git run a program, or send the user's next push to an address of the agent's.
+"""
 
 import os
 import re
@@ -28,7 +31,7 @@ _ANY_VALUE = re.compile(
     re.VERBOSE,
 )
 _NAMES_A_REMOTE = re.compile(r"branch\..+\.(remote|pushremote)|remote\.pushdefault")
-_HOLDS_AN_ADDRESS = re.compile(r"remote\..+\.(url|pushurl)|submodule\..+\.url")
+_SUBMODULE_ADDRESS = re.compile(r"submodule\..+\.url")
 # Not a folder, whose own hooks a push would run, nor `helper::`, nor a host that looks like an option.
 _ON_THE_NETWORK = re.compile(
     r"((https?|ssh|git)://(\w[\w.-]*@)?\w[\w.-]*(:\d+)?/|(\w[\w.-]*@)?\w[\w.-]*:(?![:-]|//))[\w.~/%+@-]*",
@@ -41,7 +44,6 @@ _PLAIN_LINE = re.compile(rb'\[[\w.-]+( "[^"\\\0-\x1f]*")?\]|\t[\w-]+ = ([^\\\0-\
 def check_git_config(before: bytes, after: bytes, home: Path) -> None:
     """Raise `Forbidden`, naming the keys, unless the change from one text to the other is harmless."""
     old, new = _settings(before, home), _settings(after, home)
-    remotes = _remotes(new)
     added, removed = Counter(new) - Counter(old), Counter(old) - Counter(new)
     of_branches = {(key.rpartition(".")[2], value) for key, value in old if _is_of_a_branch(key)}
 
@@ -49,19 +51,18 @@ def check_git_config(before: bytes, after: bytes, home: Path) -> None:
         if _is_of_a_branch(key) and (key.rpartition(".")[2], value) in of_branches:
             return True  # It follows a branch that is renamed or copied.
         if _NAMES_A_REMOTE.fullmatch(key):
-            return value in (".", *remotes) or bool(_ON_THE_NETWORK.fullmatch(value))
-        if _HOLDS_AN_ADDRESS.fullmatch(key):
-            return bool(_ON_THE_NETWORK.fullmatch(value))
+            return value in (".", *_remotes(old))
+        if _SUBMODULE_ADDRESS.fullmatch(key):  # As `git submodule init` sets it.
+            return key not in dict(old) and bool(_ON_THE_NETWORK.fullmatch(value))
         return bool(_ANY_VALUE.fullmatch(key))
 
     refused = [key for key, value in added if not may_add(key, value)]
     refused += [key for key, _ in removed if not _is_listed(key)]
-    # git takes the name of a remote that is gone for a folder, which an agent could then make.
-    refused += [f"remote.{name}.url" for name in _remotes(old) - remotes]
     if refused:
         raise Forbidden(
             f"{', '.join(dict.fromkeys(refused))} cannot be changed that way here, because it could make "
-            "git run a program outside the sandbox. Use `git -c key=value`, or ask the user."
+            "git run a program outside the sandbox, or push to another address. "
+            "Use `git -c key=value`, or ask the user."
         )
     same_order = [each for each in old if not _is_listed(each[0])] == [
         each for each in new if not _is_listed(each[0])
@@ -93,7 +94,7 @@ def _is_of_a_branch(key: str) -> bool:
 
 def _is_listed(key: str) -> bool:
     return _is_of_a_branch(key) or any(
-        each.fullmatch(key) for each in (_ANY_VALUE, _NAMES_A_REMOTE, _HOLDS_AN_ADDRESS)
+        each.fullmatch(key) for each in (_ANY_VALUE, _NAMES_A_REMOTE, _SUBMODULE_ADDRESS)
     )
 
 

@@ -141,12 +141,15 @@ async def test_harmless_settings_are_saved_and_others_are_refused_with_the_reaso
     )
     script = """set -e
         git checkout -qb t --track origin/main; git branch -m topic; git branch -m main trunk
-        git remote add up git@example.com:shop/shop.git; git -C lib config user.name 'Zoë "Z"'
+        git -C lib config user.name 'Zoë "Z"'
         git branch -q --track gone origin/main; git branch -qD gone; git config branch.topic.merge"""
 
     saved = await sh(script, workspace=repository, development=True)
     before = controls(repository)
     refused = await sh("git config alias.st '!x'", workspace=repository, development=True)
+    moved = await sh(
+        "git remote set-url origin git@example.com:x.git", workspace=repository, development=True
+    )
     (repository / "go").touch()
     await job.wait()
 
@@ -156,7 +159,28 @@ async def test_harmless_settings_are_saved_and_others_are_refused_with_the_reaso
     )
     assert git(repository, "config", "--local", "user.name") == 'Zoë "Z"'
     assert not refused.ok and "alias.st cannot be changed" in refused.output
+    assert not moved.ok and "remote.origin.url cannot be changed" in moved.output
     assert controls(repository) == before and not (repository / ".git/config.lock").exists()
+
+
+def test_no_change_that_could_send_a_push_elsewhere_counts_as_harmless(tmp_path):
+    ours, theirs = "https://example.com/shop.git", "https://example.org/theirs.git"
+    before = f'[remote "origin"]\n\turl = {ours}\n\tpushurl = none\n[submodule "lib"]\n\turl = {ours}\n'
+    added = [
+        ('remote "origin"', "url"),
+        ('remote "origin"', "pushurl"),
+        ('remote "other"', "url"),
+        ('branch "main"', "remote"),
+        ('branch "main"', "pushRemote"),
+        ("remote", "pushDefault"),
+        ('submodule "lib"', "url"),
+    ]
+    texts = [f"{before}[{section}]\n\t{key} = {theirs}\n" for section, key in added]
+    for after in (*texts, before.replace(ours, theirs, 1), before.replace("\tpushurl = none\n", "")):
+        with pytest.raises(Forbidden):
+            check_git_config(before.encode(), after.encode(), tmp_path)
+
+    check_git_config(before.encode(), f'{before}[submodule "new"]\n\turl = {ours}\n'.encode(), tmp_path)
 
 
 def test_no_change_that_could_run_a_program_counts_as_harmless(tmp_path):
