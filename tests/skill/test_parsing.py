@@ -42,7 +42,7 @@ def test_a_skill_file_means_the_same_however_it_was_saved(saved):
         ('description: "Quoted" at first', '"Quoted" at first'),
         ("description: 'It''s: fine'\nlicense: see: file", "It's: fine"),
         ("description: |\n\tUse it", "Use it"),
-        ("description: Fix issue #12 fast", "Fix issue"),
+        ("description: Post in #ops fast", "Post in"),
     ],
 )
 def test_frontmatter_with_a_slip_is_read_with_a_warning(written, description):
