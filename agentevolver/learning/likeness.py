@@ -1,25 +1,27 @@
-"""Whether two tasks did the same work, and the keys by which one finds the other. No I/O."""
+"""Whether three tasks did the same work, and the keys by which one finds the others. No I/O."""
 
 import hashlib
 import math
 from collections.abc import Callable, Mapping, Sequence
-from itertools import combinations, product, starmap
-from statistics import fmean
+from functools import lru_cache
+from itertools import combinations
+from statistics import fmean, harmonic_mean
 
 from .terms import is_common
 from .types import Terms
 
 COMMON_WEIGHT = 0.3
-MIN_EACH = 0.36
-MIN_TO_START = 0.44
-MIN_TO_JOIN = 0.49
+MIN_TO_START = 0.4
+MIN_TO_JOIN = 0.5
 """More than to start a group: other work on the same data resembles a large group by chance."""
-ENOUGH_RARE = 5
+MIN_GAIN_TO_REPLACE = 0.05
 MIN_DESCRIBED = 0.6
 KEYED_DONE = 6
 KEYED_ASKED = 4
 
-Likeness = Callable[[Terms, Terms], float]
+Likeness = Callable[[Terms, Terms, Terms], float]
+Tasks = Mapping[str, Terms]
+"""By their ids."""
 
 
 def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
@@ -28,45 +30,55 @@ def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
     return shared and shared / math.sqrt(_weight(ours) * _weight(theirs))
 
 
-def of_work(ours: Terms, theirs: Terms) -> float:
-    """Return a number from 0 to 1. The weights are a logistic fit to the benchmark's tuning tasks."""
-    sides = ((ours, theirs), (theirs, ours))
-    script_found = min(_share(one.done, other.asked | other.done) for one, other in sides)
-    request_found = fmean(_share(one.asked, other.asked | other.done | other.words) for one, other in sides)
-    rare = sum(not is_common(term) for term in ours.done & theirs.done)
-    numbers = len(ours.numbers & theirs.numbers) / (min(len(ours.numbers), len(theirs.numbers)) or 1)
-    return (
-        0.255 * script_found
-        + 0.235 * request_found
-        + 0.23 * overlap(ours.words, theirs.words)
-        + 0.19 * numbers
-        + 0.09 * min(rare / ENOUGH_RARE, 1)
+def of_work(*three: Terms) -> float:
+    """Return how much of each task lies in what all three share, from 0 to 1.
+
+    Two tasks share much by chance, such as a library or the columns of one file. Three seldom do.
+    """
+    weights = [_weights(each) for each in three]
+    shared = weights[0].keys() & weights[1].keys() & weights[2].keys()
+    subject = shared - three[0].operations
+    if all(is_common(term) and not all(term in each.asked for each in three) for term in subject):
+        return 0
+    if _asked_for_different_things(three):
+        return 0
+    # The 1 keeps a task of very few words from matching whole.
+    return harmonic_mean(
+        [math.fsum(each[term] for term in shared) / (sum(each.values()) + 1) for each in weights]
     )
 
 
-def of_words(ours: Terms, theirs: Terms) -> float:
-    return overlap(ours.asked, theirs.asked)
+def of_words(*three: Terms) -> float:
+    pairs = [overlap(one.asked, other.asked) for one, other in combinations(three, 2)]
+    return fmean(pairs) if min(pairs) >= MIN_TO_START else 0
 
 
-def group_to_join(
-    new: Sequence[Terms], groups: Mapping[str, Sequence[Terms]], likeness: Likeness
-) -> str | None:
+def group_to_join(new: Sequence[Terms], groups: Mapping[str, Tasks], likeness: Likeness) -> str | None:
     """Return the group that a task belongs to, or that three like tasks would only repeat."""
-    means = {name: fmean(starmap(likeness, product(new, group))) for name, group in groups.items()}
-    best = max(means, key=means.__getitem__, default=None)
-    return best if best and means[best] >= (MIN_TO_JOIN if len(new) == 1 else MIN_EACH) else None
-
-
-def two_like(new: Terms, alone: Mapping[str, Terms], likeness: Likeness) -> tuple[str, ...]:
-    """Return the two tasks with which this one makes the closest three, each like both others, or none."""
-    near = {name: score for name, terms in alone.items() if (score := likeness(new, terms)) >= MIN_EACH}
     means = {
-        (one, other): fmean((near[one], near[other], score))
-        for one, other in combinations(near, 2)
-        if (score := likeness(alone[one], alone[other])) >= MIN_EACH
+        name: fmean(_fit(each, [*group.values()], likeness) for each in new) for name, group in groups.items()
     }
     best = max(means, key=means.__getitem__, default=None)
-    return best if best and means[best] >= MIN_TO_START else ()
+    return best if best and means[best] >= (MIN_TO_JOIN if len(new) == 1 else MIN_TO_START) else None
+
+
+def two_like(new: Terms, others: Tasks, likeness: Likeness) -> tuple[str, ...]:
+    """Return the two tasks with which this one makes the closest three, or none."""
+    scores = {(one, two): likeness(new, others[one], others[two]) for one, two in combinations(others, 2)}
+    best = max(scores, key=scores.__getitem__, default=None)
+    return best if best and scores[best] >= MIN_TO_START else ()
+
+
+def stray_in(group: Tasks, new: Terms, likeness: Likeness) -> str | None:
+    """Return the task of a group of three that, beside this new one, turns out to be other work."""
+    if len(group) != 3 or not (pair := two_like(new, group, likeness)):
+        return None
+    (stray,) = group.keys() - pair
+    closer = [new, *(group[each] for each in pair)]
+    gain = likeness(*closer) - likeness(*group.values())
+    return (
+        stray if gain >= MIN_GAIN_TO_REPLACE and _fit(group[stray], closer, likeness) < MIN_TO_JOIN else None
+    )
 
 
 def describes(description: frozenset[str], work: Terms) -> bool:
@@ -85,8 +97,37 @@ def keys_of(scope: str, terms: Terms) -> list[int]:
     return keys
 
 
-def _share(terms: frozenset[str], found_in: frozenset[str]) -> float:
-    return _weight(terms & found_in) / _weight(terms) if terms else 0.5
+def _asked_for_different_things(three: Sequence[Terms]) -> bool:
+    """Whether the requests tell apart scripts that may be nearly the same, as one agent's often are."""
+    asked = [{term for term in each.asked if not is_common(term)} for each in three]
+    has = [each.asked | each.done | each.words for each in three]
+    unmatched = [at for at in range(3) if asked[at] and not asked[at] & (has[at - 1] | has[at - 2])]
+    # What a request and its own script both name is what that task is about.
+    about = [terms & each.done for terms, each in zip(asked, three, strict=True)]
+    return len(unmatched) == 3 or any(
+        about[at] and about[at - 1] & about[at - 2] and not has[at] & (asked[at - 1] | asked[at - 2])
+        for at in unmatched
+    )
+
+
+def _fit(task: Terms, group: Sequence[Terms], likeness: Likeness) -> float:
+    pairs = [*combinations(group, 2)] or [(group[0], group[0])]  # The others were deleted or undone.
+    return fmean(likeness(task, *pair) for pair in pairs)
+
+
+@lru_cache(maxsize=256)
+def _weights(task: Terms) -> Mapping[str, float]:
+    """Return how much each term says about a task's work. The numbers are fitted to the tuning tasks."""
+    weights = dict.fromkeys(task.words, 0.0)
+    for term in task.asked | task.done:
+        if is_common(term):
+            weights[term] = 0.15
+        elif term not in task.done or term in task.libraries or len(term) <= 2:
+            weights[term] = 0.3
+        else:
+            weights[term] = 2 if term in task.asked else 1
+    # A long script does a little of everything, so its operations together count no more than two do.
+    return weights | dict.fromkeys(task.operations, 3 / max(len(task.operations), 2))
 
 
 def _weight(terms: frozenset[str]) -> float:

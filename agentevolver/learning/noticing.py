@@ -15,7 +15,7 @@ from agentevolver.store import Transaction, new_id
 from agentevolver.undo import TaskUndone
 
 from . import tables
-from .likeness import group_to_join, keys_of, of_words, of_work, two_like
+from .likeness import group_to_join, keys_of, of_words, of_work, stray_in, two_like
 from .server import Suggestions, describe
 from .terms import asked_terms
 from .types import (
@@ -34,6 +34,7 @@ from .work import Work, read_work
 MAX_SAID_CHARS = 400
 MAX_SCRIPT_CHARS = 4000
 MAX_TERMS = 300
+COMPARED_IN_GROUP = 4
 _END = 2**62
 _CORRECTING_WORDS = "no nope wrong stop don't not never always instead told said"
 _LINES: dict[SuggestionKind, str] = {
@@ -160,12 +161,17 @@ def _group_for(tx: Transaction, sign: Sign, keys: Sequence[int]) -> str:
     """Return the group that a sign joins or starts. Until it has one, its subject is its own task."""
     owner, likeness = sign.task.owner, of_work if sign.kind == "repeated_work" else of_words
     alone: dict[str, Terms] = {}
-    groups: dict[str, list[Terms]] = {}
+    groups: dict[str, dict[str, Terms]] = {}
     for each in tables.nearby_signs(tx, owner, sign.kind, keys):
         if each.subject == each.task.task_id:
             alone[each.subject] = each.terms
-        else:
-            groups.setdefault(each.subject, []).append(each.terms)
+        elif each.subject not in groups:
+            latest = tables.signs_of(tx, tables.undecided(owner, sign.kind, each.subject), COMPARED_IN_GROUP)
+            groups[each.subject] = {member.task.task_id: member.terms for member in latest or [each]}
+    for name, group in groups.items():
+        if stray := stray_in(group, sign.terms, likeness):
+            tables.leave_group(tx, stray, sign.kind)
+            return name
     if subject := group_to_join([sign.terms], groups, likeness):
         return subject
     if not (others := two_like(sign.terms, alone, likeness)):

@@ -96,6 +96,10 @@ def join_groups(tx: Transaction, group: Decision, subject: str) -> None:
     )
 
 
+def leave_group(tx: Transaction, task_id: str, kind: SuggestionKind) -> None:
+    tx.execute("UPDATE learning_signs SET subject = task_id WHERE task_id = ? AND kind = ?", (task_id, kind))
+
+
 def undecided(owner: str, kind: SuggestionKind, subject: str) -> Decision:
     return Decision(f"g_{fingerprint([owner, kind, subject])[:16]}", owner, kind, subject)
 

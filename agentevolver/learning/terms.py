@@ -18,6 +18,9 @@ _ENDINGS = "|".join(_ENDING_LIST.split())
 FILE_NAME = re.compile(rf"(?<![\w./*~-])[\w./*~-]{{0,200}}\.({_ENDINGS})\b(?![(.]\w|\()", re.I)
 _QUOTED_FILE = re.compile(rf"""(["'`])[^"'`\n|;(),=]{{1,200}}\.({_ENDINGS})\1""", re.I)
 _FOLDER = re.compile(r"(?<![\w./-])[\w.-]{1,80}/(?:[\w.-]{1,80}/){0,9}(?![\w/])")
+_OPENED_FOLDER = re.compile(
+    r"""\b(Path|listdir|scandir|makedirs|walk|glob|path\.join)\(f?["'][^"'\n]{1,200}["']"""
+)
 _URL = re.compile(r"https?://([\w.-]+)[^\s\"']*")
 _WORD = re.compile(r"[^\W\d_]+")
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
@@ -28,8 +31,22 @@ _BOUND = re.compile(
 )
 _KEY = re.compile(r"""["'](\w+)["']""")
 _COLUMN = re.compile(r"\$\d+")
-_NUMBER = re.compile(r"(?<![\w.$-])-?(?!(?:19|20)\d\d\b)(\d{0,12}\.?\d{1,12})(?![\w-])")
+_IMPORT = re.compile(r"(?m)^[ \t]*(?:from \S+ )?import [^;\n]*")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ures?|est|ings?|ies|ied|ed|es|al|ly|(?<!s)s|e|y)$")
+_COMPARES = r"\s[<>]=?\s(?![\w.$-]{0,80}/)|\bbetween\b|\.(?:cut|clip|[lg][te])\("
+_OPERATIONS = {
+    "compare": _COMPARES,
+    "select": rf"{_COMPARES}|[!=]=|\[~|\b(?:if|where|grep|isna|isin)\b|(?:select|query)\(|duplicate",
+    "add up": r"\bsum\b|\+[+=]|, 0\) \+|counter|counts?\(|\.size\(|uniq -c",
+    "average": r"\b(?:mean|median|avg|average)\b",
+    "extreme": r"(?:\b|idx|arg)(?:max|min)\(",
+    "sort": r"sort|order by|most_common|value_counts|nlargest|nsmallest",
+    "multiply": r"[\w)\]] [*/] [\w(.]",
+    "subtract": r"[\w)\]] - [\w(.]",
+    "draw": r"plot",
+    "list files": r"glob|listdir|iterdir|walk\([^)]|\*\.\w",
+    "write": r"save|write|\.to_(?:csv|excel|json|parquet)|\bdump\(|, .wb?.[,)]| -o ",
+}
 
 _TIMES = """
 january february march april may june july august september october november december jan feb mar apr jun jul
@@ -105,19 +122,29 @@ def script_terms(script: str) -> frozenset[str]:
     return _terms(script, _NOT_DONE) | hosts | endings | {*_COLUMN.findall(script)}
 
 
-def all_words(text: str) -> frozenset[str]:
-    """Unlike the terms above, these include the names of files and variables, which hint at the subject."""
-    return _terms(text[:MAX_READ_CHARS], _NOT_DONE)
+def all_words(script: str) -> frozenset[str]:
+    """Unlike its terms, these include a script's comments and the names of its variables."""
+    return _terms(_without_names(script[:MAX_READ_CHARS])[0], _NOT_DONE)
 
 
-def constants(script: str) -> frozenset[str]:
-    """Return the numbers that a script is built on, such as a tax rate: no years, and not 0, 1 or 2."""
-    numbers = map(float, _NUMBER.findall(FILE_NAME.sub("", script[:MAX_READ_CHARS])))
-    return frozenset(f"{each:g}" for each in numbers if each not in (0, 1, 2))
+def libraries(script: str) -> frozenset[str]:
+    return _terms(" ".join(_IMPORT.findall(script[:MAX_READ_CHARS])), _NOT_DONE)
+
+
+def operations(script: str) -> frozenset[str]:
+    """Return the kinds of thing that a script does, which are the same in pandas, a loop, SQL or awk."""
+    code = FILE_NAME.sub(_as_path, _IMPORT.sub("", _COMMENT.sub("", script[:MAX_READ_CHARS]))).lower()
+    return frozenset(f"op:{name}" for name, pattern in _OPERATIONS.items() if re.search(pattern, code))
+
+
+def _as_path(name: re.Match[str]) -> str:
+    """Keep a file's name from reading as an operation, and the `>` before it as a comparison."""
+    return "/*.x" if "*" in name[0] else "/"
 
 
 def _without_names(text: str) -> tuple[str, set[str]]:
     endings = {f".{ending.lower()}" for ending in FILE_NAME.findall(text)}
+    text = _OPENED_FOLDER.sub(r"\1(", text)
     return _FOLDER.sub(" ", FILE_NAME.sub(" ", _QUOTED_FILE.sub(" ", text))), endings
 
 

@@ -60,8 +60,9 @@ class Terms(NamedTuple):
     asked: frozenset[str] = frozenset()
     done: frozenset[str] = frozenset()
     words: frozenset[str] = frozenset()
-    """Of both, with the names of files and variables."""
-    numbers: frozenset[str] = frozenset()
+    """The script's other words, such as the names of its variables."""
+    libraries: frozenset[str] = frozenset()
+    operations: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from agentevolver.component import Json
 from agentevolver.event import Event
 from agentevolver.tool import ToolCompleted, ToolStarted
 
-from .terms import FILE_NAME, MAX_READ_CHARS, all_words, asked_terms, constants, script_terms
+from .terms import FILE_NAME, MAX_READ_CHARS, all_words, asked_terms, libraries, operations, script_terms
 from .types import Terms
 
 MAX_CALLS = 200
@@ -74,8 +74,10 @@ class Work:
     @property
     def terms(self) -> Terms:
         code = self.script if self.printed is not None else ""  # A document's own words differ every time.
-        words = all_words(self.request) | (all_words(code) or self.done)
-        return Terms(asked_terms(self.request), frozenset(self.done), words, constants(code))
+        done = frozenset(self.done)
+        return Terms(
+            asked_terms(self.request), done, all_words(code) - done, libraries(code), operations(code)
+        )
 
     @property
     def script(self) -> str:

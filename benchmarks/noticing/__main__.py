@@ -44,7 +44,7 @@ async def accuracy(halves: Sequence[str]) -> Report:
     sets = {half.replace("_", " ").capitalize(): read(half) for half in halves}
     if halves == HALVES:
         sets["Both, in one history"] = [task for tasks in sets.values() for task in tasks]
-        sets["More tuning"] = read("more_tuning")
+        sets |= {"More tuning": read("more_tuning"), "Third tuning": read("third_tuning")}
     report = Report([["Half", "Tasks", "Suggestions that are right (aim: 90%)", "Groups found (aim: 80%)"]])
     for name, tasks in sets.items():
         got = await score(tasks)

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 HALVES = ("tuning", "held_back")
-FOR_TUNING = ("tuning", "more_tuning")
+FOR_TUNING = ("tuning", "more_tuning", "third_tuning")
 _KEPT_WORDS = re.compile("import|print|open|read|write|lambda|sorted|float|total|count|which|from|with|json")
 
 

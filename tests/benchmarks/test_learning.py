@@ -10,6 +10,7 @@ from benchmarks.learning.__main__ import measure
 from benchmarks.learning.chores import CHORES, round_of
 from benchmarks.learning.running import CannotMeasure, Plan
 from benchmarks.noticing.__main__ import scale, score
+from benchmarks.noticing.history import new_history
 from benchmarks.noticing.tasks import HALVES, read
 
 SOURCE = '''
@@ -86,5 +87,33 @@ async def test_noticing_keeps_its_accuracy_on_the_tuning_half():
         sum(map(len, tasks)) >= 200
         and len({each.label for half in tasks for each in half if each.is_planted}) == 20
     )
-    assert len(got.found) >= 8 and len(got.wrong) <= 1
+    assert len(got.found) >= 9 and len(got.wrong) <= 1
     assert len((await scale(2, 4)).rows) == 3
+
+
+@pytest.mark.slow
+async def test_other_work_leaves_a_suggestion_once_a_closer_task_comes():
+    tasks = read("more_tuning")
+    first, second, third = (each for each in tasks if each.label == "thumbnails")
+    (stray,) = (each for each in tasks if "watermark" in each.request)
+    async with new_history() as history:
+        for task in (first, second, stray):
+            await history.add(task)
+        (before,) = await history.suggested()
+        await history.add(third)
+        (after,) = await history.suggested()
+
+    assert stray in before
+    assert {each.request for each in after} == {first.request, second.request, third.request}
+
+
+@pytest.mark.slow
+async def test_scripts_in_one_style_make_no_suggestion_unless_the_requests_agree():
+    reports = [each for each in read("third_tuning") if each.label.startswith("none: long reports")]
+    async with new_history() as history:
+        for task in reports:
+            await history.add(task)
+        assert len(reports) >= 3 and await history.suggested() == []
+        for _ in range(2):
+            await history.add(reports[0])
+        assert await history.suggested() == [[reports[0]] * 3]
