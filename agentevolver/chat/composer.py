@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
@@ -36,11 +36,10 @@ from agentevolver.terminal import plain, target
 from .conversation import Conversation
 from .mentions import PathCompleter
 from .slash.completion import SlashCompleter
+from .typed_lines import INTERRUPT, TypedLines
 from .types import Request
 
-INTERRUPT = "\x03"
 HISTORY_FILE = "chat_history"
-MAX_TYPED_AHEAD = 100
 INPUT_ROWS = 8
 MENU_ROWS = 8
 FRAME_ROWS = 3
@@ -66,7 +65,7 @@ class Composer:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
         self._canvas = conversation.canvas
-        self._entries: asyncio.Queue[str | None] = asyncio.Queue(MAX_TYPED_AHEAD)
+        self.lines = TypedLines(conversation)
         self._unprinted: list[str] = []
         self._leaving = False
         self._asked: Request | None = None
@@ -90,7 +89,7 @@ class Composer:
         )
 
     async def run(self, reader: Coroutine[Any, Any, None]) -> None:
-        """Keep the screen until `reader`, which takes the entries, has finished."""
+        """Keep the screen until `reader`, which takes the `lines`, has finished."""
         self._canvas.divert, self._conversation.on_change = self._print, self._refresh
         self._refresh()
         screen = asyncio.create_task(self._app.run_async(handle_sigint=False, set_exception_handler=False))
@@ -105,11 +104,6 @@ class Composer:
             print("".join(self._unprinted), end="", flush=True)
         with suppress(EOFError):  # The terminal has gone.
             done.pop().result()
-
-    async def entries(self) -> AsyncIterator[str]:
-        """Yield each line that is sent, and `INTERRUPT` for Ctrl-C, until Ctrl-D."""
-        while (entry := await self._entries.get()) is not None:
-            yield entry
 
     def _print(self, text: str) -> None:
         self._unprinted.append(text)
@@ -192,7 +186,7 @@ class Composer:
             if buffer.document.text_before_cursor.endswith("\\"):
                 buffer.delete_before_cursor()
                 buffer.insert_text("\n")
-            elif buffer.text.strip() and self._offer(buffer.text.strip()):
+            elif buffer.text.strip() and self.lines.offer(buffer.text.strip()):
                 buffer.reset(append_to_history=not self._asked)
 
         @keys.add("escape", "enter", filter=typing)
@@ -204,12 +198,12 @@ class Composer:
             if buffer.text and not self._conversation.transcript.tasks:
                 buffer.reset()
             else:
-                self._offer(INTERRUPT)
+                self.lines.offer(INTERRUPT)
 
         @keys.add("c-d", filter=typing & Condition(lambda: not buffer.text))
         def leave(event: KeyPressEvent) -> None:
             # The first lets what was typed reach the gateway. The second does not wait for it.
-            if self._leaving or not self._offer(None):
+            if self._leaving or not self.lines.offer(None):
                 event.app.exit()
             self._leaving = True
 
@@ -218,12 +212,6 @@ class Composer:
             event.app.suspend_to_background()
 
         return keys
-
-    def _offer(self, entry: str | None) -> bool:
-        with suppress(asyncio.QueueFull):
-            self._entries.put_nowait(entry)
-            return True
-        return False
 
 
 def completer_for(conversation: Conversation) -> Completer:

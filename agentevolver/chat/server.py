@@ -19,8 +19,9 @@ from agentevolver.session import SessionInfo
 from agentevolver.terminal import Canvas, ask, plain
 
 from . import slash
-from .composer import INTERRUPT, Composer
+from .composer import Composer
 from .conversation import Conversation
+from .typed_lines import INTERRUPT
 
 MAX_LINE_BYTES = 2 * 1024 * 1024
 
@@ -37,7 +38,7 @@ async def converse(
         await conversation.enter(session)
         if sys.stdin.isatty() and canvas.can_redraw:
             composer = Composer(conversation)
-            await composer.run(obey(conversation, composer.entries()))
+            await composer.run(obey(conversation, composer.lines.take()))
         else:
             await obey(conversation, _plain_lines(conversation))
     canvas.print(farewell(conversation, "chat"), gap=True)

@@ -1,7 +1,5 @@
 """The chat: the transcript, the checklist, and the box that takes messages and answers."""
 
-import asyncio
-from collections.abc import AsyncIterator
 from typing import ClassVar
 
 from rich.console import RenderableType
@@ -11,14 +9,13 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input, OptionList, Static
 
-from agentevolver.chat import INTERRUPT, Conversation, Request, render_checklist
+from agentevolver.chat import INTERRUPT, Conversation, Request, TypedLines, render_checklist
 from agentevolver.client import Client
 from agentevolver.terminal import one_line, plain
 
 from .box import MessageBox
 from .pane import Pane
 
-MAX_TYPED_AHEAD = 100
 REPLAYED_EVENTS = 900
 SPIN_S = 0.1
 KEYS = (
@@ -49,7 +46,7 @@ class ChatView(Vertical):
         )
         self.conversation.keys, self.conversation.replayed_events = KEYS, REPLAYED_EVENTS
         self.box = MessageBox(self.conversation, self.send)
-        self._entries: asyncio.Queue[str | None] = asyncio.Queue(MAX_TYPED_AHEAD)
+        self.lines = TypedLines(self.conversation)
         self._secret = Input(password=True, compact=True, id="secret")
         self._frame = Vertical(id="entry")
         self._hint = Static(id="hint")
@@ -78,23 +75,16 @@ class ChatView(Vertical):
         # Not `focus()`, which takes effect later, so that the next keys would go to the tab before.
         self.screen.set_focus(self._secret if self.conversation.waiting_grant else self.box)
 
-    async def entries(self) -> AsyncIterator[str]:
-        """Yield each line that is sent, until `finish`."""
-        while (entry := await self._entries.get()) is not None:
-            yield entry
-
     def send(self, entry: str) -> bool:
-        # Kept until the connection is back, a message could become the answer to a request that it never saw.
-        if not self.conversation.client.reconnecting and not self._entries.full():
-            self._entries.put_nowait(entry)
+        # While the gateway is away, the message stays in the box, where it can still be changed.
+        if not self.conversation.client.reconnecting and self.lines.offer(entry):
             self.transcript.action_end()
             return True
         self.app.bell()
         return False
 
     def finish(self) -> None:
-        if not self._entries.full():
-            self._entries.put_nowait(None)
+        self.lines.offer(None)
 
     def follow(self, spending: str) -> None:
         """Show the conversation's present state."""

@@ -137,7 +137,7 @@ class FullScreen(App[None], inherit_bindings=False):
             self.run_worker(self._look_around())
             if hello.role == "operator":
                 self.run_worker(self._watch_the_inbox())
-            await obey(self.conversation, self._chat.entries())
+            await obey(self.conversation, self._chat.lines.take())
             self.exit()
         except AgentEvolverError as error:
             self.exit(return_code=1, message=plain(f"error: {error.message}"))

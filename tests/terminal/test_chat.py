@@ -123,7 +123,8 @@ async def test_an_approval_shows_the_real_arguments_and_keeps_a_half_typed_line_
     await terminal.shows("y: once")
     assert all(f"│ +row {n} " in terminal.text for n in range(40)) and "path: a" in terminal.text
     assert "another thing" not in terminal.screen
-    terminal.send("y")
+    terminal.type(f"y{ENTER}y{ENTER}")  # The second was typed before the next call was shown.
+    await terminal.shows("typed ahead was not sent")
     await terminal.shows("path: b")
     terminal.send("not that one")
     await terminal.shows("path: c")
