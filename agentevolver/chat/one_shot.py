@@ -9,7 +9,7 @@ from typing import Any
 
 from agentevolver.agent import CUT_SHORT_NOTICE, TaskCompleted, TaskFailed
 from agentevolver.approval import ApprovalRequested, ApprovalResolved
-from agentevolver.capability import Conflict, Forbidden, NotFound
+from agentevolver.capability import AgentEvolverError, Conflict, NotFound
 from agentevolver.client import Client
 from agentevolver.protocol import Envelope
 from agentevolver.session import ENDINGS, Submitted, recent_cursor, whole_events
@@ -34,6 +34,7 @@ class OneShot:
         self._client = client
         self._session_id = session_id
         self._auto_approve = auto_approve
+        self._asks = not auto_approve and bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
         self._as_json = as_json
         self._silent = quiet or as_json
         self._transcript = Transcript(Canvas(stderr=True), conversation=False)
@@ -83,11 +84,21 @@ class OneShot:
                 self._answering[answer.approval_id].cancel()
 
     async def _answer(self, request: Request) -> None:
+        """Answer a request. If the gateway refuses what was typed, say why and ask again."""
+        while True:
+            try:
+                return await self._respond(request)
+            except AgentEvolverError as error:
+                remark(f"error: {error.message}")
+                if not self._asks:
+                    return None
+
+    async def _respond(self, request: Request) -> None:
         answer = {"approval_id": request.approval_id, "decision": "reject", "comment": NOBODY_HERE}
         if self._auto_approve:
             # A grant outlasts this run, so it is left for an operator who has read the code.
             answer = request.answer("yes") if request.kind in APPROVABLE else answer
-        elif sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
+        elif self._asks:
             if (typed := await self._ask(request)) is None:
                 return
             answer = request.answer(typed)
@@ -95,7 +106,7 @@ class OneShot:
             refused = request.host or request.name
             option = f"--allow-host {request.host}" if request.host else "--auto-approve"
             remark(f"Refused {refused}, as there is no terminal to ask on. {option} allows it.")
-        with suppress(Conflict, NotFound, Forbidden):  # Someone else has answered, or must.
+        with suppress(Conflict, NotFound):  # Someone else has answered.
             await self._client.call("approval.respond", answer)
 
     async def _ask(self, request: Request) -> str | None:

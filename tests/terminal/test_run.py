@@ -122,6 +122,13 @@ async def test_in_a_terminal_it_asks_and_ctrl_c_stops_the_task_itself(served, la
     terminal = await launch("run", "--mode", "ask", "Go.")
 
     await terminal.shows("y: once")
+    await served.client.call("config.set", key="limits.users.operator.commands_per_minute", value=1)
+    await served.client.call("hello")  # That was the one, so the gateway refuses the first answer.
+    terminal.send("y")
+    await terminal.shows("error: You may send 1 commands")
+    await terminal.until(lambda: "y: once" in terminal.text.rpartition("error: You may")[2])
+    served.runtime.config.path.write_text("")
+    served.runtime.config.reload()
     terminal.send("y")
     await served.model.received(2)
     await terminal.shows("● write_file")
