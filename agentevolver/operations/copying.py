@@ -14,20 +14,21 @@ from agentevolver.store import RESTORED_FROM
 from agentevolver.undo import SAVED, back_up_saved_files
 from agentevolver.workspace import DirectoryEntry, Workspace, copy_entries
 
-_PASSING = (
+_TEMPORARY = (
     *("data", "runtime.lock", "gateway.json", "gateway.log*", ".secrets.json.*", ".token.*"),
     f".*{UNSAVED}",
     *("sandbox/running", "sandbox/unfinished", "sandbox/workspaces/*/home/.cache"),
     *(f"{WORKSPACES}/{SCRATCH}_*", "packages/staging-*"),
 )
 """What belongs to one run, or is made again when it is needed. The database is copied through SQLite."""
-_SECRETS = ("secrets.json", ".env", "token", "mcp-logins")
+_SECRETS = ("secrets.json*", ".env*", "*.env", "token", "mcp-logins", "chat_history")
+"""The patterns also cover an editor's copies, such as `.env~`. The chat's history is as it was typed."""
 _OF_SESSIONS = (WORKSPACES, "sandbox")
 
 
 def copy_home(home: Path, draft: Path, *, workspaces: bool, secrets: bool) -> list[str]:
     """Copy all but the database, and return a sentence for each thing that the copy lacks unasked."""
-    left_out = (*_PASSING, SAVED, *(() if secrets else _SECRETS), *(() if workspaces else _OF_SESSIONS))
+    left_out = (*_TEMPORARY, SAVED, *(() if secrets else _SECRETS), *(() if workspaces else _OF_SESSIONS))
     copy = _Copy(home, draft, left_out)
     copy.everything()
     if workspaces:

@@ -17,9 +17,10 @@ from tests.support.gateway import run_cli, run_task, serving
 
 @pytest.mark.slow
 async def test_a_backup_taken_during_writes_restores_sessions_files_users_and_running_tasks(tmp_path):
-    home, copy = tmp_path / "home", tmp_path / "backups" / "monday"
+    home, copy = tmp_path / "home", tmp_path / "my backups" / "monday"
     async with serving(home, tasks={"drain_s": 0}) as served:
-        (home / ".env").write_text("SOME_API_KEY=planted-key-0123456789\n")
+        for name in (".env", ".env~", "staging.env", "secrets.json.bak", "chat_history"):
+            (home / name).write_text("SOME_API_KEY=planted-key-0123456789\n")
         await served.client.call("config.set", key="tasks.max_queued", value=7)
         token = (await served.client.call("token.create", name="analyst"))["token"]
         client = await served.connect(token)
@@ -36,7 +37,7 @@ async def test_a_backup_taken_during_writes_restores_sessions_files_users_and_ru
         status, output, errors = await backup
         before = {each: await stored(client, each) for each in (finished, noisy)}
 
-    assert status == 0 and str(copy) in output, errors
+    assert status == 0 and f"--home '{copy}'" in output, errors
     assert sorted(os.listdir(copy)) == [
         "config.toml",
         "data",

@@ -24,6 +24,8 @@ def backup(
     ] = False,
 ) -> None:
     """Copy the home while the server runs. The copy is itself a home: to restore it, serve from it."""
+    import os
+    import shlex
     import tempfile
 
     from agentevolver.capability import Conflict, InvalidRequest, Unavailable
@@ -42,6 +44,8 @@ def backup(
         )
     if folder.is_relative_to(config.home):
         raise InvalidRequest(f"{folder} is inside the home. Choose a folder elsewhere.")
+    if os.path.ismount(folder):  # The finished copy is renamed into place, which cannot replace one.
+        raise InvalidRequest(f"{folder} is a mount point. Choose a new folder inside it.")
     try:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise Conflict(f"{folder} exists already. Choose a new or empty folder.")
@@ -61,7 +65,8 @@ def backup(
         remark("Sessions' files, their packages and what undo saved are not in it; they start empty.")
     if not secrets:
         remark(
-            "Saved keys, .env, the operator's token and undo's copies of named folders are not in it; "
-            "--secrets includes them. Schedules' webhook secrets cannot be read without the saved keys."
+            "Saved keys, .env, the operator's token, the terminal's history and undo's copies of named "
+            "folders are not in it; --secrets includes them. Schedules' webhook secrets cannot be read "
+            "without the saved keys."
         )
-    say(f"Backed up to {folder}. To restore: agentevolver serve --home {folder}")
+    say(f"Backed up to {folder}. To restore: agentevolver serve --home {shlex.quote(str(folder))}")
