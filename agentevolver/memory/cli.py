@@ -45,7 +45,7 @@ async def list_(
     """List the scopes that have a memory."""
     from .results import MemoryScopes
 
-    among = {"tenant": tenant, "user": user, "agent": agent, "source": source, "project": _project(project)}
+    among = _scope(tenant, user, agent, source, project)
     async with connect() as client:
         found = pages(client, MemoryScopes, "memory.list", **among)
         scopes = [scope async for page in found for scope in page.scopes]
@@ -70,14 +70,7 @@ def show(
     from .results import MemoryPage
 
     page = request(
-        MemoryPage,
-        "memory.get",
-        tenant=tenant,
-        user=user,
-        agent=agent,
-        source=source,
-        project=_project(project),
-        revision=revision,
+        MemoryPage, "memory.get", revision=revision, **_scope(tenant, user, agent, source, project)
     )
     if as_json:
         print_json(page)
@@ -102,16 +95,7 @@ def set_(
     from .results import MemoryPage
 
     content = decode_text(file.read()).strip("\n")
-    page = request(
-        MemoryPage,
-        "memory.set",
-        tenant=tenant,
-        user=user,
-        agent=agent,
-        source=source,
-        project=_project(project),
-        content=content,
-    )
+    page = request(MemoryPage, "memory.set", content=content, **_scope(tenant, user, agent, source, project))
     say(f"The page is at revision {page.revision}.")
 
 
@@ -127,15 +111,7 @@ def history(
     """List the changes to a page."""
     from .results import MemoryHistory
 
-    result = request(
-        MemoryHistory,
-        "memory.history",
-        tenant=tenant,
-        user=user,
-        agent=agent,
-        source=source,
-        project=_project(project),
-    )
+    result = request(MemoryHistory, "memory.history", **_scope(tenant, user, agent, source, project))
     if as_json:
         print_json(result)
     else:
@@ -154,17 +130,7 @@ def undo(
     """Take back a page's latest change, and print the page."""
     from .results import MemoryPage
 
-    say(
-        request(
-            MemoryPage,
-            "memory.undo",
-            tenant=tenant,
-            user=user,
-            agent=agent,
-            source=source,
-            project=_project(project),
-        ).content
-    )
+    say(request(MemoryPage, "memory.undo", **_scope(tenant, user, agent, source, project)).content)
 
 
 @app.command()
@@ -181,16 +147,14 @@ def clear(
 
     if not yes:
         typer.confirm("This deletes their history too, and cannot be undone. Go on?", abort=True, err=True)
-    result = request(
-        ClearedMemories,
-        "memory.clear",
-        tenant=tenant,
-        user=user,
-        agent=agent,
-        source=source,
-        project=_project(project),
-    )
+    result = request(ClearedMemories, "memory.clear", **_scope(tenant, user, agent, source, project))
     say(f"Cleared {result.cleared} {'memory' if result.cleared == 1 else 'memories'}.")
+
+
+def _scope(
+    tenant: str | None, user: str | None, agent: str | None, source: str | None, project: str | None
+) -> dict[str, str | None]:
+    return {"tenant": tenant, "user": user, "agent": agent, "source": source, "project": _project(project)}
 
 
 def _project(given: str | None) -> str | None:

@@ -18,6 +18,9 @@ MAX_REPLY_TOKENS = 4096
 READ_TYPES = ("task.submitted", "task.steered", "task.completed", "task.failed", "task.cancelled")
 """Tool results are left out: a web page or a file must not get to write into every later prompt."""
 
+_NOTHING = ("empty", "none", "nothing", "null", "n/a", "no")
+"""What models write where no line is replaced. As a quotation, it would delete a line that has the word."""
+
 _INSTRUCTIONS = """\
 You keep an assistant's memory of its user. From the conversation, pick the facts that will still matter in \
 other conversations: who the user is, their preferences, their standing decisions and constraints. Keep only \
@@ -83,7 +86,11 @@ def facts_in(given: object) -> list[Fact]:
     found = [_Found(text=each) if isinstance(each, str) else each for each in answer.facts]
     return [
         # A small model copies the example's false, so that leaves the fact's own words to decide.
-        Fact(each.text, each.replaces or "", origin="extracted", about_project=each.project or None)
+        Fact(each.text, _quotation(each.replaces), origin="extracted", about_project=each.project or None)
         for each in found[:MAX_FACTS]
         if 0 < len(each.text.strip()) <= MAX_FACT_CHARS
     ]
+
+
+def _quotation(given: str | None) -> str:
+    return given if given and given.strip(" .").lower() not in _NOTHING else ""

@@ -51,14 +51,16 @@ def with_facts(page: str, facts: Iterable[Fact], day: date) -> str:
 
 
 def line_of(quotation: str, lines: list[str]) -> int | None:
-    """Find the line that is quoted: whole, or by a part that no other line has."""
+    """Find the line that is quoted: whole, or by whole words that no other line has."""
     wanted = _normalized(quotation)
     if not wanted:
         return None
     gists = [_normalized(line) for line in lines]
     if wanted in gists:
         return gists.index(wanted)
-    holders = {gist for gist in gists if wanted in gist}
+    # Not `\b`, since some scripts have no spaces between words.
+    words = re.compile(rf"(?<![a-z0-9]){re.escape(wanted)}(?![a-z0-9])")
+    holders = {gist for gist in gists if words.search(gist)}
     return gists.index(holders.pop()) if len(holders) == 1 else None
 
 

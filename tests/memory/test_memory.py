@@ -112,6 +112,7 @@ async def test_a_fact_is_forgotten_only_by_a_quotation_that_names_one_line(serve
         await remember(served.client, fact)
 
     assert not (await remember(served.client, "", replaces="tea"))["success"]
+    assert not (await remember(served.client, "", replaces="lack"))["success"]
     assert (await remember(served.client, "", replaces="- Likes black tea"))["message"] == "Forgotten."
     assert await content(served.client) == "- Likes green tea"
 
@@ -182,13 +183,14 @@ async def test_facts_are_extracted_after_twenty_messages_without_delaying_a_task
     await run_task(client, session_id, "I moved to Lima")
     request = await model.asked.get()
     assert (await run_task(client, session_id))[-1].type == "task.completed"
-    facts = {"facts": [{"text": "Lives in Lima", "replaces": "Lives in Oslo"}, "Has a cat"]}
+    moved, vim = {"text": "Lives in Lima", "replaces": "Lives in Oslo"}, {"text": "Vim", "replaces": "No"}
+    facts = {"facts": [moved, "Has no cat", vim]}
     model.answers.put_nowait(f"Here they are, as {{text, replaces}}:\n```json\n{json.dumps(facts)}\n```")
     await model.idle()
 
     assert all(text in request for text in ("- Lives in Oslo", "User: Request 0", "User: I moved to Lima"))
     assert "TOOL TRAFFIC" not in request
-    assert await content(client) == "- Lives in Lima\n- Has a cat"
+    assert await content(client) == "- Lives in Lima\n- Has no cat\n- Vim"
     assert (await client.call("memory.undo"))["content"] == "- Lives in Oslo"
     await run_task(client, session_id)
     await model.idle()
