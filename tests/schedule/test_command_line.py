@@ -32,6 +32,7 @@ async def test_a_schedule_keeps_the_gateway_that_its_command_started(tmp_path):
     assert status == 0 and "Every 2 hours" in output, errors
     gateway = psutil.Process(Address.find(home).pid)
     try:
+        assert "There is no schedule ''" in (await schedule("update", "", "--name", "Rolls"))[2]
         assert "Fresh bread" in (await schedule("run", "Bread"))[1]
         saved = json.loads(
             (await schedule("update", "Bread", "--every", "3s", "--max-cost-usd", "1", "--json"))[1]

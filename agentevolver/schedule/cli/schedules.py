@@ -182,7 +182,7 @@ async def _save(which: str | None, given: dict[str, Any]) -> None:
 
     fields = options.plain_fields(given)
     async with connect() as client:
-        before = await _find(client, which) if which else None
+        before = None if which is None else await _find(client, which)
         fields |= options.budget(given, before) | options.delivery(given, before)
         if fields.keys() & {"cron", "at"} and not (before and (before.cron or before.at)):
             fields.setdefault("timezone", local_zone())
@@ -192,7 +192,10 @@ async def _save(which: str | None, given: dict[str, Any]) -> None:
             )
         else:
             saved = await ask(client, SavedSchedule, "schedule.create", **fields)
-    print_json(saved) if given["as_json"] else _tell(saved)
+    if given["as_json"]:
+        print_json(saved)
+    else:
+        _tell(saved)
 
 
 def _tell(saved: "SavedSchedule") -> None:
