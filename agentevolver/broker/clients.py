@@ -79,7 +79,10 @@ class Clients(ABC):
             await asyncio.wait(self._serving)
 
     def accept(self, connection: socket.socket, route: Route) -> None:
-        if self._closed or len(self._serving) >= MAX_CONNECTIONS:
+        if self._closed:
+            connection.close()
+            return
+        if len(self._serving) >= MAX_CONNECTIONS:
             message = f"More than {MAX_CONNECTIONS} connections were open at once, so one was closed."
             self._note(Refusal(reason="limit", host="", message=message))
             connection.close()

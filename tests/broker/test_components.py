@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import socket
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from urllib.parse import parse_qs
@@ -66,6 +67,16 @@ async def start(tmp_path, level, authority):
 
 def reasons(traffic):
     return [each.reason for each in traffic.refusals]
+
+
+async def test_a_connection_that_comes_after_the_call_is_closed_and_blamed_on_no_limit(tmp_path):
+    config = Config.load(tmp_path, environ={})
+    async with Broker(Sandbox(config.home, None), config).open(Access()) as traffic:
+        pass
+    late, other_end = socket.socketpair()
+    with other_end:
+        traffic.accept(late, None)
+        assert other_end.recv(1) == b"" and reasons(traffic) == []
 
 
 @pytest.mark.slow
