@@ -60,6 +60,11 @@ async def test_a_certificate_tables_a_broken_file_and_secrets(served, visitor, t
     await button(page, "Reset gateway.tls_cert").click()
     await expect(page.get_by_text("Needs a restart")).to_be_hidden()
 
+    await page.get_by_label("Filter settings").fill("allow")
+    await page.get_by_role("textbox", name="channels.telegram.allow").fill("123\n\n 456 \n")
+    await button(page, "Save").click()
+    await expect(page.get_by_role("textbox", name="channels.telegram.allow")).to_have_value("123\n456")
+    assert await setting(served, "channels.telegram.allow") == ["123", "456"]
     await page.get_by_label("Filter settings").fill("models.prices")
     await button(page, "Add to models.prices").click()
     for label, text in {"Model": "ollama:qwen2.5", "Input": "0.1", "Output": "2"}.items():

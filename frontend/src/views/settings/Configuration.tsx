@@ -6,7 +6,7 @@ import { words } from "@/text/format";
 import { WithInlineCode } from "@/text/WithInlineCode";
 import { Badge } from "@/ui/Badge";
 import { Button, IconButton } from "@/ui/Button";
-import { Input, SearchBox } from "@/ui/Field";
+import { Input, SearchBox, TextArea } from "@/ui/Field";
 import { Picker } from "@/ui/Menu";
 import { Section } from "@/ui/Section";
 import { Empty, Loaded } from "@/ui/States";
@@ -120,6 +120,8 @@ function Row({ setting, configuration }: { setting: Setting; configuration: Show
               <span className="flex-1 truncate text-left">{textOf(saved.value) || "Not set"}</span>
               <Pencil className="size-3.5 text-muted" />
             </Button>
+          ) : isListOfText(saved) ? (
+            <Lines key={JSON.stringify(saved.value)} setting={saved} onChange={set} />
           ) : (
             <Control key={JSON.stringify(saved.value)} setting={saved} onChange={set} />
           )}
@@ -133,6 +135,36 @@ function Row({ setting, configuration }: { setting: Setting; configuration: Show
         />
       )}
     </li>
+  );
+}
+
+function isListOfText({ json_schema, secret }: Setting): boolean {
+  const { type, items } = json_schema as Schema & { items?: Schema };
+  return type === "array" && items?.type === "string" && !secret;
+}
+
+/** An emptied box saves an empty list, since the default may have entries. */
+function Lines({ setting, onChange }: { setting: Setting; onChange(value: string[]): void }) {
+  const initial = (setting.value as string[]).join("\n");
+  const [text, setText] = useState(initial);
+  const entries = text.split("\n").map((line) => line.trim());
+  return (
+    <div className="flex min-w-0 flex-1 flex-col items-end gap-1.5">
+      <TextArea
+        aria-label={setting.key}
+        className="min-h-8! py-1.25!"
+        placeholder="One on each line"
+        spellCheck={false}
+        disabled={isFixed(setting)}
+        value={text}
+        onChange={(event) => setText(event.target.value)}
+      />
+      {text !== initial && (
+        <Button variant="primary" onClick={() => onChange(entries.filter(Boolean))}>
+          Save
+        </Button>
+      )}
+    </div>
   );
 }
 
