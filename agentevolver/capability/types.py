@@ -78,3 +78,8 @@ class Listing(BaseModel):
     """Where it comes from, such as `builtin`, `evolved` or `mcp:<server>`."""
     version: int | None = None
     digest: str | None = None
+
+    @classmethod
+    def of(cls, kind: Kind, item: object) -> "Listing":
+        """List something that has each of the other fields as an attribute."""
+        return cls(kind=kind, **{name: getattr(item, name) for name in cls.model_fields if name != "kind"})

@@ -7,6 +7,7 @@ from agentevolver.discovery import lazy_exports
 if TYPE_CHECKING:
     from .adapter import Channel as Channel
     from .adapter import channel_manager as channel_manager
+    from .adapter import is_refusal as is_refusal
     from .results import ChannelInfo as ChannelInfo
     from .results import ChannelList as ChannelList
     from .results import ChannelSaved as ChannelSaved

@@ -16,6 +16,12 @@ from .waiting import describe
 logger = logging.getLogger(__name__)
 
 
+def is_refusal(error: Exception) -> bool:
+    """Say whether a channel's error means that trying again will not help."""
+    # A certificate's error is both kinds, and ends once the certificate is renewed.
+    return isinstance(error, ValueError) and not isinstance(error, OSError)
+
+
 class Channel(Capability, ABC):
     """An adapter for one service. Each run gets its own copy, which may keep state in `_attributes`.
 

@@ -15,7 +15,7 @@ from agentevolver.client import Client
 from agentevolver.gateway import Gateway
 from agentevolver.protocol import Envelope
 
-from .adapter import Channel
+from .adapter import Channel, is_refusal
 from .splitting import split
 from .tables import ChannelTables, PendingReply
 from .types import MB, SEND_FILE, is_group
@@ -151,8 +151,7 @@ class Outbound:
                     await part()
                 return
             except Exception as error:
-                # A certificate's error is both kinds, and passes once the certificate is renewed.
-                refused = isinstance(error, ValueError) and not isinstance(error, OSError)
+                refused = is_refusal(error)
                 if refused or time.monotonic() > deadline:
                     reason = self._redact(str(error) if refused else describe(error))
                     break

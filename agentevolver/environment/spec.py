@@ -75,8 +75,7 @@ class EnvironmentSource(Source[EnvironmentSpec]):
     """A place that environments come from."""
 
     def describe(self, kind: Kind, item: EnvironmentSpec) -> Listing:
-        shown = {field: getattr(item, field) for field in Listing.model_fields if field != "kind"}
-        return Listing(kind=kind, **shown)
+        return Listing.of(kind, item)
 
 
 class TrustedEnvironments(EnvironmentSource):

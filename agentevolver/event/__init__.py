@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .queries import streams_before as streams_before
     from .server import Log as Log
     from .server import read_whole as read_whole
+    from .types import PROTOCOL_VERSION as PROTOCOL_VERSION
     from .types import RUNTIME_STREAM as RUNTIME_STREAM
     from .types import Event as Event
     from .types import Fenced as Fenced

@@ -13,8 +13,8 @@ from pydantic import (
 )
 
 from agentevolver.capability import AgentEvolverError, Forbidden
+from agentevolver.event import PROTOCOL_VERSION as PROTOCOL_VERSION
 
-PROTOCOL_VERSION = 1
 MAX_INCOMING_BYTES = 4 * 1024 * 1024
 MAX_OUTGOING_BYTES = 1024 * 1024
 MAX_DEPTH = 64

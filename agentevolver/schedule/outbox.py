@@ -18,7 +18,7 @@ from agentevolver.capability import (
     RateLimited,
     Unavailable,
 )
-from agentevolver.channel import Outgoing, Sender
+from agentevolver.channel import Outgoing, Sender, is_refusal
 from agentevolver.component import Components, Permits, UsageMeter
 from agentevolver.config import Config
 from agentevolver.event import Log, timestamp
@@ -184,10 +184,9 @@ class Outbox:
 
 
 def _is_final(failure: Exception) -> bool:
-    """A channel refuses with `ValueError`. A certificate's error is one too, yet passes with its renewal."""
     if isinstance(failure, AgentEvolverError):
         return isinstance(failure, Forbidden | InvalidRequest | NotFound)
-    return isinstance(failure, ValueError) and not isinstance(failure, OSError)
+    return is_refusal(failure)
 
 
 def _note_attempt(tx: Transaction, entry: Row, error: str | None, pause_s: float | None) -> None:

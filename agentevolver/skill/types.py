@@ -65,14 +65,7 @@ class SkillSource(Source[Skill]):
     """A place that skills come from. It may offer all that it has, as the prompt's list is cut later."""
 
     def describe(self, kind: Kind, item: Skill) -> Listing:
-        return Listing(
-            kind=kind,
-            name=item.name,
-            description=item.description,
-            source=item.source,
-            version=item.version,
-            digest=item.digest,
-        )
+        return Listing.of(kind, item)
 
 
 class SkillSettings(Section):

@@ -142,14 +142,7 @@ class ToolSource(Source[Handle]):
     """A place that tools come from."""
 
     def describe(self, kind: Kind, item: Handle) -> Listing:
-        return Listing(
-            kind=kind,
-            name=item.name,
-            description=item.description,
-            source=item.source,
-            version=item.version,
-            digest=item.digest,
-        )
+        return Listing.of(kind, item)
 
 
 class TrustedTool(Handle):
