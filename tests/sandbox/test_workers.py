@@ -261,6 +261,35 @@ async def test_the_next_child_rehearses_unheard_while_it_waits(sandbox, workspac
     assert [(await call("result = state")).value for _ in range(2)] == [{"warm": True}, {}]
 
 
+PANDAS = """
+import os, pathlib, unittest.mock
+LOADED_BY, USED_BY = os.getpid(), []
+
+def read_csv(file):
+    USED_BY.append(os.getpid())
+    if os.getpid() != LOADED_BY:
+        pathlib.Path("rehearsed").touch()
+    return unittest.mock.MagicMock()
+"""
+
+
+@at("bubblewrap")
+async def test_a_waiting_child_rehearses_with_pandas_unless_its_call_has_come(sandbox, workspace, tmp_path):
+    (packages := tmp_path / "packages").mkdir()
+    (packages / "pandas.py").write_text(PANDAS)
+    policy = Policy(workspace, writable=True, packages=(packages,), preload=("pandas",))
+
+    async def uses(rehearsal=None):
+        source = "import os, pandas; result = pandas.USED_BY.count(os.getpid())"
+        return (await sandbox.call(RUN, source, policy, session_id="s", rehearsal=rehearsal)).value
+
+    assert await uses("") == 0
+    await eventually((workspace / "rehearsed").exists)
+    assert await uses("import select; open('waiting', 'w').close(); select.select([3], [], [])") == 1
+    await eventually((workspace / "waiting").exists)
+    assert await uses() == 0
+
+
 async def parent_of(sandbox, session_id):
     return (
         await sandbox.call(RUN, "import os; result = os.getppid()", Policy(), session_id=session_id)

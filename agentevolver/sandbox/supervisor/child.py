@@ -4,14 +4,17 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
+from io import BufferedReader
 from typing import Any, NoReturn
 
 from .confine import Confinement
 from .orders import CHANNEL_FD
 
 Handler = Callable[[Any], Any]
+Rehearsals = Sequence[Callable[[], object]]
 
 _MAX_ERROR_CHARS = 2000
 _CANNOT_RUN, _NOT_FOUND = 126, 127
@@ -20,13 +23,21 @@ SIGNALS = (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 
 
 def run_child(
-    plan: dict[str, Any], confinement: Confinement, handler: Handler | None, channel: int, output: int
+    plan: dict[str, Any],
+    confinement: Confinement,
+    handler: Handler | None,
+    rehearsals: Rehearsals,
+    channel: int,
+    output: int,
 ) -> NoReturn:
     """Never returns: unwinding into the supervisor's frames would make a second supervisor."""
     code = 1
     try:
         _set_up(plan, confinement, channel, output)
-        code = _serve(handler, plan["packages"]) if handler else _exec_command(plan["argv"], plan["stateful"])
+        if handler:
+            code = _serve(handler, rehearsals, plan["packages"])
+        else:
+            code = _exec_command(plan["argv"], plan["stateful"])
     except SystemExit as leaving:
         code = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
     finally:
@@ -62,7 +73,7 @@ def _exec_command(argv: list[str], stateful: bool) -> int:
         return _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
 
 
-def _serve(handler: Handler, packages: list[str]) -> int:
+def _serve(handler: Handler, rehearsals: Rehearsals, packages: list[str]) -> int:
     sys.path[:0] = packages
     os.set_inheritable(CHANNEL_FD, False)
     myself = os.getpid()
@@ -71,9 +82,10 @@ def _serve(handler: Handler, packages: list[str]) -> int:
             envelope = json.loads(line)
             if "cwd" in envelope:
                 os.chdir(envelope["cwd"])
-            reply = _answer(handler, envelope["request"])
             if envelope.get("rehearsal"):
+                _rehearse([partial(handler, envelope["request"]), *rehearsals], requests)
                 continue
+            reply = _answer(handler, envelope["request"])
             if os.getpid() != myself:
                 break  # The handler forked, and this is the copy.
             for stream in (sys.stdout, sys.stderr):
@@ -84,6 +96,18 @@ def _serve(handler: Handler, packages: list[str]) -> int:
             if envelope.get("last"):
                 break
     return 0
+
+
+def _rehearse(steps: Rehearsals, requests: BufferedReader) -> None:
+    """Take each step unless the real request has come, which it would only delay."""
+    for step in steps:
+        os.set_blocking(CHANNEL_FD, False)
+        has_come = requests.peek(1)
+        os.set_blocking(CHANNEL_FD, True)
+        if has_come:
+            return
+        with suppress(Exception):
+            json.dumps(step())
 
 
 def _answer(handler: Handler, request: Any) -> str:

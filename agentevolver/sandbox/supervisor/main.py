@@ -33,10 +33,11 @@ def main() -> None:
     listener = proxying.listen(plan) if plan["proxied"] else None
     handler = _load(plan) if plan["handler"] else None
     confinement = Confinement(plan)
+    rehearsals = []
     if plan.get("preload"):
         from .preloading import preload
 
-        preload(plan)
+        rehearsals = preload(plan)
     wakeup = _catch_signals()
     gc.freeze()  # A collection in the child would otherwise copy every page it shares with us.
     _report(control, listener, ready=True)
@@ -50,7 +51,7 @@ def main() -> None:
             continue  # Meant for a child that has ended meanwhile.
         channel, output = _DESCRIPTORS.unpack(attached[0][2])
         if (pid := confinement.fork()) == 0:
-            child.run_child(plan, confinement, handler, channel, output)
+            child.run_child(plan, confinement, handler, rehearsals, channel, output)
         os.close(channel)
         os.close(output)
         _supervise(ProcessTree(pid), control, wakeup, plan)

@@ -17,13 +17,16 @@ from typing import Any
 
 _HARMLESS_THREADS = {"jemalloc_bg_thd"}
 """That allocator, which pyarrow has, looks after its own across a fork."""
+_WARM_UPS = 10
+"""Python rewrites a function once it has run about this often. Better here than in every child."""
 
 
-def preload(plan: dict[str, Any]) -> None:
+def preload(plan: dict[str, Any]) -> list[Callable[[], None]]:
+    """Return what a child can rehearse, to copy the pages that a use of these packages writes to."""
     packages = plan["packages"]
     names = [name for name in plan["preload"] if PathFinder.find_spec(name.partition(".")[0], packages)]
     if not names:
-        return
+        return []
     for kind, limit in ((resource.RLIMIT_DATA, "memory_bytes"), (resource.RLIMIT_FSIZE, "file_bytes")):
         resource.setrlimit(kind, (plan[limit], resource.getrlimit(kind)[1]))
     os.environ.update(plan["env"])
@@ -36,7 +39,9 @@ def preload(plan: dict[str, Any]) -> None:
         except ModuleNotFoundError as error:
             if error.name != name:  # Otherwise it is a class or a function of its package.
                 raise
-    _use_pandas_once()
+    rehearsals = [_use_pandas] if "pandas" in sys.modules else []
+    for rehearse in rehearsals * _WARM_UPS:
+        rehearse()
     sys.stdout.flush()
     if (child := os.fork()) == 0:  # A library that is safe to fork stops its threads now.
         os._exit(0)
@@ -44,6 +49,7 @@ def preload(plan: dict[str, Any]) -> None:
     if left := _leftovers(plan) - before:
         sys.exit(f"Its packages cannot be kept loaded, since they leave {min(left)}.")
     _reseed_each_child()
+    return rehearsals
 
 
 def _leftovers(plan: dict[str, Any]) -> set[str]:
@@ -56,12 +62,11 @@ def _leftovers(plan: dict[str, Any]) -> set[str]:
     return found
 
 
-def _use_pandas_once() -> None:
+def _use_pandas() -> None:
     """Its first use imports and caches more, which costs several times as much as reading a small file."""
-    if pandas := sys.modules.get("pandas"):
-        table = pandas.read_csv(io.StringIO("name,size,price\na,1,0.5\nb,2,1.5\n"))
-        table.groupby("name")["price"].sum().to_dict()
-        (table["size"] * table["price"]).sum()
+    table = sys.modules["pandas"].read_csv(io.BytesIO(b"name,size,price\na,1,0.5\nb,2,1.5\n"))
+    table.groupby("name")["price"].sum().to_dict()
+    (table["size"] * table["price"]).sum()
 
 
 def _reseed_each_child() -> None:
