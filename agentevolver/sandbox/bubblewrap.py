@@ -30,7 +30,7 @@ def command(
     """Return the arguments up to the program to run, and the descriptors they name, which `held` closes."""
     program = WritableFolders(home).which("bwrap")
     if program is None:
-        raise SandboxError("bwrap is not installed")
+        raise SandboxError("bwrap is not installed.")
     mounts = {path: ["--ro-bind", str(path), str(path)] for path in view.readable}
     mounts |= {path: ["--bind", str(path), str(path)] for path in view.writable}
     mounts |= {path: ["--symlink", target, str(path)] for path, target in view.links.items()}
