@@ -37,9 +37,11 @@ class Reservations:
         self._writes: dict[str, asyncio.Future[bool]] = {}
 
     async def start(self) -> None:
-        """Charge for the requests that the last run had in flight."""
-        if not self._store.shared and await self._store.one("SELECT 1 FROM reservations LIMIT 1"):
-            await self._store.write(partial(_charge_lost, before_ms=_FOR_EVER_MS + 1))
+        """Charge for what the last run on SQLite had in flight, even after a move to PostgreSQL."""
+        if await self._store.one("SELECT 1 FROM reservations WHERE expires_ms = ? LIMIT 1", (_FOR_EVER_MS,)):
+            await self._store.write(
+                partial(_charge_lost, after_ms=_FOR_EVER_MS - 1, before_ms=_FOR_EVER_MS + 1)
+            )
 
     async def keep(self) -> None:
         """Renew this process's leases, for as long as it runs."""
@@ -110,8 +112,9 @@ def _has_room(tx: Transaction, cap: Cap) -> bool:
     return bool((row["usd"] or 0) < require_room(tx, cap))
 
 
-def _charge_lost(tx: Transaction, before_ms: int) -> None:
-    for row in tx.all("DELETE FROM reservations WHERE expires_ms < ? RETURNING if_lost", (before_ms,)):
+def _charge_lost(tx: Transaction, before_ms: int, after_ms: int = -1) -> None:
+    lost = "DELETE FROM reservations WHERE expires_ms > ? AND expires_ms < ? RETURNING if_lost"
+    for row in tx.all(lost, (after_ms, before_ms)):
         add_charge(tx, _charges().validate_json(row["if_lost"]))
 
 
