@@ -45,6 +45,8 @@ async def test_a_planted_bwrap_is_not_run_by_the_next_command(level, project, tm
 @pytest.mark.parametrize("level", ["bubblewrap", "landlock"], indirect=True)
 @pytest.mark.parametrize("known_by", ["its record", "its session", "being the current folder"])
 async def test_nor_is_anything_planted_run_after_a_restart(level, known_by, project, tmp_path, monkeypatch):
+    if not shutil.which("bwrap"):
+        pytest.skip("There is no real bwrap for the restart to prefer.")
     home = tmp_path / "home"
     async with serving(home, sandbox=level) as served:
         session = await session_in(served, project)

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.trust.conftest import level  # noqa: F401
+
 from .support import serving
 
 

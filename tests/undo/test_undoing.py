@@ -80,7 +80,7 @@ async def test_after_any_sequence_of_changes_undo_and_redo_give_back_the_same_tr
     assert tools == set(TOOLS)
 
 
-@pytest.mark.parametrize("level", ["bubblewrap", "landlock"])
+@pytest.mark.parametrize("level", ["bubblewrap", "landlock"], indirect=True)
 async def test_a_repository_that_was_wiped_is_whole_again(tmp_path, level):
     folder = repository(tmp_path / "w", {"src/a.py": "a\n", ".gitignore": "*.db\nnode_modules\n"})
     repository(folder / "vendor" / "inner", {"b.py": "b\n"})
@@ -218,7 +218,7 @@ async def test_two_sessions_at_once_in_one_folder_do_not_undo_each_other(served,
     assert (await second.undo(call_id, session_id=second.session_id))["restored"] == ["edited"]
 
 
-@pytest.mark.parametrize("level", ["bubblewrap", "landlock"])
+@pytest.mark.parametrize("level", ["bubblewrap", "landlock"], indirect=True)
 async def test_hooks_and_settings_that_the_sandbox_let_through_are_put_back(tmp_path, level):
     folder = repository(tmp_path / "w", {"a": "0"})
     inner = repository(folder / "inner", {"b": "0"})
