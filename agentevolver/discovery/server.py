@@ -35,14 +35,19 @@ def start_order() -> tuple[Module, ...]:
 def import_parts(part: str, modules: Iterable[Module]) -> Iterator[tuple[Module, ModuleType]]:
     """Import `<part>.py`, or the package `<part>/`, from each of the modules that has one."""
     for module in modules:
-        folder, file = module.folder / part, module.folder / f"{part}.py"
-        is_package = any(folder.glob("*.py"))
-        if is_package and file.exists():
-            raise ModuleError(f"{module.name} has both {part}.py and {part}/. Keep one.")
-        if is_package and not (folder / "__init__.py").exists():
-            raise ModuleError(f"{module.name}/{part}/ needs an __init__.py.")
-        if is_package or file.exists():
+        if _has_part(module, part):
             yield module, import_module(module.import_path(part))
+
+
+@cache
+def _has_part(module: Module, part: str) -> bool:
+    folder, file = module.folder / part, module.folder / f"{part}.py"
+    is_package = any(folder.glob("*.py"))
+    if is_package and file.exists():
+        raise ModuleError(f"{module.name} has both {part}.py and {part}/. Keep one.")
+    if is_package and not (folder / "__init__.py").exists():
+        raise ModuleError(f"{module.name}/{part}/ needs an __init__.py.")
+    return is_package or file.exists()
 
 
 def _depends_on(module: Module) -> list[str]:

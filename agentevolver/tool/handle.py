@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -145,6 +145,10 @@ class ToolSource(Source[Handle]):
         return Listing.of(kind, item)
 
 
+_builtin_signature = cache(Signature)
+"""Built-in tools last as long as the process, so each of its runtimes need not read them anew."""
+
+
 class TrustedTool(Handle):
     """A built-in or plugin tool, which runs in the server's process."""
 
@@ -154,7 +158,7 @@ class TrustedTool(Handle):
         )
         self.tool = tool
         self.writes_workspace = tool.writes_workspace
-        self._signature = Signature(tool.implementation)
+        self._signature = (_builtin_signature if source == "builtin" else Signature)(tool.implementation)
 
     @property
     def parameters(self) -> dict[str, Any]:

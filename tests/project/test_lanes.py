@@ -74,6 +74,15 @@ def test_a_run_takes_the_tests_of_its_lane(project, arguments, taken):
 
 
 @pytest.mark.slow
+def test_only_the_quick_lane_leaves_a_wholly_slow_file_unread(project):
+    source = "import pytest\n\npytestmark = [pytest.mark.slow]\n\nraise ImportError('It was read.')\n"
+    (project / "tests/test_slow.py").write_text(source)
+
+    assert lane(project)[0] == 0
+    assert "It was read." in lane(project, "-m", "not cluster")[1]
+
+
+@pytest.mark.slow
 def test_the_full_lane_counts_what_workers_and_their_children_ran(project):
     status, output = lane(project, "--cov", workers=2)
 

@@ -5,10 +5,12 @@ markers takes exactly those. The cluster's tests need services, so only `-m clus
 """
 
 import os
+import re
 
 import pytest
 
 MAX_WORKERS = 4
+_NEVER_QUICK = re.compile(r"^pytestmark = \[?\s*pytest\.mark\.(slow|browser|cluster)\b", re.MULTILINE)
 
 
 def is_whole_run(config):
@@ -29,11 +31,22 @@ def pytest_xdist_auto_num_workers(config):
     return min(workers, MAX_WORKERS) if is_whole_run(config) else 0
 
 
+def _is_quick_lane(config):
+    return not (config.option.markexpr or config.option.file_or_dir or config.getoption("cov_source", None))
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Spare each worker of the quick lane from importing the files of which it would run nothing."""
+    if _is_quick_lane(config) and collection_path.match("test_*.py"):
+        return bool(_NEVER_QUICK.search(collection_path.read_text(encoding="utf-8"))) or None
+    return None
+
+
 def pytest_collection_modifyitems(config, items):
     if config.option.markexpr:
         return
     left_out = {"cluster"}
-    if not config.option.file_or_dir and not config.getoption("cov_source", None):
+    if _is_quick_lane(config):
         left_out |= {"slow", "browser"}
     dropped = {item for item in items if left_out & {marker.name for marker in item.iter_markers()}}
     config.hook.pytest_deselected(items=list(dropped))
