@@ -152,6 +152,7 @@ async def test_a_provider_that_refuses_every_size_is_given_up_on(session):
     assert len(payloads(events, "compaction.completed")) == 2
 
 
+@pytest.mark.slow
 async def test_a_summary_is_retried_and_is_made_once_across_restarts(session):
     never = Turn("Hm", pause=asyncio.Event())
     session.model.play([read(1), read(2), TOO_LONG, HttpError(503), never])

@@ -78,6 +78,7 @@ async def test_the_library_says_that_an_answer_is_cut_short(monkeypatch, tmp_pat
 
 
 @pytest.mark.parametrize("cured", [True, False])
+@pytest.mark.slow
 async def test_a_large_request_that_is_refused_in_unknown_words_is_compacted_once(session, cured):
     odd = HttpError(400, "Error 2013.")
     await session.run(["word " * 100_000])

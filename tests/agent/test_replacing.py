@@ -84,6 +84,7 @@ async def test_a_person_needs_no_reading_and_what_they_read_or_write_is_not_the_
     assert readme.read_text() == "Mine.\n"
 
 
+@pytest.mark.slow
 async def test_what_was_read_outlasts_the_task_a_restart_and_a_fork(session, readme):
     await session.run(turns(read()))
     await session.restart(())

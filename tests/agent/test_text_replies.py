@@ -51,6 +51,7 @@ async def test_what_might_be_an_example_is_run_only_when_the_model_sends_it_agai
     assert events[-1].payload["text"] == "Written."
 
 
+@pytest.mark.slow
 async def test_each_spelling_of_a_call_is_read(session):
     look = '{"name": "list_dir", "arguments": {"path": "."}}'
     nested = {"type": "function", "function": {"name": "list_dir", "arguments": '{"path": "."}'}}

@@ -124,6 +124,7 @@ async def test_auto_mode_runs_confined_work_and_asks_about_a_call_that_has_a_rea
 
 
 @pytest.mark.parametrize("turn", [write(), QUESTION], ids=["approval", "question"])
+@pytest.mark.slow
 async def test_a_request_that_was_waiting_at_a_restart_is_answered_after_it_and_not_asked_again(
     session, turn
 ):
@@ -227,6 +228,7 @@ def shell(command):
     return Turn(calls=[Call("shell", {"command": command})])
 
 
+@pytest.mark.slow
 async def test_a_prefix_allows_commands_that_begin_so_and_nothing_joined_to_them(session):
     joined = [
         "git status; touch a.txt",

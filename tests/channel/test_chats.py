@@ -20,6 +20,7 @@ from .conftest import calling, echo, logged, on
 
 
 @on("telegram")
+@pytest.mark.slow
 async def test_stop_new_and_a_deleted_session_each_leave_a_chat_that_works(chat, service):
     model = chat.served.model
     model.play([Turn("Never ends.", pause=asyncio.Event()), HttpError(400, "No such model.")])
@@ -206,6 +207,7 @@ async def test_a_channel_that_cannot_start_says_why_and_disturbs_no_other(chat, 
 
 
 @on("telegram")
+@pytest.mark.slow
 async def test_the_cookbooks_plugin_adds_a_channel_and_takes_it_away(chat, tmp_path, monkeypatch):
     (metadata := tmp_path / "site/bridge-1.dist-info").mkdir(parents=True)
     (metadata / "METADATA").write_text("Name: bridge\nVersion: 1\n")

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from agentevolver.workspace import WritableFolders
 
 from .conftest import logged, on
@@ -57,6 +59,7 @@ async def test_imessage_ignores_sms_and_repeats_nothing_that_may_have_gone(chat,
 
 
 @on("imessage")
+@pytest.mark.slow
 async def test_imessage_catches_up_after_an_overflow_or_a_stop_and_follows_a_new_database(chat, service):
     await chat.ask("one")
     service.overflow()

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,6 +30,7 @@ CODE = st.lists(WORDS, max_size=8).map(lambda lines: "\n".join(["```py", *lines,
 
 
 @given(st.lists(WORDS | CODE, max_size=12).map("\n".join), st.integers(20, 100))
+@pytest.mark.slow
 def test_every_piece_fits_and_is_balanced_and_nothing_is_lost(text, limit):
     pieces = split(text, limit, utf16)
 

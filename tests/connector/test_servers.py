@@ -70,6 +70,7 @@ async def test_a_tool_that_may_mutate_asks_first_unless_the_file_approves_it(ser
     assert "plan mode" in planned["message"]
 
 
+@pytest.mark.slow
 async def test_a_server_that_is_limited_to_other_agents_is_neither_offered_nor_run(served):
     await connect(served, theirs=plain(agents=["research*"]), ours=plain(agents=["default"], tools=["echo"]))
     served.model.play([Turn(calls=[Call("theirs__echo")]), "Done."])
@@ -156,6 +157,7 @@ async def test_a_server_that_crashes_is_started_again_and_the_call_is_not_repeat
     assert len(pids) == 3
 
 
+@pytest.mark.slow
 async def test_a_connection_lasts_until_its_own_entry_changes(served):
     async def pid(name):
         return (await call(served, f"{name}__about"))["data"]["pid"]

@@ -24,6 +24,7 @@ OVERRULE = "If that is wrong, give `encoding`.]"
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0\0\0\0" + b"\0\0\0\0IEND\xaeB`\x82"
 
 
+@pytest.mark.slow
 async def test_a_file_reads_the_same_and_stays_as_it_was_saved(session, workspace):
     path = workspace / "menu.txt"
     for encoding, end in SAVED:

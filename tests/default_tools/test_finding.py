@@ -92,6 +92,7 @@ def test_what_is_passed_over_is_what_git_ignores(workspace, tmp_path):
     check()
 
 
+@pytest.mark.slow
 async def test_a_name_that_looks_like_a_pattern_finds_itself(session, workspace):
     names = [
         "report{final}.md",

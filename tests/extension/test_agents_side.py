@@ -104,6 +104,7 @@ def labelled(label, factor=2):
 
 
 @pytest.mark.parametrize("model", ["anthropic:m", "openai:m", "openai-chat:m"])
+@pytest.mark.slow
 async def test_a_label_around_an_expected_value_is_dropped_if_the_hint_rules_out_an_object(served, model):
     source = "def double(x: int) -> int:\n    return x * 2"
     tries = [labelled("doubled", 3), labelled("error"), labelled("doubled")]

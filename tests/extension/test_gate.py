@@ -165,6 +165,7 @@ async def test_each_case_has_a_fresh_process_and_workspace_and_is_never_sent_wha
     assert (await tool.propose(double(body), cases))["verdict"] == "passed"
 
 
+@pytest.mark.slow
 async def test_a_revision_that_drops_what_the_live_version_does_is_refused(served, tool):
     live = await tool.ship(double())
     starts = served.runtime.require(Sandbox).starts
@@ -280,6 +281,7 @@ async def test_a_path_is_read_only_inside_the_workspace(served, tool, tmp_path):
             await tool.ask("propose", session_id=session_id, path=path, cases=DOUBLES)
 
 
+@pytest.mark.slow
 async def test_a_tool_class_is_set_up_as_pydantic_would_however_it_asks(served):
     setups = [
         "factor: int = Field(default_factory=lambda: 2)",

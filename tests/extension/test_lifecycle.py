@@ -30,6 +30,7 @@ async def test_of_two_versions_checked_on_the_same_base_only_the_first_is_promot
         await tool.propose(V3, base=second)
 
 
+@pytest.mark.slow
 async def test_a_case_added_since_the_check_blocks_promotion_until_it_is_met(tool):
     digest = (await tool.propose(V1))["digest"]
     assert await tool.ask("cases.add", cases=doubles(9, 9)) == {"added": 1}

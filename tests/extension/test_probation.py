@@ -14,6 +14,7 @@ FRAGILE = double(f"return x * 2 + 0 // (x - {UNLUCKY})")
 
 
 @pytest.mark.usefixtures("either_database")
+@pytest.mark.slow
 async def test_a_crash_that_the_predecessor_survives_rolls_back_and_haunts_later_versions(served, tool):
     first = await tool.ship(double())
     second = await tool.ship(FRAGILE)

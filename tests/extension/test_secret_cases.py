@@ -24,6 +24,7 @@ from .support import (
 ARGUMENT, ANSWER = 7310561, 14621122
 
 
+@pytest.mark.slow
 async def test_an_author_learns_only_how_many_held_out_cases_failed(served, tool):
     await tool.ask("cases.add", cases=doubles(ARGUMENT, ARGUMENT + 1, 4))
     noisy = double("print(x)\nif x > 100:\n    raise KeyError(x)\nreturn x * 2")

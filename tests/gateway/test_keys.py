@@ -118,6 +118,7 @@ async def test_onboard_saves_a_key_for_the_address_that_it_shows(tmp_path, old, 
     assert (keys(old), keys(new)) == ([OLD_KEY], [NEW_KEY] * 2)
 
 
+@pytest.mark.slow
 async def test_the_tour_tests_no_key(served, new):
     tour = await served.connect((await served.client.call("demo.start"))["token"])
     for method in ("model.test", "model.save"):

@@ -43,6 +43,7 @@ def test_the_signatures_are_those_that_github_and_standard_webhooks_publish(monk
     assert verify("whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw", headers, b'{"test": 2432232314}')
 
 
+@pytest.mark.slow
 async def test_each_proof_is_checked_and_a_repeated_delivery_runs_once(served, http, tmp_path):
     (folder := tmp_path / "work").mkdir()
     schedule = await Scheduled.create(served.client, webhook=True, workspace=str(folder), **WRITE)

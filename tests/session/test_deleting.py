@@ -69,6 +69,7 @@ async def test_deleting_stops_a_job_that_the_session_left_running(served):
     assert survivors(job) == []
 
 
+@pytest.mark.slow
 async def test_rows_that_earlier_deletions_moved_between_pages_leave_no_copy_behind(served):
     # With this seed and these sizes, secure_delete alone leaves rows of several sessions. Each holds its id.
     log, chance = served.runtime.log, random.Random(3)

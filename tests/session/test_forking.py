@@ -43,6 +43,7 @@ async def eventful_session(served):
     return session_id
 
 
+@pytest.mark.slow
 async def test_a_cut_at_any_event_leaves_nothing_open_and_a_history_that_a_provider_accepts(served):
     client = served.client
     origin = await eventful_session(served)

@@ -42,6 +42,7 @@ def task_events(events):
     return [e["type"] for e in events if e["type"] in ("task.started", "task.resumed", *TERMINAL)]
 
 
+@pytest.mark.slow
 async def test_a_task_fails_after_three_resumes_in_a_row_that_complete_no_step(tmp_path):
     async with life(tmp_path, stalled()) as served:
         session_id = await new_session(served.client)
@@ -65,6 +66,7 @@ async def test_a_task_fails_after_three_resumes_in_a_row_that_complete_no_step(t
     assert len(payloads(events, "message.discarded")) == 7
 
 
+@pytest.mark.slow
 async def test_approvals_and_questions_outlast_any_number_of_restarts_and_hold_up_none(tmp_path):
     never = {"drain_s": 10 * WAIT_S}
     asking = [calling("write_file", path="a.txt", content="a"), calling("ask_user", question="Which?")]

@@ -139,6 +139,7 @@ async def test_an_unreadable_skill_is_listed_with_its_reason_until_it_is_mended(
     assert (tmp_path / "linked/SKILL.md").exists()
 
 
+@pytest.mark.slow
 async def test_hundreds_of_skills_fill_a_bounded_list_and_the_rest_are_found_by_search(
     served, skills_folder, session_id
 ):
@@ -172,6 +173,7 @@ async def test_past_the_bound_the_request_chooses_which_skills_are_described(
     assert sum(len(line) for line in system.splitlines() if line.startswith(("- chore-", "- xlsx"))) <= 4000
 
 
+@pytest.mark.slow
 async def test_even_the_names_have_a_bound_and_a_skill_beyond_it_is_still_suggested(
     served, skills_folder, session_id
 ):

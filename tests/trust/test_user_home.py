@@ -57,6 +57,7 @@ async def test_from_the_home_folder_or_above_commands_use_a_fresh_workspace_and_
 
 
 @pytest.mark.parametrize("above", [False, True])
+@pytest.mark.slow
 async def test_named_on_purpose_its_dot_entries_stay_out_of_reach(level, user, above):
     at = "analyst/" * above
     async with serving(user / ".agentevolver", sandbox=level) as served:
