@@ -2,6 +2,7 @@
 
 A kept home is `database.sql`, `files.json`, and `answers.json`: what its own release said about it.
 The one in `in-use` was copied in the middle of its work, and also has its database as `postgres.sql`.
+From 0.2.0 on, its `event_types.txt` lists the events that the release had.
 """
 
 import asyncio
@@ -21,8 +22,10 @@ from tests.support.docs import ROOT
 from tests.support.gateway import run_cli, serving
 from tests.support.services import Postgres, database_settings
 
-from .home_in_use import finish_work, serving_with_services, unfinished_work
+from .home_automated import automate, embed, unfinished_runs
+from .home_in_use import finish_work, interrupt_a_task, serving_with_services, unfinished_work, until
 from .home_life import live_in
+from .promising import offered
 
 HOMES = Path(__file__).with_name("homes")
 KEPT_AT = "/var/lib/agentevolver"
@@ -65,11 +68,14 @@ async def keep(kept, scratch):
 
 async def keep_in_use(kept, scratch):
     home, copy = scratch / "home", scratch / "copy"
+    await embed(home)
     async with serving_with_services(home) as (served, _):
-        questions = await finish_work(served)
-    async with serving_with_services(home) as (served, telegram):
+        questions = await finish_work(served) + await automate(served)
+        interrupted = await interrupt_a_task(served)
+    async with serving_with_services(home, ["Done at last."]) as (served, telegram):
+        await until(served.client, interrupted, "task.completed")
         answers = [each | {"answer": await ask(served, each, home)} for each in questions]
-        async with unfinished_work(served, telegram):
+        async with unfinished_work(served, telegram), unfinished_runs(served, telegram):
             await _copy(home, copy)
     with contextmanager(Postgres().serve)() as postgres:
         url, twin = postgres.database_for(home), shutil.copytree(copy, scratch / "twin")
@@ -77,7 +83,8 @@ async def keep_in_use(kept, scratch):
         assert status == 0, errors
         # Without its comments, and the lines that only psql understands.
         dump = re.sub(r"(?m)^(--( .*)?|\\(un)?restrict .*)\n+", "", postgres.dump(url))
-    _write_down(kept, home, copy, answers, {"postgres.sql": dump})
+    event_types = "\n".join(offered("protocol")["events", "has"])
+    _write_down(kept, home, copy, answers, {"postgres.sql": dump, "event_types.txt": event_types})
 
 
 async def _copy(home, copy):

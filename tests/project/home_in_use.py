@@ -47,6 +47,10 @@ def calling(name, /, **arguments):
     return Turn(calls=[Call(name, arguments)])
 
 
+def question(method, **params):
+    return {"token": None, "method": method, "params": params}
+
+
 async def new_session(client, name, mode=None):
     session_id = (await client.call("session.create", name=name))["session_id"]
     if mode:
@@ -72,9 +76,6 @@ async def finish_work(served):
     served.model.play(["Kept."])
     submitted, *_ = await run_task(client, long, LONG_REQUEST)
     await client.call("session.rename", session_id=long, name="Very long", idempotency_key="once")
-
-    def question(method, **params):
-        return {"token": None, "method": method, "params": params}
 
     tools = [{"kind": "tool", "name": name} for name in ("double", "remote", "saved", "drafted")]
     return [
@@ -124,7 +125,7 @@ async def _converse(served):
     delegation = calling("delegate", agent="reviewer", request="the minutes")
     await play(served, session_id, delegation, "It is fine.", '{"defects": []}')
     await play(served, session_id, calling("skill", name="minutes"), calling("desk__echo", ticket=7))
-    model.play(['{"defects": []}'])
+    model.play(["It has none.", '{"defects": []}'])
     await run_task(client, session_id, "the agenda", agent="reviewer")
     await play(served, session_id, TOO_LONG, "The minutes were reviewed.", content="What next?")
     model.play([HttpError(401, "No such key.")])
@@ -132,7 +133,7 @@ async def _converse(served):
     model.play([Turn("Never ends.", pause=asyncio.Event())])
     model.prompts.clear()
     task = await client.call("task.submit", session_id=session_id, content="Go on.")
-    await model.received(1)
+    await eventually(lambda: len(model.prompts) == 1)
     await client.call("task.submit", session_id=session_id, content="Be brief.", steer=True)
     await client.call("task.cancel", task_id=task["task_id"])
     await until(client, session_id, "task.cancelled")
@@ -146,6 +147,16 @@ async def _remember(served):
     await run_task(client, session_id, "I take the minutes on Mondays.")
     await until(client, session_id, "memory.extracted")
     await client.call("config.set", key="memory.extract_after", value=0)
+    return session_id
+
+
+async def interrupt_a_task(served):
+    """Return the session of a task that the next start must resume."""
+    session_id = await new_session(served.client, "Resumed")
+    served.model.play([Turn("Never ends.", pause=asyncio.Event())])
+    served.model.prompts.clear()
+    await served.client.call("task.submit", session_id=session_id, content="Take your time.")
+    await eventually(lambda: len(served.model.prompts) == 1)
     return session_id
 
 
@@ -180,5 +191,5 @@ async def unfinished_work(served, telegram):
         await telegram.say("My name is on the list.", telegram.ana)
         await telegram.next()
         await telegram.say("Are you there?", telegram.ana)
-        await model.received(2)
+        await eventually(lambda: len(model.prompts) == 2)
         yield

@@ -1,21 +1,30 @@
 """A home written by any release opens whole, in another folder, and can be worked in."""
 
 import asyncio
+import json
+import re
 import signal
+import sqlite3
 import sys
+from contextlib import closing
 from importlib.metadata import version
 
 import pytest
 
 from agentevolver.channel import Channels
+from agentevolver.embedded.conversations import session_of, user_of
 from agentevolver.model import Call, Turn
 from tests.extension.support import Evolved, next_event, results
+from tests.schedule.support import Scheduled, receiving
 from tests.support.gateway import clean_environment, run_task, serving
 
 from .home import HOMES, ask, restore
+from .home_automated import SHOPPER, post_hooks
 from .home_in_use import LONG_REQUEST, calling, serving_with_services
 
-each_release = pytest.mark.parametrize("release", sorted(path.name for path in HOMES.glob("*")))
+RELEASES = sorted(path.name for path in HOMES.glob("*"))
+FIRST = "0.1.0"
+each_release = pytest.mark.parametrize("release", RELEASES)
 KILLED_WHILE_MIGRATING = """
 import os, signal, sys
 from agentevolver.cli import main
@@ -43,6 +52,30 @@ def as_far_as(now, then):
 
 def test_this_release_has_a_kept_home():
     assert (HOMES / version("agentevolver")).is_dir(), "Run: make release-records"
+
+
+@pytest.mark.parametrize("release", [each for each in RELEASES if each != FIRST])
+def test_a_home_in_use_has_a_row_in_every_table_and_an_event_of_every_type(release):
+    kept = HOMES / release / "in-use"
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript((kept / "database.sql").read_text(encoding="utf-8"))
+        # The search index cannot be listed. It is made from `passages`.
+        named = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'passage_index%'"
+        tables = [name for (name,) in database.execute(named)]
+        empty = {name for name in tables if not database.execute(f"SELECT 1 FROM {name}").fetchone()}
+        stored = {name for (name,) in database.execute("SELECT type FROM events")}
+    dump = (kept / "postgres.sql").read_text(encoding="utf-8")
+    made, filled = (
+        set(re.findall(rf"(?m)^{verb} public\.(\w+)", dump)) for verb in ("CREATE TABLE", "INSERT INTO")
+    )
+    answers = [each["answer"] for each in json.loads((kept / "answers.json").read_text(encoding="utf-8"))]
+    # No row stands for an expired event, which is only ever read.
+    read = {event["type"] for answer in answers for event in answer.get("events", ())}
+
+    assert empty == {"commits"}, "Only PostgreSQL notes its commits."
+    assert made == filled and "events" in made
+    absent = set((kept / "event_types.txt").read_text(encoding="utf-8").split()) - stored - read
+    assert absent == {"demo.stepped"}, "Only a tour has steps, and its home is thrown away."
 
 
 @each_release
@@ -134,7 +167,8 @@ async def test_a_home_in_use_outlasts_a_killed_migration_and_finishes_its_work(
             assert answer == question["answer"], f"{question['method']} {question['params']} has changed"
         ids = {each["name"]: each["session_id"] for each in (await client.call("session.list"))["sessions"]}
 
-        assert "My name is on the list." in (await telegram.next()).text
+        sent = [await telegram.next() for _ in range(1 if release == FIRST else 3)]
+        assert "My name is on the list." in next(each.text for each in sent if each.to == telegram.ana)
 
         (payment,) = results(await events_of_tasks(client, ids["Running"], 1))
         ledger = await client.call("workspace.read", session_id=ids["Running"], path="ledger.txt")
@@ -158,3 +192,44 @@ async def test_a_home_in_use_outlasts_a_killed_migration_and_finishes_its_work(
             assert ending.type == "task.completed" and earlier in served.model.prompts[-1].messages[0].text
         found = await client.call("session.search", query="mondays")
         assert [each["session"]["session_id"] for each in found["matches"]] == [ids["Facts"]]
+
+        if release != FIRST:
+            assert sum(each.to == telegram.ben and "Finished" in each.text for each in sent) == 2
+            await check_schedules(served)
+            await check_what_was_automated(served, ids)
+
+
+async def check_schedules(served):
+    """Both runs have ended, and the sealed secrets still check a webhook and sign a delivery."""
+    saved = (await served.client.call("schedule.list"))["schedules"]
+    schedules = {each["name"]: Scheduled(served.client, each) for each in saved}
+
+    runs = await schedules["Hooked"].settled()
+    assert [(run["status"], "second" in run["result"]) for run in runs] == [
+        ("completed", False),
+        ("completed", True),
+    ]
+    assert (await post_hooks(served, schedules["Hooked"].id, "first"))[0]["repeated"]
+    async with receiving() as receiver:
+        await schedules["Signed"].ask("update", delivery={"url": receiver.url})
+        await schedules["Signed"].ask("run")
+        assert (await receiver.next())["name"] == "Signed"
+
+
+async def check_what_was_automated(served, ids):
+    client = served.client
+    totals = await Evolved(client, "region_totals").call(ids["April"], path="april.csv", out="again.txt")
+    assert totals["data"] == 1
+
+    await client.call("task.undo", session_id=ids["Undone"], redo=True)
+    assert (await client.call("workspace.read", session_id=ids["Undone"], path="plan.txt"))[
+        "text"
+    ] == "after\n"
+    found = await client.call("session.search", query="change the plan")
+    assert [each["session"]["session_id"] for each in found["matches"]] == [ids["Undone"]]
+
+    session = await session_of(
+        served.runtime, user_of(SHOPPER["tenant"], SHOPPER["user"]), SHOPPER["conversation"]
+    )
+    assert "It has shipped." in json.dumps(await client.call("session.events", session_id=session.id))
+    assert await served.runtime.store.all("SELECT 1 FROM reservations") == []
