@@ -71,13 +71,9 @@ def _spaced(text: str) -> str:
 def _load(text: str) -> object:
     import yaml
 
-    class Loader(yaml.SafeLoader):
-        def fetch_flow_collection_start(self, TokenClass: Any) -> None:
-            # The scanner's time grows with the square of the depth.
-            if self.flow_level >= MAX_DEPTH:
-                raise RecursionError
-            super().fetch_flow_collection_start(TokenClass)
+    from agentevolver.config import ShallowBrackets
 
+    class Loader(ShallowBrackets, yaml.SafeLoader):
         def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
             seen: set[str] = set()
             for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from agentevolver.approval import ApprovalRequested, ApprovalResolved
+from agentevolver.capability import with_pauses
 from agentevolver.config import REDACTED
 from agentevolver.event import Event, Payload
 from agentevolver.model import Image, Message, Stop, Text, Thinking, ToolCall, Usage
@@ -125,7 +126,7 @@ class History:
         return reply if reply.stop is Stop.REFUSAL or not reply.message.calls else None
 
     def read(self, events: Iterable[Event]) -> None:
-        for event in events:
+        for event in with_pauses(events):
             self.read_seq = event.seq_no
             self.size_bytes += len(event.payload_json)
             self._apply(event)
@@ -336,7 +337,7 @@ def _has_masked_thinking(reply: MessageCompleted) -> bool:
 def read_branches(events: Iterable[Event]) -> dict[str | None, History]:
     """Read each conversation among these events: the session's own, and its sub-agents'."""
     histories: dict[str | None, History] = {}
-    for event in events:
+    for event in with_pauses(events):
         if event.branch not in histories:
             histories[event.branch] = History()
         histories[event.branch].read([event])

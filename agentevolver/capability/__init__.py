@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
+    from .accounts import with_pauses as with_pauses
     from .catalogue import Catalogue as Catalogue
     from .catalogue import Rank as Rank
     from .catalogue import Registered as Registered

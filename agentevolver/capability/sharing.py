@@ -10,6 +10,8 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
+from .accounts import paced_in_thread
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -142,7 +144,7 @@ class SharedThreads(ThreadPoolExecutor):
 
     def submit(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         user, future = _user.get(), Future[T]()
-        job = partial(_settle, future, partial(function, *args, **kwargs))
+        job = partial(_settle, future, partial(paced_in_thread, user, partial(function, *args, **kwargs)))
         with self._guard:
             if self._running[user] < self._each:
                 super().submit(self._run, user, job)

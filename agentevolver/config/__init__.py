@@ -36,5 +36,6 @@ if TYPE_CHECKING:
     from .types import Setting as Setting
     from .types import Settings as Settings
     from .watching import watch as watch
+    from .yaml_limits import ShallowBrackets as ShallowBrackets
 else:
     __getattr__ = lazy_exports(__name__)

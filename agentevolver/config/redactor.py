@@ -13,7 +13,7 @@ from urllib.parse import quote
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from agentevolver.capability import Attachment
+from agentevolver.capability import Attachment, with_pauses
 
 from .credentials import (
     MIN_CREDENTIAL_CHARS,
@@ -136,7 +136,7 @@ class Redactor:
             return value
         match value:
             case dict():
-                return {self._name(name): self._walk(item, name) for name, item in value.items()}
+                return {self._name(name): self._walk(item, name) for name, item in with_pauses(value.items())}
             case Enum():
                 return value
             case str():
@@ -146,7 +146,7 @@ class Redactor:
                 return self.redact(value.decode(errors="surrogateescape")).encode(errors="surrogateescape")
             case list() | tuple() | set() | frozenset():
                 kind = next(each for each in (list, tuple, set, frozenset) if isinstance(value, each))
-                return kind(self._walk(item, key) for item in value)
+                return kind(self._walk(item, key) for item in with_pauses(value))
             case Attachment():
                 return value
             case BaseModel():

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from agentevolver.capability import InvalidRequest, NotFound, TooLarge
+from agentevolver.capability import InvalidRequest, NotFound, TooLarge, with_pauses
 from agentevolver.component import Case, Json, canonical, fingerprint
 from agentevolver.workspace import Workspace
 
@@ -18,7 +18,7 @@ def parse_cases(family: Family, given: Sequence[Json], workspace: Workspace | No
     if len(given) > MAX_CASES:
         raise TooLarge(f"Give at most {MAX_CASES} cases at a time.")
     cases, room = [], MAX_CASES_BYTES
-    for number, each in enumerate(given, 1):
+    for number, each in enumerate(with_pauses(given), 1):
         with naming_case(number):
             canonical(each)
             body = family.parse_case(each, workspace)

@@ -19,11 +19,14 @@ THREADS_PER_USER = min(32, (os.cpu_count() or 1) + 4)
 """As many as asyncio gives a whole process."""
 SWITCH_INTERVAL_S = 0.0001
 """What a busy thread makes the loop wait after each system call. Python's own is fifty times as long."""
+YOUNG_OBJECTS = 20_000
+"""New objects between two collections. At Python's 700, one large frame leads to several full ones."""
 
 
 def run_server(config: Config, main: Coroutine[Any, Any, None]) -> None:
     configure_logs(config)
     sys.setswitchinterval(SWITCH_INTERVAL_S)
+    gc.set_threshold(YOUNG_OBJECTS)
     with asyncio.Runner(loop_factory=_loop_factory()) as runner:
         threads = SharedThreads(4 * THREADS_PER_USER, "asyncio", each=THREADS_PER_USER)
         runner.get_loop().set_default_executor(threads)

@@ -106,9 +106,13 @@ def _field(key: str, written: str) -> Any:
 def _mapping(text: str) -> dict[str, Any]:
     import yaml
 
+    from agentevolver.config import ShallowBrackets
+
+    class Loader(ShallowBrackets, yaml.BaseLoader):
+        """Makes only strings, so `name: 2048` and `name: no` stay as they were written."""
+
     try:
-        # This loader makes only strings, so `name: 2048` and `name: no` stay as they were written.
-        value = yaml.load(text, yaml.BaseLoader) or {}
+        value = yaml.load(text, Loader) or {}
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 2}: " if error.problem_mark else ""
         raise ValueError(f"{line}{error.problem}") from None

@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from pydantic_core import to_json
+
 from agentevolver.capability import (
     AgentEvolverError,
     Context,
@@ -35,11 +37,12 @@ MAX_NAMED_FAILURES = 5
 MAX_NAMED_REASONS = 5
 MAX_SHOWN_CHARS = 200
 _ROOM_CHARS = MAX_RESULT_CHARS // 2
-_NOT_RUN = BatchItem(success=False, message="The batch was stopped, and this call was not run.")
-_STOPPED = BatchItem(success=False, message="The batch was stopped while this call ran.")
-_TOO_MUCH = BatchItem(
-    success=False, message=f"It ran, but a batch's results may have {_ROOM_CHARS:,} characters in all."
-)
+_NOT_RUN = {"success": False, "message": "The batch was stopped, and this call was not run."}
+_STOPPED = {"success": False, "message": "The batch was stopped while this call ran."}
+_TOO_MUCH = {
+    "success": False,
+    "message": f"It ran, but a batch's results may have {_ROOM_CHARS:,} characters in all.",
+}
 
 Arguments = dict[str, Any]
 
@@ -161,7 +164,8 @@ class _Batch(_Many):
         self._executor = executor
         self._approver = approver
         self._stop = stop
-        self._items = [_NOT_RUN] * len(calls)
+        self._items: list[dict[str, Any]] = [_NOT_RUN] * len(calls)
+        """Each is a `BatchItem` as it is logged. So many models would slow the garbage collector."""
         self._done = self._failed = 0
         self._room = _ROOM_CHARS
 
@@ -174,9 +178,9 @@ class _Batch(_Many):
             work = partial(paced, current_user(), self._work, waiting, progress, below)
             lanes = [asyncio.create_task(work()) for _ in range(width)]
             await _until(self._stop, lanes)
-        results = [item.model_dump(exclude_defaults=True) for item in self._items]
-        success = all(item.success for item in self._items)
-        return Response(success=success, message=self._summary(), data={"results": results})
+        failures = [index for index, item in enumerate(self._items) if _has_failed(item)]
+        results = [*map(dict, self._items)]
+        return Response(success=not failures, message=self._summary(failures), data={"results": results})
 
     async def _work(self, waiting: Iterator[int], progress: Progress, ctx: Context) -> None:
         for index in waiting:
@@ -186,31 +190,34 @@ class _Batch(_Many):
             self._items[index] = _STOPPED
             result = await nested_call(self._executor, call, ctx)
             self._items[index] = item = self._kept(result)
-            self._done, self._failed = self._done + 1, self._failed + (not item.success)
+            self._done, self._failed = self._done + 1, self._failed + _has_failed(item)
             progress.report(self._done, len(self._calls), failed=self._failed)
             await asyncio.sleep(0)  # A call that is refused at once waits for nothing.
 
-    def _kept(self, result: ToolCompleted) -> BatchItem:
-        item = BatchItem.of(result, self.digest)
-        size = len(item.model_dump_json(exclude_defaults=True))
+    def _kept(self, result: ToolCompleted) -> dict[str, Any]:
+        item = BatchItem.of(result, self.digest).model_dump(exclude_defaults=True)
+        size = len(to_json(item).decode())
         if size > self._room:
             return _TOO_MUCH
         self._room -= size
         return item
 
-    def _summary(self) -> str:
-        failures = [index for index, item in enumerate(self._items) if not item.success]
+    def _summary(self, failures: list[int]) -> str:
         total = len(self._items)
         lines = [f"{total - len(failures):,} of {total:,} calls succeeded."]
         for index in failures[:MAX_NAMED_FAILURES]:
             given = json.dumps(self._calls[index], ensure_ascii=False)
             # Text that is cut short could hold half of a secret, which no mask would then recognise.
             given = given if len(given) <= MAX_SHOWN_CHARS else f"Call {index + 1}"
-            reason = (self._items[index].message or "").partition("\n")[0]
+            reason = self._items[index].get("message", "").partition("\n")[0]
             lines.append(f"{given}: {reason[:MAX_SHOWN_CHARS]}")
         if len(failures) > MAX_NAMED_FAILURES:
             lines.append(f"And {len(failures) - MAX_NAMED_FAILURES:,} more.")
         return "\n".join(lines)
+
+
+def _has_failed(item: dict[str, Any]) -> bool:
+    return not item.get("success", True)
 
 
 async def nested_call(executor: Executor, call: ToolCall, ctx: Context) -> ToolCompleted:

@@ -7,7 +7,15 @@ from typing import Any
 from pydantic import Field
 from pydantic_core import to_json
 
-from agentevolver.capability import Conflict, Contexts, Forbidden, InvalidRequest, NotFound, compute_in_thread
+from agentevolver.capability import (
+    Conflict,
+    Contexts,
+    Forbidden,
+    InvalidRequest,
+    NotFound,
+    compute_in_thread,
+    with_pauses,
+)
 from agentevolver.event import Journal
 from agentevolver.protocol import Call, Commands, Id, Params, command
 from agentevolver.store import Store, new_id
@@ -122,7 +130,7 @@ class ToolCommands(Commands):
 
 def _answers(batch: ToolCompleted, count: int) -> ToolAnswers:
     results, room = [], MAX_RESULTS_BYTES
-    for answer in batch_answers(batch, count):
+    for answer in with_pauses(batch_answers(batch, count)):
         if (room := room - len(answer.model_dump_json().encode()) - 1) < 0:
             break
         results.append(answer)

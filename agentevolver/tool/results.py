@@ -1,5 +1,6 @@
 """What this module's commands answer. Clients import it, so it imports only data."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 from pydantic_core import to_json
@@ -72,11 +73,11 @@ class BatchItem(Result):
         return {"data": self.message or None if self.data is None else self.data}
 
 
-def batch_answers(batch: ToolCompleted, count: int) -> list[ToolAnswer]:
-    """Return each call's answer. If the whole batch was refused, each has that refusal."""
+def batch_answers(batch: ToolCompleted, count: int) -> Iterator[ToolAnswer]:
+    """Yield each call's answer. If the whole batch was refused, each has that refusal."""
     refusal = {"success": False, "message": batch.message}
     items = (BatchItem(**each) for each in (batch.data["results"] if batch.data else [refusal] * count))
-    return [
+    return (
         ToolAnswer(
             success=item.success,
             message=_as_text(item.data) if item.message is None else item.message,
@@ -87,7 +88,7 @@ def batch_answers(batch: ToolCompleted, count: int) -> list[ToolAnswer]:
             truncated=False,
         )
         for index, item in enumerate(items)
-    ]
+    )
 
 
 def _as_text(data: Any) -> str:

@@ -7,6 +7,7 @@ import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from agentevolver.capability import with_pauses
 from agentevolver.workspace import NO_SURPRISES
 
 from .access import Tree, set_mode
@@ -26,7 +27,7 @@ def restore(tree: Tree, archive: Archive, changes: Sequence[Change]) -> dict[str
 
     def each(chosen: Callable[[Change], object], *, deepest_first: bool) -> Iterator[Change]:
         ordered = sorted(filter(chosen, changes), key=lambda change: change.path, reverse=deepest_first)
-        return (change for change in ordered if change.path not in failures)
+        return (change for change in with_pauses(ordered) if change.path not in failures)
 
     @contextmanager
     def attempt(path: str) -> Iterator[None]:

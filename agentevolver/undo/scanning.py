@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cached_property
 
+from agentevolver.capability import with_pauses
 from agentevolver.workspace import Workspace, has_settled, repository_of
 
 from .access import ABSENT, READ, Tree, opened
@@ -115,7 +116,7 @@ class Scanner:
                 if error.errno not in ABSENT:
                     raise
                 statuses, trusted = {}, False
-            for name, status in statuses.items():
+            for name, status in with_pauses(statuses.items()):
                 known_stamp, old = known.pop(name, (0, None))
                 if known_stamp == hash(stamped(status)):
                     continue

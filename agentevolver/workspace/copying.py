@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from agentevolver.capability import Forbidden, InvalidRequest, NotFound
+from agentevolver.capability import Forbidden, InvalidRequest, NotFound, with_pauses
 
 from . import no_links
 from .server import Workspace
@@ -45,7 +45,7 @@ def copy_entries(
 
     target.mkdir(parents=True, exist_ok=True)
     # Links go last, so that nothing can be written through one.
-    for entry in sorted(entries, key=lambda each: each.kind == "symlink"):
+    for entry in with_pauses(sorted(entries, key=lambda each: each.kind == "symlink")):
         copy = target / entry.path
         with attempt(entry.path):
             if entry.kind == "directory":

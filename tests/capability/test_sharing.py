@@ -19,7 +19,7 @@ from agentevolver.capability import (
     paced,
     working_for,
 )
-from agentevolver.capability.pacing import BURST_S
+from agentevolver.capability.accounts import BURST_S
 from tests.support.waiting import eventually
 
 ENDLESS = (re.fullmatch, "(a+)+b", "a" * 100)

@@ -83,7 +83,7 @@ async def run_batch(
         if not batch.truncated:
             return batch.message, batch.results
         whole = ToolCompleted.model_validate(await client.payload(await following))
-        return batch.message, batch_answers(whole, len(calls))
+        return batch.message, list(batch_answers(whole, len(calls)))
     finally:
         loop.remove_signal_handler(signal.SIGINT)
         following.cancel()
