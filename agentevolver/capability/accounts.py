@@ -21,6 +21,8 @@ PRESENT_S = 2.0
 """How long a user counts as present after their last step."""
 MEMORY_S = 1.0
 """After this long, a step counts for about a third of its length."""
+CONTENTION = 4
+"""A thread that competes for the interpreter hinders the loop for up to so many times its processor time."""
 
 
 @dataclass(slots=True, weakref_slot=True, eq=False)
@@ -60,7 +62,8 @@ class _Thread(threading.local):
 
     def charge(self) -> None:
         if self.account:
-            self.account.charge(self.charged_at, time.thread_time() - self.charged_cpu_s)
+            cpu_s, passed_s = time.thread_time() - self.charged_cpu_s, time.perf_counter() - self.charged_at
+            self.account.charge(self.charged_at, min(passed_s, CONTENTION * cpu_s))
 
     def pause(self) -> None:
         if self.account and (pause_s := self.account.pause_left_s()) > 0:

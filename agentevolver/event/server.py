@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable, Collection, Sequence
 from dataclasses import replace
 
-from agentevolver.capability import NotFound
+from agentevolver.capability import NotFound, with_pauses
 from agentevolver.config import Redactor
 from agentevolver.store import Disconnected, Row, Store, Transaction, now_ms, placeholders
 
@@ -248,7 +248,7 @@ def read_whole(
         f"WHERE stream = ? AND seq_no > ? AND seq_no < ?{_type_filter(skip)} ORDER BY seq_no",
         (stream, min(after_seq, _END), min(before_seq, _END), *skip),
     )
-    return [_event(stream, row, row["whole"]) for row in rows]
+    return [_event(stream, row, row["whole"]) for row in with_pauses(rows)]
 
 
 def _found(row: Row | None) -> Row:

@@ -1,7 +1,7 @@
 """Sessions and tasks as lists show them. Each answer is read from one snapshot."""
 
 from agentevolver.approval import ApprovalSettings, Mode, chosen_modes, waits_for_a_person
-from agentevolver.capability import InvalidRequest, NotFound, Role, User
+from agentevolver.capability import InvalidRequest, NotFound, Role, User, with_pauses
 from agentevolver.config import Config
 from agentevolver.event import last_numbers
 from agentevolver.store import Row, Store, Transaction
@@ -85,7 +85,7 @@ class Overview:
             )
             return [
                 SearchMatch(summary, row["hit"], excerpt(_hit_text(tx, row), words))
-                for row, summary in zip(rows, self._summaries(tx, rows), strict=True)
+                for row, summary in with_pauses(zip(rows, self._summaries(tx, rows), strict=True))
             ]
 
         return await self._store.read(read)

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, cast
 from weakref import WeakValueDictionary
 
-from agentevolver.capability import SharedThreads, current_user
+from agentevolver.capability import SharedThreads, current_user, with_pauses
 
 from .packing import pack, unpack
 from .reserve import DiskReserve
@@ -28,6 +28,8 @@ LOCK_WAIT_S = 10
 MAX_BATCH = 256
 SLOW_WRITE_S = 0.02
 """A write that takes this much of the processor ends its batch, and its user goes behind the others."""
+OTHERS_TURN_S = 0.06
+"""How long the writer then serves only those others, if there are any, since a call writes more than once."""
 READERS = 6
 READERS_PER_USER = 2
 SCRUB_ATTEMPTS = 20
@@ -69,7 +71,7 @@ class SqliteTransaction(Transaction):
         return self._connection.execute(sql, params).rowcount
 
     def all(self, sql: str, params: Params = ()) -> list[Row]:
-        return self._connection.execute(sql, params).fetchall()
+        return list(with_pauses(self._connection.execute(sql, params)))
 
     def lock(self, key: str) -> None:
         """There is one writer, so every key is locked already."""
@@ -220,11 +222,16 @@ class SqliteStore(Store):
     def _write_until_closed(self) -> None:
         waiting: list[_Job] = []
         slow_users: list[str] = []
-        was_slow = False
+        was_slow, others_until = False, 0.0
         while self._gather(waiting):
             waiting.sort(key=lambda job: slow_users.index(job.user) if job.user in slow_users else -1)
-            others = [job for job in waiting if job.user not in slow_users] if was_slow else []
-            batch = (others or waiting)[:MAX_BATCH]
+            others = [job for job in waiting if job.user not in slow_users]
+            if was_slow and others:
+                others_until = time.monotonic() + OTHERS_TURN_S
+            if (turn_left_s := others_until - time.monotonic()) > 0 and not others:
+                self._gather_one(waiting, turn_left_s)
+                continue
+            batch = (others if turn_left_s > 0 else waiting)[:MAX_BATCH]
             try:
                 self._commit(batch)
             except Exception as error:
@@ -251,6 +258,13 @@ class SqliteStore(Store):
                 break
             waiting.append(job)
         return bool(waiting)
+
+    def _gather_one(self, waiting: list[_Job], timeout_s: float) -> None:
+        with suppress(queue.Empty):
+            if job := self._jobs.get(timeout=timeout_s):
+                waiting.append(job)
+            else:
+                self._jobs.put(None)
 
     def _next_job(self) -> _Job | None:
         with suppress(queue.Empty):

@@ -20,6 +20,7 @@ from agentevolver.capability import (
     NotFound,
     TooLarge,
     Unavailable,
+    with_pauses,
 )
 
 from . import no_links
@@ -181,7 +182,7 @@ class Workspace:
         parts = real.relative_to(self.root).parts
         found = []
         with _explained(path), no_links.folder(self.root, parts) as folder, os.scandir(folder) as listing:
-            for item in listing:
+            for item in with_pauses(listing):
                 if named is not None and item.name.lower() != named.lower():
                     continue
                 if self._holds_home and real / item.name == self.home:
