@@ -33,7 +33,7 @@ class Account:
     paused_until: float = 0
 
     def charge(self, began: float, spent_s: float, least_pause_s: float = 0) -> None:
-        """Count a step that has just ended. After a burst, pause for as long if a lighter user is present."""
+        """Count a step that has just ended. After a burst, a user who takes more than the others pauses."""
         now = time.perf_counter()
         if self not in _recent:
             _recent.append(self)
@@ -41,8 +41,9 @@ class Account:
         self.busy_s = max(0, self.busy_s - idle_s) + spent_s
         self.used_s, self.idle_since = self._used_lately_s(now) + spent_s, now
         if self.busy_s > BURST_S:
-            others = [each for each in tuple(_recent) if now - each.idle_since < PRESENT_S]
-            in_the_way = any(each._used_lately_s(now) < self.used_s for each in others if each is not self)
+            present = [each for each in tuple(_recent) if now - each.idle_since < PRESENT_S]
+            others_s = [each._used_lately_s(now) for each in present if each is not self]
+            in_the_way = sum(others_s) < self.used_s * len(others_s)
             pause_s = min(self.busy_s, MAX_PAUSE_S) if in_the_way else least_pause_s
             self.busy_s, self.paused_until = 0, max(self.paused_until, now + pause_s)
 

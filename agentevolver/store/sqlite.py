@@ -28,8 +28,8 @@ LOCK_WAIT_S = 10
 MAX_BATCH = 256
 SLOW_WRITE_S = 0.02
 """A write that takes this much of the processor ends its batch, and its user goes behind the others."""
-OTHERS_TURN_S = 0.06
-"""How long the writer then serves only those others, if there are any, since a call writes more than once."""
+MAX_TURN_S = 0.25
+"""Others who waited for it then have the writer for as long, up to this, since a call writes twice."""
 READERS = 6
 READERS_PER_USER = 2
 SCRUB_ATTEMPTS = 20
@@ -222,13 +222,14 @@ class SqliteStore(Store):
     def _write_until_closed(self) -> None:
         waiting: list[_Job] = []
         slow_users: list[str] = []
-        was_slow, others_until = False, 0.0
+        slow_s = others_until = 0.0
         while self._gather(waiting):
             waiting.sort(key=lambda job: slow_users.index(job.user) if job.user in slow_users else -1)
             others = [job for job in waiting if job.user not in slow_users]
-            if was_slow and others:
-                others_until = time.monotonic() + OTHERS_TURN_S
-            if (turn_left_s := others_until - time.monotonic()) > 0 and not others:
+            began = time.monotonic()
+            if slow_s and others:
+                others_until = began + min(slow_s, MAX_TURN_S)
+            if (turn_left_s := others_until - began) > 0 and not others:
                 self._gather_one(waiting, turn_left_s)
                 continue
             batch = (others if turn_left_s > 0 else waiting)[:MAX_BATCH]
@@ -245,9 +246,9 @@ class SqliteStore(Store):
             self._loop.call_soon_threadsafe(_report, batch)
             self._reserve.refill()
             del waiting[: len(batch)]
-            if was_slow := batch[-1].slow:
+            if slow_s := time.monotonic() - began if batch[-1].slow else 0:
                 slow_users[:] = [*(each for each in slow_users if each != batch[-1].user), batch[-1].user]
-            if not waiting:
+            elif not waiting and others_until < began:
                 slow_users.clear()
 
     def _gather(self, waiting: list[_Job]) -> bool:

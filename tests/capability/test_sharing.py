@@ -16,10 +16,12 @@ from agentevolver.capability import (
     Slots,
     TooLarge,
     compute,
+    compute_in_thread,
     paced,
+    with_pauses,
     working_for,
 )
-from agentevolver.capability.accounts import BURST_S
+from agentevolver.capability.accounts import BURST_S, account_of
 from tests.support.waiting import eventually
 
 ENDLESS = (re.fullmatch, "(a+)+b", "a" * 100)
@@ -101,6 +103,31 @@ async def test_another_user_waits_for_one_long_step_and_not_for_all_that_are_rea
     await asyncio.gather(*(paced("busy", long_step) for _ in range(5)), paced("other", short_step))
 
     assert steps.index("other") <= 2 and len(steps) == 6
+
+
+def keep_busy(seconds):
+    until_s = time.thread_time() + seconds
+    while time.thread_time() < until_s:
+        pass
+
+
+async def test_a_long_loop_in_a_thread_pauses_for_a_lighter_user_who_never_pauses_for_it():
+    heavy, light = account_of("heavy"), account_of("light")
+    heavy.charge(time.perf_counter(), 100)
+    pauses = set()
+
+    def loop():
+        for _ in with_pauses(range(4)):
+            assert heavy.pause_left_s() <= 0
+            pauses.add(heavy.paused_until)
+            keep_busy(BURST_S * 1.1)
+            light.charge(time.perf_counter(), BURST_S * 1.1)
+            assert light.pause_left_s() <= 0
+
+    with working_for("heavy"):
+        await compute_in_thread(loop)
+
+    assert len(pauses) == 4
 
 
 async def test_paced_work_keeps_its_result_its_error_and_its_cancellation():

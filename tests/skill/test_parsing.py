@@ -99,3 +99,10 @@ def test_any_frontmatter_gives_a_refusal_or_a_skill_file_that_is_safe_to_show(pi
         skill_file = parse_skill_file(f"---\ndescription: {''.join(pieces)}\n---".encode(), "a")
         assert skill_file.description.isprintable()
         assert skill_file.name.replace("-", "").isalnum()
+
+
+def test_deep_brackets_are_given_up_on_early():
+    """Far below Python's own limit, since the scanner's cost grows with the square of their depth."""
+    skill = parse_skill_file(f"---\nname: a\ndescription: B.\nx: {'[' * 40}{']' * 40}\n---\nC.".encode())
+
+    assert skill.description == "B." and "nested too deeply" in skill.warnings[0]
