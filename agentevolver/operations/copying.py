@@ -1,5 +1,6 @@
 """Copying a home's files so that the copy needs nothing of the original."""
 
+import glob
 import os
 import shutil
 from collections.abc import Sequence
@@ -7,7 +8,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePath
 
-from agentevolver.config import UNSAVED
+from agentevolver.config import UNSAVED, Config
+from agentevolver.gateway import GatewaySettings
 from agentevolver.sandbox import LOCATION
 from agentevolver.session import SCRATCH, WORKSPACES
 from agentevolver.store import RESTORED_FROM
@@ -21,14 +23,15 @@ _TEMPORARY = (
     *(f"{WORKSPACES}/{SCRATCH}_*", "packages/staging-*"),
 )
 """What belongs to one run, or is made again when it is needed. The database is copied through SQLite."""
-_SECRETS = ("secrets.json*", ".env*", "*.env", "token", "mcp-logins", "chat_history")
+_SECRETS = ("secrets.json*", ".env*", "*.env", "token", "mcp-logins", "chat_history", "*.key", "*.pem")
 """The patterns also cover an editor's copies, such as `.env~`. The chat's history is as it was typed."""
 _OF_SESSIONS = (WORKSPACES, "sandbox")
 
 
-def copy_home(home: Path, draft: Path, *, workspaces: bool, secrets: bool) -> list[str]:
+def copy_home(config: Config, draft: Path, *, workspaces: bool, secrets: bool) -> list[str]:
     """Copy all but the database, and return a sentence for each thing that the copy lacks unasked."""
-    left_out = (*_TEMPORARY, SAVED, *(() if secrets else _SECRETS), *(() if workspaces else _OF_SESSIONS))
+    home, private = config.home, () if secrets else (*_SECRETS, *_tls_key(config))
+    left_out = (*_TEMPORARY, SAVED, *private, *(() if workspaces else _OF_SESSIONS))
     copy = _Copy(home, draft, left_out)
     copy.everything()
     if workspaces:
@@ -38,6 +41,16 @@ def copy_home(home: Path, draft: Path, *, workspaces: bool, secrets: bool) -> li
             record.parent.mkdir(mode=0o700, exist_ok=True)
             record.write_text(str(home), encoding="utf-8")
     return copy.remarks
+
+
+def _tls_key(config: Config) -> list[str]:
+    """Return a pattern for the file that holds the gateway's private key, if that is in the home."""
+    settings = config.section(GatewaySettings)
+    given = settings.tls_key or settings.tls_cert
+    path = given and given.expanduser().resolve()
+    return (
+        [glob.escape(str(path.relative_to(config.home)))] if path and path.is_relative_to(config.home) else []
+    )
 
 
 @dataclass

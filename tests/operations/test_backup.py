@@ -19,7 +19,7 @@ from tests.support.gateway import run_cli, run_task, serving
 async def test_a_backup_taken_during_writes_restores_sessions_files_users_and_running_tasks(tmp_path):
     home, copy = tmp_path / "home", tmp_path / "my backups" / "monday"
     async with serving(home, tasks={"drain_s": 0}) as served:
-        for name in (".env", ".env~", "staging.env", "secrets.json.bak", "chat_history"):
+        for name in (".env", ".env~", "staging.env", "secrets.json.bak", "chat_history", "server.key"):
             (home / name).write_text("SOME_API_KEY=planted-key-0123456789\n")
         await served.client.call("config.set", key="tasks.max_queued", value=7)
         token = (await served.client.call("token.create", name="analyst"))["token"]
@@ -77,6 +77,18 @@ async def test_a_backup_replaces_nothing_and_takes_secrets_and_files_only_as_ask
     assert sorted(os.listdir(tmp_path)) == ["copy", "home", "unused"]
     async with serving(copy) as restored:
         assert (await restored.client.call("workspace.tree", session_id=session_id))["entries"] == []
+
+
+@pytest.mark.slow
+async def test_a_tls_key_in_the_home_is_left_out_whatever_its_name(served, tmp_path):
+    home, copy = served.runtime.config.home, tmp_path / "copy"
+    (tls := home / "tls").mkdir()
+    for name in ("chain", "private[1]"):
+        (tls / name).write_text(name)
+    (home / "config.toml").write_text(f'[gateway]\ntls_cert = "{tls}/chain"\ntls_key = "{tls}/private[1]"\n')
+
+    assert (await run_cli(home, "backup", copy))[0] == 0
+    assert os.listdir(copy / "tls") == ["chain"]
 
 
 @pytest.mark.slow

@@ -54,7 +54,7 @@ def backup(
         with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
             (draft := Path(scratch, "home")).mkdir(mode=0o700)
             back_up(config.home, draft)
-            remarks = copy_home(config.home, draft, workspaces=workspaces, secrets=secrets)
+            remarks = copy_home(config, draft, workspaces=workspaces, secrets=secrets)
             draft.replace(folder)
     except OSError as error:
         raise Unavailable(f"The backup failed: {error.strerror or error}. Nothing was left behind.") from None
@@ -65,7 +65,7 @@ def backup(
         remark("Sessions' files, their packages and what undo saved are not in it; they start empty.")
     if not secrets:
         remark(
-            "Saved keys, .env, the operator's token, the terminal's history and undo's copies of named "
+            "Saved keys, TLS keys, .env, the operator's token, the terminal's history and undo's copies of named "
             "folders are not in it; --secrets includes them. Schedules' webhook secrets cannot be read "
             "without the saved keys."
         )
