@@ -65,8 +65,8 @@ def backup(
         remark("Sessions' files, their packages and what undo saved are not in it; they start empty.")
     if not secrets:
         remark(
-            "Saved keys, TLS keys, .env, the operator's token, the terminal's history and undo's copies of named "
-            "folders are not in it; --secrets includes them. Schedules' webhook secrets cannot be read "
+            "Saved keys, TLS keys, .env, the operator's token, the terminal's history and undo's copies of "
+            "named folders are not in it; --secrets includes them. Schedules' webhook secrets cannot be read "
             "without the saved keys."
         )
     say(f"Backed up to {folder}. To restore: agentevolver serve --home {shlex.quote(str(folder))}")
