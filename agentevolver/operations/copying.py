@@ -48,9 +48,9 @@ def _tls_key(config: Config) -> list[str]:
     settings = config.section(GatewaySettings)
     given = settings.tls_key or settings.tls_cert
     path = given and given.expanduser().resolve()
-    return (
-        [glob.escape(str(path.relative_to(config.home)))] if path and path.is_relative_to(config.home) else []
-    )
+    if path is None or not path.is_relative_to(config.home):
+        return []
+    return [glob.escape(str(path.relative_to(config.home)))]
 
 
 @dataclass

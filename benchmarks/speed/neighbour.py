@@ -59,7 +59,7 @@ async def neighbour(rig: Rig) -> Report:
         report.targets += [
             Target(f"`{name}` at the 99th percentile, ms", [overall], at_most=BOUND_MS),
             Target(
-                "The same, during the worst command alone", [max(map(_p99, by_command))], at_most=BOUND_MS
+                f"`{name}` during the worst command alone, ms", [max(map(_p99, by_command))], at_most=BOUND_MS
             ),
         ]
     report.notes = (
