@@ -105,6 +105,28 @@ async def test_another_user_waits_for_one_long_step_and_not_for_all_that_are_rea
     assert steps.index("other") <= 2 and len(steps) == 6
 
 
+async def test_a_busy_users_tasks_take_turns_and_their_command_does_not_wait_for_them_all():
+    steps = []
+
+    async def task(number):
+        for _ in range(3):
+            time.sleep(BURST_S / 3)
+            steps.append(number)
+            await asyncio.sleep(0)
+
+    async def command():
+        steps.append("command")
+
+    tasks = asyncio.gather(*(paced("busy", task, number) for number in range(12)))
+    await asyncio.sleep(0)
+    sent = len(steps)
+    await paced("busy", paced, "busy", command)
+    await tasks
+
+    assert steps.index("command") - sent <= 4
+    assert [step for step in steps if step != "command"] == [*range(12)] * 3
+
+
 def keep_busy(seconds):
     until_s = time.thread_time() + seconds
     while time.thread_time() < until_s:
