@@ -220,11 +220,13 @@ class Log:
                 del self._tails[stream]
 
     async def _wait(self, tail: Tail, change: asyncio.Event) -> None:
+        poll_s = self.store.poll_s
+        poll = None if poll_s is None else asyncio.get_running_loop().call_later(poll_s, tail.invalidate)
         try:
-            async with asyncio.timeout(self.store.poll_s):
-                await change.wait()
-        except TimeoutError:
-            tail.invalidate()
+            await change.wait()
+        finally:
+            if poll:
+                poll.cancel()
 
     def _publish(self, stream: str, events: list[Event]) -> None:
         if tail := self._tails.get(stream):

@@ -6,7 +6,7 @@ import json
 import logging
 import math
 import ssl
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
@@ -16,6 +16,7 @@ from websockets.asyncio.server import Server, ServerConnection, serve
 from websockets.datastructures import Headers
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
+from websockets.protocol import State
 
 from agentevolver.capability import AgentEvolverError, Forbidden, RateLimited, Unavailable
 from agentevolver.protocol import (
@@ -38,6 +39,7 @@ from .types import GatewaySettings
 
 CLOSE_TIMEOUT_S = 2
 MAX_QUEUED_FRAMES = 4
+GROUP_BYTES = 32_000
 
 # The library logs each handshake's path, which may hold a token, and each port scan's failure.
 library_logger = logging.Logger("websockets.server", logging.CRITICAL)
@@ -167,13 +169,22 @@ class _Socket(Transport):
         self._closing: asyncio.Task[None] | None = None
 
     async def send(self, frames: Sequence[bytes]) -> None:
-        # One sender at a time, so that a full buffer takes one frame past its limit, and not one from each.
+        # One sender at a time, so that a full buffer takes one group past its limit, and not one from each.
         async with self._sending:
             try:
-                for frame in frames:
-                    await self._connection.send(frame, text=True)
+                for *first, last in _in_groups(frames):
+                    self._write_together(first)
+                    await self._connection.send(last, text=True)  # This one waits for room.
             except ConnectionClosed:
                 raise ConnectionResetError from None
+
+    def _write_together(self, frames: Sequence[bytes]) -> None:
+        """The library would make a system call for each frame, which is most of what a small one costs."""
+        protocol, transport = self._connection.protocol, self._connection.transport
+        if frames and protocol.state is State.OPEN and not transport.is_closing():
+            for frame in frames:
+                protocol.send_text(frame)
+            transport.write(b"".join(protocol.data_to_send()))
 
     def disconnect(self, code: int, reason: str) -> None:
         self._closing = self._closing or asyncio.create_task(self._close(code, reason))
@@ -187,6 +198,15 @@ class _Socket(Transport):
             await asyncio.wait_for(self._connection.close(code, reason), CLOSE_TIMEOUT_S)
         except TimeoutError:
             self._connection.transport.abort()  # A client that does not read never sees the close frame.
+
+
+def _in_groups(frames: Sequence[bytes]) -> Iterator[Sequence[bytes]]:
+    start = size_bytes = 0
+    for end, frame in enumerate(frames, 1):
+        size_bytes += len(frame)
+        if size_bytes >= GROUP_BYTES or end == len(frames):
+            yield frames[start:end]
+            start, size_bytes = end, 0
 
 
 def tls_context(settings: GatewaySettings) -> ssl.SSLContext | None:
