@@ -68,4 +68,6 @@ def around(text: str, words: Sequence[str], max_chars: int) -> str:
 
 
 def one_line(text: str, max_chars: int) -> str:
-    return " ".join(text.lstrip()[: 4 * max_chars].replace("\0", " ").split())[:max_chars]
+    """Join the words with single spaces. A line that had to be cut ends with an ellipsis."""
+    line = " ".join(text.lstrip()[: 4 * max_chars].replace("\0", " ").split())
+    return line if len(line) <= max_chars else f"{line[: max_chars - 1].rstrip()}…"

@@ -222,4 +222,4 @@ def _insert(tx: Transaction, submitted: Event, attended: bool, submitter: str) -
         (submitted.time_ms, submitted.stream),
     )
     if not session["name"]:
-        set_name(tx, submitted.stream, title[:NAME_CHARS].rstrip())
+        set_name(tx, submitted.stream, one_line(title, NAME_CHARS))

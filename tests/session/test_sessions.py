@@ -83,6 +83,23 @@ async def test_listing_takes_no_more_work_with_ten_times_the_sessions(served, mo
     assert 0 < with_200 < 1.3 * with_20
 
 
+async def test_a_name_that_was_cut_from_a_long_request_says_so(served):
+    served.model.play(["Done.", "Done."])
+    names = []
+    for request in (
+        "Total  march.csv\nby region.",
+        "Total march.csv by region with a script, into march-totals.txt.",
+    ):
+        session_id = await new_session(served.client)
+        await run_task(served.client, session_id, request)
+        names.append((await served.client.call("session.get", session_id=session_id))["name"])
+
+    assert names == [
+        "Total march.csv by region.",
+        "Total march.csv by region with a script, into march-totals.…",
+    ]
+
+
 async def test_a_rename_is_an_event_and_replaces_the_old_name_in_searches(served):
     session_id = await new_session(served.client, name="Draft")
 
