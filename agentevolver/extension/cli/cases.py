@@ -71,6 +71,7 @@ async def add(
     """Add cases that authors cannot see. They may come before the first version."""
     from agentevolver.capability import NotFound
     from agentevolver.config import find_home
+    from agentevolver.terminal import plural
 
     from ..folder import read_cases
     from ..results import CasesAdded
@@ -86,7 +87,8 @@ async def add(
         cases = await with_uploads(client, cases)
         result = await ask(client, CasesAdded, "extension.cases.add", kind=kind, name=bare, cases=cases)
     known = len(cases) - result.added
-    words = f"Held out {result.added} for the {kind} {bare}{f'; it had {known} already' * bool(known)}."
+    already = f"; it had {known} already" if known else ""
+    words = f"Held out {plural(result.added, 'case')} for the {kind} {bare}{already}."
     _tell_added(result, words, as_json)
     if not has_version:
         remark("It has no version yet. If you expected one, check the name: agentevolver ext list")
