@@ -70,6 +70,7 @@ async def test_a_backup_replaces_nothing_and_takes_secrets_and_files_only_as_ask
     for source, folder, reason in [
         (home, copy, "exists already"),
         (home, home / "inner", "inside the home"),
+        (home, "/", "mount point"),
         (tmp_path / "unused", tmp_path / "second", "no database"),
     ]:
         status, _, errors = await run_cli(source, "backup", folder)
