@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import mean
 
+from ..speed.__main__ import describe_machine
 from ..speed.report import Report, Target, number, place
 from ..speed.rig import ROOT
 from .history import new_history
@@ -83,8 +84,11 @@ def main() -> None:
     )
     parser.add_argument("--write", action="store_true", help="also put the table in docs/learning.md")
     given = parser.parse_args()
-    halves = HALVES if given.part == "accuracy" else FOR_TUNING
-    text = asyncio.run(scale(1_000, 10_000) if given.part == "scale" else accuracy(halves)).markdown()
+    if given.part == "scale":
+        conditions = describe_machine()
+        text = f"{asyncio.run(scale(1_000, 10_000)).markdown()}\n\n*{conditions}*"
+    else:
+        text = asyncio.run(accuracy(HALVES if given.part == "accuracy" else FOR_TUNING)).markdown()
     print(text)
     if given.write and given.part != "tuning":
         PAGE.write_text(place(PAGE.read_text("utf-8"), given.part, text), "utf-8")
