@@ -75,7 +75,7 @@ async def obey(conversation: Conversation, entries: AsyncIterator[str]) -> None:
             elif entry == INTERRUPT:
                 if not await conversation.cancel():
                     conversation.canvas.print(plain("Nothing is running. Ctrl-D leaves.", "dim"), gap=True)
-            elif slash.is_command(entry):
+            elif slash.is_command(entry, conversation.request):
                 await slash.run(conversation, entry)
             else:
                 await conversation.say(entry)

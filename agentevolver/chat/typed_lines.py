@@ -44,4 +44,6 @@ class TypedLines:
         if line == INTERRUPT or now == shown:
             return True
         # A slash command answers nothing, unless a secret is asked for, which may be any text.
-        return slash.is_command(line) and not any(each and each.kind == "secret" for each in (now, shown))
+        return all(
+            slash.is_command(line, each) and not (each and each.kind == "secret") for each in (now, shown)
+        )

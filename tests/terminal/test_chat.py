@@ -154,6 +154,19 @@ async def test_a_question_is_answered_by_number_or_from_another_client(served, c
     assert [prompt.results[0].content for prompt in served.model.prompts[1:]] == ["blue", "green"]
 
 
+async def test_a_path_that_is_no_command_answers_a_question_and_may_begin_a_message(served, home, folder):
+    asking = Turn(calls=[Call("ask_user", {"question": "Where?"})])
+    served.model.play([asking, asking, asking, "Over.", "Heard."])
+    lines = ["Go.", "/help", "/tmp", "/", "/models please", "/tmp is full", "/reveiw sums", "/tmp"]
+
+    _, output, _ = await run_cli(home, "chat", stdin="\n".join(lines).encode(), cwd=folder)
+
+    _, *answered, last = served.model.prompts
+    assert [prompt.results[0].content for prompt in answered] == ["/tmp", "/", "/models please"]
+    assert last.text == "/tmp is full"
+    assert all(each in output for each in ("/rollback NAME", "Did you mean /review?", "There is no /tmp."))
+
+
 async def test_a_sub_agent_takes_one_line_while_it_works(served, chat):
     seen = asyncio.Event()
 

@@ -203,6 +203,18 @@ async def test_a_request_and_a_checklist_from_before_the_replay_come_back(served
     await task
 
 
+async def test_a_path_that_is_no_command_answers_a_question(served, opened):
+    served.model.play([Turn(calls=[Call("ask_user", {"question": "Where?"})]), "Over."])
+
+    async with opened() as person:
+        await person.send("Go.")
+        await person.sees("Where?", "Type your answer")
+        await person.send("/tmp")
+        await person.sees("Over.")
+
+    assert served.model.prompts[-1].results[0].content == "/tmp"
+
+
 async def test_a_long_transcript_lays_out_only_what_is_in_view_and_keeps_the_readers_place(opened):
     laid_out = []
 

@@ -9,8 +9,11 @@ from agentevolver.capability import InvalidRequest, NotFound
 from agentevolver.terminal import columns, plain
 
 from ..conversation import Conversation
+from ..types import Request
 
 MARKS = "!command runs in the sandbox, with no model · @file sends that file along"
+MISTYPED = 0.8
+"""How like a command a word must be. `/reveiw` is, and `/tmp` and `/root` are not."""
 Action = Callable[[Conversation, str], Awaitable[None]]
 Choices = Callable[[Conversation], Awaitable[dict[str, str]]]
 
@@ -43,9 +46,20 @@ def command(argument: str = "", choices: Choices | None = None) -> Callable[[Act
     return declare
 
 
-def is_command(entry: str) -> bool:
-    """A message may start with a path, such as `/etc/hosts`."""
-    return re.match(r"/[a-z]*(\s|$)", entry) is not None
+def is_command(entry: str, request: Request | None) -> bool:
+    """Say whether a line is a command, perhaps mistyped, when `request` is what it would otherwise answer.
+
+    A message may start with a path, such as `/etc/hosts`, and a question may be answered with `/tmp`.
+    """
+    if not re.match(r"/[a-z]*(\s|$)", entry):
+        return False
+    name, *rest = entry.split()
+    if name in COMMANDS:
+        return True
+    if request and request.kind == "question":
+        return False
+    # A bare word is never a message, and would refuse a waiting call. `/tmp is full` is no mistyped command.
+    return not rest or bool(difflib.get_close_matches(name, COMMANDS, n=1, cutoff=MISTYPED))
 
 
 async def run(chat: Conversation, entry: str) -> None:
