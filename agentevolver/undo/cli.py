@@ -1,7 +1,6 @@
 """`agentevolver diff` and `agentevolver undo`."""
 
 import os
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -88,7 +87,10 @@ async def _which(
 
 
 async def _latest(client: "Client", purpose: str) -> "SessionInfo":
-    """Each `run` has a session of its own, so undoing twice goes back through two of them."""
+    """Each `run` has a session of its own, so undoing twice goes back through two of them.
+
+    The session that was used last need not be the one that last changed a file, or was last undone.
+    """
     from agentevolver.capability import InvalidRequest, NotFound
     from agentevolver.session import all_sessions
 
@@ -96,18 +98,47 @@ async def _latest(client: "Client", purpose: str) -> "SessionInfo":
 
     if target.url:
         raise InvalidRequest("With --url, give --session or --task.")
-    found = None
+    undone = {"show": None, "undo": False, "redo": True}[purpose]
+    found, latest_at = None, ""
     async for session in all_sessions(client):
+        if not undone and session.updated_at <= latest_at:
+            break  # An undo does not count as a use, so for a redo no session can be passed over.
         if not Path.cwd().is_relative_to(session.workspace):
             continue
-        latest = partial(ask, client, TaskChanges, "task.changes", session_id=session.session_id)
-        if purpose != "redo":
-            if (await latest(undone=False if purpose == "undo" else None)).task_id:
-                return session
-        elif (await latest(undone=True)).task_id:
-            found = session  # The oldest was undone last.
-        elif found and (await latest()).task_id:
-            break
+        changes = await ask(client, TaskChanges, "task.changes", session_id=session.session_id, undone=undone)
+        if changes.task_id:
+            at = await (_undone_at if undone else _changed_at)(client, session, changes.task_id)
+            if found is None or at > latest_at:
+                found, latest_at = session, at
     if found is None:
         raise NotFound(f"There is nothing to {purpose} in {Path.cwd()}.")
     return found
+
+
+async def _changed_at(client: "Client", session: "SessionInfo", task_id: str) -> str:
+    from agentevolver.capability import NotFound
+    from agentevolver.session import TaskInfo
+
+    try:
+        task = await ask(client, TaskInfo, "task.get", task_id=task_id)
+    except NotFound:  # It was a call outside any task.
+        return session.updated_at
+    return min(task.finished_at or session.updated_at, session.updated_at)
+
+
+async def _undone_at(client: "Client", session: "SessionInfo", task_id: str) -> str:
+    """Return when a task was last undone, or nothing if that undo had no file to put back."""
+    from agentevolver.session import EventPage
+
+    from .types import TaskUndone
+
+    which, before = {"session_id": session.session_id, "deltas": False}, session.last_seq + 1
+    while True:
+        page = await ask(client, EventPage, "session.events", before_seq=before, **which)
+        for event in reversed(page.events):
+            said = event.payload
+            if event.type == TaskUndone.type and said.get("task_id") == task_id and not said.get("redo"):
+                return event.timestamp
+        if not (page.has_more and page.events):
+            return ""
+        before = page.events[0].seq_no

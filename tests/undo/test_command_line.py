@@ -1,0 +1,64 @@
+"""In a folder, `diff`, `undo` and `undo --redo` find the right task among all of its sessions."""
+
+import os
+
+import pytest
+
+from agentevolver.client import Address
+from tests.session.support import calling
+from tests.support.gateway import run_cli
+
+from .support import Project, lay_out
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return lay_out(tmp_path / "w", {"kept": "0"})
+
+
+@pytest.fixture
+def cli(served, folder):
+    home = served.runtime.config.home
+
+    async def run(*words):
+        status, output, errors = await run_cli(home, *words, cwd=folder)
+        assert status == 0, errors
+        return output
+
+    with Address(url=served.url, token=served.token, pid=os.getpid()).published(home):
+        yield run
+
+
+async def writing(served, folder, name):
+    project = await Project.open(served, folder)
+    await project.task(calling("write_file", path=name, content="x"))
+    return project
+
+
+def names(folder):
+    return sorted(os.listdir(folder))
+
+
+async def test_redo_takes_back_the_last_undo_and_not_one_of_an_earlier_task(served, folder, cli):
+    await writing(served, folder, "first")
+    await cli("undo")
+    await writing(served, folder, "second")
+    await writing(served, folder, "third")
+    await cli("undo")
+    await cli("undo")
+
+    for expected in (["second"], ["second", "third"], ["first", "second", "third"]):
+        await cli("undo", "--redo")
+        assert names(folder) == sorted(["kept", *expected])
+
+
+async def test_talking_in_an_older_session_does_not_make_its_changes_the_latest(served, folder, cli):
+    older = await writing(served, folder, "first")
+    await writing(served, folder, "second")
+    await older.task()
+
+    assert (await cli("diff", "--names")).split() == ["added", "second"]
+    await cli("undo")
+    assert names(folder) == ["first", "kept"]
