@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -13,6 +14,7 @@ from agentevolver.broker import NetworkSettings, checked_hosts, is_allowed
 from agentevolver.capability import AgentEvolverError, Contexts, Forbidden, InvalidRequest, TooLarge, User
 from agentevolver.channel import Sender
 from agentevolver.config import Config, count_masks
+from agentevolver.model import ModelError, provider_of
 from agentevolver.session import SCHEDULED, WORKSPACES, Sessions
 from agentevolver.store import now_ms
 from agentevolver.tool import Handle, Tools
@@ -51,10 +53,14 @@ class Checks:
         changes: dict[str, object] = {"allow_hosts": checked_hosts(definition.allow_hosts)}
         if differs(*TIMING, "timezone"):
             changes |= _checked_timing(definition, owner)
+        if definition.model and differs("model"):
+            _check_model(definition.model)
         if differs(*_PLACE):
             changes |= await self._checked_place(definition, owner)
         if differs(*_WORK):
             changes |= await self._checked_work(definition.model_copy(update=changes), owner)
+        if definition.delivery and differs("delivery", *_PLACE):
+            self._check_files(definition.delivery, definition.model_copy(update=changes), owner)
         if definition.delivery and not own_chat:
             earlier = before.delivery.target if before and before.delivery else None
             if definition.delivery.target != earlier:
@@ -106,6 +112,16 @@ class Checks:
             raise InvalidRequest("The arguments hold one of the server's secrets, which no run is given.")
         return {"body_argument": _body_argument(definition, await self.tools.get(definition.tool, ctx))}
 
+    def _check_files(self, delivery: Delivery, definition: Definition, owner: User) -> None:
+        """Refuse a file that no run could send. One that does not exist yet may be the run's to write."""
+        for path in delivery.files:
+            folder = self.folder(definition, owner, definition.session_id or "none")
+            if not Path(os.path.normpath(folder / path)).is_relative_to(folder):
+                raise InvalidRequest(
+                    f"{path} is outside the schedule's folder, so it cannot be delivered. "
+                    "Give a path that is relative to that folder."
+                )
+
     async def _check_delivery(self, delivery: Delivery, owner: User) -> None:
         if delivery.url is None:
             self.require_listed(delivery, owner)
@@ -142,16 +158,23 @@ def _check_shape(definition: Definition) -> None:
         raise InvalidRequest("`agent` goes with `content`.")
     if definition.body_argument and not definition.webhook:
         raise InvalidRequest("`body_argument` goes with `webhook`.")
-    if definition.model and not all(definition.model.partition(":")):
-        raise InvalidRequest("Write `model` as provider:model.")
     if len(json.dumps(definition.arguments, ensure_ascii=False)) > MAX_CONTENT_CHARS:
         raise TooLarge(f"The arguments may have {MAX_CONTENT_CHARS:,} characters. Put the rest in a file.")
+
+
+def _check_model(model: str) -> None:
+    try:
+        provider_of(model)
+    except ModelError as error:
+        raise InvalidRequest(error.message) from None
 
 
 def _checked_timing(definition: Definition, owner: User) -> dict[str, object]:
     zone(definition.timezone)
     if definition.every_s and definition.every_s < MIN_USER_EVERY_S and not owner.is_operator:
-        raise InvalidRequest(f"every_s must be at least {MIN_USER_EVERY_S}, except for an operator.")
+        raise InvalidRequest(
+            f"`every_s` must be at least {MIN_USER_EVERY_S} seconds, except for an operator."
+        )
     if not definition.webhook and next_time(definition, now_ms(), now_ms()) is None:
         raise InvalidRequest("That time has passed." if definition.at else "That cron is never due.")
     if definition.at:

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from agentevolver.client import Address
-from tests.support.gateway import run_cli
+from tests.support.gateway import run_cli, serving
 from tests.support.waiting import eventually
 
 from .support import Scheduled, having
@@ -47,6 +47,32 @@ async def test_a_schedule_keeps_the_gateway_that_its_command_started(tmp_path):
     finally:
         if Address.find(home):
             os.kill(gateway.pid, signal.SIGKILL)
+
+
+@pytest.mark.slow
+async def test_a_schedule_that_could_not_work_is_refused_in_the_words_of_the_command_line(tmp_path):
+    hourly, post = ("--every", "1h", "--content", "Go."), ("--deliver-to", "http://127.0.0.1:1/")
+    refusals = {
+        ("create", "Bread", *hourly): "already a schedule named 'Bread'",
+        ("update", "Rolls", "--name", "Bread"): "already a schedule named 'Bread'",
+        ("create", "New", *hourly, "--model", "antropic:x"): "no provider named 'antropic'",
+        ("update", "Rolls", "--model", "sonnet"): "Write provider:model",
+        ("create", "New", *hourly, *post, "--deliver-file", "../out.csv"): "outside the schedule's folder",
+        ("create", "New", *hourly, "--deliver-when", "changed"): "go with --deliver-to",
+        ("create", "New", *hourly, "--deliver-to", "telegram"): "Write --deliver-to as channel:chat",
+        ("create", "New", "--content", "Go."): "one of --cron, --every, --at and --webhook",
+    }
+
+    async with serving(home := tmp_path / "home") as served:
+        for name in ("Bread", "Rolls"):
+            await served.client.call("schedule.create", name=name, every_s=3600, content="Go.")
+        with Address(url=served.url, token=served.token, pid=os.getpid()).published(home):
+            for words, expected in refusals.items():
+                status, _, errors = await run_cli(home, "schedule", *words)
+                assert status == 1 and expected in errors, errors
+            kept = ("update", "Rolls", "--name", "Rolls", *post, "--deliver-file", "out/a.csv")
+            assert (await run_cli(home, "schedule", *kept))[0] == 0
+        assert len((await served.client.call("schedule.list"))["schedules"]) == 2
 
 
 @pytest.mark.slow

@@ -116,17 +116,32 @@ def budget(options: dict[str, Any], before: "ScheduleInfo | None") -> dict[str, 
 
 
 def delivery(options: dict[str, Any], before: "ScheduleInfo | None") -> dict[str, Any]:
+    from agentevolver.capability import InvalidRequest
+
     if (to := options["deliver_to"]) == "none":
         return {"delivery": None}
     given = {"when": options["deliver_when"], "files": options["deliver_file"]}
     given = {name: value for name, value in given.items() if value}
     if to:
         channel, _, chat = to.partition(":")
+        if not (channel and chat):
+            raise InvalidRequest("Write --deliver-to as channel:chat, an http or https address, or none.")
         posts = channel in ("http", "https")
         given |= (
             {"url": to, "channel": None, "chat": None}
             if posts
-            else {"url": None, "channel": channel, "chat": chat or None}
+            else {"url": None, "channel": channel, "chat": chat}
         )
     earlier = before.delivery.model_dump() if before and before.delivery else {}
+    if given and not (to or earlier):
+        raise InvalidRequest("--deliver-when and --deliver-file go with --deliver-to.")
     return {"delivery": earlier | given} if given else {}
+
+
+def in_flags(message: str) -> str:
+    """Return the server's refusal with each field that it names spelt as the option that gives it."""
+    names = {name: name for name in inspect.signature(_shared).parameters} | {"every_s": "every"}
+    for field, name in names.items():
+        flag = f"--{name.replace('_', '-')}"
+        message = re.sub(rf"`{field}`|^{field}(?=:)", flag, message)
+    return message

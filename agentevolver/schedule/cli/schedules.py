@@ -177,6 +177,8 @@ def preview(
 
 
 async def _save(which: str | None, given: dict[str, Any]) -> None:
+    from agentevolver.capability import Conflict, InvalidRequest
+
     from ..results import SavedSchedule
     from ..times import local_zone
 
@@ -186,12 +188,23 @@ async def _save(which: str | None, given: dict[str, Any]) -> None:
         fields |= options.budget(given, before) | options.delivery(given, before)
         if fields.keys() & {"cron", "at"} and not (before and (before.cron or before.at)):
             fields.setdefault("timezone", local_zone())
-        if before:
-            saved = await ask(
-                client, SavedSchedule, "schedule.update", schedule_id=before.schedule_id, **fields
+        # The other commands take a schedule's name, and a repeated `create` would do the work twice.
+        name = (given["name"] or "").strip()
+        is_new = name and not (before and before.name == name)
+        if is_new and any(each.name == name for each in await _all(client)):
+            raise Conflict(
+                f"There is already a schedule named {name!r}. "
+                "Choose another name, or change that one with: agentevolver schedule update"
             )
-        else:
-            saved = await ask(client, SavedSchedule, "schedule.create", **fields)
+        try:
+            if before:
+                saved = await ask(
+                    client, SavedSchedule, "schedule.update", schedule_id=before.schedule_id, **fields
+                )
+            else:
+                saved = await ask(client, SavedSchedule, "schedule.create", **fields)
+        except InvalidRequest as error:
+            raise InvalidRequest(options.in_flags(error.message)) from None
     if given["as_json"]:
         print_json(saved)
     else:
@@ -232,7 +245,8 @@ async def _find(client: "Client", which: str) -> "ScheduleInfo":
     if which.startswith("sch_"):
         found = [each for each in schedules if each.schedule_id.startswith(which)] or found
     if len(found) > 1:
-        raise Conflict(f"That fits several schedules: {', '.join(each.schedule_id for each in found[:5])}.")
+        ids = ", ".join(each.schedule_id for each in found[:5])
+        raise Conflict(f"That fits several schedules. Give one of their ids: {ids}.")
     if not found:
         raise NotFound(f"There is no schedule {which!r}. See: agentevolver schedule list")
     return found[0]
