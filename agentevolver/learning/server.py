@@ -79,7 +79,7 @@ class Suggestions:
         for each in await self.of(user, decided=True):
             if each[0].id == suggestion_id:
                 return each
-        raise NotFound("You have no such suggestion. `suggestion.list` has those that hold.")
+        raise NotFound("You have no such suggestion. It may no longer apply, so list your suggestions again.")
 
     async def dismiss(self, user: User, suggestion_id: str) -> None:
         decision, _ = await self.get(user, suggestion_id)
