@@ -147,8 +147,9 @@ async def test_in_a_terminal_it_asks_and_ctrl_c_stops_the_task_itself(served, la
         (("Go.",), b"x" * (2 * 1024 * 1024 + 1), 1, "over 2 MiB"),
         (("Go.",), b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", 1, "not text"),
         (("Go.", "--continue"), b"", 1, "no session to continue"),
+        (("Go.", "--agent", "nobody"), b"", 1, "no agent named"),
     ],
-    ids=["empty", "huge", "binary", "no session"],
+    ids=["empty", "huge", "binary", "no session", "refused"],
 )
 async def test_bad_input_names_its_cause_and_starts_nothing(served, home, arguments, stdin, status, reason):
     result = await run_cli(home, "run", *arguments, stdin=stdin)

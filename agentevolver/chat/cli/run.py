@@ -3,8 +3,9 @@
 import os
 import select
 import sys
+from contextlib import suppress
 from io import TextIOWrapper
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,10 +17,14 @@ from agentevolver.terminal import (
     Model,
     Resume,
     Workspace,
+    ask,
     asynchronous,
     connect,
     remark,
 )
+
+if TYPE_CHECKING:
+    from agentevolver.client import Client
 
 MAX_INPUT_BYTES = 2 * 1024 * 1024
 SILENT_INPUT_S = 3
@@ -71,6 +76,7 @@ def run(
         raise typer.BadParameter('Say what to do, as in: agentevolver run "Summarise README.md"')
 
     from agentevolver.broker import checked_hosts
+    from agentevolver.capability import AgentEvolverError, Unavailable
     from agentevolver.session import choose_folder, choose_model, open_session
 
     from ..one_shot import OneShot
@@ -83,13 +89,30 @@ def run(
     async def work() -> int:
         async with connect() as client:
             session_id = (await open_session(client, folder, resume, latest, mode)).session_id
-            if hosts:
-                await client.call("network.allow", hosts=list(hosts), session_id=session_id)
             task = OneShot(client, session_id, auto_approve=auto_approve, as_json=as_json, quiet=quiet)
-            chosen = await choose_model(client, model)
-            return await task.run(content=content, model=chosen, agent=agent, **own_key)
+            try:
+                if hosts:
+                    await client.call("network.allow", hosts=list(hosts), session_id=session_id)
+                chosen = await choose_model(client, model)
+                return await task.run(content=content, model=chosen, agent=agent, **own_key)
+            except AgentEvolverError as error:
+                # Without a gateway, the task may have been taken all the same.
+                if not (resume or latest or isinstance(error, Unavailable)):
+                    await _delete_if_unused(client, session_id)
+                raise
 
     raise typer.Exit(asynchronous(work)())
+
+
+async def _delete_if_unused(client: "Client", session_id: str) -> None:
+    """Otherwise a script whose requests are refused would add an empty session each time."""
+    from agentevolver.capability import AgentEvolverError
+    from agentevolver.session import SessionInfo
+
+    with suppress(AgentEvolverError):
+        # A session is named after its first request.
+        if not (await ask(client, SessionInfo, "session.get", session_id=session_id)).name:
+            await client.call("session.delete", session_id=session_id)
 
 
 def _own_key(model: str | None, variable: str | None, base_url: str | None) -> dict[str, str | None]:
