@@ -90,10 +90,14 @@ def set_(
     project: Project = None,
 ) -> None:
     """Replace a page of memory."""
+    from agentevolver.capability import InvalidRequest
     from agentevolver.config import decode_text
 
     from .results import MemoryPage
 
+    # Only here: the page of a project that has moved must still be read and cleared.
+    if project and not target.url and not Path(project).expanduser().is_dir():
+        raise InvalidRequest(f"{project} is not an existing folder, so no agent would read its page.")
     content = decode_text(file.read()).strip("\n")
     page = request(MemoryPage, "memory.set", content=content, **_scope(tenant, user, agent, source, project))
     say(f"The page is at revision {page.revision}.")

@@ -245,5 +245,7 @@ async def test_a_page_is_edited_read_undone_and_cleared_from_the_command_line(tm
         assert (await memory("list")).split()[-5:] == ["-", "operator", "default", "-", "-"]
         await client.call("memory.set", content="- Uses tabs", project=str(tmp_path))
         assert await memory("show", "--project", f"{home}/..") == "- Uses tabs\n"
+        status, _, errors = await run_cli(home, "memory", "set", "-", "--project", tmp_path / "mistyped")
+        assert status == 1 and "not an existing folder" in errors
         assert (await client.call("memory.clear", project=str(tmp_path)))["cleared"] == 1
         assert await memory("clear", "--yes") == "Cleared 1 memory.\n"
