@@ -1,6 +1,7 @@
 """`agentevolver diff` and `agentevolver undo`."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,6 +11,7 @@ from agentevolver.terminal import AsJson, ask, asynchronous, connect, print_json
 
 if TYPE_CHECKING:
     from agentevolver.client import Client
+    from agentevolver.protocol import Envelope
     from agentevolver.session import SessionInfo
 
 app = typer.Typer()
@@ -92,7 +94,7 @@ async def _latest(client: "Client", purpose: str) -> "SessionInfo":
     The session that was used last need not be the one that last changed a file, or was last undone.
     """
     from agentevolver.capability import InvalidRequest, NotFound
-    from agentevolver.session import all_sessions
+    from agentevolver.session import SCHEDULED, all_sessions
 
     from .results import TaskChanges
 
@@ -101,9 +103,10 @@ async def _latest(client: "Client", purpose: str) -> "SessionInfo":
     undone = {"show": None, "undo": False, "redo": True}[purpose]
     found, latest_at = None, ""
     async for session in all_sessions(client):
-        if not undone and session.updated_at <= latest_at:
-            break  # An undo does not count as a use, so for a redo no session can be passed over.
-        if not Path.cwd().is_relative_to(session.workspace):
+        # Only tasks move `updated_at`. An undo does not, nor does a call by `ext call` or an MCP host.
+        has_tasks = session.usage.input_tokens or session.source == SCHEDULED
+        is_older = has_tasks and not undone and session.updated_at <= latest_at
+        if is_older or not Path.cwd().is_relative_to(session.workspace):
             continue
         changes = await ask(client, TaskChanges, "task.changes", session_id=session.session_id, undone=undone)
         if changes.task_id:
@@ -122,23 +125,30 @@ async def _changed_at(client: "Client", session: "SessionInfo", task_id: str) ->
     try:
         task = await ask(client, TaskInfo, "task.get", task_id=task_id)
     except NotFound:  # It was a call outside any task.
-        return session.updated_at
+        called_at = await _last_time(client, session, lambda event: event.payload.get("call_id") == task_id)
+        return called_at or session.updated_at
     return min(task.finished_at or session.updated_at, session.updated_at)
 
 
 async def _undone_at(client: "Client", session: "SessionInfo", task_id: str) -> str:
     """Return when a task was last undone, or nothing if that undo had no file to put back."""
-    from agentevolver.session import EventPage
-
     from .types import TaskUndone
+
+    def is_its_undo(event: "Envelope") -> bool:
+        said = event.payload
+        return event.type == TaskUndone.type and said.get("task_id") == task_id and not said.get("redo")
+
+    return await _last_time(client, session, is_its_undo)
+
+
+async def _last_time(client: "Client", session: "SessionInfo", fits: Callable[["Envelope"], bool]) -> str:
+    from agentevolver.session import EventPage
 
     which, before = {"session_id": session.session_id, "deltas": False}, session.last_seq + 1
     while True:
         page = await ask(client, EventPage, "session.events", before_seq=before, **which)
-        for event in reversed(page.events):
-            said = event.payload
-            if event.type == TaskUndone.type and said.get("task_id") == task_id and not said.get("redo"):
-                return event.timestamp
+        if event := next(filter(fits, reversed(page.events)), None):
+            return event.timestamp
         if not (page.has_more and page.events):
             return ""
         before = page.events[0].seq_no

@@ -1,5 +1,6 @@
 """In a folder, `diff`, `undo` and `undo --redo` find the right task among all of its sessions."""
 
+import json
 import os
 
 import pytest
@@ -62,3 +63,16 @@ async def test_talking_in_an_older_session_does_not_make_its_changes_the_latest(
     assert (await cli("diff", "--names")).split() == ["added", "second"]
     await cli("undo")
     assert names(folder) == ["first", "kept"]
+
+
+async def test_a_call_outside_any_task_takes_its_place_among_the_tasks(served, folder, cli):
+    async def call(name):
+        await cli("ext", "call", "write_file", json.dumps({"path": name, "content": "x"}), "-w", ".")
+
+    await call("first")
+    await writing(served, folder, "second")
+    await call("third")
+
+    for expected in (["first", "second"], ["first"], []):
+        await cli("undo")
+        assert names(folder) == sorted(["kept", *expected])
