@@ -1,14 +1,18 @@
-"""A tool call in a line or a few."""
+"""A tool call in a line or a few, and the request to allow one."""
 
 import json
 from collections.abc import Sequence
 from typing import Any
 
+from rich import box
 from rich.console import Group, RenderableType
+from rich.panel import Panel
 from rich.text import Text
 
-from agentevolver.terminal import Folded, hanging, one_line, plain, plural, render_diff
+from agentevolver.terminal import Folded, Prose, hanging, one_line, plain, plural, render_diff
 from agentevolver.tool import ToolCompleted, ToolStarted
+
+from .types import Request
 
 MAX_SUBJECT_CHARS = 300
 RESULT_LINES = 4
@@ -33,6 +37,18 @@ def describe_start(call: ToolStarted) -> Text:
     if call.batch is None:
         return describe_call(call.name, call.arguments)
     return one_line(plain(call.name, "bold"), f"× {call.batch:,}")
+
+
+def render_request(request: Request) -> Panel:
+    body: list[RenderableType] = [Prose(request.prompt) if request.kind == "plan" else plain(request.prompt)]
+    body += [hanging(Text(f"{n}.", "cyan"), plain(each)) for n, each in enumerate(request.options, 1)]
+    # Never shortened: what is cut could be the part that matters.
+    if request.kind != "grant":
+        body += render_arguments(request.arguments, beside_a_diff=bool(request.diff))
+    if request.diff:
+        body.append(render_diff(request.diff.split("\n", 2)[-1].removesuffix("\n")))
+    title = plain(request.title, "bold")
+    return Panel(Group(*body), box.ROUNDED, title=title, title_align="left", border_style="yellow")
 
 
 def render_arguments(arguments: dict[str, Any], *, beside_a_diff: bool = False) -> list[Text]:

@@ -50,7 +50,7 @@ from agentevolver.terminal import (
 )
 from agentevolver.tool import ToolCompleted, ToolProgressed, ToolStarted
 
-from .calls import checklist_of, describe_start, render_result
+from .calls import checklist_of, describe_start, render_request, render_result
 from .nested import NestedCalls
 from .types import Request
 
@@ -132,7 +132,7 @@ class Transcript:
 
     def put(self, request: Request) -> None:
         self.last_request = request
-        self._print(request)
+        self._print(render_request(request))
 
     def _print(self, content: RenderableType, *, call: bool = False) -> None:
         # Calls that follow one another stay together.

@@ -1,17 +1,9 @@
-"""Approvals and questions: how they are put, and what a typed answer means."""
+"""Approvals and questions: their wording, and what a typed answer means."""
 
 from dataclasses import dataclass
 from typing import Any, Self
 
-from rich import box
-from rich.console import Group, RenderableType
-from rich.panel import Panel
-from rich.text import Text
-
 from agentevolver.approval import ApprovalRequested
-from agentevolver.terminal import Prose, hanging, plain, render_diff
-
-from .calls import render_arguments
 
 _YES, _ALWAYS, _NO = ("y", "yes"), ("a", "always"), ("n", "no")
 _FOREVER = ("f", "forever")
@@ -95,14 +87,3 @@ class Request:
         else:
             decision, comment = "reject", "" if word in _NO else typed
         return {"approval_id": self.approval_id, "decision": decision, "comment": comment}
-
-    def __rich__(self) -> RenderableType:
-        body: list[RenderableType] = [Prose(self.prompt) if self.kind == "plan" else plain(self.prompt)]
-        body += [hanging(Text(f"{n}.", "cyan"), plain(each)) for n, each in enumerate(self.options, 1)]
-        # Never shortened: what is cut could be the part that matters.
-        if self.kind != "grant":
-            body += render_arguments(self.arguments, beside_a_diff=bool(self.diff))
-        if self.diff:
-            body.append(render_diff(self.diff.split("\n", 2)[-1].removesuffix("\n")))
-        title = plain(self.title, "bold")
-        return Panel(Group(*body), box.ROUNDED, title=title, title_align="left", border_style="yellow")

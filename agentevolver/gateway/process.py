@@ -10,11 +10,12 @@ from typing import Any
 
 from agentevolver.capability import SharedThreads
 from agentevolver.config import Config
+from agentevolver.runtime import load_modules
 
 from .logs import configure_logs
 
 LOADED_S = 10
-"""By then the model's SDK has been imported."""
+"""By then the model's SDK has been imported too."""
 THREADS_PER_USER = min(32, (os.cpu_count() or 1) + 4)
 """As many as asyncio gives a whole process."""
 SWITCH_INTERVAL_S = 0.0001
@@ -27,10 +28,14 @@ def run_server(config: Config, main: Coroutine[Any, Any, None]) -> None:
     configure_logs(config)
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     gc.set_threshold(YOUNG_OBJECTS)
+    # Modules live for ever. Walking their objects would only slow the start, and stall the loop later.
+    gc.disable()
+    load_modules()
+    gc.freeze()
+    gc.enable()
     with asyncio.Runner(loop_factory=_loop_factory()) as runner:
         threads = SharedThreads(4 * THREADS_PER_USER, "asyncio", each=THREADS_PER_USER)
         runner.get_loop().set_default_executor(threads)
-        # Each full collection would walk every module's objects, and stall the loop for a fifth of a second.
         runner.get_loop().call_later(LOADED_S, gc.freeze)
         runner.run(main)
 

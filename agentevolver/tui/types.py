@@ -1,9 +1,10 @@
 """The rows of a list."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
-from rich.text import Text
+if TYPE_CHECKING:
+    from rich.text import Text
 
 T = TypeVar("T")
 
@@ -12,5 +13,5 @@ T = TypeVar("T")
 class Row(Generic[T]):
     key: str
     """Keeps the highlight on this row when the list is read again."""
-    label: Text
+    label: "Text"
     subject: T

@@ -127,6 +127,16 @@ def test_help_imports_nothing_heavy():
     assert not {"pydantic", "asyncio", "yaml", "sqlite3"} & set(imported), "Import it inside the command."
 
 
+def test_a_server_loads_nothing_that_only_draws_a_terminal():
+    script = "import sys; from agentevolver.runtime import load_modules; load_modules(); print(*sys.modules)"
+    imported = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout.split()
+
+    assert "agentevolver.chat.types" in imported
+    assert not {"rich", "pygments", "prompt_toolkit", "textual"} & set(imported), "Keep it out of types.py."
+
+
 def test_every_built_in_tool_is_exported():
     load_modules()
 
