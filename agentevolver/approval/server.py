@@ -203,6 +203,7 @@ class Approvals:
             if not _was_used(tx, row, ctx, journal):
                 return row
             tx.execute("DELETE FROM approvals WHERE id = ?", (row["id"],))
+        self._withdraw_reworded(tx, ask, ctx, journal)
         timeout_s = self._config.section(ApprovalSettings).timeout_s if ctx.attended else 0
         expires_ms = now_ms() + round(timeout_s * 1000)
         request = ApprovalRequested(
@@ -218,6 +219,20 @@ class Approvals:
             ),
         )
         return row
+
+    def _withdraw_reworded(self, tx: Transaction, ask: Ask, ctx: Context, journal: Journal) -> None:
+        """Withdraw what a resumed call asked in other words, as before an upgrade. Nothing waits for that."""
+        if ctx.task_id is None or ctx.call_id is None:
+            return
+        rows = tx.all(
+            "SELECT seq_no, branch FROM approvals WHERE stream = ? AND task_id = ? AND answer IS NULL",
+            (journal.stream, ctx.task_id),
+        )
+        places = [(journal.stream, row["seq_no"]) for row in rows if row["branch"] == journal.branch]
+        for event in oldest_events(tx, places, len(places)):
+            old = event.parse(ApprovalRequested)
+            if (old.call_id, old.kind, old.name, old.scope) == (ctx.call_id, ask.kind, ask.name, ask.scope):
+                self._withdraw(tx, "id = ?", old.approval_id)
 
     async def _resolution(self, row: Row) -> None:
         # The log, not a future, is what wakes us, so the answer may be given on another machine.

@@ -141,6 +141,41 @@ async def test_a_request_that_was_waiting_at_a_restart_is_answered_after_it_and_
     assert told.raw.count(b"Blue.") == 1
 
 
+@pytest.mark.usefixtures("either_database")
+@pytest.mark.slow
+async def test_a_request_that_is_worded_anew_after_a_restart_takes_the_place_of_the_old_one(session):
+    reasons = ["It leaves this machine."]
+
+    class Publish(Tool):
+        name: str = "publish"
+        description: str = "Send the work out."
+
+        def approval_reason(self, arguments, ctx):
+            return reasons[-1]
+
+        async def __call__(self):
+            return Response(message="Sent.")
+
+    tool_manager.register(Publish)
+    try:
+        await begin(session, "auto", [Turn(calls=[Call("publish")])])
+        await session.until("approval.requested")
+        reasons.append("Anyone can read it.")
+
+        await session.restart(["Done."])
+        await session.until("approval.requested", count=2)
+        waiting = (await session.client.call("approval.list"))["approvals"]
+        assert [each["request"]["prompt"] for each in waiting] == ["Anyone can read it."]
+
+        await answer(session, "allow_once", nth=2)
+        events = await session.ending()
+    finally:
+        tool_manager.unregister("publish")
+
+    assert [each["decision"] for each in payloads(events, "approval.resolved")] == ["cancelled", "allow_once"]
+    assert [each["message"] for each in payloads(events, "tool.completed")] == ["Sent."]
+
+
 async def test_a_sub_agents_question_reaches_the_person_and_the_answer_comes_back(session):
     handing_over = Turn(calls=[Call("delegate", {"agent": "default", "request": "Ask."})])
     await begin(session, "auto", [handing_over, QUESTION, "Asked.", "Done."])
