@@ -74,9 +74,15 @@ async def connect(*, reconnect_s: float | None = None) -> AsyncIterator["Client"
 
 async def ask(client: "Client", answer: type[Answer], method: str, /, **params: Any) -> Answer:
     """Send a command, and return its result as the model that the command declares."""
-    from .reading import read_as
+    from agentevolver.capability import AgentEvolverError
 
-    return read_as(answer, await client.call(method, params), f"answer to {method}")
+    from .reading import read_as, read_refusal
+
+    try:
+        sent = await client.call(method, params)
+    except AgentEvolverError as error:
+        raise read_refusal(error, method, params) from None
+    return read_as(answer, sent, f"answer to {method}")
 
 
 async def pages(client: "Client", page: type[Page], method: str, /, **params: Any) -> AsyncIterator[Page]:
@@ -181,10 +187,13 @@ def _start_gateway(purpose: str) -> subprocess.Popen[bytes]:
 
 
 def _settings_digest() -> str:
+    from importlib.metadata import version
+
     variables = sorted(
         (name, value)
         for name, value in os.environ.items()
         if (name.startswith(_SETTINGS) or name.endswith(_CREDENTIALS)) and name != "AGENTEVOLVER_HOME"
     )
     env_file = target.env_file and target.env_file.absolute()
-    return hashlib.sha256(ascii((variables, env_file, sys.executable)).encode()).hexdigest()[:16]
+    program = (sys.executable, version("agentevolver"))
+    return hashlib.sha256(ascii((variables, env_file, program)).encode()).hexdigest()[:16]

@@ -111,6 +111,25 @@ async def test_local_commands_share_one_gateway_which_gives_way_and_exits_when_i
 
 
 @pytest.mark.slow
+async def test_a_commands_gateway_gives_way_to_a_command_of_another_release(tmp_path):
+    home, patient = tmp_path / "home", {"AGENTEVOLVER_GATEWAY__IDLE_EXIT_S": "100"}
+    (earlier := tmp_path / "site/agentevolver-0.0.1.dist-info").mkdir(parents=True)
+    (earlier / "METADATA").write_text("Name: agentevolver\nVersion: 0.0.1\n")
+    gateways = set()
+    try:
+        for variables in ({"PYTHONPATH": str(earlier.parent)}, {}):
+            status, *_ = await run_cli(home, "token", "list", **patient, **variables)
+            gateways.add(psutil.Process(Address.find(home).pid))
+            assert status == 0
+
+        assert len(gateways) == 2
+    finally:
+        for gateway in gateways:
+            if gateway.is_running():
+                gateway.send_signal(signal.SIGKILL)
+
+
+@pytest.mark.slow
 async def test_serve_takes_over_from_a_commands_gateway_and_its_clients_move_across_and_back(tmp_path):
     home = tmp_path / "home"
     program = """

@@ -23,13 +23,13 @@ TOKEN = {"name": "kim", "role": "user", "tenant": "", "created_at": "2027-01-31T
 
 
 @asynccontextmanager
-async def another_release(answer):
-    """Yield the address of a gateway that answers every command so."""
+async def another_release(answer=None, *, error=None):
+    """Yield the address of a gateway that answers or refuses every command so."""
+    outcome = {"ok": False, "error": error | {"details": {}}} if error else {"ok": True, "result": answer}
 
     async def respond(connection):
         async for frame in connection:
-            response = {"kind": "response", "id": json.loads(frame)["id"], "ok": True, "result": answer}
-            await connection.send(json.dumps(response))
+            await connection.send(json.dumps({"kind": "response", "id": json.loads(frame)["id"], **outcome}))
 
     async with serve(respond, "127.0.0.1", 0) as server:
         yield f"ws://127.0.0.1:{server.sockets[0].getsockname()[1]}"
@@ -95,6 +95,26 @@ async def test_an_answer_that_does_not_fit_is_a_one_line_error(tmp_path):
     (line,) = errors.splitlines()
     assert (status, output) == (1, "")
     assert "token.list" in line and "tokens.0.connections" in line and "another release" in line
+
+
+@pytest.mark.parametrize(
+    ("code", "message", "is_the_release"),
+    [
+        ("invalid_request", "pinned: Extra inputs are not permitted", True),
+        ("unknown_method", "There is no method 'session.list'.", True),
+        ("invalid_request", "limit: Input should be greater than 0", False),
+        ("invalid_request", "cases.0.limit: Extra inputs are not permitted", False),
+    ],
+)
+async def test_a_command_or_parameter_that_the_gateway_lacks_is_put_down_to_its_release(
+    tmp_path, code, message, is_the_release
+):
+    async with another_release(error={"code": code, "message": message}) as url:
+        status, _, errors = await run_cli(tmp_path, "--url", url, "session", "list")
+
+    (line,) = errors.splitlines()
+    assert status == 1 and message in line
+    assert ("another release" in line) == is_the_release
 
 
 def test_an_event_of_an_unknown_type_is_passed_over(capsys):
