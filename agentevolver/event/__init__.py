@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .queries import expire_events as expire_events
     from .queries import find_events as find_events
     from .queries import has_event as has_event
+    from .queries import last_kept_seq as last_kept_seq
     from .queries import last_numbers as last_numbers
     from .queries import oldest_events as oldest_events
     from .queries import stream_exists as stream_exists

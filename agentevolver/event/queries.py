@@ -92,6 +92,12 @@ def copy_events(tx: Transaction, origin: str, stream: str, last_seq: int) -> Non
     tx.execute("UPDATE streams SET last_seq = ? WHERE id = ?", (last_seq, stream))
 
 
+def last_kept_seq(tx: Transaction) -> int:
+    """Return the last of the runtime's events that a release which let none expire has stored."""
+    (row,) = tx.all("SELECT kept_seq FROM streams WHERE id = ?", (RUNTIME_STREAM,))
+    return int(row["kept_seq"])
+
+
 def expire_events(tx: Transaction, types: Collection[str], after_seq: int, before_ms: int) -> int | None:
     """Delete the next few of the runtime's old events that have these types, or are a sub-agent's.
 

@@ -14,7 +14,7 @@ from agentevolver.agent import DELTAS
 from agentevolver.approval import Approvals
 from agentevolver.capability import AgentEvolverError, NotFound
 from agentevolver.config import Config, remove_unsaved
-from agentevolver.event import Log, expire_events, read_whole, stream_exists
+from agentevolver.event import Log, expire_events, last_kept_seq, read_whole, stream_exists
 from agentevolver.sandbox import Sandbox, remove
 from agentevolver.store import Transaction, now_ms
 from agentevolver.tool import OUTCOME_UNKNOWN, ToolCompleted, ToolProgressed, ToolStarted
@@ -41,7 +41,8 @@ class Leftovers:
     sandbox: Sandbox
     approvals: Approvals
     _began_s: float = field(default_factory=lambda: time.time() - _CLOCK_SLACK_S)
-    _expired_seq: int = 0
+    _expired_seq: dict[int, int] = field(default_factory=dict)
+    """How far calls have expired, by the number after which that began."""
 
     async def close_calls(self) -> None:
         """Give a result to each call that a person made outside a task, and that a crash cut off."""
@@ -99,11 +100,14 @@ class Leftovers:
             logger.warning("%s was not removed: %s.", folder, error.strerror)
 
     async def _expire_calls(self) -> None:
-        before_ms = now_ms() - round(self.config.section(WorkspaceSettings).keep_calls_days * 86_400_000)
-        while reached := await self.log.store.write(
-            lambda tx: expire_events(tx, _CALLS, self._expired_seq, before_ms)
+        settings, store = self.config.section(WorkspaceSettings), self.log.store
+        before_ms = now_ms() - round(settings.keep_calls_days * 86_400_000)
+        # What 0.1.0 stored goes only if an operator has chosen a limit.
+        kept_seq = 0 if "keep_calls_days" in settings.model_fields_set else await store.read(last_kept_seq)
+        while reached := await store.write(
+            lambda tx: expire_events(tx, _CALLS, self._expired_seq.get(kept_seq, kept_seq), before_ms)
         ):
-            self._expired_seq = reached
+            self._expired_seq[kept_seq] = reached
 
 
 def _temporary_folders(home: Path, before_s: float) -> list[Path]:

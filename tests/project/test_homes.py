@@ -14,6 +14,8 @@ import pytest
 from agentevolver.channel import Channels
 from agentevolver.embedded.conversations import session_of, user_of
 from agentevolver.model import Call, Turn
+from agentevolver.session.leftovers import Leftovers
+from agentevolver.store import DATABASE_FILE
 from tests.extension.support import Evolved, next_event, results
 from tests.schedule.support import Scheduled, receiving
 from tests.support.gateway import clean_environment, run_task, serving
@@ -128,6 +130,29 @@ async def test_work_goes_on_in_a_kept_home(release, tmp_path):
 
         await call("config.rollback", version=(await call("config.history"))["snapshots"][1]["version"])
         assert (await call("config.get", key="tasks.max_queued"))["value"] == 7
+
+
+async def test_old_calls_without_a_session_outlast_the_upgrade_unless_a_limit_is_set(tmp_path):
+    restore(HOMES / FIRST, home := tmp_path / "home")
+    with closing(sqlite3.connect(home / DATABASE_FILE)) as database, database:
+        database.execute("UPDATE streams SET last_seq = last_seq + 1 WHERE id = 'runtime'")
+        database.execute(
+            "INSERT INTO events SELECT id, last_seq, type, NULL, NULL, 0, size_bytes, truncated, payload "
+            "FROM streams, events WHERE id = 'runtime' AND type = 'tool.completed' LIMIT 1"
+        )
+
+    async with serving(home) as served:
+
+        async def calls_left():
+            await served.runtime.store.execute("UPDATE events SET time_ms = 0 WHERE stream = 'runtime'")
+            await served.runtime.require(Leftovers).reclaim()
+            page = await served.client.call("session.events", session_id=None)
+            return [event["type"] for event in page["events"] if event["type"].startswith("tool.")]
+
+        await served.client.call("tool.call", name="think", arguments={"thought": "After the upgrade."})
+        assert await calls_left() == ["tool.completed"]
+        await served.client.call("config.set", key="workspaces.keep_calls_days", value=7)
+        assert await calls_left() == []
 
 
 def finishing(prompt):
