@@ -76,6 +76,8 @@ BROKEN = {
         DICE.replace("dice_roll", "session_create").replace("[roll,", "[fine,"),
         "already served",
     ),
+    "lax": (DICE.replace('role="user"', 'role="admin"').replace("[roll,", "[fine,"), "user or operator"),
+    "blocking": (DICE.replace("async def", "def").replace("[roll,", "[fine,"), "async def"),
 }
 
 
