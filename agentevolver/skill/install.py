@@ -98,7 +98,7 @@ def install(
         if target.exists():
             destination.check_removable(target)
     if not replace and (taken := [name for name, target in targets.items() if target.exists()]):
-        raise Conflict(f"Already installed: {', '.join(taken)}. Ask to replace, or remove first.")
+        raise Conflict(f"Already installed: {', '.join(taken)}. To overwrite, use `skill install --replace`.")
     result = InstallResult([], [] if names else found.problems)
     for name, target in targets.items():
         try:

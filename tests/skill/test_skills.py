@@ -248,7 +248,7 @@ async def test_one_or_many_skills_are_installed_from_a_folder(served, skills_fol
         return await served.client.call("skill.install", source=str(source), **params)
 
     assert (await install(pack, names=["two"]))["installed"] == ["two"]
-    with pytest.raises(Conflict, match="two"):
+    with pytest.raises(Conflict, match=r"two\. .* --replace"):
         await install(pack)
     assert [path.name for path in skills_folder.iterdir()] == ["two"]
     result = await install(pack, replace=True)
