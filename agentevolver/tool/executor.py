@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+from pydantic_core import PydanticSerializationError
+
 from agentevolver.capability import AgentEvolverError, Catalogue, Context, InvalidRequest, Response
 from agentevolver.config import Config, Redactor, count_masks
 from agentevolver.event import Journal, encode
@@ -232,6 +234,9 @@ def _failure(error: BaseException, name: str) -> Response:
         # A tool can also leak the cancellation of some task of its own, which is not the caller's.
         case asyncio.CancelledError() if (task := asyncio.current_task()) and task.cancelling():
             raise error
+        case PydanticSerializationError():  # It is a ValueError, but the tool did not mean to refuse.
+            logger.error("The tool %s has a result that is not JSON", name, exc_info=error)
+            message = f"{name} ran, but its result is unusable: {error}"
         case AgentEvolverError() | ValueError():
             message = str(error) or f"{name} refused these arguments."
         case OSError():

@@ -7,7 +7,7 @@ from typing import Any, overload
 from pydantic import create_model
 from pydantic_core import to_json
 
-from agentevolver.capability import Response
+from agentevolver.capability import RegistrationError, Response
 
 from .signature import summary
 from .types import Tool
@@ -27,7 +27,19 @@ class FunctionTool(Tool):
         # Imported here because a sandboxed worker defines tools without needing an event loop.
         import asyncio
 
-        return await asyncio.to_thread(lambda: as_response(self.function(**arguments)))
+        returned = await asyncio.to_thread(self._in_thread, arguments)
+        if inspect.isasyncgen(returned):
+            return as_response([each async for each in returned])
+        return as_response(await returned if inspect.iscoroutine(returned) else returned)
+
+    def _in_thread(self, arguments: dict[str, Any]) -> object:
+        try:
+            returned = self.function(**arguments)
+        except StopIteration as error:  # A future cannot hold one, so the call would never end.
+            raise RuntimeError("function raised StopIteration") from error
+        # An async function looks like a sync one behind a plain decorator.
+        is_async = inspect.iscoroutine(returned) or inspect.isasyncgen(returned)
+        return returned if is_async else as_response(returned)
 
 
 @overload
@@ -50,6 +62,11 @@ def function_tool(
     """
 
     def make(function: Callable[..., Any]) -> Tool:
+        if not hasattr(function, "__name__"):
+            raise RegistrationError(
+                f"function_tool takes a function that was written with `def`, not {function!r:.100}. "
+                "To name the tool, give `name=`."
+            )
         named = create_model(
             function.__name__,
             __base__=FunctionTool,

@@ -1,6 +1,7 @@
 """Running an agent from a program, and as a node of a graph."""
 
 import asyncio
+import functools
 import io
 import os
 import re
@@ -123,6 +124,58 @@ async def test_classes_and_plain_settings_serve_wherever_instances_do(model):
     await run_agent("Go.", agent=Caller, tools=[Ping])
 
     assert (model.prompts[1].results[0].content, model.prompts[1].body["max_tokens"]) == ("PONG", 77)
+
+
+async def result_of(model, function):
+    model.play([Turn(calls=[Call(function.__name__)]), "Done."])
+    await asyncio.wait_for(run_agent("Go.", tools=[function_tool(function)]), 20)
+    (result,) = model.prompts[-1].messages[-1].results
+    return result
+
+
+async def test_a_function_whose_search_finds_nothing_fails_its_call_and_the_task_goes_on(model):
+    def find() -> str:
+        """Find the first order."""
+        return next(iter([]))
+
+    result = await result_of(model, find)
+
+    assert not result.success and "StopIteration" in result.content
+
+
+async def test_an_async_function_runs_behind_a_plain_decorator_and_as_a_generator(model):
+    async def count() -> int:
+        """Count the orders."""
+        return 2
+
+    @functools.wraps(count)
+    def decorated():
+        return count()
+
+    async def orders():
+        """List the orders."""
+        yield 1
+        yield await count()
+
+    assert (await result_of(model, decorated)).content == "2"
+    assert (await result_of(model, orders)).content == "[1,2]"
+
+
+async def test_a_result_that_is_not_json_does_not_pass_for_a_refusal(model, caplog):
+    def order() -> object:
+        """Place an order."""
+        return {"receipt": object()}
+
+    result = await result_of(model, order)
+
+    assert not result.success and result.content.startswith("order ran, but its result is unusable")
+    assert "The tool order" in caplog.text
+
+
+@pytest.mark.parametrize("given", ["lookup", functools.partial(max, 1)])
+def test_function_tool_says_what_it_takes(given):
+    with pytest.raises(TypeError, match="takes a function"):
+        function_tool(given)
 
 
 async def test_nobody_is_waited_for_and_files_stay_in_the_given_workspace(model, tmp_path):
