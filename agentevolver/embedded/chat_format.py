@@ -9,6 +9,10 @@ from agentevolver.model import Image, Message, Part, Text, ToolCall, ToolResult
 
 FAILURE_PREFIX = "Error: "
 _DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,(.*)", re.DOTALL)
+_ATTACHMENTS = (
+    *("image", "image_url", "file", "audio", "video", "document", "text-plain"),
+    *("input_image", "input_file", "input_audio"),
+)
 
 
 def from_chat(entry: object) -> Message:
@@ -56,9 +60,13 @@ def to_chat(message: Message, author: str) -> Iterator[dict[str, Any]]:
 
 
 def _content(content: Any) -> Iterator[Part]:
-    for block in [content] if isinstance(content, str) else content:
+    if isinstance(content, str) or (isinstance(content, Mapping) and "type" in content):
+        content = [content]
+    if not isinstance(content, list | tuple):
+        raise ValueError(f"A message may hold text, or a list of blocks, but not {content!r:.200}.")
+    for block in content:
         match block:
-            case str(text) | {"type": "text", "text": str(text)}:
+            case str(text) | {"type": "text" | "input_text" | "output_text", "text": str(text)}:
                 yield Text(text=text)
             case {"type": "image_url", "image_url": {"url": str(url)} | str(url)} if found := _DATA_URL.match(
                 url
@@ -66,7 +74,7 @@ def _content(content: Any) -> Iterator[Part]:
                 yield Image(media_type=found[1], data=found[2])
             case {"type": "image", "base64": str(data), "mime_type": str(media_type)}:
                 yield Image(media_type=media_type, data=data)
-            case {"type": "image" | "image_url" | "file" | "audio" | "video"}:
+            case {"type": kind} if kind in _ATTACHMENTS:
                 raise ValueError(
                     "A message may hold text, and images in base64. Other attachments are not read."
                 )

@@ -304,6 +304,26 @@ async def test_a_state_that_holds_no_messages_is_refused_with_the_reason(state):
         await AgentNode()(state)
 
 
+@pytest.mark.parametrize(
+    "content", [[{"type": "input_text", "text": "Add."}], {"type": "text", "text": "Add."}]
+)
+async def test_a_node_reads_text_however_its_block_is_written(model, content):
+    model.play(["Five."])
+
+    await AgentNode()({"messages": [{"role": "user", "content": content}]})
+
+    assert model.prompts[0].messages[0].text == "Add."
+
+
+@pytest.mark.parametrize(
+    "content",
+    [5, {"question": "Why?"}, [{"type": "document"}], [{"type": "input_audio"}], [{"type": "text-plain"}]],
+)
+async def test_a_node_refuses_content_that_it_would_lose(model, content):
+    with pytest.raises(ValueError, match="may hold text"):
+        await AgentNode()({"messages": [{"role": "user", "content": content}]})
+
+
 async def test_agents_work_as_nodes_of_a_real_langgraph_and_stream_to_its_writer(model):
     graphs = pytest.importorskip("langgraph.graph")
     graph = graphs.StateGraph(graphs.MessagesState)
