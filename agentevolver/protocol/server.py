@@ -2,13 +2,14 @@
 
 import difflib
 import importlib
+import inspect
 import pkgutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any, Protocol, get_args
 
-from agentevolver.capability import RegistrationError, Scope, User
+from agentevolver.capability import RegistrationError, Role, Scope, User
 from agentevolver.discovery import ModuleError, import_parts, start_order
 
 from .declaring import PREFIX, Command
@@ -51,6 +52,14 @@ def commands_of(area: type[Commands]) -> Iterator[Command]:
                 raise RegistrationError(
                     f'{area.__name__}.{name} does not say who may call it. Add @command(role="…").'
                 )
+            if declared.role not in get_args(Role):  # Every user could call it.
+                raise RegistrationError(
+                    f"The command {declared.method} has the role {declared.role!r}. Give it user or operator."
+                )
+            if not any(
+                map(inspect.iscoroutinefunction, (declared.handler, inspect.unwrap(declared.handler)))
+            ):
+                raise RegistrationError(f"Write the command {declared.method} as `async def`.")
             yield declared
 
 

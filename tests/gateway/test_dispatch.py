@@ -136,6 +136,12 @@ async def test_a_command_without_a_role_or_with_a_taken_name_is_refused_with_the
         @command(role="user")
         async def _command_hello(self, params: Params, call: Call) -> None: ...
 
+    class Mistaken(Commands):
+        @command(role="admin")
+        async def _command_open_door(self, params: Params, call: Call) -> None: ...
+
+    with pytest.raises(RegistrationError, match="Give it user or operator"):
+        served.gateway.commands.add(Mistaken(served.gateway))
     with pytest.raises(RegistrationError, match="Add @command"):
         served.gateway.commands.add(Careless(served.gateway))
     with pytest.raises(RegistrationError, match="already served by SystemCommands"):
