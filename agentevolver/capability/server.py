@@ -32,7 +32,7 @@ class Manager(Generic[C]):
         if not isinstance(item, self.base):
             other = ", or put @function_tool above it" if self.kind == "tool" else ""
             raise RegistrationError(
-                f"{capability!r} is not a {self.kind}. Derive it from {self.base.__name__}{other}."
+                f"{capability!r} is no {self.kind}. Derive it from {self.base.__name__}{other}."
             )
         if item.name in self._items:
             raise RegistrationError(

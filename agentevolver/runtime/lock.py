@@ -27,7 +27,7 @@ def lock_home(home: Path, *, shared: bool = False, wait_s: float = 0) -> Iterato
                 if time.monotonic() >= deadline:
                     raise Conflict(
                         f"Another AgentEvolver is using {home}. "
-                        "Stop it, or set AGENTEVOLVER_HOME to another folder."
+                        "Stop it, or choose another home, for example with AGENTEVOLVER_HOME."
                     ) from None
                 time.sleep(POLL_S)
         yield
