@@ -40,3 +40,22 @@ async def test_a_schedule_is_made_from_a_link_run_edited_and_deleted(served, vis
     await button(page, "Delete").click()
     await button(page.get_by_role("dialog"), "Delete").click()
     await expect(main).to_contain_text("No schedules yet")
+
+
+async def test_the_form_opens_on_what_the_schedule_is_now(served, visitor):
+    saved = await served.client.call("schedule.create", name="Bread", every_s=3600, content="Old.")
+    page = await visitor.open(served, f"/schedules/{saved['schedule_id']}")
+    await button(page, "Edit").click()
+    await expect(page.get_by_label("Request")).to_have_value("Old.")
+    await link(page, "Memory").click()
+    await expect(page.get_by_role("main")).to_contain_text("Nothing is remembered yet")
+
+    await served.client.call("schedule.update", schedule_id=saved["schedule_id"], content="New.")
+    await page.go_back()
+    await expect(page.get_by_label("Request")).to_have_value("New.")
+
+    await page.get_by_label("Request").fill("Typed with care.")
+    await served.client.call("schedule.delete", schedule_id=saved["schedule_id"])
+    await button(page, "Save").click()
+    await expect(page.get_by_role("alert")).to_contain_text("There is no such schedule.")
+    await expect(page.get_by_label("Request")).to_have_value("Typed with care.")

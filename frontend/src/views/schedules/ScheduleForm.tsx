@@ -30,18 +30,21 @@ export function NewSchedule() {
 }
 
 export function EditSchedule({ id }: { id: string }) {
+  const query = useRead("schedule.get", { schedule_id: id });
+  // The form is filled once, so it waits for a fresh answer. From then on nothing takes it away.
+  const [opened, setOpened] = useState<ScheduleInfo>();
+  if (!opened && query.isFetchedAfterMount && query.isSuccess) setOpened(query.data);
   return (
     <Frame title="Edit">
-      <Loaded query={useRead("schedule.get", { schedule_id: id })}>
-        {(schedule) => <Form initial={draftOf(schedule)} schedule={schedule} />}
+      <Loaded query={{ data: opened, error: opened ? null : query.error, refetch: query.refetch }}>
+        {(schedule) => <Form initial={draftOf(schedule)} before={schedule} />}
       </Loaded>
     </Frame>
   );
 }
 
-function Form({ initial, schedule }: { initial: Draft; schedule?: ScheduleInfo }) {
+function Form({ initial, before }: { initial: Draft; before?: ScheduleInfo }) {
   const [, navigate] = useLocation();
-  const [before] = useState(schedule);
   const [draft, setDraft] = useState(initial);
   const [problem, setProblem] = useState<Error | null>(null);
   const [revealed, setRevealed] = useState<SavedSchedule | null>(null);
