@@ -42,6 +42,27 @@ async def test_a_schedule_is_made_from_a_link_run_edited_and_deleted(served, vis
     await expect(main).to_contain_text("No schedules yet")
 
 
+async def test_a_name_that_is_in_use_is_refused(served, visitor):
+    await served.client.call("schedule.create", name="Bread", every_s=3600, content="Go.")
+    page = await visitor.open(served, "/schedules/new?name=Bread%20&content=Go.")
+    name, alert = page.get_by_label("Name", exact=True), page.get_by_role("alert")
+
+    await button(page, "Create").click()
+    await expect(alert).to_contain_text("There is already a schedule named “Bread”")
+    await name.fill("Rolls")
+    await button(page, "Create").dblclick()
+    await button(page, "Edit").click()
+    await name.fill("Bread")
+    await button(page, "Save").click()
+    await expect(alert).to_contain_text("There is already a schedule named “Bread”")
+    await name.fill("Rolls")
+    await button(page, "Save").click()
+
+    await expect(button(page, "Run now")).to_be_visible()
+    schedules = (await served.client.call("schedule.list"))["schedules"]
+    assert [each["name"] for each in schedules] == ["Rolls", "Bread"]
+
+
 async def test_the_form_opens_on_what_the_schedule_is_now(served, visitor):
     saved = await served.client.call("schedule.create", name="Bread", every_s=3600, content="Old.")
     page = await visitor.open(served, f"/schedules/{saved['schedule_id']}")
