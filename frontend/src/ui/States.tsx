@@ -34,8 +34,10 @@ export function Loading() {
   );
 }
 
+const isMissing = (error: Error | null) => error instanceof GatewayError && error.code === "not_found";
+
 export function Failure({ error, retry }: { error: Error; retry(): void }) {
-  const missing = error instanceof GatewayError && error.code === "not_found";
+  const missing = isMissing(error);
   return (
     <Empty
       icon={missing ? SearchX : CircleAlert}
@@ -52,9 +54,12 @@ interface LoadedProps<T> {
   children(data: T): ReactNode;
 }
 
-/** Show a query's answer, or that it is on its way, or why it failed. */
+/**
+ * Show a query's answer, or that it is on its way, or why it failed.
+ * An answer outlasts a later failure, unless that says that the thing is gone.
+ */
 export function Loaded<T>({ query, children }: LoadedProps<T>) {
-  if (query.data !== undefined) return children(query.data);
+  if (query.data !== undefined && !isMissing(query.error)) return children(query.data);
   return query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading />;
 }
 
