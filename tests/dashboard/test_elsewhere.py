@@ -43,3 +43,15 @@ async def test_a_file_that_is_undone_leaves_its_preview(served, visitor):
     assert not Path(session["workspace"], "sum.txt").exists()
     await button(page, "Redo").click()
     await expect(content).to_be_visible()
+
+
+async def test_a_new_secret_and_a_new_host_appear_in_the_settings(served, visitor):
+    main = (await visitor.open(served, "/settings/access")).get_by_role("main")
+    await expect(main).to_contain_text("None is saved")
+    await expect(main).to_contain_text("None is allowed")
+
+    await served.client.call("secret.set", name="RATES_KEY", value="a-value-for-the-test")
+    await served.client.call("network.allow", hosts=["rates.example"])
+
+    await expect(main).to_contain_text("RATES_KEY")
+    await expect(main).to_contain_text("rates.example")

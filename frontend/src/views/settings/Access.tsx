@@ -155,7 +155,7 @@ export function Secrets() {
         </Button>
       }
     >
-      <Loaded query={useRead("secret.list", {})}>
+      <Loaded query={useRead("secret.list", {}, { poll: true })}>
         {({ secrets }) =>
           secrets.length ? (
             <ul className="card divide-y">

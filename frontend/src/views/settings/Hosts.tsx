@@ -22,7 +22,7 @@ export function Hosts() {
         </Button>
       }
     >
-      <Loaded query={useRead("network.list", {})}>
+      <Loaded query={useRead("network.list", {}, { poll: true })}>
         {({ hosts }) =>
           hosts.length ? (
             <ul className="card divide-y">
