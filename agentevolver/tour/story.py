@@ -49,7 +49,7 @@ async def tell(send: Send, log: Log, author: ScriptedAuthor) -> AsyncGenerator[S
         step=3,
         title="You accept the suggestion",
         text="An author gets January's and February's requests, scripts and files. March is kept from it.",
-        path="/review",
+        path=third.place["path"],  # Not the inbox, which an accepted suggestion leaves at once.
         command=f"agentevolver suggestion accept {suggestion_id}",
     )
     accepted = await send("suggestion.accept", {"suggestion_id": suggestion_id})

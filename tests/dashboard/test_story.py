@@ -96,6 +96,11 @@ async def test_the_tour_plays_in_a_throwaway_home_and_can_be_left(serve, visitor
     banner = page.get_by_role("region", name="Tour")
     await expect(banner).to_contain_text("scripted")
     while (step := re.search(r"Tour (\d+)/(\d+)", await banner.inner_text()))[1] != step[2]:
+        if step[1] == "3":
+            empty = page.get_by_text("Nothing waits for review")
+            shown = link(page, "See what came of it").or_(empty).or_(page.get_by_text("Tour 4/"))
+            await expect(shown.first).to_be_visible()
+            assert not await empty.count()
         # Left alone, the tour goes on by itself, so on a slow machine the button may have gone.
         await button(banner, "Next").evaluate_all("found => found[0]?.click()")
         await expect(banner).not_to_contain_text(step[0])
