@@ -75,6 +75,19 @@ async def test_a_server_restart_shows_resumes_and_neither_loses_nor_repeats_a_me
         assert len((await (await server.connect()).call("task.list"))["tasks"]) == 2
 
 
+async def test_a_page_first_opened_during_an_outage_comes_once_the_server_is_back(visitor, tmp_path):
+    async with ServerProcess(tmp_path / "home") as server:
+        page = await visitor.open(server, "/memory")
+        await expect(page.get_by_role("main")).to_contain_text("Nothing is remembered yet")
+        await server.kill()
+        await expect(page.get_by_text("Connection lost")).to_be_visible()
+
+        await link(page, "Schedules").click()
+        await server.start()
+
+        await expect(page.get_by_role("main")).to_contain_text("No schedules yet")
+
+
 async def test_a_refused_message_goes_back_into_the_box(serve, visitor):
     served = await serve(limits={"tasks_per_hour": 1, "include_operators": True})
     served.model.play(["Yes."])

@@ -1,5 +1,5 @@
 /** Parts of the page whose code is fetched when they are first shown. */
-import { type ComponentType, lazy } from "react";
+import { type ComponentType, lazy as lazyAtOnce } from "react";
 import { gateway } from "./connection";
 
 type Load<P> = () => Promise<{ default: ComponentType<P> }>;
@@ -17,11 +17,12 @@ export function connected(): Promise<void> {
   });
 }
 
+/** Like React's `lazy`, but it waits out an outage. */
+export function lazy<P>(load: Load<P>) {
+  return lazyAtOnce(() => connected().then(load));
+}
+
 /** A part without which the rest of the view still works. If it cannot be had, `Instead` is shown. */
 export function optional<P>(load: Load<P>, Instead: ComponentType<P> = () => null) {
-  return lazy(() =>
-    connected()
-      .then(load)
-      .catch(() => ({ default: Instead })),
-  );
+  return lazy(() => load().catch(() => ({ default: Instead })));
 }

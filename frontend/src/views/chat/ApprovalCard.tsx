@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import { ClipboardList, KeyRound, MessageCircleQuestionMark, ShieldQuestionMark } from "lucide-react";
-import { lazy, Suspense, useState } from "react";
+import { Suspense, useState } from "react";
+import { lazy } from "@/gateway/parts";
 import { useAction, useIsOperator } from "@/gateway/queries";
 import type { ApprovalRequested, ApprovalResolved, RespondParams } from "@/protocol/generated";
 import type { Item } from "@/state/items";

@@ -1,6 +1,7 @@
 import { FileSearch, ListChecks, Wrench } from "lucide-react";
-import { lazy, useEffect } from "react";
+import { useEffect } from "react";
 import { useSearchParams } from "wouter";
+import { lazy } from "@/gateway/parts";
 import { useIsOperator, useRead } from "@/gateway/queries";
 import { Page } from "@/shell/Page";
 import { choicesOf, choose, draftOf } from "@/state/outbox";

@@ -1,5 +1,6 @@
 import { SquarePen } from "lucide-react";
-import { createElement, lazy } from "react";
+import { createElement } from "react";
+import { lazy } from "@/gateway/parts";
 import { route, type View } from "@/shell/view";
 import { Home } from "./Home"; // The first screen, so not lazy.
 

@@ -1,5 +1,6 @@
 import { ChartColumn, FlaskConical, GitCompareArrows, History, ScrollText } from "lucide-react";
-import { lazy, Suspense, useState } from "react";
+import { Suspense, useState } from "react";
+import { lazy } from "@/gateway/parts";
 import { useIsOperator, useRead } from "@/gateway/queries";
 import { type ComponentKey, componentAt } from "@/shell/addresses";
 import { Intro, Page } from "@/shell/Page";

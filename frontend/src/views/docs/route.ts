@@ -1,5 +1,6 @@
 import { BookOpen } from "lucide-react";
-import { createElement, lazy } from "react";
+import { createElement } from "react";
+import { lazy } from "@/gateway/parts";
 import { route, type View } from "@/shell/view";
 
 const Docs = lazy(() => import("./Docs"));

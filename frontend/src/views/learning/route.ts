@@ -1,5 +1,6 @@
 import { Lightbulb } from "lucide-react";
-import { createElement, lazy } from "react";
+import { createElement } from "react";
+import { lazy } from "@/gateway/parts";
 import { route, type View } from "@/shell/view";
 
 const Learning = lazy(() => import("./Learning"));

@@ -1,5 +1,6 @@
 import { GitPullRequestArrow } from "lucide-react";
-import { createElement, lazy } from "react";
+import { createElement } from "react";
+import { lazy } from "@/gateway/parts";
 import { useRead } from "@/gateway/queries";
 import type { Kind } from "@/shell/addresses";
 import { route, type View } from "@/shell/view";

@@ -1,5 +1,6 @@
 import { Clock } from "lucide-react";
-import { createElement, lazy } from "react";
+import { createElement } from "react";
+import { lazy } from "@/gateway/parts";
 import { useRead } from "@/gateway/queries";
 import { route, type View } from "@/shell/view";
 
