@@ -10,7 +10,7 @@ from agentevolver.event import Log
 from agentevolver.gateway import Hosting
 from agentevolver.runtime import Services
 from agentevolver.sandbox import Sandbox
-from agentevolver.store import Store
+from agentevolver.store import Disconnected, Store
 from agentevolver.tool import Executor
 from agentevolver.workspace import WritableFolders
 
@@ -56,11 +56,17 @@ async def wire(
     tasks = services.start_last(Tasks(log, worker, EmbeddedQueue(worker, log.store, config), config))
     services.start_last(Deletions(log, sessions, tasks, sandbox))
 
+    async def index_some() -> bool:
+        try:
+            return await index_earlier_sessions(log)
+        except Disconnected:  # The store has tried for a while. Another node may be busy with the same ones.
+            return True
+
     async def index_the_rest() -> None:
-        while await index_earlier_sessions(log):
+        while await index_some():
             pass
 
-    if await index_earlier_sessions(log):
+    if await index_some():
         services.run_in_background(index_the_rest)
 
 

@@ -53,9 +53,14 @@ def migrations() -> tuple[Migration, ...]:
     )
 
 
+class BeingMigrated(Exception):
+    """Another node has the turn."""
+
+
 def migrate(tx: Transaction) -> None:
     """Apply the missing migrations, or refuse a database that a newer release wrote."""
-    tx.lock("migrations")
+    if not tx.try_lock("migrations"):
+        raise BeingMigrated
     tx.execute(
         "CREATE TABLE IF NOT EXISTS migrations (number BIGINT PRIMARY KEY, applied_ms BIGINT NOT NULL)"
     )

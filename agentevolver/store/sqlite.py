@@ -76,6 +76,9 @@ class SqliteTransaction(Transaction):
     def lock(self, key: str) -> None:
         """There is one writer, so every key is locked already."""
 
+    def try_lock(self, key: str) -> bool:
+        return True
+
     def notify(self, topic: str) -> None:
         """No other process writes or follows this database."""
 

@@ -58,6 +58,10 @@ class Transaction(ABC):
         """Keep out, until this transaction ends, every other that locks the same key."""
 
     @abstractmethod
+    def try_lock(self, key: str) -> bool:
+        """As `lock`, but return `False` instead of waiting."""
+
+    @abstractmethod
     def notify(self, topic: str) -> None:
         """Wake other processes' listeners on commit. It is a hint, and may be lost."""
 

@@ -51,6 +51,12 @@ class PostgresTransaction(Transaction):
     def lock(self, key: str) -> None:
         self.execute("SELECT pg_advisory_xact_lock(?)", (lock_number(f"transaction:{key}"),))
 
+    def try_lock(self, key: str) -> bool:
+        (row,) = self.all(
+            "SELECT pg_try_advisory_xact_lock(?) AS taken", (lock_number(f"transaction:{key}"),)
+        )
+        return bool(row["taken"])
+
     def notify(self, topic: str) -> None:
         self.topics.add(topic)
 
