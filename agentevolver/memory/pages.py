@@ -14,6 +14,8 @@ from .types import MAX_PAGE_CHARS, Action, Fact, MemoryFilter, MemoryScope
 
 MAX_TRIES = 100
 """How often a change may find that another process has written first."""
+MAX_JOINED_REVISIONS = 2 * MAX_REVISIONS + 1
+"""Two pages that an upgrade has joined have both their histories, and the revision that joined them."""
 
 
 class Pages:
@@ -34,7 +36,7 @@ class Pages:
 
     async def history(self, scope: MemoryScope) -> list[Revision]:
         """Return the kept revisions, newest first."""
-        return await self._storage.read(scope, MAX_REVISIONS)
+        return await self._storage.read(scope, MAX_JOINED_REVISIONS)
 
     async def add(self, scope: MemoryScope, facts: Sequence[Fact]) -> None:
         if facts:

@@ -61,6 +61,21 @@ async def test_a_fact_reaches_the_dashboard_and_one_about_a_project_stays_with_i
         assert await content(client, source="terminal") == "- Has a cat"
 
 
+async def keep_as_first_released(home, rows):
+    def as_first_released(tx):
+        first = next(each for each in migrations() if each.module == "memory")
+        tx.execute("DROP TABLE memory_revisions")
+        tx.execute(first.statements(tx.dialect)[0])
+        tx.execute("DELETE FROM module_migrations WHERE module = 'memory' AND number = 2")
+        for row in rows:
+            tx.execute(
+                "INSERT INTO memory_revisions VALUES ('', ?, 'default', ?, ?, ?, 'edited', '', ?, 1)", row
+            )
+
+    async with serving(home) as served:
+        await served.runtime.store.write(as_first_released)
+
+
 @pytest.mark.usefixtures("either_database")
 async def test_the_first_releases_two_pages_are_joined_whole(tmp_path):
     shared, terminal = f"- Likes tea\n- {'a' * 15_000}", f"- Likes tea\n- {'b' * 15_000}"
@@ -72,19 +87,7 @@ async def test_the_first_releases_two_pages_are_joined_whole(tmp_path):
         ("analyst", "terminal", 1, "- Early", 0),
         ("analyst", "terminal", 2, "- Late", 1),
     ]
-
-    def as_first_released(tx):
-        first = next(each for each in migrations() if each.module == "memory")
-        tx.execute("DROP TABLE memory_revisions")
-        tx.execute(first.statements(tx.dialect)[0])
-        tx.execute("DELETE FROM module_migrations WHERE module = 'memory' AND number = 2")
-        for row in rows:
-            tx.execute(
-                "INSERT INTO memory_revisions VALUES ('', ?, 'default', ?, ?, ?, 'edited', '', ?, 1)", row
-            )
-
-    async with serving(tmp_path) as served:
-        await served.runtime.store.write(as_first_released)
+    await keep_as_first_released(tmp_path, rows)
 
     async with serving(tmp_path) as served:
         client = served.client
@@ -101,3 +104,27 @@ async def test_the_first_releases_two_pages_are_joined_whole(tmp_path):
         assert (await remember(client, None, "", replaces="tea"))["success"]
         assert await content(client) == f"- {'a' * 15_000}\n- {'b' * 15_000}"
         assert not (await remember(client, None, "One more"))["success"]
+
+
+@pytest.mark.usefixtures("either_database")
+async def test_joined_pages_keep_both_histories_and_a_change_drops_only_the_oldest_revision(tmp_path):
+    rows = [
+        ("operator", source, number, f"- {source} {number}", number - 1)
+        for source in ("", "terminal")
+        for number in range(51, 151)
+    ]
+    await keep_as_first_released(tmp_path, rows)
+
+    async with serving(tmp_path) as served:
+        client = served.client
+
+        async def kept():
+            return [each["revision"] for each in (await client.call("memory.history"))["revisions"]]
+
+        before = await kept()
+        assert [await content(client, revision=number) for number in before[:0:-1]] == [
+            row[3] for row in rows
+        ]
+
+        changed = await client.call("memory.set", content="- After the upgrade")
+        assert await kept() == [changed["revision"], *before[:-1]]

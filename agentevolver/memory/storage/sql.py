@@ -35,9 +35,11 @@ class SqlStorage(Storage):
                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (*astuple(scope), *astuple(revision)),
             )
+            # Only the oldest, since two pages that an upgrade has joined have both their histories.
             tx.execute(
-                f"DELETE FROM memory_revisions WHERE {_IN_SCOPE} AND revision <= ?",
-                (*astuple(scope), revision.number - MAX_REVISIONS),
+                f"DELETE FROM memory_revisions WHERE {_IN_SCOPE} AND revision <= ? "
+                f"AND revision = (SELECT MIN(revision) FROM memory_revisions WHERE {_IN_SCOPE})",
+                (*astuple(scope), revision.number - MAX_REVISIONS, *astuple(scope)),
             )
             return True
 
