@@ -71,7 +71,12 @@ class RegistrationError(TypeError):
 def describe_invalid(error: ValidationError) -> str:
     """Put pydantic's findings on one line, without the input, which may be huge or secret."""
     findings = [
-        (".".join(map(str, finding["loc"])), finding["msg"].removeprefix("Value error, "))
+        (".".join(map(str, finding["loc"])), _plainly(finding["msg"]))
         for finding in error.errors(include_url=False, include_input=False)[:8]
     ]
     return "; ".join(f"{place}: {problem}" if place else problem for place, problem in findings)
+
+
+def _plainly(finding: str) -> str:
+    is_blank = finding == r"String should match pattern '\S'"
+    return "It must not be blank" if is_blank else finding.removeprefix("Value error, ")

@@ -83,6 +83,8 @@ async def test_a_pin_is_one_persons_and_a_name_is_never_blank(served):
     assert (await pinned(served.client), await pinned(user)) == ([theirs], [])
     with pytest.raises(NotFound):
         await user.call("session.pin", session_id=ours)
+    with pytest.raises(InvalidRequest, match="content: It must not be blank"):
+        await served.client.call("task.submit", session_id=ours, content=" \n")
     with pytest.raises(InvalidRequest, match="blank"):
         await user.call("session.rename", session_id=theirs, name=" ")
     await user.call("session.pin", session_id=theirs)
