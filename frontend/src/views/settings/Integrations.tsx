@@ -171,7 +171,7 @@ export function Plugins() {
   const [enable, disable] = [useAction("plugin.enable"), useAction("plugin.disable")];
   return (
     <Section title="Plugins" hint="They are trusted, and run in the server’s process.">
-      <Loaded query={useRead("plugin.list", {})}>
+      <Loaded query={useRead("plugin.list", {}, { poll: true })}>
         {({ plugins }) =>
           plugins.length ? (
             <ul className="card divide-y">
