@@ -30,7 +30,6 @@ ABANDONED_S = 86_400
 """In a cluster, anything younger may be the work of another node, and still going."""
 UPLOAD_PAUSE_S = 3600
 """An upload can go on after a restart, so it is given up only when no chunk has come for this long."""
-_CLOCK_SLACK_S = 0.05  # A file's time comes from a coarser clock.
 _CALLS = (ToolStarted.type, ToolProgressed.type, ToolCompleted.type)
 
 
@@ -40,9 +39,14 @@ class Leftovers:
     config: Config
     sandbox: Sandbox
     approvals: Approvals
-    _began_s: float = field(default_factory=lambda: time.time() - _CLOCK_SLACK_S)
+    _began_s: float = field(init=False)
     _expired_seq: dict[int, int] = field(default_factory=dict)
     """How far calls have expired, by the number after which that began."""
+
+    def __post_init__(self) -> None:
+        # Files get their times from a coarser clock than ours, so ask that clock.
+        self.config.home.touch()
+        self._began_s = self.config.home.stat().st_mtime
 
     async def close_calls(self) -> None:
         """Give a result to each call that a person made outside a task, and that a crash cut off."""

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from agentevolver.approval import Approvals
 from agentevolver.capability import TooLarge
 from agentevolver.sandbox import Sandbox
 from agentevolver.session import quota
@@ -67,6 +68,23 @@ async def test_a_start_clears_what_a_kill_left_and_keeps_what_can_go_on(tmp_path
         for events in (everyones, await stored(served.client, running)):
             (result,) = payloads(events, "tool.completed")
             assert result["message"].startswith("Outcome unknown")
+
+
+async def test_a_start_reclaims_what_was_left_a_moment_before_it_and_nothing_that_came_after(
+    served, tmp_path
+):
+    runtime = served.runtime
+    left, own = (runtime.config.home / "workspaces" / f"scratch_{name}" for name in ("left", "own"))
+    left.mkdir(parents=True)
+    (clock := tmp_path / "clock").touch()
+    while clock.stat().st_mtime <= left.stat().st_mtime:
+        clock.touch()
+
+    leftovers = Leftovers(runtime.log, runtime.config, runtime.require(Sandbox), runtime.require(Approvals))
+    own.mkdir()
+    await leftovers.reclaim()
+
+    assert (left.exists(), own.exists()) == (False, True)
 
 
 async def test_old_calls_without_a_session_go_and_their_stream_keeps_its_numbers(served):
