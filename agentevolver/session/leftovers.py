@@ -59,11 +59,12 @@ class Leftovers:
 
     async def reclaim(self) -> None:
         before_s, home = self._abandoned_before_s(), self.config.home
+        # These go first, since removing a draft from one would make it look new.
+        for folder in await asyncio.to_thread(_temporary_folders, home, before_s):
+            await self._remove(folder)
         await asyncio.to_thread(_remove_drafts, Unfinished(home), before_s)
         for folder in (home, home / "sandbox"):
             await asyncio.to_thread(remove_unsaved, folder, before_s)
-        for folder in await asyncio.to_thread(_temporary_folders, home, before_s):
-            await self._remove(folder)
         for note in await asyncio.to_thread(Unfinished(home).notes, "folder", before_s):
             with suppress(FileNotFoundError):
                 if os.lstat(note.text).st_uid == os.getuid():  # Anyone can take a free name in /tmp.

@@ -12,6 +12,7 @@ from agentevolver.capability import TooLarge
 from agentevolver.sandbox import Sandbox
 from agentevolver.session import quota
 from agentevolver.session.leftovers import UPLOAD_PAUSE_S, Leftovers
+from agentevolver.workspace import Unfinished
 from tests.support.gateway import ServerProcess, serving
 from tests.support.waiting import eventually
 
@@ -76,8 +77,11 @@ async def test_a_start_reclaims_what_was_left_a_moment_before_it_and_nothing_tha
     runtime = served.runtime
     left, own = (runtime.config.home / "workspaces" / f"scratch_{name}" for name in ("left", "own"))
     left.mkdir(parents=True)
+    (draft := left / ".agentevolver-half-written").write_text("Half")
+    Unfinished(runtime.config.home).begin("draft", "killed", draft)
     (clock := tmp_path / "clock").touch()
-    while clock.stat().st_mtime <= left.stat().st_mtime:
+    left_s = clock.stat().st_mtime
+    while clock.stat().st_mtime <= left_s:
         clock.touch()
 
     leftovers = Leftovers(runtime.log, runtime.config, runtime.require(Sandbox), runtime.require(Approvals))
