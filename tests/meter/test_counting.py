@@ -44,7 +44,9 @@ async def test_stopped_and_failed_replies_are_counted(served):
     assert (await until(client, session_id, "message.discarded")).payload["usage"] == stopped["usage"]
     assert cancelled.payload["usage"] == stopped["usage"]
 
-    served.model.play([HttpError(500), costing(0.3, "word " * 160, fault="cut"), costing(0.05)])
+    # It is paced as a real reply is. What arrives together with a cut is never read, so cannot be counted.
+    cut = costing(0.3, "word " * 160, fault="cut", interval_s=0.03)
+    served.model.play([HttpError(500), cut, costing(0.05)])
     done = (await run_task(client, session_id))[-1]
     retried = (await client.call("usage.report", task_id=done.task_id))["total"]
     assert (retried["requests"], retried["unanswered"]) == (3, 2)
