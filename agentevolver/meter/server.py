@@ -201,7 +201,9 @@ def _charge_for(
     if isinstance(outcome, Reply):
         if outcome.usage.input_tokens or outcome.usage.output_tokens or outcome.usage.cost_usd:
             return charge(outcome.usage)
-    elif isinstance(outcome, Exception) and not (progress.written_chars or progress.reported.input_tokens):
+    elif isinstance(outcome, Exception) and not (
+        progress.accepted or progress.written_chars or progress.reported.input_tokens
+    ):
         return charge(Usage())  # Providers do not bill a request that they refuse.
     if progress.price is None:
         return charge(Usage())  # It was never sent.

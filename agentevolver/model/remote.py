@@ -116,7 +116,7 @@ class RemoteModel:
             return await self._read(body, target, on_delta, reader)
         except BaseException:
             if progress is not None:
-                progress.reported = reader.used()
+                progress.accepted, progress.reported = reader.accepted, reader.used()
             raise
         finally:
             if progress is not None:
@@ -154,6 +154,7 @@ class RemoteModel:
                 aclosing(response.aiter_bytes()) as chunks,
                 aclosing(_read_events(chunks)) as batches,
             ):
+                reader.accepted = True
                 async for events in batches:
                     only_pings = all(map(is_ping, events))
                     with _reporting_malformed_events():
@@ -161,6 +162,9 @@ class RemoteModel:
                             reader.feed(event)
                     if not only_pings:
                         yield
+        except ModelError:  # A refusal can also come inside a stream.
+            reader.accepted = False
+            raise
         except ConnectionError as error:
             if not reader.complete:
                 problem = f"The connection to {self._base_url} failed: {error}"

@@ -214,6 +214,8 @@ class Progress:
 
     price: Pricing | None = None
     """Set as the request is sent."""
+    accepted: bool = False
+    """Whether the provider took the request on. It is then paid for, even if none of the reply was read."""
     reported: Usage = field(default_factory=Usage)
     """The provider's own count, as far as it came."""
     written_chars: int = 0

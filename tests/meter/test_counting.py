@@ -44,13 +44,31 @@ async def test_stopped_and_failed_replies_are_counted(served):
     assert (await until(client, session_id, "message.discarded")).payload["usage"] == stopped["usage"]
     assert cancelled.payload["usage"] == stopped["usage"]
 
-    # It is paced as a real reply is. What arrives together with a cut is never read, so cannot be counted.
+    # It is paced as a real reply is. The HTTP client drops what arrives together with a cut.
     cut = costing(0.3, "word " * 160, fault="cut", interval_s=0.03)
     served.model.play([HttpError(500), cut, costing(0.05)])
     done = (await run_task(client, session_id))[-1]
     retried = (await client.call("usage.report", task_id=done.task_id))["total"]
     assert (retried["requests"], retried["unanswered"]) == (3, 2)
     assert retried["usage"]["cost_usd"] == done.payload["usage"]["cost_usd"] == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize(
+    ("first", "is_charged"),
+    [
+        (costing(0.3, "word " * 160, fault="cut"), True),
+        (b"", True),
+        (b'data: {"type": "error", "error": {"type": "overloaded_error", "message": "Busy."}}\n\n', False),
+    ],
+    ids=["cut at once", "ended with nothing", "refused in the stream"],
+)
+async def test_input_is_charged_once_the_provider_has_accepted_a_request(served, first, is_charged):
+    served.model.play([first, costing(0.05)])
+    done = (await run_task(served.client, await new_session(served.client)))[-1]
+
+    total = (await served.client.call("usage.report", task_id=done.task_id))["total"]
+    assert (total["requests"], total["unanswered"], total["estimated"]) == (2, 1, int(is_charged))
+    assert (total["usage"]["input_tokens"] > 100) == is_charged
 
 
 async def test_sub_agents_summaries_extraction_and_probes_are_counted(served):

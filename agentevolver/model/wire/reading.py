@@ -21,6 +21,8 @@ class StreamReader(ABC):
     def __init__(self) -> None:
         self.deltas: list[tuple[DeltaPart, str]] = []
         """What there is to show. The caller empties it."""
+        self.accepted = False
+        """Whether the provider has begun to answer, and has reported no failure. The caller sets it."""
         self.complete = False
         """Whether the provider has said why the reply ended."""
         self.usage: Json = {}
