@@ -80,6 +80,8 @@ def list_(as_json: AsJson = False) -> None:
 @app.command()
 def people(as_json: AsJson = False) -> None:
     """List who uses the server, with their role, last activity and spending in US dollars."""
+    from agentevolver.meter import dollars
+
     from .types import People
 
     result = request(People, "user.list")
@@ -89,7 +91,7 @@ def people(as_json: AsJson = False) -> None:
     rows = []
     for each in result.people:
         usd = (each.spent_today_usd, each.daily_cap_usd, each.last_30_days.cost_usd)
-        amounts = ("-" if amount is None else f"{amount:.2f}" for amount in usd)
+        amounts = ("-" if amount is None else dollars(amount) for amount in usd)
         rows.append([each.name, each.role, each.last_active_at or "-", *amounts])
     print_table(["name", "role", "last active", "today", "daily cap", "30 days"], rows)
 

@@ -2,6 +2,7 @@
 
 from agentevolver.component import Json
 from agentevolver.extension import Effort, Payoff
+from agentevolver.meter import dollars
 from agentevolver.model import Usage
 from agentevolver.protocol import Result
 
@@ -34,8 +35,8 @@ class Suggestion(Result):
         if not self.steps:
             return ""
         usage = self.usage
-        dollars = "" if usage.cost_usd is None else f", ${usage.cost_usd:.2f}"
-        return f"{self.steps:,} steps, {usage.input_tokens + usage.output_tokens:,} tokens{dollars}"
+        price = "" if usage.cost_usd is None else f", {dollars(usage.cost_usd)}"
+        return f"{self.steps:,} steps, {usage.input_tokens + usage.output_tokens:,} tokens{price}"
 
 
 class SuggestionList(Result):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
+    from .amounts import dollars as dollars
     from .ledger import TOKEN_COLUMNS as TOKEN_COLUMNS
     from .ledger import add_charge as add_charge
     from .ledger import count_task as count_task

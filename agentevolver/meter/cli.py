@@ -7,6 +7,8 @@ import typer
 
 from agentevolver.terminal import AsJson, ask, asynchronous, connect, pages, print_json, print_table, say
 
+from .amounts import dollars
+
 if TYPE_CHECKING:
     from .results import CapStanding, UsageReport
     from .types import Spent
@@ -57,22 +59,18 @@ def _print_report(report: "UsageReport") -> None:
         rows += [[by, each.name or "-", *_figures(each)] for each in getattr(report, f"by_{by}")]
     print_table(["by", "name", "requests", "unanswered", "tokens in", "tokens out", "cost"], rows)
     say()
-    standings = [[each.user, _dollars(each.spent_today_usd), _cap(each)] for each in report.caps]
+    standings = [[each.user, dollars(each.spent_today_usd), _cap(each)] for each in report.caps]
     print_table(["user", "today", "daily cap"], standings, "No such user has a token or has spent today.")
 
 
 def _figures(spent: "Spent") -> list[str]:
     used = spent.usage
     counts = (spent.requests, spent.unanswered, used.input_tokens, used.output_tokens)
-    cost = "no price" if used.cost_usd is None and used.input_tokens else _dollars(used.cost_usd or 0)
+    cost = "no price" if used.cost_usd is None and used.input_tokens else dollars(used.cost_usd or 0)
     return [*(f"{count:,}" for count in counts), cost]
 
 
 def _cap(standing: "CapStanding") -> str:
     if standing.cap_usd is None:
         return "exempt, as an operator" if standing.exempt else "none"
-    return _dollars(standing.cap_usd)
-
-
-def _dollars(usd: float) -> str:
-    return f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:,.2f}"
+    return dollars(standing.cap_usd)

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict
 from agentevolver.capability import Context, User
 from agentevolver.model import ModelError, Reply, Request, Usage
 
+from .amounts import dollars
+
 if TYPE_CHECKING:
     from agentevolver.config import Redactor
 
@@ -110,7 +112,8 @@ class Cap:
     owner: str
 
     def refusal(self, spent_usd: float) -> str:
-        return f"You have spent ${spent_usd:.2f} of today's ${self.usd:.2f}. The cap resets at midnight UTC."
+        spent, cap = dollars(spent_usd), dollars(self.usd)
+        return f"You have spent {spent} of today's {cap}. The cap resets at midnight UTC."
 
 
 class CapReached(ModelError):

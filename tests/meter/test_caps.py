@@ -32,6 +32,16 @@ async def test_a_hundred_queued_tasks_pass_the_cap_by_one_reply_at_most(tmp_path
             await submit(analyst, sessions[0])
 
 
+async def test_a_cap_below_a_cent_is_not_shown_as_nothing(tmp_path):
+    async with serving(tmp_path, models=PRICED, limits={"daily_spend_usd": 0.002}) as served:
+        analyst = await served.connect_as("analyst")
+        served.model.play([costing(0.003)])
+        await run_task(analyst, session_id := await new_session(analyst))
+
+        with pytest.raises(RateLimited, match=r"\$0.0030 of today's \$0.0020"):
+            await submit(analyst, session_id)
+
+
 async def test_a_long_task_stops_at_the_cap_and_a_model_with_no_price_is_refused(tmp_path):
     settings = {"models": PRICED, "limits": {"daily_spend_usd": 0.5}, "fallback_model": "anthropic:spare"}
     async with serving(tmp_path, **settings) as served:
