@@ -75,6 +75,7 @@ class Schedules:
                 return _saved(tx, earlier["id"], {}, receipt)
             if is_barred(tx, owner.name):
                 raise Forbidden(tables.REVOKED)
+            tables.require_free_name(tx, owner.name, checked.name)
             if not owner.is_operator:
                 (owned,) = tx.all("SELECT COUNT(*) AS n FROM schedules WHERE owner = ?", (owner.name,))
                 if owned["n"] >= most:
@@ -122,10 +123,13 @@ class Schedules:
         checked, url = await seal_url(self._sealer, checked, before)
 
         def write(tx: Transaction) -> SavedSchedule:
+            tx.lock(f"schedules of {owner.name}")
             now = tables.locked(tx, schedule_id)
             relied_on = ("definition", "delivery_url", "revoked", *made)
             if any(getattr(now, name) != getattr(before, name) for name in relied_on):
                 raise Conflict("Someone else has just changed this schedule. Look at it again.")
+            if checked.name != now.definition.name:
+                tables.require_free_name(tx, owner.name, checked.name)
             columns = _columns(schedule_id, checked, owner) | {"revoked": 0, "delivery_url": url}
             if checked.timing != now.definition.timing:
                 time_ms = now_ms()
@@ -241,6 +245,7 @@ def _columns(schedule_id: str, definition: Definition, owner: User) -> dict[str,
         "owner": owner.name,
         "owner_role": owner.role,
         "tenant": owner.tenant,
+        "name": definition.name,
         "definition": definition.model_dump_json(exclude_defaults=True),
         "uses": definition.uses,
         "folder": definition.session_id or schedule_id,

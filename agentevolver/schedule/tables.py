@@ -5,7 +5,7 @@ Whoever changes a schedule, its runs or its outbox first takes `locked`.
 
 import base64
 
-from agentevolver.capability import NotFound, User
+from agentevolver.capability import Conflict, NotFound, User
 from agentevolver.store import Transaction, new_id, now_ms
 
 from .types import Cause, OutboxKind, Run, RunStatus, Schedule
@@ -30,6 +30,14 @@ def locked(tx: Transaction, schedule_id: str, user: User | None = None) -> Sched
 
 def has_schedules(tx: Transaction, owner: str) -> bool:
     return tx.one("SELECT 1 FROM schedules WHERE owner = ? LIMIT 1", (owner,)) is not None
+
+
+def require_free_name(tx: Transaction, owner: str, name: str) -> None:
+    """People refer to a schedule by its name, and a second of one name is mostly the same work twice."""
+    if tx.one("SELECT 1 FROM schedules WHERE owner = ? AND name = ? AND deleting = 0", (owner, name)):
+        raise Conflict(
+            f"There is already a schedule named {name!r}. Choose another name, or change that one."
+        )
 
 
 def change(tx: Transaction, schedule_id: str, **columns: object) -> None:

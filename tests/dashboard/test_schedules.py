@@ -48,13 +48,13 @@ async def test_a_name_that_is_in_use_is_refused(served, visitor):
     name, alert = page.get_by_label("Name", exact=True), page.get_by_role("alert")
 
     await button(page, "Create").click()
-    await expect(alert).to_contain_text("There is already a schedule named “Bread”")
+    await expect(alert).to_contain_text("There is already a schedule named 'Bread'")
     await name.fill("Rolls")
     await button(page, "Create").dblclick()
     await button(page, "Edit").click()
     await name.fill("Bread")
     await button(page, "Save").click()
-    await expect(alert).to_contain_text("There is already a schedule named “Bread”")
+    await expect(alert).to_contain_text("There is already a schedule named 'Bread'")
     await name.fill("Rolls")
     await button(page, "Save").click()
 

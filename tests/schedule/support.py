@@ -3,12 +3,12 @@
 import asyncio
 import base64
 import hmac
+import itertools
 import json
 import random
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import pairwise
 
 from aiohttp import web
 
@@ -17,6 +17,7 @@ from tests.support.gateway import WAIT_S
 
 NEVER = {"cron": "0 0 29 2 *"}
 THINK = {"tool": "think", "arguments": {"thought": "Tick."}}
+_NUMBERS = itertools.count(1)
 
 
 def ms(time):
@@ -29,7 +30,8 @@ class Scheduled:
     saved: dict
 
     @classmethod
-    async def create(cls, client, name="Chore", **fields):
+    async def create(cls, client, name=None, **fields):
+        name = name or f"Chore {next(_NUMBERS)}"
         return cls(client, await client.call("schedule.create", name=name, **fields))
 
     @property
@@ -155,7 +157,7 @@ async def check_ticks(schedule, ticks, excuses=("Outcome unknown",)):
     assert due == list(range(first_ms, first_ms + 1000 * len(due), 1000))
     ran = [run for run in runs if run["started_at"]]
     assert all(ms(run["started_at"]) >= ms(run["due_at"]) for run in ran)
-    assert all(ms(one["finished_at"]) <= ms(two["started_at"]) for one, two in pairwise(ran))
+    assert all(ms(one["finished_at"]) <= ms(two["started_at"]) for one, two in itertools.pairwise(ran))
     unknown = [run for run in ran if run["status"] != "completed"]
     assert all(run["result"].startswith(excuses) for run in unknown), unknown
     assert len(ran) - len(unknown) <= len(ticks.read_text().split()) <= len(ran)

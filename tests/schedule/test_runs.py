@@ -42,6 +42,26 @@ async def test_times_keep_their_step_and_a_run_is_not_overlapped(served):
     assert (ms(resumed["next_at"]) - ms(first["due_at"])) % 1000 == 0
 
 
+@pytest.mark.usefixtures("either_database")
+async def test_one_owners_schedules_cannot_share_a_name(tmp_path):
+    async with serving(tmp_path) as served:
+
+        def create(name, client=served.client):
+            return Scheduled.create(client, name, **NEVER, **THINK)
+
+        tries = await asyncio.gather(*(create("Bröt") for _ in range(4)), return_exceptions=True)
+        (bread,) = (each for each in tries if not isinstance(each, Conflict))
+        rolls = await create("Rolls")
+        with pytest.raises(Conflict, match="already a schedule named 'Bröt'"):
+            await rolls.ask("update", name="Bröt")
+
+        await bread.ask("update", name="Bröt", every_s=3600)
+        await create("Bröt", await served.connect_as("analyst"))
+        await bread.ask("delete")
+        await rolls.ask("update", name="Bröt")
+        await create("Rolls")
+
+
 async def test_after_downtime_it_catches_up_once_and_a_restart_fires_nothing_early(tmp_path, monkeypatch):
     async with serving(tmp_path / "home") as served:
         hourly = await Scheduled.create(served.client, every_s=3600, **THINK)
@@ -163,9 +183,9 @@ async def test_a_users_schedule_has_their_rights_and_cap_and_ends_with_their_tok
             await Scheduled(kim, operators.saved).ask(verb)
     more = {"name": "More", "every_s": 60, "content": "Again."}
     served.model.play([Turn(calls=[Call("schedule", more)]), "Done.", Turn("Never.", pause=asyncio.Event())])
-    schedule = await Scheduled.create(kim, every_s=3600, content="Report.", idempotency_key="k")
+    schedule = await Scheduled.create(kim, "Report", every_s=3600, content="Report.", idempotency_key="k")
     assert (
-        await Scheduled.create(kim, every_s=3600, content="Report.", idempotency_key="k")
+        await Scheduled.create(kim, "Report", every_s=3600, content="Report.", idempotency_key="k")
     ).id == schedule.id
 
     run = await schedule.run()

@@ -114,7 +114,7 @@ async def test_deliveries_wait_their_turn_and_reach_an_agent_as_quoted_data(serv
 async def test_a_plain_backup_holds_no_secret_and_a_restore_needs_the_key_or_a_new_secret(
     served, receiver, tmp_path
 ):
-    fields = {"webhook": True, "idempotency_key": "once", **THINK, **receiver.fields()}
+    fields = {"name": "Hook", "webhook": True, "idempotency_key": "once", **THINK, **receiver.fields()}
     made = await Scheduled.create(served.client, **fields)
     assert (await Scheduled.create(served.client, **fields)).saved == made.saved | {"secret": None}
     later = await Scheduled.create(served.client, **NEVER, **THINK)

@@ -177,7 +177,7 @@ def preview(
 
 
 async def _save(which: str | None, given: dict[str, Any]) -> None:
-    from agentevolver.capability import Conflict, InvalidRequest
+    from agentevolver.capability import InvalidRequest
 
     from ..results import SavedSchedule
     from ..times import local_zone
@@ -188,14 +188,6 @@ async def _save(which: str | None, given: dict[str, Any]) -> None:
         fields |= options.budget(given, before) | options.delivery(given, before)
         if fields.keys() & {"cron", "at"} and not (before and (before.cron or before.at)):
             fields.setdefault("timezone", local_zone())
-        # The other commands take a schedule's name, and a repeated `create` would do the work twice.
-        name = (given["name"] or "").strip()
-        is_new = name and not (before and before.name == name)
-        if is_new and any(each.name == name for each in await _all(client)):
-            raise Conflict(
-                f"There is already a schedule named {name!r}. "
-                "Choose another name, or change that one with: agentevolver schedule update"
-            )
         try:
             if before:
                 saved = await ask(

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field, ValidationError
 
 from agentevolver.approval import Approvals
-from agentevolver.capability import Conflict, Context, InvalidRequest, NotFound, Response, describe_invalid
+from agentevolver.capability import Context, InvalidRequest, NotFound, Response, describe_invalid
 from agentevolver.channel import chat_of
 from agentevolver.event import Log
 from agentevolver.session import SCHEDULED
@@ -18,6 +18,7 @@ from ..overview import list_schedules
 from ..pruning import Pruning
 from ..results import ScheduleInfo
 from ..server import Schedules
+from ..tables import require_free_name
 from ..times import in_words, local_zone, next_in_words
 from ..types import Definition
 
@@ -51,8 +52,7 @@ class ScheduleTool(_SchedulingTool):
         definition, own_chat = await _proposed(arguments, ctx)
         await _refuse_a_draft(definition, ctx)
         checked = await ctx.require(Checks).checked(definition, ctx.user, own_chat=own_chat)
-        if any(each.name == checked.name and each.owner == ctx.user.name for each in await _listed(ctx)):
-            raise Conflict(f"There is a schedule named {checked.name!r}. Delete it, or choose another name.")
+        await ctx.require(Log).store.read(lambda tx: require_free_name(tx, ctx.user.name, checked.name))
         return _question(checked, own_chat)
 
     async def __call__(

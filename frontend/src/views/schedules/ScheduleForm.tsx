@@ -1,8 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { useLocation, useSearch } from "wouter";
-import { gateway } from "@/gateway/connection";
-import { refresh, useOnce, useRead } from "@/gateway/queries";
-import type { SavedSchedule, ScheduleInfo, SchedulePage } from "@/protocol/generated";
+import { useAction, useRead } from "@/gateway/queries";
+import type { SavedSchedule, ScheduleInfo } from "@/protocol/generated";
 import { Page } from "@/shell/Page";
 import { Button, ButtonLink } from "@/ui/Button";
 import { Callout } from "@/ui/Callout";
@@ -44,45 +43,35 @@ export function EditSchedule({ id }: { id: string }) {
   );
 }
 
-/** The command line takes a schedule by its name, and a second of one name is mostly the same work twice. */
-async function refuseIfTaken(name: string): Promise<void> {
-  let cursor: string | null = null;
-  do {
-    const page: SchedulePage = await gateway.call("schedule.list", { cursor });
-    if (page.schedules.some((each) => each.name === name)) {
-      throw new Error(`There is already a schedule named “${name}”. Choose another name.`);
-    }
-    cursor = page.next_cursor;
-  } while (cursor);
-}
-
-async function store(draft: Draft, before?: ScheduleInfo): Promise<SavedSchedule> {
-  const params = paramsOf(draft, before);
-  if (params.name !== before?.name) await refuseIfTaken(params.name);
-  if (!before) return gateway.call("schedule.create", params);
-  return gateway.call("schedule.update", { schedule_id: before.schedule_id, ...changesOf(draft, before) });
-}
-
 function Form({ initial, before }: { initial: Draft; before?: ScheduleInfo }) {
   const [, navigate] = useLocation();
   const [draft, setDraft] = useState(initial);
+  const [problem, setProblem] = useState<Error | null>(null);
   const [revealed, setRevealed] = useState<SavedSchedule | null>(null);
   const open = ({ schedule_id }: SavedSchedule) => navigate(`/schedules/${schedule_id}`);
   const onSuccess = (saved: SavedSchedule) =>
     (saved.secret || saved.delivery_secret ? setRevealed : open)(saved);
-  const save = useOnce({
-    mutationFn: (edited: Draft) => store(edited, before),
-    onSuccess,
-    onSettled: () => refresh(),
-  });
+  const create = useAction("schedule.create", { inline: true, onSuccess });
+  const update = useAction("schedule.update", { inline: true, onSuccess });
+  const { error, isPending } = before ? update : create;
   const part = { draft, change: (changes: Partial<Draft>) => setDraft((now) => ({ ...now, ...changes })) };
+
+  function save() {
+    setProblem(null);
+    try {
+      if (before) update.mutate({ schedule_id: before.schedule_id, ...changesOf(draft, before) });
+      else create.mutate(paramsOf(draft));
+    } catch (unreadable) {
+      setProblem(unreadable as Error);
+    }
+  }
 
   return (
     <form
       className="max-w-2xl space-y-7"
       onSubmit={(event) => {
         event.preventDefault();
-        save.mutate(draft);
+        save();
       }}
     >
       <Field
@@ -96,9 +85,9 @@ function Form({ initial, before }: { initial: Draft; before?: ScheduleInfo }) {
       <What {...part} />
       <Results {...part} />
       <Limits {...part} />
-      {save.error && <Callout tone="danger" title={save.error.message} />}
+      {(problem ?? error) && <Callout tone="danger" title={(problem ?? error)?.message} />}
       <div className="flex gap-2">
-        <Button type="submit" variant="primary" busy={save.isPending}>
+        <Button type="submit" variant="primary" busy={isPending}>
           {before ? "Save" : "Create"}
         </Button>
         <ButtonLink href={before ? `/schedules/${before.schedule_id}` : "/schedules"}>Cancel</ButtonLink>
