@@ -8,6 +8,7 @@ from tests.support.gateway import run_task
 from tests.undo.support import shell
 
 from .browsing import IN_A_BROWSER, button
+from .durations import FIRST, KEY, propose, review_of
 
 pytestmark = IN_A_BROWSER
 
@@ -55,3 +56,15 @@ async def test_a_new_secret_and_a_new_host_appear_in_the_settings(served, visito
 
     await expect(main).to_contain_text("RATES_KEY")
     await expect(main).to_contain_text("rates.example")
+
+
+async def test_a_user_sees_the_decision_on_their_version(served, visitor):
+    token = (await served.client.call("token.create", name="analyst"))["token"]
+    report = await propose(await served.connect(token), FIRST)
+    main = (await visitor.open(served, review_of(report), token=token)).get_by_role("main")
+    await expect(main.get_by_role("region", name="Checks")).to_be_visible()
+    await expect(main.get_by_text("Live", exact=True)).to_have_count(0)
+
+    await served.client.call("extension.promote", **KEY, digest=report["digest"])
+
+    await expect(main.get_by_text("Live", exact=True).first).to_be_visible()

@@ -32,7 +32,8 @@ const sideBySide = stored("side-by-side", false);
 
 export default function Review({ id, tab }: { id: VersionKey; tab?: string }) {
   const isOperator = useIsOperator();
-  const query = useRead("extension.review", id);
+  // Only an operator is sent the events that announce a decision.
+  const query = useRead("extension.review", id, { poll: !isOperator });
   const title = query.data ? `${id.name} v${query.data.summary.version}` : id.name;
   const parent = isOperator
     ? { label: "Review", href: "/review" }
