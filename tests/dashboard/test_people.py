@@ -69,6 +69,14 @@ async def test_signing_out_reaches_every_tab_and_leaves_no_draft(served, visitor
     assert await kept(other) == "{}"
 
 
+async def test_a_user_who_follows_a_link_to_the_settings_is_offered_no_form(served, visitor):
+    token = (await served.client.call("token.create", name="analyst"))["token"]
+    main = (await visitor.open(served, "/settings/access", token=token)).get_by_role("main")
+
+    await expect(main).to_contain_text("Only an operator can see the settings")
+    await expect(main.get_by_role("textbox")).to_have_count(0)
+
+
 async def test_a_revoked_users_draft_goes_at_once_or_when_the_page_is_next_opened(served, visitor):
     for name, tab_is_open in (("analyst", True), ("reviewer", False)):
         token = (await served.client.call("token.create", name=name))["token"]

@@ -1,5 +1,8 @@
+import { Lock } from "lucide-react";
+import { useIsOperator } from "@/gateway/queries";
 import { Page } from "@/shell/Page";
 import { Section } from "@/ui/Section";
+import { Empty } from "@/ui/States";
 import { Tabs } from "@/ui/Tabs";
 import { ModelForm } from "../setup/ModelForm";
 import { Secrets, Tokens } from "./Access";
@@ -20,6 +23,15 @@ const TABS = [
 ] as const;
 
 export default function Settings({ tab: asked }: { tab?: string }) {
+  if (!useIsOperator()) {
+    return (
+      <Page title="Settings">
+        <Empty icon={Lock} title="Only an operator can see the settings">
+          They apply to everyone on this server. Ask an operator to change one.
+        </Empty>
+      </Page>
+    );
+  }
   const tab = TABS.find(([name]) => name === asked)?.[0] ?? "";
   const tabs = TABS.map(([name, label]) => ({
     href: name ? `/settings/${name}` : "/settings",
