@@ -7,7 +7,7 @@ import { Table } from "@/ui/Table";
 
 const SHOWN = 5;
 
-export const nameOf = (name: string) => name || "None";
+export const nameOf = (name: string) => name || "Not recorded";
 
 /** The costliest few of a list, and a button for the rest. */
 function useFirst<T>(all: T[]) {

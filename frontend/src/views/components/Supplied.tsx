@@ -81,7 +81,10 @@ function Parameters({ name }: { name: string }) {
       {({ parameters, mutates }) => {
         const { properties = {}, required = [] } = parameters as Schema;
         return (
-          <Section title="Arguments" hint={mutates ? "A call may change things." : "A call only reads."}>
+          <Section
+            title="Arguments"
+            hint={mutates ? "A call may change things." : "A call changes nothing itself."}
+          >
             <Table>
               <thead>
                 <tr>
