@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from agentevolver.capability import AgentEvolverError, Conflict
 from agentevolver.session import TaskPage
 from agentevolver.terminal import ask, one_line, pages, plain, plural
-from agentevolver.undo import TaskChanges, Undone, show_changes
+from agentevolver.undo import TaskChanges, Undone, count_undone, show_changes
 
 from .browser import Browser
 from .types import Row
@@ -96,14 +96,14 @@ class ChangesView(Browser[Files]):
             if not await self.confirm(f"{'Redo' if redo else 'Undo'} {what}?"):
                 return None
             done = await ask(self.client, Undone, "task.undo", redo=redo, **files.params)
-            restored = done.restored_count
+            undos = [done]
             if done.conflicts:
                 reasons = [f"{path}: {done.reasons[path]}" for path in done.conflicts[:NAMED_CONFLICTS]]
                 question = f"This left {plural(done.conflict_count, 'file')} alone. Overwrite all the same?"
                 if await self.confirm(question, *reasons):
                     done = await ask(self.client, Undone, "task.undo", redo=redo, force=True, **files.params)
-                    restored += done.restored_count
-            outcome = " ".join([f"{plural(restored, 'file')} restored.", *done.uncovered])
+                    undos.append(done)
+            outcome = " ".join([count_undone(*undos), *done.uncovered])
             if done.conflicts:
                 raise Conflict(f"{outcome} {done.conflict_count:,} left alone.")
             return outcome

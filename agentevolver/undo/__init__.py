@@ -6,6 +6,7 @@ from agentevolver.discovery import lazy_exports
 
 if TYPE_CHECKING:
     from .archive import back_up_saved_files as back_up_saved_files
+    from .display import count_undone as count_undone
     from .display import describe_undo as describe_undo
     from .display import show_changes as show_changes
     from .results import TaskChanges as TaskChanges

@@ -30,9 +30,19 @@ async def show_changes(client: Client, session_id: str, changes: TaskChanges) ->
 
 def describe_undo(undone: Undone, force: str) -> list[str]:
     """Return the lines that report an undo. `force` is how to insist."""
-    lines = [f"restored {path}" for path in undone.restored]
+    removed = {*undone.removed}
+    lines = [f"{'removed' if path in removed else 'restored':<8} {path}" for path in undone.restored]
     lines += [f"left     {path}  {undone.reasons[path]}" for path in undone.conflicts]
-    total = f"{plural(undone.restored_count, 'file')} restored."
+    total = count_undone(undone)
     if undone.conflict_count:
         total += f" {undone.conflict_count:,} left alone: {force} overwrites what it can."
     return [*lines, *undone.uncovered, total]
+
+
+def count_undone(*undos: Undone) -> str:
+    """Return a sentence that says how many files these brought back, and how many they deleted."""
+    removed = sum(each.removed_count for each in undos)
+    restored = sum(each.restored_count for each in undos) - removed
+    if removed and not restored:
+        return f"{plural(removed, 'file')} removed."
+    return f"{plural(restored, 'file')} restored{f', {removed:,} removed' * bool(removed)}."

@@ -33,6 +33,9 @@ class Undone(Result):
     restored: list[str]
     restored_count: int
     """How many there are. A very long list is cut short."""
+    removed: tuple[str, ...] = ()
+    """Those of `restored` that were deleted, such as a file that the task had created."""
+    removed_count: int = 0
     conflicts: list[str]
     """The files that were left alone."""
     conflict_count: int

@@ -4,7 +4,7 @@ import json
 import posixpath
 import stat
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal
 
@@ -80,7 +80,7 @@ class Review:
         groups, files, room = worth_showing(net), [], MAX_DIFF_BYTES
         for name in _fitting(groups):
             repository = git_folder_of(groups[name][0])
-            own = net.get(repository or groups[name][0])
+            own = _own(net, groups[name])
             diff, note = None, "The repository's history or settings." if repository else ""
             if redactor and own and not repository:
                 diff, note = _diff(self._archive, name, own, redactor) if room > 0 else (None, ASK_ALONE)
@@ -160,12 +160,16 @@ class Review:
                 # A folder stays as long as it holds a file that does.
                 if path not in written and not (is_folder(before) and is_saved(before) and after is None):
                     plan.conflicts[path] = f"It could not be written: {failures.get(path, 'it is in use')}."
-        restored = worth_showing(add_up(done))
+        put_back = add_up(done)
+        restored = worth_showing(put_back)
+        removed = [name for name, group in restored.items() if _kind(_own(put_back, group)) == "deleted"]
         reasons = {shown(path): reason for path, reason in sorted(plan.conflicts.items())}
         return Undone(
             task_id=self.task_id,
             restored=_fitting(restored),
             restored_count=len(restored),
+            removed=tuple(sorted({*removed} & {*_fitting(restored)})),
+            removed_count=len(removed),
             conflicts=_fitting(reasons),
             conflict_count=len(reasons),
             reasons={name: reasons[name] for name in _fitting(reasons)},
@@ -209,6 +213,11 @@ def rewind(recorder: Recorder, copy: Tree, time_ns: int) -> None:
     for path, before, after, *_ in changes:
         if path in failures and not (is_folder(before) and after is None):
             raise OSError(0, f"{shown(path)}: {failures[path]}")
+
+
+def _own(net: Mapping[str, NetChange], group: Sequence[str]) -> NetChange | None:
+    """Return the change of the file, or of the `.git` itself, that a group of paths is shown as."""
+    return net.get(git_folder_of(group[0]) or group[0])
 
 
 def _kind(change: NetChange | None) -> Literal["added", "modified", "deleted"]:

@@ -339,10 +339,10 @@ async def test_a_commands_changes_are_shown_undone_and_redone(served, chat):
     terminal.send("/diff")
     await terminal.shows("+42x")
     terminal.send("/undo 'my note'")
-    await terminal.shows("1 file restored.")
-    assert not made.exists()
+    await terminal.shows("1 file removed.")
+    assert not made.exists() and "removed  my note" in terminal.text
     terminal.send("/redo")
-    await terminal.until(lambda: terminal.text.count("1 file restored.") == 2)
+    await terminal.shows("1 file restored.")
     assert made.read_text() == "42x\n"
     terminal.type(CTRL_D)
     assert await terminal.exit_status() == 0

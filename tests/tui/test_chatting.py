@@ -263,7 +263,7 @@ async def test_the_manuals_example_works_in_a_real_terminal(served, launch, fold
     terminal.type("u")
     await terminal.shows("y: yes")
     terminal.type("y")
-    await terminal.shows("1 file restored.")
+    await terminal.shows("1 file removed.")
     terminal.type(CTRL_D)
 
     assert await terminal.exit_status() == 0 and terminal.echoes

@@ -70,7 +70,7 @@ async def test_an_earlier_tasks_file_is_undone_and_a_later_edit_is_overwritten_o
         (folder / "a").write_text("mine\n")
         await person.press("down")
         await person.sees("+in a", without=["+in b"])
-        for answer, outcome in [("n", "1 left alone."), ("y", "1 file restored.")]:
+        for answer, outcome in [("n", "1 left alone."), ("y", "1 file removed.")]:
             assert (folder / "a").read_text() == "mine\n"
             await person.press("u")
             await person.sees("Undo a?")

@@ -9,7 +9,7 @@ from agentevolver.client import Address
 from tests.session.support import calling
 from tests.support.gateway import run_cli
 
-from .support import Project, lay_out
+from .support import Project, lay_out, shell
 
 pytestmark = pytest.mark.slow
 
@@ -76,3 +76,13 @@ async def test_a_call_outside_any_task_takes_its_place_among_the_tasks(served, f
     for expected in (["first", "second"], ["first"], []):
         await cli("undo")
         assert names(folder) == sorted(["kept", *expected])
+
+
+async def test_a_file_that_an_undo_or_a_redo_deletes_is_said_to_be_removed(served, folder, cli):
+    project = await Project.open(served, folder)
+    await project.task(shell("mv kept moved && git init --quiet"))
+
+    undone = "removed  .git\nrestored kept\nremoved  moved\n1 file restored, 2 removed.\n"
+    assert await cli("undo") == undone and names(folder) == ["kept"]
+    assert await cli("undo", "--redo", "kept") == "removed  kept\n1 file removed.\n"
+    assert await cli("undo", "--redo") == "restored .git\nrestored moved\n2 files restored.\n"

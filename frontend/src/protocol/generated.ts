@@ -3223,6 +3223,9 @@ export interface Undone {
   restored: string[];
   /** How many there are. A very long list is cut short. */
   restored_count: number;
+  /** Those of `restored` that were deleted, such as a file that the task had created. */
+  removed: string[];
+  removed_count: number;
   /** The files that were left alone. */
   conflicts: string[];
   conflict_count: number;
