@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agentevolver.capability import InvalidRequest, NotFound
 from agentevolver.client import Client, Subscription
+from agentevolver.gateway import Hello
 from agentevolver.model import ProviderList
 from agentevolver.protocol import Envelope
 from agentevolver.terminal import SOURCE, ask, pages, remark, target
@@ -62,10 +63,12 @@ async def _named_session(client: Client, folder: str | None, resume: str | None,
         return await find_session(client, resume)
     if not latest:
         return await ask(client, SessionInfo, "session.create", workspace=folder, source=SOURCE)
+    # An operator's list has everyone's sessions, and a session's owner reads whatever is said in it.
+    user = (await ask(client, Hello, "hello")).user
     async for session in all_sessions(client, SOURCE):
         # One with no name has had no request: a chat that was opened and left.
         here = session.workspace == folder if folder else target.url or session.owns_workspace
-        if session.name and here:
+        if session.name and here and session.owner == user:
             return session
     raise NotFound(f"There is no session to continue{f' in {folder}' if folder else ''}.")
 

@@ -165,3 +165,19 @@ async def test_this_shells_model_is_used_although_the_gateway_has_another(served
     await run_cli(home, "run", "Go.", cwd=folder, AGENTEVOLVER_MODEL="openai-chat:my-own")
 
     assert [prompt.body["model"] for prompt in served.model.prompts] == ["my-own"]
+
+
+@pytest.mark.slow
+async def test_an_operator_continues_their_own_session_and_not_a_users_later_one(served, home):
+    async def run(token, *words):
+        given = ("--url", served.url, "run", "-q", *words)
+        assert (await run_cli(home, *given, AGENTEVOLVER_GATEWAY_TOKEN=token))[0] == 0
+
+    analyst = (await served.client.call("token.create", name="analyst", role="user"))["token"]
+    served.model.play(["First.", "Second.", "Third."])
+    await run(served.token, "Mine.")
+    await run(analyst, "Theirs.")
+
+    await run(served.token, "--continue", "Private.")
+
+    assert [message.text for message in served.model.prompts[-1].messages] == ["Mine.", "First.", "Private."]
