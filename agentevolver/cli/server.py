@@ -43,12 +43,22 @@ def run(arguments: list[str]) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(EXIT_BROKEN_PIPE)
     except Exception as error:
-        from agentevolver.capability import AgentEvolverError
+        from agentevolver.capability import AgentEvolverError, NotFound
 
+        if isinstance(error, FileNotFoundError) and _folder_is_gone():
+            error = NotFound("The current folder was deleted. Use cd to enter one that exists.")
         if not isinstance(error, AgentEvolverError):
             raise
         print_error(error, as_json="--json" in rest)
         sys.exit(1)
+
+
+def _folder_is_gone() -> bool:
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        return True
+    return False
 
 
 def _print_version(wanted: bool) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shlex
+import sys
 
 import pytest
 from typer.testing import CliRunner
@@ -11,7 +12,7 @@ from agentevolver.chat.cli.run import app
 from agentevolver.client import Address
 from agentevolver.model import Call, HttpError, ScriptedServer, Stop, Turn
 from tests.support.docs import code_blocks
-from tests.support.gateway import run_cli
+from tests.support.gateway import clean_environment, run_cli
 
 from .emulator import CTRL_C
 
@@ -181,3 +182,18 @@ async def test_an_operator_continues_their_own_session_and_not_a_users_later_one
     await run(served.token, "--continue", "Private.")
 
     assert [message.text for message in served.model.prompts[-1].messages] == ["Mine.", "First.", "Private."]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("words", [("run", "Go."), ("backup", "copy")])
+async def test_a_current_folder_that_was_deleted_is_named_as_the_cause(home, folder, words):
+    process = await asyncio.create_subprocess_exec(
+        *("sh", "-c", 'rmdir "$PWD" && exec "$@"', "sh", sys.executable, "-m", "agentevolver.cli", *words),
+        cwd=folder,
+        env=clean_environment(home),
+        stdin=asyncio.subprocess.DEVNULL,
+        stderr=asyncio.subprocess.PIPE,
+    )
+    (line,) = (await process.communicate())[1].decode().splitlines()
+
+    assert process.returncode == 1 and line.startswith("error: The current folder was deleted.")
