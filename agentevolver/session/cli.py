@@ -1,9 +1,11 @@
 """`agentevolver session`."""
 
+import os
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, BinaryIO, TypeVar
 
 import typer
 
@@ -174,17 +176,12 @@ async def export(
             async for piece in pieces:
                 _print_piece(piece.text)
             return
-        # A failed export must not cost the file that it would have replaced.
-        draft = output.with_name(f".{output.name}.part")
         try:
-            with draft.open("wb") as file:
+            with _writing(output) as file:
                 async for piece in pieces:
                     file.write(piece.text.encode())
-            draft.replace(output)
         except OSError as error:
             raise Unavailable(f"Cannot write {output}: {error.strerror}.") from None
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 @app.command()
@@ -217,6 +214,25 @@ async def _first(limit: int, entries: AsyncIterator[T]) -> list[T]:
 def _spent(usage: "Usage") -> tuple[str, str]:
     cost = "-" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
     return f"{usage.input_tokens + usage.output_tokens:,}", cost
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[BinaryIO]:
+    """Replace a file only once all is written, and keep its mode. A pipe or a device is only opened."""
+    if path.exists() and not path.is_file():
+        with path.open("wb") as file:
+            yield file
+        return
+    path = Path(os.path.realpath(path))
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        with draft.open("wb") as file:
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _print_piece(text: str) -> None:

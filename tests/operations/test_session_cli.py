@@ -1,6 +1,7 @@
 """`agentevolver session`."""
 
 import json
+import os
 
 import pytest
 
@@ -37,3 +38,21 @@ async def test_a_session_is_found_renamed_forked_exported_and_deleted_from_the_t
 
     (_, row) = (await session("list")).splitlines()
     assert row.startswith(fork) and row.endswith("Fresh start")
+
+
+@pytest.mark.slow
+async def test_an_export_keeps_a_private_file_private_a_link_a_link_and_a_pipe_a_pipe(served, tmp_path):
+    session_id = await new_session(served.client)
+    private, link, pipe = (tmp_path / name for name in ("private", "link", "pipe"))
+    private.touch(mode=0o600)
+    link.symlink_to(private)
+    os.mkfifo(pipe)
+
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        for output in (link, pipe):
+            words = ("--url", served.url, "session", "export", session_id, "-o", output)
+            assert await run_cli(tmp_path / "elsewhere", *words) == (0, "", "")
+        piped = reader.read()
+
+    assert link.is_symlink() and pipe.is_fifo() and private.stat().st_mode & 0o777 == 0o600
+    assert piped == private.read_bytes() and session_id.encode() in piped
