@@ -135,7 +135,7 @@ def fork(
         int | None, typer.Option(min=1, metavar="EVENT", help="The last event to keep. Default: all.")
     ] = None,
     name: Annotated[str | None, typer.Option(help="Default: the original's.")] = None,
-    files: Annotated[bool, typer.Option(help="Copy the session's own workspace, as it is now.")] = True,
+    files: Annotated[bool, typer.Option(help="Copy the session's own workspace, as it was then.")] = True,
     as_json: AsJson = False,
 ) -> None:
     """Start a session with another's history, and print its id."""
