@@ -22,7 +22,20 @@ from .recording import Recorder
 from .repositories import git_folder_of
 from .restoring import restore
 from .results import ASK_ALONE, ChangedFile, TaskChanges, Undone
-from .types import MB, OUTER, Change, Entry, FilesAround, Kept, Step, folders_above, is_folder, is_saved, same
+from .types import (
+    MB,
+    OUTER,
+    ROOT,
+    Change,
+    Entry,
+    FilesAround,
+    Kept,
+    Step,
+    folders_above,
+    is_folder,
+    is_saved,
+    same,
+)
 
 MAX_LISTED_BYTES = 200_000
 MAX_DIFF_BYTES = 700_000
@@ -186,6 +199,9 @@ class Review:
     def _chosen(self, net: dict[str, NetChange], paths: Collection[str] | None) -> Mapping[str, NetChange]:
         if paths is None:
             return net
+        # If the workspace's own mode has changed, `.` is that one entry of the list. `OUTER` lies outside.
+        if ROOT in paths and ROOT not in self._net:
+            paths = {*paths} - {ROOT} | {shown(path) for path in self._net if git_folder_of(path) != OUTER}
         known = {each for path in self._net for each in (shown(path), *folders_above(shown(path)))}
         if missing := [path for path in paths if path not in known]:
             raise NotFound(f"The task did not change {missing[0]}.")

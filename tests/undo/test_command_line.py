@@ -86,3 +86,13 @@ async def test_a_file_that_an_undo_or_a_redo_deletes_is_said_to_be_removed(serve
     assert await cli("undo") == undone and names(folder) == ["kept"]
     assert await cli("undo", "--redo", "kept") == "removed  kept\n1 file removed.\n"
     assert await cli("undo", "--redo") == "restored .git\nrestored moved\n2 files restored.\n"
+
+
+async def test_a_dot_means_every_file_in_the_folder(served, folder, cli):
+    await writing(served, folder, "first")
+
+    assert (await cli("diff", "--names", ".")).split() == ["added", "first"]
+    await cli("undo", ".")
+    assert names(folder) == ["kept"]
+    await cli("undo", "--redo", folder)
+    assert names(folder) == ["first", "kept"]
