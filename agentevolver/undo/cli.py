@@ -80,12 +80,18 @@ async def _which(
     """Return the parameters that name the changes. Inside the workspace, paths start from this folder."""
     from agentevolver.session import TaskInfo, find_session
 
+    from .types import as_text
+
     if task_id and not session_id:
         session_id = (await ask(client, TaskInfo, "task.get", task_id=task_id)).session_id
     session = await (find_session(client, session_id) if session_id else _latest(client, purpose))
     if paths and not target.url and Path.cwd().is_relative_to(session.workspace):
         paths = [os.path.relpath(path, session.workspace) for path in paths]
-    return {"session_id": session.session_id, "task_id": task_id, "paths": paths or None}
+    return {
+        "session_id": session.session_id,
+        "task_id": task_id,
+        "paths": [*map(as_text, paths or ())] or None,
+    }
 
 
 async def _latest(client: "Client", purpose: str) -> "SessionInfo":

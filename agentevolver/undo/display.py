@@ -16,7 +16,7 @@ async def show_changes(client: Client, session_id: str, changes: TaskChanges) ->
         if file.note == ASK_ALONE:
             which = {"session_id": session_id, "task_id": changes.task_id, "paths": [file.path]}
             file = (await ask(client, TaskChanges, "task.changes", diffs=True, **which)).files[0]
-        name = file.path if file.path.isprintable() else ascii(file.path)
+        name = _name(file.path)
         yield plain(f"{file.change:<8} {name}{' (undone)' * file.undone}  {file.note}".rstrip(), "bold")
         if file.diff:
             yield render_diff(file.diff)
@@ -31,8 +31,8 @@ async def show_changes(client: Client, session_id: str, changes: TaskChanges) ->
 def describe_undo(undone: Undone, force: str) -> list[str]:
     """Return the lines that report an undo. `force` is how to insist."""
     removed = {*undone.removed}
-    lines = [f"{'removed' if path in removed else 'restored':<8} {path}" for path in undone.restored]
-    lines += [f"left     {path}  {undone.reasons[path]}" for path in undone.conflicts]
+    lines = [f"{'removed' if path in removed else 'restored':<8} {_name(path)}" for path in undone.restored]
+    lines += [f"left     {_name(path)}  {undone.reasons[path]}" for path in undone.conflicts]
     total = count_undone(undone)
     if undone.conflict_count:
         total += f" {undone.conflict_count:,} left alone: {force} overwrites what it can."
@@ -46,3 +46,7 @@ def count_undone(*undos: Undone) -> str:
     if removed and not restored:
         return f"{plural(removed, 'file')} removed."
     return f"{plural(restored, 'file')} restored{f', {removed:,} removed' * bool(removed)}."
+
+
+def _name(path: str) -> str:
+    return path if path.isprintable() else ascii(path)

@@ -96,3 +96,11 @@ async def test_a_dot_means_every_file_in_the_folder(served, folder, cli):
     assert names(folder) == ["kept"]
     await cli("undo", "--redo", folder)
     assert names(folder) == ["first", "kept"]
+
+
+async def test_an_odd_name_can_be_given_and_takes_one_line(served, folder, cli):
+    project = await Project.open(served, folder)
+    await project.task(shell(r"""touch "$(printf 'caf\351')" "$(printf 'a\nrestored b')" """))
+
+    assert await cli("undo", os.fsdecode(b"caf\xe9")) == "removed  caf\\xe9\n1 file removed.\n"
+    assert await cli("undo") == "removed  'a\\nrestored b'\n1 file removed.\n"
