@@ -75,7 +75,11 @@ class Review:
             files = [review._is_undone(paths) for paths in worth_showing(review._net).values()]
             # An undo never passes over a task whose changes are unknown, to take back an earlier one.
             unknown = not (files or undone) and review._uncovered()
-            if unknown or any(undone in (None, each) for each in files):
+            if (
+                unknown
+                or (undone is False and review._is_in_a_call)
+                or any(undone in (None, each) for each in files)
+            ):
                 return review
         return None
 
@@ -192,6 +196,11 @@ class Review:
     @property
     def _has_expired(self) -> bool:
         return any(step.state == "expired" for step in self._steps)
+
+    @property
+    def _is_in_a_call(self) -> bool:
+        """What a call changes is known only when it ends."""
+        return any(step.state == "open" and step.kind != "job" for step in self._steps)
 
     def _is_undone(self, paths: Iterable[str]) -> bool:
         return any(path in self._undone for path in paths)

@@ -1,5 +1,6 @@
 """In a folder, `diff`, `undo` and `undo --redo` find the right task among all of its sessions."""
 
+import asyncio
 import json
 import os
 
@@ -8,6 +9,7 @@ import pytest
 from agentevolver.client import Address
 from tests.session.support import calling
 from tests.support.gateway import run_cli
+from tests.support.waiting import eventually
 
 from .support import Project, lay_out, shell
 
@@ -104,3 +106,17 @@ async def test_an_odd_name_can_be_given_and_takes_one_line(served, folder, cli):
 
     assert await cli("undo", os.fsdecode(b"caf\xe9")) == "removed  caf\\xe9\n1 file removed.\n"
     assert await cli("undo") == "removed  'a\\nrestored b'\n1 file removed.\n"
+
+
+async def test_undo_does_not_pass_over_a_task_whose_first_command_is_still_running(served, folder, cli):
+    await writing(served, folder, "first")
+    project = await Project.open(served, folder)
+    running = asyncio.create_task(project.task(shell("touch begun; until [ -e go ]; do sleep 0.02; done")))
+    await eventually((folder / "begun").exists)
+
+    status, _, errors = await run_cli(served.runtime.config.home, "undo", cwd=folder)
+    (folder / "go").touch()
+    await running
+
+    assert names(folder) == ["begun", "first", "go", "kept"]
+    assert status == 1 and "still running" in errors
