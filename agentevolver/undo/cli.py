@@ -86,12 +86,21 @@ async def _which(
         session_id = (await ask(client, TaskInfo, "task.get", task_id=task_id)).session_id
     session = await (find_session(client, session_id) if session_id else _latest(client, purpose))
     if paths and not target.url and Path.cwd().is_relative_to(session.workspace):
-        paths = [os.path.relpath(path, session.workspace) for path in paths]
+        paths = [_within(session.workspace, path) if path else path for path in paths]
     return {
         "session_id": session.session_id,
         "task_id": task_id,
         "paths": [*map(as_text, paths or ())] or None,
     }
+
+
+def _within(workspace: str, given: str) -> str:
+    """Return a path relative to the workspace. Links are followed on the way to it, but not inside it."""
+    path = Path(os.path.abspath(given))
+    for above in (*reversed(path.parents), path):
+        if (real := Path(os.path.realpath(above))).is_relative_to(workspace):
+            return os.path.relpath(real / path.relative_to(above), workspace)
+    return os.path.relpath(path, workspace)
 
 
 async def _latest(client: "Client", purpose: str) -> "SessionInfo":

@@ -120,3 +120,13 @@ async def test_undo_does_not_pass_over_a_task_whose_first_command_is_still_runni
 
     assert names(folder) == ["begun", "first", "go", "kept"]
     assert status == 1 and "still running" in errors
+
+
+async def test_a_file_can_be_named_through_a_link_to_the_folder(served, folder, cli, tmp_path):
+    await writing(served, folder, "first")
+    (tmp_path / "link").symlink_to(folder)
+
+    status, _, errors = await run_cli(served.runtime.config.home, "undo", "", cwd=folder)
+    assert status == 1 and errors.startswith("error: paths") and "first" in names(folder)
+    await cli("undo", tmp_path / "link" / "first")
+    assert names(folder) == ["kept"]
