@@ -59,11 +59,15 @@ class Review:
         self._steps = [step for step in steps if step.kind not in ("undo", "redo")]
         self._net = add_up(archive.changes_of(self._steps))
         self._undone: dict[str, Change] = {}
+        self._overwritten: dict[str, Entry | None] = {}
+        """The edits that were made after an undo, and that a forced redo replaced."""
         for step in steps:
             for change in archive.changes_of([step]) if step.kind in ("undo", "redo") else ():
-                self._undone.pop(change.path, None)
+                mark = self._undone.pop(change.path, None)
                 if step.kind == "undo":
                     self._undone[change.path] = change
+                elif mark and not (same(change.before, mark.after) or same(change.before, change.after)):
+                    self._overwritten[change.path] = change.before
 
     @classmethod
     def latest(cls, recorder: Recorder, *, undone: bool | None) -> "Review | None":
@@ -149,7 +153,7 @@ class Review:
         if self._has_expired:
             raise Conflict(EXPIRED)
         recorder, archive = self._recorder, self._archive
-        net = self._chosen(add_up(self._undone.values()) if redo else self._net, paths)
+        net = self._chosen(add_up(self._undone.values()) if redo else self._to_undo(), paths)
         if net and archive.is_whole:
             recorder.scan()
         first = min((each.runs[0].number for each in net.values()), default=0)
@@ -160,7 +164,7 @@ class Review:
         for path in self._chosen(self._net, paths):
             mark = self._undone.get(path)
             if bool(mark) == redo and shown(path) not in disputed:
-                entry = mark.before if mark else self._net[path].before
+                entry = mark.before if mark else self._overwritten.get(path, self._net[path].before)
                 if path not in net or same(now[path], entry):
                     plan.changes.append(Change(path, entry, entry))
         done = []
@@ -192,6 +196,14 @@ class Review:
             reasons={name: reasons[name] for name in _fitting(reasons)},
             uncovered=[] if redo else self._uncovered(),
         )
+
+    def _to_undo(self) -> dict[str, NetChange]:
+        """Return the task's changes, each starting from what an undo is to bring back."""
+        net = dict(self._net)
+        for path in net.keys() & self._overwritten.keys():
+            first, *later = net[path].runs
+            net[path] = NetChange([first._replace(before=self._overwritten[path]), *later])
+        return net
 
     @property
     def _has_expired(self) -> bool:

@@ -169,6 +169,20 @@ async def test_what_a_person_edits_is_theirs_and_the_model_is_told_of_the_rest(s
         await (await served.connect_as("other")).call("task.undo", task_id=task_id)
 
 
+async def test_an_undo_brings_back_the_edits_that_a_forced_redo_replaced(served, tmp_path):
+    project = await Project.open(served, folder := lay_out(tmp_path / "w", {"edited": "0", "plain": "0"}))
+    task_id = await project.task(shell("echo 1 | tee edited plain new"))
+    done = tree(folder)
+    await project.undo(task_id)
+    mine = tree(lay_out(folder, {"edited": "mine", "new": "mine too"}))
+
+    for force in (True, False):
+        await project.undo(task_id, redo=True, force=force)
+        assert tree(folder) == done
+        assert not (await project.undo(task_id))["conflicts"]
+        assert tree(folder) == mine
+
+
 async def test_each_undo_goes_one_task_further_back_even_past_one_reverted_by_hand(served, tmp_path):
     project = await Project.open(served, folder := lay_out(tmp_path / "w", {"a": "0"}))
     tasks = [await project.task(calling("write_file", path=name, content="x")) for name in "bc"]
