@@ -75,6 +75,8 @@ def list_(as_json: AsJson = False) -> None:
             [each.name, each.role, each.tenant, each.created_at, each.connections] for each in result.tokens
         ]
         print_table(columns, rows, "There are no named tokens. Make one with: agentevolver token create NAME")
+        if held := ", ".join(each.name for each in result.tokens if each.held):
+            say(f"On hold since a restore: {held}. Let each in with: agentevolver token confirm NAME")
 
 
 @app.command()

@@ -182,3 +182,6 @@ async def test_a_backup_needs_nothing_of_its_home_and_revives_no_token(tmp_path)
         assert all(each["held"] for each in (await client.call("token.list"))["tokens"])
         assert (await run_cli(moved, "token", "confirm", "stays", "--url", restored.url))[0] == 0
         assert await admitted(restored) == ["stays"]
+        listed = (await run_cli(moved, "token", "list", "--url", restored.url))[1]
+        held = listed.partition("On hold since a restore: ")[2]
+        assert held and "stays" not in held
