@@ -101,3 +101,17 @@ async def test_the_command_line_writes_every_result_and_text_stays_text(served, 
     first, second, third = map(json.loads, output.splitlines())
     assert (first["data"]["text"], second["success"]) == ("=1+1" * 60000, False)
     assert third["data"]["text"] == 'two\n"lines"' * 60000
+
+
+async def each(served, folder, name, pattern, *more):
+    command = ("--url", served.url, "ext", "call", name, "--each", f"path={pattern}", "-w", folder, *more)
+    return await run_cli(served.runtime.config.home, *command, cwd=folder)
+
+
+async def test_a_batch_that_is_run_again_does_not_read_its_own_output(served, folder):
+    await ship(served, "head", HEAD, HEADS)
+    (folder / "a.csv").write_text("a")
+
+    for output in ("all.csv", folder / "all.csv"):
+        assert (await each(served, folder, "head", "*.csv", "-o", output))[0] == 0
+        assert (folder / "all.csv").read_text("utf-8-sig").splitlines()[1:] == ['"a.csv","a",-1,""']

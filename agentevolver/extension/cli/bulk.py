@@ -26,8 +26,8 @@ Json = dict[str, Any]
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
-def expand(each: str, shared: Json, folder: Path) -> list[Json]:
-    """Return the arguments for each file that `NAME=GLOB` matches in the folder, sorted by path."""
+def expand(each: str, shared: Json, folder: Path, output: Path | None) -> list[Json]:
+    """Return the arguments for each file but `output` that `NAME=GLOB` matches in the folder, by path."""
     name, _, pattern = each.partition("=")
     if not (name and pattern):
         raise typer.BadParameter(
@@ -36,7 +36,8 @@ def expand(each: str, shared: Json, folder: Path) -> list[Json]:
     if name in shared:
         raise typer.BadParameter(f"The arguments give {name} already.", param_hint="--each")
     found = [folder / path for path in glob.glob(pattern, root_dir=folder, recursive=True)]
-    files = sorted({path.parent.resolve() / path.name for path in found if path.is_file()})
+    matched = {path.parent.resolve() / path.name for path in found if path.is_file()}
+    files = sorted(matched - {output.parent.resolve() / output.name} if output else matched)
     if not files:
         raise NotFound(f"No file in {folder} matches {pattern}.")
     if len(files) > MAX_BATCH:

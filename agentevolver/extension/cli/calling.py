@@ -198,7 +198,7 @@ async def _call_each(
     if (chosen := choose_folder(workspace, quiet=True)) is None:
         raise typer.BadParameter("Name the folder that holds the files, as in: -w .")
     folder = Path(chosen).resolve()
-    batch = expand(each, given, folder)
+    batch = expand(each, given, folder, output)
     # Checked first, or the calls would have their effects and their results would be lost.
     if output and (output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK)):
         raise typer.BadParameter(f"{output} cannot be written.")
