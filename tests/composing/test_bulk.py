@@ -115,3 +115,14 @@ async def test_a_batch_that_is_run_again_does_not_read_its_own_output(served, fo
     for output in ("all.csv", folder / "all.csv"):
         assert (await each(served, folder, "head", "*.csv", "-o", output))[0] == 0
         assert (folder / "all.csv").read_text("utf-8-sig").splitlines()[1:] == ['"a.csv","a",-1,""']
+
+
+async def test_a_negative_amount_that_comes_as_text_is_written_as_it_is(served, folder):
+    await ship(served, "head", HEAD, HEADS)
+    amounts = ["-12.50", "-1.200,50", "-1E-7"]
+    for number, text in enumerate([*amounts, "-1+A1", "-A1"]):
+        (folder / f"{number}.txt").write_text(text)
+
+    _, output, _ = await each(served, folder, "head", "*.txt", "--format", "csv")
+
+    assert [row["text"] for row in csv.DictReader(output.splitlines())] == [*amounts, "'-1+A1", "'-A1"]

@@ -24,6 +24,8 @@ from agentevolver.tool import MAX_BATCH, ToolAnswer, ToolAnswers, ToolCompleted,
 Json = dict[str, Any]
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NEGATIVE = re.compile(r"-[0-9][0-9.,]*([eE][-+]?[0-9]+)?")
+"""A `Decimal` arrives as text, and a spreadsheet would leave it out of a sum if it were escaped."""
 
 
 def expand(each: str, shared: Json, folder: Path, output: Path | None) -> list[Json]:
@@ -137,5 +139,5 @@ def _cell(value: object, *, shown: bool) -> object:
     if not isinstance(value, str):
         return value
     # A spreadsheet would run it, quoted or not.
-    text = f"'{value}" if _FORMULA.match(value) else value
+    text = f"'{value}" if _FORMULA.match(value) and not _NEGATIVE.fullmatch(value) else value
     return printable(text) if shown else text
