@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import json
+import os
 
 import pytest
 
@@ -126,3 +127,11 @@ async def test_a_negative_amount_that_comes_as_text_is_written_as_it_is(served, 
     _, output, _ = await each(served, folder, "head", "*.txt", "--format", "csv")
 
     assert [row["text"] for row in csv.DictReader(output.splitlines())] == [*amounts, "'-1+A1", "'-A1"]
+
+
+async def test_a_file_whose_name_cannot_be_sent_is_named(served, folder):
+    (folder / os.fsdecode(b"caf\xe9.txt")).write_text("a")
+
+    status, _, errors = await each(served, folder, "read_file", "*.txt")
+
+    assert status == 1 and "caf\\xe9.txt" in errors and "Rename" in errors

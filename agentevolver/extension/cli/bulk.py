@@ -14,7 +14,7 @@ from typing import Any, TextIO
 
 import typer
 
-from agentevolver.capability import NotFound, TooLarge
+from agentevolver.capability import InvalidRequest, NotFound, TooLarge
 from agentevolver.client import Client
 from agentevolver.protocol import Envelope
 from agentevolver.store import new_id
@@ -46,7 +46,13 @@ def expand(each: str, shared: Json, folder: Path, output: Path | None) -> list[J
         raise TooLarge(f"{len(files):,} files match {pattern}, and a batch may have {MAX_BATCH:,}.")
     if outside := next((path for path in files if not path.is_relative_to(folder)), None):
         raise NotFound(f"{outside} is outside {folder}, so no tool can read it. Name its folder with -w.")
-    return [{name: str(path.relative_to(folder))} | shared for path in files]
+    return [{name: _sendable(path.relative_to(folder))} | shared for path in files]
+
+
+def _sendable(path: Path) -> str:
+    if (shown := bytes(path).decode(errors="backslashreplace")) != str(path):
+        raise InvalidRequest(f"The name of {shown} is not UTF-8, so no tool can be given it. Rename it.")
+    return shown
 
 
 async def run_batch(
