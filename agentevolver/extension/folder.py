@@ -4,13 +4,16 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
 from pydantic import ConfigDict, ValidationError
 
 from agentevolver.capability import (
+    AgentEvolverError,
     Conflict,
     Forbidden,
     InvalidRequest,
@@ -40,6 +43,7 @@ from agentevolver.component import (
 )
 from agentevolver.config import decode_text
 from agentevolver.gate import MAX_CASES_BYTES
+from agentevolver.kinds import read_block
 from agentevolver.workspace import Workspace
 
 MAX_COMPONENTS = 500
@@ -77,6 +81,24 @@ def subfolders(root: Path) -> list[Path]:
     if len(found) > MAX_COMPONENTS:
         raise TooLarge(f"{root} holds more than {MAX_COMPONENTS} folders.")
     return found
+
+
+def in_order_of_use(folders: Sequence[Path], home: Path) -> list[Path]:
+    """Return the folders with each after those whose tools it uses, since the gate needs those first."""
+    named = {folder.name: folder for folder in folders}
+    needs = {folder: [named[name] for name in _uses(folder, home) if name in named] for folder in folders}
+    try:
+        return [*TopologicalSorter(needs).static_order()]
+    except CycleError:  # The gate says what is wrong.
+        return [*folders]
+
+
+def _uses(folder: Path, home: Path) -> tuple[str, ...]:
+    for kind in ("environment", "tool"):
+        with suppress(AgentEvolverError, OSError):  # Any fault is reported when the folder is read whole.
+            source = Workspace(folder, home).read(ENTRY_FILES[kind], max_bytes=MAX_VERSION_BYTES)
+            return read_block(decode_text(source)).uses
+    return ()
 
 
 def loose_files(root: Path) -> list[Path]:

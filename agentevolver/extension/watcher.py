@@ -14,7 +14,7 @@ from agentevolver.event import RUNTIME_STREAM, Journal, Log
 from agentevolver.runtime import Services
 from agentevolver.workspace import WritableFolders
 
-from .folder import Bundle, loose_files, read_bundle, subfolders
+from .folder import Bundle, in_order_of_use, loose_files, read_bundle, subfolders
 from .held_out import HeldOut
 from .reviews import Reviews
 from .server import Proposals
@@ -75,7 +75,7 @@ class ComponentFolder:
         # The nodes of a cluster share the home, and only one of them is to check a save.
         async with self._log.store.exclusive("components/"):
             known = await asyncio.to_thread(self._read_statuses)
-            for folder in folders:
+            for folder in await asyncio.to_thread(in_order_of_use, folders, self._config.home):
                 status = await self._check(folder, known.get(folder.name))
                 if status != known.get(folder.name):
                     level = logging.INFO if status.state in ("live", "waiting") else logging.WARNING

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .http_cases import check_http as check_http
     from .http_cases import held_back as held_back
     from .runner import ToolRunner as ToolRunner
+    from .source import read_block as read_block
     from .types import Families as Families
 else:
     __getattr__ = lazy_exports(__name__)

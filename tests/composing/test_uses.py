@@ -1,11 +1,14 @@
 """Tools that are built of tools."""
 
+import json
+
 import pytest
 
 from agentevolver.capability import InvalidRequest, NotVerified
 from agentevolver.component import Dependent, Dependents
-from tests.extension.support import Evolved, check, double, play, proposing, statuses
+from tests.extension.support import DOUBLES, Evolved, check, double, play, proposing, statuses
 from tests.session.support import payloads, stored
+from tests.support.gateway import run_cli
 
 from .support import NOTE, NOTES, QUADRUPLE, QUADRUPLES, TOTAL, TOTALS, block, lay_out, ship
 
@@ -183,3 +186,24 @@ async def test_long_work_declares_its_time_and_reports_progress(served, session_
     assert (progress["done"], progress["total"], progress["message"]) == (1, 2, "halfway")
     await served.client.call("config.set", key="evolution.max_timeout_s", value=0.2)
     assert "timed out after 0.2 s" in (await patient.call(session_id, x=100))["message"]
+
+
+async def test_a_library_is_taken_in_with_each_tool_after_those_that_it_uses(served, tmp_path):
+    home = served.runtime.config.home
+
+    def library(folder, caller, used):
+        for name, source, cases in ((caller, QUADRUPLE, QUADRUPLES), (used, double(), DOUBLES)):
+            (folder / name).mkdir(parents=True)
+            (folder / name / "tool.py").write_text(
+                source.replace("quadruple", caller).replace("double", used)
+            )
+            (folder / name / "cases.json").write_text(json.dumps(cases))
+        return folder
+
+    imported = library(tmp_path / "library", "by_four", "by_two")
+    library(tmp_path / "saved", "times_four", "times_two").replace(home / "components")
+
+    states = [each["state"] for each in (await served.client.call("extension.scan"))["folders"]]
+    status, output, _ = await run_cli(home, "--url", served.url, "ext", "import", imported, "--promote")
+
+    assert (states, status) == (["live", "live"], 0), output

@@ -74,10 +74,10 @@ async def import_(
     from agentevolver.capability import AgentEvolverError
     from agentevolver.config import find_home
 
-    from ..folder import component_folders, read_bundle
+    from ..folder import component_folders, in_order_of_use, read_bundle
 
     reports, problems = [], []
-    folders = component_folders(path.expanduser())
+    folders = in_order_of_use(component_folders(path.expanduser()), find_home(target.home))
     async with connect() as client:
         for folder in folders:
             try:
