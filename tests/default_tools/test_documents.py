@@ -131,3 +131,31 @@ async def test_a_notebook_is_read_by_cells_and_as_json_on_request_or_when_broken
     )
     assert (await session.ok("read_file", path="a.ipynb", encoding="utf-8")).startswith('{\n "cells"')
     assert await session.ok("read_file", path="conflict.ipynb") == "{\n<<<<<<< HEAD\n"
+
+
+def write_word(path, body, header=""):
+    with zipfile.ZipFile(path, "w") as file:
+        file.writestr("word/document.xml", f"<w:document {WORD}><w:body>{body}</w:body></w:document>")
+        file.writestr("word/header1.xml", f"<w:hdr {WORD}>{header}</w:hdr>")
+
+
+async def test_the_cells_beside_a_merged_one_stay_in_their_columns(session, workspace):
+    def cell(text, form=""):
+        return f"<w:tc><w:tcPr>{form}</w:tcPr><w:p><w:r><w:t>{text}</w:t></w:r></w:p></w:tc>"
+
+    top, under, wide = '<w:vMerge w:val="restart"/>', "<w:vMerge/>", '<w:gridSpan w:val="2"/>'
+    rows = [
+        [cell("North", top), cell(1), cell(2), cell(3)],
+        [cell("", under), cell("Shut", wide + top), cell(4)],
+        [cell("", under), cell("", wide + under), cell(5)],
+        [cell("South"), cell(6), cell(7), cell(8)],
+    ]
+    table = "".join(f"<w:tr>{''.join(row)}</w:tr>" for row in rows)
+    write_word(workspace / "sales.docx", f"<w:tbl>{table}</w:tbl>")
+
+    assert (await session.ok("read_file", path="sales.docx")).splitlines()[2:] == [
+        "| North | 1 | 2 | 3 |",
+        "|  | Shut | | 4 |",
+        "|  |  |  | 5 |",
+        "| South | 6 | 7 | 8 |",
+    ]

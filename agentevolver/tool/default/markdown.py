@@ -2,7 +2,11 @@
 
 import re
 from contextlib import suppress
+from typing import TYPE_CHECKING
 from urllib.parse import urljoin
+
+if TYPE_CHECKING:
+    from bs4 import BeautifulSoup, Tag
 
 HANDLER = f"{__name__}:convert"
 _NOT_CONTENT = ("head", "script", "style", "noscript", "template", "svg", "iframe", "nav")
@@ -28,6 +32,8 @@ def convert(request: dict[str, str]) -> dict[str, str]:
     for words in page.find_all(string=re.compile(r"\|")):
         if words.find_parent(("td", "th")):
             words.replace_with(str(words).replace("|", "\\|"))  # Or it would begin another column.
+    for table in page.find_all("table"):
+        _fill_under_tall_cells(page, table)
     try:
         text = MarkdownConverter(
             heading_style=ATX, escape_underscores=False, escape_asterisks=False
@@ -35,3 +41,23 @@ def convert(request: dict[str, str]) -> dict[str, str]:
     except RecursionError:
         text = page.get_text("\n", strip=True)
     return {"title": title, "text": text.strip()}
+
+
+def _fill_under_tall_cells(page: "BeautifulSoup", table: "Tag") -> None:
+    """Markdown has no cell that spans rows, so those beside it would move into its column."""
+    covered_until: dict[int, int] = {}
+    rows = (row for row in table.find_all("tr") if row.find_parent("table") is table)
+    for number, row in enumerate(rows):
+        column = 0
+        for cell in row.find_all(("td", "th"), recursive=False):
+            while covered_until.get(column, 0) > number:
+                cell.insert_before(page.new_tag(cell.name))
+                column += 1
+            for _ in range(_span(cell, "colspan")):
+                covered_until[column] = number + _span(cell, "rowspan")
+                column += 1
+
+
+def _span(cell: "Tag", attribute: str) -> int:
+    given = str(cell.get(attribute))
+    return int(given) if re.fullmatch("[1-9][0-9]{0,2}", given) else 1
