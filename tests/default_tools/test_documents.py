@@ -159,3 +159,11 @@ async def test_the_cells_beside_a_merged_one_stay_in_their_columns(session, work
         "|  |  |  | 5 |",
         "| South | 6 | 7 | 8 |",
     ]
+
+
+async def test_figures_that_a_word_file_sets_apart_are_not_run_together(session, workspace):
+    raised = '<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>6</w:t></w:r>'
+    header = "<w:p><w:r><w:t>Invoice 1</w:t><w:t>2</w:t><w:tab/><w:t>34</w:t><w:br/><w:t>56</w:t></w:r></w:p>"
+    write_word(workspace / "a.docx", f"<w:p><w:r><w:t>10</w:t></w:r>{raised}</w:p>", header)
+
+    assert await session.ok("read_file", path="a.docx") == "10^6^\n[Page header: Invoice 12 34 56]\n"

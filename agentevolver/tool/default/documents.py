@@ -125,9 +125,15 @@ def _headers_and_footers(file: BinaryIO) -> Iterator[str]:
         for name in sorted(archive.namelist(), reverse=True):
             if part := re.fullmatch(r"word/(header|footer)\d*\.xml", name):
                 paragraphs = fromstring(archive.read(name)).iterfind(".//{*}p")
-                words = ("".join(run.text or "" for run in each.iterfind(".//{*}t")) for each in paragraphs)
-                if text := " ".join(filter(None, words)):
+                words = ("".join(map(_characters, each.iterfind(".//{*}r/*"))) for each in paragraphs)
+                if text := " ".join(" ".join(words).split()):
                     yield f"[Page {part[1]}: {text}]"
+
+
+def _characters(element: Any) -> str:
+    """Return what one part of a run of text shows."""
+    shown = {"t": element.text or "", "noBreakHyphen": "-"} | dict.fromkeys(("tab", "ptab", "br", "cr"), " ")
+    return shown.get(element.tag.rpartition("}")[2], "")
 
 
 def _workbook(file: BinaryIO, chosen: str | None) -> Iterator[str]:

@@ -36,7 +36,7 @@ def convert(request: dict[str, str]) -> dict[str, str]:
         _fill_under_tall_cells(page, table)
     try:
         text = MarkdownConverter(
-            heading_style=ATX, escape_underscores=False, escape_asterisks=False
+            heading_style=ATX, escape_underscores=False, escape_asterisks=False, sup_symbol="^"
         ).convert_soup(page)
     except RecursionError:
         text = page.get_text("\n", strip=True)
