@@ -1,7 +1,9 @@
 """`read_file` on PDF, Word, Excel and notebook files."""
 
 import datetime
+import io
 import json
+import re
 import zipfile
 
 import openpyxl
@@ -167,3 +169,26 @@ async def test_figures_that_a_word_file_sets_apart_are_not_run_together(session,
     write_word(workspace / "a.docx", f"<w:p><w:r><w:t>10</w:t></w:r>{raised}</w:p>", header)
 
     assert await session.ok("read_file", path="a.docx") == "10^6^\n[Page header: Invoice 12 34 56]\n"
+
+
+def write_workbook(path, rows, changes):
+    """Save a workbook with these bytes replaced, as another program would have written it."""
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(saved := io.BytesIO())
+    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(path, "w") as file:
+        for name in source.namelist():
+            data = source.read(name)
+            for old, new in changes.items():
+                data = re.sub(old, new, data)
+            file.writestr(name, data)
+
+
+async def test_a_formula_that_was_never_worked_out_is_not_read_as_zero(session, workspace):
+    zero = {rb"<v ?/>|<v></v>": b"<v>0</v>"}
+    write_workbook(workspace / "fresh.xlsx", [[0, 5, "=A1+B1"]], zero)
+    write_workbook(workspace / "saved.xlsx", [[0, 5, "=A1*B1"]], zero | {b'fullCalcOnLoad="1"': b""})
+
+    assert (await session.ok("read_file", path="fresh.xlsx")).endswith("1: 0,5,=A1+B1\n")
+    assert (await session.ok("read_file", path="saved.xlsx")).endswith("1: 0,5,0\n")

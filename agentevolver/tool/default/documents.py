@@ -10,6 +10,7 @@ import json
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any, BinaryIO
@@ -144,19 +145,27 @@ def _workbook(file: BinaryIO, chosen: str | None) -> Iterator[str]:
     wanted = [name for name in names if not chosen or name.casefold() == chosen.casefold()]
     if not wanted:
         raise InvalidRequest(f"There is no sheet {chosen!r}. The sheets are: {', '.join(names)}.")
+    stale = _awaits_calculation(file)
     if len(wanted) > 1:
         yield f"[Sheets: {', '.join(names)}. Give `sheet` to read only one.]"
     for name in wanted:
         hidden = " (hidden)" * (values[name].sheet_state != "visible")
         yield f"[Sheet {name}{hidden}: each row's number, then its cells from column A as CSV]"
-        yield from _rows(values[name], formulas[name])
+        yield from _rows(values[name], formulas[name], stale=stale)
 
 
-def _rows(values: Any, formulas: Any) -> Iterator[str]:
+def _awaits_calculation(file: BinaryIO) -> bool:
+    """openpyxl cannot tell, since it takes this attribute for true where it is absent."""
+    with zipfile.ZipFile(file) as archive, suppress(KeyError):
+        return bool(re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml")))
+    return False
+
+
+def _rows(values: Any, formulas: Any, *, stale: bool) -> Iterator[str]:
     for sheet in (values, formulas):
         sheet.reset_dimensions()  # Some programs record a size that leaves rows out.
     for number, (row, written) in enumerate(zip(values.rows, formulas.values, strict=True), 1):
-        cells = [_cell(cell, formula) for cell, formula in zip(row, written, strict=True)]
+        cells = [_cell(cell, formula, stale=stale) for cell, formula in zip(row, written, strict=True)]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
@@ -164,11 +173,14 @@ def _rows(values: Any, formulas: Any) -> Iterator[str]:
             yield f"{number}: {line.getvalue()[:-2]}"
 
 
-def _cell(cell: Any, formula: Any) -> str:
+def _cell(cell: Any, formula: Any, *, stale: bool) -> str:
+    written = str(getattr(formula, "text", formula) or "")
+    if stale and written.startswith("=") and cell.value == 0:
+        return written  # XlsxWriter, which pandas uses, saves 0 as the result of every formula.
     match cell.value:
         case None:
             # A formula has no result until a spreadsheet program has saved the file.
-            return "" if cell.data_type == "str" else str(getattr(formula, "text", formula) or "")
+            return "" if cell.data_type == "str" else written
         case bool(value):
             return str(value).upper()
         case datetime.datetime() as moment:
