@@ -192,3 +192,10 @@ async def test_a_formula_that_was_never_worked_out_is_not_read_as_zero(session, 
 
     assert (await session.ok("read_file", path="fresh.xlsx")).endswith("1: 0,5,=A1+B1\n")
     assert (await session.ok("read_file", path="saved.xlsx")).endswith("1: 0,5,0\n")
+
+
+async def test_a_workbook_shows_hours_and_line_breaks_as_a_spreadsheet_does(session, workspace):
+    hours = [datetime.timedelta(hours=each) for each in (36.5, -6)]
+    write_workbook(workspace / "a.xlsx", [[*hours, "1 High St_x000D_\nYork"]], {})
+
+    assert (await session.ok("read_file", path="a.xlsx")).endswith('1: 36:30:00,-6:00:00,"1 High St\nYork"\n')

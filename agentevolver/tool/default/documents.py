@@ -185,6 +185,11 @@ def _cell(cell: Any, formula: Any, *, stale: bool) -> str:
             return str(value).upper()
         case datetime.datetime() as moment:
             return moment.isoformat(" ").removesuffix(" 00:00:00")
+        case datetime.timedelta() as length:
+            hours, rest = divmod(abs(length), datetime.timedelta(hours=1))
+            return "-" * (length.days < 0) + str(hours) + str(rest).removeprefix("0")
+        case str(text):
+            return re.sub("_x000D_\n?", "\n", text)  # As Excel saves a carriage return.
         case int(number) | float(number) if re.fullmatch(r"[#0.,]+ ?%", cell.number_format):
             return f"{number * 100:.15g}%"
         case int(number) if re.fullmatch("0+", cell.number_format):
