@@ -199,3 +199,13 @@ async def test_a_workbook_shows_hours_and_line_breaks_as_a_spreadsheet_does(sess
     write_workbook(workspace / "a.xlsx", [[*hours, "1 High St_x000D_\nYork"]], {})
 
     assert (await session.ok("read_file", path="a.xlsx")).endswith('1: 36:30:00,-6:00:00,"1 High St\nYork"\n')
+
+
+async def test_a_workbook_whose_sheets_cannot_be_read_says_so(session, workspace):
+    strict = {
+        b"schemas.openxmlformats.org/spreadsheetml/2006": b"purl.oclc.org/ooxml/spreadsheetml",
+        b"schemas.openxmlformats.org/officeDocument/2006": b"purl.oclc.org/ooxml/officeDocument",
+    }
+    write_workbook(workspace / "strict.xlsx", [[1]], strict)
+
+    assert "Strict Open XML" in await session.refusal("read_file", path="strict.xlsx")

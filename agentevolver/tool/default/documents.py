@@ -142,6 +142,11 @@ def _workbook(file: BinaryIO, chosen: str | None) -> Iterator[str]:
 
     values, formulas = (load_workbook(file, read_only=True, data_only=each) for each in (True, False))
     names = [sheet.title for sheet in values.worksheets]
+    if not names:
+        raise InvalidRequest(
+            "The workbook has no sheet that can be read. It may be saved as Strict Open XML. "
+            "Ask for a copy as an ordinary Excel workbook."
+        )
     wanted = [name for name in names if not chosen or name.casefold() == chosen.casefold()]
     if not wanted:
         raise InvalidRequest(f"There is no sheet {chosen!r}. The sheets are: {', '.join(names)}.")
