@@ -23,6 +23,7 @@ GREP_HANDLER = f"{__package__}.worker:grep"
 MAX_ENTRIES = 200_000
 MAX_SEARCHED_BYTES = 16 * 1024 * 1024
 MAX_LINE_CHARS = 400
+_DOCUMENTS = (".pdf", ".docx", ".docm", ".xlsx", ".xlsm")
 GENERATED_FOLDERS = frozenset(
     (
         ".git",
@@ -49,6 +50,8 @@ class SearchResult:
     """How each file that is not UTF-8 was read, where that may have decided what was found."""
     passed_over: bool = False
     """Whether the project's ignore rules left anything out."""
+    document: str = ""
+    """One that was left out, although `read_file` can read it."""
     searched: int = 0
     last_path: str = ""
 
@@ -87,6 +90,9 @@ def grep(request: dict[str, Any]) -> dict[str, Any]:
         return {"refusal": error.message}
     if found.passed_over and not found.items:
         found.notes.append("What the project ignores was not searched. To search it, name it in `path`.")
+    if found.document and not found.items:
+        name = found.document.encode(errors="replace").decode()
+        found.notes.append(f"PDF and Office files were not searched, such as {name}. Use read_file.")
     return {"items": found.items, "notes": found.notes, "encodings": found.encodings}
 
 
@@ -146,6 +152,7 @@ def _lines(
         with suppress(AgentEvolverError):
             chunk = workspace.read_range(path, 0, MAX_SEARCHED_BYTES)
             if (encoding := encoding_of(chunk.data, chosen)) is None:
+                found.document = path if path.lower().endswith(_DOCUMENTS) else found.document
                 continue
             named = {} if encoding.startswith("utf-8") else {path: encoding}
             if not expression.pattern.isascii():

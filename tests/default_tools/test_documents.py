@@ -209,3 +209,12 @@ async def test_a_workbook_whose_sheets_cannot_be_read_says_so(session, workspace
     write_workbook(workspace / "strict.xlsx", [[1]], strict)
 
     assert "Strict Open XML" in await session.refusal("read_file", path="strict.xlsx")
+
+
+async def test_a_search_that_finds_nothing_says_that_it_passed_over_documents(session, workspace):
+    write_word(workspace / "lease.docx", "<w:p><w:r><w:t>Rent</w:t></w:r></w:p>")
+    (workspace / "notes.txt").write_text("Deposit")
+
+    for where in ({}, {"path": "lease.docx"}):
+        assert "not searched, such as lease.docx" in await session.ok("grep", pattern="Rent", **where)
+    assert await session.ok("grep", pattern="Deposit") == "notes.txt:1:Deposit"
