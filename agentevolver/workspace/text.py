@@ -74,7 +74,7 @@ class TextFile:
         """Replace a range of `text`. Everything outside it stays byte for byte, mixed line ends too."""
         start, end = self._saved_index(start), self._saved_index(end)
         nearest = _LINE_END.search(self.saved, start)
-        new = _LINE_END.sub(nearest[0] if nearest else self._usual_line_end(), new)
+        new = _with_line_ends(new, self.saved[start:end], nearest[0] if nearest else self._usual_line_end())
         saved = self.saved[:start] + new + self.saved[end:]
         # The rest is copied, not encoded again: cp932 and Big5 have two spellings of some characters.
         head, tail = (len(_encoded(self.saved[:index], self.encoding)) for index in (start, end))
@@ -99,6 +99,16 @@ class TextFile:
         pairs = self.saved.count("\r\n")
         counts = {"\n": self.saved.count("\n") - pairs, "\r\n": pairs, "\r": self.saved.count("\r") - pairs}
         return max(counts, key=counts.__getitem__)
+
+
+def _with_line_ends(new: str, old: str, usual: str) -> str:
+    """Return `new` with the line ends of `old` wherever they match, and with `usual` for added lines."""
+    ours, theirs, ends = _LINE_END.split(new), _LINE_END.split(old), _LINE_END.findall(old)
+    shared = min(len(ours) - 1, len(ends))
+    # Lines are added or removed where the texts first differ.
+    at = next((index for index in range(shared) if ours[index] != theirs[index]), shared)
+    kept = [*ends[:at], *[usual] * (len(ours) - 1 - shared), *ends[len(ends) - shared + at :], ""]
+    return "".join(line + end for line, end in zip(ours, kept, strict=True))
 
 
 def _codec(name: str) -> str:

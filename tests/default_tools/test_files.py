@@ -296,3 +296,16 @@ def test_git_can_apply_any_diff(tmp_path_factory, old, new, above, below):
     subprocess.run(["git", "apply", "--allow-empty"], input=diff, text=True, cwd=folder, check=True)
 
     assert (folder / "file").read_text() == after
+
+
+async def test_an_edit_keeps_the_line_ends_of_the_lines_that_it_only_quotes(session, workspace):
+    # As Excel saves a cell of two lines.
+    (workspace / "a.csv").write_bytes(b'to,sum\r\n"High St\nYork",1\r\nHull,2\r\n')
+
+    for old, new in (
+        ('sum\n"High St\nYork"', 'due\n"High St\nYork"'),
+        ('St\nYork",1\nHull,2', 'St\nYork",1\nHull,3'),
+    ):
+        await session.ok("edit_file", path="a.csv", old=old, new=new)
+
+    assert (workspace / "a.csv").read_bytes() == b'to,due\r\n"High St\nYork",1\r\nHull,3\r\n'
