@@ -199,6 +199,8 @@ def _note_attempt(tx: Transaction, entry: Row, error: str | None, pause_s: float
     )
     if next_ms is not None:
         return
+    if error and entry["kind"] == "result":  # Nobody heard it, so the same result is still a change.
+        tables.change(tx, entry["schedule_id"], last_result=None)
     if entry["kind"] != "repair":
         tables.change(tx, entry["schedule_id"], delivery_error=error)
     elif error:

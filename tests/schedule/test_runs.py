@@ -209,3 +209,13 @@ async def test_a_users_schedule_has_their_rights_and_cap_and_ends_with_their_tok
         await schedule.ask("pause", paused=False)
     schedule.client = await served.connect_as("kim")
     assert (await schedule.ask("pause", paused=False))["next_at"] == schedule.saved["next_at"]
+
+
+async def test_a_change_that_could_not_be_delivered_is_delivered_by_the_next_run(served, receiver):
+    await served.client.call("config.set", key="schedules.delivery_attempts", value=1)
+    schedule = await Scheduled.create(served.client, **NEVER, **THINK, **receiver.fields(when="changed"))
+    receiver.faults.append(503)
+
+    deliveries = [(await schedule.run())["delivery"] for _ in range(3)]
+
+    assert [each and each["status"] for each in deliveries] == ["failed", "sent", None]
