@@ -146,7 +146,8 @@ def _with_files(outcome: Outcome, workspace: Workspace, paths: list[str], run: R
     written = [workspace.relative(path) for path in named if _modified_ms(workspace, path) >= since_ms]
     files: dict[str, bytes] = {}
     notes, room = [*outcome.notes], MAX_FILES_BYTES
-    wanted = [*dict.fromkeys(map(os.path.normpath, [*paths, *written]))]
+    spelled = (os.path.normpath(path).removeprefix(f"{workspace.root}/") for path in (*paths, *written))
+    wanted = [*dict.fromkeys(spelled)]
     for path in wanted[:MAX_FILES]:
         name = PurePath(path).name
         while name in files:

@@ -219,3 +219,13 @@ async def test_a_change_that_could_not_be_delivered_is_delivered_by_the_next_run
     deliveries = [(await schedule.run())["delivery"] for _ in range(3)]
 
     assert [each and each["status"] for each in deliveries] == ["failed", "sent", None]
+
+
+async def test_a_file_that_is_named_in_two_ways_is_delivered_once(served, receiver, tmp_path):
+    (folder := tmp_path / "shop").mkdir()
+    write = {"tool": "write_file", "arguments": {"path": "a.csv", "content": "a"}}
+    delivery = receiver.fields(files=[str(folder / "a.csv")])
+
+    await (await Scheduled.create(served.client, **NEVER, **write, **delivery, workspace=str(folder))).run()
+
+    assert [*(await receiver.next())["files"]] == ["a.csv"]
