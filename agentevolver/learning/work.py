@@ -43,7 +43,8 @@ _CORRECTION = re.compile(
     r"|you forgot|I (?:told you|said|asked)|should(?:n['’]t| not)? (?:be|have)|stop \w+ing)\b|, not \w"
 )
 _PATH = re.compile(r"""[^\s"'`,;:()\[\]{}<>|&=]{1,200}""")
-_QUOTED = re.compile(r"""(?=["'`]([^"'`\n]{1,200})["'`])""")
+_QUOTED = re.compile(r"""(?=(["'`])((?:(?!\1).){1,200})\1)""")
+_SHELL_WORD = re.compile(r"""(?:\\.|[^\s\\"'`;()<>|&=]){1,200}""", re.ASCII)
 
 
 @dataclass(slots=True)
@@ -98,7 +99,11 @@ class Work:
         text = "\n".join(each[:MAX_READ_CHARS] for each in (self.request, *self.scripts)).replace(
             f"{workspace}/", ""
         )
-        found = {*(each.rstrip(".?!") for each in _PATH.findall(text)), *_QUOTED.findall(text)}
+        found = {
+            *(each.rstrip(".?!") for each in _PATH.findall(text)),
+            *(each for _, each in _QUOTED.findall(text)),
+        }
+        found |= {re.sub(r"\\(.)", r"\1", each) for each in _SHELL_WORD.findall(text)}
         found |= {each.removeprefix(f"{workspace}/") for each in self.read}
         clean = (posixpath.normpath(each) for each in found if re.search(r"\w", each) and each.isprintable())
         return {each for each in clean if not each.startswith(("/", ".."))}

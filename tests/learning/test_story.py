@@ -10,7 +10,18 @@ from agentevolver.session import Sessions
 from tests.extension.support import Evolved, check, results
 from tests.support.gateway import run_cli
 
-from .support import FAULTY, RIGHT, chore, do, events_until, proposal, suggestions, three_chores
+from .support import (
+    FAULTY,
+    MONTHS,
+    RIGHT,
+    SCRIPT,
+    chore,
+    do,
+    events_until,
+    proposal,
+    suggestions,
+    three_chores,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -141,3 +152,24 @@ async def test_accepting_needs_no_id_for_the_only_suggestion_and_waiting_reports
     served.model.play([])
     status, _, errors = await run_cli(*accept)
     assert status == 1 and "no more turns" in errors
+
+
+async def shown_to_the_author(served, name, spelled):
+    """Do a chore three times on files that a command names, and return what an author is given."""
+    for month in ("january", "february", "march"):
+        script = SCRIPT.format(month=month).replace(f'"{month}.csv"', "__import__('sys').argv[1]")
+        call = Call("shell", {"command": f"python3 - {spelled.format(month)} <<'END'\n{script}END"})
+        files = {name.format(month): f"region,amount\n{MONTHS[month][1]}"}
+        await do(served, "Total the sales by region.", call, files=files)
+    (found,) = await suggestions(served.client)
+    served.model.play(["No."])
+    accepted = await served.client.call("suggestion.accept", suggestion_id=found["suggestion_id"])
+    workspace = (await served.runtime.require(Sessions).get(accepted["session_id"])).workspace
+    return [each.name for each in workspace.glob("run-1/before/*")]
+
+
+@pytest.mark.parametrize(
+    ("name", "spelled"), [("Bob's {}.csv", '"Bob\'s {}.csv"'), ("{} (1).csv", r"{}\ \(1\).csv")]
+)
+async def test_a_runs_input_is_found_however_its_name_was_quoted(served, name, spelled):
+    assert await shown_to_the_author(served, name, spelled) == [name.format("january")]
