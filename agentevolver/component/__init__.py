@@ -60,6 +60,7 @@ if TYPE_CHECKING:
     from .files import holds_secret as holds_secret
     from .files import inline_content as inline_content
     from .files import is_metadata as is_metadata
+    from .files import is_printable_name as is_printable_name
     from .files import large_files as large_files
     from .files import named_case_files as named_case_files
     from .files import parse_case_files as parse_case_files

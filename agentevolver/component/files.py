@@ -4,6 +4,7 @@ import base64
 import binascii
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import PurePosixPath
@@ -152,13 +153,20 @@ def given_content(name: str, content: object, workspace: Workspace | None) -> by
     raise InvalidRequest(f'The file {name} must be text, {{"base64": …}} or {{"from": a workspace path}}.')
 
 
+def is_printable_name(name: str) -> bool:
+    """Unlike `str.isprintable`, this takes every kind of space, such as Japanese names and macOS use."""
+    return name.isprintable() or all(
+        each.isprintable() or unicodedata.category(each) == "Zs" for each in name
+    )
+
+
 def _by_clean_name(files: Mapping[str, Any]) -> dict[str, Any]:
     clean = {}
     for name, content in files.items():
         path = PurePosixPath(name)
         if path.is_absolute() or ".." in path.parts or not path.parts:
             raise InvalidRequest(f"{name[:MAX_NAME_BYTES]!r} must be a relative path without '..'.")
-        if not name.isprintable() or len(name.encode()) > MAX_NAME_BYTES:
+        if not is_printable_name(name) or len(name.encode()) > MAX_NAME_BYTES:
             raise InvalidRequest(f"A file's name must be printable, and at most {MAX_NAME_BYTES} bytes.")
         clean[path.as_posix()] = content
     folders = {parent.as_posix() for name in clean for parent in PurePosixPath(name).parents}

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from agentevolver.capability import Conflict, Forbidden, NotFound, TooLarge
+from agentevolver.component import is_printable_name
 from agentevolver.session import Sessions
 from agentevolver.store import Store
 from agentevolver.undo import FilesAround, Undo
@@ -68,4 +69,4 @@ def _as_run(task_id: str, work: Work, files: FilesAround) -> Run:
 
 def _is_data(path: str) -> bool:
     hidden = any(part.startswith(".") or part == "__pycache__" for part in path.split("/"))
-    return path.isprintable() and not (hidden or is_script(path))
+    return is_printable_name(path) and not (hidden or is_script(path))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from agentevolver.agent import AgentStarted, MessageCompleted, TaskCompleted, TaskSteered, TaskSubmitted
-from agentevolver.component import Json
+from agentevolver.component import Json, is_printable_name
 from agentevolver.event import Event
 from agentevolver.tool import ToolCompleted, ToolStarted
 
@@ -105,7 +105,9 @@ class Work:
         }
         found |= {re.sub(r"\\(.)", r"\1", each) for each in _SHELL_WORD.findall(text)}
         found |= {each.removeprefix(f"{workspace}/") for each in self.read}
-        clean = (posixpath.normpath(each) for each in found if re.search(r"\w", each) and each.isprintable())
+        clean = (
+            posixpath.normpath(each) for each in found if re.search(r"\w", each) and is_printable_name(each)
+        )
         return {each for each in clean if not each.startswith(("/", ".."))}
 
 

@@ -16,6 +16,7 @@ from typing import Any, Literal
 from agentevolver.agent import CUT_SHORT_NOTICE, TaskCompleted, TaskFailed
 from agentevolver.capability import AgentEvolverError, Forbidden, NotFound
 from agentevolver.channel import SEND_FILE
+from agentevolver.component import is_printable_name
 from agentevolver.event import Event, Log, find_events, timestamp
 from agentevolver.model import Usage
 from agentevolver.session import Sessions
@@ -165,7 +166,7 @@ def _with_files(outcome: Outcome, workspace: Workspace, paths: list[str], run: R
 def _strings(value: Any) -> Iterator[str]:
     """Yield the strings in a value that could be paths."""
     match value:
-        case str() if 0 < len(value) < 1024 and value.isprintable():
+        case str() if 0 < len(value) < 1024 and is_printable_name(value):
             yield value
         case dict() | list():
             for item in value.values() if isinstance(value, dict) else value:

@@ -135,3 +135,14 @@ async def test_a_file_whose_name_cannot_be_sent_is_named(served, folder):
     status, _, errors = await each(served, folder, "read_file", "*.txt")
 
     assert status == 1 and "caf\\xe9.txt" in errors and "Rename" in errors
+
+
+async def test_a_case_and_a_recorded_call_keep_a_file_with_any_kind_of_space(served, session_id, folder):
+    name = "March\u00a02030.txt"
+    case = {"arguments": {"path": name}, "files": {name: "4"}, "expect": 4}
+    tool = await ship(served, "total", TOTAL, [*TOTALS, case])
+    (folder / name).write_text("7")
+
+    await tool.call(session_id, path=name)
+
+    assert [each["files"] for each in (await tool.ask("calls"))["calls"]] == [[name]]

@@ -173,3 +173,9 @@ async def shown_to_the_author(served, name, spelled):
 )
 async def test_a_runs_input_is_found_however_its_name_was_quoted(served, name, spelled):
     assert await shown_to_the_author(served, name, spelled) == [name.format("january")]
+
+
+async def test_a_runs_input_may_have_a_wide_space_in_its_name(served):
+    assert await shown_to_the_author(served, "売上\u3000{}.csv", "'売上\u3000{}.csv'") == [
+        "売上\u3000january.csv"
+    ]

@@ -229,3 +229,12 @@ async def test_a_file_that_is_named_in_two_ways_is_delivered_once(served, receiv
     await (await Scheduled.create(served.client, **NEVER, **write, **delivery, workspace=str(folder))).run()
 
     assert [*(await receiver.next())["files"]] == ["a.csv"]
+
+
+async def test_a_written_file_with_a_narrow_space_in_its_name_is_delivered(served, receiver):
+    name = "Sales 8.00\u202fAM.csv"  # As macOS and browsers write a time.
+    write = {"tool": "write_file", "arguments": {"path": name, "content": "a"}}
+
+    await (await Scheduled.create(served.client, **NEVER, **write, **receiver.fields())).run()
+
+    assert [*(await receiver.next())["files"]] == [name]

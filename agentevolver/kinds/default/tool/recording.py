@@ -23,6 +23,7 @@ from agentevolver.component import (
     clip,
     fingerprint,
     holds_secret,
+    is_printable_name,
 )
 from agentevolver.event import RUNTIME_STREAM, timestamp
 from agentevolver.store import now_ms
@@ -123,7 +124,7 @@ def _exchanges(answer: Answer) -> list[Json]:
 def _names(value: Any) -> Iterator[str]:
     """Yield the strings in a value that could be relative paths."""
     match value:
-        case str() if len(value.encode()) <= MAX_NAME_BYTES and value.isprintable():
+        case str() if len(value.encode()) <= MAX_NAME_BYTES and is_printable_name(value):
             if not os.path.isabs(value) and ".." not in value.split("/"):
                 yield os.path.normpath(value)
         case dict() | list():
