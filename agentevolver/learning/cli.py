@@ -134,15 +134,18 @@ async def dismiss(suggestion: Which) -> None:
 
 @app.command()
 def savings(
-    timezone: Annotated[str, typer.Option(help="In which to look for regular times.")] = "UTC",
+    timezone: Annotated[
+        str | None, typer.Option(help="In which to look for regular times. Default: this machine's.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what components have saved, and what could be scheduled."""
     from agentevolver.extension import FIGURES
+    from agentevolver.schedule import local_zone
 
     from .results import SavingsOverview
 
-    result = request(SavingsOverview, "savings.get", timezone=timezone)
+    result = request(SavingsOverview, "savings.get", timezone=timezone or local_zone())
     if as_json:
         print_json(result)
         return

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .tables import has_schedules as has_schedules
     from .times import in_words as in_words
     from .times import local_time as local_time
+    from .times import local_zone as local_zone
     from .types import Definition as Definition
     from .types import Fields as Fields
 else:

@@ -67,11 +67,12 @@ async def test_a_saving_is_measured_less_its_cost_and_weekly_work_is_offered_a_s
         await client.call("savings.get", timezone="Nowhere")
     cli = (served.runtime.config.home, "--url", served.url)
     (_, usage, _), (_, savings, _) = await asyncio.gather(
-        run_cli(*cli, "ext", "usage", "region_totals"), run_cli(*cli, "savings")
+        run_cli(*cli, "ext", "usage", "region_totals"), run_cli(*cli, "savings", TZ="Asia/Tokyo")
     )
     assert "Before it (mean of 3 tasks) 3 360" in " ".join(usage.split())
     assert "tool/region_totals 3 3 1 120" in " ".join(savings.split()) and "schedule create" in savings
     assert f"--arguments '{json.dumps(ARGUMENTS)}'" in " ".join(savings.split())
+    assert f"--cron '{offer['cron']}' --timezone Asia/Tokyo" in " ".join(savings.split())
 
     offered = {name: offer[name] for name in ("tool", "cron", "timezone", "arguments")}
     made = await client.call("schedule.create", name="Totals", session_id=first.session_id, **offered)
