@@ -165,3 +165,4 @@ def savings(
         flags = ("--tool", offer.tool, "--cron", offer.cron, "--timezone", offer.timezone)
         say(f"\nThe work of {offer.tool} comes at regular times: {offer.when}. To schedule it:")
         say(f"  agentevolver schedule create {shlex.join([offer.tool, *flags, '--arguments', arguments])}")
+        say("If it works on your files, add -w and their folder.")

@@ -73,6 +73,7 @@ async def test_a_saving_is_measured_less_its_cost_and_weekly_work_is_offered_a_s
     assert "tool/region_totals 3 3 1 120" in " ".join(savings.split()) and "schedule create" in savings
     assert f"--arguments '{json.dumps(ARGUMENTS)}'" in " ".join(savings.split())
     assert f"--cron '{offer['cron']}' --timezone Asia/Tokyo" in " ".join(savings.split())
+    assert "add -w" in savings
 
     offered = {name: offer[name] for name in ("tool", "cron", "timezone", "arguments")}
     made = await client.call("schedule.create", name="Totals", session_id=first.session_id, **offered)
