@@ -161,10 +161,15 @@ def _lines(
                 found.notes.append(f"Only the first {MAX_SEARCHED_BYTES:,} bytes of {path} were searched.")
             text = decode_text(chunk.data, encoding)
             for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
-                if match := expression.search(line):
+                if match := expression.search(line) or _in_composed(expression, line):
                     found.encodings |= named
                     start = max(0, match.start() - MAX_LINE_CHARS // 2) if len(line) > MAX_LINE_CHARS else 0
                     yield f"{path}:{number}:{line[start : start + MAX_LINE_CHARS]}"
+
+
+def _in_composed(expression: re.Pattern[str], line: str) -> re.Match[str] | None:
+    """Text from macOS may have each accent as a character of its own."""
+    return None if line.isascii() or expression.pattern.isascii() else expression.search(composed(line))
 
 
 def _matching(

@@ -147,3 +147,10 @@ async def test_a_look_alike_name_is_offered_in_a_form_that_can_be_copied(session
             assert f"Did you mean {real}" in message and json.dumps(real).strip('"') in message
     assert "Did you mean Q1’s" in await session.refusal("list_dir", path="Q1's plan - v2")
     assert await session.refusal("read_file", path="other") == "other does not exist in the workspace."
+
+
+async def test_a_word_is_found_where_its_accents_were_saved_apart(session, workspace):
+    line = unicodedata.normalize("NFD", "Köln,12")
+    write(workspace, {"a.csv": line})
+
+    assert await session.ok("grep", pattern="Köln") == f"a.csv:1:{line}"
