@@ -89,6 +89,54 @@ async def test_a_word_file_is_read_with_its_tables_and_header_and_without_what_w
     assert "password" in await session.refusal("read_file", path="locked.docx")
 
 
+async def test_a_word_files_clauses_have_the_numbers_that_word_shows(session, workspace):
+    def setting(name, value):
+        return f'<w:{name} w:val="{value}"/>'
+
+    def level(depth, form, text):
+        settings = setting("start", 1) + setting("numFmt", form) + setting("lvlText", text)
+        return f'<w:lvl w:ilvl="{depth}">{settings}</w:lvl>'
+
+    def listed(number, depth=0):
+        return f"<w:numPr>{setting('ilvl', depth)}{setting('numId', number)}</w:numPr>"
+
+    def paragraph(text, properties=""):
+        return f"<w:p><w:pPr>{properties}</w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>"
+
+    clauses = level(0, "decimal", "%1.") + level(1, "decimal", "%1.%2") + level(2, "lowerLetter", "(%3)")
+    definitions = [clauses, level(0, "upperRoman", "Part %1"), level(0, "bullet", "o")]
+    restart = f'<w:lvlOverride w:ilvl="0">{setting("startOverride", 9)}</w:lvlOverride>'
+    numbering = "".join(
+        f'<w:abstractNum w:abstractNumId="{number}">{levels}</w:abstractNum>'
+        f'<w:num w:numId="{number}">{setting("abstractNumId", number)}</w:num>'
+        for number, levels in enumerate(definitions, 1)
+    )
+    numbering += f'<w:num w:numId="4">{setting("abstractNumId", 1)}{restart}</w:num>'
+    style = f'<w:style w:type="paragraph" w:styleId="Heading1"><w:pPr>{listed(2)}</w:pPr></w:style>'
+    heading = setting("pStyle", "Heading1")
+    shown = {
+        "# Part I Terms": paragraph("Terms", heading),
+        "1. Rent": paragraph("Rent", listed(1)),
+        "1.1 Amount": paragraph("Amount", listed(1, 1)),
+        "It is due monthly.": paragraph("It is due monthly."),
+        "2. Notice": paragraph("Notice", listed(1)),
+        "2.1 Form": paragraph("Form", listed(1, 1)),
+        "(a) By post": paragraph("By post", listed(1, 2)),
+        "* Signed": paragraph("Signed", listed(3)),
+        "(b) By hand": paragraph("By hand", listed(1, 2)),
+        "# Part II Annex": paragraph("Annex", heading),
+        "9. Keys": paragraph("Keys", listed(4)),
+        "10. Meters": paragraph("Meters", listed(4)),
+    }
+    with zipfile.ZipFile(workspace / "lease.docx", "w") as file:
+        body = "".join(shown.values())
+        file.writestr("word/document.xml", f"<w:document {WORD}><w:body>{body}</w:body></w:document>")
+        file.writestr("word/numbering.xml", f"<w:numbering {WORD}>{numbering}</w:numbering>")
+        file.writestr("word/styles.xml", f"<w:styles {WORD}>{style}</w:styles>")
+
+    assert (await session.ok("read_file", path="lease.docx")).strip().split("\n\n") == [*shown]
+
+
 async def test_a_workbook_is_read_by_sheets_with_its_values_as_they_are_shown(session, workspace):
     book = openpyxl.Workbook()
     book.active.title = "Orders"

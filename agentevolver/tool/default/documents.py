@@ -109,8 +109,10 @@ def _pdf_page(page: Any) -> str:
 def _word(file: BinaryIO) -> Iterator[str]:
     import mammoth
 
+    from .word_numbers import with_numbers_as_text
+
     html = mammoth.convert_to_html(
-        io.BytesIO(file.read()),  # It takes a file's name for a path, and this one's is a descriptor.
+        with_numbers_as_text(file),
         style_map="comment-reference => sup\np.Title => h1:fresh",
         convert_image=mammoth.images.img_element(lambda image: {"alt": image.alt_text or "picture"}),
     ).value
