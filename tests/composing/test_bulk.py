@@ -137,6 +137,16 @@ async def test_a_file_whose_name_cannot_be_sent_is_named(served, folder):
     assert status == 1 and "caf\\xe9.txt" in errors and "Rename" in errors
 
 
+async def test_results_are_not_written_over_a_workbook(served, folder):
+    (folder / "a.txt").write_text("a")
+    (folder / "totals.xlsx").write_bytes(b"PK")
+
+    status, _, errors = await each(served, folder, "read_file", "*.txt", "-o", "totals.xlsx")
+
+    assert status == 2 and ".csv" in errors
+    assert (folder / "totals.xlsx").read_bytes() == b"PK"
+
+
 async def test_a_case_and_a_recorded_call_keep_a_file_with_any_kind_of_space(served, session_id, folder):
     name = "March\u00a02030.txt"
     case = {"arguments": {"path": name}, "files": {name: "4"}, "expect": 4}

@@ -83,6 +83,8 @@ async def call(
     if each is not None:
         if version:
             raise typer.BadParameter("Give --each or --version, not both.")
+        if output and output.suffix.lower() in (".xlsx", ".xls", ".ods"):
+            raise typer.BadParameter("It cannot write a workbook. Name a .csv file, which spreadsheets open.")
         as_csv = form == "csv" if form else bool(output and output.suffix.lower() == ".csv")
         await _call_each(name, each, given, workspace, output, as_csv=as_csv)
         return
