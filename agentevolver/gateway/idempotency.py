@@ -143,8 +143,8 @@ class Receipts:
                         result = latest["result"]
         if result is None:
             raise Conflict(
-                "This command began, but its outcome is unknown. Check its effect, "
-                "and use a new idempotency_key to run it again.",
+                "This command began, but its outcome is unknown. Check its effect "
+                "before you run it again. A program must then give a new idempotency_key.",
                 outcome="unknown",
             )
         if result == _WITHHELD:
