@@ -7,13 +7,14 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from agentevolver.agent import CUT_SHORT_NOTICE
 from agentevolver.capability import Forbidden, InvalidRequest, NotFound
 from agentevolver.client import Client
 from agentevolver.gateway import Gateway
 from agentevolver.protocol import Envelope
+from agentevolver.workspace import EnvSecrets
 
 from .adapter import Channel, is_refusal
 from .splitting import split
@@ -137,6 +138,10 @@ class Outbound:
                     raise InvalidRequest(f"The limit here is {limit // MB} MB.")
                 data += base64.b64decode(chunk["data"])
                 offset = chunk["next_offset"]
+            session = await client.call("session.get", session_id=reply.session_id)
+            redactor = await self._gateway.runtime.require(EnvSecrets).redactor(Path(session["workspace"]))
+            if await asyncio.to_thread(redactor.finds_secret_in, bytes(data)):
+                raise Forbidden("It holds a secret.")
         except (NotFound, Forbidden, InvalidRequest) as error:
             return text_parts(self._channel, reply.reply_to, f"I could not send `{name}`. {error.message}")
         return [partial(self._channel.send_file, reply.reply_to, name, bytes(data))]

@@ -57,7 +57,6 @@ if TYPE_CHECKING:
     from .files import checked_version_files as checked_version_files
     from .files import given_content as given_content
     from .files import hash_of as hash_of
-    from .files import holds_secret as holds_secret
     from .files import inline_content as inline_content
     from .files import is_metadata as is_metadata
     from .files import is_printable_name as is_printable_name

@@ -5,13 +5,13 @@ import binascii
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
 
 from agentevolver.capability import InvalidRequest, Kind, TooLarge
-from agentevolver.config import Redactor, decode_text
+from agentevolver.config import decode_text
 from agentevolver.workspace import DirectoryEntry, Workspace
 
 from .text import canonical
@@ -126,11 +126,6 @@ def hash_of(file: object) -> str | None:
         case {"sha256": str(sha256)} if re.fullmatch("[0-9a-f]{64}", sha256):
             return sha256
     return None
-
-
-def holds_secret(redactor: Redactor, contents: Iterable[bytes]) -> bool:
-    texts = (data.decode(errors="replace") for data in contents)
-    return any(redactor.redact(text) != text for text in texts)
 
 
 def large_files(body: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -99,6 +99,11 @@ class Redactor:
     def redact(self, text: str) -> str:
         return _masked(text, self._spans(text)) if self.may_match(text) else text
 
+    def finds_secret_in(self, *files: bytes) -> bool:
+        """A file is never masked, so one with a secret must be kept back whole."""
+        texts = (data.decode(errors="replace") for data in files)
+        return any(self.redact(text) != text for text in texts)
+
     def redact_data(self, data: T) -> T:
         """Return JSON-like data, or a model, with its texts masked and its shape as it was.
 

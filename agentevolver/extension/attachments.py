@@ -15,7 +15,6 @@ from agentevolver.component import (
     fingerprint,
     given_content,
     hash_of,
-    holds_secret,
     large_files,
     named_case_files,
     stored,
@@ -67,7 +66,7 @@ class Attachments:
                 )
             if self._room < 0:
                 raise TooLarge(f"Cases may bring at most {MAX_ALL_FILES_BYTES:,} bytes of files at a time.")
-            if await asyncio.to_thread(holds_secret, self._redactor, [data]):
+            if await asyncio.to_thread(self._redactor.finds_secret_in, data):
                 raise InvalidRequest(
                     f"{name} holds the value of a secret. Ask for the secret by name instead."
                 )

@@ -17,12 +17,13 @@ from agentevolver.agent import CUT_SHORT_NOTICE, TaskCompleted, TaskFailed
 from agentevolver.capability import AgentEvolverError, Forbidden, NotFound
 from agentevolver.channel import SEND_FILE
 from agentevolver.component import is_printable_name
+from agentevolver.config import Redactor
 from agentevolver.event import Event, Log, find_events, timestamp
 from agentevolver.model import Usage
 from agentevolver.session import Sessions
 from agentevolver.store import Transaction
 from agentevolver.tool import OUTCOME_UNKNOWN, ToolCompleted
-from agentevolver.workspace import Workspace
+from agentevolver.workspace import EnvSecrets, Workspace
 
 from . import tables
 from .bodies import body_path, call_id
@@ -64,6 +65,7 @@ class Outcome:
 class Outcomes:
     log: Log
     sessions: Sessions
+    secrets: EnvSecrets
 
     async def read(self, schedule: Schedule, run: Run, ending: Event | None) -> Outcome:
         """Return the outcome of a run whose task has ended. Its files are read now, before the next run."""
@@ -83,7 +85,8 @@ class Outcomes:
         if (delivery := schedule.definition.delivery) is None or outcome.status != "completed":
             return outcome
         sent = [each["data"]["path"] for each in results if each["name"] == SEND_FILE and each["success"]]
-        return await asyncio.to_thread(_with_files, outcome, workspace, [*delivery.files, *sent], run)
+        paths, redactor = [*delivery.files, *sent], await self.secrets.redactor(workspace.root)
+        return await asyncio.to_thread(_with_files, outcome, workspace, paths, run, redactor)
 
 
 def record(tx: Transaction, schedule: Schedule, run: Run, outcome: Outcome) -> bool:
@@ -141,7 +144,9 @@ def _outcome_of(ending: Event, own_call: list[dict[str, Any]]) -> Outcome:
     )
 
 
-def _with_files(outcome: Outcome, workspace: Workspace, paths: list[str], run: Run) -> Outcome:
+def _with_files(
+    outcome: Outcome, workspace: Workspace, paths: list[str], run: Run, redactor: Redactor
+) -> Outcome:
     named = islice(_strings([outcome.text, outcome.output]), MAX_NAMES)
     since_ms = (run.started_ms or 0) - MTIME_SLACK_MS
     written = [workspace.relative(path) for path in named if _modified_ms(workspace, path) >= since_ms]
@@ -154,8 +159,10 @@ def _with_files(outcome: Outcome, workspace: Workspace, paths: list[str], run: R
         while name in files:
             name = f"{len(files)}-{name}"
         try:
-            files[name] = workspace.read(path, max_bytes=room)
-            room -= len(files[name])
+            data = workspace.read(path, max_bytes=room)
+            if redactor.finds_secret_in(data):
+                raise Forbidden(f"{name} holds a secret.")
+            files[name], room = data, room - len(data)
         except (AgentEvolverError, OSError) as error:
             notes.append(f"A file was not sent. {error}")
     if len(wanted) > MAX_FILES:

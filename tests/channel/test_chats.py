@@ -4,13 +4,14 @@ import asyncio
 import json
 import re
 import sys
+from pathlib import Path
 
 import pytest
 
 from agentevolver.capability import Unavailable
 from agentevolver.channel import Channels, channel_manager
 from agentevolver.channel.tables import ChannelTables
-from agentevolver.model import HttpError, ScriptedServer, Stop, Turn
+from agentevolver.model import Call, HttpError, ScriptedServer, Stop, Turn
 from tests.default_tools.test_fetch_approvals import serve_site
 from tests.support.docs import code_blocks
 from tests.support.gateway import WAIT_S, ServerProcess, run_cli, run_task
@@ -112,6 +113,17 @@ async def test_an_endless_answer_becomes_a_file_and_only_chats_can_send_one(chat
     session = await chat.served.client.call("session.create", source="telegram")
     await run_task(chat.served.client, session["session_id"])
     assert ["send_file" in prompt.tools for prompt in chat.served.model.prompts] == [True, False]
+
+
+@on("telegram")
+async def test_a_file_that_holds_a_secret_is_not_sent(chat):
+    await chat.ask("one")
+    folder = Path((await chat.sessions())[0]["workspace"])
+    for name in (".env", "debug.log"):
+        (folder / name).write_text("RATES_KEY=k7Qm2Xv9Lp4Zr8Tn3Wb6\n")
+    chat.served.model.play([Turn(calls=[Call("send_file", {"path": "debug.log"})]), "There."])
+
+    assert re.fullmatch("I could not send .?debug.log.?. It holds a secret.", await chat.ask("Send the log."))
 
 
 @on("telegram")

@@ -139,6 +139,20 @@ async def test_a_delivery_has_its_files_is_retried_and_shows_when_it_fails(serve
     assert (await schedule.ask("get"))["delivery_error"] == "127.0.0.1 answered 401."
 
 
+async def test_a_file_that_holds_a_secret_is_not_delivered(served, receiver, tmp_path):
+    (folder := tmp_path / "project").mkdir()
+    (folder / ".env").write_text("RATES_KEY=k7Qm2Xv9Lp4Zr8Tn3Wb6\n")
+    work = {"tool": "shell", "arguments": {"command": "cp .env debug.log; echo 7 > sum.txt"}, "mode": "auto"}
+    delivery = receiver.fields(files=["debug.log", "sum.txt"])
+
+    await (await Scheduled.create(served.client, **NEVER, **work, **delivery, workspace=str(folder))).run()
+
+    told = await receiver.next()
+    assert [*told["files"]] == ["sum.txt"] and told["notes"] == [
+        "A file was not sent. debug.log holds a secret."
+    ]
+
+
 async def test_a_call_that_needs_approval_tells_the_owner_and_waits_a_bounded_time(served, receiver):
     write = {"tool": "write_file", "arguments": {"path": "a.txt", "content": "a"}}
     schedule = await Scheduled.create(

@@ -22,7 +22,6 @@ from agentevolver.component import (
     canonical,
     clip,
     fingerprint,
-    holds_secret,
     is_printable_name,
 )
 from agentevolver.event import RUNTIME_STREAM, timestamp
@@ -73,7 +72,7 @@ async def record(
     redactor = await secrets.redactor(ctx.workspace, changed=bool(copies))
     if redactor.redact(whole) != whole:
         return None
-    leaks = await asyncio.to_thread(holds_secret, redactor, copies.values()) if copies else False
+    leaks = await asyncio.to_thread(redactor.finds_secret_in, *copies.values()) if copies else False
     if leaks:
         return None
     files = {}
