@@ -82,11 +82,13 @@ async def test_a_revoked_users_draft_goes_at_once_or_when_the_page_is_next_opene
         token = (await served.client.call("token.create", name=name))["token"]
         page = await visitor.open(served, token=token)
         await composer(page).fill("A private draft")
-        if not tab_is_open:
-            await page.goto("about:blank")
 
-        await served.client.call("token.revoke", name=name)
-        if not tab_is_open:
+        if tab_is_open:
+            async with page.expect_event("load"):  # A new page takes its place.
+                await served.client.call("token.revoke", name=name)
+        else:
+            await page.goto("about:blank")
+            await served.client.call("token.revoke", name=name)
             await page.goto(served.url)
 
         await expect(page.get_by_role("alert")).to_contain_text("That token was not accepted")
