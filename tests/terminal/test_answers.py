@@ -160,7 +160,7 @@ def test_results_import_no_service():
         name for name in imported.stdout.split() if name.startswith("agentevolver.") and name.count(".") > 1
     }
     data = (".results", ".types", ".events", ".views", "component.evidence", "component.proposals")
-    data += ("broker.hosts", "component.text")  # These are rules for text, with no I/O.
+    data += ("broker.hosts", "component.text", "meter.amounts")  # These are rules for text, with no I/O.
     assert {
         name
         for name in files
