@@ -22,6 +22,7 @@ from .credentials import (
     names_a_secret,
     secrets_in,
 )
+from .files import decode_text
 
 REDACTED = "[redacted]"
 
@@ -101,7 +102,8 @@ class Redactor:
 
     def finds_secret_in(self, *files: bytes) -> bool:
         """A file is never masked, so one with a secret must be kept back whole."""
-        texts = (data.decode(errors="replace") for data in files)
+        # Also as plain bytes, since a wrong guess at the encoding must not hide one.
+        texts = (text for data in files for text in (data.decode(errors="replace"), decode_text(data)))
         return any(self.redact(text) != text for text in texts)
 
     def redact_data(self, data: T) -> T:

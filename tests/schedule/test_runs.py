@@ -139,10 +139,12 @@ async def test_a_delivery_has_its_files_is_retried_and_shows_when_it_fails(serve
     assert (await schedule.ask("get"))["delivery_error"] == "127.0.0.1 answered 401."
 
 
-async def test_a_file_that_holds_a_secret_is_not_delivered(served, receiver, tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "utf-32"])
+async def test_a_file_that_holds_a_secret_is_not_delivered(served, receiver, tmp_path, encoding):
     (folder := tmp_path / "project").mkdir()
     (folder / ".env").write_text("RATES_KEY=k7Qm2Xv9Lp4Zr8Tn3Wb6\n")
-    work = {"tool": "shell", "arguments": {"command": "cp .env debug.log; echo 7 > sum.txt"}, "mode": "auto"}
+    (folder / "old").write_text("It sent k7Qm2Xv9Lp4Zr8Tn3Wb6 to the server.\n", encoding=encoding)
+    work = {"tool": "shell", "arguments": {"command": "cp old debug.log; echo 7 > sum.txt"}, "mode": "auto"}
     delivery = receiver.fields(files=["debug.log", "sum.txt"])
 
     await (await Scheduled.create(served.client, **NEVER, **work, **delivery, workspace=str(folder))).run()
