@@ -46,11 +46,16 @@ def zone(name: str) -> ZoneInfo:
 
 
 def local_zone() -> str:
-    """Return the name of this machine's time zone, or UTC if it has none."""
-    for place in (os.environ.get("TZ", "").removeprefix(":"), os.path.realpath("/etc/localtime")):
+    """Return the name of the time zone that this machine's clock follows."""
+    now = datetime.now().astimezone()
+    for place in (os.environ.get("TZ", "").removeprefix(":"), os.path.realpath("/etc/localtime"), "UTC"):
         with suppress(InvalidRequest):
-            return zone(place.rpartition("zoneinfo/")[2]).key
-    return "UTC"
+            named = zone(place.rpartition("zoneinfo/")[2])
+            if now.astimezone(named).utcoffset() == now.utcoffset():
+                return named.key
+    raise InvalidRequest(
+        f"This machine's time zone, {now.tzname()}, has no full name. Give a timezone like Europe/Berlin."
+    )
 
 
 def parse_time(text: str, timezone: str) -> int:

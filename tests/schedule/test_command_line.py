@@ -87,3 +87,13 @@ async def test_the_unit_serves_this_home_and_replaces_no_other_unasked(tmp_path)
     lines = (tmp_path / "systemd/user/agentevolver.service").read_text().splitlines()
     (command,) = (line.removeprefix("ExecStart=") for line in lines if line.startswith("ExecStart="))
     assert shlex.split(command)[-3:] == ["--home", str(home).replace("%", "%%").replace("$", "$$"), "serve"]
+
+
+@pytest.mark.slow
+async def test_a_time_zone_without_a_name_is_not_taken_for_another(served):
+    preview = (served.runtime.config.home, "--url", served.url, "schedule", "preview", "0 8 * * *")
+
+    status, _, errors = await run_cli(*preview, TZ="XYZ-5:17")
+    assert status == 1 and "XYZ, has no full name" in errors
+    assert "T08:00:00+09:00" in (await run_cli(*preview, "--timezone", "Asia/Tokyo", TZ="XYZ-5:17"))[1]
+    assert "T08:00:00+00:00" in (await run_cli(*preview, TZ="UTC0"))[1]

@@ -187,7 +187,7 @@ async def _save(which: str | None, given: dict[str, Any]) -> None:
         before = None if which is None else await _find(client, which)
         fields |= options.budget(given, before) | options.delivery(given, before)
         if fields.keys() & {"cron", "at"} and not (before and (before.cron or before.at)):
-            fields.setdefault("timezone", local_zone())
+            fields["timezone"] = fields.get("timezone") or local_zone()
         try:
             if before:
                 saved = await ask(

@@ -141,8 +141,9 @@ async def _proposed(arguments: dict[str, Any], ctx: Context) -> tuple[Definition
     chat = tuple(target.partition(":")[::2]) if target else own_chat
     fields |= {"session_id": ctx.session_id, "mode": await ctx.require(Approvals).modes.get(ctx.session_id)}
     fields |= {"delivery": chat and {"channel": chat[0], "chat": chat[1], "when": when}}
+    fields["timezone"] = fields.get("timezone") or local_zone()
     try:
-        return Definition.model_validate({"timezone": local_zone()} | fields), chat == own_chat
+        return Definition.model_validate(fields), chat == own_chat
     except ValidationError as error:
         raise InvalidRequest(describe_invalid(error)) from None
 
