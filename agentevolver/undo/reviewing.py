@@ -88,6 +88,10 @@ class Review:
         return None
 
     @property
+    def is_empty(self) -> bool:
+        return not self._steps
+
+    @property
     def span_ns(self) -> tuple[int, int] | None:
         """When it began to change files, and when it had ended, if it changed any."""
         if self._has_expired:

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from agentevolver.agent import HistoryNoted
+from agentevolver.agent import HistoryNoted, TaskSubmitted
 from agentevolver.capability import AgentEvolverError, Conflict, Context, NotFound, Unavailable
 from agentevolver.config import Config
 from agentevolver.event import Log, find_events
@@ -83,6 +83,9 @@ class Undo:
     ) -> Undone:
         """Put files back as they were before a task or, with `redo`, before its undo."""
         running = await self._log.store.read(partial(next_task, session_id=session.id))
+        submitted = await self._log.store.read(
+            lambda tx: find_events(tx, session.id, [TaskSubmitted.type], task_id=task_id, limit=1)
+        )
 
         def write(recorder: Recorder) -> Undone:
             review = Review(recorder, task_id) if task_id else Review.latest(recorder, undone=redo)
@@ -90,6 +93,8 @@ class Undo:
                 raise NotFound(f"There is nothing to {'redo' if redo else 'undo'} in this session.")
             if running and running["id"] == review.task_id:
                 raise Conflict("The task is still running. Stop it first.")
+            if review.is_empty and not submitted:
+                raise NotFound(f"No task {review.task_id} has changed a file in this session.")
             recorder.archive.note_use(session.id)
             return review.undo(paths, force=force, redo=redo)
 

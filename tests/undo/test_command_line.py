@@ -130,3 +130,11 @@ async def test_a_file_can_be_named_through_a_link_to_the_folder(served, folder, 
     assert status == 1 and errors.startswith("error: paths") and "first" in names(folder)
     await cli("undo", tmp_path / "link" / "first")
     assert names(folder) == ["kept"]
+
+
+async def test_a_task_that_the_session_does_not_have_is_refused(served, folder, cli):
+    which = ("--session", (await writing(served, folder, "first")).session_id, "--task", "t_mistyped")
+
+    status, _, errors = await run_cli(served.runtime.config.home, "undo", *which)
+
+    assert status == 1 and "No task t_mistyped" in errors and names(folder) == ["first", "kept"]
