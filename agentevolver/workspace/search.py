@@ -50,8 +50,8 @@ class SearchResult:
     """How each file that is not UTF-8 was read, where that may have decided what was found."""
     passed_over: bool = False
     """Whether the project's ignore rules left anything out."""
-    document: str = ""
-    """One that was left out, although `read_file` can read it."""
+    unread: str = ""
+    """A file that was left out because it is not text. One that `read_file` can read comes first."""
     searched: int = 0
     last_path: str = ""
 
@@ -90,9 +90,10 @@ def grep(request: dict[str, Any]) -> dict[str, Any]:
         return {"refusal": error.message}
     if found.passed_over and not found.items:
         found.notes.append("What the project ignores was not searched. To search it, name it in `path`.")
-    if found.document and not found.items:
-        name = found.document.encode(errors="replace").decode()
-        found.notes.append(f"PDF and Office files were not searched, such as {name}. Use read_file.")
+    if found.unread and not found.items:
+        name = found.unread.encode(errors="replace").decode()
+        advice = "read_file reads PDF and Office files, and the shell's `grep -a` searches others."
+        found.notes.append(f"Binary files were not searched, such as {name}. {advice}")
     return {"items": found.items, "notes": found.notes, "encodings": found.encodings}
 
 
@@ -152,7 +153,7 @@ def _lines(
         with suppress(AgentEvolverError):
             chunk = workspace.read_range(path, 0, MAX_SEARCHED_BYTES)
             if (encoding := encoding_of(chunk.data, chosen)) is None:
-                found.document = path if path.lower().endswith(_DOCUMENTS) else found.document
+                found.unread = path if path.lower().endswith(_DOCUMENTS) else found.unread or path
                 continue
             named = {} if encoding.startswith("utf-8") else {path: encoding}
             if not expression.pattern.isascii():

@@ -266,3 +266,24 @@ async def test_a_search_that_finds_nothing_says_that_it_passed_over_documents(se
     for where in ({}, {"path": "lease.docx"}):
         assert "not searched, such as lease.docx" in await session.ok("grep", pattern="Rent", **where)
     assert await session.ok("grep", pattern="Deposit") == "notes.txt:1:Deposit"
+
+
+async def test_a_table_inside_a_cell_stays_in_that_cell(session, workspace):
+    def table(*rows):
+        cells = ("".join(f"<w:tc>{each}</w:tc>" for each in row) for row in rows)
+        return f"<w:tbl>{''.join(f'<w:tr>{each}</w:tr>' for each in cells)}</w:tbl>"
+
+    def texts(*words):
+        return [f"<w:p><w:r><w:t>{each}</w:t></w:r></w:p>" for each in words]
+
+    parts = table(texts("bolt", 12), texts("nut", 30))
+    write_word(workspace / "order.docx", table(texts("Parts", "Total"), [parts, *texts(42)]))
+
+    last = (await session.ok("read_file", path="order.docx")).splitlines()[-1]
+    assert " ".join(last.split()) == r"| [ bolt \| 12 ] [ nut \| 30 ] | 42 |"
+
+
+async def test_a_search_that_finds_nothing_says_that_it_passed_over_a_binary_file(session, workspace):
+    (workspace / "server.log").write_bytes(b"ERROR disk full\n\0\0\0\0started\n")
+
+    assert "not searched, such as server.log" in await session.ok("grep", pattern="ERROR")

@@ -32,8 +32,10 @@ def convert(request: dict[str, str]) -> dict[str, str]:
     for words in page.find_all(string=re.compile(r"\|")):
         if words.find_parent(("td", "th")):
             words.replace_with(str(words).replace("|", "\\|"))  # Or it would begin another column.
-    for table in page.find_all("table"):
+    for table in reversed(page.find_all("table")):
         _fill_under_tall_cells(page, table)
+        if table.find_parent(("td", "th")):
+            _put_on_one_line(table)
     try:
         text = MarkdownConverter(
             heading_style=ATX, escape_underscores=False, escape_asterisks=False, sup_symbol="^"
@@ -56,6 +58,17 @@ def _fill_under_tall_cells(page: "BeautifulSoup", table: "Tag") -> None:
             for _ in range(_span(cell, "colspan")):
                 covered_until[column] = number + _span(cell, "rowspan")
                 column += 1
+
+
+def _put_on_one_line(table: "Tag") -> None:
+    """Markdown has no table inside a cell, so its columns would be taken for the outer table's."""
+    for row in table.find_all("tr"):
+        for cell in row.find_all(("td", "th"))[1:]:
+            cell.insert_before(" \\| ")
+        row.insert_before(" [")
+        row.insert_after("] ")
+    for part in (table, *table.find_all(("caption", "thead", "tbody", "tfoot", "tr", "td", "th"))):
+        part.name = "span"
 
 
 def _span(cell: "Tag", attribute: str) -> int:
